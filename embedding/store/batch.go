@@ -1,0 +1,33 @@
+package store
+
+import "fmt"
+
+// CheckSet returns the row width of a batch given to Set, or an [ErrInvalid]
+// if its lengths disagree. It is for implementations of [Store].
+func CheckSet(keys []int64, rows []byte) (width int, err error) {
+	if len(keys) == 0 && len(rows) == 0 {
+		return 0, nil
+	}
+	if len(keys) == 0 || len(rows) == 0 || len(rows)%len(keys) != 0 {
+		return 0, fmt.Errorf("%w: %d bytes do not divide into a row for each of %d keys", ErrInvalid, len(rows), len(keys))
+	}
+	return len(rows) / len(keys), nil
+}
+
+// CheckGet is [CheckSet] for a batch given to Get.
+func CheckGet(keys []int64, rows []byte, found []bool) (width int, err error) {
+	if len(found) != len(keys) {
+		return 0, fmt.Errorf("%w: found has length %d, but there are %d keys", ErrInvalid, len(found), len(keys))
+	}
+	return CheckSet(keys, rows)
+}
+
+// CopyRow copies the stored row of key to dst, or returns an [ErrMismatch] if
+// their widths differ. It is for implementations of [Store].
+func CopyRow[Row ~[]byte | ~string](dst []byte, key int64, stored Row) error {
+	if len(stored) != len(dst) {
+		return fmt.Errorf("%w: row %d has %d bytes, but %d were asked for", ErrMismatch, key, len(stored), len(dst))
+	}
+	copy(dst, stored)
+	return nil
+}
