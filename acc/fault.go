@@ -1,0 +1,34 @@
+package acc
+
+import "github.com/suri/suri/internal/kernel"
+
+// A Fault is the error with which a kernel fails its stream; find it with errors.As on a *Fault.
+// Its fields are:
+//
+//	Kernel        string // such as "blas.Dot"
+//	File          string // the Go file, without its folder
+//	Line          int
+//	Err           error  // the cause, which Unwrap returns: one of the errors below, or device.Fail's
+//	Index, Length int    // with ErrOutOfRange
+//	Values        [2]int // as given to device.Fail
+type Fault = kernel.Fault
+
+// The causes of a [Fault].
+var (
+	// ErrOutOfRange is a bad index or slice bound.
+	ErrOutOfRange = kernel.ErrOutOfRange
+	// ErrDivideByZero is an integer division or remainder by zero.
+	ErrDivideByZero = kernel.ErrDivideByZero
+	// ErrNegativeShift is a shift by a negative count.
+	ErrNegativeShift = kernel.ErrNegativeShift
+	// ErrNilPointer is the use of a nil pointer.
+	ErrNilPointer = kernel.ErrNilPointer
+	// ErrKernelPanic is a call of panic.
+	ErrKernelPanic = kernel.ErrPanic
+	// ErrDivergent is a barrier or collective that only some of its threads reached.
+	// Only the SIMT executor reports it.
+	ErrDivergent = kernel.ErrDivergent
+)
+
+// ErrStale fails the launch of a kernel whose source has changed since surigen last ran.
+var ErrStale = kernel.ErrStale

@@ -1,0 +1,126 @@
+// Package kernel is what a generated launcher and a back end share: the description of a
+// compiled kernel, one launch of it, and the record of a fault.
+//
+// Generated code fills in Package and Kernel through their aliases in acc/abi, so their exported
+// fields may be added to but never changed.
+package kernel
+
+import (
+	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+// A Package holds what the kernels of one Go package have in common.
+type Package struct {
+	Path   string // import path
+	Name   string
+	Source fs.FS  // the files that Decls names, as they were when the program was built
+	Decls  []Decl // every declaration that the kernels were compiled from
+	CUDA   string // see CUDASources
+
+	// Native returns the C entry point of a kernel at a vector level, or nil in a build without cgo.
+	Native func(index, level int) unsafe.Pointer
+
+	once  sync.Once
+	lines []int // where each of Decls is now, or 0 if it has changed
+}
+
+// A Decl names a top-level declaration as the generator saw it.
+type Decl struct {
+	Import string // its package, if that is not the kernels' own
+	Name   string
+	File   string
+	Line   int
+	Hash   uint64 // see package fingerprint; 0 for Suri's own helpers, which are never stale
+}
+
+// A Kernel is one compiled kernel, or one instance of a generic one.
+type Kernel struct {
+	Name     string    // such as "blas.Dot" or "blas.Sum[float32]"
+	Index    int       // its place in the package's C and CUDA
+	TypeArgs []TypeArg // of a generic kernel
+	FastMath bool
+	Cost     int     // the compiler's estimate of simple operations for each item
+	Unroll   int     // items that a GPU thread should have to keep memory busy; 0 means 1
+	Decls    []int   // indices in Package.Decls
+	Sites    []Site  // where it can fault
+	Errors   []error // what it can pass to device.Fail
+
+	// Scratch returns the bytes that a block needs for the Shared and Private slices that the
+	// compiler did not place itself. It is nil if there are none.
+	Scratch func(args unsafe.Pointer, threads int, gpu bool) int
+
+	pkg  *Package
+	id   uint32
+	once sync.Once
+	err  error
+}
+
+// A TypeArg is a type for which a generic kernel was compiled.
+type TypeArg struct {
+	Type  reflect.Type
+	Loose bool // any type with this underlying type will do
+}
+
+// registry is appended to only while packages initialise.
+var registry []*Kernel
+
+// Add registers k as a kernel of p, and returns it.
+func (p *Package) Add(k *Kernel) *Kernel {
+	k.pkg, k.id = p, uint32(len(registry))
+	registry = append(registry, k)
+	return k
+}
+
+// All returns every kernel in the program, indexed by ID.
+func All() []*Kernel { return slices.Clip(registry) }
+
+// ID identifies k within this process.
+func (k *Kernel) ID() uint32 { return k.id }
+
+// Ready returns the reason why k must not be launched, if there is one. It is cheap after the
+// first call.
+func (k *Kernel) Ready() error {
+	k.once.Do(func() {
+		if k.err == nil {
+			k.err = k.checkFresh()
+		}
+	})
+	return k.err
+}
+
+// Native returns k's C entry point at a vector level, or nil in a build without cgo.
+func (k *Kernel) Native(level int) unsafe.Pointer {
+	if k.pkg.Native == nil {
+		return nil
+	}
+	return k.pkg.Native(k.Index, level)
+}
+
+// EntryPoint is the name of the __global__ function in a kernel's CUDA source.
+const EntryPoint = "suri_kernel"
+
+// CUDASource returns a whole translation unit for k. It is compiled once for each block size,
+// with the macro SURI_THREADS defined as that size.
+func (k *Kernel) CUDASource() string {
+	parts := strings.Split(k.pkg.CUDA, CUDAMarker)
+	return parts[0] + CUDAMarker + parts[1+k.Index]
+}
+
+// CUDAMarker begins each kernel's part of a generated CUDA file. The kernel's name follows it.
+const CUDAMarker = "\n// Kernel "
+
+// CUDASources splits a generated CUDA file into a translation unit for each kernel, by name.
+func CUDASources(file string) map[string]string {
+	parts := strings.Split(file, CUDAMarker)
+	units := make(map[string]string)
+	for _, part := range parts[1:] {
+		name, _, _ := strings.Cut(part, "\n")
+		units[name] = parts[0] + CUDAMarker + part
+	}
+	return units
+}

@@ -1,0 +1,108 @@
+package kernel
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+)
+
+// A Model is a way of running blocks.
+type Model uint8
+
+// The models for which a launch can be sized.
+const (
+	CPU  Model = iota // one thread to a block
+	SIMT              // a GPU, simulated
+	GPU
+)
+
+// A Machine is all that the size of a launch depends on, besides the launch.
+type Machine struct {
+	Model      Model
+	Processors int // a GPU's multiprocessors. CPU sizes ignore the cores, so results do too
+}
+
+// A Shape is the size with which a launch runs.
+type Shape struct {
+	Blocks  int // 0 if there is nothing to run
+	Threads int
+	Scratch int // bytes for each block: dynamic shared memory on a GPU
+}
+
+const (
+	// cpuBlockCost is the work in a CPU block, in the units of Kernel.Cost: some microseconds.
+	// That hides the cost of starting a block, and lets an urgent launch in soon.
+	cpuBlockCost = 1 << 16
+
+	// A simulated thread is costly to start, so beyond simtBlocks blocks each takes simtRounds items.
+	simtBlocks, simtRounds = 4, 8
+
+	// fullGrid is the blocks for each multiprocessor that keep a GPU's memory busy to the end.
+	fullGrid = 32
+
+	// MaxScratch bounds the scratch memory of one block on the CPU.
+	MaxScratch = 1 << 30
+)
+
+// Shape sizes l for m. It allocates nothing unless it fails.
+func (l *Launch) Shape(m Machine) (Shape, error) {
+	if err := l.Grid.err; err != nil {
+		return Shape{}, fmt.Errorf("kernel %s: %w", l.Kernel.Name, err)
+	}
+	s := Shape{Threads: 1}
+	if m.Model == CPU {
+		s.Blocks = l.cpuBlocks()
+	} else {
+		s.Blocks, s.Threads = l.gpuShape(m)
+	}
+	s.Blocks = min(s.Blocks, cmp.Or(l.Grid.options[MaxBlocks], math.MaxInt32), math.MaxInt32)
+	if s.Blocks > 0 && l.Kernel.Scratch != nil {
+		s.Scratch = l.Kernel.Scratch(l.Args(), s.Threads, m.Model != CPU)
+		if s.Scratch > MaxScratch {
+			return Shape{}, fmt.Errorf("kernel %s: its Shared and Private slices need more than the limit of %d bytes for a block",
+				l.Kernel.Name, MaxScratch)
+		}
+	}
+	return s, nil
+}
+
+func (l *Launch) cpuBlocks() int {
+	g := &l.Grid
+	if g.unit == PerBlock {
+		return g.items
+	}
+	cost := cmp.Or(g.options[Cost], l.Kernel.Cost, 1)
+	return ceilDiv(g.items, max(1, cpuBlockCost/cost))
+}
+
+func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
+	g := &l.Grid
+	threads = ceilDiv(cmp.Or(g.options[Threads], defaultThreads), WarpSize) * WarpSize
+	warps := g.items
+	switch g.unit {
+	case PerBlock:
+		return g.items, threads
+	case PerThread:
+		warps = ceilDiv(g.items, WarpSize)
+	case PerWarp:
+	}
+	blocks = ceilDiv(warps, threads/WarpSize)
+	if m.Model == GPU {
+		rounds := max(1, l.Kernel.Unroll)
+		for rounds > 1 && blocks/rounds < fullGrid*m.Processors {
+			rounds /= 2
+		}
+		return ceilDiv(blocks, rounds), threads
+	}
+	if blocks == 1 && g.options[Threads] == 0 {
+		threads = warps * WarpSize
+	}
+	return min(blocks, max(simtBlocks, ceilDiv(blocks, simtRounds))), threads
+}
+
+func ceilDiv(a, b int) int {
+	if a == 0 {
+		return 0
+	}
+	return (a-1)/b + 1
+}

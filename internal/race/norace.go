@@ -1,0 +1,22 @@
+//go:build !race
+
+// Package race tells the race detector which orderings a GPU would give, and hides the rest.
+// Without -race every function does nothing.
+package race
+
+import "unsafe"
+
+// Enabled reports whether this build has the race detector.
+const Enabled = false
+
+// Disable does nothing in this build.
+func Disable() {}
+
+// Enable does nothing in this build.
+func Enable() {}
+
+// Release does nothing in this build.
+func Release(unsafe.Pointer) {}
+
+// Acquire does nothing in this build.
+func Acquire(unsafe.Pointer) {}
