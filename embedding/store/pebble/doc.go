@@ -1,0 +1,11 @@
+// Package pebble keeps a [store.Store] in a folder on a local disk, using the
+// Pebble storage engine. There is no server to start.
+//
+// Reads and writes go straight to the engine, with no log, no versions and no
+// undo records. Commits are atomic all the same, because the engine's tables
+// are immutable: the store keeps the engine's catalogue in memory, and a commit
+// saves it in one file, by one rename. Tables that the last commit names stay
+// on disk until the next; tables that it does not name are deleted on opening.
+//
+// The format and its guarantees are described in docs/storage.md.
+package pebble

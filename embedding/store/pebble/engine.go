@@ -1,0 +1,148 @@
+package pebble
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+
+	"github.com/suri/suri/embedding/store/internal/sticky"
+)
+
+// maxBacklog is how many layers of flushed tables may await compaction before
+// writers wait. Each layer costs every read a filter lookup.
+const maxBacklog = 16
+
+// engine is a running Pebble database. Its first error stops it for good.
+type engine struct {
+	db      *pebble.DB
+	stop    func() error // closes db, once
+	files   *engineFS
+	failure sticky.Error
+
+	progress   chan struct{} // holds a token if a flush or compaction has ended
+	turn       chan struct{} // held by the writer in admit; guards backlogged
+	backlogged bool
+}
+
+func startEngine(disk folder, last *record, o options) (*engine, error) {
+	e := &engine{failure: sticky.New(), progress: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	var err error
+	if e.files, err = newEngineFS(disk, last, e.failure); err != nil {
+		return nil, diskError(disk.dir, err)
+	}
+	if e.db, err = pebble.Open(liveDir, e.options(o, last)); err != nil {
+		return nil, e.fail(err)
+	}
+	e.stop = sync.OnceValue(e.db.Close)
+	return e, nil
+}
+
+func (e *engine) options(o options, last *record) *pebble.Options {
+	buffer := min(o.memory/8, 1<<30)
+	opts := &pebble.Options{
+		FS:       e.files,
+		ReadOnly: o.readOnly && len(last.Catalogue) > 0, // the engine cannot create read-only
+		// Part of the store's format. The first with checksums on table footers.
+		FormatMajorVersion: pebble.FormatTableFormatV6,
+		DisableWAL:         true,
+		DisableTableStats:  true, // they only steer the compaction of deletions
+		// Write buffers are paid for out of the cache.
+		CacheSize:                   o.memory,
+		MemTableSize:                uint64(buffer),
+		MemTableStopWritesThreshold: 3,
+		LBaseMaxBytes:               16 * buffer,
+		MaxManifestFileSize:         32 << 10, // every commit saves it whole
+		L0StopWritesThreshold:       1 << 30,  // see admit
+		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
+		Logger:                      quietLogger{},
+		EventListener: &pebble.EventListener{
+			BackgroundError: func(err error) { _ = e.fail(err) },
+			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = e.fail(info.Details) },
+			FlushEnd:        func(pebble.FlushInfo) { e.noteProgress() },
+			CompactionEnd:   func(pebble.CompactionInfo) { e.noteProgress() },
+		},
+	}
+	opts.TargetFileSizes[0] = buffer / 2
+	opts.Levels[0] = pebble.LevelOptions{ // the other levels inherit these
+		FilterPolicy:   bloom.FilterPolicy(10),
+		IndexBlockSize: 256 << 10,
+		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
+	}
+	return opts
+}
+
+// fail stops the engine if err is not nil, and returns the first failure.
+func (e *engine) fail(err error) error {
+	return e.failure.Set(diskError(e.files.disk.dir, err))
+}
+
+func (e *engine) noteProgress() {
+	select {
+	case e.progress <- struct{}{}:
+	default:
+	}
+}
+
+// admit holds a writer back while compaction lags. The engine's own stall would
+// do that too, but nothing ends it if compaction has failed.
+func (e *engine) admit(ctx context.Context) error {
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for e.backlogged || len(e.progress) > 0 {
+		select {
+		case <-e.progress:
+			e.backlogged = e.db.Metrics().Levels[0].Sublevels >= maxBacklog
+		case <-e.failure.Done():
+			return e.failure.Err()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return e.failure.Err()
+}
+
+// snapshot writes the buffered rows to tables, and returns a record of all the
+// tables, which it pins.
+func (e *engine) snapshot(ctx context.Context) (*record, error) {
+	if err := e.admit(ctx); err != nil {
+		return nil, err
+	}
+	flushed, err := e.db.AsyncFlush()
+	if err != nil {
+		return nil, e.fail(err)
+	}
+	select {
+	case <-flushed:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if err := e.db.Checkpoint(snapshotDir); err != nil {
+		return nil, e.fail(err)
+	}
+	r, err := e.files.takeSnapshot()
+	if err != nil {
+		return nil, e.fail(err)
+	}
+	// If the engine had failed by now, some tables may not be on disk.
+	return r, e.failure.Err()
+}
+
+// quietLogger drops the engine's chatter. Errors arrive through its listener.
+type quietLogger struct{}
+
+func (quietLogger) Infof(string, ...any)  {}
+func (quietLogger) Errorf(string, ...any) {}
+
+// Fatalf is reached only by a broken invariant of the engine, and must not return.
+func (quietLogger) Fatalf(format string, args ...any) {
+	panic(fmt.Sprintf("pebble: "+format, args...))
+}

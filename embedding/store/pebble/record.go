@@ -1,0 +1,72 @@
+package pebble
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/suri/suri/embedding/store"
+)
+
+// FormatVersion is the version of the folder's format that this release writes,
+// and the newest that it reads.
+const FormatVersion = 1
+
+const recordMagic = "suri-store "
+
+// record is one commit: all that is needed, beside the tables that it names,
+// to start the engine. Its file has three lines: the magic and the format
+// version, the record as JSON, and a CRC-32C of those two.
+type record struct {
+	Metadata  []byte            `json:"metadata"`  // nil before the first commit
+	Tables    map[string]int64  `json:"tables"`    // size by file name
+	Catalogue map[string][]byte `json:"catalogue"` // the engine's other files
+}
+
+func (r *record) encode() ([]byte, error) {
+	body, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	data := fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, FormatVersion, body)
+	return append(data, checksumLine(data)...), nil
+}
+
+func decodeRecord(data []byte) (*record, error) {
+	header, rest, _ := bytes.Cut(data, []byte("\n"))
+	digits, ok := strings.CutPrefix(string(header), recordMagic)
+	version, err := strconv.Atoi(digits)
+	if !ok || err != nil {
+		return nil, fmt.Errorf("%w: %s has no valid header", store.ErrCorrupt, commitFile)
+	}
+	if version > FormatVersion {
+		return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, FormatVersion)
+	}
+	body, sum, _ := bytes.Cut(rest, []byte("\n"))
+	if string(sum) != checksumLine(data[:len(data)-len(sum)]) {
+		return nil, fmt.Errorf("%w: %s fails its checksum", store.ErrCorrupt, commitFile)
+	}
+	r := new(record)
+	if err := json.Unmarshal(body, r); err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", store.ErrCorrupt, commitFile, err)
+	}
+	for name := range r.Tables {
+		if !isTable(name) {
+			return nil, fmt.Errorf("%w: %s lists %q as a table", store.ErrCorrupt, commitFile, name)
+		}
+	}
+	return r, nil
+}
+
+func checksumLine(data []byte) string {
+	return fmt.Sprintf("%08x\n", crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
+}
+
+// isTable reports whether name is a bare file name such as 000042.sst.
+func isTable(name string) bool {
+	number, ok := strings.CutSuffix(name, ".sst")
+	return ok && number != "" && strings.Trim(number, "0123456789") == ""
+}

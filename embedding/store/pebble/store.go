@@ -1,0 +1,208 @@
+package pebble
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/suri/suri/embedding/store"
+)
+
+// Store is a [store.Checkpointer] in a folder. After a failed read or write,
+// or on finding damage, it returns that error from every call.
+type Store struct {
+	disk    folder
+	lock    io.Closer // nil if read-only
+	engine  *engine
+	unwatch func() bool // cancels the call of halt
+
+	calls  sync.RWMutex // shared by calls in progress; guards closed
+	closed bool
+
+	committing sync.Mutex // held to replace last, or to rely on its tables
+	last       atomic.Pointer[record]
+}
+
+var _ store.Checkpointer = (*Store)(nil)
+
+// Open opens the store in dir at its last commit. If dir is missing or empty,
+// it creates a store there. It changes nothing in a folder that it refuses.
+func Open(dir string, opts ...Option) (*Store, error) {
+	o := options{fs: vfs.Default, memory: defaultMemory}
+	for _, opt := range opts {
+		opt(&o)
+	}
+	switch {
+	case dir == "":
+		return nil, fmt.Errorf("%w: the store's folder has no name", store.ErrInvalid)
+	case o.fs == nil:
+		return nil, fmt.Errorf("%w: the store's file system is nil", store.ErrInvalid)
+	case o.memory < minMemory:
+		return nil, fmt.Errorf("%w: the store has %d bytes of memory, but needs at least %d", store.ErrInvalid, o.memory, minMemory)
+	}
+	s := &Store{disk: folder{o.fs, dir}}
+	recoverLast := s.recoverForWriting
+	if o.readOnly {
+		recoverLast = s.recoverForReading
+	}
+	last, err := recoverLast()
+	if err == nil {
+		s.last.Store(last)
+		s.engine, err = startEngine(s.disk, last, o)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.unlock())
+	}
+	s.unwatch = s.engine.failure.AfterFunc(s.halt)
+	return s, nil
+}
+
+// halt stops a failed engine, which would retry its compactions without end.
+func (s *Store) halt() {
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	_ = s.engine.stop() // Close reports the result
+}
+
+func (s *Store) recoverForReading() (*record, error) {
+	exists, err := s.disk.holdsStore()
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		return nil, s.disk.errorf(store.ErrNotStore, "the folder is missing or empty")
+	}
+	return s.disk.load()
+}
+
+func (s *Store) recoverForWriting() (*record, error) {
+	// Look before locking, so as to leave no lock file among other people's
+	// files, and again after, since another writer may have come and gone.
+	if _, err := s.disk.holdsStore(); err != nil {
+		return nil, err
+	}
+	if err := s.disk.create(); err != nil {
+		return nil, diskError(s.disk.dir, err)
+	}
+	var err error
+	if s.lock, err = s.disk.lock(); err != nil {
+		return nil, err
+	}
+	exists, err := s.disk.holdsStore()
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		empty := new(record)
+		return empty, diskError(s.disk.dir, s.disk.save(empty))
+	}
+	last, err := s.disk.load()
+	if err != nil {
+		return nil, err
+	}
+	return last, diskError(s.disk.dir, s.disk.sweep(last))
+}
+
+// Commit implements [store.Store].
+func (s *Store) Commit(ctx context.Context, metadata []byte) error {
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	if err := s.readyToWrite(ctx); err != nil {
+		return err
+	}
+	next, err := s.engine.snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	next.Metadata = append([]byte{}, metadata...)
+	if err := s.disk.save(next); err != nil {
+		return s.engine.fail(err)
+	}
+	s.last.Store(next)
+	s.engine.files.unpinAllBut(next)
+	return nil
+}
+
+// Metadata implements [store.Store].
+func (s *Store) Metadata() []byte {
+	return bytes.Clone(s.last.Load().Metadata)
+}
+
+// Checkpoint implements [store.Checkpointer]. On the store's own file system it
+// makes a hard link to each table, and elsewhere a copy. If it fails, it removes
+// dir and the store goes on working.
+func (s *Store) Checkpoint(ctx context.Context, dir string) error {
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	if err := s.ready(ctx); err != nil {
+		return err
+	}
+	if dir == "" {
+		return fmt.Errorf("%w: the checkpoint's folder has no name", store.ErrInvalid)
+	}
+	dst := folder{s.disk.fs, dir}
+	if _, err := dst.fs.Stat(dir); err == nil {
+		return fmt.Errorf("%s: %w: a checkpoint needs a new folder: %w", dir, store.ErrInvalid, fs.ErrExist)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return diskError(dir, err)
+	}
+	if err := s.disk.copyTo(dst, s.last.Load()); err != nil {
+		return diskError(dir, errors.Join(err, dst.fs.RemoveAll(dir)))
+	}
+	return nil
+}
+
+// Close implements [store.Store].
+func (s *Store) Close() error {
+	s.calls.Lock()
+	defer s.calls.Unlock()
+	if s.closed {
+		return nil
+	}
+	s.closed = true
+	s.unwatch()
+	// Only a sound store knows which commit is on disk, and so what to sweep.
+	// Failing it then cuts short the compactions that Close would wait for.
+	sound := errors.Is(s.engine.failure.Set(store.ErrClosed), store.ErrClosed)
+	err := s.engine.stop()
+	if err == nil && sound && s.lock != nil {
+		err = s.disk.sweep(s.last.Load())
+	}
+	return errors.Join(diskError(s.disk.dir, err), s.unlock())
+}
+
+func (s *Store) unlock() error {
+	if s.lock == nil {
+		return nil
+	}
+	return diskError(s.disk.dir, s.lock.Close())
+}
+
+// ready returns the reason, if any, that a call cannot start.
+func (s *Store) ready(ctx context.Context) error {
+	if s.closed {
+		return store.ErrClosed
+	}
+	if err := s.engine.failure.Err(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (s *Store) readyToWrite(ctx context.Context) error {
+	if s.lock == nil && !s.closed {
+		return fmt.Errorf("%s: %w", s.disk.dir, store.ErrReadOnly)
+	}
+	return s.ready(ctx)
+}
