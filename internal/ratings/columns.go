@@ -1,0 +1,153 @@
+package ratings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Columns says where a file keeps the user, the item and the rating, each by
+// heading or by number, from 1. The zero value has [Read] work them out.
+// A *Columns is a [flag.Value].
+type Columns struct{ specs [roles]string }
+
+// Set parses "USER,ITEM,RATING".
+func (c *Columns) Set(text string) error {
+	specs := strings.Split(text, ",")
+	if len(specs) != int(roles) {
+		return errors.New("want three names or numbers, as in user,item,rating or 1,2,3")
+	}
+	for r := range roles {
+		spec := strings.TrimSpace(specs[r])
+		if n, err := strconv.Atoi(spec); spec == "" || err == nil && n < 1 {
+			return fmt.Errorf("want a name or a number from 1 for the %s", r)
+		}
+		c.specs[r] = spec
+	}
+	return nil
+}
+
+func (c *Columns) String() string {
+	if !c.given() {
+		return ""
+	}
+	return strings.Join(c.specs[:], ",")
+}
+
+func (c *Columns) given() bool { return c.specs[user] != "" }
+
+// isHeader reports whether r names the columns: all that c asks for by name, or
+// else one of each role.
+func (c *Columns) isHeader(r record) bool {
+	asked, found, known := 0, 0, 0
+	for role := range roles {
+		if spec := c.specs[role]; spec != "" && !isDigits(spec) {
+			asked++
+			found += min(1, len(columnsCalled(r.fields, spec)))
+		}
+		known += min(1, len(columnsFor(r.fields, role)))
+	}
+	return known == int(roles) || asked > 0 && found == asked && len(r.fields) >= int(roles)
+}
+
+// columnsCalled returns the columns headed exactly name, or else nearly so.
+func columnsCalled(header []string, name string) []int {
+	if i := slices.Index(header, name); i >= 0 && !slices.Contains(header[i+1:], name) {
+		return []int{i}
+	}
+	if fold(name) == "" {
+		return nil
+	}
+	return columnsNamed(header, fold(name))
+}
+
+// A ColumnsError says that the columns could not be told from the file, or that
+// those asked for are not in it. Its message lists the file's columns.
+type ColumnsError struct{ problem, listing string }
+
+func (e *ColumnsError) Error() string { return e.problem + "; the file has:" + e.listing }
+
+func (t *table) columnsErrorf(format string, args ...any) error {
+	return &ColumnsError{fmt.Sprintf(format, args...), t.describe()}
+}
+
+// positions holds the column of each role, from 0.
+type positions [roles]int
+
+// locate finds the columns that were asked for.
+func (t *table) locate(want Columns) (at positions, err error) {
+	for r := range roles {
+		spec := want.specs[r]
+		found := columnsCalled(t.headings(), spec)
+		if n, err := strconv.Atoi(spec); err == nil {
+			found = nil
+			if n <= max(t.width, len(t.headings())) {
+				found = []int{n - 1}
+			}
+		}
+		switch {
+		case len(found) == 0:
+			return at, t.columnsErrorf("there is no column %s for the %s", quote(spec), r)
+		case len(found) > 1:
+			return at, t.columnsErrorf("several columns are called %s", quote(spec))
+		case slices.Contains(at[:r], found[0]):
+			return at, t.columnsErrorf("column %d was asked for twice", found[0]+1)
+		}
+		at[r] = found[0]
+	}
+	return at, nil
+}
+
+// infer finds the columns by their headings. Failing that it assumes the first
+// three, provided that nothing in the file speaks against them.
+func (t *table) infer() (at positions, assumed bool, err error) {
+	at = positions{0, 1, 2}
+	var named [roles]bool
+	for r := range roles {
+		found := columnsFor(t.headings(), r)
+		if len(found) > 1 {
+			return at, false, t.columnsErrorf("columns %d and %d could both be the %s", found[0]+1, found[1]+1, r)
+		}
+		if named[r] = len(found) == 1; named[r] {
+			at[r] = found[0]
+		}
+	}
+	if !slices.Contains(named[:], false) {
+		return at, false, nil
+	}
+	if at != (positions{0, 1, 2}) || !named[rating] && !t.thirdIsRating() {
+		return at, false, t.columnsErrorf("cannot tell which columns hold the user, the item and the rating")
+	}
+	return at, true, nil
+}
+
+// thirdIsRating reports whether the third column, and no other, looks like ratings.
+func (t *table) thirdIsRating() bool {
+	const third = int(rating)
+	for c := third + 1; c < t.width; c++ {
+		if t.couldBeRating(c) {
+			return false
+		}
+	}
+	fractional := func(r role) bool { return slices.ContainsFunc(t.values(int(r)), hasFraction) }
+	return t.couldBeRating(third) && (fractional(rating) || !fractional(user) && !fractional(item))
+}
+
+func (t *table) couldBeRating(c int) bool {
+	return t.mostly(c, isNumber) && !t.mostly(c, isTimestamp) &&
+		!slices.Contains(columnsNamed(t.headings(), notRatings...), c)
+}
+
+func hasFraction(text string) bool { return isNumber(text) && strings.ContainsAny(text, ".,") }
+
+// isTimestamp is true of Unix times and of dates such as 20240131.
+func isTimestamp(text string) bool {
+	value, ok := parseNumber(text)
+	return ok && value >= 1e7
+}
+
+func isDigits(text string) bool {
+	return text != "" && strings.TrimLeft(text, "0123456789") == ""
+}
