@@ -1,0 +1,49 @@
+package acctest
+
+import (
+	"context"
+	"testing"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/stream"
+)
+
+// Stream returns a new stream, which closes with its accelerator.
+func Stream(t testing.TB, a acc.Accelerator, options ...stream.Option) stream.Stream {
+	t.Helper()
+	s, err := a.NewStream(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+// Alloc returns n zeroed elements.
+func Alloc[T any](t testing.TB, a acc.Accelerator, n int) acc.Buffer[T] {
+	t.Helper()
+	b, err := acc.Alloc[T](a, n)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// Upload returns a new buffer, and enqueues on s a copy to it of what xs holds now.
+func Upload[T any](t testing.TB, s stream.Stream, xs []T) acc.Buffer[T] {
+	t.Helper()
+	b := Alloc[T](t, acc.Of(s), len(xs))
+	acc.Upload(s, b, append([]T(nil), xs...))
+	return b
+}
+
+// Download waits for s, and returns what b then holds. It ends the test if s
+// has failed.
+func Download[T any](t testing.TB, s stream.Stream, b acc.Buffer[T]) []T {
+	t.Helper()
+	xs := make([]T, b.Len())
+	acc.Download(s, xs, b)
+	if err := s.Sync(context.Background()); err != nil {
+		t.Fatal(err)
+	}
+	return xs
+}

@@ -1,0 +1,35 @@
+// Package backend turns a driver into an [acc.Accelerator].
+package backend
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/stream"
+)
+
+type accelerator struct {
+	*engine.Device
+	info acc.Info
+}
+
+// New returns an accelerator that takes over d.
+func New(d driver.Device, info acc.Info) acc.Accelerator {
+	a := &accelerator{engine.NewDevice(d, info.String(), info.Memory), info}
+	a.Public = a
+	return a
+}
+
+func (a *accelerator) Info() acc.Info { return a.info }
+
+func (a *accelerator) NewStream(options ...stream.Option) (stream.Stream, error) {
+	config := engine.StreamConfig{Depth: stream.DefaultDepth}
+	for _, option := range options {
+		option(&config)
+	}
+	s, err := a.OpenStream(config)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}

@@ -1,0 +1,16 @@
+package engine
+
+import "errors"
+
+// Packages stream and acc export and document these.
+var (
+	ErrClosed    = errors.New("closed")
+	ErrQueueFull = errors.New("stream queue is full")
+	ErrAbandoned = errors.New("stream was shut down with work outstanding")
+	ErrPanic     = errors.New("host function panicked")
+	ErrFreed     = errors.New("buffer was freed")
+	ErrForeign   = errors.New("memory belongs to another accelerator")
+	ErrArgument  = errors.New("bad argument")
+)
+
+var errGoexit = errors.New("host function called runtime.Goexit")

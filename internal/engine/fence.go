@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+)
+
+const (
+	// fenceEvery bounds the operations whose operands one fence keeps alive.
+	fenceEvery = 128
+
+	// maxFlying is under the size of a GPU's own queue, where a launch would
+	// otherwise block, spinning, in the goroutine that enqueues it.
+	maxFlying = 512
+)
+
+// fence takes over op, and retires it, with the open work, once the device has
+// got that far. It needs the turn.
+func (s *Stream) fence(op *Op) {
+	op.span = s.beginSpan(op)
+	if op.err != nil {
+		s.stopped.Store(true)
+	}
+	if s.async == nil {
+		s.retire(op)
+		return
+	}
+	s.mu.Lock()
+	ahead := s.fences.len > 0
+	s.mu.Unlock()
+
+	op.covers, s.open = s.open, opList{}
+	s.settled = s.settled || !ahead && op.covers.len == 0
+	if timed := op.timed(); timed || !s.settled {
+		mark, err := s.async.Mark(timed)
+		op.mark, op.err = mark, cmp.Or(op.err, err)
+		if mark != nil && op.event != nil {
+			op.event.Place(mark)
+		}
+	}
+	if !ahead && op.mark == nil {
+		s.retire(op)
+		return
+	}
+
+	s.mu.Lock()
+	s.fences.push(op)
+	s.flying += 1 + op.covers.len
+	idle := !s.reaping
+	s.reaping = true
+	s.mu.Unlock()
+	if idle {
+		go s.startReaper()
+	}
+}
+
+func (op *Op) timed() bool {
+	return op.kind == opFence && op.event != nil && (op.event.Timed || op.span != nil)
+}
+
+// flush puts a fence behind any open work. It needs the turn.
+func (s *Stream) flush() {
+	if s.open.len > 0 {
+		s.fence(s.newOp(opFence))
+	}
+}
+
+// nudge flushes s if nobody has the turn. A pump flushes before it ends.
+func (s *Stream) nudge() {
+	s.mu.Lock()
+	take := !s.busy && s.open.len > 0
+	s.busy = s.busy || take
+	s.mu.Unlock()
+	if take {
+		s.flush()
+		s.passTurn()
+	}
+}
+
+// drain parks until all earlier work has retired. It needs the turn.
+func (s *Stream) drain() {
+	if s.async == nil {
+		return
+	}
+	s.flush()
+	s.mu.Lock()
+	for s.fences.len > 0 {
+		s.changed.Wait()
+	}
+	s.mu.Unlock()
+	s.settled = true
+}
+
+// reap retires fences until there is none. A fence stays listed until it has
+// retired, so that no later one overtakes it.
+func (s *Stream) reap() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.fences.len > 0 {
+		op := s.fences.head
+		count := 1 + op.covers.len
+		s.mu.Unlock()
+		s.finish(op)
+		s.mu.Lock()
+		s.fences.pop()
+		s.flying -= count
+		s.changed.Broadcast()
+		op.release()
+	}
+	s.reaping = false
+}
+
+func (s *Stream) retire(op *Op) {
+	s.finish(op)
+	op.release()
+}
+
+// finish waits for op's mark, makes the errors up to there the stream's, and
+// completes op's event.
+func (s *Stream) finish(op *Op) {
+	var (
+		fault, late error
+		at          time.Time
+	)
+	if op.mark != nil {
+		defer op.mark.Release() // after the event has let go of it
+		fault = op.mark.Wait()
+	}
+	// Waits that the device did come first in what a fence covers, and an
+	// operation that the driver refused comes last.
+	for covered := op.covers.pop(); covered != nil; covered = op.covers.pop() {
+		if covered.held {
+			<-covered.event.Done() // reached on the device, so its reaper is not far behind
+			s.fail(covered.event.Err())
+		}
+		late = cmp.Or(late, covered.err)
+		covered.span.emit(covered, at)
+		covered.release()
+	}
+	s.fail(cmp.Or(fault, late, op.err))
+
+	if op.timed() {
+		at = timeOf(op.mark)
+	}
+	op.span.emit(op, at)
+	if op.kind == opFence && op.event != nil {
+		s.complete(op, at)
+	}
+}
+
+func (s *Stream) complete(op *Op, at time.Time) {
+	s.mu.Lock()
+	e, err := op.event, s.err
+	s.mu.Unlock()
+	if s.isolated() {
+		_ = s.isolate(func() error { e.Complete(err, at); return nil })
+	} else {
+		e.Complete(err, at)
+	}
+}
+
+// fail makes err the stream's error, unless it has one.
+func (s *Stream) fail(err error) {
+	if err == nil {
+		return
+	}
+	s.mu.Lock()
+	s.err = cmp.Or(s.err, err)
+	s.mu.Unlock()
+	s.stopped.Store(true)
+	s.cancel(err)
+}

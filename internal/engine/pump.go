@@ -1,0 +1,188 @@
+package engine
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/suri/suri/internal/completion"
+)
+
+// immediate reports whether op can be executed without blocking. The caller
+// holds s.mu, and nobody has the turn.
+func (s *Stream) immediate(op *Op) bool {
+	if s.async == nil {
+		return op.kind == opFence
+	}
+	if s.flying >= maxFlying {
+		return false
+	}
+	switch op.kind {
+	case opCopy:
+		return !op.copy.Waits()
+	case opReplay:
+		return !op.program.waits
+	case opWait:
+		return op.event.Completed() || s.sharesDevice(op.event) && op.event.Placed() == nil
+	case opHost, opNative:
+		return false
+	default:
+		return true
+	}
+}
+
+// passTurn gives up the turn, to a pump if operations arrived meanwhile.
+func (s *Stream) passTurn() {
+	s.mu.Lock()
+	more := s.waiting.len > 0
+	if !more {
+		s.busy = false
+		s.changed.Broadcast()
+	}
+	s.mu.Unlock()
+	if more {
+		go s.startPump()
+	}
+}
+
+// pump has the turn, and executes operations until none is waiting.
+func (s *Stream) pump() {
+	var op *Op
+	defer func() {
+		if op != nil { // a host function ended this goroutine
+			s.conclude(op, errGoexit)
+		}
+		s.flush()
+		s.passTurn()
+	}()
+	for op = s.nextWaiting(); op != nil; op = s.nextWaiting() {
+		s.execute(op)
+	}
+}
+
+func (s *Stream) nextWaiting() *Op {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.flying >= maxFlying && s.waiting.len > 0 {
+		s.changed.Wait()
+	}
+	op := s.waiting.pop()
+	if s.room != nil && s.waiting.len <= s.throttleLimit()/2 {
+		close(s.room)
+		s.room = nil
+	}
+	return op
+}
+
+// execute takes over op. Like all that it calls, it needs the turn.
+func (s *Stream) execute(op *Op) {
+	if op.kind == opFence {
+		s.fence(op)
+		return
+	}
+	if op.kind == opHost {
+		s.drain()
+	}
+	if s.stopped.Load() {
+		op.release()
+		return
+	}
+	op.span = s.beginSpan(op)
+	if s.isolated() {
+		s.conclude(op, s.isolate(func() error { return s.perform(op) }))
+	} else {
+		s.conclude(op, s.perform(op))
+	}
+}
+
+func (s *Stream) perform(op *Op) error {
+	switch op.kind {
+	case opHost:
+		return s.callHost(op)
+	case opWait:
+		return s.await(op)
+	case opReplay:
+		s.settled = false
+		return op.program.replay(s)
+	default:
+		err := op.submit(s.queue)
+		s.settled = err == nil && op.kind == opCopy && op.copy.Settles()
+		return err
+	}
+}
+
+// conclude files op, which was performed with the given result, for retirement.
+func (s *Stream) conclude(op *Op, err error) {
+	op.span.end(s)
+	op.err = err
+	if s.async == nil {
+		s.retire(op)
+		return
+	}
+	s.open.push(op)
+	if err != nil {
+		s.stopped.Store(true)
+	}
+	if err != nil || s.settled || s.open.len >= fenceEvery {
+		s.flush()
+	}
+}
+
+func (s *Stream) callHost(op *Op) error {
+	ctx := &completion.Holder{Context: s.ctx, Stream: s}
+	defer ctx.Returned.Store(true)
+	return protect(func() error { return op.host(ctx) })
+}
+
+// protect calls f, and turns a panic into an error.
+func protect(f func() error) (err error) {
+	defer func() {
+		switch value := recover().(type) {
+		case nil:
+		case error:
+			err = fmt.Errorf("%w: %w\n\n%s", ErrPanic, value, debug.Stack())
+		default:
+			err = fmt.Errorf("%w: %v\n\n%s", ErrPanic, value, debug.Stack())
+		}
+	}()
+	return f()
+}
+
+// await holds later work until op's event completes: on the device if the
+// event is, or comes to be, placed there, and otherwise by blocking.
+func (s *Stream) await(op *Op) error {
+	e := op.event
+	if e.Completed() {
+		return e.Err()
+	}
+	// A fault in earlier work should end the wait, and takes precedence over
+	// the event's error.
+	if last := s.open.tail; last != nil && (!last.held || !s.sharesDevice(e)) {
+		s.flush()
+	}
+	var placed <-chan struct{}
+	if s.sharesDevice(e) {
+		if placed = e.Placed(); placed == nil {
+			return s.hold(op)
+		}
+		s.flush()
+	}
+	select {
+	case <-placed:
+		return s.hold(op)
+	case <-e.Done():
+		return e.Err()
+	case <-s.ctx.Done():
+		return nil
+	}
+}
+
+func (s *Stream) hold(op *Op) error {
+	op.held, s.settled = true, false
+	return op.event.Hold(s.async)
+}
+
+// sharesDevice reports whether s's device could wait for e by itself.
+func (s *Stream) sharesDevice(e *completion.Event) bool {
+	origin, ok := e.Origin.(*Stream)
+	return ok && s.async != nil && origin.device == s.device
+}

@@ -1,0 +1,211 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/suri/suri/event"
+	"github.com/suri/suri/internal/completion"
+	"github.com/suri/suri/internal/driver"
+)
+
+// throttleAt is the most waiting operations that Throttle lets pass.
+const throttleAt = 1024
+
+// StreamHandle seals the public interface: only a [Stream] satisfies it.
+type StreamHandle interface{ stream() *Stream }
+
+// StreamOf returns the stream behind a handle.
+func StreamOf(h StreamHandle) *Stream { return h.stream() }
+
+// StreamConfig is what the options of package stream set.
+type StreamConfig struct {
+	Name     string
+	Priority driver.Priority
+	Depth    int
+}
+
+// A Stream implements stream.Stream, which documents its methods.
+type Stream struct {
+	config    StreamConfig
+	id        int64 // unique in the process
+	device    *Device
+	queue     driver.Queue
+	async     driver.AsyncQueue // queue, if it is one
+	recording *program          // in place of a queue, while a graph is built
+	spare     spareBlocks
+
+	ctx     context.Context // ends when err is set
+	cancel  context.CancelCauseFunc
+	stopped atomic.Bool // work that has not started is to be skipped
+
+	// Method values, kept so that starting a goroutine allocates nothing.
+	startPump, startReaper func()
+
+	// These belong to whoever has the turn.
+	open    opList
+	settled bool       // the device has nothing left to do
+	history sync.Mutex // see isolate
+
+	mu      sync.Mutex
+	changed sync.Cond // busy, fences or reaping
+	busy    bool      // someone has the turn; always true if waiting is not empty
+	waiting opList
+	fences  opList
+	flying  int // the fences and what they cover
+	reaping bool
+	room    chan struct{} // made by Throttle; closed when few operations wait
+	err     error
+
+	// A stream that is sure to fail, or is closing, takes no more work.
+	refusal error
+	last    *completion.Event // completes with err or else refusal
+	dropped bool              // work was turned away
+
+	closing closing
+}
+
+func (s *Stream) stream() *Stream { return s }
+
+// Device returns the stream's device.
+func (s *Stream) Device() *Device { return s.device }
+
+// enqueue takes over op. It returns nil, or the stream's last event if the
+// stream takes no more work.
+func (s *Stream) enqueue(op *Op) (last *completion.Event) {
+	if op.err != nil {
+		s.Fail(op.err)
+		op.release()
+		return nil
+	}
+	s.mu.Lock()
+	if s.waiting.len >= s.config.Depth {
+		s.mu.Unlock()
+		s.Fail(fmt.Errorf("%s: %w: %d operations are waiting; call Throttle between batches, or raise stream.WithDepth",
+			s.config.Name, ErrQueueFull, s.config.Depth))
+		s.mu.Lock()
+	}
+	if last = s.last; last != nil {
+		s.dropped = s.dropped || op.kind != opFence
+		s.mu.Unlock()
+		op.release()
+		return last
+	}
+	s.admit(op)
+	return nil
+}
+
+// admit runs or queues op. It is called with s.mu held, and releases it.
+func (s *Stream) admit(op *Op) {
+	switch {
+	case s.recording != nil:
+		s.recording.add(op)
+		s.mu.Unlock()
+	case !s.busy && s.immediate(op):
+		s.busy = true
+		s.mu.Unlock()
+		s.execute(op)
+		s.passTurn()
+	default:
+		s.waiting.push(op)
+		idle := !s.busy
+		s.busy = true
+		s.mu.Unlock()
+		if idle {
+			go s.startPump()
+		}
+	}
+}
+
+// refuse makes the stream fail with err after the work it has, unless it is
+// already bound to fail, and returns the event at its end.
+func (s *Stream) refuse(err error) *completion.Event {
+	s.mu.Lock()
+	if last := s.last; last != nil {
+		s.mu.Unlock()
+		return last
+	}
+	op, last := s.newOp(opFence), completion.New(s)
+	op.event, op.err = last, err
+	s.last, s.refusal = last, err
+	s.admit(op)
+	return last
+}
+
+// Fail implements stream.Stream.
+func (s *Stream) Fail(err error) {
+	if err != nil {
+		s.refuse(err)
+	}
+}
+
+// Err implements stream.Stream.
+func (s *Stream) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.err, s.refusal)
+}
+
+// HostFunc implements stream.Stream.
+func (s *Stream) HostFunc(f func(context.Context) error) {
+	op := s.newOp(opHost)
+	if op.host = f; f == nil {
+		op.err = fmt.Errorf("HostFunc: %w: the function is nil", ErrArgument)
+	}
+	s.enqueue(op)
+}
+
+// Wait implements stream.Stream.
+func (s *Stream) Wait(e event.Event) {
+	if e == nil {
+		s.Fail(fmt.Errorf("Wait: %w: the event is nil", ErrArgument))
+		return
+	}
+	op := s.newOp(opWait)
+	op.event = completion.Of(e)
+	s.enqueue(op)
+}
+
+// Record implements stream.Stream.
+func (s *Stream) Record() event.Event { return s.record(false) }
+
+// RecordTimed implements stream.Stream.
+func (s *Stream) RecordTimed() event.Event { return s.record(true) }
+
+func (s *Stream) record(timed bool) *completion.Event {
+	op, e := s.newOp(opFence), completion.New(s)
+	op.event, e.Timed = e, timed
+	return cmp.Or(s.enqueue(op), e)
+}
+
+// Sync implements stream.Stream.
+func (s *Stream) Sync(ctx context.Context) error { return s.record(false).Wait(ctx) }
+
+// Throttle implements stream.Stream.
+func (s *Stream) Throttle(ctx context.Context) error {
+	s.mu.Lock()
+	if s.waiting.len < s.throttleLimit() {
+		s.mu.Unlock()
+		return s.Err()
+	}
+	if s.room == nil {
+		s.room = make(chan struct{})
+	}
+	room := s.room
+	s.mu.Unlock()
+
+	if completion.Holds(ctx, s) {
+		return completion.ErrSelfWait
+	}
+	select {
+	case <-room:
+		return s.Err()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (s *Stream) throttleLimit() int { return max(1, min(throttleAt, s.config.Depth/2)) }
