@@ -1,0 +1,94 @@
+package valkey_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/storetest"
+	"github.com/suri/suri/embedding/store/valkey"
+)
+
+func conform(t *testing.T, server string) {
+	storetest.Run(t, func(t *testing.T) storetest.Opener {
+		url := server + newName()
+		return func() (store.Store, error) { return valkey.Open(t.Context(), url) }
+	})
+}
+
+func TestConformanceOnServer(t *testing.T) {
+	t.Parallel()
+	conform(t, startServer(t).URL())
+}
+
+func TestConformanceOnCluster(t *testing.T) {
+	t.Parallel()
+	conform(t, sharedCluster(t).URL())
+}
+
+func TestPartitionsSpreadEvenly(t *testing.T) {
+	t.Parallel()
+	cluster := sharedCluster(t)
+	midStep(t, cluster.URL()+"?name=spread")
+	for _, node := range cluster {
+		hashes := keysLike(t, node, "suri:spread:*:rows")
+		require.InDelta(t, 16, len(hashes), 1)
+		for _, hash := range hashes {
+			rows, err := command(t, node, "HLEN", hash).AsInt64()
+			require.NoError(t, err)
+			require.InDelta(t, rowCount/48, rows, 20)
+		}
+	}
+}
+
+func TestStoresShareAServer(t *testing.T) {
+	t.Parallel()
+	server := startServer(t).URL()
+	urls := []string{server, server + "?name=other", server + "/3"}
+	for step, url := range urls {
+		s := mustOpen(t, url)
+		require.Equal(t, url, s.String())
+		require.NoError(t, commitStep(t.Context(), s, step))
+		require.NoError(t, s.Close())
+	}
+	for step, url := range urls {
+		require.Equal(t, step, stepOf(t, url))
+	}
+}
+
+func TestFalsePositivesReachCommittedRows(t *testing.T) {
+	t.Parallel()
+	s := mustOpen(t, startServer(t).URL())
+	require.NoError(t, commitStep(t.Context(), s, 1))
+	s.SaturateFilter()
+	require.NoError(t, readStep(t, s, 1))
+}
+
+func TestScanInSeveralPasses(t *testing.T) {
+	t.Parallel()
+	s := midStep(t, startServer(t).URL())
+	wantKeys, wantRows := rowsAt(2)
+	for _, last := range []int64{rowCount - 1, math.MaxInt64} {
+		var keys []int64
+		var rows []byte
+		require.NoError(t, s.ScanInPasses(t.Context(), 0, last, rowCount/4, func(key int64, row []byte) error {
+			keys, rows = append(keys, key), append(rows, row...)
+			return nil
+		}))
+		require.Equal(t, wantKeys, keys)
+		require.Equal(t, wantRows, rows)
+	}
+}
+
+func TestCommitAwaitsALazyLog(t *testing.T) {
+	t.Parallel()
+	cluster := startCluster(t, "--appendonly", "yes", "--appendfsync", "everysec")
+	require.NoError(t, commitStep(t.Context(), mustOpen(t, cluster.URL()), 1))
+	for _, node := range cluster {
+		calls, err := command(t, node, "INFO", "commandstats").ToString()
+		require.NoError(t, err)
+		require.Contains(t, calls, "cmdstat_waitaof")
+	}
+}
