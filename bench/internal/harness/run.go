@@ -1,0 +1,92 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"time"
+
+	"github.com/suri/suri/acc/auto"
+)
+
+// Options say how to run the workloads.
+type Options struct {
+	Peers  fs.FS         // the sources that [Peer.Source] names; nil leaves peers out
+	Budget time.Duration // how long to sample each workload, beyond the least number of rounds
+	Quick  bool          // see [Env.Quick]; each contender gets a single turn
+	Report Reporter
+}
+
+// Run measures the workloads that suit this build's accelerator. A workload that
+// fails does not stop the others; the error names every one that did.
+func Run(ctx context.Context, workloads []Workload, opts Options) (results []Result, err error) {
+	dir, err := os.MkdirTemp("", "suri-bench-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	peers, err := newToolchain(filepath.Join(dir, "peers"), opts.Peers)
+	if err != nil {
+		return nil, err
+	}
+	a, err := auto.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer a.Close()
+
+	var failures []error
+	for _, w := range workloads {
+		if w.Backend != "" && w.Backend != a.Info().Backend {
+			continue
+		}
+		env := &Env{Ctx: ctx, Acc: a, Rand: rand.New(rand.NewPCG(1, 2)), Quick: opts.Quick, peers: peers, dir: dir}
+		result, err := runWorkload(env, w, opts.Budget)
+		debug.FreeOSMemory() // so that no collection of this input falls in the next workload
+		if ctx.Err() != nil {
+			return results, context.Cause(ctx)
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", w.Name, err))
+			continue
+		}
+		results = append(results, result)
+		if err := opts.Report(result); err != nil {
+			return results, err
+		}
+	}
+	return results, errors.Join(failures...)
+}
+
+func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err error) {
+	if env.Stream, err = env.Acc.NewStream(); err != nil {
+		return r, err
+	}
+	defer env.Stream.Close()
+	defer env.release()
+
+	c, err := w.Setup(env)
+	if err == nil {
+		err = env.Stream.Sync(env.Ctx)
+	}
+	if err != nil {
+		return r, err
+	}
+	rounds := minRounds
+	if env.Quick {
+		rounds, budget = 1, 0
+	}
+	m, err := measure(env.Ctx, c, rounds, budget)
+	if err != nil {
+		return r, err
+	}
+	info := env.Acc.Info()
+	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device}
+	r.fill(c, m)
+	return r, nil
+}

@@ -1,0 +1,89 @@
+// Package harness measures workloads beside their baselines.
+//
+// A workload registers itself from an init function. Its Setup builds an input
+// and returns a [Case] of two contenders, Suri's and the baseline, which the
+// harness runs alternately and then checks. [Env.Timed] makes a contender's Run
+// from calls on a stream, and [Env.Peer] a contender from a program in C, CUDA
+// C++ or Python.
+package harness
+
+import (
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// A Workload is one named measurement.
+type Workload struct {
+	Name string // such as "babel/triad/float32"
+
+	// Backend restricts the workload to "cpu" or "cuda". Empty means both.
+	Backend string
+
+	// Setup prepares the input and the contenders. It is not timed.
+	Setup func(env *Env) (Case, error)
+}
+
+// A Case is a workload that is ready to run.
+type Case struct {
+	Ours     Contender
+	Baseline Contender // the zero value if there is none
+
+	// Bytes is the memory traffic of one run, if that is what limits it.
+	Bytes int64
+
+	// Figures, if not nil, gives further numbers to report. It is called last.
+	Figures func() map[string]float64
+}
+
+// A Contender is one implementation of a workload.
+type Contender struct {
+	Name string // a baseline's name in the report
+
+	// Run does the work once and returns the time that it took. The two
+	// contenders of a case are run equally often.
+	Run func() (time.Duration, error)
+
+	// Check, called after the last Run, says whether the result is right.
+	Check func() error
+}
+
+// ErrMissing is wrapped by the error of a baseline that is not installed. The
+// workload is then measured alone, and its report says why.
+var ErrMissing = errors.New("missing")
+
+var registry = map[string]Workload{}
+
+// Register adds a workload. It panics if the name is taken.
+func Register(w Workload) {
+	if _, taken := registry[w.Name]; taken {
+		panic("harness: two workloads are named " + w.Name)
+	}
+	registry[w.Name] = w
+}
+
+// Workloads returns the registered workloads whose names match, sorted by name.
+func Workloads(match *regexp.Regexp) []Workload {
+	var found []Workload
+	for _, name := range slices.Sorted(maps.Keys(registry)) {
+		if match.MatchString(name) {
+			found = append(found, registry[name])
+		}
+	}
+	return found
+}
+
+// WallTime returns a Run that times f by the host's clock.
+func WallTime(f func() error) func() (time.Duration, error) {
+	return func() (time.Duration, error) {
+		start := time.Now()
+		err := f()
+		return time.Since(start), err
+	}
+}
+
+// IsReference is the Check of a baseline whose result is the one that Suri's is
+// checked against.
+func IsReference() error { return nil }

@@ -1,0 +1,99 @@
+// Bench measures Suri's workloads beside their baselines.
+//
+// Usage:
+//
+//	go run ./bench [-json] [-run REGEXP] [-list] [-quick] [-peers=false] [-time DURATION] [-chart FILE]
+//
+// Add -tags cuda to measure the GPU. A workload and its baseline run
+// alternately on the same input, both results are checked, and the medians are
+// reported. Baselines in C, CUDA C++ and Python run in their own process, from
+// sources embedded in this program; one whose compiler or library is not
+// installed is reported as missing.
+package main
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/signal"
+	"regexp"
+	"syscall"
+	"time"
+
+	"github.com/suri/suri/bench/internal/harness"
+)
+
+//go:embed peers
+var embedded embed.FS
+
+func main() {
+	var (
+		asJSON  = flag.Bool("json", false, "print one JSON object for each workload")
+		pattern = flag.String("run", "", "run only the workloads whose names match `REGEXP`")
+		list    = flag.Bool("list", false, "print the names of the workloads and run none")
+		quick   = flag.Bool("quick", false, "use small inputs: checks the results, but the times mean little")
+		peers   = flag.Bool("peers", true, "run the baselines that need a process of their own")
+		chart   = flag.String("chart", "", "draw the speedups in `FILE`, as SVG")
+		budget  = flag.Duration("time", time.Second, "how long to sample each workload")
+	)
+	flag.Parse()
+	if flag.NArg() > 0 {
+		exit(2, fmt.Errorf("unexpected argument %q: choose workloads with -run", flag.Arg(0)))
+	}
+	match, err := regexp.Compile(*pattern)
+	if err != nil {
+		exit(2, fmt.Errorf("-run: %w", err))
+	}
+	workloads := harness.Workloads(match)
+	if len(workloads) == 0 {
+		exit(2, fmt.Errorf("no workload matches %q: -list shows them all", *pattern))
+	}
+	if *list {
+		for _, w := range workloads {
+			fmt.Println(w.Name)
+		}
+		return
+	}
+
+	opts := harness.Options{Quick: *quick, Budget: *budget, Report: harness.Table(os.Stdout)}
+	if *asJSON {
+		opts.Report = harness.JSONLines(os.Stdout)
+	}
+	if *peers {
+		opts.Peers = peerSources()
+	}
+	if err := run(workloads, opts, *chart); err != nil {
+		exit(1, err)
+	}
+}
+
+func run(workloads []harness.Workload, opts harness.Options, chart string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	results, err := harness.Run(ctx, workloads, opts)
+	if err != nil || chart == "" {
+		return err
+	}
+	file, err := os.Create(chart)
+	if err != nil {
+		return err
+	}
+	return errors.Join(harness.Chart(file, results), file.Close())
+}
+
+func peerSources() fs.FS {
+	sources, err := fs.Sub(embedded, "peers")
+	if err != nil {
+		panic(err) // the name is a constant
+	}
+	return sources
+}
+
+func exit(status int, err error) {
+	fmt.Fprintln(os.Stderr, "bench:", err)
+	os.Exit(status)
+}
