@@ -54,7 +54,7 @@ func (c *Copy) Waits() bool {
 }
 
 // Settles reports whether the host writes the destination. An [AsyncQueue]
-// is idle after such a copy, and has returned any fault of earlier work.
+// is idle after such a copy, and has returned any fault since its last mark.
 func (c *Copy) Settles() bool {
 	return c.Dst.Space == Pageable || c.Dst.Space == Pinned && c.Src.Space != Global
 }

@@ -90,8 +90,9 @@ type AsyncQueue interface {
 
 // A Mark is a point in an [AsyncQueue].
 type Mark interface {
-	// Wait parks until the point is reached. It returns the first fault before
-	// the point, or the error with which the device was lost.
+	// Wait parks until the point is reached, and is called once. It returns the
+	// first fault since the mark before, or the error with which the device
+	// was lost.
 	Wait() error
 
 	// Time returns when a timed mark was reached. It is valid after Wait.

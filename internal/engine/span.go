@@ -58,12 +58,12 @@ func (sp *span) end(s *Stream) {
 }
 
 // resolve returns the time of i, and releases its mark.
-func (i instant) resolve() time.Time {
+func (i instant) resolve(s *Stream) time.Time {
 	if i.mark == nil {
 		return i.at
 	}
 	defer i.mark.Release()
-	_ = i.mark.Wait() // the fence reports it
+	s.fail(i.mark.Wait())
 	return i.mark.Time()
 }
 
@@ -83,7 +83,7 @@ func (sp *span) emit(op *Op, at time.Time) {
 	slice := trace.Slice{Track: op.stream.track(), Start: at, End: at}
 	slice.Category, slice.Name = op.describe()
 	if op.kind != opFence {
-		slice.Start, slice.End = sp.began.resolve(), sp.ended.resolve()
+		slice.Start, slice.End = sp.began.resolve(op.stream), sp.ended.resolve(op.stream)
 	}
 	slice.Bytes = op.copy.Width * max(1, op.copy.Rows)
 	sp.writer.Slice(slice)

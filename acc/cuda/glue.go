@@ -1,0 +1,180 @@
+//go:build cuda
+
+package cuda
+
+// This file holds the driver calls that gorgonia.org/cu lacks, and those that
+// must set the context and do their work in a single cgo call.
+
+/*
+#cgo LDFLAGS: -lcuda
+#cgo linux CFLAGS: -I/usr/local/cuda/include
+#cgo noescape suri_launch
+#cgo nocallback suri_launch
+#include <cuda.h>
+#include <stdint.h>
+
+static CUresult suri_launch(uintptr_t context, uintptr_t stream, uintptr_t function,
+		unsigned blocks, unsigned threads, unsigned shared, uint64_t *params) {
+	void *args[] = {params};
+	CUresult r = cuCtxSetCurrent((CUcontext)context);
+	return r ? r : cuLaunchKernel((CUfunction)function, blocks, 1, 1, threads, 1, 1, shared, (CUstream)stream, args, 0);
+}
+
+static CUresult suri_replay(uintptr_t context, uintptr_t stream, CUgraphExec graph) {
+	CUresult r = cuCtxSetCurrent((CUcontext)context);
+	return r ? r : cuGraphLaunch(graph, (CUstream)stream);
+}
+
+static CUresult suri_new_pool(int device, cuuint64_t keep, CUmemoryPool *pool) {
+	CUmemPoolProps props = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED};
+	props.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+	props.location.id = device;
+	CUresult r = cuMemPoolCreate(pool, &props);
+	return r ? r : cuMemPoolSetAttribute(*pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
+}
+
+static CUresult suri_copy_rows(CUstream stream, CUdeviceptr dst, size_t dstPitch, CUdeviceptr src, size_t srcPitch,
+		size_t width, size_t rows) {
+	CUDA_MEMCPY2D copy = {
+		.dstMemoryType = CU_MEMORYTYPE_UNIFIED, .dstDevice = dst, .dstPitch = dstPitch,
+		.srcMemoryType = CU_MEMORYTYPE_UNIFIED, .srcDevice = src, .srcPitch = srcPitch,
+		.WidthInBytes = width, .Height = rows,
+	};
+	return cuMemcpy2DAsync(&copy, stream);
+}
+*/
+import "C"
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"unsafe"
+
+	"gorgonia.org/cu"
+
+	"github.com/suri/suri/internal/driver"
+)
+
+// A status is a failure that the CUDA driver reported.
+type status int
+
+func (s status) Error() string {
+	var name, text *C.char
+	C.cuGetErrorName(C.CUresult(s), &name)
+	C.cuGetErrorString(C.CUresult(s), &text)
+	return fmt.Sprintf("%s (%s, %d)", C.GoString(text), C.GoString(name), int(s))
+}
+
+func (s status) Is(target error) bool {
+	return s == C.CUDA_ERROR_OUT_OF_MEMORY && target == driver.ErrOutOfMemory
+}
+
+func check(r C.CUresult) error {
+	if r == C.CUDA_SUCCESS {
+		return nil
+	}
+	return status(r)
+}
+
+// explain replaces an error code of package cu with the driver's own words.
+func explain(err error) error {
+	if reflect.TypeOf(err) == reflect.TypeOf(cu.Success) {
+		return status(reflect.ValueOf(err).Int())
+	}
+	return err
+}
+
+// handle returns the driver's handle, which is all that these types hold.
+func handle[T cu.CUContext | cu.Stream | cu.Function](v T) C.uintptr_t {
+	return *(*C.uintptr_t)(unsafe.Pointer(&v))
+}
+
+func cStream(s cu.Stream) C.CUstream { return C.CUstream(unsafe.Pointer(s.C())) }
+
+// These two set the context themselves. The rest must be called through gpu.do.
+
+func launchKernel(context cu.CUContext, s cu.Stream, f cu.Function, blocks, threads, shared int, params []uint64) error {
+	return check(C.suri_launch(handle(context), handle(s), handle(f),
+		C.uint(blocks), C.uint(threads), C.uint(shared), (*C.uint64_t)(&params[0])))
+}
+
+func (g graphExec) launch(context cu.CUContext, s cu.Stream) error {
+	return check(C.suri_replay(handle(context), handle(s), g.exec))
+}
+
+func allowSharedMemory(f cu.Function, bytes int) error {
+	function := *(*C.CUfunction)(unsafe.Pointer(&f))
+	return check(C.cuFuncSetAttribute(function, C.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, C.int(bytes)))
+}
+
+const (
+	maxSharedMemory = cu.DeviceAttribute(C.CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+	hasMemoryPools  = cu.DeviceAttribute(C.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)
+)
+
+// A memoryPool allocates and frees without waiting for the device.
+type memoryPool struct{ pool C.CUmemoryPool }
+
+// newMemoryPool returns a pool that holds on to at most keep unused bytes.
+func newMemoryPool(device cu.Device, keep int64) (memoryPool, error) {
+	var pool C.CUmemoryPool
+	err := check(C.suri_new_pool(C.int(device), C.cuuint64_t(keep), &pool))
+	return memoryPool{pool}, err
+}
+
+func (p memoryPool) alloc(size int, s cu.Stream) (uint64, error) {
+	var address C.CUdeviceptr
+	err := check(C.cuMemAllocFromPoolAsync(&address, C.size_t(size), p.pool, cStream(s)))
+	return uint64(address), err
+}
+
+func (memoryPool) free(address uint64, s cu.Stream) error {
+	return check(C.cuMemFreeAsync(C.CUdeviceptr(address), cStream(s)))
+}
+
+func (p memoryPool) destroy() error {
+	if p.pool == nil {
+		return nil
+	}
+	return check(C.cuMemPoolDestroy(p.pool))
+}
+
+// allocPinned returns host memory that has the same address on every GPU.
+func allocPinned(size int) (driver.Address, error) {
+	var p unsafe.Pointer
+	err := check(C.cuMemHostAlloc(&p, C.size_t(size), C.CU_MEMHOSTALLOC_PORTABLE|C.CU_MEMHOSTALLOC_DEVICEMAP))
+	return driver.Address{Space: driver.Pinned, Host: p, Device: uint64(uintptr(p))}, err
+}
+
+func copyRows(s cu.Stream, c *driver.Copy) error {
+	return check(C.suri_copy_rows(cStream(s), C.CUdeviceptr(c.Dst.Device), C.size_t(c.DstPitch),
+		C.CUdeviceptr(c.Src.Device), C.size_t(c.SrcPitch), C.size_t(c.Width), C.size_t(c.Rows)))
+}
+
+func writeWord(s cu.Stream, address, value uint64) error {
+	return check(C.cuStreamWriteValue64(cStream(s), C.CUdeviceptr(address), C.cuuint64_t(value), 0))
+}
+
+type graphExec struct{ exec C.CUgraphExec }
+
+// capture returns the work that record gives to s.
+func capture(s cu.Stream, record func() error) (graphExec, error) {
+	if err := check(C.cuStreamBeginCapture(cStream(s), C.CU_STREAM_CAPTURE_MODE_RELAXED)); err != nil {
+		return graphExec{}, err
+	}
+	var (
+		graph C.CUgraph
+		exec  C.CUgraphExec
+	)
+	err := record()
+	if err = cmp.Or(err, check(C.cuStreamEndCapture(cStream(s), &graph))); err == nil {
+		err = check(C.cuGraphInstantiateWithFlags(&exec, graph, 0))
+	}
+	if graph != nil {
+		C.cuGraphDestroy(graph)
+	}
+	return graphExec{exec}, err
+}
+
+func (g graphExec) destroy() error { return check(C.cuGraphExecDestroy(g.exec)) }

@@ -1,0 +1,145 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"gorgonia.org/cu"
+
+	"github.com/suri/suri/acc"
+	_ "github.com/suri/suri/internal/cudacheck" // explains a missing GPU
+	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/nvrtc"
+)
+
+// A gpu is what the accelerators on one card share for the life of the process:
+// its properties, its primary context and the kernels loaded there.
+type gpu struct {
+	device    cu.Device
+	info      acc.Info
+	maxShared int // bytes for a block
+	hasPools  bool
+
+	start     func() error // retains the context, once
+	context   cu.CUContext
+	functions sync.Map // variant to func() (function, error)
+}
+
+var gpus = sync.OnceValues(func() ([]*gpu, error) {
+	count, err := cu.NumDevices()
+	all := make([]*gpu, count)
+	for i := 0; i < count && err == nil; i++ {
+		all[i], err = describe(i)
+	}
+	return all, explain(err)
+})
+
+func devices() ([]acc.Info, error) {
+	all, err := gpus()
+	if err != nil {
+		return nil, err
+	}
+	infos := make([]acc.Info, len(all))
+	for i, g := range all {
+		infos[i] = g.info
+	}
+	return infos, nil
+}
+
+func describe(ordinal int) (*gpu, error) {
+	device, err := cu.GetDevice(ordinal)
+	if err != nil {
+		return nil, err
+	}
+	g := &gpu{device: device, info: acc.Info{Backend: "cuda", Ordinal: ordinal, Executor: "cuda", WarpSize: kernel.WarpSize}}
+	if g.info.Device, err = device.Name(); err != nil {
+		return nil, err
+	}
+	if g.info.Memory, err = device.TotalMem(); err != nil {
+		return nil, err
+	}
+	values, err := device.Attributes(cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor, cu.MultiprocessorCount, maxSharedMemory, hasMemoryPools)
+	if err != nil {
+		return nil, err
+	}
+	g.info.VectorLevel = fmt.Sprintf("sm_%d%d", values[0], values[1])
+	g.info.Processors, g.maxShared, g.hasPools = values[2], values[3], values[4] != 0
+	g.start = sync.OnceValue(g.retainContext)
+	return g, nil
+}
+
+func (g *gpu) retainContext() error {
+	toolkit, minor, err := nvrtc.Version()
+	switch driver := cu.Version(); {
+	case err != nil:
+		return fmt.Errorf("NVRTC: %w", err)
+	case driver/1000 < toolkit:
+		return fmt.Errorf("the driver supports CUDA %d.%d, but this program uses the toolkit of CUDA %d.%d; update the driver, or build against CUDA %[1]d",
+			driver/1000, driver%1000/10, toolkit, minor)
+	case !g.hasPools:
+		return fmt.Errorf("%v has no stream-ordered allocator, which Suri needs", g.info)
+	}
+	g.context, err = g.device.RetainPrimaryCtx()
+	return explain(err)
+}
+
+// do calls f with the context current. That is a property of a thread, and
+// goroutines move between threads.
+func (g *gpu) do(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	err := cu.SetCurrentContext(g.context)
+	if err == nil {
+		err = f()
+	}
+	return explain(err)
+}
+
+// A variant is a kernel compiled for one block size.
+type variant struct {
+	kernel  *kernel.Kernel
+	threads int
+}
+
+type function struct {
+	entry     cu.Function
+	maxShared int // dynamic bytes for a block
+}
+
+// function returns v, which the first caller compiles and loads.
+func (g *gpu) function(v variant) (function, error) {
+	once, _ := g.functions.LoadOrStore(v, sync.OnceValues(func() (function, error) { return g.load(v) }))
+	load, _ := once.(func() (function, error))
+	f, err := load()
+	if err != nil {
+		g.functions.Delete(v) // there may be memory for it next time
+	}
+	return f, err
+}
+
+func (g *gpu) load(v variant) (f function, err error) {
+	k := v.kernel
+	cubin, err := nvrtc.Unit{Name: k.Name, Source: k.CUDASource(), Arch: g.info.VectorLevel, Threads: v.threads, FastMath: k.FastMath}.Cubin()
+	if err != nil {
+		return f, err
+	}
+	err = g.do(func() error {
+		module, err := cu.LoadData(string(cubin))
+		if err != nil {
+			return err
+		}
+		if f.entry, err = module.Function(kernel.EntryPoint); err != nil {
+			return err
+		}
+		static, err := f.entry.Attribute(cu.SharedSizeBytes)
+		if err != nil {
+			return err
+		}
+		f.maxShared = g.maxShared - static
+		return allowSharedMemory(f.entry, f.maxShared)
+	})
+	return f, err
+}

@@ -1,0 +1,112 @@
+//go:build cuda
+
+package cuda
+
+import (
+	"fmt"
+
+	"gorgonia.org/cu"
+
+	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/kernel"
+)
+
+// queue implements [driver.AsyncQueue] with a CUDA stream that the null stream
+// does not synchronise with.
+type queue struct {
+	device  *device
+	stream  cu.Stream
+	control *control // of the launches since the last mark, if there were any
+	stages  [2]*stage
+
+	functions map[variant]function // in front of the shared map
+	params    []uint64
+}
+
+func (d *device) NewQueue(priority driver.Priority) (driver.Queue, error) {
+	return d.newQueue(priority)
+}
+
+func (d *device) newQueue(priority driver.Priority) (*queue, error) {
+	q := &queue{device: d, functions: make(map[variant]function)}
+	return q, d.do(func() (err error) {
+		q.stream, err = cu.MakeStreamWithPriority(d.priorities[priority], cu.NonBlocking)
+		return err
+	})
+}
+
+func (q *queue) Launch(l *kernel.Launch) error {
+	shape, err := l.Shape(kernel.Machine{Model: kernel.GPU, Processors: q.device.info.Processors})
+	if err != nil || shape.Blocks == 0 {
+		return err
+	}
+	if err := q.launch(l, shape); err != nil {
+		return fmt.Errorf("kernel %s: %w", l.Kernel.Name, err)
+	}
+	return nil
+}
+
+func (q *queue) launch(l *kernel.Launch, shape kernel.Shape) (err error) {
+	v := variant{l.Kernel, shape.Threads}
+	f, ok := q.functions[v]
+	if !ok {
+		if f, err = q.device.function(v); err != nil {
+			return err
+		}
+		q.functions[v] = f
+	}
+	if shape.Scratch > f.maxShared {
+		return fmt.Errorf("its Shared and Private slices need %d bytes for a block, but %s has room for %d",
+			shape.Scratch, q.device.info.Device, f.maxShared)
+	}
+	if err := q.needControl(); err != nil {
+		return err
+	}
+	// Other queues may be reading l, if it is in a graph.
+	q.params = append(q.params[:0], l.Params...)
+	own := kernel.Launch{Kernel: l.Kernel, Params: q.params}
+	own.SetControl(q.control.address)
+	return launchKernel(q.device.context, q.stream, f.entry, shape.Blocks, shape.Threads, shape.Scratch, q.params)
+}
+
+func (q *queue) needControl() (err error) {
+	if q.control == nil {
+		q.control, err = q.device.takeControl()
+	}
+	return err
+}
+
+func (q *queue) Mark(timed bool) (driver.Mark, error) {
+	var m *mark
+	err := q.device.do(func() (err error) {
+		m, err = q.device.mark(q.stream, timed)
+		return err
+	})
+	if err != nil {
+		return nil, lost(err)
+	}
+	m.control, q.control = q.control, nil
+	return m, nil
+}
+
+func (q *queue) After(point driver.Mark) error {
+	m, _ := point.(*mark)
+	return q.device.do(func() error { return q.stream.Wait(m.event, 0) })
+}
+
+func (q *queue) Native(f func(handle uintptr) error) error {
+	return q.device.do(func() error { return f(uintptr(handle(q.stream))) })
+}
+
+// Interrupt does nothing: CUDA cannot stop a kernel.
+func (q *queue) Interrupt() {}
+
+func (q *queue) Close() error {
+	for _, s := range q.stages {
+		if s != nil {
+			s.release()
+			q.device.stages.put(s)
+		}
+	}
+	return q.device.do(q.stream.Destroy)
+}
