@@ -27,6 +27,6 @@ func TestWorkloadsGiveRightResults(t *testing.T) {
 	require.NoError(t, err)
 	for _, r := range results {
 		assert.Regexp(t, `^(babel|hpc|launch|prim|bucketize|buckets|embedding)/`, r.Name)
-		assert.Positive(t, r.MS, r.Name)
+		assert.True(t, r.MS > 0 || r.Missing != "", r.Name)
 	}
 }

@@ -14,7 +14,7 @@ type Result struct {
 	Name       string             `json:"name"`
 	Backend    string             `json:"backend"`
 	Device     string             `json:"device"`
-	MS         float64            `json:"ms"`
+	MS         float64            `json:"ms,omitempty"` // zero if the workload itself is missing something
 	Baseline   string             `json:"baseline"`
 	BaselineMS *float64           `json:"baseline_ms"` // nil if the baseline did not run
 	Speedup    *float64           `json:"speedup"`     // our speed over the baseline's
@@ -61,7 +61,10 @@ func Table(w io.Writer) Reporter {
 			fmt.Fprintf(w, "%s: %s\n\n", r.Backend, r.Device)
 			fmt.Fprintf(w, row, "workload", "ms", "GB/s", "baseline ms", "speedup", "baseline")
 		}
-		gbps, baseline, speedup, notes := "", "", "", r.Baseline
+		ms, gbps, baseline, speedup, notes := "", "", "", "", r.Baseline
+		if r.MS > 0 {
+			ms = fmt.Sprintf("%.4f", r.MS)
+		}
 		if r.GBps > 0 {
 			gbps = fmt.Sprintf("%.1f", r.GBps)
 		}
@@ -74,7 +77,7 @@ func Table(w io.Writer) Reporter {
 		for _, name := range slices.Sorted(maps.Keys(r.Figures)) {
 			notes += fmt.Sprintf("  %s=%.4g", name, r.Figures[name])
 		}
-		_, err := fmt.Fprintf(w, row, r.Name, fmt.Sprintf("%.4f", r.MS), gbps, baseline, speedup, notes)
+		_, err := fmt.Fprintf(w, row, r.Name, ms, gbps, baseline, speedup, notes)
 		return err
 	}
 }

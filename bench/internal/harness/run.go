@@ -70,7 +70,13 @@ func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err erro
 	defer env.Stream.Close()
 	defer env.release()
 
+	info := env.Acc.Info()
+	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device}
 	c, err := w.Setup(env)
+	if errors.Is(err, ErrMissing) {
+		r.Missing = err.Error()
+		return r, nil
+	}
 	if err == nil {
 		err = env.Stream.Sync(env.Ctx)
 	}
@@ -85,8 +91,6 @@ func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err erro
 	if err != nil {
 		return r, err
 	}
-	info := env.Acc.Info()
-	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device}
 	r.fill(c, m)
 	return r, nil
 }

@@ -51,7 +51,8 @@ type Contender struct {
 }
 
 // ErrMissing is wrapped by the error of a baseline that is not installed. The
-// workload is then measured alone, and its report says why.
+// workload is then measured alone, and its report says why. If Setup returns it,
+// the report says only that.
 var ErrMissing = errors.New("missing")
 
 var registry = map[string]Workload{}
