@@ -95,9 +95,10 @@ func (f *Fault) Unwrap() error { return f.Err }
 // Its layout is that of suri_control in the preludes. It starts zeroed, apart from Report, and
 // serves one launch at a time; a launch that does not fault leaves it as it was.
 type Control struct {
-	Failed uint32 // not zero once a thread has faulted
-	Kernel uint32 // ID
-	Site   uint64 // index in Kernel.Sites
+	Failed uint32 // not zero once a thread has faulted; written last
+	Site   uint32 // index in Kernel.Sites
+	Launch uint64 // the launch's second header word: the kernel's ID, with the back end's tag above it
+	Epoch  uint64 // the back end's own; a fault copies it to the report
 	A, B   int64
 	Ticket uint64
 
@@ -111,7 +112,7 @@ func (c *Control) Err() error {
 	if c.Failed == 0 {
 		return nil
 	}
-	k := registry[c.Kernel]
+	k := registry[uint32(c.Launch)]
 	site := k.Sites[c.Site]
 	decl, line, kind := site[0], site[1], SiteKind(site[2])
 	var err error
