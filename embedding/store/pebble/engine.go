@@ -38,7 +38,10 @@ func startEngine(disk folder, last *record, o options) (*engine, error) {
 	if e.db, err = pebble.Open(liveDir, e.options(o, last)); err != nil {
 		return nil, e.fail(err)
 	}
-	e.stop = sync.OnceValue(e.db.Close)
+	e.stop = sync.OnceValue(func() error {
+		e.files.deleting.Wait()
+		return e.db.Close()
+	})
 	return e, nil
 }
 
@@ -113,9 +116,6 @@ func (e *engine) admit(ctx context.Context) error {
 // snapshot writes the buffered rows to tables, and returns a record of all the
 // tables, which it pins.
 func (e *engine) snapshot(ctx context.Context) (*record, error) {
-	if err := e.admit(ctx); err != nil {
-		return nil, err
-	}
 	flushed, err := e.db.AsyncFlush()
 	if err != nil {
 		return nil, e.fail(err)

@@ -31,8 +31,9 @@ const flushCategory vfs.DiskWriteCategory = "pebble-memtable-flush"
 // while it holds deletions back; Link pins it then, so there is no gap.
 type engineFS struct {
 	*vfs.MemFS
-	disk    folder
-	failure sticky.Error
+	disk     folder
+	failure  sticky.Error
+	deleting sync.WaitGroup
 
 	mu     sync.Mutex
 	pinned map[string]bool // by table: whether the engine still uses it
@@ -135,18 +136,24 @@ func (e *engineFS) takeSnapshot() (*record, error) {
 	return r, e.RemoveAll(snapshotDir)
 }
 
-// unpinAllBut releases the tables that r, now durable, does not name.
+// unpinAllBut releases the tables that r, now durable, does not name. It deletes
+// the unused ones in the background, since their number follows the compactions
+// and not the commit.
 func (e *engineFS) unpinAllBut(r *record) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	var unused []string
 	for name, used := range e.pinned {
-		if _, keep := r.Tables[name]; keep {
-			continue
-		}
-		delete(e.pinned, name)
-		if !used {
-			// The commit stands regardless, and the next Open tries again.
-			_ = e.disk.fs.Remove(e.disk.path(name))
+		if _, keep := r.Tables[name]; !keep {
+			delete(e.pinned, name)
+			if !used {
+				unused = append(unused, name)
+			}
 		}
 	}
+	e.deleting.Go(func() {
+		for _, name := range unused {
+			_ = e.disk.fs.Remove(e.disk.path(name)) // Close and Open try again
+		}
+	})
 }

@@ -40,6 +40,7 @@ func connect(ctx context.Context, o options) (*client, error) {
 			ConnWriteTimeout: o.timeout,
 			ClientName:       "suri",
 			DisableCache:     true,
+			AlwaysPipelining: true, // otherwise a request heeds only its deadline, not cancellation
 			DisableRetry:     true,
 			ClusterOption:    valkey.ClusterOption{MaxMovedRedirections: maxRedirects},
 		})

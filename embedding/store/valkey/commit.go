@@ -89,9 +89,9 @@ func (s *Store) commit(ctx context.Context, metadata []byte) error {
 func (s *Store) checkStamps(ctx context.Context) error {
 	var reads []read
 	for p := range s.partitions {
-		reads = append(reads, s.newRead(p, false), s.newRead(p, true))
+		reads = append(reads, s.newRead(p, false, nil), s.newRead(p, true, nil))
 	}
-	return s.run(ctx, reads, nil)
+	return s.run(ctx, reads, "", nil)
 }
 
 // settle moves a commit's rows into place, all partitions at once, a page at a

@@ -4,21 +4,12 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/suri/suri/embedding/store"
 )
-
-// A batch goes out in rounds, each one pipeline under one time-out, and a round
-// in requests, each short enough not to hold up a server's other clients.
-const (
-	roundKeys   = 16384
-	roundBytes  = 16 << 20
-	requestKeys = 500
-)
-
-func keysPerRound(width int) int { return min(max(roundBytes/max(width, 1), 1), roundKeys) }
 
 // Get implements [store.Store].
 func (s *Store) Get(ctx context.Context, keys []int64, rows []byte, found []bool) error {
@@ -54,108 +45,107 @@ func (s *Store) failRead(ctx context.Context, err error) error {
 	return s.fail(ctx, err)
 }
 
-// fetch calls deliver with the position and row of each key that the store
-// holds. A key is looked for among the pending rows only if it may be there.
+// fetch calls deliver, perhaps concurrently, with the position and row of each
+// key that the store holds. It asks a pending hash only for the keys that may
+// be there, and then the committed hash for those that were not.
 func (s *Store) fetch(ctx context.Context, keys []int64, deliver func(i int, row []byte) error) error {
+	const committed, pending, done = 0, 1, -1
+	// Where to ask for each key next: twice its partition, plus one of the above.
+	next := s.partitionsOf(keys)
 	encoded := make([]byte, 0, len(keys)*keySize)
-	wanted := make([]int, 0, len(keys))
 	for i, key := range keys {
-		if encoded = binary.BigEndian.AppendUint64(encoded, uint64(key)); key >= 0 {
-			wanted = append(wanted, i)
+		encoded = binary.BigEndian.AppendUint64(encoded, uint64(key))
+		if next[i] *= 2; s.dirty.mayHold(key) {
+			next[i] += pending
 		}
 	}
-	fields := valkey.BinaryString(encoded)
+	fields := fields(valkey.BinaryString(encoded))
 
-	for tryPending := true; len(wanted) > 0; tryPending = false {
-		reads := s.plan(keys, fields, wanted, tryPending)
-		wanted = wanted[:0]
-		err := s.run(ctx, reads, func(r *read, n int, value *valkey.ValkeyMessage) error {
-			i := r.positions[n]
-			if value.IsNil() {
-				if r.pending {
-					wanted = append(wanted, i)
-				}
+	for {
+		wanted := groupPositions(next, 2*len(s.partitions))
+		if len(wanted.positions) == 0 {
+			return nil
+		}
+		var reads []read
+		for hash := range 2 * len(s.partitions) {
+			for positions := range slices.Chunk(wanted.group(hash), requestKeys) {
+				reads = append(reads, s.newRead(hash/2, hash%2 == pending, positions))
+			}
+		}
+		receive := func(r *read, i int, value *valkey.ValkeyMessage) error {
+			if value.IsNil() && r.pending {
+				next[i] += committed - pending
+				return nil
+			}
+			if next[i] = done; value.IsNil() {
 				return nil
 			}
 			sealed, _ := value.ToString() // anything else fails the checksum
-			row, ok := unseal(r.fields[n], sealed)
+			row, ok := unseal(fields.at(i), sealed)
 			if !ok {
 				return s.client.errorf(store.ErrCorrupt, "row %d in %s fails its checksum", keys[i], r.hash)
 			}
 			return deliver(i, row)
-		})
-		if err != nil {
+		}
+		if err := inLanes(len(reads), len(wanted.positions), func(first, end int) error {
+			return s.run(ctx, reads[first:end], fields, receive)
+		}); err != nil {
 			return err
 		}
 	}
-	return nil
 }
+
+// fields is the keys of a batch as the hashes name them, end to end.
+type fields string
+
+func (f fields) at(i int) string { return string(f[i*keySize:][:keySize]) }
 
 // read is one request: some rows of a hash, and its stamp.
 type read struct {
 	hash      string
 	pending   bool
 	stamp     int64 // that the hash has acknowledged
-	fields    []string
-	positions []int // of the fields' keys in the batch
+	positions []int // in the batch
 }
 
-func (s *Store) newRead(p int, pending bool) read {
+func (s *Store) newRead(p int, pending bool, positions []int) read {
 	if pending {
-		return read{hash: s.partitions[p].pending, pending: true, stamp: s.partitions[p].writes.Load()}
+		return read{s.partitions[p].pending, true, s.partitions[p].writes.Load(), positions}
 	}
-	return read{hash: s.partitions[p].rows, stamp: s.last.Load().Commit}
-}
-
-// plan groups the keys at the wanted positions into reads.
-func (s *Store) plan(keys []int64, fields string, wanted []int, tryPending bool) (reads []read) {
-	filling := make([]int, 2*len(s.partitions)) // by hash: 1 + the index of its last read
-	room := min(requestKeys, len(wanted)/len(s.partitions)*5/4+4)
-	for _, i := range wanted {
-		p, pending := partitionOf(keys[i], len(s.partitions)), tryPending && s.dirty.mayHold(keys[i])
-		hash := 2 * p
-		if pending {
-			hash++
-		}
-		if filling[hash] == 0 || len(reads[filling[hash]-1].fields) == requestKeys {
-			r := s.newRead(p, pending)
-			r.fields, r.positions = make([]string, 0, room), make([]int, 0, room)
-			reads = append(reads, r)
-			filling[hash] = len(reads)
-		}
-		r := &reads[filling[hash]-1]
-		r.fields, r.positions = append(r.fields, fields[i*keySize:][:keySize]), append(r.positions, i)
-	}
-	return reads
+	return read{s.partitions[p].rows, false, s.last.Load().Commit, positions}
 }
 
 // run sends the reads, checks the stamp in each reply, and passes on its values.
-func (s *Store) run(ctx context.Context, reads []read, each func(r *read, n int, value *valkey.ValkeyMessage) error) error {
+func (s *Store) run(ctx context.Context, reads []read, fields fields, receive func(r *read, i int, value *valkey.ValkeyMessage) error) error {
 	replies, err := s.client.pipeline(ctx, func() valkey.Commands {
 		commands := make(valkey.Commands, len(reads))
-		for i, r := range reads {
+		for n, r := range reads {
 			stamp := commitStamp
 			if r.pending {
 				stamp = writesStamp
 			}
-			commands[i] = s.client.B().Hmget().Key(r.hash).Field(stamp).Field(r.fields...).Build()
+			command := s.client.B().Hmget().Key(r.hash).Field(stamp)
+			for _, i := range r.positions {
+				command = command.Field(fields.at(i))
+			}
+			commands[n] = command.Build()
 		}
 		return commands
 	})
 	if err != nil {
 		return err
 	}
-	for i := range reads {
-		r := &reads[i]
-		values, err := replies[i].ToArray()
-		if err != nil || len(values) != 1+len(r.fields) {
+	for n, reply := range replies {
+		r := &reads[n]
+		values, err := reply.ToArray()
+		if err != nil || len(values) != 1+len(r.positions) {
 			return s.client.malformed()
 		}
 		if !r.accepts(&values[0]) {
 			return s.client.errorf(store.ErrUnavailable, "%w", errLost)
 		}
-		for n := range r.fields {
-			if err := each(r, n, &values[1+n]); err != nil {
+		for k, i := range r.positions {
+			if err := receive(r, i, &values[1+k]); err != nil {
 				return err
 			}
 		}

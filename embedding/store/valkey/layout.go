@@ -24,7 +24,7 @@ const (
 	clusterSlots = 16384
 	// partitionsPerPrimary trades the size of requests against how evenly the
 	// partitions spread if the cluster grows.
-	partitionsPerPrimary = 16
+	partitionsPerPrimary = 8
 )
 
 // layout names a store's keys. Those that share a {tag} share a cluster slot.

@@ -3,6 +3,7 @@ package valkey
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 
 	"github.com/valkey-io/valkey-go"
 
@@ -33,53 +34,61 @@ func (s *Store) Set(ctx context.Context, keys []int64, rows []byte) error {
 
 // write sends each partition its rows, in the caller's order, and then its stamp.
 func (s *Store) write(ctx context.Context, keys []int64, rows []byte, width int) error {
-	size := keySize + width + checksumSize
-	sealed := slices.Grow(s.sealed[:0], len(keys)*size)
-	s.sealed = nil // the client may still be reading it after an error
-	entries := make([][]string, len(s.partitions))
-	for i, key := range keys {
-		if key < 0 {
-			continue
-		}
+	for _, key := range keys {
 		s.dirty.add(key)
-		sealed = appendSealed(sealed, key, rows[i*width:][:width])
-		p := partitionOf(key, len(entries))
-		if entries[p] == nil {
-			entries[p] = make([]string, 0, len(keys)/len(entries)*5/4+4)
-		}
-		entries[p] = append(entries[p], valkey.BinaryString(sealed[len(sealed)-size:]))
 	}
+	batch := groupPositions(s.partitionsOf(keys), len(s.partitions))
+	size := keySize + width + checksumSize
+	s.sealed = slices.Grow(s.sealed[:0], len(batch.positions)*size)
 
-	sent := 0
-	_, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
-		sent++
-		for p := range entries {
-			commands = s.appendWrite(commands, &s.partitions[p], entries[p])
+	var retried atomic.Bool
+	err := inLanes(len(s.partitions), len(batch.positions), func(first, end int) error {
+		// Each lane fills its own part of the buffer, a partition at a time.
+		lane := s.sealed[batch.starts[first]*size : batch.starts[first]*size]
+		entries := make([][]byte, end)
+		for p := first; p < end; p++ {
+			start := len(lane)
+			for _, i := range batch.group(p) {
+				lane = appendSealed(lane, keys[i], rows[i*width:][:width])
+			}
+			entries[p] = lane[start:]
 		}
-		return commands
+		sent := false
+		_, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
+			if sent {
+				retried.Store(true)
+			}
+			sent = true
+			for p := first; p < end; p++ {
+				commands = s.appendWrite(commands, &s.partitions[p], entries[p], size)
+			}
+			return commands
+		})
+		return err
 	})
 	if err != nil {
 		return err
 	}
-	for p := range entries {
-		if entries[p] != nil {
+	for p := range s.partitions {
+		if len(batch.group(p)) > 0 {
 			s.partitions[p].writes.Add(1)
 		}
 	}
-	if sent == 1 {
-		s.sealed = sealed
+	if retried.Load() {
+		s.sealed = nil // a broken connection may still be reading it
 	}
 	return nil
 }
 
-func (s *Store) appendWrite(commands valkey.Commands, p *partition, entries []string) valkey.Commands {
+// appendWrite appends the commands that store entries, each of the given size.
+func (s *Store) appendWrite(commands valkey.Commands, p *partition, entries []byte, size int) valkey.Commands {
 	if len(entries) == 0 {
 		return commands
 	}
-	for request := range slices.Chunk(entries, requestKeys) {
+	for request := range slices.Chunk(entries, requestKeys*size) {
 		command := s.client.B().Hset().Key(p.pending).FieldValue()
-		for _, entry := range request {
-			command = command.FieldValue(entry[:keySize], entry[keySize:])
+		for entry := range slices.Chunk(request, size) {
+			command = command.FieldValue(valkey.BinaryString(entry[:keySize]), valkey.BinaryString(entry[keySize:]))
 		}
 		commands = append(commands, command.Build())
 	}

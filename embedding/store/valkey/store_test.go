@@ -34,11 +34,11 @@ func TestPartitionsSpreadEvenly(t *testing.T) {
 	midStep(t, cluster.URL()+"?name=spread")
 	for _, node := range cluster {
 		hashes := keysLike(t, node, "suri:spread:*:rows")
-		require.InDelta(t, 16, len(hashes), 1)
+		require.InDelta(t, 8, len(hashes), 1)
 		for _, hash := range hashes {
 			rows, err := command(t, node, "HLEN", hash).AsInt64()
 			require.NoError(t, err)
-			require.InDelta(t, rowCount/48, rows, 20)
+			require.InDelta(t, rowCount/24, rows, 25)
 		}
 	}
 }

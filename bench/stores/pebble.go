@@ -1,0 +1,102 @@
+package stores
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"runtime"
+
+	bare "github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/suri/suri/bench/internal/harness"
+	"github.com/suri/suri/embedding/store/pebble"
+)
+
+const pebbleMemory = 128 << 20
+
+func openPebble(env *harness.Env) (client, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	s, err := pebble.Open(dir, pebble.WithMemory(pebbleMemory))
+	if err == nil {
+		env.Cleanup(func() { s.Close() })
+	}
+	return s, err
+}
+
+// barePebble is the engine alone, tuned as the store tunes it: no log, no
+// compression, Bloom filters, the same memory, and reads on every core.
+type barePebble struct{ db *bare.DB }
+
+func openBarePebble(env *harness.Env) (client, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	const buffer = pebbleMemory / 8
+	opts := &bare.Options{
+		FormatMajorVersion:          bare.FormatTableFormatV6,
+		DisableWAL:                  true,
+		DisableTableStats:           true,
+		CacheSize:                   pebbleMemory,
+		MemTableSize:                buffer,
+		MemTableStopWritesThreshold: 3,
+		LBaseMaxBytes:               16 * buffer,
+		L0StopWritesThreshold:       16,
+		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
+		Logger:                      quiet{bare.DefaultLogger},
+	}
+	opts.TargetFileSizes[0] = buffer / 2
+	opts.Levels[0] = bare.LevelOptions{
+		FilterPolicy:   bloom.FilterPolicy(10),
+		IndexBlockSize: 256 << 10,
+		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
+	}
+	db, err := bare.Open(dir, opts)
+	if err == nil {
+		env.Cleanup(func() { db.Close() })
+	}
+	return barePebble{db}, err
+}
+
+type quiet struct{ bare.Logger }
+
+func (quiet) Infof(string, ...any) {}
+
+func (b barePebble) Get(_ context.Context, keys []int64, rows []byte, found []bool) error {
+	var readers errgroup.Group
+	workers := runtime.GOMAXPROCS(0)
+	for worker := range workers {
+		readers.Go(func() error {
+			key := make([]byte, 0, 8)
+			for i := worker * len(keys) / workers; i < (worker+1)*len(keys)/workers; i++ {
+				row, held, err := b.db.Get(binary.BigEndian.AppendUint64(key, uint64(keys[i])))
+				if err != nil {
+					return err
+				}
+				found[i] = copy(rows[i*width:], row) == width
+				held.Close()
+			}
+			return nil
+		})
+	}
+	return readers.Wait()
+}
+
+func (b barePebble) Set(_ context.Context, keys []int64, rows []byte) error {
+	batch := b.db.NewBatchWithSize(len(rows) + 16*len(keys))
+	key := make([]byte, 0, 8)
+	for i := range keys {
+		if err := batch.Set(binary.BigEndian.AppendUint64(key, uint64(keys[i])), rows[i*width:][:width], nil); err != nil {
+			return err
+		}
+	}
+	return errors.Join(batch.Commit(bare.NoSync), batch.Close())
+}
+
+func (b barePebble) Commit(context.Context, []byte) error { return b.db.Flush() }

@@ -1,0 +1,157 @@
+package stores
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	bare "github.com/valkey-io/valkey-go"
+
+	"github.com/suri/suri/bench/internal/harness"
+	"github.com/suri/suri/embedding/store/valkey"
+	"github.com/suri/suri/internal/valkeytest"
+)
+
+// A starter starts servers for one client, and returns the address of one.
+type starter func(*harness.Env) (string, error)
+
+func startServer(env *harness.Env) (string, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return "", err
+	}
+	server, err := valkeytest.Start(dir)
+	if err != nil {
+		return "", markMissing(err)
+	}
+	env.Cleanup(server.Kill)
+	return server.Address, nil
+}
+
+func startCluster(env *harness.Env) (string, error) {
+	if env.Quick {
+		return startServer(env) // a cluster takes seconds to start
+	}
+	dir, err := env.TempDir()
+	if err != nil {
+		return "", err
+	}
+	cluster, err := valkeytest.StartCluster(dir)
+	if err != nil {
+		return "", markMissing(err)
+	}
+	env.Cleanup(cluster.Kill)
+	return cluster[0].Address, nil
+}
+
+func markMissing(err error) error {
+	if errors.Is(err, valkeytest.ErrMissing) {
+		return fmt.Errorf("%w: %w", harness.ErrMissing, err)
+	}
+	return err
+}
+
+func openValkey(start starter) func(*harness.Env) (client, error) {
+	return func(env *harness.Env) (client, error) {
+		address, err := start(env)
+		if err != nil {
+			return nil, err
+		}
+		s, err := valkey.Open(env.Ctx, "valkey://"+address)
+		if err == nil {
+			env.Cleanup(func() { s.Close() })
+		}
+		return s, err
+	}
+}
+
+// bareValkey keeps a row in a plain key, and pipelines MGET and MSET of up to
+// 500 keys. On a cluster, hash tags group the keys to make those commands legal.
+type bareValkey struct {
+	bare.Client
+	tags []string
+}
+
+func openBareValkey(start starter) func(*harness.Env) (client, error) {
+	return func(env *harness.Env) (client, error) {
+		address, err := start(env)
+		if err != nil {
+			return nil, err
+		}
+		c, err := bare.NewClient(bare.ClientOption{InitAddress: []string{address}, DisableCache: true})
+		if err != nil {
+			return nil, err
+		}
+		env.Cleanup(c.Close)
+		if c.Mode() != bare.ClientModeCluster {
+			return bareValkey{c, []string{""}}, nil
+		}
+		tags := make([]string, 24) // as many as the store has
+		for i := range tags {
+			tags[i] = "{" + strconv.Itoa(i) + "}"
+		}
+		return bareValkey{c, tags}, nil
+	}
+}
+
+// requests returns the name of each key, and the positions for each command.
+func (b bareValkey) requests(keys []int64) (names []string, requests [][]int) {
+	names = make([]string, len(keys))
+	arena, groups := make([]byte, 0, 12*len(keys)), make([][]int, len(b.tags))
+	for i, key := range keys {
+		group, start := int(key)%len(b.tags), len(arena)
+		arena = binary.BigEndian.AppendUint64(append(arena, b.tags[group]...), uint64(key))
+		names[i], groups[group] = bare.BinaryString(arena[start:]), append(groups[group], i)
+	}
+	for _, group := range groups {
+		requests = slices.AppendSeq(requests, slices.Chunk(group, 500))
+	}
+	return names, requests
+}
+
+func (b bareValkey) Get(ctx context.Context, keys []int64, rows []byte, found []bool) error {
+	names, requests := b.requests(keys)
+	commands := make(bare.Commands, len(requests))
+	for r, positions := range requests {
+		command := b.B().Mget().Key(names[positions[0]])
+		for _, i := range positions[1:] {
+			command = command.Key(names[i])
+		}
+		commands[r] = command.Build()
+	}
+	for r, reply := range b.DoMulti(ctx, commands...) {
+		values, err := reply.ToArray()
+		if err != nil {
+			return err
+		}
+		for n, i := range requests[r] {
+			row, err := values[n].ToString()
+			found[i] = err == nil
+			copy(rows[i*width:], row)
+		}
+	}
+	return nil
+}
+
+func (b bareValkey) Set(ctx context.Context, keys []int64, rows []byte) error {
+	names, requests := b.requests(keys)
+	commands := make(bare.Commands, len(requests))
+	for r, positions := range requests {
+		command := b.B().Mset().KeyValue()
+		for _, i := range positions {
+			command = command.KeyValue(names[i], bare.BinaryString(rows[i*width:][:width]))
+		}
+		commands[r] = command.Build()
+	}
+	for _, reply := range b.DoMulti(ctx, commands...) {
+		if err := reply.Error(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (bareValkey) Commit(context.Context, []byte) error { return nil }

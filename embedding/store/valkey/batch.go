@@ -1,0 +1,76 @@
+package valkey
+
+import (
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A batch goes out in rounds, which bound memory and the work under one
+// time-out. A round goes in lanes, so that the client works on one while the
+// servers work on another, and a lane in requests, each short enough not to hold
+// up a server's other clients.
+const (
+	roundKeys   = 16384
+	roundBytes  = 16 << 20
+	laneKeys    = 1024
+	maxLanes    = 3
+	requestKeys = 500
+)
+
+func keysPerRound(width int) int { return min(max(roundBytes/max(width, 1), 1), roundKeys) }
+
+// inLanes splits items 0 to n, which have this many keys in all, into ranges,
+// and calls work on all the ranges at once.
+func inLanes(n, keys int, work func(first, end int) error) error {
+	lanes := min(n, keys/laneKeys, maxLanes)
+	if lanes <= 1 {
+		return work(0, n)
+	}
+	var group errgroup.Group
+	for lane := range lanes {
+		group.Go(func() error { return work(lane*n/lanes, (lane+1)*n/lanes) })
+	}
+	return group.Wait()
+}
+
+// grouped is positions in a batch, in order within each group.
+type grouped struct {
+	positions []int
+	starts    []int // of each group, and then the end
+}
+
+// groupPositions sorts the positions of groupOf by its values, which are less
+// than groups. It leaves out those with a negative value.
+func groupPositions(groupOf []int, groups int) grouped {
+	starts := make([]int, groups+1)
+	for _, group := range groupOf {
+		if group >= 0 {
+			starts[group+1]++
+		}
+	}
+	for group := range groups {
+		starts[group+1] += starts[group]
+	}
+	positions, next := make([]int, starts[groups]), slices.Clone(starts)
+	for i, group := range groupOf {
+		if group >= 0 {
+			positions[next[group]] = i
+			next[group]++
+		}
+	}
+	return grouped{positions, starts}
+}
+
+func (g grouped) group(i int) []int { return g.positions[g.starts[i]:g.starts[i+1]] }
+
+// partitionsOf returns the partition of each key, or -1 for a negative key.
+func (s *Store) partitionsOf(keys []int64) []int {
+	partitions := make([]int, len(keys))
+	for i, key := range keys {
+		if partitions[i] = -1; key >= 0 {
+			partitions[i] = partitionOf(key, len(s.partitions))
+		}
+	}
+	return partitions
+}
