@@ -47,11 +47,13 @@ func openBarePebble(env *harness.Env) (client, error) {
 		MemTableSize:                buffer,
 		MemTableStopWritesThreshold: 3,
 		LBaseMaxBytes:               16 * buffer,
+		FlushSplitBytes:             1 << 40,
+		L0CompactionFileThreshold:   16,
 		L0StopWritesThreshold:       16,
 		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
 		Logger:                      quiet{bare.DefaultLogger},
 	}
-	opts.TargetFileSizes[0] = buffer / 2
+	opts.TargetFileSizes[0] = buffer
 	opts.Levels[0] = bare.LevelOptions{
 		FilterPolicy:   bloom.FilterPolicy(10),
 		IndexBlockSize: 256 << 10,

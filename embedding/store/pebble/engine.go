@@ -59,10 +59,13 @@ func (e *engine) options(o options, last *record) *pebble.Options {
 		MemTableSize:                uint64(buffer),
 		MemTableStopWritesThreshold: 3,
 		LBaseMaxBytes:               16 * buffer,
-		MaxManifestFileSize:         32 << 10, // every commit saves it whole
-		L0StopWritesThreshold:       1 << 30,  // see admit
-		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
-		Logger:                      quietLogger{},
+		// Keep the tables that a commit must sync few, however large the store.
+		FlushSplitBytes:            1 << 40,
+		L0CompactionFileThreshold:  16,
+		MaxManifestFileSize:        32 << 10, // every commit saves it whole
+		L0StopWritesThreshold:      1 << 30,  // see admit
+		CompactionConcurrencyRange: func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
+		Logger:                     quietLogger{},
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { _ = e.fail(err) },
 			DataCorruption:  func(info pebble.DataCorruptionInfo) { _ = e.fail(info.Details) },
@@ -70,7 +73,7 @@ func (e *engine) options(o options, last *record) *pebble.Options {
 			CompactionEnd:   func(pebble.CompactionInfo) { e.noteProgress() },
 		},
 	}
-	opts.TargetFileSizes[0] = buffer / 2
+	opts.TargetFileSizes[0] = buffer
 	opts.Levels[0] = pebble.LevelOptions{ // the other levels inherit these
 		FilterPolicy:   bloom.FilterPolicy(10),
 		IndexBlockSize: 256 << 10,
