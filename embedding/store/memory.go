@@ -79,16 +79,7 @@ func (m *Memory) Scan(ctx context.Context, first, last int64, visit func(key int
 	if err := m.ready(ctx); err != nil {
 		return err
 	}
-	var keys []int64
-	for _, rows := range []map[int64][]byte{m.pending, m.committed} {
-		for key := range rows {
-			if first <= key && key <= last {
-				keys = append(keys, key)
-			}
-		}
-	}
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
+	for _, key := range m.keys(max(first, 0), last) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -139,4 +130,29 @@ func (m *Memory) row(key int64) []byte {
 		return row
 	}
 	return m.committed[key]
+}
+
+// keys returns the keys from first to last in order, at a cost that follows the
+// size of the range or of the store, whichever is less.
+func (m *Memory) keys(first, last int64) (keys []int64) {
+	if last < first {
+		return nil
+	}
+	if last-first < int64(len(m.pending)+len(m.committed)) {
+		for i := range last - first + 1 {
+			if m.row(first+i) != nil {
+				keys = append(keys, first+i)
+			}
+		}
+		return keys
+	}
+	for _, rows := range []map[int64][]byte{m.pending, m.committed} {
+		for key := range rows {
+			if first <= key && key <= last {
+				keys = append(keys, key)
+			}
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }

@@ -27,15 +27,15 @@ const (
 var ErrMissing = errors.New(program + " is not on PATH; install it with `micromamba install -c conda-forge valkey-server`, or see https://valkey.io/download")
 
 // Need skips the test if the server is not installed, or fails it under CI=true.
-func Need(t testing.TB) {
-	t.Helper()
+func Need(tb testing.TB) {
+	tb.Helper()
 	if _, err := exec.LookPath(program); err == nil {
 		return
 	}
 	if os.Getenv("CI") == "true" {
-		t.Fatal(ErrMissing)
+		tb.Fatal(ErrMissing)
 	}
-	t.Skip(ErrMissing)
+	tb.Skip(ErrMissing)
 }
 
 // Server is one server process. It saves nothing unless its settings say so.

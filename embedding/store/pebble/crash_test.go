@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/race"
 )
 
 var syncs = []errorfs.OpKind{errorfs.OpFileSync, errorfs.OpFileSyncData}
@@ -80,12 +81,19 @@ func TestDiskFaults(t *testing.T) {
 			start := vfs.NewCrashableMem()
 			storeAt(t, start, "store", 1)
 			runs := 0
-			for n := int64(1); fault.strike(t, start.CrashClone(vfs.CrashCloneCfg{}), n, runs%2 == 0); n += 1 + n/2 {
+			for n := int64(1); fault.strike(t, start.CrashClone(vfs.CrashCloneCfg{}), n, runs%2 == 0); n = nextOperation(n) {
 				runs++
 			}
-			require.GreaterOrEqual(t, runs, 2)
+			require.GreaterOrEqual(t, runs, 1)
 		})
 	}
+}
+
+func nextOperation(n int64) int64 {
+	if race.Enabled { // the engine checks its invariants, and is twenty times slower
+		return 2 + 6*n
+	}
+	return n + 1 + n/4
 }
 
 type diskFault struct {

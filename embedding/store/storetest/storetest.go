@@ -82,7 +82,7 @@ func (s *subject) commit(metadata string) {
 func (s *subject) holds(versions map[int64]int, absent ...int64) {
 	s.t.Helper()
 	keys := s.scan(0, math.MaxInt64, func(key int64, row []byte) {
-		require.Equal(s.t, rowsOf(versions[key], key), row, "scanned row %d", key)
+		s.isRow(row, versions[key], key)
 	})
 	require.Len(s.t, keys, len(versions), "rows in the store")
 
@@ -91,10 +91,18 @@ func (s *subject) holds(versions map[int64]int, absent ...int64) {
 	require.NoError(s.t, s.Get(s.t.Context(), keys, rows, found))
 	for i, key := range keys {
 		version, held := versions[key]
-		require.Equal(s.t, held, found[i], "found key %d", key)
-		if held {
-			require.Equal(s.t, rowsOf(version, key), rows[i*width:][:width], "row %d", key)
+		if found[i] != held {
+			s.t.Fatalf("found is %t for key %d, want %t", found[i], key, held)
 		}
+		if held {
+			s.isRow(rows[i*width:][:width], version, key)
+		}
+	}
+}
+
+func (s *subject) isRow(row []byte, version int, key int64) {
+	if want := rowsOf(version, key); !bytes.Equal(row, want) {
+		s.t.Fatalf("row %d is %x, want %x", key, row, want)
 	}
 }
 
@@ -102,8 +110,8 @@ func (s *subject) holds(versions map[int64]int, absent ...int64) {
 func (s *subject) scan(first, last int64, check func(key int64, row []byte)) (keys []int64) {
 	s.t.Helper()
 	require.NoError(s.t, s.Scan(s.t.Context(), first, last, func(key int64, row []byte) error {
-		if len(keys) > 0 {
-			require.Greater(s.t, key, keys[len(keys)-1], "order of keys")
+		if len(keys) > 0 && key <= keys[len(keys)-1] {
+			s.t.Fatalf("Scan gave key %d after %d", key, keys[len(keys)-1])
 		}
 		if check != nil {
 			check(key, row)

@@ -73,7 +73,7 @@ func (c *client) pipeline(ctx context.Context, build func() valkey.Commands) (re
 		replies = c.DoMulti(ctx, build()...)
 		for _, reply := range replies {
 			if err := reply.Error(); err != nil && !valkey.IsValkeyNil(err) {
-				if _, again := classify(err); !again {
+				if !retryable(err) {
 					return err
 				}
 				failure = err
@@ -106,7 +106,7 @@ func (c *client) retry(ctx context.Context, attempt func(context.Context) error)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if _, again := classify(err); !again || left == 0 {
+		if !retryable(err) || left == 0 {
 			return c.explain(err)
 		}
 		select {

@@ -15,34 +15,51 @@ import (
 // errLost is a stamp that is not what the node had acknowledged.
 var errLost = errors.New("a node has lost writes that it acknowledged, as after a restart, a failover or a flush")
 
-// classify returns the kind of a request's error, and whether it is safe and
-// useful to send the request again.
+// retryable reports whether it is safe and useful to send a request again.
 //
 // A time-out is final: the server may yet run the request, and if a retry and a
 // later write to the same row had overtaken it, it would undo that write.
-func classify(err error) (kind error, retry bool) {
+func retryable(err error) bool {
+	switch replyCode(err) {
+	case "":
+		return !isTimeout(err)
+	case "LOADING", "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY", "MOVED", "ASK", "BUSY":
+		return true
+	}
+	return false
+}
+
+// kindOf returns the store's error for a request's.
+func kindOf(err error) error {
+	switch replyCode(err) {
+	case "", lostCode:
+		return store.ErrUnavailable
+	case "OOM":
+		return store.ErrFull
+	case "NOAUTH", "WRONGPASS", "NOPERM", "DENIED", "ACL":
+		return store.ErrDenied
+	case "WRONGTYPE":
+		return store.ErrNotStore
+	case lockedCode:
+		return store.ErrLocked
+	}
+	switch {
+	case retryable(err):
+		return store.ErrUnavailable
+	case strings.Contains(err.Error(), "No space left"):
+		return store.ErrFull
+	}
+	return store.ErrIO
+}
+
+// replyCode returns the first word of a server's error, or "" for any other.
+func replyCode(err error) string {
 	reply, ok := errors.AsType[*valkey.ValkeyError](err)
 	if !ok {
-		return store.ErrUnavailable, !isTimeout(err)
+		return ""
 	}
-	switch code, _, _ := strings.Cut(reply.Error(), " "); code {
-	case "LOADING", "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY", "MOVED", "ASK", "BUSY":
-		return store.ErrUnavailable, true
-	case "OOM":
-		return store.ErrFull, false
-	case "NOAUTH", "WRONGPASS", "NOPERM", "DENIED", "ACL":
-		return store.ErrDenied, false
-	case "WRONGTYPE":
-		return store.ErrNotStore, false
-	case lockedCode:
-		return store.ErrLocked, false
-	case lostCode:
-		return store.ErrUnavailable, false
-	}
-	if strings.Contains(reply.Error(), "No space left") {
-		return store.ErrFull, false
-	}
-	return store.ErrIO, false
+	code, _, _ := strings.Cut(reply.Error(), " ")
+	return code
 }
 
 func isTimeout(err error) bool {
@@ -52,7 +69,7 @@ func isTimeout(err error) bool {
 
 // explain turns a request's error into the store's.
 func (c *client) explain(err error) error {
-	kind, _ := classify(err)
+	kind := kindOf(err)
 	switch text := err.Error(); {
 	case isTimeout(err):
 		return c.errorf(kind, "no answer within %v", c.timeout)

@@ -45,7 +45,7 @@ func sharedCluster(t *testing.T) valkeytest.Cluster {
 	t.Helper()
 	valkeytest.Need(t)
 	shared.Do(func() {
-		if shared.dir, shared.err = os.MkdirTemp("", "cluster"); shared.err == nil {
+		if shared.dir, shared.err = os.MkdirTemp("", "cluster"); shared.err == nil { //nolint:usetesting // it outlives the test
 			shared.cluster, shared.err = valkeytest.StartCluster(shared.dir)
 		}
 	})

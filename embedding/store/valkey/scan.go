@@ -6,15 +6,14 @@ import (
 	"slices"
 
 	"github.com/valkey-io/valkey-go"
-
-	"github.com/suri/suri/embedding/store"
 )
 
 // scanKeys is how many keys one pass of a Scan puts in order.
 const scanKeys = 4 << 20
 
-// Scan implements [store.Store]. Hashes have no order, so it lists all the
-// store's keys, and does that again for each four million rows that it visits.
+// Scan implements [store.Store]. Hashes have no order, so it asks for every key
+// in the range if those are fewer than the rows in the store. Otherwise it lists
+// the store's keys, and does that again for each four million rows that it visits.
 func (s *Store) Scan(ctx context.Context, first, last int64, visit func(key int64, row []byte) error) error {
 	return s.scan(ctx, first, last, scanKeys, visit)
 }
@@ -25,8 +24,19 @@ func (s *Store) scan(ctx context.Context, first, last int64, pass int, visit fun
 	if err := s.ready(ctx); err != nil {
 		return err
 	}
+	if first = max(first, 0); first > last {
+		return nil
+	}
+	size, err := s.size(ctx)
+	if err != nil {
+		return s.failRead(ctx, err)
+	}
+	candidates := s.smallestKeys
+	if last-first < size {
+		candidates = everyKey
+	}
 	for {
-		keys, err := s.smallestKeys(ctx, first, last, pass)
+		keys, err := candidates(ctx, first, last, pass)
 		if err != nil {
 			return s.failRead(ctx, err)
 		}
@@ -40,7 +50,33 @@ func (s *Store) scan(ctx context.Context, first, last int64, pass int, visit fun
 	}
 }
 
-// smallestKeys returns, in order, the first limit keys from first to last.
+// size returns roughly how many rows the store has.
+func (s *Store) size(ctx context.Context) (size int64, err error) {
+	replies, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
+		for p := range s.partitions {
+			commands = append(commands,
+				s.client.B().Hlen().Key(s.partitions[p].rows).Build(),
+				s.client.B().Hlen().Key(s.partitions[p].pending).Build())
+		}
+		return commands
+	})
+	for _, reply := range replies {
+		n, _ := reply.AsInt64() // the estimate only chooses a method
+		size += n
+	}
+	return size, err
+}
+
+// everyKey returns the first limit numbers from first to last.
+func everyKey(_ context.Context, first, last int64, limit int) ([]int64, error) {
+	keys := make([]int64, min(last-first+1, int64(limit)))
+	for i := range keys {
+		keys[i] = first + int64(i)
+	}
+	return keys, nil
+}
+
+// smallestKeys returns, in order, the first limit stored keys from first to last.
 func (s *Store) smallestKeys(ctx context.Context, first, last int64, limit int) (keys []int64, err error) {
 	trim := func() {
 		slices.Sort(keys)
@@ -96,14 +132,14 @@ func (s *Store) list(ctx context.Context, hash string, note func(key int64)) err
 
 func (s *Store) visitRows(ctx context.Context, keys []int64, visit func(key int64, row []byte) error) error {
 	var buffer []byte
-	for round := range slices.Chunk(keys, requestKeys) {
+	for round := range slices.Chunk(keys, laneKeys) {
 		rows := make([][]byte, len(round))
 		if err := s.fetch(ctx, round, func(i int, row []byte) error { rows[i] = row; return nil }); err != nil {
 			return s.failRead(ctx, err)
 		}
 		for i, key := range round {
 			if rows[i] == nil {
-				return s.fail(ctx, s.client.errorf(store.ErrCorrupt, "row %d has disappeared", key))
+				continue
 			}
 			buffer = append(buffer[:0], rows[i]...)
 			if err := visit(key, buffer); err != nil {
