@@ -46,3 +46,5 @@ require (
 	gorgonia.org/cu v0.9.6 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 )
+
+tool github.com/suri/suri/cmd/surigen

@@ -1,6 +1,11 @@
 package abi
 
-import "github.com/suri/suri/internal/kernel"
+import (
+	"unsafe"
+
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/kernel"
+)
 
 // Version1 is referred to by code that was generated for version 1 of this interface, so that it
 // does not build against a library that lacks it.
@@ -39,13 +44,22 @@ func Region(n int64, size int) int {
 	return (int(n)*size + align - 1) &^ (align - 1)
 }
 
+// Arg returns the argument at an offset in the block.
+func Arg[T device.Integer](args unsafe.Pointer, offset int) T { return *(*T)(unsafe.Add(args, offset)) }
+
 // Quo is a / b, or 0 where the kernel itself will fault.
-func Quo[T int64 | uint64](a, b T) T {
+func Quo[T device.Integer](a, b T) T {
 	if b == 0 {
 		return 0
 	}
 	return a / b
 }
 
-// Rem is a % b, or 0 where the kernel itself will fault.
-func Rem[T int64 | uint64](a, b T) T { return a - Quo(a, b)*b }
+// Rem is a % b, or a where the kernel itself will fault.
+func Rem[T device.Integer](a, b T) T { return a - Quo(a, b)*b }
+
+// Min is the built-in min, which the kernel's package may have given another meaning.
+func Min[T device.Integer](a, b T) T { return min(a, b) }
+
+// Max is the built-in max.
+func Max[T device.Integer](a, b T) T { return max(a, b) }

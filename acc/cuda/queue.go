@@ -65,7 +65,7 @@ func (q *queue) launch(l *kernel.Launch, shape kernel.Shape) (err error) {
 	// Other queues may be reading l, if it is in a graph.
 	q.params = append(q.params[:0], l.Params...)
 	own := kernel.Launch{Kernel: l.Kernel, Params: q.params}
-	own.SetControl(q.control.address, 0)
+	own.SetControl(q.control.address)
 	return launchKernel(q.device.context, q.stream, f.entry, shape.Blocks, shape.Threads, shape.Scratch, q.params)
 }
 

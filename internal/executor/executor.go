@@ -51,7 +51,7 @@ func (r *Run) Start(kind Kind, level Level, l *kernel.Launch) error {
 		if r.native.entry == nil {
 			return fmt.Errorf("kernel %s has no native code in this build", l.Kernel.Name)
 		}
-		r.native.control.Launch = uint64(l.Kernel.ID())
+		r.native.control.Kernel = uint64(l.Kernel.ID())
 		return nil
 	}
 	body, ok := l.Body.(interface{ Run(*device.Thread) })

@@ -97,8 +97,7 @@ func (f *Fault) Unwrap() error { return f.Err }
 type Control struct {
 	Failed uint32 // not zero once a thread has faulted; written last
 	Site   uint32 // index in Kernel.Sites
-	Launch uint64 // the launch's second header word: the kernel's ID, with the back end's tag above it
-	Epoch  uint64 // the back end's own; a fault copies it to the report
+	Kernel uint64 // ID
 	A, B   int64
 	Ticket uint64
 
@@ -112,7 +111,7 @@ func (c *Control) Err() error {
 	if c.Failed == 0 {
 		return nil
 	}
-	k := registry[uint32(c.Launch)]
+	k := registry[c.Kernel]
 	site := k.Sites[c.Site]
 	decl, line, kind := site[0], site[1], SiteKind(site[2])
 	var err error

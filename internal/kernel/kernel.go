@@ -17,7 +17,6 @@ import (
 // A Package holds what the kernels of one Go package have in common.
 type Package struct {
 	Path   string // import path
-	Name   string
 	Source fs.FS  // the files that Decls names, as they were when the program was built
 	Decls  []Decl // every declaration that the kernels were compiled from
 	CUDA   string // see CUDASources

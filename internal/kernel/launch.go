@@ -25,11 +25,7 @@ func ParamWords(size uintptr) int { return HeaderWords + max(1, int(size+7)/8) }
 // Args returns the address of the arguments.
 func (l *Launch) Args() unsafe.Pointer { return unsafe.Pointer(&l.Params[HeaderWords]) }
 
-// SetControl fills in the header with the device address of the Control that the launch is to
-// use, and a tag by which the back end can tell which launch faulted.
-func (l *Launch) SetControl(address uint64, tag uint32) {
-	l.Params[0], l.Params[1] = address, uint64(tag)<<32|uint64(l.Kernel.id)
+// SetControl fills in the header with the device address of the Control that the launch is to use.
+func (l *Launch) SetControl(address uint64) {
+	l.Params[0], l.Params[1] = address, uint64(l.Kernel.id)
 }
-
-// Tag returns the tag of the launch that faulted.
-func (c *Control) Tag() uint32 { return uint32(c.Launch >> 32) }

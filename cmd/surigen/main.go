@@ -1,0 +1,115 @@
+// Surigen compiles the functions marked //suri:kernel in Go packages. For each it writes a typed
+// launcher, C for the CPU and C++ for CUDA.
+//
+// Usage:
+//
+//	surigen [-check] [-v] [packages]
+//	surigen -env
+//
+// The usual way to run it is a line in the kernels' package, and then go generate:
+//
+//	//go:generate go tool surigen
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/suri/suri/internal/compile"
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/cudaenv"
+)
+
+const usage = `Usage: surigen [-check] [-v] [packages]
+       surigen -env
+
+Surigen compiles the functions marked //suri:kernel in the given packages, by
+default the one in the current folder, and writes their launchers and C.
+
+Examples:
+  go tool surigen ./...
+  eval "$(go tool surigen -env)" && go test -tags cuda ./...
+
+Flags:
+`
+
+func main() { os.Exit(run(os.Args[1:], os.Stdout, os.Stderr)) }
+
+// run returns the exit code: 1 for errors in kernels or stale output, and 2 for a bad command line.
+func run(args []string, stdout, stderr io.Writer) int {
+	flags := flag.NewFlagSet("surigen", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		_, _ = fmt.Fprint(stderr, usage)
+		flags.PrintDefaults()
+	}
+	check := flags.Bool("check", false, "write nothing, and fail if generated code is stale")
+	env := flags.Bool("env", false, "print the CGO settings that build with -tags cuda, for a shell to evaluate")
+	verbose := flags.Bool("v", false, "say which loops have their checks hoisted and can be vectorised, and why the others cannot")
+	err := flags.Parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return 0
+	case err != nil:
+		return 2
+	case *env:
+		var exports string
+		if exports, err = cudaenv.Exports(); err == nil {
+			_, err = fmt.Fprint(stdout, exports)
+		}
+	default:
+		err = generate(flags.Args(), *check, *verbose, stdout)
+	}
+	if err != nil {
+		_, _ = fmt.Fprintln(stderr, err)
+		return 1
+	}
+	return 0
+}
+
+func generate(patterns []string, check, verbose bool, stdout io.Writer) error {
+	if len(patterns) == 0 {
+		patterns = []string{"."}
+	}
+	result, err := compile.Generate("", patterns...)
+	if err != nil {
+		return fmt.Errorf("surigen: %w", err)
+	}
+	if len(result.Errors) > 0 {
+		return errors.New(format(result.Errors))
+	}
+	if verbose && len(result.Remarks) > 0 {
+		_, _ = fmt.Fprintln(stdout, format(result.Remarks))
+	}
+	if !check {
+		return result.Files.Write()
+	}
+	stale, err := result.Files.Stale()
+	for _, path := range stale {
+		err = errors.Join(err, fmt.Errorf("%s is stale; run go generate", relative(path)))
+	}
+	return err
+}
+
+func format(messages []diag.Message) string {
+	lines := make([]string, len(messages))
+	for i, m := range messages {
+		lines[i] = m.Format(relative)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// relative shortens path as the go command does.
+func relative(path string) string {
+	if dir, err := os.Getwd(); err == nil {
+		if short, err := filepath.Rel(dir, path); err == nil && len(short) < len(path) {
+			return short
+		}
+	}
+	return path
+}

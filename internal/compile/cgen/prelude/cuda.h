@@ -1,0 +1,280 @@
+// The prelude for CUDA, in C++17 for NVRTC. See common.h for the form of this file.
+
+// Always
+
+typedef bool b8;
+#define SURI_FN static __device__ __forceinline__
+#define SURI_PURE static constexpr __host__ __device__ __forceinline__
+#define SURI_TABLE static __device__
+#define SURI_ASSERT(claim) static_assert(claim, #claim)
+#define MAKE(T, ...) (T{__VA_ARGS__})
+#define ZERO(T) (T{})
+#define UNROLL(n) _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+
+#define suri_block ((i64)blockIdx.x)
+#define suri_blocks ((i64)gridDim.x)
+#define suri_thread ((i64)threadIdx.x)
+#define suri_threads ((i64)SURI_THREADS)
+
+// The block size is a multiple of 32, so every warp is whole.
+#define SURI_WARP 0xffffffffu
+#define SURI_WARPS (SURI_THREADS / 32)
+
+extern __shared__ __align__(16) char suri_scratch[];
+
+// On demand
+
+template <class Args> struct suri_params {
+	suri_control *control;
+	u64 kernel;
+	Args args;
+};
+
+// Records the stream's first fault and ends the thread. A trap would poison the whole context.
+[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+	if (atomicExch(&c->failed, 1u) == 0) {
+		volatile suri_control *report = (suri_control *)c->report;
+		report->site = site;
+		report->kernel = kernel;
+		report->a = a;
+		report->b = b;
+		__threadfence_system();
+		report->failed = 1;
+	}
+	asm volatile("exit;");
+	__builtin_unreachable();
+}
+
+// Whoever draws the last of the n tickets resets the counter for the next launch.
+SURI_FN i64 suri_draw(suri_control *c, i64 n) {
+	__shared__ i64 drawn;
+	if (threadIdx.x == 0 && (drawn = (i64)atomicAdd(&c->ticket, 1ull)) == n - 1) atomicExch(&c->ticket, 0ull);
+	__syncthreads();
+	i64 ticket = drawn;
+	__syncthreads();
+	return ticket;
+}
+
+#define suri_ticket(n) suri_draw(suri_state, n)
+
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
+
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
+
+SURI_FN u16 suri_to_half(f32 x) {
+	u16 h;
+	asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x));
+	return h;
+}
+
+SURI_FN f32 suri_from_half(u16 h) {
+	f32 x;
+	asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h));
+	return x;
+}
+
+SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+SURI_FN i64 suri_leading_zeros32(u32 x) { return __clz((i32)x); }
+
+SURI_FN i64 suri_leading_zeros64(u64 x) { return __clzll((i64)x); }
+
+SURI_FN i64 suri_trailing_zeros32(u32 x) { return __clz((i32)__brev(x)); }
+
+SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
+
+SURI_FN i64 suri_ones32(u32 x) { return __popc(x); }
+
+SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
+
+SURI_FN u32 suri_reverse32(u32 x) { return __brev(x); }
+
+template <class T> SURI_FN void suri_copy(T *dst, const T *src, i64 n) {
+	if (dst < src) {
+		for (i64 i = 0; i < n; i++) dst[i] = src[i];
+	} else {
+		while (n-- > 0) dst[n] = src[n];
+	}
+}
+
+template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
+	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
+}
+
+// As much of a V as one load can take.
+template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri_chunk {
+	static constexpr int count = (sizeof(V) < 16 ? sizeof(V) : 16) / sizeof(T);
+	T at[count];
+};
+
+// The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p) {
+	typedef suri_chunk<V, T> Chunk;
+	V v;
+	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
+			Chunk chunk = ((const Chunk *)p)[c];
+			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
+		}
+	} else {
+		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+	}
+	return v;
+}
+
+template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+	typedef suri_chunk<V, T> Chunk;
+	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
+			Chunk chunk;
+			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
+			((Chunk *)p)[c] = chunk;
+		}
+	} else {
+		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
+	}
+}
+
+SURI_FN void suri_sync() { __syncthreads(); }
+
+SURI_FN void suri_sync_warp() { __syncwarp(); }
+
+SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
+
+SURI_FN u64 suri_match_$I($T v) { return __match_any_sync(SURI_WARP, ($REG)v); }
+
+SURI_FN $T suri_shuffle_$T($T v, i64 lane) { return ($T)__shfl_sync(SURI_WARP, ($REG)v, (i32)lane & 31); }
+
+SURI_FN $T suri_sum_$I($T a, $T b) { return ($T)(($U)a + ($U)b); }
+
+SURI_FN $T suri_sum_$F($T a, $T b) { return a + b; }
+
+// Reduces v over the warp with op or, for integers that fit, with the instruction redux.
+#if __CUDA_ARCH__ >= 800
+#define suri_reduce(T, Reg, op, redux) \
+	if (sizeof(T) <= 4 && (T)0.5 == 0) return (T)-1 < 0 ? (T)redux(SURI_WARP, (i32)v) : (T)redux(SURI_WARP, (u32)v); \
+	SURI_BUTTERFLY(T, Reg, op)
+#else
+#define suri_reduce(T, Reg, op, redux) SURI_BUTTERFLY(T, Reg, op)
+#endif
+#define SURI_BUTTERFLY(T, Reg, op) \
+	UNROLL() for (int d = 16; d > 0; d /= 2) v = op(v, (T)__shfl_xor_sync(SURI_WARP, (Reg)v, d)); \
+	return v
+
+SURI_FN $T suri_warp_sum_$T($T v) { suri_reduce($T, $REG, suri_sum_$T, __reduce_add_sync); }
+
+SURI_FN $T suri_warp_min_$T($T v) { suri_reduce($T, $REG, suri_min_$T, __reduce_min_sync); }
+
+SURI_FN $T suri_warp_max_$T($T v) { suri_reduce($T, $REG, suri_max_$T, __reduce_max_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN $T suri_from_warps_$T($T v, $T spare) {
+	__shared__ $T values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN $T suri_block_sum_$T($T v) { return suri_warp_sum_$T(suri_from_warps_$T(suri_warp_sum_$T(v), ($T)-0.0)); }
+
+SURI_FN $T suri_block_min_$T($T v) { return suri_warp_min_$T(suri_from_warps_$T(suri_warp_min_$T(v), v)); }
+
+SURI_FN $T suri_block_max_$T($T v) { return suri_warp_max_$T(suri_from_warps_$T(suri_warp_max_$T(v), v)); }
+
+// The inclusive sum over the first lanes of the warp.
+SURI_FN $T suri_running_$T($T v, int lanes) {
+	UNROLL() for (int d = 1; d < lanes; d *= 2) {
+		$T lower = ($T)__shfl_up_sync(SURI_WARP, ($REG)v, d);
+		if (threadIdx.x % 32 >= d) v = suri_sum_$T(lower, v);
+	}
+	return v;
+}
+
+// The exclusive sum, given the inclusive one.
+SURI_FN $T suri_before_$I($T running, $T v) { return ($T)(($U)running - ($U)v); }
+
+SURI_FN $T suri_before_$F($T running, $T) {
+	$T before = __shfl_up_sync(SURI_WARP, running, 1);
+	return threadIdx.x % 32 ? before : 0;
+}
+
+SURI_FN $T suri_warp_scan_$T($T v, $T *total) {
+	$T running = suri_running_$T(v, 32);
+	*total = suri_shuffle_$T(running, 31);
+	return suri_before_$T(running, v);
+}
+
+SURI_FN $T suri_block_scan_$T($T v, $T *total) {
+	$T running = suri_running_$T(v, 32);
+	$T warp = suri_from_warps_$T(running, 0);
+	$T warps = suri_running_$T(warp, SURI_WARPS);
+	*total = suri_shuffle_$T(warps, SURI_WARPS - 1);
+	return suri_sum_$T(suri_shuffle_$T(suri_before_$T(warps, warp), threadIdx.x / 32), suri_before_$T(running, v));
+}
+
+SURI_FN $T suri_atomic_load_$T($T *p) { return *(volatile $T *)p; }
+
+SURI_FN void suri_atomic_store_$T($T *p, $T v) { *(volatile $T *)p = v; }
+
+SURI_FN void suri_atomic_publish_$I($T *p, $T v) {
+	asm volatile("st.release.gpu.b$BITS [%0], %1;" : : "l"(p), "$C"(v) : "memory");
+}
+
+SURI_FN $T suri_atomic_swap_$I($T *p, $T v) { return ($T)atomicExch(($U *)p, ($U)v); }
+
+SURI_FN $T suri_atomic_swap_$F($T *p, $T v) { return suri_from_bits_$T(atomicExch(($U *)p, suri_bits_$T(v))); }
+
+SURI_FN $T suri_atomic_compareandswap_$I($T *p, $T old, $T v) { return ($T)atomicCAS(($U *)p, ($U)old, ($U)v); }
+
+SURI_FN $T suri_atomic_add_$I($T *p, $T v) { return ($T)atomicAdd(($U *)p, ($U)v); }
+
+SURI_FN $T suri_atomic_add_$F($T *p, $T v) { return atomicAdd(p, v); }
+
+SURI_FN $T suri_atomic_and_$I($T *p, $T v) { return ($T)atomicAnd(($U *)p, ($U)v); }
+
+SURI_FN $T suri_atomic_or_$I($T *p, $T v) { return ($T)atomicOr(($U *)p, ($U)v); }
+
+SURI_FN $T suri_atomic_xor_$I($T *p, $T v) { return ($T)atomicXor(($U *)p, ($U)v); }
+
+SURI_FN $T suri_atomic_min_$I($T *p, $T v) { return atomicMin(p, v); }
+
+SURI_FN $T suri_atomic_max_$I($T *p, $T v) { return atomicMax(p, v); }
+
+SURI_FN $T suri_update_$F($T *p, $T v, $T op($T, $T)) {
+	for ($U old = *(volatile $U *)p;;) {
+		$U wanted = suri_bits_$T(op(suri_from_bits_$T(old), v));
+		$U seen = wanted == old ? old : atomicCAS(($U *)p, old, wanted);
+		if (seen == old) return suri_from_bits_$T(old);
+		old = seen;
+	}
+}
+
+SURI_FN $T suri_atomic_min_$F($T *p, $T v) { return suri_update_$T(p, v, suri_min_$T); }
+
+SURI_FN $T suri_atomic_max_$F($T *p, $T v) { return suri_update_$T(p, v, suri_max_$T); }
+
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 64 == 63 && *(volatile u32 *)&c->failed; }
+
+SURI_FN b8 suri_await_relaxed_$I(suri_control *c, $T *p, $T old, $T *v) {
+	for (u32 spins = 0; (*v = *(volatile $T *)p) == old; spins++) {
+		if (suri_abandoned(c, spins)) return false;
+	}
+	return true;
+}
+
+SURI_FN b8 suri_await_$I(suri_control *c, $T *p, $T old, $T *v) {
+	for (u32 spins = 0; !suri_abandoned(c, spins); spins++) {
+		asm volatile("ld.acquire.gpu.b$BITS %0, [%1];" : "=$C"(*v) : "l"(p) : "memory");
+		if (*v != old) return true;
+	}
+	return false;
+}

@@ -1,0 +1,137 @@
+// Package compile is the kernel compiler. Its stages are packages of their own:
+//
+//	load   finds kernels, and type-checks what they reach
+//	lower  checks the subset, and inlines each kernel into the form of package ir, once a target
+//	opt    checks pointers, hoists index checks and shapes loops
+//	cgen   prints C and CUDA
+//	gogen  prints launchers
+package compile
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"go/token"
+	"path/filepath"
+	"slices"
+
+	"github.com/suri/suri/internal/compile/cgen"
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/compile/gogen"
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/load"
+	"github.com/suri/suri/internal/compile/lower"
+	"github.com/suri/suri/internal/compile/opt"
+)
+
+// A Result is what a run of the compiler gives. If there are Errors, Files is empty.
+type Result struct {
+	Files   Files
+	Errors  []diag.Message
+	Remarks []diag.Message // what became of each loop on the CPU
+}
+
+// Generate compiles the kernels of the packages that match patterns in dir. It writes nothing.
+func Generate(dir string, patterns ...string) (*Result, error) {
+	fset := token.NewFileSet()
+	c := &compiler{errs: &diag.List{Fset: fset}, remarks: &diag.List{Fset: fset}, files: make(Files), twins: make(map[string]map[string]bool)}
+	var err error
+	if c.prog, err = load.Load(dir, patterns, c.errs); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(c.prog.Units, func(a, b *load.Unit) int { return int(a.Variant) - int(b.Variant) })
+	for _, u := range c.prog.Units {
+		if u.Variant == load.Plain {
+			c.files.forget(u.Dir)
+		}
+		if err := c.unit(u); err != nil {
+			return nil, err
+		}
+	}
+	if c.errs.Len() > 0 {
+		return &Result{Errors: c.errs.Sorted()}, nil
+	}
+	return &Result{Files: c.files, Remarks: c.remarks.Sorted()}, nil
+}
+
+type compiler struct {
+	prog          *load.Program
+	errs, remarks *diag.List
+	files         Files
+	twins         map[string]map[string]bool // by package: see gogen.Launchers
+}
+
+func (c *compiler) unit(u *load.Unit) error {
+	if len(u.Kernels) == 0 {
+		return nil
+	}
+	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: cgen.NewFile(ir.CPU), gpu: cgen.NewFile(ir.GPU), indices: make(map[string]int)}
+	var kernels []*gogen.Kernel
+	launchers := make(map[string]bool)
+	for _, d := range u.Kernels {
+		k := b.context.Kernel(d)
+		if k == nil {
+			continue
+		}
+		name := gogen.LauncherName(k.Func.Name())
+		if launchers[name] || u.Package.Types.Scope().Lookup(name) != nil {
+			c.errs.Addf(k.Func.Pos(), "the launcher of kernel %s would be %s, but that name is taken; rename one of them", k.Func.Name(), name)
+		}
+		launchers[name] = true
+		kernels = append(kernels, b.kernel(k))
+	}
+	if c.errs.Len() > 0 {
+		return nil
+	}
+
+	names := layouts[u.Variant]
+	cPath := u.Path + "/internal/" + names.cPackage
+	if c.twins[u.Package.Path] == nil {
+		c.twins[u.Package.Path] = make(map[string]bool)
+	}
+	source, err := gogen.Launchers(c.prog, u, kernels, cPath, c.twins[u.Package.Path])
+	if err != nil {
+		return fmt.Errorf("%s: %w", u.Path, err)
+	}
+	c.files[filepath.Join(u.Dir, names.launchers)] = source
+	symbol := fmt.Sprintf("suri_entry_%.8x", sha256.Sum256([]byte(cPath)))
+	for name, text := range gogen.CPackage(names.cPackage, symbol, b.cpu.Text(symbol), b.gpu.Text(symbol)) {
+		c.files[filepath.Join(u.Dir, "internal", names.cPackage, name)] = text
+	}
+	return nil
+}
+
+// A builder compiles the kernels of one unit.
+type builder struct {
+	*compiler
+	context  *lower.Context
+	cpu, gpu *cgen.File
+	indices  map[string]int // of the code so far, so that instances such as int and int64 share theirs
+}
+
+func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
+	out := &gogen.Kernel{Kernel: k}
+	for _, inst := range k.Instances {
+		cpu, uses := b.context.Lower(k, inst, ir.CPU)
+		gpu, gpuUses := b.context.Lower(k, inst, ir.GPU)
+		if cpu == nil || gpu == nil {
+			continue
+		}
+		compiled := gogen.Instance{Instance: inst, CPU: cpu, GPU: gpu, Uses: uses}
+		for _, d := range gpuUses {
+			compiled.Uses = b.prog.Uses(d, compiled.Uses)
+		}
+		compiled.Tuning = opt.Tuning{
+			Cost:   opt.Optimise(cpu, b.errs, b.remarks).Cost,
+			Unroll: opt.Optimise(gpu, b.errs, b.remarks).Unroll,
+		}
+		cpuCode, gpuCode := b.cpu.Print(cpu, &compiled.Sites), b.gpu.Print(gpu, &compiled.Sites)
+		key := k.Func.Name() + cpu.Args.Type.Name + cpuCode.Body + gpuCode.Body
+		if _, ok := b.indices[key]; !ok {
+			b.cpu.Add(cpuCode)
+			b.indices[key] = b.gpu.Add(gpuCode)
+		}
+		compiled.Index = b.indices[key]
+		out.Compiled = append(out.Compiled, compiled)
+	}
+	return out
+}

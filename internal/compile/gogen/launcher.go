@@ -1,0 +1,167 @@
+package gogen
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// LauncherName returns the name of a kernel's launcher: LaunchDot for Dot, and launchDot for dot.
+func LauncherName(kernel string) string {
+	if token.IsExported(kernel) {
+		return "Launch" + kernel
+	}
+	first, size := utf8.DecodeRuneInString(kernel)
+	return "launch" + string(unicode.ToUpper(first)) + kernel[size:]
+}
+
+// TwinName returns the name of the host twin of a struct that holds slices.
+func TwinName(t *types.Named) string { return t.Obj().Name() + "Buffers" }
+
+type param struct {
+	name string
+	typ  types.Type
+}
+
+// params returns k's parameters after the thread, under names that hide nothing that the launcher uses.
+func (w *writer) params(k *Kernel) (list []param) {
+	sig := k.Func.Signature()
+	reserved := []string{"", "_", "Run", w.suri("acc/abi"), "reflect", "reflect_"}
+	for i := 1; i < sig.Params().Len(); i++ {
+		p := sig.Params().At(i)
+		name := p.Name()
+		if name == "" || name == "_" {
+			name = fmt.Sprint("arg", i)
+		}
+		for slices.Contains(reserved, name) || name != p.Name() && k.Func.Scope().Lookup(name) != nil {
+			name += "_"
+		}
+		list = append(list, param{name, p.Type()})
+	}
+	return list
+}
+
+// local returns a name for a variable of k's launcher.
+func local(k *Kernel, name string) string {
+	for k.Func.Scope().Lookup(name) != nil || name == k.Func.Name() {
+		name += "_"
+	}
+	return name
+}
+
+func (w *writer) launcher(k *Kernel) {
+	name, params := k.Func.Name(), w.params(k)
+	declared, used := w.typeParams(k.Func.Signature().TypeParams())
+	s, g, l, a := local(k, "s"), local(k, "g"), local(k, "l"), local(k, "a")
+
+	w.printf("\n// %s enqueues the kernel [%s] on %s, with the size %s.\n", LauncherName(name), name, s, g)
+	w.printf("func %s%s(%s %s.Stream, %s %s.Grid", LauncherName(name), declared, s, w.suri("stream"), g, w.suri("acc"))
+	for _, p := range params {
+		w.printf(", %s %s", p.name, w.hostType(p.typ))
+	}
+	description := "suriKernel_" + name
+	if used != "" {
+		var args []string
+		for p := range k.Func.Signature().TypeParams().TypeParams() {
+			args = append(args, fmt.Sprintf("%s.TypeFor[%s]()", w.std("reflect"), p.Obj().Name()))
+		}
+		description += ".For(" + strings.Join(args, ", ") + ")"
+	}
+	w.printf(") {\n%s, %s := %s.Begin[suriArgs_%s%s](%s, %s, %s)\n", l, a, w.suri("acc/abi"), name, used, s, g, description)
+	for _, p := range params {
+		w.bind(k, a+"."+p.name, p.name, p.typ, 0)
+	}
+	w.printf("%s.Enqueue(%s)\n}\n", l, a)
+}
+
+// bind prints what sets dst, a part of the argument block of type t, from the launcher's src.
+func (w *writer) bind(k *Kernel, dst, src string, t types.Type, depth int) {
+	if !holdsSlices(t) {
+		w.printf("%s = %s\n", dst, src)
+		return
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Slice:
+		w.printf("%s.Bind(%s, &%s, %s)\n", w.suri("acc/abi"), local(k, "l"), dst, src)
+	case *types.Array:
+		i := local(k, fmt.Sprint("i", depth))
+		w.printf("for %s := range %s {\n", i, src)
+		w.bind(k, dst+"["+i+"]", src+"["+i+"]", u.Elem(), depth+1)
+		w.printf("}\n")
+	case *types.Struct:
+		for f := range u.Fields() {
+			w.bind(k, dst+"."+f.Name(), src+"."+f.Name(), f.Type(), depth)
+		}
+	}
+}
+
+func holdsSlices(t types.Type) bool {
+	switch u := t.Underlying().(type) {
+	case *types.Slice:
+		return true
+	case *types.Array:
+		return holdsSlices(u.Elem())
+	case *types.Struct:
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return holdsSlices(f.Type()) })
+	}
+	return false
+}
+
+// hostType returns the type in which the host passes a t.
+func (w *writer) hostType(t types.Type) string {
+	if !holdsSlices(t) {
+		return w.typeString(t)
+	}
+	switch u := t.Underlying().(type) {
+	case *types.Slice:
+		return fmt.Sprintf("%s.Buffer[%s]", w.suri("acc"), w.typeString(u.Elem()))
+	case *types.Array:
+		return fmt.Sprintf("[%d]%s", u.Len(), w.hostType(u.Elem()))
+	}
+	named, _ := types.Unalias(t).(*types.Named) // package lower refuses a struct without a name
+	if !w.declared[TwinName(named)] {
+		w.declared[TwinName(named)] = true
+		w.twins = append(w.twins, named.Origin())
+	}
+	var args []string
+	for arg := range named.TypeArgs().Types() {
+		args = append(args, w.typeString(arg))
+	}
+	if args == nil {
+		return TwinName(named)
+	}
+	return TwinName(named) + "[" + strings.Join(args, ", ") + "]"
+}
+
+func (w *writer) hostTwins() {
+	for i := 0; i < len(w.twins); i++ { // a twin's fields may call for more
+		t := w.twins[i]
+		declared, _ := w.typeParams(t.TypeParams())
+		w.printf("\n// %s is how the host passes a [%s] to a kernel: with buffers for its slices.\n", TwinName(t), w.objectName(t.Obj()))
+		w.printf("type %s%s struct {\n", TwinName(t), declared)
+		fields, _ := t.Underlying().(*types.Struct)
+		for f := range fields.Fields() {
+			w.printf("%s %s\n", f.Name(), w.hostType(f.Type()))
+		}
+		w.printf("}\n")
+	}
+}
+
+// arguments prints k's argument block, and the method by which the Go executors call k.
+func (w *writer) arguments(k *Kernel) {
+	name := k.Func.Name()
+	declared, used := w.typeParams(k.Func.Signature().TypeParams())
+	a, t := local(k, "a"), local(k, "thread")
+	args := []string{t}
+	w.printf("\ntype suriArgs_%s%s struct {\n", name, declared)
+	for _, p := range w.params(k) {
+		w.printf("%s %s\n", p.name, w.typeString(p.typ))
+		args = append(args, a+"."+p.name)
+	}
+	w.printf("}\n\nfunc (%s *suriArgs_%s%s) Run(%s *%s.Thread) {\n%[2]s%[3]s(%[6]s)\n}\n",
+		a, name, used, t, w.suri("acc/device"), strings.Join(args, ", "))
+}

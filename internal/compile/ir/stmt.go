@@ -1,0 +1,182 @@
+package ir
+
+import (
+	"go/token"
+	"go/types"
+
+	"github.com/suri/suri/internal/kernel"
+)
+
+// A Target is a machine for which a kernel is lowered.
+type Target uint8
+
+// The targets.
+const (
+	CPU Target = iota
+	GPU
+)
+
+// A Func is a kernel, lowered for one target.
+type Func struct {
+	Name     string
+	Target   Target
+	FastMath bool
+	Args     *Var
+	Regions  []*Region
+	Body     []Stmt
+}
+
+// A Region is a Shared or Private slice.
+type Region struct {
+	Data    *Var  // points to its first element
+	Len     *Expr // for a block or, if Private, a thread; made of constants, arguments and ThreadCount
+	Private bool
+	Dynamic bool // it is carved from the scratch memory that the launch provides
+}
+
+// A Site is a place where a kernel can fault.
+type Site struct {
+	Pos     token.Pos
+	Kind    kernel.SiteKind
+	Err     *types.Var // for SiteFail
+	Message string     // for SitePanic
+}
+
+// A Stmt is one of the types below. Bodies may be shared between statements.
+type Stmt interface{ stmt() }
+
+type (
+	// Decl declares Var, for the rest of its statement list.
+	Decl struct {
+		Var  *Var
+		Init *Expr
+	}
+
+	// Assign stores Src in the place Dst.
+	Assign struct {
+		Dst, Src *Expr
+		Pos      token.Pos
+	}
+
+	// Check faults at Site, reporting A and B, unless A Op B. Op is Lt, Le or Ne, and compares the
+	// two I64 values as unsigned.
+	Check struct {
+		Op   Op
+		A, B *Expr
+		Site Site
+	}
+
+	// Fault always faults.
+	Fault struct {
+		A, B *Expr
+		Site Site
+	}
+
+	// Effect calls a function of the prelude, and declares Result, if there is one, to hold its value.
+	Effect struct {
+		Result *Var
+		Name   string
+		Args   []*Expr
+		Pos    token.Pos
+
+		// Atomic, if not nil, says that Args[0] is the address of an atomic operation.
+		// It returns the operation's new value, given the old and the other Args.
+		Atomic func(old *Expr, operands []*Expr) *Expr
+		Writes bool // through Args[0]
+		Stops  bool // the function returns false if the thread must end, and gives its value through a last argument
+	}
+
+	// If chooses between two lists.
+	If struct {
+		Cond       *Expr
+		Then, Else []Stmt
+	}
+
+	// Block is a list that Exit can leave.
+	Block struct {
+		Label *Label
+		Body  []Stmt
+	}
+
+	// Exit jumps to the end of an enclosing Block.
+	Exit struct{ Label *Label }
+
+	// Loop repeats its body until an Exit leaves it.
+	Loop struct{ Body []Stmt }
+
+	// For runs its body with Var at Lo, Lo+Step, ... while that is less than Hi. Hi and Step do not
+	// change meanwhile, and Var does not overflow.
+	For struct {
+		Var          *Var
+		Lo, Hi, Step *Expr
+		Body         []Stmt
+		Pos          token.Pos
+		Spread       Spread
+		Hint         Hint
+	}
+)
+
+// A Label names a Block.
+type Label struct{ Used bool }
+
+// A Spread says how a For's iterations are shared between threads.
+type Spread uint8
+
+// The spreads. Iterations of all but Serial may run in any order.
+const (
+	Serial     Spread = iota
+	OverGroup         // over a block or a warp
+	OverLaunch        // over the launch
+)
+
+// A Hint says how a For is best compiled.
+type Hint uint8
+
+// The hints.
+const (
+	NoHint Hint = iota
+	Unroll      // wholly: the count is a constant
+	Rolled      // not at all: it is a slow path
+	Lanes       // into vector instructions: the count is a few vectors
+	Groups      // in unrolled groups of 32
+)
+
+func (*Decl) stmt()   {}
+func (*Assign) stmt() {}
+func (*Check) stmt()  {}
+func (*Fault) stmt()  {}
+func (*Effect) stmt() {}
+func (*If) stmt()     {}
+func (*Block) stmt()  {}
+func (*Exit) stmt()   {}
+func (*Loop) stmt()   {}
+func (*For) stmt()    {}
+
+// Holds returns the condition under which c passes.
+func (c *Check) Holds() *Expr { return Binary(c.Op, Cast(U64, c.A), Cast(U64, c.B)) }
+
+// Trips returns the number of rounds in f, if that is a constant.
+func (f *For) Trips() (int64, bool) {
+	if f.Lo.Op != Const || f.Hi.Op != Const || !f.Step.Is(1) || !f.Hi.NonNegative() {
+		return 0, false
+	}
+	return max(0, f.Hi.Int64()-f.Lo.Int64()), true
+}
+
+// BlockLen returns the elements that r takes for a whole block.
+func (r *Region) BlockLen(target Target) *Expr {
+	if r.Private && target == GPU {
+		return r.Len.Times(Prelude(ThreadCount, I64))
+	}
+	return r.Len
+}
+
+// RegionOf returns the region whose Data is v, or nil.
+func (fn *Func) RegionOf(v *Var) *Region {
+	for _, r := range fn.Regions {
+		if r.Data == v {
+			return r
+		}
+	}
+	return nil
+}

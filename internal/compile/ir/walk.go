@@ -1,0 +1,196 @@
+package ir
+
+import (
+	"cmp"
+	"iter"
+)
+
+// parts returns the addresses of the expressions and the lists directly in s.
+func parts(s Stmt) (exprs []**Expr, lists []*[]Stmt) {
+	switch s := s.(type) {
+	case *Decl:
+		exprs = []**Expr{&s.Init}
+	case *Assign:
+		exprs = []**Expr{&s.Dst, &s.Src}
+	case *Check:
+		exprs = []**Expr{&s.A, &s.B}
+	case *Fault:
+		exprs = []**Expr{&s.A, &s.B}
+	case *Effect:
+		for i := range s.Args {
+			exprs = append(exprs, &s.Args[i])
+		}
+	case *If:
+		exprs, lists = []**Expr{&s.Cond}, []*[]Stmt{&s.Then, &s.Else}
+	case *Block:
+		lists = []*[]Stmt{&s.Body}
+	case *Loop:
+		lists = []*[]Stmt{&s.Body}
+	case *For:
+		exprs, lists = []**Expr{&s.Lo, &s.Hi, &s.Step}, []*[]Stmt{&s.Body}
+	}
+	return exprs, lists
+}
+
+// Exprs returns the expressions directly in s.
+func Exprs(s Stmt) []*Expr {
+	places, _ := parts(s)
+	exprs := make([]*Expr, len(places))
+	for i, p := range places {
+		exprs[i] = *p
+	}
+	return exprs
+}
+
+// Lists returns the statement lists directly in s.
+func Lists(s Stmt) [][]Stmt {
+	_, places := parts(s)
+	lists := make([][]Stmt, len(places))
+	for i, p := range places {
+		lists[i] = *p
+	}
+	return lists
+}
+
+// Declares returns the variable that s declares, or nil.
+func Declares(s Stmt) *Var {
+	switch s := s.(type) {
+	case *Decl:
+		return s.Var
+	case *Effect:
+		return s.Result
+	case *For:
+		return s.Var
+	}
+	return nil
+}
+
+// All yields every statement in list, at any depth, in source order.
+func All(list []Stmt) iter.Seq[Stmt] {
+	return func(yield func(Stmt) bool) { walk(list, yield) }
+}
+
+func walk(list []Stmt, yield func(Stmt) bool) bool {
+	for _, s := range list {
+		if !yield(s) {
+			return false
+		}
+		for _, inner := range Lists(s) {
+			if !walk(inner, yield) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// Visit calls f for every expression in list, and every part of each.
+func Visit(list []Stmt, f func(*Expr)) {
+	for s := range All(list) {
+		for _, e := range Exprs(s) {
+			e.Any(func(e *Expr) bool { f(e); return false })
+		}
+	}
+}
+
+// Map returns a copy of list in which each statement, innermost first, is replaced by what f makes
+// of it. f gets a copy, which it may change.
+func Map(list []Stmt, f func(Stmt) []Stmt) []Stmt {
+	var out []Stmt
+	for _, s := range list {
+		s = clone(s)
+		_, lists := parts(s)
+		for _, inner := range lists {
+			*inner = Map(*inner, f)
+		}
+		out = append(out, f(s)...)
+	}
+	return out
+}
+
+// Substitute returns a copy of list with Rewrite(f) applied to every expression.
+func Substitute(list []Stmt, f func(*Expr) *Expr) []Stmt {
+	return Map(list, func(s Stmt) []Stmt {
+		exprs, _ := parts(s)
+		for _, e := range exprs {
+			*e = (*e).Rewrite(f)
+		}
+		return []Stmt{s}
+	})
+}
+
+func clone(s Stmt) Stmt {
+	switch s := s.(type) {
+	case *Decl:
+		return new(*s)
+	case *Assign:
+		return new(*s)
+	case *Check:
+		return new(*s)
+	case *Fault:
+		return new(*s)
+	case *Effect:
+		c := *s
+		c.Args = append([]*Expr(nil), s.Args...)
+		return &c
+	case *If:
+		return new(*s)
+	case *Block:
+		return new(*s)
+	case *Loop:
+		return new(*s)
+	case *For:
+		return new(*s)
+	}
+	return s
+}
+
+// Copy returns list with new variables and labels, and with the value to in place of the variable from.
+func Copy(list []Stmt, from *Var, to *Expr) []Stmt {
+	renamed := map[*Var]*Expr{from: to}
+	rename := func(e *Expr) *Expr {
+		if e.Op == Ref {
+			return renamed[e.Var]
+		}
+		return nil
+	}
+	labels := make(map[*Label]*Label)
+	for s := range All(list) {
+		if v := Declares(s); v != nil {
+			fresh := *v
+			if fresh.Below = nil; v.Def != nil {
+				fresh.Def = v.Def.Rewrite(rename)
+			}
+			renamed[v] = fresh.Expr()
+		} else if b, ok := s.(*Block); ok {
+			labels[b.Label] = &Label{Used: true}
+		}
+	}
+	return Map(Substitute(list, rename), func(s Stmt) []Stmt {
+		switch s := s.(type) {
+		case *Decl:
+			s.Var = renamed[s.Var].Var
+		case *For:
+			s.Var = renamed[s.Var].Var
+		case *Effect:
+			if s.Result != nil {
+				s.Result = renamed[s.Result].Var
+			}
+		case *Block:
+			s.Label = labels[s.Label]
+		case *Exit:
+			s.Label = cmp.Or(labels[s.Label], s.Label)
+		}
+		return []Stmt{s}
+	})
+}
+
+// Count returns the number of statements of type S in list, at any depth.
+func Count[S Stmt](list []Stmt) (n int) {
+	for s := range All(list) {
+		if _, ok := s.(S); ok {
+			n++
+		}
+	}
+	return n
+}

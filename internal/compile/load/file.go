@@ -1,0 +1,198 @@
+package load
+
+import (
+	"bytes"
+	"errors"
+	"go/ast"
+	"go/build/constraint"
+	"go/parser"
+	"go/scanner"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/fingerprint"
+)
+
+// A File is a parsed source file.
+type File struct {
+	Path    string
+	Package *Package
+	Syntax  *ast.File
+	Decls   []*Decl
+}
+
+// A Decl is a top-level declaration.
+type Decl struct {
+	File   *File
+	Syntax ast.Decl
+	Line   int
+	Hash   uint64
+	Errors []types.Error
+
+	reached bool
+}
+
+// Func returns d's syntax if it is a function, and otherwise nil.
+func (d *Decl) Func() *ast.FuncDecl {
+	f, _ := d.Syntax.(*ast.FuncDecl)
+	return f
+}
+
+// Names returns what d declares. A method goes by the name of its receiver's type.
+func (d *Decl) Names() (names []string) {
+	switch syntax := d.Syntax.(type) {
+	case *ast.FuncDecl:
+		if syntax.Recv == nil {
+			return []string{syntax.Name.Name}
+		}
+		ast.Inspect(syntax.Recv, func(n ast.Node) bool {
+			if id, ok := n.(*ast.Ident); ok && names == nil && id.Pos() >= syntax.Recv.List[0].Type.Pos() {
+				names = []string{id.Name}
+			}
+			return true
+		})
+	case *ast.GenDecl:
+		for _, spec := range syntax.Specs {
+			switch spec := spec.(type) {
+			case *ast.TypeSpec:
+				names = append(names, spec.Name.Name)
+			case *ast.ValueSpec:
+				for _, id := range spec.Names {
+					names = append(names, id.Name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+// Name returns a name by which a message can refer to d.
+func (d *Decl) Name() string {
+	names := d.Names()
+	if f := d.Func(); f != nil && f.Recv != nil {
+		return strings.Join(append(names, f.Name.Name), ".")
+	}
+	return append(names, "_")[0]
+}
+
+// GeneratedPrefix begins the name of each Go file that surigen writes beside the kernels.
+const GeneratedPrefix = "suri_gen"
+
+func generated(path string) bool {
+	switch strings.TrimPrefix(filepath.Base(path), GeneratedPrefix) {
+	case ".go", "_test.go", "_x_test.go":
+		return true
+	}
+	return false
+}
+
+// parse adds a file to pkg, reading it if src is nil.
+func (p *Program) parse(pkg *Package, path string, src []byte) *File {
+	var err error
+	if src == nil {
+		if src, err = os.ReadFile(path); err != nil {
+			p.errs.Add(diag.Message{Text: err.Error()})
+		}
+	}
+	syntax, err := parser.ParseFile(p.Fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
+	if list, ok := errors.AsType[scanner.ErrorList](err); ok {
+		for _, e := range list {
+			p.errs.Add(diag.Message{Pos: e.Pos, Text: "syntax error: " + e.Msg})
+		}
+		syntax.Decls = nil
+	}
+
+	f := &File{Path: path, Package: pkg, Syntax: syntax}
+	file := p.Fset.File(syntax.FileStart)
+	p.byToken[file] = f
+	prints := make(map[int]fingerprint.Decl)
+	if !pkg.Builtin() {
+		for _, d := range fingerprint.Decls(src) {
+			prints[d.Offset] = d
+		}
+	}
+	for _, d := range syntax.Decls {
+		mark := prints[file.Offset(d.Pos())]
+		f.Decls = append(f.Decls, &Decl{File: f, Syntax: d, Line: mark.Line, Hash: mark.Hash})
+	}
+	pkg.Files = append(pkg.Files, f)
+	return f
+}
+
+const directivePrefix = "//suri:"
+
+// A Directive is a //suri: comment on a kernel.
+type Directive struct {
+	Pos        token.Pos
+	Name, Args string
+}
+
+func directiveOf(c *ast.Comment) (Directive, bool) {
+	text, ok := strings.CutPrefix(c.Text, directivePrefix)
+	name, args, _ := strings.Cut(strings.ReplaceAll(text, "\t", " "), " ")
+	return Directive{c.Pos(), name, strings.TrimSpace(args)}, ok
+}
+
+// Directives returns the //suri: comments above d.
+func (d *Decl) Directives() (list []Directive) {
+	if f := d.Func(); f != nil && f.Doc != nil {
+		for _, c := range f.Doc.List {
+			if directive, ok := directiveOf(c); ok {
+				list = append(list, directive)
+			}
+		}
+	}
+	return list
+}
+
+func mentionsDirective(path string) bool {
+	src, _ := os.ReadFile(path) // parse reports a file that cannot be read, if it matters
+	return bytes.Contains(src, []byte("suri:")) && !generated(path)
+}
+
+// kernelsIn returns the functions of f that are marked as kernels, and reports marks that are astray.
+func (p *Program) kernelsIn(f *File, constrained bool) (kernels []*Decl) {
+	attached := make(map[token.Pos]bool)
+	for _, d := range f.Decls {
+		isKernel := false
+		for _, directive := range d.Directives() {
+			isKernel = isKernel || directive.Name == "kernel"
+		}
+		if !isKernel {
+			continue
+		}
+		for _, directive := range d.Directives() {
+			attached[directive.Pos] = true
+		}
+		if constrained {
+			p.errs.Addf(d.Func().Name.Pos(), "kernel %s is in a file with a build constraint, but its launcher is in every build; move it to a file without one", d.Name())
+			continue
+		}
+		kernels = append(kernels, d)
+	}
+	for _, group := range f.Syntax.Comments {
+		for _, c := range group.List {
+			if directive, ok := directiveOf(c); ok && !attached[c.Pos()] && len(f.Decls) > 0 {
+				p.errs.Addf(c.Pos(), "//suri:%s marks nothing; a kernel is a function with //suri:kernel directly above it", directive.Name)
+			} else if strings.TrimSpace(c.Text) == "// suri:kernel" {
+				p.errs.Addf(c.Pos(), "write //suri:kernel without a space")
+			}
+		}
+	}
+	return kernels
+}
+
+func constrained(f *ast.File) bool {
+	for _, group := range f.Comments {
+		for _, c := range group.List {
+			if c.Pos() < f.Package && constraint.IsGoBuild(c.Text) {
+				return true
+			}
+		}
+	}
+	return false
+}

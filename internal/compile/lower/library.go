@@ -1,0 +1,135 @@
+package lower
+
+import (
+	"go/ast"
+	"go/types"
+	"strings"
+
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/load"
+)
+
+// libm maps the functions of package math, and their namesakes in package device, to C's.
+var libm = map[string]string{
+	"Abs": "fabs", "Acos": "acos", "Acosh": "acosh", "Asin": "asin", "Asinh": "asinh", "Atan": "atan",
+	"Atan2": "atan2", "Atanh": "atanh", "Cbrt": "cbrt", "Ceil": "ceil", "Copysign": "copysign", "Cos": "cos",
+	"Cosh": "cosh", "Erf": "erf", "Erfc": "erfc", "Exp": "exp", "Exp2": "exp2", "Expm1": "expm1", "FMA": "fma",
+	"Floor": "floor", "Gamma": "tgamma", "Hypot": "hypot", "Log": "log", "Log10": "log10", "Log1p": "log1p",
+	"Log2": "log2", "Logb": "logb", "Mod": "fmod", "Nextafter": "nextafter", "Nextafter32": "nextafter", "Pow": "pow",
+	"Remainder": "remainder", "Round": "round", "RoundToEven": "rint", "Sin": "sin", "Sinh": "sinh", "Sqrt": "sqrt",
+	"Tan": "tan", "Tanh": "tanh", "Trunc": "trunc",
+}
+
+// A primitive is a pure function of the preludes.
+type primitive struct {
+	name    string
+	result  *ir.Type
+	gpuOnly bool // the CPU compiles the Go function instead
+}
+
+var primitives = map[string]primitive{
+	"math/bits.LeadingZeros32":           {"suri_leading_zeros32", ir.I64, false},
+	"math/bits.LeadingZeros64":           {"suri_leading_zeros64", ir.I64, false},
+	"math/bits.TrailingZeros32":          {"suri_trailing_zeros32", ir.I64, false},
+	"math/bits.TrailingZeros64":          {"suri_trailing_zeros64", ir.I64, false},
+	"math/bits.OnesCount32":              {"suri_ones32", ir.I64, false},
+	"math/bits.OnesCount64":              {"suri_ones64", ir.I64, false},
+	"math/bits.Reverse32":                {"suri_reverse32", ir.U32, true},
+	load.StdlibPath + ".mulHigh":         {"suri_mul_high", ir.U64, false},
+	load.StdlibPath + ".scale":           {"ldexp", ir.F64, false},
+	load.DevicePath + ".ToFloat16":       {"suri_to_half", ir.U16, true},
+	load.DevicePath + ".Float16.Float32": {"suri_from_half", ir.F32, true},
+}
+
+var bitCasts = map[string]*ir.Type{
+	"math.Float32bits": ir.U32, "math.Float32frombits": ir.F32, "math.Float64bits": ir.U64, "math.Float64frombits": ir.F64,
+}
+
+// libraryPrefixes names the parts of package stdlib.
+var libraryPrefixes = map[string]string{"math": "Math", "math/bits": "Bits", "math/cmplx": "Cmplx"}
+
+// path returns the import path of fn's package, or "" for a literal.
+func (fn *function) path() string {
+	if fn.object == nil || fn.object.Pkg() == nil {
+		return ""
+	}
+	return fn.object.Pkg().Path()
+}
+
+// fullName returns a name such as "math/bits.Len" or "x/y.Type.Method", or "" for a literal.
+func (fn *function) fullName() string {
+	if fn.object == nil {
+		return ""
+	}
+	return strings.NewReplacer("(", "", ")", "", "*", "").Replace(fn.object.FullName())
+}
+
+// library returns a function of package stdlib, or nil.
+func (l *lowerer) library(name string) *function {
+	if object, ok := l.prog.Stdlib.Types.Scope().Lookup(name).(*types.Func); ok {
+		return &function{object: object}
+	}
+	return nil
+}
+
+// resolve returns what is compiled for a call of fn: for the standard library, Suri's own version.
+func (l *lowerer) resolve(call ast.Node, fn *function) *function {
+	if fn.object == nil {
+		return fn
+	}
+	if d := l.prog.DeclAt(fn.object.Pos()); d == nil || !d.File.Package.Opaque || l.isPrimitive(fn) {
+		return fn
+	}
+	prefix := libraryPrefixes[fn.path()]
+	if own := l.library(prefix + fn.object.Name()); own != nil && prefix != "" {
+		return own
+	}
+	advice := "of the standard library it can call math, math/bits and part of math/cmplx"
+	switch {
+	case prefix != "":
+		advice = "docs/kernels.md lists the functions that it can"
+	case fn.path() == "fmt" || fn.path() == "log":
+		advice = printAdvice
+	case strings.HasPrefix(fn.path(), "sync"):
+		advice = "use t.Sync and the atomics of package device"
+	case strings.HasPrefix(fn.path(), "math/rand"):
+		advice = "use device.Philox"
+	}
+	l.refuse(call, "a kernel cannot call %s.%s; %s", fn.object.Pkg().Name(), fn.object.Name(), advice)
+	return nil
+}
+
+func (l *lowerer) isPrimitive(fn *function) bool {
+	p, ok := primitives[fn.fullName()]
+	return ok && (!p.gpuOnly || l.fn.Target == ir.GPU) || bitCasts[fn.fullName()] != nil ||
+		(fn.path() == "math" || fn.path() == load.DevicePath) && libm[fn.object.Name()] != ""
+}
+
+// primitive lowers a call for which isPrimitive is true.
+func (l *lowerer) primitive(fn *function, args []*ir.Expr) *ir.Expr {
+	if p, ok := primitives[fn.fullName()]; ok {
+		return ir.Prelude(p.name, p.result, args...)
+	}
+	if to := bitCasts[fn.fullName()]; to != nil {
+		return bitCast(to, args[0])
+	}
+	name := libm[fn.object.Name()]
+	if args[0].Type == ir.F32 {
+		name += "f"
+	}
+	return ir.Prelude(name, args[0].Type, args...)
+}
+
+// bitCast returns the number of type to that has the bits of x, which is of the same size.
+func bitCast(to *ir.Type, x *ir.Expr) *ir.Expr {
+	if x.Type == to {
+		return x
+	}
+	if x.Type.Kind == ir.Float {
+		x = ir.Prelude("suri_bits_"+x.Type.Name, x.Type.ToUnsigned(), x)
+	}
+	if to.Kind == ir.Float {
+		return ir.Prelude("suri_from_bits_"+to.Name, to, ir.Cast(to.ToUnsigned(), x))
+	}
+	return ir.Cast(to, x)
+}

@@ -1,0 +1,168 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// loop runs f, which lowers the loop t and calls round for its body.
+func (l *lowerer) loop(t *target, f func()) {
+	t.next = new(ir.Label)
+	l.breakable(t, func() { l.labelled(t.end, f) })
+}
+
+func (l *lowerer) round(t *target, body *ast.BlockStmt) {
+	l.labelled(t.next, func() { l.stmts(body.List) })
+}
+
+func (l *lowerer) forStmt(s *ast.ForStmt, t *target) {
+	if l.countedFor(s, t) {
+		return
+	}
+	l.stmt(s.Init, "")
+	l.loop(t, func() {
+		shared := l.aliasedVariables(s.Init)
+		var started *ir.Expr
+		if len(shared) > 0 {
+			started = l.variable("started", s.Pos(), ir.Truth(false))
+		}
+		l.emit(&ir.Loop{Body: l.nested(func() {
+			// Each round has its own copy of the loop's variables, which only a pointer can tell.
+			// The copy is made before the post statement.
+			carried := make([]*ir.Expr, len(shared))
+			for i, obj := range shared {
+				carried[i] = l.lookup(obj).data
+				l.define(obj, value{data: carried[i]})
+			}
+			if started != nil {
+				l.branch(started, func() { l.stmt(s.Post, "") }, nil)
+				l.assign(s.Pos(), started, ir.Truth(true))
+			}
+			if s.Cond != nil {
+				l.branch(ir.Negate(l.operand(s.Cond)), func() { l.exit(t.end) }, nil)
+			}
+			l.round(t, s.Body)
+			for i, obj := range shared {
+				l.assign(s.Pos(), carried[i], l.lookup(obj).data)
+			}
+			if started == nil {
+				l.stmt(s.Post, "")
+			}
+		})})
+	})
+}
+
+// aliasedVariables returns the variables that init declares, of those whose address is taken.
+func (l *lowerer) aliasedVariables(init ast.Stmt) (list []types.Object) {
+	for _, e := range assignedBy(init) {
+		if id, ok := e.(*ast.Ident); ok && l.frame.changes[l.info.Defs[id]]&aliased != 0 {
+			list = append(list, l.info.Defs[id])
+		}
+	}
+	return list
+}
+
+// countedFor lowers s if it has the form "for i := lo; i < hi; i++", where nothing else changes i
+// or hi. The checks of such a loop can be hoisted.
+func (l *lowerer) countedFor(s *ast.ForStmt, t *target) bool {
+	init, _ := s.Init.(*ast.AssignStmt)
+	cond, _ := s.Cond.(*ast.BinaryExpr)
+	post, _ := s.Post.(*ast.IncDecStmt)
+	if init == nil || init.Tok != token.DEFINE || len(init.Lhs) != 1 || cond == nil || cond.Op != token.LSS ||
+		post == nil || post.Tok != token.INC {
+		return false
+	}
+	id, _ := init.Lhs[0].(*ast.Ident)
+	counter := l.info.Defs[id]
+	is := func(e ast.Expr) bool { id, ok := e.(*ast.Ident); return ok && l.info.Uses[id] == counter }
+	changes := findMutations(l.info, s.Body)
+	if counter == nil || !is(cond.X) || !is(post.X) || changes[counter] != 0 || !l.typeOf(cond.X).IsInteger() {
+		return false
+	}
+	changes[counter] = assigned
+	hi, steps := l.fixedBound(cond.Y, changes)
+	if hi == nil {
+		return false
+	}
+	lo := l.keep(id.Name, l.operand(init.Rhs[0]))
+	l.emit(steps...)
+	l.loop(t, func() {
+		l.count(id.Name, &ir.For{Lo: lo, Hi: hi, Pos: l.blame(s.Pos())}, func(i *ir.Expr) {
+			l.frame.vars[counter] = value{data: i}
+			l.round(t, s.Body)
+		})
+	})
+	return true
+}
+
+// fixedBound lowers e apart, and returns nil unless it has no effect and a loop that makes the
+// given changes cannot alter it.
+func (l *lowerer) fixedBound(e ast.Expr, changes mutations) (bound *ir.Expr, steps []ir.Stmt) {
+	changed := false
+	ast.Inspect(e, func(n ast.Node) bool {
+		id, ok := n.(*ast.Ident)
+		changed = changed || ok && changes[l.info.Uses[id]] != 0
+		return true
+	})
+	if changed {
+		return nil, nil
+	}
+	steps = l.nested(func() { l.conditionally(func() { bound = l.operand(e) }) })
+	varies := func(e *ir.Expr) bool { return e.Op == ir.Deref || e.Op == ir.Ref && e.Var.Aliased }
+	if bound.Any(varies) || slices.ContainsFunc(steps, func(s ir.Stmt) bool {
+		d, ok := s.(*ir.Decl)
+		return !ok || !d.Init.Stable()
+	}) {
+		return nil, nil
+	}
+	return bound, steps
+}
+
+func (l *lowerer) rangeStmt(s *ast.RangeStmt, t *target) {
+	if isFunc(l.goType(s.X)) {
+		l.threadLoop(s, t)
+		return
+	}
+	var x, n *ir.Expr
+	switch form := l.typeOf(s.X); {
+	case form.IsInteger():
+		n = l.operand(s.X)
+	case form.Kind != ir.Slice && isBlank(s.Value): // only the length is needed, which is constant
+		l.prepare(s.X)
+		n = lengthOrCapacity(ir.ZeroOf(form), "len")
+	default:
+		x = l.keep("x", l.operand(s.X))
+		n = lengthOrCapacity(x, "len")
+	}
+	l.loop(t, func() {
+		l.count(nameOf(s.Key), &ir.For{Lo: ir.ZeroOf(n.Type), Hi: n, Pos: l.blame(s.Pos())}, func(i *ir.Expr) {
+			var element *ir.Expr
+			if !isBlank(s.Value) {
+				if x.Type.Kind == ir.Pointer {
+					x = l.deref(s.X, x)
+				}
+				element = x.At(i)
+			}
+			l.rangeRound(s, t, i, element)
+		})
+	})
+}
+
+// rangeRound lowers the body of s, for the given values of its variables.
+func (l *lowerer) rangeRound(s *ast.RangeStmt, t *target, key, val *ir.Expr) {
+	l.prepare(s.Key, s.Value)
+	l.store([]ast.Expr{s.Key, s.Value}, []value{{data: key}, {data: val}})
+	l.round(t, s.Body)
+}
+
+// nameOf returns a name for the counter behind the loop variable e.
+func nameOf(e ast.Expr) string {
+	if id, ok := e.(*ast.Ident); ok && !isBlank(id) {
+		return id.Name
+	}
+	return "i"
+}

@@ -1,0 +1,138 @@
+// Package lower turns a type-checked kernel into the form of package ir, and refuses whatever is
+// outside the kernel subset.
+//
+// Every call is inlined, with the callee's type parameters and function arguments known, and a
+// variable that is never reassigned stands for its value. So constants fold across helpers, and
+// a branch that they decide is never looked at.
+package lower
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/load"
+)
+
+// maxCalls bounds inlining, which a few lines of source can make exponential.
+const maxCalls = 20_000
+
+// A Context lowers the kernels of one generated package, which share its tables.
+type Context struct {
+	prog      *load.Program
+	errs      *diag.List
+	tables    map[*types.Var]*ir.Expr
+	mutations map[*load.Decl]mutations
+}
+
+// NewContext returns a Context that reports to errs.
+func NewContext(prog *load.Program, errs *diag.List) *Context {
+	return &Context{prog, errs, make(map[*types.Var]*ir.Expr), make(map[*load.Decl]mutations)}
+}
+
+// A lowerer holds the state of lowering one kernel for one target.
+type lowerer struct {
+	*Context
+	info   *types.Info
+	fn     *ir.Func
+	home   *load.Package
+	uses   []*load.Decl
+	frame  *frame
+	out    *list
+	place  place
+	calls  int
+	failed bool
+
+	hasTickets bool
+}
+
+// A list collects statements.
+type list struct {
+	stmts []ir.Stmt
+	ended bool // by a jump, so the rest is unreachable
+}
+
+// Lower lowers an instance of k. It also returns the declarations that this used.
+// The Func is nil if there were errors.
+func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, []*load.Decl) {
+	l := c.newLowerer(k.Decl)
+	l.fn = &ir.Func{Name: k.Decl.File.Package.Name + "." + k.Func.Name() + inst.Suffix, Target: target, FastMath: k.FastMath}
+	l.frame.bindTypes(k.Func.Signature().TypeParams(), inst.Types)
+	l.attempt(func() {
+		l.use(k.Decl)
+		l.body(k.Decl.Func().Type, k.Decl.Func().Body, k.Func.Signature(), l.kernelArgs(k))
+	})
+	if l.failed {
+		return nil, nil
+	}
+	l.fn.Body = l.out.stmts
+	return l.fn, l.uses
+}
+
+func (c *Context) newLowerer(d *load.Decl) *lowerer {
+	l := &lowerer{Context: c, info: c.prog.Info, home: d.File.Package, out: new(list)}
+	l.frame = l.newFrame(d, d.Name(), token.NoPos)
+	return l
+}
+
+// use records that the kernel depends on d, and gives up if Go itself would refuse that.
+func (l *lowerer) use(d *load.Decl) {
+	known := len(l.uses)
+	l.uses = l.prog.Uses(d, l.uses)
+	for _, used := range l.uses[known:] {
+		for _, e := range used.Errors {
+			l.errs.Addf(e.Pos, "%s", e.Msg)
+		}
+	}
+	for _, used := range l.prog.Uses(d, nil) {
+		if len(used.Errors) > 0 {
+			panic(giveUp{})
+		}
+	}
+}
+
+// giveUp is the panic that abandons a statement whose error has been reported.
+type giveUp struct{}
+
+// attempt runs f and, if that gives up, carries on, so that one run finds every error.
+func (l *lowerer) attempt(f func()) {
+	frame, out, place, targets := l.frame, l.out, l.place, l.frame.targets
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case giveUp:
+			l.frame, l.out, l.place, frame.targets, l.failed = frame, out, place, targets, true
+		default:
+			panic(p)
+		}
+	}()
+	f()
+}
+
+// refuse reports an error at n, and gives up. The result is only there to be returned.
+func (l *lowerer) refuse(n ast.Node, format string, args ...any) *ir.Expr {
+	l.report(n.Pos(), format, args...)
+	panic(giveUp{})
+}
+
+func (l *lowerer) report(pos token.Pos, format string, args ...any) {
+	m := diag.Message{Pos: l.prog.Fset.Position(l.blame(pos)), Text: fmt.Sprintf(format, args...)}
+	for f := l.frame; f.caller != nil; f = f.caller {
+		if !f.decl.File.Package.Builtin() {
+			m.Calls = append(m.Calls, diag.Call{Pos: l.prog.Fset.Position(f.callPos), Callee: f.name, Caller: f.caller.name})
+		}
+	}
+	l.errs.Add(m)
+	l.failed = true
+}
+
+// blame returns pos or, within Suri's own helpers, the call that the user wrote.
+func (l *lowerer) blame(pos token.Pos) token.Pos {
+	for f := l.frame; f.caller != nil && f.decl.File.Package.Builtin(); f = f.caller {
+		pos = f.callPos
+	}
+	return pos
+}

@@ -1,0 +1,284 @@
+package lower
+
+import (
+	"go/ast"
+
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/kernel"
+)
+
+// A group is a set of threads that run together.
+type group uint8
+
+const (
+	wholeLaunch group = iota
+	oneBlock
+	oneWarp
+	oneThread
+)
+
+// A place says where in a kernel a statement stands, whatever helpers lie between.
+type place struct {
+	group       group  // the threads that are sure to be together here
+	loop        string // the method of Thread whose loop made it so
+	conditional bool   // in a branch or loop
+}
+
+// A spread describes a loop method of device.Thread.
+type spread struct {
+	needs, gives group // the threads that must enter it together, and that share a round
+	mayLeave     bool
+}
+
+var spreads = map[string]spread{
+	"Grid":          {wholeLaunch, oneThread, false},
+	"Grid2":         {wholeLaunch, oneThread, false},
+	"Grid3":         {wholeLaunch, oneThread, false},
+	"Blocks":        {wholeLaunch, oneBlock, false},
+	"BlocksInOrder": {wholeLaunch, oneBlock, false},
+	"Warps":         {wholeLaunch, oneWarp, false},
+	"BlockWarps":    {oneBlock, oneWarp, false},
+	"Threads":       {oneBlock, oneThread, true},
+	"ThreadsAll":    {oneBlock, oneBlock, true},
+	"Slots":         {oneBlock, oneThread, true},
+	"SlotGroups":    {oneBlock, oneThread, true},
+	"Lanes":         {oneWarp, oneThread, true},
+	"LanesAll":      {oneWarp, oneWarp, true},
+}
+
+// require refuses what, unless the threads of g are together here.
+func (l *lowerer) require(n ast.Node, what string, g group) {
+	if l.place.group <= g {
+		return
+	}
+	who := [...]string{wholeLaunch: "the launch", oneBlock: "a block", oneWarp: "a warp"}[g]
+	advice := "move it out of the loop"
+	switch {
+	case l.place.loop == "Threads" && g != wholeLaunch:
+		advice += ", or range over t.ThreadsAll"
+	case l.place.loop == "Lanes" && g == oneWarp:
+		advice += ", or range over t.LanesAll"
+	}
+	l.refuse(n, "%s needs every thread of %s, so it cannot stand in a loop over t.%s; %s", what, who, l.place.loop, advice)
+}
+
+// threadLoop lowers a range over a function, which must be a loop method of device.Thread.
+func (l *lowerer) threadLoop(s *ast.RangeStmt, t *target) {
+	call, _ := ast.Unparen(s.X).(*ast.CallExpr)
+	var method *ast.SelectorExpr
+	if call != nil {
+		method, _ = ast.Unparen(call.Fun).(*ast.SelectorExpr)
+	}
+	if method == nil || !l.isMethod(method) || !isThread(l.goType(method.X)) {
+		l.refuse(s.X, "a kernel cannot range over a function, except a loop of device.Thread called right here; pass the body to a helper as a function literal")
+	}
+	name := method.Sel.Name
+	kind := spreads[name]
+	l.require(call, "t."+name, kind.needs)
+	if name == "BlocksInOrder" {
+		if l.hasTickets || l.place.conditional {
+			l.refuse(call, "a kernel can have one loop over t.BlocksInOrder, outside all other loops and branches")
+		}
+		l.hasTickets = true
+	}
+	if !kind.mayLeave {
+		t.binding = name
+	}
+	l.operand(method.X)
+	sizes := data(l.arguments(call))
+	for i, n := range sizes {
+		sizes[i] = l.keep("n", n)
+	}
+	l.loop(t, func() {
+		l.place.group, l.place.loop = kind.gives, name
+		loop := spreader{l, s, func(key, val *ir.Expr) { l.rangeRound(s, t, key, val) }}
+		loop.lower(name, sizes)
+	})
+}
+
+// A spreader lowers one loop of device.Thread. The indices that each thread gets must be those
+// that the Go function gives it.
+type spreader struct {
+	*lowerer
+	syntax *ast.RangeStmt
+	body   func(key, val *ir.Expr)
+}
+
+func (s spreader) lower(name string, sizes []*ir.Expr) {
+	n, single := sizes[0], func(i *ir.Expr) { s.body(i, nil) }
+	switch name {
+	case "Grid":
+		s.overLaunch(n, s.thread(), s.blockSize(), single)
+	case "Grid2":
+		s.matrix(n, sizes[1], s.body)
+	case "Grid3":
+		s.box(n, sizes[1], sizes[2])
+	case "Blocks":
+		s.overLaunch(n, ir.Index(0), ir.Index(1), single)
+	case "BlocksInOrder":
+		s.overLaunch(n, ir.Index(0), ir.Index(1), func(*ir.Expr) {
+			ticket := s.effect(&ir.Effect{Name: "suri_ticket", Args: one(n)}, ir.I64)
+			ticket.Var.NonNegative = true
+			single(ticket)
+		})
+	case "Warps":
+		s.overLaunch(n, s.warp(), s.warps(), single)
+	case "BlockWarps":
+		s.overGroup(n, s.warp(), s.warps(), single)
+	case "Threads":
+		s.overGroup(n, s.thread(), s.blockSize(), single)
+	case "Lanes":
+		s.overGroup(n, s.lane(), s.warpSize(), single)
+	case "ThreadsAll":
+		s.padded(n, s.thread(), s.blockSize())
+	case "LanesAll":
+		s.padded(n, s.lane(), s.warpSize())
+	case "Slots":
+		s.slots(n, ir.NoHint)
+	case "SlotGroups":
+		s.slots(n, ir.Groups)
+	}
+}
+
+func (s spreader) counted(f *ir.For, body func(i *ir.Expr)) {
+	f.Pos = s.blame(s.syntax.Pos())
+	s.count(nameOf(s.syntax.Key), f, body)
+}
+
+// overLaunch spreads 0..n over the members of all blocks, of which this is one in its own block.
+func (s spreader) overLaunch(n, member, members *ir.Expr, body func(i *ir.Expr)) {
+	if s.fn.Target == ir.GPU {
+		lo, step := blockIndex.Times(members).Plus(member), blockCount.Times(members)
+		s.counted(&ir.For{Lo: lo, Hi: n, Step: step, Spread: ir.OverLaunch}, body)
+		return
+	}
+	lo, hi := s.run(n)
+	s.counted(&ir.For{Lo: lo, Hi: hi, Spread: ir.OverLaunch}, func(i *ir.Expr) {
+		i.Var.Below = n
+		body(i)
+	})
+}
+
+// run returns the contiguous part of 0..n that falls to this block on the CPU.
+func (s spreader) run(n *ir.Expr) (lo, hi *ir.Expr) {
+	start := func(name string, block *ir.Expr) *ir.Expr {
+		e := s.keep(name, ir.Prelude("suri_share", ir.I64, n, block, blockCount))
+		e.Var.NonNegative = true
+		return e
+	}
+	return start("first", blockIndex), start("end", blockIndex.Plus(ir.Index(1)))
+}
+
+func notNegative(n *ir.Expr) *ir.Expr { return ir.Binary(ir.Max, n, ir.Index(0)) }
+
+func ceilDiv(a, b *ir.Expr) *ir.Expr { return ir.Binary(ir.Div, a.Plus(b).Minus(ir.Index(1)), b) }
+
+// split returns i/n and i%n, for operands that are not negative.
+func (s spreader) split(i, n *ir.Expr) (quotient, remainder *ir.Expr) {
+	quotient = s.keep("row", ir.Cast(ir.I64, ir.Binary(ir.Div, ir.Cast(ir.U64, i), ir.Cast(ir.U64, n))))
+	return quotient, i.Minus(quotient.Times(n))
+}
+
+func (s spreader) matrix(rows, cols *ir.Expr, body func(row, col *ir.Expr)) {
+	cols = s.keep("cols", notNegative(cols))
+	cells := s.keep("cells", notNegative(rows).Times(cols))
+	if s.fn.Target == ir.GPU {
+		s.overLaunch(cells, s.thread(), s.blockSize(), func(i *ir.Expr) { body(s.split(i, cols)) })
+		return
+	}
+	lo, hi := s.run(cells)
+	s.counted(&ir.For{Lo: ir.Binary(ir.Div, lo, cols), Hi: ceilDiv(hi, cols), Spread: ir.OverLaunch}, func(row *ir.Expr) {
+		start := s.keep("start", row.Times(cols))
+		from, to := s.keep("from", notNegative(lo.Minus(start))), ir.Binary(ir.Min, hi.Minus(start), cols)
+		inner := &ir.For{Lo: from, Hi: to, Spread: ir.OverLaunch, Pos: s.blame(s.syntax.Pos())}
+		s.count(nameOf(s.syntax.Value), inner, func(col *ir.Expr) { body(row, col) })
+	})
+}
+
+func (s spreader) box(planes, rows, cols *ir.Expr) {
+	cell := ir.StructOf([]ir.Field{{Name: "Plane", Type: ir.I64}, {Name: "Row", Type: ir.I64}, {Name: "Col", Type: ir.I64}})
+	s.matrix(notNegative(planes).Times(notNegative(rows)), cols, func(line, col *ir.Expr) {
+		plane, row := s.split(line, rows)
+		s.body(ir.ComposeOf(cell, plane, row, col), nil)
+	})
+}
+
+// overGroup spreads 0..n over the members of a block or warp.
+func (s spreader) overGroup(n, member, members *ir.Expr, body func(i *ir.Expr)) {
+	if s.fn.Target == ir.GPU && isConstant(expand(n)) {
+		s.rounds(n, n, member, members, ir.NoHint, func(_, i *ir.Expr) { body(i) })
+		return
+	}
+	s.counted(&ir.For{Lo: member, Hi: n, Step: members, Spread: ir.OverGroup}, body)
+}
+
+// rounds is overGroup for an n that is at most limit, as a loop whose count does not depend on the thread.
+func (s spreader) rounds(n, limit, member, members *ir.Expr, hint ir.Hint, body func(round, i *ir.Expr)) {
+	loop := &ir.For{Lo: ir.Index(0), Hi: ceilDiv(limit, members), Spread: ir.OverGroup, Hint: hint}
+	s.count("slot", loop, func(round *ir.Expr) {
+		i := &ir.Var{Name: "i", Type: ir.I64, NonNegative: true, Below: n, Def: round.Times(members).Plus(member)}
+		s.emit(&ir.Decl{Var: i, Init: i.Def})
+		s.branch(i.Expr().Less(n), func() { body(round, i.Expr()) }, nil)
+	})
+}
+
+func (s spreader) padded(n, member, members *ir.Expr) {
+	s.counted(&ir.For{Lo: ir.Index(0), Hi: n, Step: members}, func(base *ir.Expr) {
+		if s.fn.Target == ir.CPU {
+			s.body(base, ir.Truth(true))
+			return
+		}
+		i := s.keep("i", base.Plus(member))
+		i.Var.NonNegative = true
+		s.body(i, i.Less(n))
+	})
+}
+
+func (s spreader) slots(n *ir.Expr, cpuHint ir.Hint) {
+	if s.fn.Target == ir.CPU {
+		s.counted(&ir.For{Lo: ir.Index(0), Hi: n, Spread: ir.OverGroup, Hint: cpuHint}, func(i *ir.Expr) { s.body(i, i) })
+	} else if limit := constantLimit(expand(n)); limit != nil {
+		s.rounds(n, limit, s.thread(), s.blockSize(), ir.Unroll, s.body)
+	} else {
+		s.rounds(n, n, s.thread(), s.blockSize(), ir.NoHint, s.body)
+	}
+}
+
+// constantLimit returns a constant that e does not exceed, or nil.
+func constantLimit(e *ir.Expr) *ir.Expr {
+	switch {
+	case isConstant(e):
+		return e
+	case e.Op == ir.Convert && e.Args[0].Type.Kind == ir.Signed && e.Type.Kind == ir.Signed && e.Type.Size > e.Args[0].Type.Size:
+		if limit := constantLimit(e.Args[0]); limit != nil {
+			return ir.Cast(e.Type, limit)
+		}
+	case e.Op == ir.Min:
+		if limit := constantLimit(e.Args[0]); limit != nil {
+			return limit
+		}
+		return constantLimit(e.Args[1])
+	}
+	return nil
+}
+
+var (
+	blockIndex = ir.Prelude(ir.BlockIndex, ir.I64)
+	blockCount = ir.Prelude(ir.BlockCount, ir.I64)
+)
+
+func (l *lowerer) tune(cpu, gpu *ir.Expr) *ir.Expr {
+	if l.fn.Target == ir.GPU {
+		return gpu
+	}
+	return cpu
+}
+
+func (l *lowerer) thread() *ir.Expr { return l.tune(ir.Index(0), ir.Prelude(ir.ThreadIndex, ir.I64)) }
+func (l *lowerer) blockSize() *ir.Expr {
+	return l.tune(ir.Index(1), ir.Prelude(ir.ThreadCount, ir.I64))
+}
+func (l *lowerer) warpSize() *ir.Expr { return l.tune(ir.Index(1), ir.Index(kernel.WarpSize)) }
+func (l *lowerer) lane() *ir.Expr     { return ir.Binary(ir.Rem, l.thread(), l.warpSize()) }
+func (l *lowerer) warp() *ir.Expr     { return ir.Binary(ir.Div, l.thread(), l.warpSize()) }
+func (l *lowerer) warps() *ir.Expr    { return ir.Binary(ir.Div, l.blockSize(), l.warpSize()) }

@@ -1,0 +1,54 @@
+package opt
+
+import "github.com/suri/suri/internal/compile/ir"
+
+const (
+	maxUnrolledTrips = 64
+	maxUnrolledSize  = 8192 // statements
+)
+
+// unrollForRegisters marks for unrolling a GPU kernel's short loops over a thread's own arrays.
+// Such an array lives in registers only if every index into it is a constant.
+func unrollForRegisters(fn *ir.Func) {
+	p := findTargets(fn)
+	own := func(v *ir.Var) bool { return v.Space == ir.Local && (v.Type.Kind != ir.Pointer || isPrivate(fn, v)) }
+	for s := range ir.All(fn.Body) {
+		f, ok := s.(*ir.For)
+		if !ok || f.Hint != ir.NoHint {
+			continue
+		}
+		if trips, constant := f.Trips(); !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
+			continue
+		}
+		ir.Visit(f.Body, func(e *ir.Expr) {
+			if e.Op == ir.Element || e.Op == ir.Deref {
+				for v := range p.holders(e) {
+					if own(v) {
+						f.Hint = ir.Unroll
+					}
+				}
+			}
+		})
+	}
+}
+
+func isPrivate(fn *ir.Func, v *ir.Var) bool {
+	r := fn.RegionOf(v)
+	return r != nil && r.Private
+}
+
+func unrolledSize(list []ir.Stmt) (size int64) {
+	for _, s := range list {
+		rounds := int64(1)
+		if f, ok := s.(*ir.For); ok {
+			if trips, constant := f.Trips(); constant && trips <= maxUnrolledTrips {
+				rounds = trips
+			}
+		}
+		size++
+		for _, inner := range ir.Lists(s) {
+			size += rounds * min(unrolledSize(inner), maxUnrolledSize)
+		}
+	}
+	return size
+}
