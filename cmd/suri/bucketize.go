@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/kernels"
+)
+
+const (
+	maxRequestBytes  = 256 << 20
+	maxAnswerLengths = 1 << 27 // buckets times rows
+)
+
+func init() {
+	register(&command{
+		name:    "bucketize",
+		summary: "route batches of ids to the buckets that own them",
+		details: fmt.Sprintf(`Reads one JSON object a line from standard input and answers each with a line:
+the outputs, or {"error": NAME, "message": TEXT}. A bad line does not stop the
+command or change its exit status. docs/bucketize.md lists the fields.
+
+Limits: %d MiB a line, %d buckets, and %d for buckets times rows.`,
+			maxRequestBytes>>20, kernels.MaxBuckets, maxAnswerLengths),
+		example: `echo '{"num_buckets":2,"block_sizes":[4],"lengths":[2,1],"ids":[6,1,5]}' | suri bucketize`,
+		define:  func(*flag.FlagSet) action { return runBucketize },
+	})
+}
+
+func runBucketize(ctx context.Context, con console, _ []string) (err error) {
+	a, err := auto.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.Close()) }()
+	return answerLines(ctx, a, con.stdin, con.stdout)
+}
+
+// answerLines answers each request in r, before it reads the next.
+func answerLines(ctx context.Context, a acc.Accelerator, r io.Reader, w io.Writer) error {
+	in, out := bufio.NewReaderSize(r, 64<<10), bufio.NewWriter(w)
+	for number := 1; ; number++ {
+		line, err := interruptibly(ctx, func() ([]byte, error) { return readRequestLine(in, maxRequestBytes) })
+		var ans answer
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil && len(line) == 0:
+			continue
+		case err == nil:
+			ans, err = answerRequest(ctx, a, line)
+		}
+
+		if err == nil {
+			ans.write(out)
+		} else if name := refusalName(err); name != "" {
+			writeRefusal(out, name, fmt.Sprintf("line %d: %v", number, err))
+		} else {
+			return fmt.Errorf("line %d: %w", number, err)
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+}
+
+// readRequestLine returns the next line without surrounding space. It skips a
+// line of more than limit bytes, and refuses it.
+func readRequestLine(r *bufio.Reader, limit int) ([]byte, error) {
+	var pieces [][]byte
+	size := 0
+	for {
+		piece, err := r.ReadSlice('\n')
+		if size += len(bytes.TrimSuffix(piece, []byte("\n"))); size <= limit {
+			pieces = append(pieces, bytes.Clone(piece))
+		} else {
+			pieces = nil
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+			continue
+		case err != nil && (size == 0 || !errors.Is(err, io.EOF)):
+			return nil, err
+		case size > limit:
+			return nil, refuse("line_too_long", "the line has %d bytes, and the limit is %d", size, limit)
+		}
+		return bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(pieces, nil), []byte("\ufeff"))), nil
+	}
+}
+
+// interruptibly returns what read returns, or abandons it when ctx ends. A read
+// from a terminal or a pipe cannot itself be interrupted.
+func interruptibly(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var (
+		data []byte
+		err  error
+		done = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		data, err = read()
+	}()
+	select {
+	case <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

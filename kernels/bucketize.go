@@ -1,0 +1,124 @@
+package kernels
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/stream"
+)
+
+// Jagged is a batch of N ids in R rows of any lengths. A row is one sample of one feature, and the
+// rows of a feature are consecutive.
+type Jagged[ID, L Integer] struct {
+	Lengths acc.Buffer[L]  // R: the number of ids in each row
+	IDs     acc.Buffer[ID] // N: the rows, back to back
+
+	// BatchSizes, if given, holds the number of rows of each feature. By default they are equal.
+	BatchSizes acc.Buffer[L]
+
+	// Weights, if given, holds equally many values for each id. They are copied bit for bit, so
+	// [acc.Cast] passes other types: a float64 counts as two.
+	Weights acc.Buffer[float32]
+}
+
+// Bucketized is a batch that has been split over W buckets. Its ids are ordered by bucket, then by
+// row, and then as they were in their row. Positions and the fields after it are optional.
+type Bucketized[ID, L Integer] struct {
+	Lengths acc.Buffer[L]       // W*R: at p*R+r, the number of ids that row r sends to bucket p
+	IDs     acc.Buffer[ID]      // N: the ids, numbered as their bucket knows them
+	Weights acc.Buffer[float32] // as many as came in, each with its id
+
+	Positions acc.Buffer[ID]    // N: where each output id stood in its row
+	Permute   acc.Buffer[ID]    // N: where each input id went
+	Buckets   acc.Buffer[ID]    // N: the bucket of each input id
+	Offsets   acc.Buffer[int32] // W+1: bucket p holds IDs[Offsets[p]:Offsets[p+1]]
+}
+
+// Bucketize sends each id of a batch to the bucket that r gives it. It computes what FBGEMM's
+// block_bucketize_sparse_features does on the CPU, in the same order on every back end. The work
+// is split by id and not by row, so long and skewed rows cost no more than even ones.
+//
+// N, and W times R, are at most [MaxItems]. [First] limits the ids, not the rows.
+func Bucketize[ID, L Integer](s stream.Stream, w *Scratch, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], opts ...Option) {
+	o := merge(opts)
+	if !refused(s, "bucketize", o.check(in.IDs.Len(), 0), in.check(r), out.check(in, r.buckets)) {
+		bucketize(&call{s: s, w: w}, r, out, in, o.count)
+	}
+}
+
+func (in Jagged[ID, L]) check(r *Router[ID]) error {
+	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
+	switch {
+	case features == 0:
+		return fmt.Errorf("%w: the Router did not come from NewRouter", ErrArgument)
+	case in.BatchSizes.Len() == 0 && rows%features != 0:
+		return fmt.Errorf("%w: there are %d rows, want a multiple of the %d features", ErrSize, rows, features)
+	case in.Weights.Len() > 0 && (n == 0 || in.Weights.Len()%n != 0):
+		return fmt.Errorf("%w: there are %d weights, want equally many for each of %d ids", ErrSize, in.Weights.Len(), n)
+	}
+	return cmp.Or(
+		checkOptionalLen("BatchSizes", in.BatchSizes.Len(), features),
+		checkItems("bucketized lengths", r.buckets*rows),
+	)
+}
+
+func (out Bucketized[ID, L]) check(in Jagged[ID, L], buckets int) error {
+	n := in.IDs.Len()
+	return cmp.Or(
+		checkLen("the output Lengths", out.Lengths.Len(), buckets*in.Lengths.Len()),
+		checkLen("the output IDs", out.IDs.Len(), n),
+		checkLen("the output Weights", out.Weights.Len(), in.Weights.Len()),
+		checkOptionalLen("Positions", out.Positions.Len(), n),
+		checkOptionalLen("Permute", out.Permute.Len(), n),
+		checkOptionalLen("Buckets", out.Buckets.Len(), n),
+		checkOptionalLen("Offsets", out.Offsets.Len(), buckets+1),
+		checkApart(out.IDs, in.IDs), checkApart(out.Lengths, in.Lengths), checkApart(out.Weights, in.Weights),
+	)
+}
+
+func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
+	if sizeOf[ID]() == 4 {
+		bucketizeWords[uint32](c, r, out, in, count)
+	} else {
+		bucketizeWords[uint64](c, r, out, in, count)
+	}
+}
+
+// bucketizeWords is one pass of a counting sort over the ids. Rows are already in order, so they
+// matter only to the lengths and the positions.
+func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
+	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
+	tile, sumTile, offsetTile := c.tune(bucketTileCPU, bucketTileGPU), scanTile[uint32](c), c.tune(lightTileCPU, lightTileGPU)
+	tiles := ceilDiv(n+rows, tile) + features
+	sumPosts, rowPosts := postWords[uint32](r.buckets*tiles, sumTile), postWords[uint64](rows, offsetTile)
+	posts := takeZeroed[uint64](c, sumPosts+rowPosts+postWords[uint64](features, offsetTile))
+
+	p := planBuffers{
+		Routes: r.routes, Cuts: r.cuts, Buckets: r.buckets,
+		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
+		Starts: take[uint32](c, r.buckets*tiles+1), Open: take[int32](c, r.buckets*tiles),
+		Positions: take[int32](c, out.Positions.Len()),
+	}
+	var featureStarts acc.Buffer[int32]
+	if in.BatchSizes.Len() > 0 {
+		featureStarts = take[int32](c, features+1)
+		launchFindStarts(c.s, c.grid(tilesOf(features, offsetTile), offsetTile), featureStarts, in.BatchSizes,
+			acc.Buffer[int32]{}, rows, true, posts.Slice(sumPosts+rowPosts, posts.Len()))
+	}
+	launchFindStarts(c.s, c.grid(tilesOf(rows, offsetTile), offsetTile), p.RowStarts, in.Lengths,
+		count, n, false, posts.Slice(sumPosts, sumPosts+rowPosts))
+	launchFindEdges(c.s, acc.Warps(tiles+1).Cost(256), p.Edges, p.RowStarts, featureStarts, features, rows/features)
+
+	ids, g := acc.Cast[U](in.IDs), c.grid(tiles, tile+r.buckets)
+	span := rowSpan(c, r.buckets, tile, n, rows)
+	launchCountBuckets(c.s, g, p, out.Lengths, ids, span, span*r.buckets)
+	launchPrefixSums(c.s, c.grid(tilesOf(r.buckets*tiles, sumTile), sumTile), p.Starts, p.Starts.Slice(0, r.buckets*tiles),
+		acc.Buffer[int32]{}, posts.Slice(0, sumPosts), false)
+	teams := rankTeams(c, r.buckets)
+	launchScatterIDs(c.s, g, p, scatteredBuffers[U]{
+		IDs: acc.Cast[U](out.IDs), Positions: acc.Cast[U](out.Positions), Permute: acc.Cast[U](out.Permute),
+		Buckets: acc.Cast[U](out.Buckets), Weights: acc.Cast[uint32](out.Weights), Offsets: out.Offsets,
+		Width: in.Weights.Len() / max(n, 1),
+	}, out.Lengths, ids, acc.Cast[uint32](in.Weights), teams, teams*r.buckets)
+}

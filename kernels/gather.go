@@ -1,0 +1,77 @@
+package kernels
+
+import (
+	"fmt"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/stream"
+)
+
+// wideRow is the fewest words in a row that is worth a warp of its own.
+const wideRow = 16
+
+// Gather copies row index[i] of src to row i of dst. A negative index leaves its row of dst alone.
+// A row has width elements, and must be a multiple of 4 bytes long.
+//
+// Gathering through [Bucketized.Permute] or [Groups.Inverse] restores the order of their input.
+func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc.Buffer[I], width int, opts ...Option) {
+	o, n := merge(opts), index.Len()
+	if refused(s, "gather", o.check(n, 0), checkRows[T](src.Len(), width),
+		checkLen("dst", dst.Len(), n*width), checkApart(dst, src)) {
+		return
+	}
+	to, from, words := acc.Cast[uint32](dst), acc.Cast[uint32](src), width*sizeOf[T]()/4
+	g := acc.Over(n)
+	if words >= wideRow {
+		g = acc.Warps(n)
+	}
+	launchGatherRows(s, g.Cost(8+words), to, from, index, o.count, words, src.Len()/width)
+}
+
+func checkRows[T any](elements, width int) error {
+	switch {
+	case width < 1 || width > MaxItems || width*sizeOf[T]()%4 != 0:
+		return fmt.Errorf("%w: a row has %d elements of %d bytes, want a positive multiple of 4 bytes", ErrArgument, width, sizeOf[T]())
+	case elements%width != 0:
+		return fmt.Errorf("%w: src has %d elements, want whole rows of %d", ErrSize, elements, width)
+	}
+	return nil
+}
+
+//suri:kernel
+func gatherRows[I Integer](t *device.Thread, dst, src []uint32, index []I, count []int32, width, rows int) {
+	n := liveItems(t, count, len(index))
+	if width < wideRow {
+		for i := range t.Grid(n) {
+			to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
+			for d := range from {
+				to[d] = from[d]
+			}
+		}
+		return
+	}
+	for i := range t.Warps(n) {
+		to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
+		if width%4 == 0 {
+			for d := range t.Lanes(len(from) / 4) {
+				device.Store(to, 4*d, device.Load[[4]uint32](from, 4*d))
+			}
+			continue
+		}
+		for d := range t.Lanes(len(from)) {
+			to[d] = from[d]
+		}
+	}
+}
+
+// gatheredRow returns row i of dst and a row of src, both empty if that row is negative.
+func gatheredRow(t *device.Thread, dst, src []uint32, i, row, width, rows int) (to, from []uint32) {
+	if row < 0 {
+		return dst[:0], src[:0]
+	}
+	if row >= rows {
+		device.Fail(t, ErrIndex, row, rows)
+	}
+	return dst[i*width:][:width], src[row*width:][:width]
+}

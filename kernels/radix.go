@@ -1,0 +1,144 @@
+package kernels
+
+import "github.com/suri/suri/acc/device"
+
+const (
+	digitBits = 8
+	radix     = 1 << digitBits
+
+	sortTileCPU = 16 << 10
+	sortTileGPU = 12 * blockThreads
+)
+
+// pairs are keys with a value each, or with no values at all.
+type pairs[K, V word] struct {
+	Keys   []K
+	Values []V
+}
+
+// A keyOrder says how to read a key so that it sorts as an unsigned number.
+type keyOrder struct {
+	bits         int    // how many of the low bits count
+	flip         uint64 // bits to invert in every key
+	flipNegative uint64 // further bits to invert if the top one is set
+}
+
+// A digit is the part of a keyOrder that one pass needs.
+type digit struct{ shift, mask, flip, flipNegative uint32 }
+
+func (o keyOrder) digit(pass int) digit {
+	shift := uint32(pass * digitBits)
+	mask := uint32(1)<<uint32(min(max(o.bits-int(shift), 0), digitBits)) - 1
+	return digit{shift, mask, uint32(o.flip >> shift), uint32(o.flipNegative >> shift)}
+}
+
+func digitOf[K word](key K, d digit) uint8 {
+	top := uint32(8*sizeOf[K]() - 1)
+	return uint8((uint32(key>>(d.shift&top)) ^ d.flip ^ -uint32(key>>top)&d.flipNegative) & d.mask)
+}
+
+// countDigits adds to totals[pass*radix+d] the number of keys that have digit d in that pass.
+//
+//suri:kernel
+func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []int32, order keyOrder) {
+	tile := t.Tune(tallyTileCPU, tallyTileGPU)
+	loaded := device.Private[K](t, tile)
+	tally(t, tile, liveItems(t, count, len(keys)), totals, len(totals), func(counts []uint32, first, size int) {
+		for slot, i := range t.Slots(min(tile, size)) {
+			loaded[slot] = keys[first+i]
+		}
+		for pass := range len(totals) / radix {
+			d, row := order.digit(pass), counts[pass*radix:][:radix]
+			for slot := range t.Slots(min(tile, size)) {
+				device.AtomicAdd(&row[digitOf(loaded[slot], d)], 1)
+			}
+		}
+	})
+}
+
+// sortByDigit moves src to dst, sorted stably by one digit, of which totals holds the counts. A
+// block sorts its tile in shared memory first, so that it writes runs and not single pairs. Without
+// src.Values the positions move, and without dst.Values only the keys.
+//
+//suri:kernel
+func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int32, d digit, totals, posts []uint32) {
+	tile, warps := t.Tune(sortTileCPU, sortTileGPU), t.BlockSize()/t.WarpSize()
+	keys, values, tags := device.Private[K](t, tile), device.Private[V](t, tile), device.Private[uint32](t, tile)
+	sortedKeys, sortedValues := device.Shared[K](t, tile), device.Shared[V](t, tile)
+	sizes, jumps := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
+	r := ranking{device.Shared[int32](t, warps*radix), radix, warps}
+
+	n := liveItems(t, count, len(src.Keys))
+	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
+		first := k * tile
+		size := min(tile, n-first)
+		eachItem(t, tile, size, func(slot, i int) { keys[slot] = src.Keys[first+i] })
+		eachItem(t, tile, size, func(slot, _ int) { tags[slot] = uint32(digitOf(keys[slot], d)) })
+		r.rank(t, tile, size, tags, func(int) {})
+		if len(dst.Values) > 0 {
+			eachItem(t, tile, size, func(slot, i int) { values[slot] = valueAt(src.Values, first+i) })
+		}
+
+		for slot, key := range t.Slots(radix) {
+			sizes[slot] = uint32(r.count(key))
+			device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
+		}
+		scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) {
+			r.start(key, int32(before))
+			jumps[key] = -before
+		})
+		if k == 0 { // the first tile's running totals start from all the lower digits
+			scanDigits(t, func(_, key int) uint32 { return totals[key] }, func(key int, before uint32) { jumps[key] += before })
+		}
+		t.Sync()
+
+		row := r.row(t)
+		eachItem(t, tile, size, func(slot, _ int) {
+			at := place(row, tags[slot])
+			sortedKeys[at], sortedValues[at] = keys[slot], values[slot]
+		})
+		for slot, key := range t.Slots(radix) {
+			jumps[key] += lookBackDigit(t, posts, k, key)
+			end := jumps[key] + uint32(r.counters[key]) + sizes[slot]
+			device.AtomicStore(&posts[k*radix+key], runningDigit|end)
+		}
+		t.Sync()
+
+		for _, i := range t.Slots(min(tile, size)) {
+			key := sortedKeys[i]
+			at := int(uint32(i) + jumps[digitOf(key, d)])
+			dst.Keys[at] = key
+			if len(dst.Values) > 0 {
+				dst.Values[at] = sortedValues[i]
+			}
+		}
+	}
+}
+
+// scanDigits calls visit for each digit, with the sum of the sizes of the lower ones. Its slots are
+// those of t.Slots(radix).
+func scanDigits(t *device.Thread, size func(slot, key int) uint32, visit func(key int, before uint32)) {
+	var earlier uint32
+	for slot := range radix / t.BlockSize() {
+		key := slot*t.BlockSize() + t.Index()
+		before, sum := device.BlockScan(t, size(slot, key))
+		visit(key, earlier+before)
+		earlier += sum
+	}
+}
+
+// A sort looks back as a scan does, for each digit apart. A tile's post is first its own count plus
+// one, and then runningDigit plus the place in the output at which its run of that digit ends.
+const runningDigit = 1 << 31
+
+// lookBackDigit returns where the runs of a digit in the tiles before tile k end.
+func lookBackDigit(t *device.Thread, posts []uint32, k, key int) (end uint32) {
+	for k--; k >= 0; k-- {
+		post := device.Await(t, &posts[k*radix+key], 0)
+		if post >= runningDigit {
+			return end + post - runningDigit
+		}
+		end += post - 1
+	}
+	return end
+}

@@ -1,0 +1,107 @@
+package kernels
+
+import (
+	"cmp"
+
+	"github.com/suri/suri/acc/device"
+)
+
+// A route is a Feature made ready for the device, which never divides.
+type route struct {
+	limit      uint64  // ids below it lie in a block, or between the cut points
+	bucketIDs  divisor // the ids in a bucket's blocks
+	blocks     divisor // what the other ids are dealt over
+	bucketSpan divisor // the blocks in a bucket
+
+	smallLimit uint64 // ids below it can be routed by small alone
+	small      smallDivisor
+
+	firstCut int // where the cut points start, or -1
+	scaled   bool
+	keep     bool
+}
+
+// newRoute prepares a checked Feature, whose cut points, if it has any, will start at firstCut.
+func newRoute(f Feature, buckets, firstCut int) route {
+	w, size := uint64(buckets), uint64(f.BlockSize)
+	blocks := cmp.Or(uint64(f.TotalBlocks), w)
+	if f.Boundaries != nil {
+		if size > 0 {
+			blocks = w
+		}
+		return route{
+			limit: uint64(f.Boundaries[buckets]), blocks: newDivisor(blocks),
+			firstCut: firstCut, scaled: size == 0, keep: f.KeepIDs,
+		}
+	}
+
+	bucketIDs := size * (blocks / w)
+	r := route{
+		limit: size * blocks, bucketIDs: newDivisor(max(bucketIDs, 1)),
+		blocks: newDivisor(blocks), bucketSpan: newDivisor(blocks / w), firstCut: -1, keep: f.KeepIDs,
+	}
+	if size > 0 && bucketIDs < smallLimit {
+		r.smallLimit, r.small = min(r.limit, smallLimit), newSmallDivisor(uint32(bucketIDs))
+	}
+	return r
+}
+
+// routeTile calls visit with the bucket and the local id of each of t's ids in a tile. It chooses
+// the rule once for all of them, so that the usual one is a loop without branches.
+func routeTile[U word](t *device.Thread, tile, n int, ids []U, r route, cuts []uint64, buckets int,
+	visit func(slot int, bucket uint32, local U),
+) {
+	var beyond uint64 // its top bit is set if an id is not small
+	eachItem(t, tile, n, func(slot, _ int) { beyond |= uint64(ids[slot]) | (r.smallLimit - 1 - uint64(ids[slot])) })
+	switch {
+	case beyond>>63 == 0:
+		eachItem(t, tile, n, func(slot, _ int) {
+			bucket, local := r.small.divide(uint32(ids[slot]))
+			visit(slot, bucket, U(local))
+		})
+	case r.firstCut < 0:
+		eachItem(t, tile, n, func(slot, _ int) {
+			bucket, local := r.byBlocks(uint64(ids[slot]))
+			visit(slot, uint32(bucket), U(local))
+		})
+	default:
+		own := cuts[r.firstCut:][:buckets]
+		eachItem(t, tile, n, func(slot, _ int) {
+			bucket, local := byCuts(r, own, ids[slot])
+			visit(slot, uint32(bucket), U(local))
+		})
+	}
+}
+
+func (r route) byBlocks(id uint64) (bucket, local uint64) {
+	if id < r.limit {
+		return r.bucketIDs.divide(id)
+	}
+	local, bucket = r.blocks.divide(id)
+	if r.bucketSpan.value > 1 {
+		bucket = r.bucketSpan.quotient(bucket)
+	}
+	return bucket, local
+}
+
+// byCuts routes an id, given the point at which each bucket starts.
+func byCuts[U word](r route, cuts []uint64, id U) (bucket, local uint64) {
+	point := uint64(id)
+	if r.scaled || point >= r.limit {
+		local, bucket = r.blocks.divide(point)
+		if !r.scaled {
+			return bucket, local
+		}
+		point = r.blocks.quotient(uint64(U(bucket * r.limit))) // the product wraps in the id's width
+	}
+	last := 0 // the last cut that is not above the point lies in last..last+n
+	for n := len(cuts); n > 1; n -= n / 2 {
+		if cuts[last+n/2] <= point {
+			last += n / 2
+		}
+	}
+	if !r.scaled {
+		local = point - cuts[last]
+	}
+	return uint64(last), local
+}

@@ -1,0 +1,74 @@
+package kernels
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/stream"
+)
+
+// The bytes in a tile of a scan.
+const (
+	scanBytesCPU = 16 << 10
+	scanBytesGPU = 96 * blockThreads
+)
+
+// InclusiveScan sets dst[i] to src[0] + ... + src[i]. dst may be src.
+//
+// Integers wrap. Floats are added in an order that is fixed for each executor.
+func InclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], opts ...Option) {
+	o := merge(opts)
+	if !refused(s, "inclusive scan", o.check(src.Len(), 0), checkLen("dst", dst.Len(), src.Len())) {
+		scan(&call{s: s, w: w}, dst, src, o.count, true)
+	}
+}
+
+// ExclusiveScan sets dst[i] to src[0] + ... + src[i-1], in the way of [InclusiveScan]. If dst is one
+// element longer than src, the sum of all follows the last result, which turns lengths into offsets.
+// dst may start where src does.
+func ExclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], opts ...Option) {
+	o, want := merge(opts), src.Len()
+	if dst.Len() > want {
+		want++
+	}
+	if !refused(s, "exclusive scan", o.check(src.Len(), 0), checkLen("dst", dst.Len(), want)) {
+		scan(&call{s: s, w: w}, dst, src, o.count, false)
+	}
+}
+
+func scan[T Number](c *call, dst, src acc.Buffer[T], count acc.Buffer[int32], inclusive bool) {
+	tile := scanTile[T](c)
+	posts := takeZeroed[uint64](c, postWords[T](src.Len(), tile))
+	g := c.grid(tilesOf(src.Len(), tile), tile)
+	switch float, wide := isFloat[T](), sizeOf[T]() == 8; {
+	case float && wide:
+		launchPrefixSums(c.s, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, posts, inclusive)
+	case float:
+		launchPrefixSums(c.s, g, acc.Cast[float32](dst), acc.Cast[float32](src), count, posts, inclusive)
+	case wide:
+		launchPrefixSums(c.s, g, acc.Cast[uint64](dst), acc.Cast[uint64](src), count, posts, inclusive)
+	default:
+		launchPrefixSums(c.s, g, acc.Cast[uint32](dst), acc.Cast[uint32](src), count, posts, inclusive)
+	}
+}
+
+func scanTile[T Number](c *call) int { return c.tune(scanBytesCPU, scanBytesGPU) / sizeOf[T]() }
+
+// prefixSums scans src into dst, and appends the total if dst has room for it.
+//
+//suri:kernel
+func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, posts []uint64, inclusive bool) {
+	n := liveItems(t, count, len(src))
+	scanItems(t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), n, posts,
+		func(i int) T { return src[i] },
+		func(i int, before, value T) {
+			if inclusive {
+				before += value
+			}
+			dst[i] = before
+		},
+		func(total T) {
+			if len(dst) > len(src) {
+				dst[n] = total
+			}
+		})
+}

@@ -1,0 +1,94 @@
+package kernels
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/stream"
+)
+
+// Groups is what [Unique] makes of n keys, of which u are distinct. All but Count are optional.
+// The lengths allow for u = n, and whatever u does not need is left alone.
+type Groups[K Number] struct {
+	Count   acc.Buffer[int32] // 1 element: u
+	Keys    acc.Buffer[K]     // n: the u distinct keys, ascending
+	Counts  acc.Buffer[int32] // n: how often each of those occurs
+	Inverse acc.Buffer[int32] // n: the group of each input, so that Keys[Inverse[i]] is keys[i]
+	Order   acc.Buffer[int32] // n: the positions of the inputs, sorted stably by key
+	Offsets acc.Buffer[int32] // n+1: group g occurs at Order[Offsets[g]:Offsets[g+1]]
+}
+
+// Unique groups equal keys, which need not be sorted. Keys are ordered as by [Sort], and equal if
+// their bits are. Under [KeyBits] only those bits count, and a group's key is its first member.
+func Unique[K Number](s stream.Stream, w *Scratch, out Groups[K], keys acc.Buffer[K], opts ...Option) {
+	o, n := merge(opts), keys.Len()
+	if refused(s, "unique", o.check(n, maxKeyBits[K]()), checkLen("Count", out.Count.Len(), 1),
+		checkOptionalLen("Keys", out.Keys.Len(), n), checkOptionalLen("Counts", out.Counts.Len(), n),
+		checkOptionalLen("Inverse", out.Inverse.Len(), n), checkOptionalLen("Order", out.Order.Len(), n),
+		checkOptionalLen("Offsets", out.Offsets.Len(), n+1)) {
+		return
+	}
+	c := &call{s: s, w: w}
+	if out.Order.Len() == 0 && out.Inverse.Len() > 0 {
+		out.Order = take[int32](c, n)
+	}
+	if out.Offsets.Len() == 0 && out.Counts.Len() > 0 {
+		out.Offsets = take[int32](c, n+1)
+	}
+	if sizeOf[K]() == 4 {
+		group[uint32](c, out, keys, o)
+	} else {
+		group[uint64](c, out, keys, o)
+	}
+	launchGroupSizes(s, acc.Over(out.Counts.Len()), out.Counts, out.Offsets, out.Count)
+}
+
+func group[U word, K Number](c *call, out Groups[K], keys acc.Buffer[K], o Option) {
+	sorted, order := take[U](c, keys.Len()), orderOf[K](o)
+	radixSort(c, pairsBuffers[U, uint32]{Keys: sorted, Values: acc.Cast[uint32](out.Order)},
+		pairsBuffers[U, uint32]{Keys: acc.Cast[U](keys)}, o.count, order)
+	g, posts := lightScan(c, keys.Len())
+	launchFindRuns(c.s, g, runsBuffers{Count: out.Count, Offsets: out.Offsets, Inverse: out.Inverse, Order: out.Order},
+		acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, posts)
+}
+
+// runs is the part of Groups that is the same for every type of key.
+type runs struct{ Count, Offsets, Inverse, Order []int32 }
+
+// findRuns numbers the runs of sorted keys that are equal under a mask. It reads out.Order, and
+// fills those of the other outputs that are not empty.
+//
+//suri:kernel
+func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, count []int32, posts []uint64) {
+	n := liveItems(t, count, len(sorted))
+	scanItems(t, t.Tune(lightTileCPU, lightTileGPU), n, posts,
+		func(i int) (starts int32) {
+			if changed := (sorted[i] ^ sorted[max(i-1, 0)]) & mask; changed != 0 || i == 0 {
+				starts = 1
+			}
+			return starts
+		},
+		func(i int, before, starts int32) {
+			if len(out.Inverse) > 0 {
+				out.Inverse[out.Order[i]] = before + starts - 1
+			}
+			if starts != 0 && len(distinct) > 0 {
+				distinct[before] = sorted[i]
+			}
+			if starts != 0 && len(out.Offsets) > 0 {
+				out.Offsets[before] = int32(i)
+			}
+		},
+		func(total int32) {
+			out.Count[0] = total
+			if len(out.Offsets) > 0 {
+				out.Offsets[total] = int32(n)
+			}
+		})
+}
+
+//suri:kernel
+func groupSizes(t *device.Thread, sizes, offsets, groups []int32) {
+	for g := range t.Grid(int(groups[0])) {
+		sizes[g] = offsets[g+1] - offsets[g]
+	}
+}
