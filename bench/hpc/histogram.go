@@ -1,0 +1,60 @@
+package hpc
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/bench/internal/harness"
+)
+
+func init() { harness.Register(harness.Workload{Name: "hpc/histogram", Setup: setupHistogram}) }
+
+const (
+	bins = 256
+
+	// bytesPerBlock is enough work to hide the cost of merging a block's counts.
+	bytesPerBlock = 128 << 10
+)
+
+// histogram adds to counts the occurrences of each byte of data, whose length is
+// a multiple of 16.
+//
+//suri:kernel
+func histogram(t *device.Thread, counts []uint32, data []uint8) {
+	local := device.Shared[uint32](t, bins)
+	for bin := range t.Threads(bins) {
+		local[bin] = 0
+	}
+	t.Sync()
+	for i := range t.Grid(len(data) / 16) {
+		for _, b := range device.Load[[16]uint8](data, 16*i) {
+			device.AtomicAdd(&local[b], 1)
+		}
+	}
+	t.Sync()
+	for bin := range t.Threads(bins) {
+		device.AtomicAdd(&counts[bin], local[bin])
+	}
+}
+
+func setupHistogram(env *harness.Env) (harness.Case, error) {
+	n := env.Size(1<<28, 2*bytesPerBlock)
+	bytes, want := make([]uint8, n), make([]uint32, bins)
+	for i := range bytes {
+		bytes[i] = uint8(env.Rand.Uint32())
+		want[bytes[i]]++
+	}
+	check := func(got []uint32) error { return harness.Equal(got, want) }
+
+	counts, data := harness.Alloc[uint32](env, bins), harness.Upload(env, bytes)
+	launch := func() {
+		acc.Fill(env.Stream, counts, 0)
+		launchHistogram(env.Stream, acc.Blocks(n/bytesPerBlock), counts, data)
+	}
+	return harness.Case{
+		Ours: harness.Kernel(env, launch, counts, check),
+		Baseline: harness.Native(env, harness.Program{
+			Name: "histogram", Params: map[string]any{"n": n}, Inputs: map[string]any{"data": bytes},
+		}, bins, check),
+		Bytes: int64(n),
+	}, nil
+}
