@@ -1,0 +1,43 @@
+package main
+
+import "math"
+
+// ratio is the time step over the square of the cell size. Above 1/4 the scheme is unstable.
+const ratio = 0.2
+
+// A problem is the unit square, held at zero on its border, with n by n points inside.
+type problem struct{ n, steps int }
+
+// width is the length of a row, with its two border points.
+func (p problem) width() int { return p.n + 2 }
+
+func (p problem) spacing() float64 { return 1 / float64(p.n+1) }
+
+// exact returns the analytic solution on inner rows first to last-1 after the
+// given number of steps. It is two sine waves, of which the finer fades faster.
+func (p problem) exact(first, last, steps int) []float64 {
+	h := p.spacing()
+	elapsed := float64(steps) * ratio * h * h
+	wave := func(kx, ky, x, y float64) float64 {
+		return math.Sin(kx*math.Pi*x) * math.Sin(ky*math.Pi*y) * math.Exp(-(kx*kx+ky*ky)*math.Pi*math.Pi*elapsed)
+	}
+	u := make([]float64, (last-first)*p.width())
+	for row := first; row < last; row++ {
+		for col := range p.n {
+			x, y := float64(col+1)*h, float64(row+1)*h
+			u[(row-first)*p.width()+col+1] = wave(1, 1, x, y) + 0.6*wave(3, 2, x, y)
+		}
+	}
+	return u
+}
+
+// largestError compares the inner rows, after the last step, with the analytic solution.
+func (p problem) largestError(u []float64) (largest float64) {
+	for i, want := range p.exact(0, p.n, p.steps) {
+		largest = max(largest, math.Abs(u[i]-want))
+	}
+	return largest
+}
+
+// tolerance bounds the error of the scheme, which is of second order in the cell size.
+func (p problem) tolerance() float64 { return 2 * p.spacing() * p.spacing() }
