@@ -81,7 +81,9 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 
 		for slot, key := range t.Slots(radix) {
 			sizes[slot] = uint32(r.count(key))
-			device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
+			if k > 0 {
+				device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
+			}
 		}
 		scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) {
 			r.start(key, int32(before))
@@ -128,7 +130,8 @@ func scanDigits(t *device.Thread, size func(slot, key int) uint32, visit func(ke
 }
 
 // A sort looks back as a scan does, for each digit apart. A tile's post is first its own count plus
-// one, and then runningDigit plus the place in the output at which its run of that digit ends.
+// one, and then runningDigit plus the place in the output at which its run of that digit ends. The first
+// tile posts only the latter, since no look-back may pass it.
 const runningDigit = 1 << 31
 
 // lookBackDigit returns where the runs of a digit in the tiles before tile k end.

@@ -60,6 +60,18 @@ func TestSortPairsIsStable(t *testing.T) {
 	})
 }
 
+// Small sorts start all their tiles at once, so later ones look back at a first that has not finished.
+func TestSortOfAFewTilesDoesNotDependOnTiming(t *testing.T) {
+	run(t, func(r rig) {
+		keys := generate(r.scale(2, 5, 5)*r.tiles.Sort, func() uint32 { return r.rand.Uint32N(256) })
+		want, src, dst := slices.Sorted(slices.Values(keys)), up(r, keys), poisoned[uint32](r, len(keys))
+		for range r.scale(5, 20, 50) {
+			kernels.Sort(r.s, r.w, dst, src, kernels.KeyBits(8))
+			requireSame(r, want, down(r, dst), "keys")
+		}
+	})
+}
+
 func TestSortPutsFloatsInTotalOrder(t *testing.T) {
 	run(t, func(r rig) {
 		want := []float64{

@@ -702,10 +702,10 @@ func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
 
 var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint32]", Index: 34, Cost: 577810,
+		Name: "kernels.sortByDigit[uint32, uint32]", Index: 34, Cost: 578066,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 20, 0}, {79, 27, 0}, {58, 1, 0}, {79, 34, 0}, {79, 34, 0}, {79, 33, 0}, {79, 34, 0}, {79, 34, 0}, {84, 2, 0}, {79, 39, 0}, {79, 45, 0}, {79, 46, 0}, {79, 48, 0}, {79, 44, 0}, {79, 48, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 20, 0}, {83, 2, 2}, {79, 22, 0}, {57, 2, 0}, {79, 24, 0}, {79, 27, 0}, {79, 38, 0}, {79, 38, 0}},
+		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -715,10 +715,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint64]", Index: 35, Cost: 577810,
+		Name: "kernels.sortByDigit[uint32, uint64]", Index: 35, Cost: 578066,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 20, 0}, {79, 27, 0}, {58, 1, 0}, {79, 34, 0}, {79, 34, 0}, {79, 33, 0}, {79, 34, 0}, {79, 34, 0}, {84, 2, 0}, {79, 39, 0}, {79, 45, 0}, {79, 46, 0}, {79, 48, 0}, {79, 44, 0}, {79, 48, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 20, 0}, {83, 2, 2}, {79, 22, 0}, {57, 2, 0}, {79, 24, 0}, {79, 27, 0}, {79, 38, 0}, {79, 38, 0}},
+		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -728,10 +728,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint32]", Index: 36, Cost: 577810,
+		Name: "kernels.sortByDigit[uint64, uint32]", Index: 36, Cost: 578066,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 20, 0}, {79, 27, 0}, {58, 1, 0}, {79, 34, 0}, {79, 34, 0}, {79, 33, 0}, {79, 34, 0}, {79, 34, 0}, {84, 2, 0}, {79, 39, 0}, {79, 45, 0}, {79, 46, 0}, {79, 48, 0}, {79, 44, 0}, {79, 48, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 20, 0}, {83, 2, 2}, {79, 22, 0}, {57, 2, 0}, {79, 24, 0}, {79, 27, 0}, {79, 38, 0}, {79, 38, 0}},
+		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -741,10 +741,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint64]", Index: 37, Cost: 577810,
+		Name: "kernels.sortByDigit[uint64, uint64]", Index: 37, Cost: 578066,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 20, 0}, {79, 27, 0}, {58, 1, 0}, {79, 34, 0}, {79, 34, 0}, {79, 33, 0}, {79, 34, 0}, {79, 34, 0}, {84, 2, 0}, {79, 39, 0}, {79, 45, 0}, {79, 46, 0}, {79, 48, 0}, {79, 44, 0}, {79, 48, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 20, 0}, {83, 2, 2}, {79, 22, 0}, {57, 2, 0}, {79, 24, 0}, {79, 27, 0}, {79, 38, 0}, {79, 38, 0}},
+		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -1019,13 +1019,13 @@ var suriPackage = &abi.Package{
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0x5e6851e83d46973e},
-		{Name: "sortByDigit", File: "radix.go", Line: 64, Hash: 0xe05ab87204abc899},
+		{Name: "sortByDigit", File: "radix.go", Line: 64, Hash: 0xb5ed46b8a87dfd79},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
 		{Name: "valueAt", File: "select.go", Line: 55, Hash: 0x31464426a2a93190},
 		{Name: "ranking.count", File: "tile.go", Line: 115, Hash: 0xb1d8bf68b44e0151},
-		{Name: "scanDigits", File: "radix.go", Line: 120, Hash: 0x4d8dbcb43e291dde},
-		{Name: "lookBackDigit", File: "radix.go", Line: 135, Hash: 0xe0b7f11881b1af52},
-		{Name: "runningDigit", File: "radix.go", Line: 132, Hash: 0xbf2b41f5c74f3408},
+		{Name: "scanDigits", File: "radix.go", Line: 122, Hash: 0x4d8dbcb43e291dde},
+		{Name: "lookBackDigit", File: "radix.go", Line: 138, Hash: 0xe0b7f11881b1af52},
+		{Name: "runningDigit", File: "radix.go", Line: 135, Hash: 0xbf2b41f5c74f3408},
 		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb795d5530c13778c},
 		{Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
 		{Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x46bf485d5e3aca24},

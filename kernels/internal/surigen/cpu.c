@@ -7438,17 +7438,19 @@ SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if ((((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)) && (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)))) {
+		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
 			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
 				i32 items_1 = 0;
 				i64 i_9 = slot_5;
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		} else {
 			ROLLED
@@ -7459,11 +7461,13 @@ SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, c
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -7766,17 +7770,19 @@ SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if ((((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)) && (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)))) {
+		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
 			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
 				i32 items_1 = 0;
 				i64 i_9 = slot_5;
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		} else {
 			ROLLED
@@ -7787,11 +7793,13 @@ SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, c
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -8094,17 +8102,19 @@ SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if ((((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)) && (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)))) {
+		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
 			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
 				i32 items_1 = 0;
 				i64 i_9 = slot_5;
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		} else {
 			ROLLED
@@ -8115,11 +8125,13 @@ SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -8422,17 +8434,19 @@ SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if ((((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)) && (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)))) {
+		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
 			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
 				i32 items_1 = 0;
 				i64 i_9 = slot_5;
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		} else {
 			ROLLED
@@ -8443,11 +8457,13 @@ SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, c
 				items_1 = ADD(i32, items_1, shared_4[i_9]);
 				i32 result_12 = items_1;
 				private_4[slot_5] = (u32)result_12;
-				i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-				ptr_u32 p_1 = args.posts_.data + i_10;
-				u32 v_1 = private_4[slot_5] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
+					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_10;
+					u32 v_1 = private_4[slot_5] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;

@@ -6757,12 +6757,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i32 result_28 = items_1;
 				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
 				private_4[slot_6] = (u32)result_28;
-				i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-				CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
-				ptr_u32 p_1 = args.posts_.data + i_17;
-				u32 v_1 = private_4[slot_6] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
+					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					ptr_u32 p_1 = args.posts_.data + i_17;
+					u32 v_1 = private_4[slot_6] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -7103,12 +7105,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i32 result_28 = items_1;
 				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
 				private_4[slot_6] = (u32)result_28;
-				i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-				CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
-				ptr_u32 p_1 = args.posts_.data + i_17;
-				u32 v_1 = private_4[slot_6] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
+					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					ptr_u32 p_1 = args.posts_.data + i_17;
+					u32 v_1 = private_4[slot_6] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -7449,12 +7453,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i32 result_28 = items_1;
 				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
 				private_4[slot_6] = (u32)result_28;
-				i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-				CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
-				ptr_u32 p_1 = args.posts_.data + i_17;
-				u32 v_1 = private_4[slot_6] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
+					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					ptr_u32 p_1 = args.posts_.data + i_17;
+					u32 v_1 = private_4[slot_6] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
@@ -7796,12 +7802,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i32 result_28 = items_1;
 				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
 				private_4[slot_6] = (u32)result_28;
-				i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-				CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
-				ptr_u32 p_1 = args.posts_.data + i_17;
-				u32 v_1 = private_4[slot_6] + 1u;
-				suri_atomic_store_u32(p_1, v_1);
+				if (0ll < result_5) {
+					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
+					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					ptr_u32 p_1 = args.posts_.data + i_17;
+					u32 v_1 = private_4[slot_6] + 1u;
+					suri_atomic_store_u32(p_1, v_1);
+				}
 			}
 		}
 		u32 earlier_1 = 0u;
