@@ -73,15 +73,16 @@ func (s *Stream) closeAfter(last *completion.Event) {
 	defer close(s.closing.done)
 	<-last.Done()
 	s.mu.Lock()
-	for s.busy || s.reaping {
-		s.changed.Wait()
-	}
+	s.ended = true
+	s.pumpNeeded.Signal()
+	s.reaperNeeded.Signal()
 	err := s.failure(s.err)
 	if err == nil && s.dropped {
 		err = fmt.Errorf("work was enqueued while the stream drained: %w", s.err)
 	}
 	s.mu.Unlock()
 
+	s.goroutines.Wait()
 	s.spare.close()
 	s.device.dropCaptures(s)
 	s.closing.err = cmp.Or(err, s.queue.Close())

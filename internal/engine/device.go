@@ -98,7 +98,11 @@ func (d *Device) OpenStream(config StreamConfig) (*Stream, error) {
 	s := &Stream{config: config, id: lastID.Add(1), device: d, queue: queue, closing: closing{done: make(chan struct{})}}
 	s.async, _ = queue.(driver.AsyncQueue)
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	s.startPump, s.startReaper, s.changed.L = s.pump, s.reap, &s.mu
+	s.pumpNeeded.L, s.reaperNeeded.L = &s.mu, &s.mu
+	s.goroutines.Go(s.pump)
+	if s.async != nil {
+		s.goroutines.Go(s.reap)
+	}
 
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -7,8 +7,8 @@
 // One goroutine at a time has a stream's turn, the right to call its queue. An
 // operation that cannot block, on a stream with nothing waiting, is handed to an
 // asynchronous device by the goroutine that enqueues it. Any other joins the
-// waiting list, which a pump goroutine works through for as long as it is not
-// empty. Host functions, gates and the CPU's kernels all block the pump, and so
+// waiting list, which the stream's pump goroutine works
+// through. Host functions, gates and the CPU's kernels all block the pump, and so
 // hold later work on the host: a device never waits for the host.
 //
 // Work handed to an asynchronous device is open until a fence covers it. Events
@@ -18,5 +18,5 @@
 // as it returns.
 //
 // Errors become the stream's as operations retire, hence in stream order. An
-// idle stream has no goroutine.
+// idle stream's goroutines are parked.
 package engine

@@ -1,6 +1,9 @@
 package engine
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // Packages stream and acc export and document these.
 var (
@@ -13,4 +16,4 @@ var (
 	ErrArgument  = errors.New("bad argument")
 )
 
-var errGoexit = errors.New("host function called runtime.Goexit")
+var errGoexit = fmt.Errorf("%w: it called runtime.Goexit", ErrPanic)

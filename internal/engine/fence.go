@@ -46,12 +46,8 @@ func (s *Stream) fence(op *Op) {
 	s.mu.Lock()
 	s.fences.push(op)
 	s.flying += 1 + op.covers.len
-	idle := !s.reaping
-	s.reaping = true
+	s.reaperNeeded.Signal()
 	s.mu.Unlock()
-	if idle {
-		go s.startReaper()
-	}
 }
 
 func (op *Op) timed() bool {
@@ -65,11 +61,13 @@ func (s *Stream) flush() {
 	}
 }
 
-// nudge flushes s if nobody has the turn. A pump flushes before it ends.
+// nudge flushes s if nobody has the turn. The pump flushes before it parks.
 func (s *Stream) nudge() {
 	s.mu.Lock()
-	take := !s.busy && s.open.len > 0
-	s.busy = s.busy || take
+	take := s.turn == nobody && !s.ended && s.open.len > 0
+	if take {
+		s.turn = caller
+	}
 	s.mu.Unlock()
 	if take {
 		s.flush()
@@ -77,7 +75,7 @@ func (s *Stream) nudge() {
 	}
 }
 
-// drain parks until all earlier work has retired. It needs the turn.
+// drain parks the pump until all earlier work has retired.
 func (s *Stream) drain() {
 	if s.async == nil {
 		return
@@ -85,29 +83,34 @@ func (s *Stream) drain() {
 	s.flush()
 	s.mu.Lock()
 	for s.fences.len > 0 {
-		s.changed.Wait()
+		s.pumpNeeded.Wait()
 	}
 	s.mu.Unlock()
 	s.settled = true
 }
 
-// reap retires fences until there is none. A fence stays listed until it has
-// retired, so that no later one overtakes it.
+// reap retires fences until the stream has ended. A fence stays listed until it
+// has retired, so that no later one overtakes it.
 func (s *Stream) reap() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.fences.len > 0 {
+	for s.fences.len > 0 || !s.ended {
 		op := s.fences.head
+		if op == nil {
+			s.reaperNeeded.Wait()
+			continue
+		}
 		count := 1 + op.covers.len
 		s.mu.Unlock()
 		s.finish(op)
 		s.mu.Lock()
 		s.fences.pop()
 		s.flying -= count
-		s.changed.Broadcast()
+		if s.turn == pump {
+			s.pumpNeeded.Signal()
+		}
 		op.release()
 	}
-	s.reaping = false
 }
 
 func (s *Stream) retire(op *Op) {

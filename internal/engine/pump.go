@@ -30,47 +30,62 @@ func (s *Stream) immediate(op *Op) bool {
 	}
 }
 
-// passTurn gives up the turn, to a pump if operations arrived meanwhile.
+// passTurn gives up the turn, to the pump if operations arrived meanwhile.
 func (s *Stream) passTurn() {
 	s.mu.Lock()
-	more := s.waiting.len > 0
-	if !more {
-		s.busy = false
-		s.changed.Broadcast()
-	}
-	s.mu.Unlock()
-	if more {
-		go s.startPump()
+	defer s.mu.Unlock()
+	s.turn = nobody
+	s.callPump()
+}
+
+// callPump gives the turn to the pump if it is free and needed. The caller holds s.mu.
+func (s *Stream) callPump() {
+	if s.turn == nobody && s.waiting.len > 0 {
+		s.turn = pump
+		s.pumpNeeded.Signal()
 	}
 }
 
-// pump has the turn, and executes operations until none is waiting.
+// pump executes waiting operations until the stream is closed.
 func (s *Stream) pump() {
 	var op *Op
 	defer func() {
 		if op != nil { // a host function ended this goroutine
 			s.conclude(op, errGoexit)
+			s.goroutines.Go(s.pump)
 		}
-		s.flush()
-		s.passTurn()
 	}()
 	for op = s.nextWaiting(); op != nil; op = s.nextWaiting() {
 		s.execute(op)
+		op = nil // nextWaiting may park for long
 	}
 }
 
+// nextWaiting parks until the pump has the turn and an operation to execute.
+// It returns nil when the stream has ended.
 func (s *Stream) nextWaiting() *Op {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.flying >= maxFlying && s.waiting.len > 0 {
-		s.changed.Wait()
+	for {
+		switch {
+		case s.turn != pump && s.ended:
+			return nil
+		case s.turn != pump || s.waiting.len > 0 && s.flying >= maxFlying:
+			s.pumpNeeded.Wait()
+		case s.waiting.len > 0:
+			if s.room != nil && s.waiting.len-1 <= s.throttleLimit()/2 {
+				close(s.room)
+				s.room = nil
+			}
+			return s.waiting.pop()
+		case s.open.len > 0:
+			s.mu.Unlock()
+			s.flush()
+			s.mu.Lock()
+		default:
+			s.turn = nobody
+		}
 	}
-	op := s.waiting.pop()
-	if s.room != nil && s.waiting.len <= s.throttleLimit()/2 {
-		close(s.room)
-		s.room = nil
-	}
-	return op
 }
 
 // execute takes over op. Like all that it calls, it needs the turn.

@@ -28,6 +28,15 @@ type StreamConfig struct {
 	Depth    int
 }
 
+// A holder is who has a stream's turn.
+type holder uint8
+
+const (
+	nobody holder = iota
+	caller        // a goroutine that enqueues
+	pump
+)
+
 // A Stream implements stream.Stream, which documents its methods.
 type Stream struct {
 	config    StreamConfig
@@ -42,23 +51,23 @@ type Stream struct {
 	cancel  context.CancelCauseFunc
 	stopped atomic.Bool // work that has not started is to be skipped
 
-	// Method values, kept so that starting a goroutine allocates nothing.
-	startPump, startReaper func()
+	goroutines sync.WaitGroup // the pump and the reaper
 
 	// These belong to whoever has the turn.
 	open    opList
 	settled bool       // the device has nothing left to do
 	history sync.Mutex // see isolate
 
-	mu      sync.Mutex
-	changed sync.Cond // busy, fences or reaping
-	busy    bool      // someone has the turn; always true if waiting is not empty
-	waiting opList
-	fences  opList
-	flying  int // the fences and what they cover
-	reaping bool
-	room    chan struct{} // made by Throttle; closed when few operations wait
-	err     error
+	mu           sync.Mutex
+	pumpNeeded   sync.Cond // it has the turn, a fence has retired, or the stream has ended
+	reaperNeeded sync.Cond // there is a fence, or the stream has ended
+	turn         holder    // never nobody while operations are waiting
+	ended        bool      // the last event has completed
+	waiting      opList
+	fences       opList
+	flying       int           // the fences and what they cover
+	room         chan struct{} // made by Throttle; closed when few operations wait
+	err          error
 
 	// A stream that is sure to fail, or is closing, takes no more work.
 	refusal error
@@ -104,19 +113,15 @@ func (s *Stream) admit(op *Op) {
 	case s.recording != nil:
 		s.recording.add(op)
 		s.mu.Unlock()
-	case !s.busy && s.immediate(op):
-		s.busy = true
+	case s.turn == nobody && s.immediate(op):
+		s.turn = caller
 		s.mu.Unlock()
 		s.execute(op)
 		s.passTurn()
 	default:
 		s.waiting.push(op)
-		idle := !s.busy
-		s.busy = true
+		s.callPump()
 		s.mu.Unlock()
-		if idle {
-			go s.startPump()
-		}
 	}
 }
 

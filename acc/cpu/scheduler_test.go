@@ -1,0 +1,102 @@
+package cpu
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/internal/driver"
+)
+
+// schedule runs a job of n blocks for each priority on one place, all queued
+// before any starts, and returns the job of each claim in turn.
+func schedule(t *testing.T, n int, priorities ...driver.Priority) (claims []int) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		s, err := newScheduler(1)
+		require.NoError(t, err)
+		defer s.close()
+
+		var group sync.WaitGroup
+		start := func(priority driver.Priority, blocks int, exec func(lo, hi int)) {
+			group.Go(func() { s.run(testJob(priority, blocks, exec)) })
+			synctest.Wait()
+		}
+		gate := make(chan struct{})
+		start(driver.Normal, 1, func(int, int) { <-gate })
+		for i, priority := range priorities {
+			start(priority, n, func(int, int) {
+				claims = append(claims, i)
+				time.Sleep(claimTime) // on the test's own clock: keeps claims at one block
+			})
+		}
+		close(gate)
+		group.Wait()
+	})
+	return claims
+}
+
+func testJob(priority driver.Priority, blocks int, exec func(lo, hi int)) *job {
+	return &job{
+		priority: priority, blocks: blocks, exec: exec,
+		labels: context.Background(), interrupted: new(atomic.Bool), done: make(chan struct{}, 1),
+	}
+}
+
+func TestUrgentBlocksStartFirst(t *testing.T) {
+	require.Equal(t, []int{2, 2, 2, 1, 1, 1, 0, 0, 0}, schedule(t, 3, driver.Low, driver.Normal, driver.High))
+}
+
+func TestEqualPrioritiesTakeTurns(t *testing.T) {
+	require.Equal(t, []int{0, 1, 2, 0, 1, 2}, schedule(t, 2, driver.Normal, driver.Normal, driver.Normal))
+}
+
+func TestNoPriorityStarves(t *testing.T) {
+	const n = 10 * patience
+	var share [3]int
+	for _, job := range schedule(t, n, driver.Low, driver.Normal, driver.High)[:n] {
+		share[job]++
+	}
+	require.InDelta(t, 9, share[0], 1)
+	require.InDelta(t, 9, share[1], 1)
+}
+
+func TestEveryBlockRunsOnceOnAllPlaces(t *testing.T) {
+	const places = 7
+	s, err := newScheduler(places)
+	require.NoError(t, err)
+	defer s.close()
+
+	var together sync.WaitGroup // hangs unless every place is filled
+	together.Add(places)
+	s.run(testJob(driver.Low, places, func(int, int) { together.Done(); together.Wait() }))
+
+	runs := make([]int, 100_000)
+	var claims atomic.Int64
+	s.run(testJob(driver.Low, len(runs), func(lo, hi int) {
+		claims.Add(1)
+		for i := lo; i < hi; i++ {
+			runs[i]++
+		}
+	}))
+	require.Equal(t, slices.Repeat([]int{1}, len(runs)), runs)
+	require.Less(t, claims.Load(), int64(len(runs)/10), "cheap blocks are claimed in runs")
+}
+
+func TestInterruptSkipsUnclaimedBlocks(t *testing.T) {
+	s, err := newScheduler(1)
+	require.NoError(t, err)
+	defer s.close()
+	claims := 0
+	j := testJob(driver.Low, math.MaxInt32, nil)
+	j.exec = func(int, int) { claims++; j.interrupted.Store(true) }
+	s.run(j)
+	require.Equal(t, 2, claims)
+}
