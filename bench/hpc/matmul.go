@@ -8,51 +8,65 @@ import (
 
 func init() { harness.Register(harness.Workload{Name: "hpc/matmul", Setup: setupMatmul}) }
 
-// A block computes a tile of the product, and each of its items a patch of the tile.
+// A block computes a tile of the product, and each of its items a patch of the
+// tile, which is as large as the registers allow.
 const (
-	tile                 = 128
-	patchRows, patchCols = 4, 16
-	patches              = tile * tile / (patchRows * patchCols)
+	tile                    = 128
+	maxPatchRows, patchCols = 8, 16
 )
 
-type patch [patchRows][patchCols]float32
+type patch [maxPatchRows][patchCols]float32
 
-// corner returns where in its tile a patch begins. Neighbours share their columns.
-func corner(item int) (row, col int) {
-	return item % (tile / patchRows) * patchRows, item / (tile / patchRows) * patchCols
+// A slab is a tile's share of one factor, over depth values of the inner index.
+// It is cut into panels, each of which feeds a row or a column of patches.
+type slab struct {
+	values       []float32
+	width, depth int // of a panel
+	gap          int // between panels, to put them in different banks of a GPU's shared memory
 }
+
+func newSlab(t *device.Thread, width, depth int) slab {
+	gap := t.Tune(0, 4)
+	return slab{device.Shared[float32](t, tile/width*(width*depth+gap)), width, depth, gap}
+}
+
+// index returns the place of row or column i at inner index k.
+func (s slab) index(i, k int) int { return i/s.width*(s.width*s.depth+s.gap) + k*s.width + i%s.width }
 
 // matmul sets c to the product of a and b, all n by n, where n is a multiple of tile.
 //
 //suri:kernel fastmath
 func matmul(t *device.Thread, c, a, b []float32, n int) {
-	depth := t.Tune(128, 16)
-	as, bs := device.Shared[float32](t, depth*tile), device.Shared[float32](t, depth*tile)
+	depth, patchRows := t.Tune(128, 16), t.Tune(8, 4)
+	down := tile / patchRows
+	patches := down * tile / patchCols
+	as, bs := newSlab(t, patchRows, depth), newSlab(t, patchCols, depth)
 	sums := device.Private[patch](t, patches)
+
 	for block := range t.Blocks(n / tile * (n / tile)) {
 		top, left := block/(n/tile)*tile, block%(n/tile)*tile
 		for slot := range t.Slots(patches) {
 			sums[slot] = patch{}
 		}
 		for k0 := 0; k0 < n; k0 += depth {
-			for i := range t.Threads(depth * tile / 4) {
-				row, k := i%tile, i/tile*4
-				v := device.Load[[4]float32](a, (top+row)*n+k0+k)
-				for j := range v {
-					as[(k+j)*tile+row] = v[j]
+			for i := range t.Threads(tile * depth / 4) {
+				row, k := 4*i/depth, 4*i%depth
+				for j, v := range device.Load[[4]float32](a, (top+row)*n+k0+k) {
+					as.values[as.index(row, k+j)] = v
 				}
-				device.Store(bs, 4*i, device.Load[[4]float32](b, (k0+4*i/tile)*n+left+4*i%tile))
+				k, col := 4*i/tile, 4*i%tile
+				device.Store(bs.values, bs.index(col, k), device.Load[[4]float32](b, (k0+k)*n+left+col))
 			}
 			t.Sync()
 			for slot, item := range t.Slots(patches) {
-				row, col := corner(item)
+				xs, ys := as.values[as.index(item%down*patchRows, 0):], bs.values[bs.index(item/down*patchCols, 0):]
 				sum := sums[slot]
 				for k := range depth {
-					x := device.Load[[patchRows]float32](as, k*tile+row)
-					y := device.Load[[patchCols]float32](bs, k*tile+col)
-					for i := range x {
-						for j := range y {
-							sum[i][j] += x[i] * y[j]
+					y := device.Load[[patchCols]float32](ys, k*patchCols)
+					for i := range patchRows {
+						x := xs[k*patchRows+i]
+						for j := range patchCols {
+							sum[i][j] += x * y[j]
 						}
 					}
 				}
@@ -61,9 +75,8 @@ func matmul(t *device.Thread, c, a, b []float32, n int) {
 			t.Sync()
 		}
 		for slot, item := range t.Slots(patches) {
-			row, col := corner(item)
 			for i := range patchRows {
-				device.Store(c, (top+row+i)*n+left+col, sums[slot][i])
+				device.Store(c, (top+item%down*patchRows+i)*n+left+item/down*patchCols, sums[slot][i])
 			}
 		}
 	}

@@ -20,16 +20,18 @@ type vector struct{ x, y, z float32 }
 
 func (b bodies) at(i int) vector { return vector{b.X[i], b.Y[i], b.Z[i]} }
 
-// pulled returns a plus the pull that a mass at q has on the point p.
-func (a vector) pulled(p, q vector, mass float32) vector {
+// addPull adds to a the pull that a mass at q has on the point p.
+func (a *vector) addPull(p, q vector, mass float32) {
 	dx, dy, dz := q.x-p.x, q.y-p.y, q.z-p.z
 	r := device.Rsqrt(softening + dx*dx + dy*dy + dz*dz)
 	f := mass * r * r * r
-	return vector{a.x + f*dx, a.y + f*dy, a.z + f*dz}
+	a.x += f * dx
+	a.y += f * dy
+	a.z += f * dz
 }
 
 // store writes the sum of the warp's values of a to vector i of out.
-func (a vector) store(t *device.Thread, out []float32, i int) {
+func (a *vector) store(t *device.Thread, out []float32, i int) {
 	x, y, z := device.WarpSum(t, a.x), device.WarpSum(t, a.y), device.WarpSum(t, a.z)
 	if t.FirstInWarp() {
 		out[3*i], out[3*i+1], out[3*i+2] = x, y, z
@@ -47,7 +49,8 @@ func gravity(t *device.Thread, out []float32, b bodies) {
 		var a0, a1 vector
 		for j := range t.Lanes(n) {
 			q, mass := b.at(j), b.Mass[j]
-			a0, a1 = a0.pulled(p0, q, mass), a1.pulled(p1, q, mass)
+			a0.addPull(p0, q, mass)
+			a1.addPull(p1, q, mass)
 		}
 		a0.store(t, out, 2*pair)
 		a1.store(t, out, 2*pair+1)
@@ -66,7 +69,7 @@ func setupNBody(env *harness.Env) (harness.Case, error) {
 		Mass: harness.Upload(env, host.Mass),
 	}
 	return harness.Case{
-		Ours: harness.Kernel(env, func() { launchGravity(env.Stream, acc.Warps(n/2).Cost(40*n), out, b) }, out, check),
+		Ours: harness.Kernel(env, func() { launchGravity(env.Stream, acc.Warps(n/2), out, b) }, out, check),
 		Baseline: harness.Native(env, harness.Program{
 			Name: "nbody", FastMath: true,
 			Params: map[string]any{"n": n, "softening": softening},

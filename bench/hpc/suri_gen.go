@@ -87,13 +87,13 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
-	Decls: []int{2, 3, 4, 5},
-	Sites: []abi.Site{{2, 5, 2}, {2, 5, 2}, {2, 12, 0}, {2, 14, 0}, {2, 16, 0}, {2, 16, 0}, {2, 23, 0}, {2, 24, 0}, {2, 38, 0}, {2, 7, 0}, {2, 21, 0}, {2, 31, 0}, {2, 38, 0}},
+	Decls: []int{2, 3, 4, 5, 6, 7},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 15, 0}, {2, 16, 0}, {2, 19, 0}, {2, 19, 0}, {2, 23, 1}, {2, 23, 1}, {2, 26, 0}, {2, 28, 0}, {2, 40, 0}, {2, 10, 0}, {2, 24, 0}, {2, 34, 0}, {2, 40, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
 		}
-		return abi.Region(int64(16384), 4) + abi.Region(int64(256), 256)
+		return abi.Region(int64(16384), 4) + abi.Region(int64(128), 512)
 	},
 })
 
@@ -108,8 +108,8 @@ func (a *suriArgs_gravity) Run(thread *device.Thread) {
 
 var suriKernel_gravity = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.gravity", Index: 2, Cost: 9244, FastMath: true,
-	Decls: []int{6, 7, 8, 9, 10, 11, 12},
-	Sites: []abi.Site{{8, 0, 0}, {8, 0, 0}, {8, 0, 0}, {12, 3, 0}, {12, 3, 0}, {12, 3, 0}},
+	Decls: []int{8, 9, 10, 11, 12, 13, 14},
+	Sites: []abi.Site{{10, 0, 0}, {10, 0, 0}, {10, 0, 0}, {14, 3, 0}, {14, 3, 0}, {14, 3, 0}},
 })
 
 type suriArgs_stencil struct {
@@ -124,8 +124,8 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.stencil", Index: 3, Cost: 32,
-	Decls: []int{13},
-	Sites: []abi.Site{{13, 3, 0}, {13, 3, 0}, {13, 3, 0}, {13, 3, 0}, {13, 3, 0}, {13, 3, 0}},
+	Decls: []int{15},
+	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
 })
 
 const _ = abi.Version1
@@ -140,17 +140,19 @@ var suriPackage = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "histogram", File: "histogram.go", Line: 22, Hash: 0xb1f1a59c7e0acb6c},
 		{Name: "bins", File: "histogram.go", Line: 11, Hash: 0x61c465e22796ddfc},
-		{Name: "matmul", File: "matmul.go", Line: 28, Hash: 0x07d14b3f6a7ed9af},
-		{Name: "tile", File: "matmul.go", Line: 12, Hash: 0xed82403f15c1a055},
-		{Name: "patch", File: "matmul.go", Line: 18, Hash: 0xab30283a7d2387dc},
-		{Name: "corner", File: "matmul.go", Line: 21, Hash: 0x089acfe8198db1db},
-		{Name: "gravity", File: "nbody.go", Line: 43, Hash: 0x0f01bb5f4ac8d2a5},
+		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0x1e7d1d60c252b980},
+		{Name: "tile", File: "matmul.go", Line: 13, Hash: 0x1961b52e4e10b382},
+		{Name: "newSlab", File: "matmul.go", Line: 28, Hash: 0xfbdc307a17bcbbd6},
+		{Name: "slab", File: "matmul.go", Line: 22, Hash: 0xe7d1647a4c8eeebb},
+		{Name: "patch", File: "matmul.go", Line: 18, Hash: 0x10b18a17ad99a78a},
+		{Name: "slab.index", File: "matmul.go", Line: 34, Hash: 0x94929f36184e11ca},
+		{Name: "gravity", File: "nbody.go", Line: 45, Hash: 0xcfd0882620669f03},
 		{Name: "bodies", File: "nbody.go", Line: 17, Hash: 0xd2a73318ec100dc0},
 		{Name: "bodies.at", File: "nbody.go", Line: 21, Hash: 0x96f9fc23a7e6f338},
 		{Name: "vector", File: "nbody.go", Line: 19, Hash: 0xd2caf9b8e6833fa9},
-		{Name: "vector.pulled", File: "nbody.go", Line: 24, Hash: 0x6cdc1ec099f3f39c},
+		{Name: "vector.addPull", File: "nbody.go", Line: 24, Hash: 0xd4506bfea29da015},
 		{Name: "softening", File: "nbody.go", Line: 15, Hash: 0xbb43f6aee3a69d08},
-		{Name: "vector.store", File: "nbody.go", Line: 32, Hash: 0x74865741c3efa287},
+		{Name: "vector.store", File: "nbody.go", Line: 34, Hash: 0x2f32e119c7624e83},
 		{Name: "stencil", File: "stencil.go", Line: 15, Hash: 0x799611c9db3a3ded},
 	},
 }

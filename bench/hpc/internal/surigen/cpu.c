@@ -122,6 +122,14 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
+// The total of 16 partial sums, as a tree.
+SURI_FN f32 suri_total_f32(const f32 *part) {
+	f32 half[8], quarter[4];
+	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
+	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
+	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
@@ -137,7 +145,7 @@ typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
 SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
 typedef struct { f32 at[16]; } array16_f32;
-typedef struct { array16_f32 at[4]; } array4_array16_f32;
+typedef struct { array16_f32 at[8]; } array8_array16_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -216,9 +224,9 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 	char *const start_1 = suri_scratch;
 	f32 *const shared_2 = (f32 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 4);
-	array4_array16_f32 *const private_1 = (array4_array16_f32 *)start_2;
-	for (i64 i_1 = 0ll; i_1 < 256ll; i_1++) {
-		private_1[i_1] = ZERO(array4_array16_f32);
+	array8_array16_f32 *const private_1 = (array8_array16_f32 *)start_2;
+	for (i64 i_1 = 0ll; i_1 < 128ll; i_1++) {
+		private_1[i_1] = ZERO(array8_array16_f32);
 	}
 	i64 n_1 = MUL(i64, args.n_ / 128ll, args.n_ / 128ll);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -230,8 +238,8 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		CHECK(((u64)divisor_2) != 0ull, 1, divisor_2, 0ll);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
-		for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-			private_1[slot_1] = ZERO(array4_array16_f32);
+		for (i64 slot_1 = 0ll; slot_1 < 128ll; slot_1++) {
+			private_1[slot_1] = ZERO(array8_array16_f32);
 		}
 		i64 k0_1 = 0ll;
 		{
@@ -239,100 +247,81 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				if (suri_steady(0ll, 4ll, 4095ll) && suri_steady(3ll, 4ll, 4095ll)) {
-					for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
-						i64 row_1 = i_2 & 127ll;
-						i64 k_1 = MUL(i64, i_2 >> 7ull, 4ll);
-						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-						CHECK(((u64)i_3) < ((u64)args.a_.len), 2, i_3, args.a_.len);
-						CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_3, 3ll), args.a_.len);
-						array4_f32 result_1 = MAKE(array4_f32, {args.a_.data[i_3], args.a_.data[ADD(i64, i_3, 1ll)], args.a_.data[ADD(i64, i_3, 2ll)], args.a_.data[ADD(i64, i_3, 3ll)]});
-						i64 i_4 = ADD(i64, MUL(i64, k_1, 128ll), row_1);
-						CHECK(((u64)i_4) < 16384ull, 3, i_4, 16384ll);
-						shared_1[i_4] = result_1.at[0ll];
-						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), 128ll), row_1);
-						CHECK(((u64)i_5) < 16384ull, 3, i_5, 16384ll);
-						shared_1[i_5] = result_1.at[1ll];
-						i64 i_6 = ADD(i64, MUL(i64, ADD(i64, k_1, 2ll), 128ll), row_1);
-						CHECK(((u64)i_6) < 16384ull, 3, i_6, 16384ll);
-						shared_1[i_6] = result_1.at[2ll];
-						i64 i_7 = ADD(i64, MUL(i64, ADD(i64, k_1, 3ll), 128ll), row_1);
-						CHECK(((u64)i_7) < 16384ull, 3, i_7, 16384ll);
-						shared_1[i_7] = result_1.at[3ll];
-						i64 i_8 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, MUL(i64, 4ll, i_2) / 128ll), args.n_), left_1), MUL(i64, 4ll, i_2) % 128ll);
-						CHECK(((u64)i_8) < ((u64)args.b_.len), 4, i_8, args.b_.len);
-						CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_8, 3ll), args.b_.len);
-						array4_f32 result_2 = MAKE(array4_f32, {args.b_.data[i_8], args.b_.data[ADD(i64, i_8, 1ll)], args.b_.data[ADD(i64, i_8, 2ll)], args.b_.data[ADD(i64, i_8, 3ll)]});
-						i64 i_9 = MUL(i64, 4ll, i_2);
-						shared_2[i_9] = result_2.at[0ll];
-						shared_2[ADD(i64, i_9, 1ll)] = result_2.at[1ll];
-						shared_2[ADD(i64, i_9, 2ll)] = result_2.at[2ll];
-						shared_2[ADD(i64, i_9, 3ll)] = result_2.at[3ll];
-					}
-				} else {
-					ROLLED
-					for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
-						i64 row_1 = i_2 & 127ll;
-						i64 k_1 = MUL(i64, i_2 >> 7ull, 4ll);
-						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-						CHECK(((u64)i_3) < ((u64)args.a_.len), 2, i_3, args.a_.len);
-						CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_3, 3ll), args.a_.len);
-						array4_f32 result_1 = MAKE(array4_f32, {args.a_.data[i_3], args.a_.data[ADD(i64, i_3, 1ll)], args.a_.data[ADD(i64, i_3, 2ll)], args.a_.data[ADD(i64, i_3, 3ll)]});
-						i64 i_4 = ADD(i64, MUL(i64, k_1, 128ll), row_1);
-						CHECK(((u64)i_4) < 16384ull, 3, i_4, 16384ll);
-						shared_1[i_4] = result_1.at[0ll];
-						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), 128ll), row_1);
-						CHECK(((u64)i_5) < 16384ull, 3, i_5, 16384ll);
-						shared_1[i_5] = result_1.at[1ll];
-						i64 i_6 = ADD(i64, MUL(i64, ADD(i64, k_1, 2ll), 128ll), row_1);
-						CHECK(((u64)i_6) < 16384ull, 3, i_6, 16384ll);
-						shared_1[i_6] = result_1.at[2ll];
-						i64 i_7 = ADD(i64, MUL(i64, ADD(i64, k_1, 3ll), 128ll), row_1);
-						CHECK(((u64)i_7) < 16384ull, 3, i_7, 16384ll);
-						shared_1[i_7] = result_1.at[3ll];
-						i64 i_8 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, MUL(i64, 4ll, i_2) / 128ll), args.n_), left_1), MUL(i64, 4ll, i_2) % 128ll);
-						CHECK(((u64)i_8) < ((u64)args.b_.len), 4, i_8, args.b_.len);
-						CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_8, 3ll), args.b_.len);
-						array4_f32 result_2 = MAKE(array4_f32, {args.b_.data[i_8], args.b_.data[ADD(i64, i_8, 1ll)], args.b_.data[ADD(i64, i_8, 2ll)], args.b_.data[ADD(i64, i_8, 3ll)]});
-						i64 i_9 = MUL(i64, 4ll, i_2);
-						CHECK(((u64)i_9) < 16384ull, 5, i_9, 16384ll);
-						CHECK(((u64)ADD(i64, i_9, 3ll)) < 16384ull, 5, ADD(i64, i_9, 3ll), 16384ll);
-						shared_2[i_9] = result_2.at[0ll];
-						shared_2[ADD(i64, i_9, 1ll)] = result_2.at[1ll];
-						shared_2[ADD(i64, i_9, 2ll)] = result_2.at[2ll];
-						shared_2[ADD(i64, i_9, 3ll)] = result_2.at[3ll];
-					}
+				for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+					i64 row_1 = MUL(i64, 4ll, i_2) / 128ll;
+					i64 k_1 = MUL(i64, 4ll, i_2) % 128ll;
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+					CHECK(((u64)i_3) < ((u64)args.a_.len), 2, i_3, args.a_.len);
+					CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_3, 3ll), args.a_.len);
+					array4_f32 result_1 = MAKE(array4_f32, {args.a_.data[i_3], args.a_.data[ADD(i64, i_3, 1ll)], args.a_.data[ADD(i64, i_3, 2ll)], args.a_.data[ADD(i64, i_3, 3ll)]});
+					f32 v_1 = result_1.at[0ll];
+					i64 k_2 = k_1;
+					i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_2, 8ll)), row_1 % 8ll);
+					CHECK(((u64)result_2) < 16384ull, 3, result_2, 16384ll);
+					shared_1[result_2] = v_1;
+					f32 v_2 = result_1.at[1ll];
+					i64 k_3 = ADD(i64, k_1, 1ll);
+					i64 result_3 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_3, 8ll)), row_1 % 8ll);
+					CHECK(((u64)result_3) < 16384ull, 3, result_3, 16384ll);
+					shared_1[result_3] = v_2;
+					f32 v_3 = result_1.at[2ll];
+					i64 k_4 = ADD(i64, k_1, 2ll);
+					i64 result_4 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_4, 8ll)), row_1 % 8ll);
+					CHECK(((u64)result_4) < 16384ull, 3, result_4, 16384ll);
+					shared_1[result_4] = v_3;
+					f32 v_4 = result_1.at[3ll];
+					i64 k_5 = ADD(i64, k_1, 3ll);
+					i64 result_5 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_5, 8ll)), row_1 % 8ll);
+					CHECK(((u64)result_5) < 16384ull, 3, result_5, 16384ll);
+					shared_1[result_5] = v_4;
+					i64 col_1 = MUL(i64, 4ll, i_2) % 128ll;
+					k_1 = MUL(i64, 4ll, i_2) / 128ll;
+					i64 k_6 = k_1;
+					i64 result_6 = ADD(i64, ADD(i64, MUL(i64, col_1 / 16ll, 2048ll), MUL(i64, k_6, 16ll)), col_1 % 16ll);
+					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, k_1), args.n_), left_1), col_1);
+					CHECK(((u64)i_4) < ((u64)args.b_.len), 4, i_4, args.b_.len);
+					CHECK(((u64)ADD(i64, i_4, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_4, 3ll), args.b_.len);
+					array4_f32 result_7 = MAKE(array4_f32, {args.b_.data[i_4], args.b_.data[ADD(i64, i_4, 1ll)], args.b_.data[ADD(i64, i_4, 2ll)], args.b_.data[ADD(i64, i_4, 3ll)]});
+					CHECK(((u64)result_6) < 16384ull, 5, result_6, 16384ll);
+					CHECK(((u64)ADD(i64, result_6, 3ll)) < 16384ull, 5, ADD(i64, result_6, 3ll), 16384ll);
+					shared_2[result_6] = result_7.at[0ll];
+					shared_2[ADD(i64, result_6, 1ll)] = result_7.at[1ll];
+					shared_2[ADD(i64, result_6, 2ll)] = result_7.at[2ll];
+					shared_2[ADD(i64, result_6, 3ll)] = result_7.at[3ll];
 				}
-				for (i64 slot_2 = 0ll; slot_2 < 256ll; slot_2++) {
-					i64 result_3 = MUL(i64, slot_2 & 31ll, 4ll);
-					i64 result_4 = MUL(i64, slot_2 >> 5ull, 16ll);
-					array4_array16_f32 sum_1 = private_1[slot_2];
-					if ((((((((((((((u64)ADD(i64, 16256ll, result_3)) < 16384ull) && (((u64)result_3) < 16384ull)) && suri_steady(result_3, 128ll, 127ll)) && (((u64)ADD(i64, ADD(i64, 16256ll, result_3), 3ll)) < 16384ull)) && (((u64)ADD(i64, result_3, 3ll)) < 16384ull)) && suri_steady(ADD(i64, result_3, 3ll), 128ll, 127ll)) && (((u64)ADD(i64, 16256ll, result_4)) < 16384ull)) && (((u64)result_4) < 16384ull)) && suri_steady(result_4, 128ll, 127ll)) && (((u64)ADD(i64, ADD(i64, 16256ll, result_4), 15ll)) < 16384ull)) && (((u64)ADD(i64, result_4, 15ll)) < 16384ull)) && suri_steady(ADD(i64, result_4, 15ll), 128ll, 127ll)) {
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							i64 i_10 = ADD(i64, MUL(i64, k_2, 128ll), result_3);
-							array4_f32 result_5 = MAKE(array4_f32, {shared_1[i_10], shared_1[ADD(i64, i_10, 1ll)], shared_1[ADD(i64, i_10, 2ll)], shared_1[ADD(i64, i_10, 3ll)]});
-							i64 i_11 = ADD(i64, MUL(i64, k_2, 128ll), result_4);
-							array16_f32 result_6 = MAKE(array16_f32, {shared_2[i_11], shared_2[ADD(i64, i_11, 1ll)], shared_2[ADD(i64, i_11, 2ll)], shared_2[ADD(i64, i_11, 3ll)], shared_2[ADD(i64, i_11, 4ll)], shared_2[ADD(i64, i_11, 5ll)], shared_2[ADD(i64, i_11, 6ll)], shared_2[ADD(i64, i_11, 7ll)], shared_2[ADD(i64, i_11, 8ll)], shared_2[ADD(i64, i_11, 9ll)], shared_2[ADD(i64, i_11, 10ll)], shared_2[ADD(i64, i_11, 11ll)], shared_2[ADD(i64, i_11, 12ll)], shared_2[ADD(i64, i_11, 13ll)], shared_2[ADD(i64, i_11, 14ll)], shared_2[ADD(i64, i_11, 15ll)]});
-							for (i64 i_12 = 0ll; i_12 < 4ll; i_12++) {
+				for (i64 slot_2 = 0ll; slot_2 < 128ll; slot_2++) {
+					i64 i_5 = MUL(i64, slot_2 & 15ll, 8ll);
+					i64 result_8 = ADD(i64, MUL(i64, i_5 / 8ll, 1024ll), i_5 % 8ll);
+					i64 i_6 = MUL(i64, slot_2 >> 4ull, 16ll);
+					i64 result_9 = ADD(i64, MUL(i64, i_6 / 16ll, 2048ll), i_6 % 16ll);
+					CHECK(((u64)result_8) <= 16384ull, 6, result_8, 16384ll);
+					CHECK(((u64)result_9) <= 16384ull, 7, result_9, 16384ll);
+					ptr_f32 xs_data_1 = shared_1 + result_8;
+					i64 xs_len_1 = SUB(i64, 16384ll, result_8);
+					ptr_f32 ys_data_1 = shared_2 + result_9;
+					i64 ys_len_1 = SUB(i64, 16384ll, result_9);
+					array8_array16_f32 sum_1 = private_1[slot_2];
+					for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
+						i64 i_7 = MUL(i64, k_7, 16ll);
+						CHECK(((u64)i_7) < ((u64)ys_len_1), 8, i_7, ys_len_1);
+						CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_7, 15ll), ys_len_1);
+						array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
+						if ((((u64)ADD(i64, MUL(i64, k_7, 8ll), 7ll)) < ((u64)xs_len_1)) && (((u64)MUL(i64, k_7, 8ll)) <= ((u64)ADD(i64, MUL(i64, k_7, 8ll), 7ll)))) {
+							for (i64 i_8 = 0ll; i_8 < 8ll; i_8++) {
+								i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), i_8);
+								f32 x_1 = xs_data_1[i_9];
 								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									sum_1.at[i_12].at[j_1] = sum_1.at[i_12].at[j_1] + (result_5.at[i_12] * result_6.at[j_1]);
+									sum_1.at[i_8].at[j_1] = sum_1.at[i_8].at[j_1] + (x_1 * result_10.at[j_1]);
 								}
 							}
-						}
-					} else {
-						ROLLED
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							i64 i_10 = ADD(i64, MUL(i64, k_2, 128ll), result_3);
-							CHECK(((u64)i_10) < 16384ull, 6, i_10, 16384ll);
-							CHECK(((u64)ADD(i64, i_10, 3ll)) < 16384ull, 6, ADD(i64, i_10, 3ll), 16384ll);
-							array4_f32 result_5 = MAKE(array4_f32, {shared_1[i_10], shared_1[ADD(i64, i_10, 1ll)], shared_1[ADD(i64, i_10, 2ll)], shared_1[ADD(i64, i_10, 3ll)]});
-							i64 i_11 = ADD(i64, MUL(i64, k_2, 128ll), result_4);
-							CHECK(((u64)i_11) < 16384ull, 7, i_11, 16384ll);
-							CHECK(((u64)ADD(i64, i_11, 15ll)) < 16384ull, 7, ADD(i64, i_11, 15ll), 16384ll);
-							array16_f32 result_6 = MAKE(array16_f32, {shared_2[i_11], shared_2[ADD(i64, i_11, 1ll)], shared_2[ADD(i64, i_11, 2ll)], shared_2[ADD(i64, i_11, 3ll)], shared_2[ADD(i64, i_11, 4ll)], shared_2[ADD(i64, i_11, 5ll)], shared_2[ADD(i64, i_11, 6ll)], shared_2[ADD(i64, i_11, 7ll)], shared_2[ADD(i64, i_11, 8ll)], shared_2[ADD(i64, i_11, 9ll)], shared_2[ADD(i64, i_11, 10ll)], shared_2[ADD(i64, i_11, 11ll)], shared_2[ADD(i64, i_11, 12ll)], shared_2[ADD(i64, i_11, 13ll)], shared_2[ADD(i64, i_11, 14ll)], shared_2[ADD(i64, i_11, 15ll)]});
-							for (i64 i_12 = 0ll; i_12 < 4ll; i_12++) {
+						} else {
+							ROLLED
+							for (i64 i_8 = 0ll; i_8 < 8ll; i_8++) {
+								i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), i_8);
+								CHECK(((u64)i_9) < ((u64)xs_len_1), 9, i_9, xs_len_1);
+								f32 x_1 = xs_data_1[i_9];
 								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									sum_1.at[i_12].at[j_1] = sum_1.at[i_12].at[j_1] + (result_5.at[i_12] * result_6.at[j_1]);
+									sum_1.at[i_8].at[j_1] = sum_1.at[i_8].at[j_1] + (x_1 * result_10.at[j_1]);
 								}
 							}
 						}
@@ -342,89 +331,53 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				k0_1 = ADD(i64, k0_1, 128ll);
 			}
 		} done_1:;
-		for (i64 slot_3 = 0ll; slot_3 < 256ll; slot_3++) {
-			i64 result_7 = MUL(i64, slot_3 & 31ll, 4ll);
-			i64 result_8 = MUL(i64, slot_3 >> 5ull, 16ll);
-			array16_f32 v_1 = private_1[slot_3].at[0ll];
-			i64 i_13 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, result_7), args.n_), left_1), result_8);
-			CHECK(((u64)i_13) < ((u64)args.c_.len), 8, i_13, args.c_.len);
-			CHECK(((u64)ADD(i64, i_13, 15ll)) < ((u64)args.c_.len), 8, ADD(i64, i_13, 15ll), args.c_.len);
-			args.c_.data[i_13] = v_1.at[0ll];
-			args.c_.data[ADD(i64, i_13, 1ll)] = v_1.at[1ll];
-			args.c_.data[ADD(i64, i_13, 2ll)] = v_1.at[2ll];
-			args.c_.data[ADD(i64, i_13, 3ll)] = v_1.at[3ll];
-			args.c_.data[ADD(i64, i_13, 4ll)] = v_1.at[4ll];
-			args.c_.data[ADD(i64, i_13, 5ll)] = v_1.at[5ll];
-			args.c_.data[ADD(i64, i_13, 6ll)] = v_1.at[6ll];
-			args.c_.data[ADD(i64, i_13, 7ll)] = v_1.at[7ll];
-			args.c_.data[ADD(i64, i_13, 8ll)] = v_1.at[8ll];
-			args.c_.data[ADD(i64, i_13, 9ll)] = v_1.at[9ll];
-			args.c_.data[ADD(i64, i_13, 10ll)] = v_1.at[10ll];
-			args.c_.data[ADD(i64, i_13, 11ll)] = v_1.at[11ll];
-			args.c_.data[ADD(i64, i_13, 12ll)] = v_1.at[12ll];
-			args.c_.data[ADD(i64, i_13, 13ll)] = v_1.at[13ll];
-			args.c_.data[ADD(i64, i_13, 14ll)] = v_1.at[14ll];
-			args.c_.data[ADD(i64, i_13, 15ll)] = v_1.at[15ll];
-			array16_f32 v_2 = private_1[slot_3].at[1ll];
-			i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, result_7), 1ll), args.n_), left_1), result_8);
-			CHECK(((u64)i_14) < ((u64)args.c_.len), 8, i_14, args.c_.len);
-			CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 8, ADD(i64, i_14, 15ll), args.c_.len);
-			args.c_.data[i_14] = v_2.at[0ll];
-			args.c_.data[ADD(i64, i_14, 1ll)] = v_2.at[1ll];
-			args.c_.data[ADD(i64, i_14, 2ll)] = v_2.at[2ll];
-			args.c_.data[ADD(i64, i_14, 3ll)] = v_2.at[3ll];
-			args.c_.data[ADD(i64, i_14, 4ll)] = v_2.at[4ll];
-			args.c_.data[ADD(i64, i_14, 5ll)] = v_2.at[5ll];
-			args.c_.data[ADD(i64, i_14, 6ll)] = v_2.at[6ll];
-			args.c_.data[ADD(i64, i_14, 7ll)] = v_2.at[7ll];
-			args.c_.data[ADD(i64, i_14, 8ll)] = v_2.at[8ll];
-			args.c_.data[ADD(i64, i_14, 9ll)] = v_2.at[9ll];
-			args.c_.data[ADD(i64, i_14, 10ll)] = v_2.at[10ll];
-			args.c_.data[ADD(i64, i_14, 11ll)] = v_2.at[11ll];
-			args.c_.data[ADD(i64, i_14, 12ll)] = v_2.at[12ll];
-			args.c_.data[ADD(i64, i_14, 13ll)] = v_2.at[13ll];
-			args.c_.data[ADD(i64, i_14, 14ll)] = v_2.at[14ll];
-			args.c_.data[ADD(i64, i_14, 15ll)] = v_2.at[15ll];
-			array16_f32 v_3 = private_1[slot_3].at[2ll];
-			i64 i_15 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, result_7), 2ll), args.n_), left_1), result_8);
-			CHECK(((u64)i_15) < ((u64)args.c_.len), 8, i_15, args.c_.len);
-			CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.c_.len), 8, ADD(i64, i_15, 15ll), args.c_.len);
-			args.c_.data[i_15] = v_3.at[0ll];
-			args.c_.data[ADD(i64, i_15, 1ll)] = v_3.at[1ll];
-			args.c_.data[ADD(i64, i_15, 2ll)] = v_3.at[2ll];
-			args.c_.data[ADD(i64, i_15, 3ll)] = v_3.at[3ll];
-			args.c_.data[ADD(i64, i_15, 4ll)] = v_3.at[4ll];
-			args.c_.data[ADD(i64, i_15, 5ll)] = v_3.at[5ll];
-			args.c_.data[ADD(i64, i_15, 6ll)] = v_3.at[6ll];
-			args.c_.data[ADD(i64, i_15, 7ll)] = v_3.at[7ll];
-			args.c_.data[ADD(i64, i_15, 8ll)] = v_3.at[8ll];
-			args.c_.data[ADD(i64, i_15, 9ll)] = v_3.at[9ll];
-			args.c_.data[ADD(i64, i_15, 10ll)] = v_3.at[10ll];
-			args.c_.data[ADD(i64, i_15, 11ll)] = v_3.at[11ll];
-			args.c_.data[ADD(i64, i_15, 12ll)] = v_3.at[12ll];
-			args.c_.data[ADD(i64, i_15, 13ll)] = v_3.at[13ll];
-			args.c_.data[ADD(i64, i_15, 14ll)] = v_3.at[14ll];
-			args.c_.data[ADD(i64, i_15, 15ll)] = v_3.at[15ll];
-			array16_f32 v_4 = private_1[slot_3].at[3ll];
-			i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, result_7), 3ll), args.n_), left_1), result_8);
-			CHECK(((u64)i_16) < ((u64)args.c_.len), 8, i_16, args.c_.len);
-			CHECK(((u64)ADD(i64, i_16, 15ll)) < ((u64)args.c_.len), 8, ADD(i64, i_16, 15ll), args.c_.len);
-			args.c_.data[i_16] = v_4.at[0ll];
-			args.c_.data[ADD(i64, i_16, 1ll)] = v_4.at[1ll];
-			args.c_.data[ADD(i64, i_16, 2ll)] = v_4.at[2ll];
-			args.c_.data[ADD(i64, i_16, 3ll)] = v_4.at[3ll];
-			args.c_.data[ADD(i64, i_16, 4ll)] = v_4.at[4ll];
-			args.c_.data[ADD(i64, i_16, 5ll)] = v_4.at[5ll];
-			args.c_.data[ADD(i64, i_16, 6ll)] = v_4.at[6ll];
-			args.c_.data[ADD(i64, i_16, 7ll)] = v_4.at[7ll];
-			args.c_.data[ADD(i64, i_16, 8ll)] = v_4.at[8ll];
-			args.c_.data[ADD(i64, i_16, 9ll)] = v_4.at[9ll];
-			args.c_.data[ADD(i64, i_16, 10ll)] = v_4.at[10ll];
-			args.c_.data[ADD(i64, i_16, 11ll)] = v_4.at[11ll];
-			args.c_.data[ADD(i64, i_16, 12ll)] = v_4.at[12ll];
-			args.c_.data[ADD(i64, i_16, 13ll)] = v_4.at[13ll];
-			args.c_.data[ADD(i64, i_16, 14ll)] = v_4.at[14ll];
-			args.c_.data[ADD(i64, i_16, 15ll)] = v_4.at[15ll];
+		for (i64 slot_3 = 0ll; slot_3 < 128ll; slot_3++) {
+			if ((((((((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), 7ll), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll))) < ((u64)args.c_.len)) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll))) < ((u64)args.c_.len))) && suri_steady(ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), args.n_, 7ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), 7ll), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll)) < ((u64)args.c_.len))) && suri_steady(ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll), args.n_, 7ll)) {
+				for (i64 i_10 = 0ll; i_10 < 8ll; i_10++) {
+					array16_f32 v_5 = private_1[slot_3].at[i_10];
+					i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_10), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
+					args.c_.data[i_11] = v_5.at[0ll];
+					args.c_.data[ADD(i64, i_11, 1ll)] = v_5.at[1ll];
+					args.c_.data[ADD(i64, i_11, 2ll)] = v_5.at[2ll];
+					args.c_.data[ADD(i64, i_11, 3ll)] = v_5.at[3ll];
+					args.c_.data[ADD(i64, i_11, 4ll)] = v_5.at[4ll];
+					args.c_.data[ADD(i64, i_11, 5ll)] = v_5.at[5ll];
+					args.c_.data[ADD(i64, i_11, 6ll)] = v_5.at[6ll];
+					args.c_.data[ADD(i64, i_11, 7ll)] = v_5.at[7ll];
+					args.c_.data[ADD(i64, i_11, 8ll)] = v_5.at[8ll];
+					args.c_.data[ADD(i64, i_11, 9ll)] = v_5.at[9ll];
+					args.c_.data[ADD(i64, i_11, 10ll)] = v_5.at[10ll];
+					args.c_.data[ADD(i64, i_11, 11ll)] = v_5.at[11ll];
+					args.c_.data[ADD(i64, i_11, 12ll)] = v_5.at[12ll];
+					args.c_.data[ADD(i64, i_11, 13ll)] = v_5.at[13ll];
+					args.c_.data[ADD(i64, i_11, 14ll)] = v_5.at[14ll];
+					args.c_.data[ADD(i64, i_11, 15ll)] = v_5.at[15ll];
+				}
+			} else {
+				ROLLED
+				for (i64 i_10 = 0ll; i_10 < 8ll; i_10++) {
+					array16_f32 v_5 = private_1[slot_3].at[i_10];
+					i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_10), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
+					CHECK(((u64)i_11) < ((u64)args.c_.len), 10, i_11, args.c_.len);
+					CHECK(((u64)ADD(i64, i_11, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_11, 15ll), args.c_.len);
+					args.c_.data[i_11] = v_5.at[0ll];
+					args.c_.data[ADD(i64, i_11, 1ll)] = v_5.at[1ll];
+					args.c_.data[ADD(i64, i_11, 2ll)] = v_5.at[2ll];
+					args.c_.data[ADD(i64, i_11, 3ll)] = v_5.at[3ll];
+					args.c_.data[ADD(i64, i_11, 4ll)] = v_5.at[4ll];
+					args.c_.data[ADD(i64, i_11, 5ll)] = v_5.at[5ll];
+					args.c_.data[ADD(i64, i_11, 6ll)] = v_5.at[6ll];
+					args.c_.data[ADD(i64, i_11, 7ll)] = v_5.at[7ll];
+					args.c_.data[ADD(i64, i_11, 8ll)] = v_5.at[8ll];
+					args.c_.data[ADD(i64, i_11, 9ll)] = v_5.at[9ll];
+					args.c_.data[ADD(i64, i_11, 10ll)] = v_5.at[10ll];
+					args.c_.data[ADD(i64, i_11, 11ll)] = v_5.at[11ll];
+					args.c_.data[ADD(i64, i_11, 12ll)] = v_5.at[12ll];
+					args.c_.data[ADD(i64, i_11, 13ll)] = v_5.at[13ll];
+					args.c_.data[ADD(i64, i_11, 14ll)] = v_5.at[14ll];
+					args.c_.data[ADD(i64, i_11, 15ll)] = v_5.at[15ll];
+				}
+			}
 		}
 	}
 }
@@ -454,13 +407,51 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		f32 result_z_2 = args.b_.Z_.data[i_2];
 		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
 		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
+		array16_f32 a0_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 a0_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 a0_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 a1_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 a1_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 a1_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 		if (((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.X_.len)) && (((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.Y_.len))) && (((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.Z_.len))) {
-			for (i64 j_1 = 0ll; j_1 < args.b_.Mass_.len; j_1++) {
+			i64 count_1 = args.b_.Mass_.len;
+			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
+				LANES
+				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 j_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
+					f32 result_x_3 = args.b_.X_.data[j_1];
+					f32 result_y_3 = args.b_.Y_.data[j_1];
+					f32 result_z_3 = args.b_.Z_.data[j_1];
+					f32 mass_1 = args.b_.Mass_.data[j_1];
+					f32 dx_1 = result_x_3 - result_x_1;
+					f32 dy_1 = result_y_3 - result_y_1;
+					f32 dz_1 = result_z_3 - result_z_1;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					f32 result_1 = sqrtf(x_1);
+					f32 result_2 = 1.0f / result_1;
+					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
+					a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
+					a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
+					f32 dx_2 = result_x_3 - result_x_2;
+					f32 dy_2 = result_y_3 - result_y_2;
+					f32 dz_2 = result_z_3 - result_z_2;
+					f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
+					f32 result_3 = sqrtf(x_2);
+					f32 result_4 = 1.0f / result_3;
+					f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+					a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
+					a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
+					a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
+				}
+			}
+			ROLLED
+			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+				i64 j_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 				f32 result_x_3 = args.b_.X_.data[j_1];
 				f32 result_y_3 = args.b_.Y_.data[j_1];
 				f32 result_z_3 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				struct12_9973f601 a_1 = a0_1;
 				f32 dx_1 = result_x_3 - result_x_1;
 				f32 dy_1 = result_y_3 - result_y_1;
 				f32 dz_1 = result_z_3 - result_z_1;
@@ -468,10 +459,9 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
 				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				f32 result_x_4 = a_1.x_ + (f_1 * dx_1);
-				f32 result_y_4 = a_1.y_ + (f_1 * dy_1);
-				f32 result_z_4 = a_1.z_ + (f_1 * dz_1);
-				struct12_9973f601 a_2 = a1_1;
+				a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
+				a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
+				a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
 				f32 dx_2 = result_x_3 - result_x_2;
 				f32 dy_2 = result_y_3 - result_y_2;
 				f32 dz_2 = result_z_3 - result_z_2;
@@ -479,11 +469,9 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
 				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				f32 result_x_5 = a_2.x_ + (f_2 * dx_2);
-				f32 result_y_5 = a_2.y_ + (f_2 * dy_2);
-				f32 result_z_5 = a_2.z_ + (f_2 * dz_2);
-				a0_1 = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
-				a1_1 = MAKE(struct12_9973f601, result_x_5, result_y_5, result_z_5);
+				a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
+				a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
+				a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
 			}
 		} else {
 			ROLLED
@@ -495,7 +483,6 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_y_3 = args.b_.Y_.data[j_1];
 				f32 result_z_3 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				struct12_9973f601 a_1 = a0_1;
 				f32 dx_1 = result_x_3 - result_x_1;
 				f32 dy_1 = result_y_3 - result_y_1;
 				f32 dz_1 = result_z_3 - result_z_1;
@@ -503,10 +490,9 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
 				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				f32 result_x_4 = a_1.x_ + (f_1 * dx_1);
-				f32 result_y_4 = a_1.y_ + (f_1 * dy_1);
-				f32 result_z_4 = a_1.z_ + (f_1 * dz_1);
-				struct12_9973f601 a_2 = a1_1;
+				a0_parts_1.at[j_1 & 15ll] = a0_parts_1.at[j_1 & 15ll] + (f_1 * dx_1);
+				a0_parts_2.at[j_1 & 15ll] = a0_parts_2.at[j_1 & 15ll] + (f_1 * dy_1);
+				a0_parts_3.at[j_1 & 15ll] = a0_parts_3.at[j_1 & 15ll] + (f_1 * dz_1);
 				f32 dx_2 = result_x_3 - result_x_2;
 				f32 dy_2 = result_y_3 - result_y_2;
 				f32 dz_2 = result_z_3 - result_z_2;
@@ -514,15 +500,21 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
 				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				f32 result_x_5 = a_2.x_ + (f_2 * dx_2);
-				f32 result_y_5 = a_2.y_ + (f_2 * dy_2);
-				f32 result_z_5 = a_2.z_ + (f_2 * dz_2);
-				a0_1 = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
-				a1_1 = MAKE(struct12_9973f601, result_x_5, result_y_5, result_z_5);
+				a1_parts_1.at[j_1 & 15ll] = a1_parts_1.at[j_1 & 15ll] + (f_2 * dx_2);
+				a1_parts_2.at[j_1 & 15ll] = a1_parts_2.at[j_1 & 15ll] + (f_2 * dy_2);
+				a1_parts_3.at[j_1 & 15ll] = a1_parts_3.at[j_1 & 15ll] + (f_2 * dz_2);
 			}
 		}
-		struct12_9973f601 a_3 = a0_1;
+		a0_1.x_ = a0_1.x_ + suri_total_f32(&a0_parts_1.at[0ll]);
+		a0_1.y_ = a0_1.y_ + suri_total_f32(&a0_parts_2.at[0ll]);
+		a0_1.z_ = a0_1.z_ + suri_total_f32(&a0_parts_3.at[0ll]);
+		a1_1.x_ = a1_1.x_ + suri_total_f32(&a1_parts_1.at[0ll]);
+		a1_1.y_ = a1_1.y_ + suri_total_f32(&a1_parts_2.at[0ll]);
+		a1_1.z_ = a1_1.z_ + suri_total_f32(&a1_parts_3.at[0ll]);
 		i64 i_3 = MUL(i64, 2ll, pair_1);
+		f32 result_5 = a0_1.x_;
+		f32 result_6 = a0_1.y_;
+		f32 result_7 = a0_1.z_;
 		i64 i_4 = MUL(i64, 3ll, i_3);
 		CHECK(((u64)i_4) < ((u64)args.out_.len), 3, i_4, args.out_.len);
 		i64 i_5 = ADD(i64, MUL(i64, 3ll, i_3), 1ll);
@@ -532,11 +524,13 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		ptr_f32 p_1 = args.out_.data + i_4;
 		ptr_f32 p_2 = args.out_.data + i_5;
 		ptr_f32 p_3 = args.out_.data + i_6;
-		*p_1 = a_3.x_;
-		*p_2 = a_3.y_;
-		*p_3 = a_3.z_;
-		struct12_9973f601 a_4 = a1_1;
+		*p_1 = result_5;
+		*p_2 = result_6;
+		*p_3 = result_7;
 		i64 i_7 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
+		f32 result_8 = a1_1.x_;
+		f32 result_9 = a1_1.y_;
+		f32 result_10 = a1_1.z_;
 		i64 i_8 = MUL(i64, 3ll, i_7);
 		CHECK(((u64)i_8) < ((u64)args.out_.len), 3, i_8, args.out_.len);
 		i64 i_9 = ADD(i64, MUL(i64, 3ll, i_7), 1ll);
@@ -546,9 +540,9 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		ptr_f32 p_4 = args.out_.data + i_8;
 		ptr_f32 p_5 = args.out_.data + i_9;
 		ptr_f32 p_6 = args.out_.data + i_10;
-		*p_4 = a_4.x_;
-		*p_5 = a_4.y_;
-		*p_6 = a_4.z_;
+		*p_4 = result_8;
+		*p_5 = result_9;
+		*p_6 = result_10;
 	}
 }
 SURI_ENTRIES(kernel2, struct120_28b62931)

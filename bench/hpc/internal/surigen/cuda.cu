@@ -144,7 +144,7 @@ typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
 SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
 typedef struct { f32 at[16]; } array16_f32;
-typedef struct { array16_f32 at[4]; } array4_array16_f32;
+typedef struct { array16_f32 at[8]; } array8_array16_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -206,13 +206,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_79751f8d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ f32 shared_1[2048ll] __attribute__((aligned(16)));
-	__shared__ f32 shared_2[2048ll] __attribute__((aligned(16)));
-	array4_array16_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	__shared__ f32 shared_1[2176ll] __attribute__((aligned(16)));
+	__shared__ f32 shared_2[2080ll] __attribute__((aligned(16)));
+	array8_array16_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = ZERO(array4_array16_f32);
+		private_1[i_1] = ZERO(array8_array16_f32);
 	}
 	i64 n_1 = MUL(i64, args.n_ / 128ll, args.n_ / 128ll);
 	for (i64 block_1 = suri_block; block_1 < n_1; block_1 += suri_blocks) {
@@ -227,8 +227,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_2 < 256ll) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
-				private_1[slot_1] = ZERO(array4_array16_f32);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
+				private_1[slot_1] = ZERO(array8_array16_f32);
 			}
 		}
 		i64 k0_1 = 0ll;
@@ -241,57 +241,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_3 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 					if (i_3 < 512ll) {
-						i64 row_1 = i_3 & 127ll;
-						i64 k_1 = MUL(i64, i_3 >> 7ull, 4ll);
+						i64 row_1 = MUL(i64, 4ll, i_3) / 16ll;
+						i64 k_1 = MUL(i64, 4ll, i_3) % 16ll;
 						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
 						CHECK(((u64)i_4) < ((u64)args.a_.len), 2, i_4, args.a_.len);
 						CHECK(((u64)ADD(i64, i_4, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_4, 3ll), args.a_.len);
 						array4_f32 result_1 = suri_load<array4_f32>(args.a_.data + i_4);
 						UNROLL()
 						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
-							i64 i_5 = ADD(i64, MUL(i64, ADD(i64, k_1, j_1), 128ll), row_1);
-							CHECK(((u64)i_5) < 2048ull, 3, i_5, 2048ll);
-							shared_1[i_5] = result_1.at[j_1];
+							f32 v_1 = result_1.at[j_1];
+							i64 k_2 = ADD(i64, k_1, j_1);
+							i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
+							CHECK(((u64)result_2) < 2176ull, 3, result_2, 2176ll);
+							shared_1[result_2] = v_1;
 						}
-						i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, MUL(i64, 4ll, i_3) / 128ll), args.n_), left_1), MUL(i64, 4ll, i_3) % 128ll);
-						CHECK(((u64)i_6) < ((u64)args.b_.len), 4, i_6, args.b_.len);
-						CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_6, 3ll), args.b_.len);
-						array4_f32 result_2 = suri_load<array4_f32>(args.b_.data + i_6);
-						i64 i_7 = MUL(i64, 4ll, i_3);
-						CHECK(((u64)i_7) < 2048ull, 5, i_7, 2048ll);
-						CHECK(((u64)ADD(i64, i_7, 3ll)) < 2048ull, 5, ADD(i64, i_7, 3ll), 2048ll);
-						suri_store(shared_2 + i_7, result_2);
+						i64 col_1 = MUL(i64, 4ll, i_3) % 128ll;
+						k_1 = MUL(i64, 4ll, i_3) / 128ll;
+						i64 k_3 = k_1;
+						i64 result_3 = ADD(i64, ADD(i64, MUL(i64, col_1 / 16ll, 260ll), MUL(i64, k_3, 16ll)), col_1 % 16ll);
+						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, k_1), args.n_), left_1), col_1);
+						CHECK(((u64)i_5) < ((u64)args.b_.len), 4, i_5, args.b_.len);
+						CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_5, 3ll), args.b_.len);
+						array4_f32 result_4 = suri_load<array4_f32>(args.b_.data + i_5);
+						CHECK(((u64)result_3) < 2080ull, 5, result_3, 2080ll);
+						CHECK(((u64)ADD(i64, result_3, 3ll)) < 2080ull, 5, ADD(i64, result_3, 3ll), 2080ll);
+						suri_store(shared_2 + result_3, result_4);
 					}
 				}
 				suri_sync();
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_8 < 256ll) {
-						i64 result_3 = MUL(i64, i_8 & 31ll, 4ll);
-						i64 result_4 = MUL(i64, i_8 >> 5ull, 16ll);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						array4_array16_f32 sum_1 = private_1[slot_3];
+					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+					if (i_6 < 256ll) {
+						i64 i_7 = MUL(i64, i_6 & 31ll, 4ll);
+						i64 result_5 = ADD(i64, MUL(i64, i_7 / 4ll, 68ll), i_7 % 4ll);
+						i64 i_8 = MUL(i64, i_6 >> 5ull, 16ll);
+						i64 result_6 = ADD(i64, MUL(i64, i_8 / 16ll, 260ll), i_8 % 16ll);
+						CHECK(((u64)result_5) <= 2176ull, 6, result_5, 2176ll);
+						CHECK(((u64)result_6) <= 2080ull, 7, result_6, 2080ll);
+						ptr_f32 xs_data_1 = shared_1 + result_5;
+						i64 xs_len_1 = SUB(i64, 2176ll, result_5);
+						ptr_f32 ys_data_1 = shared_2 + result_6;
+						i64 ys_len_1 = SUB(i64, 2080ll, result_6);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
+						array8_array16_f32 sum_1 = private_1[slot_3];
 						UNROLL()
-						for (i64 k_2 = 0ll; k_2 < 16ll; k_2++) {
-							i64 i_9 = ADD(i64, MUL(i64, k_2, 128ll), result_3);
-							CHECK(((u64)i_9) < 2048ull, 6, i_9, 2048ll);
-							CHECK(((u64)ADD(i64, i_9, 3ll)) < 2048ull, 6, ADD(i64, i_9, 3ll), 2048ll);
-							array4_f32 result_5 = suri_load<array4_f32>(shared_1 + i_9);
-							i64 i_10 = ADD(i64, MUL(i64, k_2, 128ll), result_4);
-							CHECK(((u64)i_10) < 2048ull, 7, i_10, 2048ll);
-							CHECK(((u64)ADD(i64, i_10, 15ll)) < 2048ull, 7, ADD(i64, i_10, 15ll), 2048ll);
-							array16_f32 result_6 = suri_load<array16_f32>(shared_2 + i_10);
+						for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
+							i64 i_9 = MUL(i64, k_4, 16ll);
+							CHECK(((u64)i_9) < ((u64)ys_len_1), 8, i_9, ys_len_1);
+							CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_9, 15ll), ys_len_1);
+							array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9);
 							UNROLL()
-							for (i64 i_11 = 0ll; i_11 < 4ll; i_11++) {
+							for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
+								i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
+								CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
+								f32 x_1 = xs_data_1[i_11];
 								UNROLL()
 								for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-									sum_1.at[i_11].at[j_2] = sum_1.at[i_11].at[j_2] + (result_5.at[i_11] * result_6.at[j_2]);
+									sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
 								}
 							}
 						}
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
 						private_1[slot_3] = sum_1;
 					}
 				}
@@ -304,16 +316,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 			i64 i_12 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_12 < 256ll) {
-				i64 result_7 = MUL(i64, i_12 & 31ll, 4ll);
-				i64 result_8 = MUL(i64, i_12 >> 5ull, 16ll);
 				UNROLL()
 				for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-					array16_f32 v_1 = private_1[slot_4].at[i_13];
-					i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, result_7), i_13), args.n_), left_1), result_8);
-					CHECK(((u64)i_14) < ((u64)args.c_.len), 8, i_14, args.c_.len);
-					CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 8, ADD(i64, i_14, 15ll), args.c_.len);
-					suri_store(args.c_.data + i_14, v_1);
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+					array16_f32 v_2 = private_1[slot_4].at[i_13];
+					i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
+					CHECK(((u64)i_14) < ((u64)args.c_.len), 10, i_14, args.c_.len);
+					CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_14, 15ll), args.c_.len);
+					suri_store(args.c_.data + i_14, v_2);
 				}
 			}
 		}
@@ -351,7 +361,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 result_y_3 = args.b_.Y_.data[j_1];
 			f32 result_z_3 = args.b_.Z_.data[j_1];
 			f32 mass_1 = args.b_.Mass_.data[j_1];
-			struct12_9973f601 a_1 = a0_1;
 			f32 dx_1 = result_x_3 - result_x_1;
 			f32 dy_1 = result_y_3 - result_y_1;
 			f32 dz_1 = result_z_3 - result_z_1;
@@ -359,10 +368,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 result_1 = sqrtf(x_1);
 			f32 result_2 = 1.0f / result_1;
 			f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-			f32 result_x_4 = a_1.x_ + (f_1 * dx_1);
-			f32 result_y_4 = a_1.y_ + (f_1 * dy_1);
-			f32 result_z_4 = a_1.z_ + (f_1 * dz_1);
-			struct12_9973f601 a_2 = a1_1;
+			a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
+			a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
+			a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
 			f32 dx_2 = result_x_3 - result_x_2;
 			f32 dy_2 = result_y_3 - result_y_2;
 			f32 dz_2 = result_z_3 - result_z_2;
@@ -370,17 +378,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 result_3 = sqrtf(x_2);
 			f32 result_4 = 1.0f / result_3;
 			f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-			f32 result_x_5 = a_2.x_ + (f_2 * dx_2);
-			f32 result_y_5 = a_2.y_ + (f_2 * dy_2);
-			f32 result_z_5 = a_2.z_ + (f_2 * dz_2);
-			a0_1 = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
-			a1_1 = MAKE(struct12_9973f601, result_x_5, result_y_5, result_z_5);
+			a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
+			a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
+			a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
 		}
-		struct12_9973f601 a_3 = a0_1;
 		i64 i_3 = MUL(i64, 2ll, pair_1);
-		f32 result_5 = suri_warp_sum_f32(a_3.x_);
-		f32 result_6 = suri_warp_sum_f32(a_3.y_);
-		f32 result_7 = suri_warp_sum_f32(a_3.z_);
+		f32 result_5 = suri_warp_sum_f32(a0_1.x_);
+		f32 result_6 = suri_warp_sum_f32(a0_1.y_);
+		f32 result_7 = suri_warp_sum_f32(a0_1.z_);
 		i64 result_8 = suri_thread & 31ll;
 		b8 result_9 = result_8 == 0ll;
 		if (result_9) {
@@ -397,11 +402,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_2 = result_6;
 			*p_3 = result_7;
 		}
-		struct12_9973f601 a_4 = a1_1;
 		i64 i_7 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-		f32 result_10 = suri_warp_sum_f32(a_4.x_);
-		f32 result_11 = suri_warp_sum_f32(a_4.y_);
-		f32 result_12 = suri_warp_sum_f32(a_4.z_);
+		f32 result_10 = suri_warp_sum_f32(a1_1.x_);
+		f32 result_11 = suri_warp_sum_f32(a1_1.y_);
+		f32 result_12 = suri_warp_sum_f32(a1_1.z_);
 		i64 result_13 = suri_thread & 31ll;
 		b8 result_14 = result_13 == 0ll;
 		if (result_14) {
