@@ -1,0 +1,193 @@
+package cache
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/stream"
+)
+
+const (
+	quad      = 4  // words in the widest load
+	lineWords = 16 // words in a line of the CPU's cache
+
+	// A kernel that waits on the bus runs this few blocks. More would move no more bytes, and
+	// would keep other streams' kernels off the device.
+	busBlocks, busThreads = 32, 512
+)
+
+// Rows are rows addressed by slot: first those of Lines, then those of Pad, which takes what does
+// not fit in a cache. They are moved bit for bit, whatever they hold.
+type Rows struct {
+	Lines, Pad acc.Buffer[float32]
+	Stride     int // words in a row, a multiple of 4
+}
+
+type rows struct {
+	lines, pad []float32
+	stride     int
+}
+
+func (r Rows) bind() rowsBuffers { return rowsBuffers{lines: r.Lines, pad: r.Pad, stride: r.Stride} }
+
+func (r rows) at(slot int64) []float32 {
+	words, first := r.lines, int(slot)*r.stride
+	if first >= len(words) {
+		words, first = r.pad, first-len(words)
+	}
+	return words[first : first+r.stride]
+}
+
+// An Outbox collects rows that leave a cache, packed at its front in any order.
+type Outbox struct {
+	Keys  acc.Buffer[int64]
+	Rows  acc.Buffer[float32]
+	Count acc.Buffer[int32] // one element, in device memory; kernels add to it
+}
+
+type outbox struct {
+	keys  []int64
+	rows  []float32
+	count []int32
+}
+
+func (o Outbox) bind() outboxBuffers {
+	return outboxBuffers{keys: o.Keys, rows: o.Rows, count: o.Count}
+}
+
+// add appends a row. A whole warp calls it.
+func (o outbox) add(t *device.Thread, key int64, row []float32) {
+	var at int32
+	if t.FirstInWarp() {
+		at = device.AtomicAdd(&o.count[0], 1)
+		o.keys[at] = key
+	}
+	first := int(device.Shuffle(t, at, 0)) * len(row)
+	copyRow(t, o.rows[first:first+len(row)], row)
+}
+
+// Copy copies row from[i] of src to row to[i] of dst wherever neither is negative. An empty to
+// stands for the positions 0, 1, 2..., which puts the hits of a request in place. The count is
+// optional.
+func Copy(s stream.Stream, dst Rows, to acc.Buffer[int64], src Rows, from acc.Buffer[int64], count acc.Buffer[int32]) {
+	n := from.Len()
+	switch {
+	case to.Len() != 0 && to.Len() != n:
+		s.Fail(fmt.Errorf("cache: %d rows to copy, but %d places for them", n, to.Len()))
+	case sameStride(s, dst, src):
+		launchCopyRows(s, moveGrid(s, n, src.Stride, dst.Lines, src.Lines), dst.bind(), to, src.bind(), from, count)
+	}
+}
+
+// Evict adds to out the victims that Claim chose for r. It must come before their lines are written.
+func (c *Cache) Evict(s stream.Stream, out Outbox, r Request) {
+	Export(s, out, r.Victims, c.rows, r.Lines, r.Count)
+}
+
+// Export adds row slots[i] of src to out for each keys[i] that is not negative. The count is optional.
+func Export(s stream.Stream, out Outbox, keys acc.Buffer[int64], src Rows, slots acc.Buffer[int64], count acc.Buffer[int32]) {
+	if sameStride(s, src, src) {
+		launchExport(s, moveGrid(s, keys.Len(), src.Stride, out.Rows, src.Lines), out.bind(), keys, src.bind(), slots, count)
+	}
+}
+
+// Put copies row slots[i] of src to the line that Find or Claim gave position i of r, or adds it
+// to out if there was none to be had.
+func (c *Cache) Put(s stream.Stream, out Outbox, r Request, src Rows, slots acc.Buffer[int64]) {
+	if args, ok := r.bind(s); ok && sameStride(s, c.rows, src) {
+		grid := moveGrid(s, r.Keys.Len(), src.Stride, out.Rows, c.rows.Lines)
+		launchPut(s, grid, c.rows.bind(), out.bind(), args, src.bind(), slots)
+	}
+}
+
+// sameStride reports whether rows can be copied between a and b, and fails s if not.
+func sameStride(s stream.Stream, a, b Rows) bool {
+	if a.Stride != b.Stride || a.Stride < quad || a.Stride%quad != 0 {
+		s.Fail(fmt.Errorf("cache: strides %d and %d, but they must be one positive multiple of %d", a.Stride, b.Stride, quad))
+		return false
+	}
+	return true
+}
+
+// moveGrid sizes a launch that moves up to n rows between dst and src.
+func moveGrid(s stream.Stream, n, stride int, dst, src acc.Buffer[float32]) acc.Grid {
+	const rowsPerWarp = 8
+	grid := acc.Warps((n + rowsPerWarp - 1) / rowsPerWarp).Cost(rowsPerWarp * stride)
+	if (dst.Host() != nil || src.Host() != nil) && acc.Of(s).Info().Backend != "cpu" {
+		return grid.Threads(busThreads).MaxBlocks(busBlocks)
+	}
+	return grid
+}
+
+//suri:kernel
+func copyRows(t *device.Thread, dst rows, to []int64, src rows, from []int64, count []int32) {
+	target := func(i int) int64 {
+		if len(to) == 0 {
+			return int64(i)
+		}
+		return to[i]
+	}
+	n := live(count, len(from))
+	eachWanted(t, n, func(i int) bool { return from[i] >= 0 && target(i) >= 0 }, func(i int) {
+		src.prefetch(t, from[:n], i)
+		copyRow(t, dst.at(target(i)), src.at(from[i]))
+	})
+}
+
+//suri:kernel
+func export(t *device.Thread, out outbox, keys []int64, src rows, slots []int64, count []int32) {
+	eachWanted(t, live(count, len(keys)), func(i int) bool { return keys[i] >= 0 }, func(i int) {
+		out.add(t, keys[i], src.at(slots[i]))
+	})
+}
+
+//suri:kernel
+func put(t *device.Thread, dst rows, out outbox, r request, src rows, slots []int64) {
+	eachWanted(t, live(r.count, len(r.keys)), func(i int) bool { return r.lines[i] >= 0 || r.keys[i] >= 0 }, func(i int) {
+		if row := src.at(slots[i]); r.lines[i] >= 0 {
+			copyRow(t, dst.at(r.lines[i]), row)
+		} else {
+			out.add(t, r.keys[i], row)
+		}
+	})
+}
+
+// eachWanted has a whole warp call visit for each position below n that is wanted. A warp tests
+// 32 positions at once, so a sparse list costs little. Its positions are as far apart as the
+// launch has warps, so that at any moment the warps work on neighbours, and hence on nearby pages.
+func eachWanted(t *device.Thread, n int, wanted func(i int) bool, visit func(i int)) {
+	const group = 32
+	gap := t.Tune(1, t.NumBlocks()*t.BlockSize()/t.WarpSize())
+	for g := range t.Warps((n + group*gap - 1) / (group * gap) * gap) {
+		first := g/gap*gap*group + g%gap
+		for k, ok := range t.LanesAll(group) {
+			i := first + k*gap
+			for mask := device.Ballot(t, ok && i < n && wanted(i)); mask != 0; mask &= mask - 1 {
+				visit(i + (bits.TrailingZeros64(mask)-t.Lane())*gap)
+			}
+		}
+	}
+}
+
+// prefetch has the CPU start loading the row that it will need some positions after i.
+func (r rows) prefetch(t *device.Thread, slots []int64, i int) {
+	if ahead := t.Tune(8, 0); ahead > 0 && i+ahead < len(slots) && slots[i+ahead] >= 0 {
+		first := int(slots[i+ahead]) * r.stride
+		for word := 0; word < min(r.stride, 16*lineWords); word += lineWords {
+			device.Prefetch(r.lines, first+word)
+		}
+	}
+}
+
+// copyRow copies a row with a whole warp, in the widest loads.
+func copyRow(t *device.Thread, dst, src []float32) {
+	if t.WarpSize() == 1 {
+		copy(dst, src)
+		return
+	}
+	for q := range t.Lanes(len(src) / quad) {
+		device.Store(dst, q*quad, device.Load[[quad]float32](src, q*quad))
+	}
+}

@@ -1,0 +1,125 @@
+package pooling
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/device"
+)
+
+// A Table is a run of keys whose rows have one width.
+type Table struct {
+	FirstKey int64
+	Width    int
+}
+
+// Groups are the positions of a batch, grouped by row.
+type Groups struct {
+	Count   acc.Buffer[int32] // one element: the number of groups
+	Slots   acc.Buffer[int64] // each group's row, all distinct; a negative slot is skipped
+	Offsets acc.Buffer[int32] // group g is Order[Offsets[g]:Offsets[g+1]]
+	Order   acc.Buffer[int32] // positions
+	Inverse acc.Buffer[int32] // the group of each position
+
+	// The key of group g is Keys[g]*KeyStep + FirstKey, which suits a shard that holds every
+	// KeyStep-th row. It picks the row's table, and its random bits.
+	Keys              acc.Buffer[int64]
+	KeyStep, FirstKey int64
+	Tables            acc.Buffer[Table] // in order of FirstKey, from 0
+}
+
+// chunk is the most terms that one thread sums from the output's gradient. A group's full chunks,
+// counted from its start, are summed ahead and in parallel, so that a popular row holds up nobody.
+// Each full chunk covers exactly one multiple of chunk in Order, which names its partial sum.
+const chunk = 64
+
+// gradients are the sums, for each group, of the output's gradient.
+type gradients struct {
+	count, offsets, order, inverse []int32
+	slots, keys                    []int64
+	keyStep, firstKey              int64
+	tables                         []Table
+
+	grad, factors []float32
+	sources       []int64   // where in grad each position's term starts; if empty, position*maxWidth
+	partials      []float32 // a row of align(maxWidth) for each chunk
+	maxWidth      int
+	limit         float32
+}
+
+// A group is what a kernel needs to know of one row of the batch.
+type group struct {
+	key, slot int64
+	lo, hi    int
+	width     int
+}
+
+func (g gradients) group(index int) group {
+	key := g.keys[index]*g.keyStep + g.firstKey
+	table := lastAtMost(len(g.tables), func(i int) bool { return g.tables[i].FirstKey <= key })
+	return group{key, g.slots[index], int(g.offsets[index]), int(g.offsets[index+1]), g.tables[table].Width}
+}
+
+func (g gradients) source(position int) int {
+	if len(g.sources) == 0 {
+		return position * g.maxWidth
+	}
+	return int(g.sources[position])
+}
+
+// term returns the factor and n columns of the gradient for the position at Order[i].
+func (g gradients) term(t *device.Thread, i, column, n int) (float32, []float32) {
+	if ahead := t.Tune(8, 0); ahead > 0 && i+2*ahead < len(g.order) {
+		device.Prefetch(g.sources, int(g.order[i+2*ahead]))
+		prefetch(g.grad, g.source(int(g.order[i+ahead]))+column, n)
+	}
+	position := int(g.order[i])
+	first := g.source(position) + column
+	return factorAt(g.factors, position), g.grad[first : first+n]
+}
+
+func (g gradients) partial(index, column, n int) []float32 {
+	first := index*align(g.maxWidth) + column
+	return g.partials[first : first+n]
+}
+
+// sum sets v to n columns of a row's gradient.
+func (g gradients) sum(t *device.Thread, v *tile, row group, column, n int) {
+	zero(t, v, n)
+	first, chunks := (row.lo+chunk-1)/chunk, (row.hi-row.lo)/chunk
+	addTerms(t, v, first, first+chunks, 0, func(i int) (float32, []float32) { return 1, g.partial(i, column, n) })
+	addTerms(t, v, row.lo+chunks*chunk, row.hi, g.limit, func(i int) (float32, []float32) { return g.term(t, i, column, n) })
+}
+
+// sumChunks writes the partial sum of every full chunk.
+//
+//suri:kernel
+func sumChunks(t *device.Thread, g gradients) {
+	var sum tile
+	for index, c := range t.Grid2((len(g.order)+chunk-1)/chunk, tileCount(t, g.maxWidth)) {
+		row := g.group(int(g.inverse[g.order[index*chunk]]))
+		lo := row.lo + (index*chunk-row.lo)/chunk*chunk
+		column, n := tileAt(t, c, row.width)
+		if row.slot < 0 || lo+chunk > row.hi || n <= 0 {
+			continue
+		}
+		zero(t, &sum, n)
+		addTerms(t, &sum, lo, lo+chunk, g.limit, func(i int) (float32, []float32) { return g.term(t, i, column, n) })
+		store(t, g.partial(index, column, n), &sum)
+	}
+}
+
+// findSources sets sources[j], for each position j in a bag, to where that bag's output starts.
+// A few threads share a bag, since most bags are much shorter than a warp.
+//
+//suri:kernel
+func findSources(t *device.Thread, sources []int64, b bags) {
+	team := t.Tune(1, sourceTeam)
+	for bag, member := range t.Grid2(b.count, team) {
+		lo, hi := b.positions(bag)
+		first, _ := b.output(bag)
+		for j := lo + member; j < hi; j += team {
+			sources[j] = int64(first)
+		}
+	}
+}
+
+const sourceTeam = 8
