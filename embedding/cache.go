@@ -1,0 +1,169 @@
+package embedding
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/event"
+	"github.com/suri/suri/stream"
+)
+
+// CacheConfig describes a [Cache].
+type CacheConfig struct {
+	Rows  int         // the size of the cache; with 0, every call goes to the store
+	Width int         // elements in a row, a multiple of 4
+	Store store.Store // the caller commits it after a Flush, and closes it after the cache
+
+	// Keys, if not zero, promises that all keys are below it. Fewer bits sort faster.
+	Keys int64
+}
+
+// A Cache is L2 without tables: rows in pinned host memory, in front of a store. Rows are moved
+// bit for bit, and one that was never set reads as zeros. A get sees every set that was called
+// before it. It is safe for concurrent use.
+//
+// A failure of the store, or of a stream that it is used on, fails the cache.
+type Cache struct {
+	mu       sync.Mutex
+	cfg      CacheConfig
+	a        acc.Accelerator
+	tiers    *tier.Alone // nil once closed
+	counters tier.StoreCounters
+}
+
+// OpenCache returns an empty cache whose kernels run on a.
+func OpenCache(a acc.Accelerator, cfg CacheConfig) (*Cache, error) {
+	switch {
+	case a == nil || cfg.Store == nil:
+		return nil, invalid("a cache needs an accelerator and a Store")
+	case cfg.Width < 4 || cfg.Width%4 != 0 || cfg.Width > maxWidth:
+		return nil, invalid("width %d, but it must be a multiple of 4 from 4 to %d", cfg.Width, maxWidth)
+	case cfg.Rows < 0 || cfg.Keys < 0:
+		return nil, invalid("%d rows and %d keys, but neither may be negative", cfg.Rows, cfg.Keys)
+	}
+	cfg.Keys = cmp.Or(cfg.Keys, math.MaxInt64)
+	c := &Cache{cfg: cfg, a: a}
+	backing := tier.Backing{Store: cfg.Store, KeyStep: 1, Init: func(_ int64, row []float32) { clear(row) }, Counters: &c.counters}
+	var err error
+	c.tiers, err = tier.NewAlone(tier.Config{Accelerator: a, Name: "cache ", Rows: cfg.Keys, Stride: cfg.Width, L2: cfg.Rows, Backing: backing})
+	if err != nil {
+		return nil, fmt.Errorf("embedding: opening a cache: %w", err)
+	}
+	return c, nil
+}
+
+// GetOn copies the row of keys[i] to row i of rows, in the order of s. Negative keys are skipped,
+// and so are positions from count[0] on, unless count is empty. Errors fail s.
+func (c *Cache) GetOn(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
+	s.Fail(c.use(s, keys, rows, func() { c.tiers.Get(s, keys, rows, count) }))
+}
+
+// SetOn is the reverse of GetOn. If a key repeats, its last row wins. Later work on s waits only
+// until the rows have been copied, not for the store.
+func (c *Cache) SetOn(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
+	s.Fail(c.use(s, keys, rows, func() { c.tiers.Set(s, keys, rows, count) }))
+}
+
+// use calls enqueue under the lock, if the arguments are sound.
+func (c *Cache) use(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], enqueue func()) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.tiers == nil:
+		return ErrClosed
+	case acc.Of(s) != c.a:
+		return invalid("the stream is not of the accelerator that the cache was opened on")
+	case rows.Len() != keys.Len()*c.cfg.Width:
+		return invalid("rows has %d elements, but %d keys need %d each", rows.Len(), keys.Len(), c.cfg.Width)
+	case s.Err() == nil && keys.Len() > 0:
+		enqueue()
+	}
+	return nil
+}
+
+// Get is GetOn for slices, and waits.
+func (c *Cache) Get(ctx context.Context, keys []int64, rows []float32) error {
+	result, err := c.block(ctx, keys, rows, c.GetOn, true)
+	copy(rows, result)
+	return err
+}
+
+// Set is SetOn for slices. It waits until the rows have been copied.
+func (c *Cache) Set(ctx context.Context, keys []int64, rows []float32) error {
+	_, err := c.block(ctx, keys, rows, c.SetOn, false)
+	return err
+}
+
+type streamCall func(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32])
+
+// block makes a call on a stream of its own, and returns the rows afterwards if they are wanted.
+// It works on copies, since the call goes on if ctx ends.
+func (c *Cache) block(ctx context.Context, keys []int64, rows []float32, call streamCall, wanted bool) ([]float32, error) {
+	if i := slices.IndexFunc(keys, func(key int64) bool { return key >= c.cfg.Keys }); i >= 0 {
+		return nil, invalid("key %d is %d, but keys must be below %d", i, keys[i], c.cfg.Keys)
+	}
+	s, err := c.a.NewStream()
+	if err != nil {
+		return nil, err
+	}
+	keys, rows = slices.Clone(keys), slices.Clone(rows)
+	deviceKeys, deviceRows := acc.AllocOn[int64](s, len(keys)), acc.AllocOn[float32](s, len(rows))
+	acc.Upload(s, deviceKeys, keys)
+	acc.Upload(s, deviceRows, rows)
+	call(s, deviceKeys, deviceRows, acc.Buffer[int32]{})
+	if wanted {
+		acc.Download(s, rows, deviceRows)
+	}
+	deviceKeys.Free()
+	deviceRows.Free()
+	done := s.Record()
+	if err := done.Wait(ctx); err != nil {
+		event.AfterFunc(done, func(error) { _ = s.Close() })
+		return nil, err
+	}
+	return rows, s.Close()
+}
+
+// Flush waits for the calls so far, and writes every modified row to the store. The rows stay cached.
+func (c *Cache) Flush(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tiers == nil {
+		return ErrClosed
+	}
+	return c.tiers.Flush(ctx)
+}
+
+// Stats returns the counters as they are after the calls so far.
+func (c *Cache) Stats(ctx context.Context) (CacheStats, StoreStats, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tiers == nil {
+		return CacheStats{}, StoreStats{}, ErrClosed
+	}
+	var stats CacheStats
+	total := new(tier.Totals)
+	if err := c.tiers.Stats(total).Wait(ctx); err != nil {
+		return CacheStats{}, StoreStats{}, err
+	}
+	stats.add(total.L2, total.L2Lines, c.cfg.Width)
+	return stats, storeStats(&c.counters), nil
+}
+
+// Close waits for the calls so far and releases the cache. It does not flush. Closing again does nothing.
+func (c *Cache) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.tiers != nil {
+		c.tiers.Close()
+		c.tiers = nil
+	}
+	return nil
+}

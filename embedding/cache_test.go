@@ -1,0 +1,99 @@
+package embedding_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/embedding"
+	"github.com/suri/suri/embedding/store"
+)
+
+func openCache(t *testing.T, a acc.Accelerator, cfg embedding.CacheConfig) *embedding.Cache {
+	t.Helper()
+	c, err := embedding.OpenCache(a, cfg)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, c.Close()) })
+	return c
+}
+
+func TestCacheActsAsAMap(t *testing.T) {
+	const width, n, keyRange = 4, 30, 90
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		for _, size := range []int{40, 0, 3}[:scaled(a, 3, 1)] {
+			r, s, slow := rand.New(rand.NewPCG(uint64(size), 8)), acctest.Stream(t, a), newSlowStore(0)
+			c := openCache(t, a, embedding.CacheConfig{Rows: size, Width: width, Store: slow, Keys: keyRange})
+			model := make([]float32, keyRange*width)
+			var want, got [][]float32
+			for call := range scaled(a, 40, 8) {
+				keys, rows, live := make([]int64, n), randomFloats(r, n*width), n-r.IntN(5)
+				for i := range keys {
+					keys[i] = r.Int64N(keyRange+3) - 3
+				}
+				deviceRows, do := acctest.Upload(t, s, rows), c.GetOn
+				if call%2 == 0 {
+					do = c.SetOn
+				}
+				do(s, acctest.Upload(t, s, keys), deviceRows, acctest.Upload(t, s, []int32{int32(live)}))
+				for i, key := range keys[:live] {
+					if key >= 0 && call%2 == 0 {
+						copy(model[key*width:], rows[i*width:][:width])
+					} else if key >= 0 {
+						copy(rows[i*width:], model[key*width:][:width])
+					}
+				}
+				want, got = append(want, rows), append(got, make([]float32, len(rows)))
+				acc.Download(s, got[call], deviceRows)
+				acc.Fill(s, deviceRows, 0) // a set has taken its own copy
+			}
+			require.NoError(t, s.Sync(t.Context()))
+			requireSameBits(t, want, got, "call")
+
+			require.NoError(t, c.Flush(t.Context()))
+			cached, stored, err := c.Stats(t.Context())
+			require.NoError(t, err)
+			assert.Equal(t, size > 0, cached.Hits > 0 && cached.WriteBacks > 0 && stored.Flushed.Rows > 0)
+			all := make([]float32, len(model))
+			require.NoError(t, openCache(t, a, embedding.CacheConfig{Width: width, Store: slow.Store}).Get(t.Context(), count(0, keyRange), all))
+			assert.Equal(t, model, all)
+		}
+	})
+}
+
+func TestCacheAsksTheStoreOnlyForMisses(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		var asked [][]int64
+		hooked := &hookedStore{Store: store.NewMemory(), get: func(keys []int64) error {
+			asked = append(asked, slices.Sorted(slices.Values(keys)))
+			return nil
+		}}
+		c := openCache(t, a, embedding.CacheConfig{Rows: 64, Width: 4, Store: hooked})
+		require.NoError(t, c.Set(t.Context(), []int64{1 << 60}, []float32{1, 2, 3, 4}))
+		for range 2 {
+			rows := slices.Repeat([]float32{9}, 16)
+			require.NoError(t, c.Get(t.Context(), []int64{5, -1, 1 << 60, 5}, rows))
+			assert.Equal(t, []float32{0, 0, 0, 0, 9, 9, 9, 9, 1, 2, 3, 4, 0, 0, 0, 0}, rows)
+		}
+		assert.Equal(t, [][]int64{{5}}, asked)
+	})
+}
+
+func TestCacheRefusesBadCalls(t *testing.T) {
+	a := anyTarget(t)
+	for _, cfg := range []embedding.CacheConfig{{Width: 4}, {Width: 3, Store: store.NewMemory()}, {Width: 4, Rows: -1, Store: store.NewMemory()}} {
+		_, err := embedding.OpenCache(a, cfg)
+		assert.ErrorIs(t, err, embedding.ErrInvalid)
+	}
+	c, row := openCache(t, a, embedding.CacheConfig{Rows: 8, Width: 4, Keys: 10, Store: store.NewMemory()}), make([]float32, 4)
+	assert.ErrorContains(t, c.Set(t.Context(), []int64{10}, row), "keys must be below 10")
+	assert.ErrorContains(t, c.Get(t.Context(), []int64{1, 2}, row), "2 keys need 4 each")
+	require.NoError(t, c.Get(t.Context(), []int64{9}, row), "the cache still works")
+	require.NoError(t, c.Get(t.Context(), nil, nil))
+	require.NoError(t, c.Close())
+	assert.ErrorIs(t, c.Get(t.Context(), []int64{9}, row), embedding.ErrClosed)
+}

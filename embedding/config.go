@@ -1,0 +1,179 @@
+package embedding
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/input"
+	"github.com/suri/suri/embedding/store"
+)
+
+// Config describes a set of tables and where they live. Only Tables is required.
+type Config struct {
+	Tables    []Table
+	Features  []int // the table that each feature reads; if nil, feature i reads table i
+	Pooling   Pooling
+	Precision Precision
+	Optimizer Optimizer
+	Bounds    Bounds
+	Seed      uint64 // of initial weights and of stochastic rounding
+
+	// L1Rows is the size of the cache in device memory, and L2Rows that of the cache in pinned
+	// host memory, each a total over all tables and shards. With no L1, the tables live wholly in
+	// device memory.
+	L1Rows, L2Rows int
+
+	// Store holds what the caches do not, and the commits. Tables wholly in device memory need
+	// one only to commit. The caller closes it, after the tables.
+	Store store.Store
+
+	// Shards is the number of parts that the rows are dealt out to, each with caches and streams
+	// of its own. Shard i lives on Accelerators[i%len(Accelerators)], or with none on the tables'
+	// own. The default is a shard for each accelerator.
+	Shards       int
+	Accelerators []acc.Accelerator
+}
+
+// A Table has a row of weights for each id from 0 to Rows-1. With tiers, a row costs nothing until
+// it is used, so Rows may be vast.
+type Table struct {
+	Rows  int64 `json:"rows"`
+	Width int   `json:"width"`
+	Init  Init  `json:"init"`
+}
+
+// Init gives the weights of a row that has never been updated. They depend only on the seed, the
+// table, the id and the column.
+type Init struct {
+	Low   float32 `json:"low"` // weights are uniform from Low to High; if both are zero, ±0.01
+	High  float32 `json:"high"`
+	Zeros int     `json:"zeros"` // this many columns at the end of the row start at zero
+}
+
+// Pooling is how the rows of a bag become one.
+type Pooling int
+
+const (
+	// Sum adds the rows, each times its weight if the batch has weights.
+	Sum Pooling = iota
+	// Mean divides that sum by the number of ids in the bag, pruned ones included.
+	Mean
+	// None gives a row for each id. All tables must have one width, and batches no weights.
+	None
+)
+
+// Precision is the type of stored weights. Arithmetic and optimizer state are always float32.
+type Precision int
+
+// The precisions.
+const (
+	Float32 Precision = iota
+	Float16
+)
+
+// Bounds says what becomes of an id that is not in its table, or of offsets that do not rise from
+// 0 to the number of ids. The id -1 is always allowed: it gives zeros and is never updated.
+type Bounds int
+
+const (
+	// Warn reads a bad id as 0, clamps offsets into order, counts both, and logs the first.
+	Warn = Bounds(input.Warn)
+	// Fatal fails the stream with [ErrBounds] at the batch's Forward. Neither that batch nor a
+	// later one changes a row. See [Tables.Recover].
+	Fatal = Bounds(input.Fatal)
+	// Ignore is Warn without the log.
+	Ignore = Bounds(input.Ignore)
+	// Unchecked trusts the offsets, which saves two launches. Bad input gives unspecified results.
+	Unchecked = Bounds(input.Unchecked)
+)
+
+// Limits on a configuration, far above any real one, that keep sizes from overflowing.
+const (
+	maxRows   = 1 << 62
+	maxWidth  = 1 << 24
+	maxShards = 1 << 10
+)
+
+// withDefaults returns a copy of c that shares no slice with it and has no field left to default.
+func (c Config) withDefaults(a acc.Accelerator) Config {
+	c.Tables, c.Features, c.Accelerators = slices.Clone(c.Tables), slices.Clone(c.Features), slices.Clone(c.Accelerators)
+	for i := range c.Tables {
+		if init := &c.Tables[i].Init; init.Low == 0 && init.High == 0 {
+			init.Low, init.High = -0.01, 0.01
+		}
+	}
+	if len(c.Features) == 0 {
+		for i := range c.Tables {
+			c.Features = append(c.Features, i)
+		}
+	}
+	if len(c.Accelerators) == 0 {
+		c.Accelerators = []acc.Accelerator{a}
+	}
+	c.Shards = cmp.Or(c.Shards, len(c.Accelerators))
+	c.Optimizer = c.Optimizer.withDefaults()
+	return c
+}
+
+func (c Config) check() error { return cmp.Or(c.checkModel(), c.checkPlacement()) }
+
+// checkModel checks the settings that a commit saves.
+func (c Config) checkModel() error {
+	switch {
+	case c.Pooling < Sum || c.Pooling > None:
+		return invalid("pooling %d is not Sum, Mean or None", c.Pooling)
+	case c.Precision != Float32 && c.Precision != Float16:
+		return invalid("precision %d is not Float32 or Float16", c.Precision)
+	case c.Bounds < Warn || c.Bounds > Unchecked:
+		return invalid("bounds mode %d is not Warn, Fatal, Ignore or Unchecked", c.Bounds)
+	}
+	return cmp.Or(c.checkTables(), c.Optimizer.check())
+}
+
+func (c Config) checkTables() error {
+	if len(c.Tables) == 0 {
+		return invalid("there must be at least one table")
+	}
+	var rows int64
+	for i, t := range c.Tables {
+		switch {
+		case t.Rows < 1 || t.Rows > maxRows-rows:
+			return invalid("table %d has %d rows, but needs at least 1, and all tables together at most 2^62", i, t.Rows)
+		case t.Width < 1 || t.Width > maxWidth:
+			return invalid("table %d has width %d, but needs 1 to %d", i, t.Width, maxWidth)
+		case c.Pooling == None && t.Width != c.Tables[0].Width:
+			return invalid("table %d has width %d, but without pooling all need that of the first, %d", i, t.Width, c.Tables[0].Width)
+		case !finite(t.Init.High-t.Init.Low) || t.Init.Low > t.Init.High:
+			return invalid("table %d starts from %g to %g, which is not a finite range", i, t.Init.Low, t.Init.High)
+		case t.Init.Zeros < 0 || t.Init.Zeros > t.Width:
+			return invalid("table %d starts with %d columns of zeros, but has %d columns", i, t.Init.Zeros, t.Width)
+		}
+		rows += t.Rows
+	}
+	for f, table := range c.Features {
+		if table < 0 || table >= len(c.Tables) {
+			return invalid("feature %d reads table %d, but there are %d tables", f, table, len(c.Tables))
+		}
+	}
+	return nil
+}
+
+func (c Config) checkPlacement() error {
+	switch {
+	case c.Shards < 1 || c.Shards > maxShards:
+		return invalid("%d shards, but there must be 1 to %d", c.Shards, maxShards)
+	case slices.Contains(c.Accelerators, nil):
+		return invalid("an accelerator is nil")
+	case c.L1Rows < 0 || c.L2Rows < 0:
+		return invalid("caches of %d and %d rows, but neither may be negative", c.L1Rows, c.L2Rows)
+	case c.L1Rows == 0 && c.L2Rows > 0:
+		return invalid("an L2 of %d rows needs an L1 above it", c.L2Rows)
+	case c.L1Rows > 0 && c.Store == nil:
+		return invalid("caches need a Store below them; store.NewMemory is the simplest")
+	}
+	return nil
+}
+
+func finite(x float32) bool { return math.Abs(float64(x)) <= math.MaxFloat32 }

@@ -1,0 +1,170 @@
+package embedding
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/input"
+	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/event"
+	"github.com/suri/suri/internal/scratch"
+	"github.com/suri/suri/kernels/pooling"
+	"github.com/suri/suri/stream"
+)
+
+// A shard holds every Shards-th row, and pools and updates them where they are. On the tables' own
+// accelerator it computes on the caller's stream. On another it has a stream of its own, and its
+// inputs and results are copied.
+type shard struct {
+	index  int
+	name   string
+	a      acc.Accelerator
+	remote bool
+	stream stream.Stream // only if remote
+	memory tier.Memory
+	parts  [2]part // of the tables' flights
+
+	widths        []pooling.Table
+	tables        scratch.Mirror[pooling.Table]
+	updater       pooling.Updater
+	result, given acc.Buffer[float32] // if remote: its output, and its copy of a gradient
+}
+
+// A part is a shard's share of a batch.
+type part struct {
+	tier.Batch
+	bags     pooling.Bags
+	copied   input.Bags // if the shard is remote
+	features scratch.Mirror[pooling.Feature]
+}
+
+func (t *Tables) newShard(index int) (*shard, error) {
+	sh := &shard{index: index, a: t.cfg.Accelerators[index%len(t.cfg.Accelerators)], widths: t.format.widths()}
+	sh.name, sh.remote = fmt.Sprintf("shard %d ", index), sh.a != t.a
+	rows := t.router.Rows(index)
+	cfg := tier.Config{
+		Accelerator: sh.a, Name: sh.name, Rows: rows, Stride: t.format.stride,
+		L1: t.share(t.cfg.L1Rows, rows), L2: t.share(t.cfg.L2Rows, rows),
+		Backing: tier.Backing{
+			Store: t.cfg.Store, KeyStep: int64(t.cfg.Shards), FirstKey: int64(index),
+			Init: t.format.initial.Row, Counters: &t.store,
+		},
+	}
+	var err error
+	if t.cached() {
+		sh.memory, err = tier.NewCached(cfg)
+	} else if sh.memory, err = tier.NewResident(cfg); errors.Is(err, acc.ErrOutOfMemory) {
+		err = fmt.Errorf("%w; with L1Rows and a Store, the tables need not fit on the device", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := sh.start(); err != nil {
+		sh.stop()
+		sh.memory.Free()
+		return nil, err
+	}
+	return sh, nil
+}
+
+// share returns a shard's lines of a cache. Twice its rows are more than it can use.
+func (t *Tables) share(lines int, rows int64) int {
+	if lines == 0 {
+		return 0
+	}
+	return max(min(lines/t.cfg.Shards, 2*int(min(rows, int64(lines)/2+1))), 1)
+}
+
+func (sh *shard) start() (err error) {
+	if sh.remote {
+		sh.stream, err = sh.a.NewStream(stream.WithName(sh.name + "compute"))
+	}
+	return err
+}
+
+func (sh *shard) stop() {
+	if sh.stream != nil {
+		_ = sh.stream.Close() // its memory's streams have the same error
+		sh.stream = nil
+	}
+	sh.memory.Stop()
+	for i := range sh.parts {
+		p := &sh.parts[i]
+		p.Free()
+		p.copied.Free()
+		p.features.Free()
+	}
+	sh.tables.Free()
+	sh.updater.Free()
+	scratch.Free(&sh.result, &sh.given)
+}
+
+// on returns the stream that computes for a caller's stream s.
+func (sh *shard) on(s stream.Stream) stream.Stream {
+	if sh.remote {
+		return sh.stream
+	}
+	return s
+}
+
+// stage takes the shard's bags from s, and starts to bring in their rows.
+func (sh *shard) stage(s stream.Stream, turn int, in input.Bags, places []pooling.Feature, maxWidth int, train bool) {
+	p, own := &sh.parts[turn], sh.on(s)
+	if sh.remote {
+		there := p.copied.Resize(own, in)
+		transfer(own, there.Keys, s, in.Keys)
+		transfer(own, there.Offsets, s, in.Offsets)
+		transfer(own, there.Factors, s, in.Factors)
+		in = there
+	}
+	features := p.features.Set(own, places)
+	sh.memory.Stage(&p.Batch, in.Keys, own.Record(), train)
+	p.bags = pooling.Bags{Slots: p.Slots, Factors: in.Factors, Offsets: in.Offsets, Features: features, MaxWidth: maxWidth}
+}
+
+func (p *part) rows(half bool) pooling.Rows {
+	return pooling.Rows{Lines: p.Rows.Lines, Pad: p.Rows.Pad, Stride: p.Rows.Stride, Half: half}
+}
+
+// gradient returns the shard's view of a gradient that is ready on s.
+func (sh *shard) gradient(s stream.Stream, grad acc.Buffer[float32]) acc.Buffer[float32] {
+	if !sh.remote {
+		return grad
+	}
+	there := scratch.Grow(sh.stream, &sh.given, grad.Len())
+	transfer(sh.stream, there, s, grad)
+	return there
+}
+
+// update applies the optimizer to the rows of a part.
+func (sh *shard) update(s stream.Stream, p *part, grad acc.Buffer[float32], half bool, shards int, step pooling.Step) {
+	grad, own, g := sh.gradient(s, grad), sh.on(s), &p.Groups
+	wait(own, p.Grouped)
+	groups := pooling.Groups{
+		Count: g.Count, Slots: g.Slots, Offsets: g.Offsets, Order: g.Order, Inverse: g.Inverse,
+		Keys: g.Keys, KeyStep: int64(shards), FirstKey: int64(sh.index), Tables: sh.tables.Set(own, sh.widths),
+	}
+	sh.updater.Update(own, p.rows(half), p.bags, groups, grad, step)
+}
+
+// transfer copies between two accelerators, in the order of a stream of each.
+func transfer[T any](to stream.Stream, dst acc.Buffer[T], from stream.Stream, src acc.Buffer[T]) {
+	if src.Len() == 0 {
+		return
+	}
+	carrier, other := to, from
+	if acc.Of(to).Info().Backend == "cpu" {
+		carrier, other = from, to
+	}
+	carrier.Wait(other.Record())
+	acc.Transfer(carrier, dst, src)
+	other.Wait(carrier.Record())
+}
+
+// wait is s.Wait for an event that may be nil.
+func wait(s stream.Stream, e event.Event) {
+	if e != nil {
+		s.Wait(e)
+	}
+}

@@ -1,0 +1,245 @@
+package embedding
+
+import (
+	"cmp"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/input"
+	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/event"
+	"github.com/suri/suri/kernels/pooling"
+	"github.com/suri/suri/stream"
+)
+
+// A flight is a batch from its Prefetch to its end. Its memory is reused by the batch after next.
+type flight struct {
+	shape
+	input  input.Batch
+	routed input.Routed
+	number int64
+	ended  mark
+}
+
+func (f *flight) free() {
+	f.input.Free()
+	f.routed.Free()
+	*f = flight{}
+}
+
+// A mark is a point in a caller's stream.
+type mark struct {
+	stream stream.Stream
+	event  event.Event
+}
+
+func markOf(s stream.Stream) mark { return mark{s, s.Record()} }
+
+// order puts later work on s after m.
+func (m mark) order(s stream.Stream) {
+	if s != m.stream {
+		wait(s, m.event)
+	}
+}
+
+// Prefetch copies b in the order of s, and starts to bring its rows to the device on the tables'
+// own streams. Two batches may be in flight, so the next can be prefetched before or during a step.
+//
+// Like the other calls of a step, it only enqueues work. It returns an error, and does nothing, if
+// an argument is bad, the call is out of order, or s is known to have failed. Other errors fail s.
+// The calls may use different streams.
+func (t *Tables) Prefetch(s stream.Stream, b Batch) error {
+	if err := t.enterOn(s); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	if t.inFlight == len(t.flights) {
+		return outOfOrder("two batches are in flight; end the older with Backward or Release before the next Prefetch")
+	}
+	turn := t.turn(t.inFlight)
+	if err := t.flights[turn].set(b, &t.cfg, t.format); err != nil {
+		return err
+	}
+	t.prefetch(s, turn, b, true)
+	return nil
+}
+
+// Forward writes the output of the oldest batch in flight to out. [Batch] gives its shape.
+func (t *Tables) Forward(s stream.Stream, out acc.Buffer[float32]) error {
+	if err := t.enterOn(s); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	switch {
+	case t.inFlight == 0:
+		return outOfOrder("Forward needs a batch; call Prefetch first, or use Lookup")
+	case t.forwarded:
+		return outOfOrder("the last Forward has had no Backward or Release")
+	}
+	if err := t.flights[t.oldest].checkOutput("out", out); err != nil {
+		return err
+	}
+	t.forward(s, out)
+	t.stepped = markOf(s)
+	return nil
+}
+
+// Backward takes the gradient of the last Forward's output, updates each row of its batch once,
+// and ends the batch.
+func (t *Tables) Backward(s stream.Stream, grad acc.Buffer[float32]) error {
+	if err := t.enterOn(s); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	if err := t.checkGradient("Backward", grad); err != nil {
+		return err
+	}
+	t.stepped.order(s)
+	t.step++
+	t.unflushed = true
+	step := t.cfg.Optimizer.step(t.step, t.cfg.Seed)
+	for _, sh := range t.shards {
+		sh.update(s, &sh.parts[t.oldest], grad, t.format.half, len(t.shards), step)
+	}
+	t.end(s, true)
+	return nil
+}
+
+// Release ends the oldest batch in flight with no update, whether or not it has had its Forward.
+func (t *Tables) Release(s stream.Stream) error {
+	if err := t.enterOn(s); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	if t.inFlight == 0 {
+		return outOfOrder("Release needs a batch in flight")
+	}
+	if t.forwarded {
+		t.stepped.order(s)
+	} else {
+		t.await(s)
+	}
+	for _, sh := range t.shards {
+		wait(sh.on(s), sh.parts[t.oldest].Grouped)
+	}
+	t.end(s, false)
+	return nil
+}
+
+// Lookup writes the output of b to out, for evaluation: no row changes, and none is written to
+// the store on its account. No batch may be in flight.
+func (t *Tables) Lookup(s stream.Stream, out acc.Buffer[float32], b Batch) error {
+	if err := t.enterOn(s); err != nil {
+		return err
+	}
+	defer t.mu.Unlock()
+	if t.inFlight > 0 {
+		return outOfOrder("Lookup needs no batch to be in flight; Prefetch, Forward and Release can evaluate behind one")
+	}
+	f := &t.flights[t.oldest]
+	if err := cmp.Or(f.set(b, &t.cfg, t.format), f.checkOutput("out", out)); err != nil {
+		return err
+	}
+	t.prefetch(s, t.oldest, b, false)
+	t.forward(s, out)
+	t.end(s, false)
+	return nil
+}
+
+// enterOn locks the tables for a call on s, unless either is unfit for it.
+func (t *Tables) enterOn(s stream.Stream) error {
+	if s == nil || acc.Of(s) != t.a {
+		return invalid("the stream is not of the accelerator that the tables were opened on")
+	}
+	if err := s.Err(); err != nil {
+		return err
+	}
+	return t.enter()
+}
+
+// turn returns the index of the flight that comes the given number after the oldest.
+func (t *Tables) turn(after int) int { return (t.oldest + after) % len(t.flights) }
+
+func (t *Tables) checkGradient(call string, grad acc.Buffer[float32]) error {
+	if !t.forwarded {
+		return outOfOrder(call + " needs a Forward before it")
+	}
+	return t.flights[t.oldest].checkOutput("grad", grad)
+}
+
+// prefetch checks a batch, routes it to the shards, and has them stage it.
+func (t *Tables) prefetch(s stream.Stream, turn int, b Batch, train bool) {
+	f := &t.flights[turn]
+	f.ended.order(s)
+	t.checked.order(s)
+	t.checker.Check(s, &f.input, input.Raw{IDs: b.IDs, Offsets: b.Offsets, Weights: b.Weights, Features: f.sources})
+	f.number = t.checker.Batches()
+
+	bags, places := f.input.Bags, f.places
+	if t.cfg.Pooling == None {
+		bags.Offsets = acc.Buffer[int32]{}
+	}
+	if t.routed() {
+		t.router.Route(s, &f.routed, bags)
+	} else if t.cfg.Pooling == None {
+		places = nil // the output is a plain gather
+	}
+	for i, sh := range t.shards {
+		if t.routed() {
+			bags = f.routed.Shards[i]
+		}
+		sh.stage(s, turn, bags, places, t.format.maxWidth, train)
+	}
+	t.checked = markOf(s)
+	t.inFlight++
+	t.ids += int64(f.ids)
+}
+
+// await holds s until the oldest batch has passed its checks and its rows are ready.
+func (t *Tables) await(s stream.Stream) {
+	f := &t.flights[t.oldest]
+	t.stepped.order(s)
+	if f.input.Verdict != nil {
+		s.Wait(f.input.Verdict)
+		t.history.note(f.number, t.step, t.checker)
+	}
+	for _, sh := range t.shards {
+		sh.on(s).Wait(sh.parts[t.oldest].Ready)
+	}
+}
+
+// forward pools the oldest batch. The shards' sums are added in the order of the shards, wherever
+// they were computed.
+func (t *Tables) forward(s stream.Stream, out acc.Buffer[float32]) {
+	t.await(s)
+	t.forwarded = true
+	pool := func(sh *shard, s stream.Stream, out acc.Buffer[float32], add bool) {
+		switch p := &sh.parts[t.oldest]; {
+		case p.bags.Features.Len() == 0:
+			pooling.Gather(s, out, p.rows(t.format.half), p.Slots, t.format.maxWidth)
+		case add:
+			pooling.Add(s, out, p.rows(t.format.half), p.bags)
+		default:
+			pooling.Sum(s, out, p.rows(t.format.half), p.bags)
+		}
+	}
+	t.join(s, out, pool)
+}
+
+// end retires the oldest batch from every shard.
+func (t *Tables) end(s stream.Stream, trained bool) {
+	t.stepped = markOf(s)
+	for _, sh := range t.shards {
+		var next *tier.Batch
+		if t.inFlight > 1 {
+			next = &sh.parts[t.turn(1)].Batch
+		}
+		done := t.stepped.event
+		if sh.remote {
+			sh.stream.Wait(done)
+			done = sh.stream.Record()
+		}
+		sh.memory.Retire(&sh.parts[t.oldest].Batch, next, done, trained)
+	}
+	t.flights[t.oldest].ended = t.stepped
+	t.oldest, t.inFlight, t.forwarded = t.turn(1), t.inFlight-1, false
+}
