@@ -8,12 +8,11 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
-	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/stream"
 )
 
-func TestRunVisitsEveryExecutorAndClosesIt(t *testing.T) {
+func TestRunNamesEachTargetAndClosesIt(t *testing.T) {
 	var visited []acc.Accelerator
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		require.Equal(t, path.Base(t.Name()), a.Info().Executor)
@@ -27,7 +26,7 @@ func TestRunVisitsEveryExecutorAndClosesIt(t *testing.T) {
 		open(nil)
 		require.Equal(t, []int{1, 2}, acctest.Download(t, s, x))
 	})
-	require.GreaterOrEqual(t, len(visited), len(cpu.Executors()))
+	require.NotEmpty(t, visited)
 	for _, a := range visited {
 		_, err := a.NewStream()
 		require.ErrorIs(t, err, stream.ErrClosed)

@@ -152,10 +152,6 @@ func copyRows(s cu.Stream, c *driver.Copy) error {
 		C.CUdeviceptr(c.Src.Device), C.size_t(c.SrcPitch), C.size_t(c.Width), C.size_t(c.Rows)))
 }
 
-func writeWord(s cu.Stream, address, value uint64) error {
-	return check(C.cuStreamWriteValue64(cStream(s), C.CUdeviceptr(address), C.cuuint64_t(value), 0))
-}
-
 type graphExec struct{ exec C.CUgraphExec }
 
 // capture returns the work that record gives to s.

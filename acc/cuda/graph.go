@@ -3,6 +3,7 @@
 package cuda
 
 import (
+	"fmt"
 	"unsafe"
 
 	"github.com/suri/suri/internal/driver"
@@ -38,7 +39,7 @@ func (q *queue) Capture(record func(driver.Queue) error) (driver.Graph, error) {
 	})
 	if err != nil {
 		d.controls.put(g.control)
-		return nil, err
+		return nil, fmt.Errorf("capturing: %w", err)
 	}
 	return g, nil
 }
@@ -49,8 +50,9 @@ func (g *graph) Replay() error {
 		return err
 	}
 	if g.reportsTo != q.control {
-		field := g.control.address + uint64(unsafe.Offsetof(kernel.Control{}.Report))
-		if err := q.device.do(func() error { return writeWord(q.stream, field, q.control.report.Device) }); err != nil {
+		field := driver.Address{Device: g.control.address}.Add(int(unsafe.Offsetof(kernel.Control{}.Report)))
+		value := driver.Address{Space: driver.Pageable, Host: unsafe.Pointer(&q.control.report.Device)}
+		if err := q.device.do(func() error { return q.move(field, value, int(unsafe.Sizeof(q.control.report.Device))) }); err != nil {
 			return err
 		}
 		g.reportsTo = q.control

@@ -19,16 +19,18 @@ func byHostFunctions(sim *simulation) {
 				sim.send(d, step, outgoing.arrived)
 				return nil
 			})
-			// If the stream fails the function never runs, so pass the failure on.
-			event.AfterFunc(p.stream.Record(), func(err error) {
-				if err != nil {
-					outgoing.arrived(err)
-				}
-			})
 		}
 	}
 	for d, p := range sim.parts {
 		p.stream.Wait(inbox[d][sim.steps].Event)
+		// A stream that has failed sends no more, so its neighbour gets the error instead.
+		event.AfterFunc(p.stream.Record(), func(err error) {
+			if err != nil {
+				for _, m := range inbox[(d+1)%sim.domains] {
+					m.arrived(err)
+				}
+			}
+		})
 	}
 }
 

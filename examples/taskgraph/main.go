@@ -24,9 +24,9 @@ import (
 func main() {
 	var g graph
 	flag.IntVar(&g.domains, "domains", 4, "subdomains, each with a stream")
-	flag.IntVar(&g.steps, "steps", 500, "time steps")
+	flag.IntVar(&g.steps, "steps", 250, "time steps")
 	flag.IntVar(&g.cells, "cells", 4096, "cells in a subdomain")
-	flag.DurationVar(&g.latency, "latency", 400*time.Microsecond, "how long a message takes to arrive")
+	flag.DurationVar(&g.latency, "latency", 2*time.Millisecond, "how long a message takes to arrive")
 	flag.Parse()
 	if err := run(context.Background(), os.Stdout, g); err != nil {
 		fmt.Fprintln(os.Stderr, "taskgraph:", err)

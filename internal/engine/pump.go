@@ -117,7 +117,10 @@ func (s *Stream) perform(op *Op) error {
 		return s.await(op)
 	case opReplay:
 		s.settled = false
-		return op.program.replay(s)
+		if err := op.program.replay(s); err != nil {
+			return fmt.Errorf("graph: %w", err)
+		}
+		return nil
 	default:
 		err := op.submit(s.queue)
 		s.settled = err == nil && op.kind == opCopy && op.copy.Settles()
