@@ -1,0 +1,156 @@
+package opt_test
+
+//go:generate go tool surigen
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/device"
+)
+
+func TestMain(m *testing.M) { acctest.Main(m) }
+
+// A line is the indices First, First+Slope, ... for Count rounds.
+type line struct{ First, Slope, Count int }
+
+const walks = 6
+
+// walk adds to x along a line, in a loop whose checks can be hoisted.
+func walk(x, absent []int32, way int, l line) {
+	switch way {
+	case 0:
+		for i := range l.Count {
+			x[l.First+i*l.Slope]++
+		}
+	case 1:
+		for i := l.First; i < l.First+l.Count; i++ {
+			x[i]++
+		}
+	case 2:
+		for i := range l.Count {
+			x[l.First-i] += int32(len(x[i*l.Slope : i*l.Slope+2]))
+		}
+	case 3:
+		for i := range int8(l.Count) {
+			if len(absent) > 0 {
+				absent[i]++
+			}
+			if i > 0 {
+				x[int(i)+l.First-1]++
+			}
+		}
+	case 4:
+		for i := range l.Count {
+			x[i<<uint(l.Slope)]++
+			x = x[:len(x)-l.First&1] // the length is not the same in every round
+		}
+	default:
+		step := &l.First
+		for i := range l.Count {
+			x[l.First+i]++
+			*step += l.Slope // nor is this, although the loop does not name it
+		}
+	}
+}
+
+//suri:kernel
+func walker(t *device.Thread, x, absent []int32, way int, l line) {
+	if t.FirstInGrid() {
+		walk(x, absent, way, l)
+	}
+}
+
+func panics(f func()) (yes bool) {
+	defer func() { yes = recover() != nil }()
+	f()
+	return false
+}
+
+// Some of these lines begin and end in range, and leave it between by wrapping round.
+func TestHoistedChecksFaultExactlyWhenGoDoes(t *testing.T) {
+	const size = 20
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		x, faults, runs := acctest.Alloc[int32](t, a, size), 0, 0
+		for way := range walks {
+			for _, first := range []int{-1, 0, 1, 11, size - 1, math.MaxInt} {
+				for _, slope := range []int{-1, 0, 2, 62, 1 << 62, math.MinInt} {
+					for _, count := range []int{-1, 5, 9, size, size + 1} {
+						l, want := line{first, slope, count}, make([]int32, size)
+						mustFault := panics(func() { walk(want, nil, way, l) })
+
+						s, got := acctest.Stream(t, a), make([]int32, size)
+						acc.Fill(s, x, 0)
+						launchWalker(s, acc.Over(1), x, acc.Buffer[int32]{}, way, l)
+						acc.Download(s, got, x)
+						err := s.Close()
+						require.Equal(t, mustFault, errors.Is(err, acc.ErrOutOfRange), "way %d, %+v: %v", way, l, err)
+						if runs++; mustFault {
+							faults++
+						} else {
+							require.Equal(t, want, got, "way %d, %+v", way, l)
+						}
+					}
+				}
+			}
+		}
+		require.Greater(t, min(faults, runs-faults), runs/4)
+	})
+}
+
+//suri:kernel
+func shiftAndCount(t *device.Thread, dst, src, counts []int32) {
+	if !t.FirstInGrid() {
+		return
+	}
+	for i := range dst {
+		dst[i] = src[i] + 1
+	}
+	for _, v := range dst {
+		counts[v&3]++
+	}
+}
+
+func TestLoopsThatDependOnEarlierRoundsKeepTheirOrder(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, x, counts := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 257), acctest.Alloc[int32](t, a, 4)
+		launchShiftAndCount(s, acc.Over(1), x.Slice(1, 257), x.Slice(0, 256), counts)
+		require.Equal(t, int32(256), acctest.Download(t, s, x)[256])
+		require.Equal(t, []int32{64, 64, 64, 64}, acctest.Download(t, s, counts))
+	})
+}
+
+// stream is a loop whose loads a GPU makes for several rounds at once. out may be x.
+//
+//suri:kernel
+func stream(t *device.Thread, out, x, y []int32, total []int64) {
+	var sum int64
+	for i := range t.Grid(len(out)) {
+		out[i] = x[i] + y[2*i]
+		sum += int64(x[i])
+	}
+	device.AtomicAdd(&total[0], sum)
+}
+
+func TestBatchedRoundsComputeTheSameAndStillFault(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		const n = 1000
+		s, grid := acctest.Stream(t, a), acc.Over(n).Threads(32).MaxBlocks(3)
+		x, y := acctest.Upload(t, s, slices.Repeat([]int32{5}, n)), acctest.Upload(t, s, slices.Repeat([]int32{2, 9}, n))
+		total := acctest.Alloc[int64](t, a, 1)
+		launchStream(s, grid, x, x, y, total)
+		require.Equal(t, slices.Repeat([]int32{7}, n), acctest.Download(t, s, x))
+		require.Equal(t, []int64{7 * n}, acctest.Download(t, s, total))
+
+		launchStream(s, grid, x, x, y.Slice(0, 2*n-2), total)
+		var fault *acc.Fault
+		require.ErrorAs(t, s.Close(), &fault)
+		require.Equal(t, [2]int{2*n - 2, 2*n - 2}, [2]int{fault.Index, fault.Length})
+	})
+}

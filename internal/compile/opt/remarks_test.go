@@ -1,0 +1,31 @@
+package opt_test
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/internal/compile"
+)
+
+func TestRemarksSayWhatBecameOfEachLoop(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("the compiler needs the go command")
+	}
+	result, err := compile.Generate(".", ".")
+	require.NoError(t, err)
+	var all strings.Builder
+	for _, m := range result.Remarks {
+		all.WriteString(m.Format(filepath.Base) + "\n")
+	}
+	for _, want := range []string{
+		`levels_test.go:\d+:2: loop: 4 of 4 checks hoisted; ready to vectorise`,
+		`levels_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: Go fixes the order of the sum in serial; range over t.Lanes`,
+		`loops_test.go:\d+:2: loop: 0 of 1 checks hoisted; not vectorised: the check on line \d+ depends on data`,
+	} {
+		require.Regexp(t, want, all.String())
+	}
+}
