@@ -34,7 +34,7 @@ func Panic(message string) error { return kernel.Panic(message) }
 // A length that the kernel itself will refuse takes none, and a huge one takes more than a block
 // may have.
 func Region(n int64, size int) int {
-	const align = 16
+	const align = 64
 	if n <= 0 || size == 0 {
 		return 0
 	}

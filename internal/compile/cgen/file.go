@@ -25,10 +25,9 @@ type File struct {
 
 // A Kernel is a printed kernel.
 type Kernel struct {
-	Body     string // the same for two instances that compile to the same code
-	name     string
-	args     string
-	fastMath bool
+	Body string // the same for two instances that compile to the same code
+	fn   *ir.Func
+	args string
 }
 
 // NewFile returns an empty file.
@@ -42,7 +41,7 @@ func (f *File) Print(fn *ir.Func, sites *[]ir.Site) Kernel {
 	p := &printer{File: f, fn: fn, sites: sites, depth: 1, names: make(map[*ir.Var]string), taken: make(map[string]int), labels: make(map[*ir.Label]string)}
 	p.regions()
 	p.stmts(fn.Body)
-	return Kernel{Body: p.out.String(), name: fn.Name, args: f.typeName(fn.Args.Type), fastMath: fn.FastMath}
+	return Kernel{Body: p.out.String(), fn: fn, args: f.typeName(fn.Args.Type)}
 }
 
 // Add puts k in the file, and returns its index.
@@ -63,7 +62,7 @@ func (f *File) Text(symbol string) string {
 	}
 	code.WriteString("\n" + f.types.String() + f.tables.String())
 	for i, k := range f.kernels {
-		code.WriteString(kernel.CUDAMarker + k.name + "\n")
+		code.WriteString(kernel.CUDAMarker + k.fn.Name + "\n")
 		if f.target == ir.CPU {
 			code.WriteString(k.cpu(i))
 		} else {
@@ -83,19 +82,34 @@ func (f *File) Text(symbol string) string {
 func (k Kernel) cpu(index int) string {
 	text := fmt.Sprintf("SURI_FN void kernel%d(const %s args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {\n%s}\nSURI_ENTRIES(kernel%[1]d, %[2]s)\n",
 		index, k.args, k.Body)
-	if k.fastMath {
+	switch {
+	case !k.fn.FastMath:
+		return text
+	case dividesByRoot(k.fn):
+		return "SURI_FASTMATH_ROOTS\n" + text + "SURI_EXACT\n"
+	default:
 		return "SURI_FASTMATH\n" + text + "SURI_EXACT\n"
 	}
-	return text
+}
+
+func dividesByRoot(fn *ir.Func) (found bool) {
+	ir.Visit(fn.Body, func(e *ir.Expr) {
+		found = found || e.Op == ir.Div && e.Args[1].Expand(func(*ir.Var) bool { return true }).Name == "sqrtf"
+	})
+	return found
 }
 
 func (k Kernel) cuda() string {
-	return fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(SURI_THREADS) %s(const suri_params<%s> suri_launch) {
+	bounds := "SURI_THREADS"
+	if k.fn.Registers > 0 {
+		bounds += fmt.Sprintf(", SURI_RESIDENT(%d)", k.fn.Registers)
+	}
+	return fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%[4]s) %[1]s(const suri_params<%[2]s> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const %[2]s &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-%s}
-`, kernel.EntryPoint, k.args, k.Body)
+%[3]s}
+`, kernel.EntryPoint, k.args, k.Body, bounds)
 }
 
 // typeName returns the name of t, which it declares if that is the first use.

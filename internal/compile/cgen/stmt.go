@@ -62,7 +62,7 @@ func (p *printer) regions() {
 			if p.target == ir.GPU && !r.Private {
 				space = "__shared__ "
 			}
-			p.line("%s%s %s[%s] __attribute__((aligned(16)));", space, elem, name, p.bare(ir.Binary(ir.Max, r.Len, ir.Index(1))))
+			p.line("%sSURI_ALIGNED %s %s[%s];", space, elem, name, p.bare(ir.Binary(ir.Max, r.Len, ir.Index(1))))
 			continue
 		}
 		start := p.fresh("start")

@@ -18,12 +18,13 @@ const (
 
 // A Func is a kernel, lowered for one target.
 type Func struct {
-	Name     string
-	Target   Target
-	FastMath bool
-	Args     *Var
-	Regions  []*Region
-	Body     []Stmt
+	Name      string
+	Target    Target
+	FastMath  bool
+	Registers int // if not 0, about the most that a GPU thread may use
+	Args      *Var
+	Regions   []*Region
+	Body      []Stmt
 }
 
 // A Region is a Shared or Private slice.

@@ -137,6 +137,8 @@ func clone(s Stmt) Stmt {
 		return new(*s)
 	case *Block:
 		return new(*s)
+	case *Exit:
+		return new(*s)
 	case *Loop:
 		return new(*s)
 	case *For:

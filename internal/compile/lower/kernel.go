@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"strconv"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -19,6 +20,7 @@ type Kernel struct {
 	Decl      *load.Decl
 	Func      *types.Func
 	FastMath  bool
+	Registers int        // see ir.Func
 	Instances []Instance // one, if it is not generic
 }
 
@@ -60,10 +62,7 @@ func (l *lowerer) readDirectives(k *Kernel) {
 		switch d.Name {
 		case "kernel":
 			for option := range strings.FieldsSeq(d.Args) {
-				if option != "fastmath" {
-					l.report(d.Pos, "//suri:kernel has no option %q; the only one is fastmath", option)
-				}
-				k.FastMath = true
+				l.readOption(k, d.Pos, option)
 			}
 		case "instance":
 			l.attempt(func() { l.listedInstance(k, d) })
@@ -73,6 +72,19 @@ func (l *lowerer) readDirectives(k *Kernel) {
 	}
 	if len(k.Instances) == 0 && !l.failed {
 		l.everyInstance(k)
+	}
+}
+
+func (l *lowerer) readOption(k *Kernel, pos token.Pos, option string) {
+	switch name, value, _ := strings.Cut(option, "="); {
+	case option == "fastmath":
+		k.FastMath = true
+	case name == "registers":
+		if k.Registers, _ = strconv.Atoi(value); k.Registers < 32 || k.Registers > 255 {
+			l.report(pos, "%s must give a number from 32 to 255, as in registers=64", option)
+		}
+	default:
+		l.report(pos, "//suri:kernel has no option %q; there are fastmath and registers=N", option)
 	}
 }
 

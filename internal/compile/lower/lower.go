@@ -60,6 +60,7 @@ type list struct {
 func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, []*load.Decl) {
 	l := c.newLowerer(k.Decl)
 	l.fn = &ir.Func{Name: k.Decl.File.Package.Name + "." + k.Func.Name() + inst.Suffix, Target: target, FastMath: k.FastMath}
+	l.fn.Registers = k.Registers
 	l.frame.bindTypes(k.Func.Signature().TypeParams(), inst.Types)
 	l.attempt(func() {
 		l.use(k.Decl)

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 // A line is the indices First, First+Slope, ... for Count rounds.
 type line struct{ First, Slope, Count int }
 
-const walks = 6
+const walks = 8
 
 // walk adds to x along a line, in a loop whose checks can be hoisted.
 func walk(x, absent []int32, way int, l line) {
@@ -50,6 +50,19 @@ func walk(x, absent []int32, way int, l line) {
 		for i := range l.Count {
 			x[i<<uint(l.Slope)]++
 			x = x[:len(x)-l.First&1] // the length is not the same in every round
+		}
+	case 5:
+		for i := range l.Count {
+			for j := range 3 {
+				x[l.First+i*l.Slope-j]++
+			}
+		}
+	case 6:
+		for j := range 3 { // unrolled, with a loop inside that has its own exit
+			for i := l.First; i < l.Count; i += 4 {
+				x[i+j]++
+			}
+			x[j]++
 		}
 	default:
 		step := &l.First

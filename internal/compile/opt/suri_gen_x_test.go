@@ -126,7 +126,7 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.walker", Index: 3, Cost: 0,
 	Decls: []int{4, 5, 6},
-	Sites: []abi.Site{{6, 4, 0}, {6, 8, 0}, {6, 12, 0}, {6, 12, 1}, {6, 17, 0}, {6, 20, 0}, {6, 25, 0}, {6, 26, 1}, {6, 31, 0}},
+	Sites: []abi.Site{{6, 4, 0}, {6, 8, 0}, {6, 12, 0}, {6, 12, 1}, {6, 17, 0}, {6, 20, 0}, {6, 25, 0}, {6, 26, 1}, {6, 31, 0}, {6, 37, 0}, {6, 39, 0}, {6, 44, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -176,10 +176,10 @@ var suriPackageTest = &abi.Package{
 		{Name: "exact", File: "levels_test.go", Line: 89, Hash: 0xd1ee0fe9bda2e891},
 		{Name: "butterfly", File: "levels_test.go", Line: 81, Hash: 0xeeb2ce10ee6687b8},
 		{Name: "fast", File: "levels_test.go", Line: 92, Hash: 0x015cd988e45efb66},
-		{Name: "walker", File: "loops_test.go", Line: 64, Hash: 0x410f91f30f4d2e0b},
+		{Name: "walker", File: "loops_test.go", Line: 77, Hash: 0x410f91f30f4d2e0b},
 		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
-		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x2f819f9f7c6fe252},
-		{Name: "shiftAndCount", File: "loops_test.go", Line: 108, Hash: 0xa984ca9e69ea5b5d},
-		{Name: "stream", File: "loops_test.go", Line: 132, Hash: 0x9a07432d69ea8825},
+		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x8305e2db103d665c},
+		{Name: "shiftAndCount", File: "loops_test.go", Line: 121, Hash: 0xa984ca9e69ea5b5d},
+		{Name: "stream", File: "loops_test.go", Line: 145, Hash: 0x9a07432d69ea8825},
 	},
 }

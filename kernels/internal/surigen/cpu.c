@@ -6,13 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
+// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
+	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -31,6 +35,7 @@ typedef _Bool b8;
 #define SURI_FN static inline __attribute__((always_inline))
 #define SURI_PURE SURI_FN
 #define SURI_TABLE static
+#define SURI_ALIGNED __attribute__((aligned(64)))
 #define SURI_ASSERT(claim) _Static_assert(claim, #claim)
 #define MAKE(T, ...) ((T){__VA_ARGS__})
 #define ZERO(T) ((T){0})
@@ -180,7 +185,7 @@ SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << 
 SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 15) & -16; }
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
@@ -396,10 +401,10 @@ SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.countBuckets[uint32, int32]
 SURI_FN void kernel0(const struct240_601c1270 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
-	u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
+	SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -915,10 +920,10 @@ SURI_ENTRIES(kernel0, struct240_601c1270)
 
 // Kernel kernels.countBuckets[uint32, int64]
 SURI_FN void kernel1(const struct240_01ebe401 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
-	u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
+	SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -1434,10 +1439,10 @@ SURI_ENTRIES(kernel1, struct240_01ebe401)
 
 // Kernel kernels.countBuckets[uint64, int32]
 SURI_FN void kernel2(const struct240_dda8e076 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
-	u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
+	SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -1953,10 +1958,10 @@ SURI_ENTRIES(kernel2, struct240_dda8e076)
 
 // Kernel kernels.countBuckets[uint64, int64]
 SURI_FN void kernel3(const struct240_bc5f1607 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
-	u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
+	SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -2472,8 +2477,8 @@ SURI_ENTRIES(kernel3, struct240_bc5f1607)
 
 // Kernel kernels.findStarts[int32]
 SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[4096ll] __attribute__((aligned(16)));
-	u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[4096ll];
+	SURI_ALIGNED u64 shared_1[1ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -2684,8 +2689,8 @@ SURI_ENTRIES(kernel4, struct112_b57128a2)
 
 // Kernel kernels.findStarts[int64]
 SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[4096ll] __attribute__((aligned(16)));
-	u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[4096ll];
+	SURI_ALIGNED u64 shared_1[1ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -3022,8 +3027,8 @@ SURI_ENTRIES(kernel6, struct88_61b5932e)
 
 // Kernel kernels.scatterIDs[uint32, int32]
 SURI_FN void kernel7(const struct416_be32540a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -3584,8 +3589,8 @@ SURI_ENTRIES(kernel7, struct416_be32540a)
 
 // Kernel kernels.scatterIDs[uint32, int64]
 SURI_FN void kernel8(const struct416_57668ecc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -4146,8 +4151,8 @@ SURI_ENTRIES(kernel8, struct416_57668ecc)
 
 // Kernel kernels.scatterIDs[uint64, int32]
 SURI_FN void kernel9(const struct416_2ea6cbc7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -4708,8 +4713,8 @@ SURI_ENTRIES(kernel9, struct416_2ea6cbc7)
 
 // Kernel kernels.scatterIDs[uint64, int64]
 SURI_FN void kernel10(const struct416_c7f21101 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[2048ll] __attribute__((aligned(16)));
-	u32 private_2[2048ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[2048ll];
+	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -5560,7 +5565,7 @@ SURI_ENTRIES(kernel12, struct112_d3413140)
 
 // Kernel kernels.countBins[int32]
 SURI_FN void kernel13(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -5690,7 +5695,7 @@ SURI_ENTRIES(kernel13, struct112_dbfde7bf)
 
 // Kernel kernels.countBins[uint32]
 SURI_FN void kernel14(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -5820,7 +5825,7 @@ SURI_ENTRIES(kernel14, struct112_aab0edef)
 
 // Kernel kernels.countBins[int64]
 SURI_FN void kernel15(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -5950,7 +5955,7 @@ SURI_ENTRIES(kernel15, struct120_668b20d6)
 
 // Kernel kernels.countBins[uint64]
 SURI_FN void kernel16(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -6080,7 +6085,7 @@ SURI_ENTRIES(kernel16, struct120_7ccab378)
 
 // Kernel kernels.countBins[float32]
 SURI_FN void kernel17(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f32 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -6209,7 +6214,7 @@ SURI_ENTRIES(kernel17, struct112_1f503ef3)
 
 // Kernel kernels.countBins[float64]
 SURI_FN void kernel18(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f64 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -6338,7 +6343,7 @@ SURI_ENTRIES(kernel18, struct120_8a793577)
 
 // Kernel kernels.countBins[uint8]
 SURI_FN void kernel19(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u8 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u8 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -7094,7 +7099,7 @@ SURI_ENTRIES(kernel31, struct48_a27b2775)
 
 // Kernel kernels.countDigits[uint32]
 SURI_FN void kernel32(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -7189,7 +7194,7 @@ SURI_ENTRIES(kernel32, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
 SURI_FN void kernel33(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[1024ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
@@ -7284,7 +7289,7 @@ SURI_ENTRIES(kernel33, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[16384ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[16384ll];
 	char *const start_1 = suri_scratch;
 	u32 *const private_2 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 4);
@@ -7616,7 +7621,7 @@ SURI_ENTRIES(kernel34, struct184_4dc36925)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
 SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[16384ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[16384ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 8);
@@ -7950,7 +7955,7 @@ SURI_ENTRIES(kernel35, struct184_8886ad20)
 SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	char *const start_1 = suri_scratch;
 	u64 *const private_1 = (u64 *)start_1;
-	u32 private_2[16384ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_2[16384ll];
 	char *const start_2 = start_1 + suri_region(16384ll, 8);
 	u32 *const private_3 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region(16384ll, 4);
@@ -8284,7 +8289,7 @@ SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, c
 	u64 *const private_1 = (u64 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 8);
 	u64 *const private_2 = (u64 *)start_2;
-	u32 private_3[16384ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_3[16384ll];
 	char *const start_3 = start_2 + suri_region(16384ll, 8);
 	u64 *const shared_1 = (u64 *)start_3;
 	char *const start_4 = start_3 + suri_region(16384ll, 8);
@@ -8612,8 +8617,8 @@ SURI_ENTRIES(kernel37, struct184_c82b24d5)
 
 // Kernel kernels.reduceParts[int32]
 SURI_FN void kernel38(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[256ll] __attribute__((aligned(16)));
-	i32 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[256ll];
+	SURI_ALIGNED i32 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8810,8 +8815,8 @@ SURI_ENTRIES(kernel38, struct80_e1f37dcc)
 
 // Kernel kernels.reduceParts[uint32]
 SURI_FN void kernel39(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[256ll] __attribute__((aligned(16)));
-	u32 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[256ll];
+	SURI_ALIGNED u32 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9008,8 +9013,8 @@ SURI_ENTRIES(kernel39, struct80_7d718144)
 
 // Kernel kernels.reduceParts[int64]
 SURI_FN void kernel40(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 private_1[256ll] __attribute__((aligned(16)));
-	i64 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i64 private_1[256ll];
+	SURI_ALIGNED i64 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9206,8 +9211,8 @@ SURI_ENTRIES(kernel40, struct80_4423cf0c)
 
 // Kernel kernels.reduceParts[uint64]
 SURI_FN void kernel41(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[256ll] __attribute__((aligned(16)));
-	u64 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[256ll];
+	SURI_ALIGNED u64 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9404,8 +9409,8 @@ SURI_ENTRIES(kernel41, struct80_d8a13384)
 
 // Kernel kernels.reduceParts[float32]
 SURI_FN void kernel42(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f32 private_1[256ll] __attribute__((aligned(16)));
-	f32 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[256ll];
+	SURI_ALIGNED f32 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9610,8 +9615,8 @@ SURI_ENTRIES(kernel42, struct80_29298868)
 
 // Kernel kernels.reduceParts[float64]
 SURI_FN void kernel43(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f64 private_1[256ll] __attribute__((aligned(16)));
-	f64 private_2[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[256ll];
+	SURI_ALIGNED f64 private_2[256ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9812,8 +9817,8 @@ SURI_ENTRIES(kernel43, struct80_8cf93aa8)
 
 // Kernel kernels.prefixSums[uint32]
 SURI_FN void kernel44(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 private_1[4096ll] __attribute__((aligned(16)));
-	u32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[4096ll];
+	SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9976,8 +9981,8 @@ SURI_ENTRIES(kernel44, struct104_a69d6322)
 
 // Kernel kernels.prefixSums[uint64]
 SURI_FN void kernel45(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u64 private_1[2048ll] __attribute__((aligned(16)));
-	u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[2048ll];
+	SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10177,8 +10182,8 @@ SURI_ENTRIES(kernel45, struct104_15b5c221)
 
 // Kernel kernels.prefixSums[float32]
 SURI_FN void kernel46(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f32 private_1[4096ll] __attribute__((aligned(16)));
-	f32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[4096ll];
+	SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10384,8 +10389,8 @@ SURI_ENTRIES(kernel46, struct104_8e0fc948)
 
 // Kernel kernels.prefixSums[float64]
 SURI_FN void kernel47(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f64 private_1[2048ll] __attribute__((aligned(16)));
-	f64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[2048ll];
+	SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10653,8 +10658,8 @@ SURI_ENTRIES(kernel47, struct104_3d27684b)
 
 // Kernel kernels.compact[uint32]
 SURI_FN void kernel48(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[4096ll] __attribute__((aligned(16)));
-	i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[4096ll];
+	SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10841,8 +10846,8 @@ SURI_ENTRIES(kernel48, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
 SURI_FN void kernel49(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[4096ll] __attribute__((aligned(16)));
-	i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[4096ll];
+	SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -11029,8 +11034,8 @@ SURI_ENTRIES(kernel49, struct144_5c482c41)
 
 // Kernel kernels.findRuns[uint32]
 SURI_FN void kernel50(const struct200_3cb3f8ac args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[4096ll] __attribute__((aligned(16)));
-	i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[4096ll];
+	SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -11233,8 +11238,8 @@ SURI_ENTRIES(kernel50, struct200_3cb3f8ac)
 
 // Kernel kernels.findRuns[uint64]
 SURI_FN void kernel51(const struct200_e9d8e1a0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 private_1[4096ll] __attribute__((aligned(16)));
-	i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[4096ll];
+	SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {

@@ -4,12 +4,13 @@ typedef bool b8;
 #define SURI_FN static __device__ __forceinline__
 #define SURI_PURE static constexpr __host__ __device__ __forceinline__
 #define SURI_TABLE static __device__
+#define SURI_ALIGNED __align__(16)
 #define SURI_ASSERT(claim) static_assert(claim, #claim)
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+#define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -19,6 +20,9 @@ typedef bool b8;
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
 #define SURI_WARPS (SURI_THREADS / 32)
+
+// The blocks that fit in a multiprocessor's 64K registers, if a thread takes so many.
+#define SURI_RESIDENT(registers) (65536 / (registers) > SURI_THREADS ? 65536 / (registers) / SURI_THREADS : 1)
 
 extern __shared__ __align__(16) char suri_scratch[];
 
@@ -53,8 +57,8 @@ typedef struct {
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
-// Records the stream's first fault and ends the thread. A trap would poison the whole context.
-[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+// Records the stream's first fault, after which the thread returns. A trap would poison the whole context.
+static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
 	if (atomicExch(&c->failed, 1u) == 0) {
 		volatile suri_control *report = (suri_control *)c->report;
 		report->site = site;
@@ -64,8 +68,6 @@ typedef struct {
 		__threadfence_system();
 		report->failed = 1;
 	}
-	asm volatile("exit;");
-	__builtin_unreachable();
 }
 
 template <class Args> struct suri_params {
@@ -300,7 +302,7 @@ SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 15) & -16; }
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
@@ -715,10 +717,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct240_601c1270 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -1170,10 +1172,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct240_01ebe401 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -1625,10 +1627,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct240_dda8e076 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -2080,10 +2082,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct240_bc5f1607 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[2048ll] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_2 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -2535,8 +2537,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_b57128a2 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u64 shared_1[1ll];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -2776,8 +2778,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_5c25f264 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u64 shared_1[1ll];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -3149,8 +3151,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct416_be32540a &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -3639,8 +3641,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct416_57668ecc &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -4129,8 +4131,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct416_2ea6cbc7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -4619,8 +4621,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct416_c7f21101 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5335,7 +5337,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_dbfde7bf &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5429,7 +5431,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_aab0edef &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5523,7 +5525,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct120_668b20d6 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5617,7 +5619,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct120_7ccab378 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5711,7 +5713,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_1f503ef3 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5804,7 +5806,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct120_8a793577 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -5897,7 +5899,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct112_c1920e4a &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u8 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u8 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -6398,7 +6400,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct96_7a593588 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -6485,7 +6487,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct96_8a030838 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -6572,13 +6574,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_4dc36925 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[3072ll] __attribute__((aligned(16)));
-	__shared__ u32 shared_2[3072ll] __attribute__((aligned(16)));
-	u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_3[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[3072ll];
+	__shared__ SURI_ALIGNED u32 shared_2[3072ll];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_4 = (i32 *)start_1;
 	i64 warps_1 = suri_threads >> 5ull;
@@ -6920,13 +6922,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_8886ad20 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[3072ll] __attribute__((aligned(16)));
-	__shared__ u64 shared_2[3072ll] __attribute__((aligned(16)));
-	u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_3[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[3072ll];
+	__shared__ SURI_ALIGNED u64 shared_2[3072ll];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_4 = (i32 *)start_1;
 	i64 warps_1 = suri_threads >> 5ull;
@@ -7268,13 +7270,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_f7ffb0e5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u64 shared_1[3072ll] __attribute__((aligned(16)));
-	__shared__ u32 shared_2[3072ll] __attribute__((aligned(16)));
-	u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_3[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u64 shared_1[3072ll];
+	__shared__ SURI_ALIGNED u32 shared_2[3072ll];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
 	i32 *const shared_4 = (i32 *)start_1;
 	i64 warps_1 = suri_threads >> 5ull;
@@ -7616,14 +7618,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_c82b24d5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u64 shared_1[3072ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u64 shared_1[3072ll];
 	char *const start_1 = suri_scratch;
 	u64 *const shared_2 = (u64 *)start_1;
-	u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_3[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_2 = start_1 + suri_region(3072ll, 8);
 	i32 *const shared_4 = (i32 *)start_2;
 	i64 warps_1 = suri_threads >> 5ull;
@@ -7965,8 +7967,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_e1f37dcc &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	i32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED i32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8153,8 +8155,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_7d718144 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8341,8 +8343,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_4423cf0c &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	i64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED i64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8529,8 +8531,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_d8a13384 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8717,8 +8719,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_29298868 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -8913,8 +8915,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_8cf93aa8 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	f64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED f64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9105,8 +9107,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_a69d6322 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 6144ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 6144ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9293,8 +9295,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_15b5c221 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ u64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9518,8 +9520,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_8e0fc948 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 6144ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ f32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 6144ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -9751,8 +9753,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_3d27684b &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ f64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10046,8 +10048,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct144_5a7a55b9 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10246,8 +10248,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct144_5c482c41 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10446,8 +10448,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct200_3cb3f8ac &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10657,8 +10659,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct200_e9d8e1a0 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
-	__shared__ i32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {

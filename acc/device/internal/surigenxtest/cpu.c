@@ -6,13 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
+// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
+	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -31,6 +35,7 @@ typedef _Bool b8;
 #define SURI_FN static inline __attribute__((always_inline))
 #define SURI_PURE SURI_FN
 #define SURI_TABLE static
+#define SURI_ALIGNED __attribute__((aligned(64)))
 #define SURI_ASSERT(claim) _Static_assert(claim, #claim)
 #define MAKE(T, ...) ((T){__VA_ARGS__})
 #define ZERO(T) ((T){0})
@@ -307,7 +312,7 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 15) & -16; }
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
 
@@ -735,7 +740,7 @@ SURI_ENTRIES(kernel3, struct72_a3068a26)
 
 // Kernel device_test.setBits[uint32]
 SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 shared_1[1ll];
 	*shared_1 = 0u;
 	if ((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) {
 		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
@@ -802,7 +807,7 @@ SURI_ENTRIES(kernel4, struct24_8f514c8c)
 
 // Kernel device_test.setBits[int64]
 SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 shared_1[1ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i64 shared_1[1ll];
 	*shared_1 = 0ll;
 	if ((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) {
 		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
@@ -2412,8 +2417,8 @@ SURI_ENTRIES(kernel20, struct48_fb85c07c)
 
 // Kernel device_test.mirrorAll
 SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 shared_1[100ll] __attribute__((aligned(16)));
-	i32 private_1[100ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 shared_1[100ll];
+	SURI_ALIGNED i32 private_1[100ll];
 	char *const start_1 = suri_scratch;
 	u8 *const shared_2 = (u8 *)start_1;
 	char *const start_2 = start_1 + suri_region(args.size_, 1);
@@ -2898,8 +2903,8 @@ SURI_ENTRIES(kernel24, struct8_3ead48fe)
 
 // Kernel device_test.racy
 SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i32 shared_1[64ll] __attribute__((aligned(16)));
-	i32 shared_2[64ll] __attribute__((aligned(16)));
+	SURI_ALIGNED i32 shared_1[64ll];
+	SURI_ALIGNED i32 shared_2[64ll];
 	i64 first_1 = suri_share(args.flags_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.flags_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (2ull <= ((u64)args.counts_.len)) {

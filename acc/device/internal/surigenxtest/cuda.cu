@@ -4,12 +4,13 @@ typedef bool b8;
 #define SURI_FN static __device__ __forceinline__
 #define SURI_PURE static constexpr __host__ __device__ __forceinline__
 #define SURI_TABLE static __device__
+#define SURI_ALIGNED __align__(16)
 #define SURI_ASSERT(claim) static_assert(claim, #claim)
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+#define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -19,6 +20,9 @@ typedef bool b8;
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
 #define SURI_WARPS (SURI_THREADS / 32)
+
+// The blocks that fit in a multiprocessor's 64K registers, if a thread takes so many.
+#define SURI_RESIDENT(registers) (65536 / (registers) > SURI_THREADS ? 65536 / (registers) / SURI_THREADS : 1)
 
 extern __shared__ __align__(16) char suri_scratch[];
 
@@ -53,8 +57,8 @@ typedef struct {
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
-// Records the stream's first fault and ends the thread. A trap would poison the whole context.
-[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+// Records the stream's first fault, after which the thread returns. A trap would poison the whole context.
+static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
 	if (atomicExch(&c->failed, 1u) == 0) {
 		volatile suri_control *report = (suri_control *)c->report;
 		report->site = site;
@@ -64,8 +68,6 @@ typedef struct {
 		__threadfence_system();
 		report->failed = 1;
 	}
-	asm volatile("exit;");
-	__builtin_unreachable();
 }
 
 template <class Args> struct suri_params {
@@ -660,7 +662,7 @@ SURI_FN void suri_sync_warp() { __syncwarp(); }
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 15) & -16; }
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
 	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
@@ -975,7 +977,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct24_8f514c8c &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ u32 shared_1[1ll] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED u32 shared_1[1ll];
 	b8 result_1 = suri_thread == 0ll;
 	if (result_1) {
 		*shared_1 = 0u;
@@ -1027,7 +1029,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct24_c50fc1c6 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ i64 shared_1[1ll] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED i64 shared_1[1ll];
 	b8 result_1 = suri_thread == 0ll;
 	if (result_1) {
 		*shared_1 = 0ll;
@@ -2154,15 +2156,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_8a472baf &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ i32 shared_1[100ll] __attribute__((aligned(16)));
-	i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED i32 shared_1[100ll];
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u8 *const shared_2 = (u8 *)start_1;
 	char *const start_2 = start_1 + suri_region(args.size_, 1);
 	u8 *const private_2 = (u8 *)start_2 + MUL(i64, suri_thread, suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads));
 	char *const start_3 = start_2 + suri_region(MUL(i64, suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads), suri_threads), 1);
 	f64 *const shared_3 = (f64 *)start_3;
-	f64 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	SURI_ALIGNED f64 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_4 = start_3 + suri_region(9000ll, 8);
 	i64 *const shared_4 = (i64 *)start_4;
 	char *const start_5 = start_4 + suri_region(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 8);
@@ -2520,8 +2522,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_581211a8 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ i32 shared_1[64ll] __attribute__((aligned(16)));
-	__shared__ i32 shared_2[64ll] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED i32 shared_1[64ll];
+	__shared__ SURI_ALIGNED i32 shared_2[64ll];
 	for (i64 b_1 = suri_block; b_1 < args.flags_.len; b_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(args.flags_.len);
 		b8 result_2 = suri_thread == 0ll;

@@ -6,13 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
+// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
+	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -31,6 +35,7 @@ typedef _Bool b8;
 #define SURI_FN static inline __attribute__((always_inline))
 #define SURI_PURE SURI_FN
 #define SURI_TABLE static
+#define SURI_ALIGNED __attribute__((aligned(64)))
 #define SURI_ASSERT(claim) _Static_assert(claim, #claim)
 #define MAKE(T, ...) ((T){__VA_ARGS__})
 #define ZERO(T) ((T){0})
@@ -116,7 +121,7 @@ SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 15) & -16; }
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
@@ -162,7 +167,7 @@ SURI_ASSERT(sizeof(struct56_538b1540) == 56);
 
 // Kernel hpc.histogram
 SURI_FN void kernel0(const struct48_80191cb9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	u32 shared_1[256ll] __attribute__((aligned(16)));
+	SURI_ALIGNED u32 shared_1[256ll];
 	for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
 		shared_1[bin_1] = 0u;
 	}
@@ -220,7 +225,7 @@ SURI_ENTRIES(kernel0, struct48_80191cb9)
 // Kernel hpc.matmul
 SURI_FASTMATH
 SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f32 shared_1[16384ll] __attribute__((aligned(16)));
+	SURI_ALIGNED f32 shared_1[16384ll];
 	char *const start_1 = suri_scratch;
 	f32 *const shared_2 = (f32 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 4);
@@ -385,7 +390,7 @@ SURI_ENTRIES(kernel1, struct80_79751f8d)
 SURI_EXACT
 
 // Kernel hpc.gravity
-SURI_FASTMATH
+SURI_FASTMATH_ROOTS
 SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = args.b_.Mass_.len >> 1ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);

@@ -4,12 +4,13 @@ typedef bool b8;
 #define SURI_FN static __device__ __forceinline__
 #define SURI_PURE static constexpr __host__ __device__ __forceinline__
 #define SURI_TABLE static __device__
+#define SURI_ALIGNED __align__(16)
 #define SURI_ASSERT(claim) static_assert(claim, #claim)
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+#define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -19,6 +20,9 @@ typedef bool b8;
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
 #define SURI_WARPS (SURI_THREADS / 32)
+
+// The blocks that fit in a multiprocessor's 64K registers, if a thread takes so many.
+#define SURI_RESIDENT(registers) (65536 / (registers) > SURI_THREADS ? 65536 / (registers) / SURI_THREADS : 1)
 
 extern __shared__ __align__(16) char suri_scratch[];
 
@@ -53,8 +57,8 @@ typedef struct {
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
-// Records the stream's first fault and ends the thread. A trap would poison the whole context.
-[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+// Records the stream's first fault, after which the thread returns. A trap would poison the whole context.
+static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
 	if (atomicExch(&c->failed, 1u) == 0) {
 		volatile suri_control *report = (suri_control *)c->report;
 		report->site = site;
@@ -64,8 +68,6 @@ typedef struct {
 		__threadfence_system();
 		report->failed = 1;
 	}
-	asm volatile("exit;");
-	__builtin_unreachable();
 }
 
 template <class Args> struct suri_params {
@@ -164,7 +166,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_80191cb9 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ u32 shared_1[256ll] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED u32 shared_1[256ll];
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -206,9 +208,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_79751f8d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ f32 shared_1[2176ll] __attribute__((aligned(16)));
-	__shared__ f32 shared_2[2080ll] __attribute__((aligned(16)));
-	array8_array16_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)] __attribute__((aligned(16)));
+	__shared__ SURI_ALIGNED f32 shared_1[2176ll];
+	__shared__ SURI_ALIGNED f32 shared_2[2080ll];
+	SURI_ALIGNED array8_array16_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {

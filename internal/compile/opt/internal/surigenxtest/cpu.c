@@ -6,13 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
+// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
+	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -31,6 +35,7 @@ typedef _Bool b8;
 #define SURI_FN static inline __attribute__((always_inline))
 #define SURI_PURE SURI_FN
 #define SURI_TABLE static
+#define SURI_ALIGNED __attribute__((aligned(64)))
 #define SURI_ASSERT(claim) _Static_assert(claim, #claim)
 #define MAKE(T, ...) ((T){__VA_ARGS__})
 #define ZERO(T) ((T){0})
@@ -382,12 +387,84 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 								x_1 = MAKE(slice_i32, x_1.data, i_13, x_1.cap);
 							}
 						} else {
-							i64 end_5 = l_1.Count_;
-							for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
-								i64 i_15 = ADD(i64, l_1.First_, i_14);
-								CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
-								x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
-								l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+							if (args.way_ == 5ll) {
+								i64 end_5 = l_1.Count_;
+								if (((((((((((u64)ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_))) < ((u64)x_1.len)) && (((u64)l_1.First_) < ((u64)x_1.len))) && suri_steady(l_1.First_, l_1.Slope_, SUB(i64, end_5, 1ll))) && (((u64)SUB(i64, ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_)), 1ll)) < ((u64)x_1.len))) && (((u64)SUB(i64, l_1.First_, 1ll)) < ((u64)x_1.len))) && suri_steady(SUB(i64, l_1.First_, 1ll), l_1.Slope_, SUB(i64, end_5, 1ll))) && (((u64)SUB(i64, ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_)), 2ll)) < ((u64)x_1.len))) && (((u64)SUB(i64, l_1.First_, 2ll)) < ((u64)x_1.len))) && suri_steady(SUB(i64, l_1.First_, 2ll), l_1.Slope_, SUB(i64, end_5, 1ll))) {
+									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+										i64 i_15 = ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_));
+										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+										i64 i_16 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 1ll);
+										x_1.data[i_16] = ADD(i32, x_1.data[i_16], 1);
+										i64 i_17 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 2ll);
+										x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
+									}
+								} else {
+									ROLLED
+									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+										i64 i_15 = ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_));
+										CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
+										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+										i64 i_16 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 1ll);
+										CHECK(((u64)i_16) < ((u64)x_1.len), 8, i_16, x_1.len);
+										x_1.data[i_16] = ADD(i32, x_1.data[i_16], 1);
+										i64 i_17 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 2ll);
+										CHECK(((u64)i_17) < ((u64)x_1.len), 8, i_17, x_1.len);
+										x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
+									}
+								}
+							} else {
+								if (args.way_ == 6ll) {
+									i64 i_18 = l_1.First_;
+									{
+										for (;;) {
+											if (!(i_18 < l_1.Count_)) {
+												goto done_2;
+											}
+											i64 i_19 = i_18;
+											CHECK(((u64)i_19) < ((u64)x_1.len), 9, i_19, x_1.len);
+											x_1.data[i_19] = ADD(i32, x_1.data[i_19], 1);
+											i_18 = ADD(i64, i_18, 4ll);
+										}
+									} done_2:;
+									CHECK(0ull < ((u64)x_1.len), 10, 0ll, x_1.len);
+									x_1.data[0ll] = ADD(i32, x_1.data[0ll], 1);
+									i64 i_20 = l_1.First_;
+									{
+										for (;;) {
+											if (!(i_20 < l_1.Count_)) {
+												goto done_3;
+											}
+											i64 i_21 = ADD(i64, i_20, 1ll);
+											CHECK(((u64)i_21) < ((u64)x_1.len), 9, i_21, x_1.len);
+											x_1.data[i_21] = ADD(i32, x_1.data[i_21], 1);
+											i_20 = ADD(i64, i_20, 4ll);
+										}
+									} done_3:;
+									CHECK(1ull < ((u64)x_1.len), 10, 1ll, x_1.len);
+									x_1.data[1ll] = ADD(i32, x_1.data[1ll], 1);
+									i64 i_22 = l_1.First_;
+									{
+										for (;;) {
+											if (!(i_22 < l_1.Count_)) {
+												goto done_4;
+											}
+											i64 i_23 = ADD(i64, i_22, 2ll);
+											CHECK(((u64)i_23) < ((u64)x_1.len), 9, i_23, x_1.len);
+											x_1.data[i_23] = ADD(i32, x_1.data[i_23], 1);
+											i_22 = ADD(i64, i_22, 4ll);
+										}
+									} done_4:;
+									CHECK(2ull < ((u64)x_1.len), 10, 2ll, x_1.len);
+									x_1.data[2ll] = ADD(i32, x_1.data[2ll], 1);
+								} else {
+									i64 end_6 = l_1.Count_;
+									for (i64 i_24 = 0ll; i_24 < end_6; i_24++) {
+										i64 i_25 = ADD(i64, l_1.First_, i_24);
+										CHECK(((u64)i_25) < ((u64)x_1.len), 11, i_25, x_1.len);
+										x_1.data[i_25] = ADD(i32, x_1.data[i_25], 1);
+										l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+									}
+								}
 							}
 						}
 					}

@@ -4,12 +4,13 @@ typedef bool b8;
 #define SURI_FN static __device__ __forceinline__
 #define SURI_PURE static constexpr __host__ __device__ __forceinline__
 #define SURI_TABLE static __device__
+#define SURI_ALIGNED __align__(16)
 #define SURI_ASSERT(claim) static_assert(claim, #claim)
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+#define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -19,6 +20,9 @@ typedef bool b8;
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
 #define SURI_WARPS (SURI_THREADS / 32)
+
+// The blocks that fit in a multiprocessor's 64K registers, if a thread takes so many.
+#define SURI_RESIDENT(registers) (65536 / (registers) > SURI_THREADS ? 65536 / (registers) / SURI_THREADS : 1)
 
 extern __shared__ __align__(16) char suri_scratch[];
 
@@ -53,8 +57,8 @@ typedef struct {
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
-// Records the stream's first fault and ends the thread. A trap would poison the whole context.
-[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+// Records the stream's first fault, after which the thread returns. A trap would poison the whole context.
+static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
 	if (atomicExch(&c->failed, 1u) == 0) {
 		volatile suri_control *report = (suri_control *)c->report;
 		report->site = site;
@@ -64,8 +68,6 @@ typedef struct {
 		__threadfence_system();
 		report->failed = 1;
 	}
-	asm volatile("exit;");
-	__builtin_unreachable();
 }
 
 template <class Args> struct suri_params {
@@ -253,12 +255,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								x_1 = MAKE(slice_i32, x_1.data, i_13, x_1.cap);
 							}
 						} else {
-							i64 end_5 = l_1.Count_;
-							for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
-								i64 i_15 = ADD(i64, l_1.First_, i_14);
-								CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
-								x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
-								l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+							if (args.way_ == 5ll) {
+								i64 end_5 = l_1.Count_;
+								for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+									for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+										i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
+										CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
+										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+									}
+								}
+							} else {
+								if (args.way_ == 6ll) {
+									for (i64 j_2 = 0ll; j_2 < 3ll; j_2++) {
+										i64 i_16 = l_1.First_;
+										{
+											for (;;) {
+												if (!(i_16 < l_1.Count_)) {
+													goto done_2;
+												}
+												i64 i_17 = ADD(i64, i_16, j_2);
+												CHECK(((u64)i_17) < ((u64)x_1.len), 9, i_17, x_1.len);
+												x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
+												i_16 = ADD(i64, i_16, 4ll);
+											}
+										} done_2:;
+										CHECK(((u64)j_2) < ((u64)x_1.len), 10, j_2, x_1.len);
+										x_1.data[j_2] = ADD(i32, x_1.data[j_2], 1);
+									}
+								} else {
+									i64 end_6 = l_1.Count_;
+									for (i64 i_18 = 0ll; i_18 < end_6; i_18++) {
+										i64 i_19 = ADD(i64, l_1.First_, i_18);
+										CHECK(((u64)i_19) < ((u64)x_1.len), 11, i_19, x_1.len);
+										x_1.data[i_19] = ADD(i32, x_1.data[i_19], 1);
+										l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+									}
+								}
 							}
 						}
 					}
