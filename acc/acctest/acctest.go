@@ -6,7 +6,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/internal/kernel"
 )
@@ -24,11 +23,7 @@ func Targets() []Target {
 	for _, e := range cpu.Executors() {
 		targets = append(targets, Target{string(e), func() (acc.Accelerator, error) { return cpu.Open(cpu.WithExecutor(e)) }})
 	}
-	// A GPU that cannot be listed fails in Open. A bad SURI_CPU is no concern here.
-	if devices, _ := auto.Devices(); len(devices) > 0 && devices[0].Backend != "cpu" {
-		targets = append(targets, Target{devices[0].Backend, auto.Open})
-	}
-	return targets
+	return append(targets, gpuTargets...)
 }
 
 // Run runs test as a subtest for each of [Targets], named after it, on a new

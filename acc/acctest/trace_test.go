@@ -60,7 +60,7 @@ func TestTraceShowsStreamsWorkAndWaits(t *testing.T) {
 		}
 		require.Equal(r, map[string][]string{
 			"producer":   {"upload", "probe.Mix", "record"},
-			`"consumer"`: {"wait", "download", "acctest_test.save", "record"},
+			`"consumer"`: {"wait", "download", "acctest_test.save"},
 		}, names)
 
 		// A viewer attaches each end of an arrow to the slice around it.

@@ -33,7 +33,7 @@ type job struct {
 	exec        func(lo, hi int)
 	labels      context.Context
 	interrupted *atomic.Bool
-	done        chan struct{} // receives once, when the last claim ends
+	done        chan struct{} // receives when a pool worker ends the last claim
 
 	// Guarded by the scheduler's lock.
 	next   int // the first block not claimed
@@ -85,32 +85,32 @@ func (s *scheduler) run(j *job) {
 	s.mu.Lock()
 	level := j.priority - driver.Low
 	s.ready[level] = append(s.ready[level], j)
-	if s.taken < s.places {
-		s.taken++
-		s.work(j)
-	} else {
+	if s.taken == s.places {
 		s.mu.Unlock()
+	} else if s.taken++; s.work(j) {
+		return
 	}
 	<-j.done
 }
 
 // work occupies a place for as long as there are blocks. A goroutine that came
 // with its own job must get back to its stream, so it hands the place to the
-// pool when another job's turn comes. It is called with s.mu held, and releases it.
-func (s *scheduler) work(own *job) {
+// pool when another job's turn comes. It is called with s.mu held, releases it,
+// and reports whether it has itself seen the end of its own job.
+func (s *scheduler) work(own *job) (ended bool) {
 	defer pprof.SetGoroutineLabels(context.Background())
 	for {
 		level := s.nextLevel()
 		if level < 0 {
 			s.taken--
 			s.mu.Unlock()
-			return
+			return ended
 		}
 		j := s.ready[level][0]
 		if own != nil && j != own {
 			s.mu.Unlock()
 			s.recruit(1)
-			return
+			return ended
 		}
 		lo, hi := s.claim(level)
 		helpers := min(2, s.places-s.taken, s.unclaimed()) // each brings two more
@@ -123,7 +123,9 @@ func (s *scheduler) work(own *job) {
 		s.mu.Lock()
 		j.adapt(hi-lo, took)
 		if j.claims--; j.claims == 0 && j.next == j.blocks {
-			j.done <- struct{}{} // j is its owner's again
+			if ended = j == own; !ended {
+				j.done <- struct{}{} // j is its owner's again
+			}
 		}
 		if s.unclaimed() > 0 && (own == nil || took >= claimTime/4 && own.next < own.blocks) {
 			// With every core busy, a goroutine that has a host function to run

@@ -146,19 +146,19 @@ func (s *Stream) finish(op *Op) {
 		at = timeOf(op.mark)
 	}
 	op.span.emit(op, at)
-	if op.kind == opFence && op.event != nil {
-		s.complete(op, at)
+	if op.kind == opFence && (op.event != nil || op.reply != nil) {
+		s.announce(op, at)
 	}
 }
 
-func (s *Stream) complete(op *Op, at time.Time) {
+func (s *Stream) announce(op *Op, at time.Time) {
 	s.mu.Lock()
-	e, err := op.event, s.err
+	err := s.err
 	s.mu.Unlock()
 	if s.isolated() {
-		_ = s.isolate(func() error { e.Complete(err, at); return nil })
+		_ = s.isolate(func() error { op.complete(err, at); return nil })
 	} else {
-		e.Complete(err, at)
+		op.complete(err, at)
 	}
 }
 

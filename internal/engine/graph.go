@@ -90,7 +90,7 @@ func (p *program) add(op *Op) {
 			s.err = op.err
 		}
 		if op.kind == opFence {
-			op.event.Complete(s.err, time.Time{})
+			op.complete(s.err, time.Time{})
 		}
 	default:
 		p.steps = append(p.steps, op)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/suri/suri/internal/completion"
 	"github.com/suri/suri/internal/driver"
@@ -13,7 +14,7 @@ import (
 type opKind uint8
 
 const (
-	opFence opKind = iota // may carry an event and an error
+	opFence opKind = iota // may carry an event or a reply, and an error
 	opLaunch
 	opCopy
 	opFill
@@ -39,6 +40,7 @@ type Op struct {
 	native  func(handle uintptr) error
 	host    func(context.Context) error
 	event   *completion.Event // completed by a fence, awaited by a wait
+	reply   chan<- error      // a fence's other way of completing
 	held    bool              // the device does the waiting
 
 	mark   driver.Mark // of a fence
@@ -62,8 +64,19 @@ func (op *Op) release() {
 		return // see isolate: the detector does not know that op's readers are done
 	}
 	clear(op.blocks)
-	*op = Op{blocks: op.blocks[:0], pattern: op.pattern[:0], launch: kernel.Launch{Params: op.launch.Params[:0]}}
+	blocks, pattern, params := op.blocks[:0], op.pattern[:0], op.launch.Params[:0]
+	*op = Op{}
+	op.blocks, op.pattern, op.launch.Params = blocks, pattern, params
 	opPool.Put(op)
+}
+
+// complete tells whoever waits for op, which is a fence.
+func (op *Op) complete(err error, at time.Time) {
+	if op.reply != nil {
+		op.reply <- err
+	} else {
+		op.event.Complete(err, at)
+	}
 }
 
 // submit gives a launch, copy, fill, native call or graph to q.

@@ -12,9 +12,6 @@ import (
 	"github.com/suri/suri/internal/driver"
 )
 
-// throttleAt is the most waiting operations that Throttle lets pass.
-const throttleAt = 1024
-
 // StreamHandle seals the public interface: only a [Stream] satisfies it.
 type StreamHandle interface{ stream() *Stream }
 
@@ -46,6 +43,7 @@ type Stream struct {
 	async     driver.AsyncQueue // queue, if it is one
 	recording *program          // in place of a queue, while a graph is built
 	spare     spareBlocks
+	reply     atomic.Pointer[chan error] // empty, for the next Sync
 
 	ctx     context.Context // ends when err is set
 	cancel  context.CancelCauseFunc
@@ -173,44 +171,3 @@ func (s *Stream) Wait(e event.Event) {
 	op.event = completion.Of(e)
 	s.enqueue(op)
 }
-
-// Record implements stream.Stream.
-func (s *Stream) Record() event.Event { return s.record(false) }
-
-// RecordTimed implements stream.Stream.
-func (s *Stream) RecordTimed() event.Event { return s.record(true) }
-
-func (s *Stream) record(timed bool) *completion.Event {
-	op, e := s.newOp(opFence), completion.New(s)
-	op.event, e.Timed = e, timed
-	return cmp.Or(s.enqueue(op), e)
-}
-
-// Sync implements stream.Stream.
-func (s *Stream) Sync(ctx context.Context) error { return s.record(false).Wait(ctx) }
-
-// Throttle implements stream.Stream.
-func (s *Stream) Throttle(ctx context.Context) error {
-	s.mu.Lock()
-	if s.waiting.len < s.throttleLimit() {
-		s.mu.Unlock()
-		return s.Err()
-	}
-	if s.room == nil {
-		s.room = make(chan struct{})
-	}
-	room := s.room
-	s.mu.Unlock()
-
-	if completion.Holds(ctx, s) {
-		return completion.ErrSelfWait
-	}
-	select {
-	case <-room:
-		return s.Err()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s *Stream) throttleLimit() int { return max(1, min(throttleAt, s.config.Depth/2)) }

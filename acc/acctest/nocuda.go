@@ -1,0 +1,5 @@
+//go:build !cuda
+
+package acctest
+
+var gpuTargets []Target
