@@ -41,17 +41,17 @@ func Run(t *testing.T, test func(t *testing.T, a acc.Accelerator)) {
 
 // Open returns an accelerator that is closed when the test ends. If the test
 // has failed, work that has not started is abandoned.
-func Open(t testing.TB, target Target) acc.Accelerator {
-	t.Helper()
+func Open(tb testing.TB, target Target) acc.Accelerator {
+	tb.Helper()
 	a, err := target.Open()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	t.Cleanup(func() {
-		if t.Failed() {
-			_ = a.Shutdown(t.Context()) // which has ended
+	tb.Cleanup(func() {
+		if tb.Failed() {
+			_ = a.Shutdown(tb.Context()) // which has ended
 		} else if err := a.Close(); err != nil {
-			t.Error(err)
+			tb.Error(err)
 		}
 	})
 	return a

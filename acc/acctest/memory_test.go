@@ -131,10 +131,13 @@ func testFill[T comparable](r rig, value T) {
 func TestBuffersOfStructs(t *testing.T) {
 	conform(t, func(r rig) {
 		s := r.stream()
-		x := acctest.Upload(r, s, []probe.Particle{{}, {[3]float32{1, 2, 3}, -3, 2}})
+		x := acctest.Upload(r, s, []probe.Particle{{}, {Position: [3]float32{1, 2, 3}, Charge: -3, Mass: 2}})
 		acc.Fill(s, x.Slice(0, 1), probe.Particle{Charge: 1, Mass: 4})
 		probe.LaunchDrift(s, acc.Over(2), x)
-		require.Equal(r, []probe.Particle{{[3]float32{0, 0, 0.25}, 1, 4}, {[3]float32{1, 2, 1.5}, -3, 2}}, acctest.Download(r, s, x))
+		require.Equal(r, []probe.Particle{
+			{Position: [3]float32{0, 0, 0.25}, Charge: 1, Mass: 4},
+			{Position: [3]float32{1, 2, 1.5}, Charge: -3, Mass: 2},
+		}, acctest.Download(r, s, x))
 	})
 }
 

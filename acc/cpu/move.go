@@ -40,7 +40,7 @@ func (q *queue) Fill(dst driver.Address, size int, pattern []byte) error {
 func (q *queue) perform(m move) {
 	if m.items > m.perBlock {
 		q.move = m
-		q.spread((m.items-1)/m.perBlock+1, context.Background(), q.runMove)
+		q.spread(context.Background(), (m.items-1)/m.perBlock+1, q.runMove)
 		q.move = move{}
 	} else if m.items > 0 {
 		m.exec(0, 1)

@@ -38,7 +38,7 @@ func (q *queue) Launch(l *kernel.Launch) error {
 	if labels := labelsOf(l.Kernel); q.device.kind == executor.SIMT {
 		q.simulate(labels)
 	} else {
-		q.spread(q.run.Blocks(), labels, q.runBlocks)
+		q.spread(labels, q.run.Blocks(), q.runBlocks)
 	}
 	err := q.run.Err()
 	q.run = executor.Run{}
@@ -47,7 +47,7 @@ func (q *queue) Launch(l *kernel.Launch) error {
 
 // spread runs blocks 0 to n-1 on the workers. Under SIMT it runs them itself,
 // since the workers would order its accesses with those of other streams.
-func (q *queue) spread(n int, labels context.Context, exec func(lo, hi int)) {
+func (q *queue) spread(labels context.Context, n int, exec func(lo, hi int)) {
 	if q.device.kind == executor.SIMT {
 		exec(0, n)
 		return

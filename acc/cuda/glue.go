@@ -1,5 +1,6 @@
 //go:build cuda
 
+//nolint:gocritic // it mistakes the pointer checks that cgo generates for repeated operands
 package cuda
 
 // This file holds the driver calls that gorgonia.org/cu lacks, and those that
