@@ -109,3 +109,19 @@ func expected(f *flag.Flag, err error) string {
 	}
 	return err.Error()
 }
+
+// atLeast checks the value of a flag that has a lower bound.
+func atLeast(name string, value, least int) error {
+	if value < least {
+		return usageErrorf("--%s cannot be %d: want at least %d", name, value, least)
+	}
+	return nil
+}
+
+// between checks the value of a flag that has two bounds. NaN is not between any.
+func between[T int | float64](name string, value, least, most T) error {
+	if value >= least && value <= most {
+		return nil
+	}
+	return usageErrorf("--%s cannot be %v: want %v to %v", name, value, least, most)
+}

@@ -1,0 +1,156 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"time"
+
+	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/internal/ratings"
+	"github.com/suri/suri/internal/train"
+)
+
+func init() {
+	register(&command{
+		name:     "train",
+		summary:  "train a recommender through sharded, tiered embedding tables",
+		operands: "[FILE]",
+		maxArgs:  1,
+		details: `
+Trains a matrix factorisation on the ratings in FILE, and measures it on every
+tenth of them. FILE is a text table with a user, an item and a rating in each
+row; it may be gzipped, and - means standard input. Without FILE, it trains on
+ratings that it generates. Cache sizes and shards change the speed, never the result.`,
+		example: `
+suri train ratings.csv --epochs 20 --store model
+suri train ratings.csv --epochs 30 --store model --resume`,
+		define: func(flags *flag.FlagSet) action { return newTrainJob(flags).run },
+	})
+}
+
+// Limits of the flags, far above any use.
+const (
+	maxDim    = 4096
+	maxBatch  = 1 << 20
+	maxShards = 256
+	maxLR     = 1e6
+	minLR     = 1e-12
+)
+
+// A trainJob is what a "suri train" command line asks for.
+type trainJob struct {
+	config  train.Config
+	columns ratings.Columns
+	store   location
+	resume  bool
+	trace   string
+	json    bool
+}
+
+func newTrainJob(flags *flag.FlagSet) *trainJob {
+	j := new(trainJob)
+	c := &j.config
+	flags.IntVar(&c.Dim, "dim", 32, "give each user and item a vector of `N` numbers")
+	flags.IntVar(&c.Epochs, "epochs", 10, "make `N` passes in all, counting resumed ones")
+	flags.Float64Var(&c.LearningRate, "lr", 0.05, "learning `RATE` of row-wise Adagrad")
+	flags.IntVar(&c.Batch, "batch", 1024, "learn from `N` ratings at a time")
+	flags.Uint64Var(&c.Seed, "seed", 1, "draw first values and shuffles from seed `N`")
+	flags.IntVar(&c.Shards, "shards", 2, "split each table into `N` shards")
+	flags.IntVar(&c.L1Rows, "l1-rows", 1024, "cache `N` rows in all in device memory; 0 keeps every row there")
+	flags.IntVar(&c.L2Rows, "l2-rows", 4096, "cache `N` rows in all in host memory; 0 means no such cache")
+	flags.Var(&j.store, "store", "commit each epoch to `DIR` or valkey://HOST:PORT (default: a temporary folder)")
+	flags.BoolVar(&j.resume, "resume", false, "continue from the store's last commit, if it has one")
+	flags.Var(&j.columns, "columns", "names or numbers of the columns `USER,ITEM,RATING` (default: found from the file)")
+	flags.Func("trace", "write a timeline for Perfetto to `FILE`", func(name string) error {
+		if j.trace = name; name == "" {
+			return errors.New("want a file name")
+		}
+		return nil
+	})
+	flags.BoolVar(&j.json, "json", false, "print the summary as one JSON object")
+	return j
+}
+
+func (j *trainJob) validate(args []string) error {
+	c := &j.config
+	switch {
+	case j.resume && j.store == "":
+		return usageErrorf("--resume needs --store, to say where the earlier run is")
+	case j.columns.String() != "" && len(args) == 0:
+		return usageErrorf("--columns needs a FILE, or - for standard input")
+	case j.trace != "" && len(args) > 0 && sameFile(j.trace, args[0]):
+		return usageErrorf("--trace would overwrite the ratings in %s", args[0])
+	}
+	return cmp.Or(
+		between("dim", c.Dim, 1, maxDim),
+		atLeast("epochs", c.Epochs, 1),
+		between("lr", c.LearningRate, minLR, maxLR),
+		between("batch", c.Batch, 1, maxBatch),
+		between("shards", c.Shards, 1, maxShards),
+		atLeast("l1-rows", c.L1Rows, 0),
+		atLeast("l2-rows", c.L2Rows, 0),
+	)
+}
+
+func (j *trainJob) run(ctx context.Context, con console, args []string) error {
+	if err := j.validate(args); err != nil {
+		return err
+	}
+	err := j.train(ctx, con, args)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil && j.store == "":
+		return errors.New("interrupted; nothing was kept. With --store DIR, a run can be resumed")
+	case ctx.Err() != nil:
+		return fmt.Errorf("interrupted; %s keeps every finished epoch. To continue, repeat the command with --resume", j.store)
+	case errors.Is(err, train.ErrDiverged):
+		return fmt.Errorf("%w: try a smaller --lr than %g", err, j.config.LearningRate)
+	}
+	return err
+}
+
+func (j *trainJob) train(ctx context.Context, con console, args []string) (err error) {
+	a, err := auto.Open()
+	if err != nil {
+		return err
+	}
+	defer a.Close()
+	defer context.AfterFunc(ctx, func() { _ = a.Shutdown(ctx) })() // drops the queued steps
+
+	set, err := loadRatings(ctx, con, args, j.columns)
+	if err != nil {
+		return err
+	}
+
+	cfg := j.config
+	if cfg.Store, err = j.store.open(ctx); err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, cfg.Store.Close()) }()
+	if err := j.checkStore(con, cfg.Store); err != nil {
+		return err
+	}
+	cfg.Commit = j.store != ""
+	cfg.Progress = func(e train.Epoch) { printEpoch(con.stderr, e, cfg.Epochs) }
+
+	stopTrace, err := startTrace(a, j.trace)
+	if err != nil {
+		return err
+	}
+	start := time.Now()
+	result, err := train.Run(ctx, a, set, cfg)
+	elapsed := time.Since(start)
+	if err := cmp.Or(err, stopTrace()); err != nil {
+		return j.store.explain(err)
+	}
+
+	s := summarize(a.Info(), set, cfg, result, elapsed)
+	if j.json {
+		return printJSON(con.stdout, s)
+	}
+	return s.print(con.stdout)
+}

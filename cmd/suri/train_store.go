@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/pebble"
+	"github.com/suri/suri/embedding/store/valkey"
+	"github.com/suri/suri/internal/train"
+)
+
+// A location is the value of --store: a folder, a URL, or empty for a temporary folder.
+type location string
+
+func (l *location) Set(text string) error {
+	if text == "" {
+		return errors.New("want a folder or valkey://HOST:PORT")
+	}
+	*l = location(text)
+	return nil
+}
+
+// String names the store without its password or options.
+func (l location) String() string {
+	scheme, rest, isURL := strings.Cut(string(l), "://")
+	if !isURL {
+		return string(l)
+	}
+	address, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	return scheme + "://" + address
+}
+
+func (l location) open(ctx context.Context) (store.Store, error) {
+	switch {
+	case l == "":
+		return openTemporaryStore()
+	case strings.Contains(string(l), "://"):
+		return valkey.Open(ctx, string(l), l.credentials()...)
+	}
+	return pebble.Open(string(l))
+}
+
+// credentials takes the password from the environment, where other users cannot
+// see it, if the URL has none.
+func (l location) credentials() []valkey.Option {
+	u, err := url.Parse(string(l))
+	password := os.Getenv("VALKEY_PASSWORD")
+	if err != nil || password == "" {
+		return nil // valkey.Open reports a bad URL
+	}
+	if _, given := u.User.Password(); given {
+		return nil
+	}
+	return []valkey.Option{valkey.WithCredentials(u.User.Username(), password)}
+}
+
+// explain adds the way out to a refusal to resume.
+func (l location) explain(err error) error {
+	if errors.Is(err, store.ErrMismatch) {
+		return fmt.Errorf("cannot resume from %s: %w. Repeat the earlier command, or name another --store", l, err)
+	}
+	return err
+}
+
+// checkStore refuses a store that holds data, unless the job is to resume it.
+func (j *trainJob) checkStore(con console, st store.Store) error {
+	if st.Metadata() == nil {
+		return nil
+	}
+	if !j.resume {
+		return fmt.Errorf("%s already holds data: add --resume to continue from it, or name another --store", j.store)
+	}
+	epochs, err := train.StoredEpochs(st)
+	if err != nil {
+		return j.store.explain(err)
+	}
+	fmt.Fprintf(con.stderr, "%s holds epoch %d\n", j.store, epochs)
+	return nil
+}
+
+// A temporaryStore deletes its folder when it is closed.
+type temporaryStore struct {
+	store.Store
+	dir string
+}
+
+func openTemporaryStore() (store.Store, error) {
+	dir, err := os.MkdirTemp("", "suri-train-")
+	if err != nil {
+		return nil, fmt.Errorf("cannot make a temporary store (set TMPDIR, or use --store): %w", err)
+	}
+	st, err := pebble.Open(dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return temporaryStore{st, dir}, nil
+}
+
+func (t temporaryStore) Close() error { return cmp.Or(t.Store.Close(), os.RemoveAll(t.dir)) }

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// A tripwire records what is written to it, and calls trip when that holds its text.
+type tripwire struct {
+	strings.Builder
+	text string
+	trip func()
+}
+
+func (w *tripwire) Write(p []byte) (int, error) {
+	if strings.Contains(string(p), w.text) {
+		w.trip()
+	}
+	return w.Builder.Write(p)
+}
+
+func TestInterruptedRunResumesToTheSameResult(t *testing.T) {
+	file, dir := smallRatings(1), filepath.Join(t.TempDir(), "model")
+	unbroken := trained(t, file, smallRun("--epochs", "4")...)
+	args := smallRun("--epochs", "4", "--store", dir, "--resume")
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	stderr := &tripwire{text: "epoch 2/4", trip: interrupt}
+	require.Equal(t, exitInterrupted, run(ctx, console{strings.NewReader(file), io.Discard, stderr}, args))
+	assert.Contains(t, stderr.String(), "repeat the command with --resume")
+
+	resumed := trained(t, file, append(args, "--shards", "3", "--l1-rows", "200", "--l2-rows", "0")...)
+	assert.Equal(t, 2, resumed.ResumedEpoch)
+	assert.Equal(t, unbroken.Checksum, resumed.Checksum)
+
+	finished := trained(t, file, args...)
+	assert.Equal(t, 4, finished.ResumedEpoch)
+	assert.Equal(t, unbroken.Checksum, finished.Checksum)
+	assert.Equal(t, unbroken.TestRMSE, finished.TestRMSE)
+}
+
+func TestUsedStoreIsRefusedAndLeftAlone(t *testing.T) {
+	file, dir := smallRatings(1), t.TempDir()
+	trained(t, file, smallRun("--store", dir)...)
+	before := snapshot(t, dir)
+
+	for _, c := range []struct{ stdin, args, want string }{
+		{file, "", "already holds data: add --resume"},
+		{smallRatings(2), "--resume", "trained on other ratings"},
+		{file, "--resume --dim 5 --seed 9", "trained with --dim 4 (not 5) and --seed 1 (not 9)"},
+		{file, "--resume --lr 0.1", "--lr 0.05 (not 0.1)"},
+		{file, "--resume --batch 64", "--batch 128 (not 64)"},
+		{file, "--resume --epochs 1", "it has had 2 epochs"},
+	} {
+		got := suri(t, c.stdin, append(smallRun("--store", dir), strings.Fields(c.args)...)...)
+		assert.Equal(t, exitFailure, got.status, c.args)
+		assert.Contains(t, got.stderr, c.want)
+	}
+	assert.Equal(t, before, snapshot(t, dir))
+}
+
+func TestLocationHidesPasswords(t *testing.T) {
+	assert.Equal(t, "valkey://db:6379/2", location("valkey://ann:p@ss/w?rd@db:6379/2?name=x").String())
+	assert.Equal(t, "runs/ann@home", location("runs/ann@home").String())
+}
