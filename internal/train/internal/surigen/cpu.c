@@ -6,13 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "fp-contract=off")
+#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
+// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
+#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
+	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -31,6 +35,7 @@ typedef _Bool b8;
 #define SURI_FN static inline __attribute__((always_inline))
 #define SURI_PURE SURI_FN
 #define SURI_TABLE static
+#define SURI_ALIGNED __attribute__((aligned(64)))
 #define SURI_ASSERT(claim) _Static_assert(claim, #claim)
 #define MAKE(T, ...) ((T){__VA_ARGS__})
 #define ZERO(T) ((T){0})

@@ -4,12 +4,13 @@ typedef bool b8;
 #define SURI_FN static __device__ __forceinline__
 #define SURI_PURE static constexpr __host__ __device__ __forceinline__
 #define SURI_TABLE static __device__
+#define SURI_ALIGNED __align__(16)
 #define SURI_ASSERT(claim) static_assert(claim, #claim)
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
-#define FAULT(site, a, b) suri_fault(suri_state, suri_launch.kernel, site, a, b)
+#define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -19,6 +20,9 @@ typedef bool b8;
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
 #define SURI_WARPS (SURI_THREADS / 32)
+
+// The blocks that fit in a multiprocessor's 64K registers, if a thread takes so many.
+#define SURI_RESIDENT(registers) (65536 / (registers) > SURI_THREADS ? 65536 / (registers) / SURI_THREADS : 1)
 
 extern __shared__ __align__(16) char suri_scratch[];
 
@@ -53,8 +57,8 @@ typedef struct {
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
-// Records the stream's first fault and ends the thread. A trap would poison the whole context.
-[[noreturn]] static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
+// Records the stream's first fault, after which the thread returns. A trap would poison the whole context.
+static __device__ __noinline__ void suri_fault(suri_control *c, u64 kernel, u32 site, i64 a, i64 b) {
 	if (atomicExch(&c->failed, 1u) == 0) {
 		volatile suri_control *report = (suri_control *)c->report;
 		report->site = site;
@@ -64,8 +68,6 @@ typedef struct {
 		__threadfence_system();
 		report->failed = 1;
 	}
-	asm volatile("exit;");
-	__builtin_unreachable();
 }
 
 template <class Args> struct suri_params {

@@ -1,0 +1,38 @@
+# TAGS=cuda moves any target to the GPU. ARGS is passed to suri train or to the benchmarks.
+TAGS ?=
+ARGS ?=
+
+go := scripts/go-with-tags '$(TAGS)'
+
+.PHONY: run build test bench generate lint dist clean help
+
+run: ## Train a recommender, on generated ratings unless ARGS names a file
+	$(go) run ./cmd/suri train $(ARGS)
+
+build: ## Build bin/suri
+	$(go) build -o bin/suri ./cmd/suri
+
+test: ## Run the tests with and without the race detector, then the README's program
+	$(go) test ./...
+	$(go) test -race ./...
+	scripts/check-readme '$(TAGS)'
+
+bench: ## Run the benchmarks beside their baselines, and draw bin/bench.svg
+	@mkdir -p bin
+	$(go) run ./bench -chart bin/bench.svg $(ARGS)
+
+generate: ## Regenerate every kernel's launcher, C and CUDA
+	go tool surigen ./...
+
+lint: ## Check the style, and that generated code is current; needs golangci-lint
+	go tool surigen -check ./...
+	golangci-lint run
+
+dist: ## Build CUDA binaries in dist/ for a GPU machine without Go; dist/run runs them
+	scripts/build-dist dist
+
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "%-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
