@@ -60,6 +60,7 @@ func (in Jagged[ID, L]) check(r *Router[ID]) error {
 	return cmp.Or(
 		checkOptionalLen("BatchSizes", in.BatchSizes.Len(), features),
 		checkItems("bucketized lengths", r.buckets*rows),
+		checkItems("counters (buckets for each tile)", r.buckets*(ceilDiv(n+rows, min(bucketTileCPU, bucketTileGPU))+features)),
 	)
 }
 
@@ -88,37 +89,52 @@ func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in 
 // bucketizeWords is one pass of a counting sort over the ids. Rows are already in order, so they
 // matter only to the lengths and the positions.
 func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
-	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
-	tile, sumTile, offsetTile := c.tune(bucketTileCPU, bucketTileGPU), scanTile[uint32](c), c.tune(lightTileCPU, lightTileGPU)
-	tiles := ceilDiv(n+rows, tile) + features
-	sumPosts, rowPosts := postWords[uint32](r.buckets*tiles, sumTile), postWords[uint64](rows, offsetTile)
-	posts := takeZeroed[uint64](c, sumPosts+rowPosts+postWords[uint64](features, offsetTile))
-
-	p := planBuffers{
-		Routes: r.routes, Cuts: r.cuts, Buckets: r.buckets,
-		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
-		Starts: take[uint32](c, r.buckets*tiles+1), Open: take[int32](c, r.buckets*tiles),
-		Positions: take[int32](c, out.Positions.Len()),
+	n, rows, tile := in.IDs.Len(), in.Lengths.Len(), c.tune(bucketTileCPU, bucketTileGPU)
+	p, sumPosts := newPlan(c, r, in, count)
+	p.Positions = take[int32](c, out.Positions.Len())
+	if out.Permute.Len() == 0 && out.Positions.Len()+out.Weights.Len() > 0 {
+		out.Permute = take[ID](c, n)
 	}
+
+	ids, permute, g := acc.Cast[U](in.IDs), acc.Cast[U](out.Permute), c.grid(p.Edges.Len()-1, tile)
+	span := rowSpan(c, r.buckets, tile, n, rows)
+	launchCountBuckets(c.s, g, p, out.Lengths, ids, span, uint32(span*r.buckets))
+
+	counts, sumTile := p.Starts.Slice(0, p.Open.Len()), scanTile[uint32](c)
+	launchPrefixSums(c.s, c.grid(tilesOf(counts.Len(), sumTile), sumTile), p.Starts, counts, acc.Buffer[int32]{}, sumPosts, false)
+
+	to := scatteredBuffers[U]{IDs: acc.Cast[U](out.IDs), Permute: permute, Buckets: acc.Cast[U](out.Buckets), Offsets: out.Offsets}
+	turnBits, counters := rankTeams(c, r.buckets)
+	launchScatterIDs(c.s, g, p, to, out.Lengths, ids, turnBits, counters)
+	if out.Positions.Len() > 0 {
+		launchScatterPositions(c.s, acc.Over(n), p, acc.Cast[U](out.Positions), permute)
+	}
+	if weights := in.Weights.Len(); weights > 0 {
+		launchScatterWeights(c.s, acc.Over(weights), p, acc.Cast[uint32](out.Weights), acc.Cast[uint32](in.Weights), permute, weights/n)
+	}
+}
+
+// newPlan checks a batch and cuts it into tiles. It also returns the posts for the scan of Starts,
+// which it zeroes along with its own.
+func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32]) (planBuffers, acc.Buffer[uint64]) {
+	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
+	tiles := ceilDiv(n+rows, c.tune(bucketTileCPU, bucketTileGPU)) + features
+	p := planBuffers{
+		Routes: r.routes, Cuts: r.cuts, Buckets: uint32(r.buckets),
+		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
+		Starts: take[uint32](c, r.buckets*tiles+1), Open: take[uint32](c, r.buckets*tiles),
+	}
+
+	tile := c.tune(lightTileCPU, lightTileGPU)
+	rowPosts, featurePosts := postWords[uint64](rows, tile), postWords[uint64](features, tile)
+	posts := takeZeroed[uint64](c, rowPosts+featurePosts+postWords[uint32](p.Open.Len(), scanTile[uint32](c)))
 	var featureStarts acc.Buffer[int32]
 	if in.BatchSizes.Len() > 0 {
 		featureStarts = take[int32](c, features+1)
-		launchFindStarts(c.s, c.grid(tilesOf(features, offsetTile), offsetTile), featureStarts, in.BatchSizes,
-			acc.Buffer[int32]{}, rows, true, posts.Slice(sumPosts+rowPosts, posts.Len()))
+		launchFindStarts(c.s, c.grid(tilesOf(features, tile), tile), featureStarts, in.BatchSizes,
+			acc.Buffer[int32]{}, rows, true, posts.Slice(rowPosts, rowPosts+featurePosts))
 	}
-	launchFindStarts(c.s, c.grid(tilesOf(rows, offsetTile), offsetTile), p.RowStarts, in.Lengths,
-		count, n, false, posts.Slice(sumPosts, sumPosts+rowPosts))
+	launchFindStarts(c.s, c.grid(tilesOf(rows, tile), tile), p.RowStarts, in.Lengths, count, n, false, posts.Slice(0, rowPosts))
 	launchFindEdges(c.s, acc.Warps(tiles+1).Cost(256), p.Edges, p.RowStarts, featureStarts, features, rows/features)
-
-	ids, g := acc.Cast[U](in.IDs), c.grid(tiles, tile+r.buckets)
-	span := rowSpan(c, r.buckets, tile, n, rows)
-	launchCountBuckets(c.s, g, p, out.Lengths, ids, span, span*r.buckets)
-	launchPrefixSums(c.s, c.grid(tilesOf(r.buckets*tiles, sumTile), sumTile), p.Starts, p.Starts.Slice(0, r.buckets*tiles),
-		acc.Buffer[int32]{}, posts.Slice(0, sumPosts), false)
-	teams := rankTeams(c, r.buckets)
-	launchScatterIDs(c.s, g, p, scatteredBuffers[U]{
-		IDs: acc.Cast[U](out.IDs), Positions: acc.Cast[U](out.Positions), Permute: acc.Cast[U](out.Permute),
-		Buckets: acc.Cast[U](out.Buckets), Weights: acc.Cast[uint32](out.Weights), Offsets: out.Offsets,
-		Width: in.Weights.Len() / max(n, 1),
-	}, out.Lengths, ids, acc.Cast[uint32](in.Weights), teams, teams*r.buckets)
+	return p, posts.Slice(rowPosts+featurePosts, posts.Len())
 }

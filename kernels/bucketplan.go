@@ -16,13 +16,13 @@ const (
 )
 
 // An edge is where a tile starts: in which feature and row, and at which id.
-type edge struct{ feature, row, id int32 }
+type edge struct{ feature, row, id uint32 }
 
 // A plan is what the kernels of one Bucketize share.
 type plan struct {
 	Routes  []route
 	Cuts    []uint64
-	Buckets int
+	Buckets uint32
 
 	RowStarts []int32 // the first id of each row, and then the number of ids
 	Edges     []edge  // one for each tile, and then the end
@@ -31,7 +31,7 @@ type plan struct {
 	// once scanned, where in the output they go.
 	Starts []uint32
 	// Open holds, at tile*Buckets+bucket, how many of those are in a row that the tile does not end.
-	Open []int32
+	Open []uint32
 	// Positions, if they are wanted, holds each id's place in its row.
 	Positions []int32
 }
@@ -44,16 +44,21 @@ const tooLong = MaxItems + 1
 //
 //suri:kernel
 func findStarts[L Integer](t *device.Thread, starts []int32, lengths []L, count []int32, want int, ofFeatures bool, posts []uint64) {
-	scanItems(t, t.Tune(lightTileCPU, lightTileGPU), len(lengths), posts,
-		func(i int) uint64 { return min(uint64(lengths[i]), tooLong) },
-		func(i int, before, _ uint64) { starts[i] = int32(before) },
-		func(total uint64) {
-			starts[len(lengths)] = -1
+	s := newScanner[uint64](t, t.Tune(lightTileCPU, lightTileGPU), len(lengths), posts)
+	loaded := device.Private[L](t, s.tile)
+	for k := range t.BlocksInOrder(s.tiles()) {
+		first, size := tileAt(k, s.tile, s.n)
+		loadTile(t, s.tile, loaded, lengths[first:][:size])
+		eachSlot(t, s.tile, size, func(slot, _ int) { s.values[slot] = min(uint64(loaded[slot]), tooLong) })
+		out := starts[first:][:size]
+		if total, last := s.visit(t, k, func(_, i int, before uint64) { out[i] = int32(before) }); last {
+			starts[s.n] = -1
 			if items := liveItems(t, count, want); int(total) != items {
 				refuseLengths(t, lengths, int(total), items, ofFeatures)
 			}
-			starts[len(lengths)] = int32(total)
-		})
+			starts[s.n] = int32(total)
+		}
+	}
 }
 
 // refuseLengths fails the stream for the first negative length, or else for their sum.
@@ -95,7 +100,7 @@ func findEdges(t *device.Thread, edges []edge, rowStarts, featureStarts []int32,
 			row += lastTrue(t, firstRow(featureStarts, rowsEach, f+1)+1-row, func(r int) bool {
 				return stepOf(rowStarts, row+r) <= step
 			})
-			e = edge{int32(f), int32(row), int32(step - row)}
+			e = edge{uint32(f), uint32(row), uint32(step - row)}
 		}
 		if t.FirstInWarp() {
 			edges[k] = e
@@ -129,7 +134,15 @@ func lastTrue(t *device.Thread, n int, holds func(i int) bool) (last int) {
 // have begun in an earlier tile, and may hold ids of one more, its open row.
 type extent struct{ feature, firstRow, rows, firstID, ids int }
 
-func (p plan) tiles() int { return len(p.Edges) - 1 }
+// idsOf returns a tile's part of a slice that has an element for each id.
+func idsOf[T any](x extent, all []T) []T { return all[x.firstID:][:x.ids] }
+
+func (p plan) tiles() int { return narrow(len(p.Edges) - 1) }
+
+// ids returns the number of ids in the tiles.
+func (p plan) ids() int { return int(p.Edges[p.tiles()].id) }
+
+func (p plan) buckets() int { return int(p.Buckets) }
 
 func (p plan) extent(k int) extent {
 	from, to := p.Edges[k], p.Edges[k+1]
@@ -138,6 +151,6 @@ func (p plan) extent(k int) extent {
 
 // lengthsOf returns a bucket's part of the output lengths.
 func lengthsOf[L Integer](p plan, lengths []L, bucket int) []L {
-	rows := len(p.RowStarts) - 1
-	return lengths[bucket*rows:][:rows]
+	rows := narrow(len(p.RowStarts) - 1)
+	return lengths[narrow(bucket)*rows:][:rows]
 }

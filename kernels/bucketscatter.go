@@ -5,97 +5,116 @@ import "github.com/suri/suri/acc/device"
 // maxRankCounters bounds the shared memory of a ranking by bucket.
 const maxRankCounters = MaxBuckets
 
-// rankTeams returns the teams of that ranking: a power of two, and no more than there are warps.
-func rankTeams(c *call, buckets int) int {
-	teams := c.tune(1, blockThreads/32)
-	for teams*buckets > maxRankCounters {
-		teams /= 2
+// rankTeams returns the shape of that ranking, with as many teams as fit.
+func rankTeams(c *call, buckets int) (turnBits, counters uint32) {
+	counters = uint32(c.tune(1, blockThreads/32) * buckets)
+	for ; counters > maxRankCounters; counters /= 2 {
+		turnBits++
 	}
-	return teams
+	return turnBits, counters
 }
 
 // scattered is the outputs of scatterIDs. Those that are not wanted are empty.
 type scattered[U word] struct {
-	IDs, Positions, Permute, Buckets []U
-	Offsets                          []int32
-	Weights                          []uint32
-	Width                            int // the weights of one id
+	IDs, Permute, Buckets []U
+	Offsets               []int32
 }
 
 // scatterIDs moves each tile's ids to the places that p.Starts gives, and completes the lengths.
 // Routing the ids again costs less than keeping their buckets.
 //
 //suri:kernel
-func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, weights []uint32, teams, counters int) {
+func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, turnBits, counters uint32) {
 	tile := t.Tune(bucketTileCPU, bucketTileGPU)
 	own, tags := device.Private[U](t, tile), device.Private[uint32](t, tile)
-	r := ranking{device.Shared[int32](t, counters), p.Buckets, teams}
-	for bucket := range t.Grid(len(out.Offsets)) {
-		out.Offsets[bucket] = int32(p.Starts[bucket*p.tiles()])
+	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), turnBits & 7}
+	starts := device.Shared[uint32](t, p.buckets())
+	if t.Block() == 0 {
+		for bucket := range t.Threads(len(out.Offsets)) {
+			out.Offsets[bucket] = int32(p.Starts[bucket*p.tiles()])
+		}
+	}
+	for k, bucket := range t.Grid2(p.tiles(), p.buckets()) {
+		addEarlierTiles(t, p, lengths, k, bucket)
 	}
 	for k := range t.Blocks(p.tiles()) {
 		x := p.extent(k)
-		eachItem(t, tile, x.ids, func(slot, i int) { own[slot] = ids[x.firstID+i] })
+		loadTile(t, tile, own, idsOf(x, ids))
+		for bucket := range t.Threads(p.buckets()) {
+			starts[bucket] = p.Starts[narrow(bucket)*p.tiles()+k]
+		}
 		route := p.Routes[x.feature]
-		routeTile(t, tile, x.ids, own, route, p.Cuts, p.Buckets, func(slot int, bucket uint32, local U) {
+		routeTile(t, tile, x.ids, own, route, p.Cuts, p.buckets(), func(slot int, bucket uint32, local U) {
 			if route.keep {
 				local = own[slot]
 			}
 			own[slot], tags[slot] = local, bucket
 		})
 		if len(out.Buckets) > 0 {
-			eachItem(t, tile, x.ids, func(slot, i int) { out.Buckets[x.firstID+i] = U(tags[slot]) })
+			buckets := idsOf(x, out.Buckets)
+			eachItem(t, tile, x.ids, func(slot, i int) { buckets[i] = U(tags[slot]) })
 		}
 
-		r.rank(t, tile, x.ids, tags, func(i int) { prefetchNextTile(t, ids, x, i) })
-		for bucket := range t.Threads(p.Buckets) {
-			r.start(bucket, int32(p.Starts[bucket*p.tiles()+k]))
+		r.rank(t, tile, x.ids, tags, func(i int) { prefetch(t, ids, x.firstID+x.ids+i) })
+		for bucket := range t.Threads(p.buckets()) {
+			r.start(t, bucket, starts[bucket])
 		}
 		t.Sync()
 
-		row := r.row(t)
-		eachItem(t, tile, x.ids, func(slot, _ int) {
+		row, outIDs := r.row(t), out.IDs[:narrow(len(out.IDs))]
+		eachSlot(t, tile, x.ids, func(slot, i int) {
 			at := place(row, tags[slot])
-			out.IDs[at], tags[slot] = own[slot], uint32(at)
-			if t.WarpSize() == 1 {
-				device.Prefetch(out.IDs, at+16)
+			if isItem(t, i, x.ids) {
+				outIDs[at] = own[slot]
 			}
+			tags[slot] = at
+			prefetch(t, outIDs, int(at)+16)
 		})
-		out.moveOptional(t, tile, x, tags, p.Positions, weights)
-		addEarlierTiles(t, p, lengths, k, x)
+		if len(out.Permute) > 0 {
+			permute := idsOf(x, out.Permute)
+			eachItem(t, tile, x.ids, func(slot, i int) { permute[i] = U(tags[slot]) })
+		}
 		t.Sync()
 	}
 }
 
-// moveOptional fills the outputs that follow a tile's ids, given the place of each.
-func (out scattered[U]) moveOptional(t *device.Thread, tile int, x extent, places []uint32, positions []int32, weights []uint32) {
-	if len(out.Permute) > 0 {
-		eachItem(t, tile, x.ids, func(slot, i int) { out.Permute[x.firstID+i] = U(places[slot]) })
-	}
-	if len(out.Positions) > 0 {
-		eachItem(t, tile, x.ids, func(slot, i int) { out.Positions[places[slot]] = U(positions[x.firstID+i]) })
-	}
-	for d := range out.Width {
-		eachItem(t, tile, x.ids, func(slot, i int) {
-			out.Weights[int(places[slot])*out.Width+d] = weights[(x.firstID+i)*out.Width+d]
-		})
-	}
-}
-
-// addEarlierTiles completes the lengths of the row that tile k ends but did not begin, if there is
-// one. That row was open in the tile that began it, and filled every tile between.
-func addEarlierTiles[L Integer](t *device.Thread, p plan, lengths []L, k int, x extent) {
+// addEarlierTiles completes a bucket's length of the row that tile k ends but did not begin, if there
+// is one. That row was open in the tile that began it, and filled every tile between.
+func addEarlierTiles[L Integer](t *device.Thread, p plan, lengths []L, k, bucket int) {
+	x := p.extent(k)
 	if x.rows == 0 || int(p.RowStarts[x.firstRow]) == x.firstID {
 		return
 	}
 	began := x.feature + stepOf(p.RowStarts, x.firstRow)/t.Tune(bucketTileCPU, bucketTileGPU) + 1
-	for bucket := range t.Threads(p.Buckets) {
-		earlier := p.Open[began*p.Buckets+bucket]
-		if began+1 < k {
-			earlier += int32(p.Starts[bucket*p.tiles()+k] - p.Starts[bucket*p.tiles()+began+1])
+	earlier := p.Open[began*p.buckets()+bucket]
+	if began+1 < k {
+		earlier += p.Starts[bucket*p.tiles()+k] - p.Starts[bucket*p.tiles()+began+1]
+	}
+	if earlier > 0 {
+		lengthsOf(p, lengths, bucket)[x.firstRow] += L(earlier)
+	}
+}
+
+// scatterPositions moves each id's position to where the id went.
+//
+//suri:kernel
+func scatterPositions[U word](t *device.Thread, p plan, dst, permute []U) {
+	for i := range t.Grid(p.ids()) {
+		dst[permute[i]] = U(p.Positions[i])
+	}
+}
+
+// scatterWeights moves each id's width weights to where the id went.
+//
+//suri:kernel
+func scatterWeights[U word](t *device.Thread, p plan, dst, src []uint32, permute []U, width int) {
+	if width == 1 {
+		for i := range t.Grid(p.ids()) {
+			dst[permute[i]] = src[i]
 		}
-		if earlier > 0 {
-			lengthsOf(p, lengths, bucket)[x.firstRow] += L(earlier)
-		}
+		return
+	}
+	for i, d := range t.Grid2(p.ids(), width) {
+		dst[int(permute[i])*width+d] = src[i*width+d]
 	}
 }

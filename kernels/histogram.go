@@ -73,12 +73,8 @@ func countBins[T Number | uint8](t *device.Thread, totals []uint32, src []T, cou
 	tile := t.Tune(tallyTileCPU, tallyTileGPU)
 	loaded := device.Private[T](t, tile)
 	tally(t, tile, liveItems(t, count, len(src)), totals, n, func(counts []uint32, first, size int) {
-		for slot, i := range t.Slots(min(tile, size)) {
-			loaded[slot] = src[first+i]
-		}
-		for slot := range t.Slots(min(tile, size)) {
-			b.count(counts, loaded[slot])
-		}
+		loadTile(t, tile, loaded, src[first:][:size])
+		eachItem(t, tile, size, func(slot, _ int) { b.count(counts, loaded[slot]) })
 	})
 }
 
@@ -97,7 +93,8 @@ func tally(t *device.Thread, tile, n int, totals []uint32, bins int, countTile f
 	}
 	t.Sync()
 	for k := range t.Blocks(ceilDiv(n, tile)) {
-		countTile(counts, k*tile, min(tile, n-k*tile))
+		first, size := tileAt(k, tile, n)
+		countTile(counts, first, size)
 	}
 	t.Sync()
 	for bin := range t.Threads(bins) {

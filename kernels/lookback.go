@@ -21,39 +21,38 @@ const (
 // postWords returns the words that the posts of a scan of n items need.
 func postWords[T Number](n, tile int) int { return tilesOf(n, tile) * sizeOf[T]() / 4 }
 
-// tilesOf returns the tiles in a scan of n items. An empty one has a tile to report its total.
-func tilesOf(n, tile int) int { return max(ceilDiv(n, tile), 1) }
+// A scanner is one thread's part in a scan of n items. For each k of t.BlocksInOrder(s.tiles()), a
+// kernel fills values as loadTile does, and calls visit.
+type scanner[T Number] struct {
+	tile, n int
+	posts   []uint64
+	values  []T // private
+	earlier []T // shared: the sum of the tiles before this one
+}
 
-// scanItems calls store once for each i in 0..n, with value = load(i) and the sum of the values
-// before it, and calls finish once with the sum of all. A tile is loaded before any of it is
-// stored. It holds the kernel's BlocksInOrder loop.
-func scanItems[T Number](t *device.Thread, tile, n int, posts []uint64,
-	load func(i int) T, store func(i int, before, value T), finish func(total T),
-) {
-	values := device.Private[T](t, tile)
-	earlier := device.Shared[T](t, 1)
-	tiles := tilesOf(n, tile)
-	for k := range t.BlocksInOrder(tiles) {
-		first := k * tile
-		size := min(tile, n-first)
-		eachItem(t, tile, size, func(slot, i int) { values[slot] = load(first + i) })
-		before, sum := sumStrips(t, tile, size, values)
-		if t.Warp() == 0 {
-			post(t, posts, k, postOwn, sum)
-			total := lookBack[T](t, posts, k)
-			post(t, posts, k, postRunning, total+sum)
-			if t.FirstInBlock() {
-				earlier[0] = total
-				if k == tiles-1 {
-					finish(total + sum)
-				}
-			}
+func newScanner[T Number](t *device.Thread, tile, n int, posts []uint64) scanner[T] {
+	return scanner[T]{tile, n, posts, device.Private[T](t, tile), device.Shared[T](t, 1)}
+}
+
+func (s scanner[T]) tiles() int { return tilesOf(s.n, s.tile) }
+
+// visit calls item for each item of tile k, with its slot, its place in the tile and the sum of all
+// the values before it. In one thread of the last tile it returns the sum of all, and true.
+func (s scanner[T]) visit(t *device.Thread, k int, item func(slot, i int, before T)) (total T, last bool) {
+	_, size := tileAt(k, s.tile, s.n)
+	before, sum := sumStrips(t, s.tile, size, s.values)
+	if t.Warp() == 0 {
+		post(t, s.posts, k, postOwn, sum)
+		earlier := lookBack[T](t, s.posts, k)
+		post(t, s.posts, k, postRunning, earlier+sum)
+		if t.FirstInBlock() {
+			s.earlier[0] = earlier
 		}
-		t.Sync()
-		scanStrip(t, tile, size, values, earlier[0]+before, func(slot, i int, before T) {
-			store(first+i, before, values[slot])
-		})
 	}
+	t.Sync()
+	earlier := s.earlier[0]
+	scanStrip(t, s.tile, size, s.values, earlier+before, item)
+	return earlier + sum, k == s.tiles()-1 && t.FirstInBlock()
 }
 
 // lookBack returns to a warp the sum of the tiles before tile k.

@@ -44,14 +44,10 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 	tile := t.Tune(tallyTileCPU, tallyTileGPU)
 	loaded := device.Private[K](t, tile)
 	tally(t, tile, liveItems(t, count, len(keys)), totals, len(totals), func(counts []uint32, first, size int) {
-		for slot, i := range t.Slots(min(tile, size)) {
-			loaded[slot] = keys[first+i]
-		}
+		loadTile(t, tile, loaded, keys[first:][:size])
 		for pass := range len(totals) / radix {
 			d, row := order.digit(pass), counts[pass*radix:][:radix]
-			for slot := range t.Slots(min(tile, size)) {
-				device.AtomicAdd(&row[digitOf(loaded[slot], d)], 1)
-			}
+			eachItem(t, tile, size, func(slot, _ int) { device.AtomicAdd(&row[digitOf(loaded[slot], d)], 1) })
 		}
 	})
 }
@@ -66,27 +62,29 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 	keys, values, tags := device.Private[K](t, tile), device.Private[V](t, tile), device.Private[uint32](t, tile)
 	sortedKeys, sortedValues := device.Shared[K](t, tile), device.Shared[V](t, tile)
 	sizes, jumps := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
-	r := ranking{device.Shared[int32](t, warps*radix), radix, warps}
+	r := ranking{counters: device.Shared[uint32](t, warps*radix), keys: radix}
 
 	n := liveItems(t, count, len(src.Keys))
 	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
-		first := k * tile
-		size := min(tile, n-first)
-		eachItem(t, tile, size, func(slot, i int) { keys[slot] = src.Keys[first+i] })
-		eachItem(t, tile, size, func(slot, _ int) { tags[slot] = uint32(digitOf(keys[slot], d)) })
-		r.rank(t, tile, size, tags, func(int) {})
-		if len(dst.Values) > 0 {
-			eachItem(t, tile, size, func(slot, i int) { values[slot] = valueAt(src.Values, first+i) })
-		}
+		first, size := tileAt(k, tile, n)
+		loadTile(t, tile, keys, src.Keys[first:][:size])
+		eachSlot(t, tile, size, func(slot, i int) {
+			tags[slot] = radix - 1 // sorts a slot without an item after all the items
+			if isItem(t, i, size) {
+				tags[slot] = uint32(digitOf(keys[slot], d))
+			}
+		})
+		r.rank(t, tile, size, tags, func(i int) { prefetch(t, src.Values, first+i) })
+		loadValues(t, tile, values, src.Values, first, size)
 
 		for slot, key := range t.Slots(radix) {
-			sizes[slot] = uint32(r.count(key))
+			sizes[slot] = r.count(t, key)
 			if k > 0 {
 				device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
 			}
 		}
 		scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) {
-			r.start(key, int32(before))
+			r.start(t, key, before)
 			jumps[key] = -before
 		})
 		if k == 0 { // the first tile's running totals start from all the lower digits
@@ -95,23 +93,27 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		t.Sync()
 
 		row := r.row(t)
-		eachItem(t, tile, size, func(slot, _ int) {
+		eachRound(t, tile, size, func(slot, i int) {
 			at := place(row, tags[slot])
 			sortedKeys[at], sortedValues[at] = keys[slot], values[slot]
+			prefetch(t, src.Keys, first+size+i)
 		})
 		for slot, key := range t.Slots(radix) {
 			jumps[key] += lookBackDigit(t, posts, k, key)
-			end := jumps[key] + uint32(r.counters[key]) + sizes[slot]
+			end := jumps[key] + r.counters[key] + sizes[slot]
 			device.AtomicStore(&posts[k*radix+key], runningDigit|end)
 		}
 		t.Sync()
 
+		outKeys := dst.Keys[:narrow(n)]
 		for _, i := range t.Slots(min(tile, size)) {
 			key := sortedKeys[i]
-			at := int(uint32(i) + jumps[digitOf(key, d)])
-			dst.Keys[at] = key
+			at := uint32(i) + jumps[digitOf(key, d)]
+			outKeys[at] = key
+			prefetch(t, outKeys, int(at)+tile/radix)
 			if len(dst.Values) > 0 {
 				dst.Values[at] = sortedValues[i]
+				prefetch(t, dst.Values, int(at)+tile/radix)
 			}
 		}
 	}

@@ -71,11 +71,13 @@ func MapReduce[T Number](t *device.Thread, partials []T, n int, op Op, item func
 			columns[slot] = identity[T](op)
 		}
 		for first := part * share; first < min(n, (part+1)*share); first += tile {
-			size := min(tile, n-first)
-			for slot, i := range t.Slots(size) { // a loop of its own keeps all the loads in flight
+			size := narrow(min(tile, n-first))
+			for slot, i := range t.Slots(min(tile, size)) { // a loop of its own keeps all the loads in flight
 				loaded[slot] = item(first + i)
 			}
-			fold(t, size, op, columns, loaded)
+			for slot := range t.Slots(min(tile, size)) {
+				columns[slot] = combine(op, columns[slot], loaded[slot])
+			}
 		}
 		if result := foldBlock(t, tile, op, columns); t.FirstInBlock() {
 			partials[part] = result
@@ -103,13 +105,6 @@ func combine[T Number](op Op, a, b T) T {
 		return max(a, b)
 	default:
 		return a + b
-	}
-}
-
-// fold combines the first n of a tile's values into columns.
-func fold[T Number](t *device.Thread, n int, op Op, columns, values []T) {
-	for slot := range t.Slots(n) {
-		columns[slot] = combine(op, columns[slot], values[slot])
 	}
 }
 

@@ -13,7 +13,7 @@ type route struct {
 	blocks     divisor // what the other ids are dealt over
 	bucketSpan divisor // the blocks in a bucket
 
-	smallLimit uint64 // ids below it can be routed by small alone
+	smallLimit uint32 // ids below it can be routed by small alone
 	small      smallDivisor
 
 	firstCut int // where the cut points start, or -1
@@ -41,32 +41,35 @@ func newRoute(f Feature, buckets, firstCut int) route {
 		blocks: newDivisor(blocks), bucketSpan: newDivisor(blocks / w), firstCut: -1, keep: f.KeepIDs,
 	}
 	if size > 0 && bucketIDs < smallLimit {
-		r.smallLimit, r.small = min(r.limit, smallLimit), newSmallDivisor(uint32(bucketIDs))
+		r.smallLimit, r.small = uint32(min(r.limit, smallLimit)), newSmallDivisor(uint32(bucketIDs))
 	}
 	return r
 }
 
-// routeTile calls visit with the bucket and the local id of each of t's ids in a tile. It chooses
+// routeTile calls visit with the bucket and the local id of each id that eachSlot visits. It chooses
 // the rule once for all of them, so that the usual one is a loop without branches.
 func routeTile[U word](t *device.Thread, tile, n int, ids []U, r route, cuts []uint64, buckets int,
 	visit func(slot int, bucket uint32, local U),
 ) {
-	var beyond uint64 // its top bit is set if an id is not small
-	eachItem(t, tile, n, func(slot, _ int) { beyond |= uint64(ids[slot]) | (r.smallLimit - 1 - uint64(ids[slot])) })
+	var high, low uint32
+	eachSlot(t, tile, n, func(slot, _ int) {
+		high |= uint32(uint64(ids[slot]) >> 32)
+		low = max(low, uint32(ids[slot]))
+	})
 	switch {
-	case beyond>>63 == 0:
-		eachItem(t, tile, n, func(slot, _ int) {
+	case high == 0 && low < r.smallLimit:
+		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := r.small.divide(uint32(ids[slot]))
 			visit(slot, bucket, U(local))
 		})
 	case r.firstCut < 0:
-		eachItem(t, tile, n, func(slot, _ int) {
+		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := r.byBlocks(uint64(ids[slot]))
 			visit(slot, uint32(bucket), U(local))
 		})
 	default:
 		own := cuts[r.firstCut:][:buckets]
-		eachItem(t, tile, n, func(slot, _ int) {
+		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := byCuts(r, own, ids[slot])
 			visit(slot, uint32(bucket), U(local))
 		})
@@ -94,8 +97,8 @@ func byCuts[U word](r route, cuts []uint64, id U) (bucket, local uint64) {
 		}
 		point = r.blocks.quotient(uint64(U(bucket * r.limit))) // the product wraps in the id's width
 	}
-	last := 0 // the last cut that is not above the point lies in last..last+n
-	for n := len(cuts); n > 1; n -= n / 2 {
+	var last uint32 // the last cut that is not above the point lies in last..last+n
+	for n := uint32(len(cuts)); n > 1; n -= n / 2 {
 		if cuts[last+n/2] <= point {
 			last += n / 2
 		}

@@ -57,18 +57,20 @@ func scanTile[T Number](c *call) int { return c.tune(scanBytesCPU, scanBytesGPU)
 //
 //suri:kernel
 func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, posts []uint64, inclusive bool) {
-	n := liveItems(t, count, len(src))
-	scanItems(t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), n, posts,
-		func(i int) T { return src[i] },
-		func(i int, before, value T) {
+	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), liveItems(t, count, len(src)), posts)
+	for k := range t.BlocksInOrder(s.tiles()) {
+		first, size := tileAt(k, s.tile, s.n)
+		loadTile(t, s.tile, s.values, src[first:][:size])
+		out := dst[first:][:size]
+		total, last := s.visit(t, k, func(slot, i int, before T) {
 			if inclusive {
-				before += value
+				before += s.values[slot]
 			}
-			dst[i] = before
-		},
-		func(total T) {
-			if len(dst) > len(src) {
-				dst[n] = total
-			}
+			out[i] = before
+			prefetch(t, src, first+size+i)
 		})
+		if last && len(dst) > len(src) {
+			dst[s.n] = total
+		}
+	}
 }

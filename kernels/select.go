@@ -41,20 +41,29 @@ func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buf
 //
 //suri:kernel
 func compact[T word](t *device.Thread, dst []T, kept []int32, src []T, keep []uint8, count []int32, posts []uint64) {
-	scanItems(t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(keep)), posts,
-		func(i int) int32 { return int32(keep[i]) },
-		func(i int, before, flag int32) {
-			if flag != 0 {
-				dst[before] = valueAt(src, i)
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(keep)), posts)
+	flags, values := device.Private[uint8](t, s.tile), device.Private[T](t, s.tile)
+	for k := range t.BlocksInOrder(s.tiles()) {
+		first, size := tileAt(k, s.tile, s.n)
+		loadTile(t, s.tile, flags, keep[first:][:size])
+		loadValues(t, s.tile, values, src, first, size)
+		eachSlot(t, s.tile, size, func(slot, _ int) { s.values[slot] = int32(flags[slot]) })
+		total, last := s.visit(t, k, func(slot, _ int, before int32) {
+			if flags[slot] != 0 {
+				dst[before] = values[slot]
 			}
-		},
-		func(total int32) { kept[0] = total })
+		})
+		if last {
+			kept[0] = total
+		}
+	}
 }
 
-// valueAt returns values[i], or i itself if there are no values.
-func valueAt[T word](values []T, i int) T {
-	if len(values) == 0 {
-		return T(i)
+// loadValues is loadTile for so many values from first on or, if there are none, their positions.
+func loadValues[T word](t *device.Thread, tile int, slots, values []T, first, size int) {
+	if len(values) > 0 {
+		loadTile(t, tile, slots, values[first:][:size])
+	} else {
+		eachSlot(t, tile, size, func(slot, i int) { slots[slot] = T(first + i) })
 	}
-	return values[i]
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // launchCountBuckets enqueues the kernel [countBuckets] on s, with the size g.
-func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, lengths acc.Buffer[L], ids acc.Buffer[U], span int, cells int) {
+func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, lengths acc.Buffer[L], ids acc.Buffer[U], span int, cells uint32) {
 	l, a := abi.Begin[suriArgs_countBuckets[U, L]](s, g, suriKernel_countBuckets.For(reflect.TypeFor[U](), reflect.TypeFor[L]()))
 	abi.Bind(l, &a.p.Routes, p.Routes)
 	abi.Bind(l, &a.p.Cuts, p.Cuts)
@@ -32,9 +32,9 @@ func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBu
 	l.Enqueue(a)
 }
 
-// launchFindStarts enqueues the kernel [findStarts] on s, with the size g.
-func launchFindStarts[L Integer](s stream.Stream, g acc.Grid, starts acc.Buffer[int32], lengths acc.Buffer[L], count acc.Buffer[int32], want int, ofFeatures bool, posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_findStarts[L]](s, g, suriKernel_findStarts.For(reflect.TypeFor[L]()))
+// launchFindStarts enqueues the kernel [findStarts] on s_, with the size g.
+func launchFindStarts[L Integer](s_ stream.Stream, g acc.Grid, starts acc.Buffer[int32], lengths acc.Buffer[L], count acc.Buffer[int32], want int, ofFeatures bool, posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_findStarts[L]](s_, g, suriKernel_findStarts.For(reflect.TypeFor[L]()))
 	abi.Bind(l, &a.starts, starts)
 	abi.Bind(l, &a.lengths, lengths)
 	abi.Bind(l, &a.count, count)
@@ -56,7 +56,7 @@ func launchFindEdges(s stream.Stream, g acc.Grid, edges acc.Buffer[edge], rowSta
 }
 
 // launchScatterIDs enqueues the kernel [scatterIDs] on s, with the size g.
-func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, out scatteredBuffers[U], lengths acc.Buffer[L], ids acc.Buffer[U], weights acc.Buffer[uint32], teams int, counters int) {
+func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, out scatteredBuffers[U], lengths acc.Buffer[L], ids acc.Buffer[U], turnBits uint32, counters uint32) {
 	l, a := abi.Begin[suriArgs_scatterIDs[U, L]](s, g, suriKernel_scatterIDs.For(reflect.TypeFor[U](), reflect.TypeFor[L]()))
 	abi.Bind(l, &a.p.Routes, p.Routes)
 	abi.Bind(l, &a.p.Cuts, p.Cuts)
@@ -67,17 +67,47 @@ func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuff
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.out.IDs, out.IDs)
-	abi.Bind(l, &a.out.Positions, out.Positions)
 	abi.Bind(l, &a.out.Permute, out.Permute)
 	abi.Bind(l, &a.out.Buckets, out.Buckets)
 	abi.Bind(l, &a.out.Offsets, out.Offsets)
-	abi.Bind(l, &a.out.Weights, out.Weights)
-	a.out.Width = out.Width
 	abi.Bind(l, &a.lengths, lengths)
 	abi.Bind(l, &a.ids, ids)
-	abi.Bind(l, &a.weights, weights)
-	a.teams = teams
+	a.turnBits = turnBits
 	a.counters = counters
+	l.Enqueue(a)
+}
+
+// launchScatterPositions enqueues the kernel [scatterPositions] on s, with the size g.
+func launchScatterPositions[U word](s stream.Stream, g acc.Grid, p planBuffers, dst acc.Buffer[U], permute acc.Buffer[U]) {
+	l, a := abi.Begin[suriArgs_scatterPositions[U]](s, g, suriKernel_scatterPositions.For(reflect.TypeFor[U]()))
+	abi.Bind(l, &a.p.Routes, p.Routes)
+	abi.Bind(l, &a.p.Cuts, p.Cuts)
+	a.p.Buckets = p.Buckets
+	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
+	abi.Bind(l, &a.p.Edges, p.Edges)
+	abi.Bind(l, &a.p.Starts, p.Starts)
+	abi.Bind(l, &a.p.Open, p.Open)
+	abi.Bind(l, &a.p.Positions, p.Positions)
+	abi.Bind(l, &a.dst, dst)
+	abi.Bind(l, &a.permute, permute)
+	l.Enqueue(a)
+}
+
+// launchScatterWeights enqueues the kernel [scatterWeights] on s, with the size g.
+func launchScatterWeights[U word](s stream.Stream, g acc.Grid, p planBuffers, dst acc.Buffer[uint32], src acc.Buffer[uint32], permute acc.Buffer[U], width int) {
+	l, a := abi.Begin[suriArgs_scatterWeights[U]](s, g, suriKernel_scatterWeights.For(reflect.TypeFor[U]()))
+	abi.Bind(l, &a.p.Routes, p.Routes)
+	abi.Bind(l, &a.p.Cuts, p.Cuts)
+	a.p.Buckets = p.Buckets
+	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
+	abi.Bind(l, &a.p.Edges, p.Edges)
+	abi.Bind(l, &a.p.Starts, p.Starts)
+	abi.Bind(l, &a.p.Open, p.Open)
+	abi.Bind(l, &a.p.Positions, p.Positions)
+	abi.Bind(l, &a.dst, dst)
+	abi.Bind(l, &a.src, src)
+	abi.Bind(l, &a.permute, permute)
+	a.width = width
 	l.Enqueue(a)
 }
 
@@ -172,9 +202,9 @@ func launchReduceParts[T Number](s stream.Stream, g acc.Grid, partials acc.Buffe
 	l.Enqueue(a)
 }
 
-// launchPrefixSums enqueues the kernel [prefixSums] on s, with the size g.
-func launchPrefixSums[T word | float32 | float64](s stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], posts acc.Buffer[uint64], inclusive bool) {
-	l, a := abi.Begin[suriArgs_prefixSums[T]](s, g, suriKernel_prefixSums.For(reflect.TypeFor[T]()))
+// launchPrefixSums enqueues the kernel [prefixSums] on s_, with the size g.
+func launchPrefixSums[T word | float32 | float64](s_ stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], posts acc.Buffer[uint64], inclusive bool) {
+	l, a := abi.Begin[suriArgs_prefixSums[T]](s_, g, suriKernel_prefixSums.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
 	abi.Bind(l, &a.count, count)
@@ -183,9 +213,9 @@ func launchPrefixSums[T word | float32 | float64](s stream.Stream, g acc.Grid, d
 	l.Enqueue(a)
 }
 
-// launchCompact enqueues the kernel [compact] on s, with the size g.
-func launchCompact[T word](s stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_compact[T]](s, g, suriKernel_compact.For(reflect.TypeFor[T]()))
+// launchCompact enqueues the kernel [compact] on s_, with the size g.
+func launchCompact[T word](s_ stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_compact[T]](s_, g, suriKernel_compact.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.kept, kept)
 	abi.Bind(l, &a.src, src)
@@ -195,9 +225,9 @@ func launchCompact[T word](s stream.Stream, g acc.Grid, dst acc.Buffer[T], kept 
 	l.Enqueue(a)
 }
 
-// launchFindRuns enqueues the kernel [findRuns] on s, with the size g.
-func launchFindRuns[K word](s stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_findRuns[K]](s, g, suriKernel_findRuns.For(reflect.TypeFor[K]()))
+// launchFindRuns enqueues the kernel [findRuns] on s_, with the size g.
+func launchFindRuns[K word](s_ stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_findRuns[K]](s_, g, suriKernel_findRuns.For(reflect.TypeFor[K]()))
 	abi.Bind(l, &a.out.Count, out.Count)
 	abi.Bind(l, &a.out.Offsets, out.Offsets)
 	abi.Bind(l, &a.out.Inverse, out.Inverse)
@@ -223,23 +253,20 @@ func launchGroupSizes(s stream.Stream, g acc.Grid, sizes acc.Buffer[int32], offs
 type planBuffers struct {
 	Routes    acc.Buffer[route]
 	Cuts      acc.Buffer[uint64]
-	Buckets   int
+	Buckets   uint32
 	RowStarts acc.Buffer[int32]
 	Edges     acc.Buffer[edge]
 	Starts    acc.Buffer[uint32]
-	Open      acc.Buffer[int32]
+	Open      acc.Buffer[uint32]
 	Positions acc.Buffer[int32]
 }
 
 // scatteredBuffers is how the host passes a [scattered] to a kernel: with buffers for its slices.
 type scatteredBuffers[U word] struct {
-	IDs       acc.Buffer[U]
-	Positions acc.Buffer[U]
-	Permute   acc.Buffer[U]
-	Buckets   acc.Buffer[U]
-	Offsets   acc.Buffer[int32]
-	Weights   acc.Buffer[uint32]
-	Width     int
+	IDs     acc.Buffer[U]
+	Permute acc.Buffer[U]
+	Buckets acc.Buffer[U]
+	Offsets acc.Buffer[int32]
 }
 
 // pairsBuffers is how the host passes a [pairs] to a kernel: with buffers for its slices.
@@ -253,7 +280,7 @@ type runsBuffers struct {
 	Count   acc.Buffer[int32]
 	Offsets acc.Buffer[int32]
 	Inverse acc.Buffer[int32]
-	Order   acc.Buffer[int32]
+	Order   acc.Buffer[uint32]
 }
 
 type suriArgs_countBuckets[U word, L Integer] struct {
@@ -261,7 +288,7 @@ type suriArgs_countBuckets[U word, L Integer] struct {
 	lengths []L
 	ids     []U
 	span    int
-	cells   int
+	cells   uint32
 }
 
 func (a *suriArgs_countBuckets[U, L]) Run(thread *device.Thread) {
@@ -272,37 +299,37 @@ var suriKernel_countBuckets = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint32, int32]", Index: 0, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
-		Sites:    []abi.Site{{0, 4, 1}, {11, 1, 0}, {11, 1, 0}, {0, 7, 0}, {0, 7, 0}, {14, 2, 0}, {14, 7, 0}, {14, 6, 0}, {0, 11, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {0, 12, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {0, 14, 0}, {0, 14, 0}, {21, 2, 0}, {23, 4, 0}, {0, 17, 0}, {0, 17, 0}, {0, 22, 0}, {0, 22, 0}, {0, 22, 0}, {0, 28, 1}, {27, 7, 0}, {27, 6, 0}, {27, 7, 0}, {28, 4, 1}, {28, 4, 1}, {30, 2, 1}, {30, 2, 1}, {28, 6, 0}, {28, 6, 0}, {28, 7, 0}, {28, 9, 1}, {31, 2, 0}, {31, 2, 0}, {31, 3, 0}, {31, 5, 0}, {28, 14, 1}, {28, 14, 1}, {28, 15, 1}, {28, 15, 1}, {28, 17, 0}, {28, 18, 0}, {28, 21, 1}, {13, 1, 2}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39},
+		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {0, 12, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {0, 15, 0}, {0, 15, 0}, {29, 2, 0}, {30, 2, 0}, {0, 18, 0}, {0, 18, 0}, {0, 22, 1}, {0, 22, 1}, {0, 23, 0}, {0, 23, 0}, {0, 31, 1}, {34, 3, 0}, {34, 2, 0}, {34, 3, 0}, {36, 4, 1}, {36, 4, 1}, {38, 2, 1}, {38, 2, 1}, {36, 6, 0}, {36, 6, 0}, {36, 7, 0}, {36, 9, 1}, {39, 2, 0}, {39, 2, 0}, {39, 3, 0}, {39, 5, 0}, {36, 14, 1}, {36, 14, 1}, {36, 15, 1}, {36, 15, 1}, {36, 15, 1}, {36, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 23, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 232), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint32, int64]", Index: 1, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
-		Sites:    []abi.Site{{0, 4, 1}, {11, 1, 0}, {11, 1, 0}, {0, 7, 0}, {0, 7, 0}, {14, 2, 0}, {14, 7, 0}, {14, 6, 0}, {0, 11, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {0, 12, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {0, 14, 0}, {0, 14, 0}, {21, 2, 0}, {23, 4, 0}, {0, 17, 0}, {0, 17, 0}, {0, 22, 0}, {0, 22, 0}, {0, 22, 0}, {0, 28, 1}, {27, 7, 0}, {27, 6, 0}, {27, 7, 0}, {28, 4, 1}, {28, 4, 1}, {30, 2, 1}, {30, 2, 1}, {28, 6, 0}, {28, 6, 0}, {28, 7, 0}, {28, 9, 1}, {31, 2, 0}, {31, 2, 0}, {31, 3, 0}, {31, 5, 0}, {28, 14, 1}, {28, 14, 1}, {28, 15, 1}, {28, 15, 1}, {28, 17, 0}, {28, 18, 0}, {28, 21, 1}, {13, 1, 2}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39},
+		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {0, 12, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {0, 15, 0}, {0, 15, 0}, {29, 2, 0}, {30, 2, 0}, {0, 18, 0}, {0, 18, 0}, {0, 22, 1}, {0, 22, 1}, {0, 23, 0}, {0, 23, 0}, {0, 31, 1}, {34, 3, 0}, {34, 2, 0}, {34, 3, 0}, {36, 4, 1}, {36, 4, 1}, {38, 2, 1}, {38, 2, 1}, {36, 6, 0}, {36, 6, 0}, {36, 7, 0}, {36, 9, 1}, {39, 2, 0}, {39, 2, 0}, {39, 3, 0}, {39, 5, 0}, {36, 14, 1}, {36, 14, 1}, {36, 15, 1}, {36, 15, 1}, {36, 15, 1}, {36, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 23, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 232), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint64, int32]", Index: 2, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
-		Sites:    []abi.Site{{0, 4, 1}, {11, 1, 0}, {11, 1, 0}, {0, 7, 0}, {0, 7, 0}, {14, 2, 0}, {14, 7, 0}, {14, 6, 0}, {0, 11, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {0, 12, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {0, 14, 0}, {0, 14, 0}, {21, 2, 0}, {23, 4, 0}, {0, 17, 0}, {0, 17, 0}, {0, 22, 0}, {0, 22, 0}, {0, 22, 0}, {0, 28, 1}, {27, 7, 0}, {27, 6, 0}, {27, 7, 0}, {28, 4, 1}, {28, 4, 1}, {30, 2, 1}, {30, 2, 1}, {28, 6, 0}, {28, 6, 0}, {28, 7, 0}, {28, 9, 1}, {31, 2, 0}, {31, 2, 0}, {31, 3, 0}, {31, 5, 0}, {28, 14, 1}, {28, 14, 1}, {28, 15, 1}, {28, 15, 1}, {28, 17, 0}, {28, 18, 0}, {28, 21, 1}, {13, 1, 2}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39},
+		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {0, 12, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {0, 15, 0}, {0, 15, 0}, {29, 2, 0}, {30, 2, 0}, {0, 18, 0}, {0, 18, 0}, {0, 22, 1}, {0, 22, 1}, {0, 23, 0}, {0, 23, 0}, {0, 31, 1}, {34, 3, 0}, {34, 2, 0}, {34, 3, 0}, {36, 4, 1}, {36, 4, 1}, {38, 2, 1}, {38, 2, 1}, {36, 6, 0}, {36, 6, 0}, {36, 7, 0}, {36, 9, 1}, {39, 2, 0}, {39, 2, 0}, {39, 3, 0}, {39, 5, 0}, {36, 14, 1}, {36, 14, 1}, {36, 15, 1}, {36, 15, 1}, {36, 15, 1}, {36, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 23, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 232), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint64, int64]", Index: 3, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
-		Sites:    []abi.Site{{0, 4, 1}, {11, 1, 0}, {11, 1, 0}, {0, 7, 0}, {0, 7, 0}, {14, 2, 0}, {14, 7, 0}, {14, 6, 0}, {0, 11, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {0, 12, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {0, 14, 0}, {0, 14, 0}, {21, 2, 0}, {23, 4, 0}, {0, 17, 0}, {0, 17, 0}, {0, 22, 0}, {0, 22, 0}, {0, 22, 0}, {0, 28, 1}, {27, 7, 0}, {27, 6, 0}, {27, 7, 0}, {28, 4, 1}, {28, 4, 1}, {30, 2, 1}, {30, 2, 1}, {28, 6, 0}, {28, 6, 0}, {28, 7, 0}, {28, 9, 1}, {31, 2, 0}, {31, 2, 0}, {31, 3, 0}, {31, 5, 0}, {28, 14, 1}, {28, 14, 1}, {28, 15, 1}, {28, 15, 1}, {28, 17, 0}, {28, 18, 0}, {28, 21, 1}, {13, 1, 2}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39},
+		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {0, 12, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {0, 15, 0}, {0, 15, 0}, {29, 2, 0}, {30, 2, 0}, {0, 18, 0}, {0, 18, 0}, {0, 22, 1}, {0, 22, 1}, {0, 23, 0}, {0, 23, 0}, {0, 31, 1}, {34, 3, 0}, {34, 2, 0}, {34, 3, 0}, {36, 4, 1}, {36, 4, 1}, {38, 2, 1}, {38, 2, 1}, {36, 6, 0}, {36, 6, 0}, {36, 7, 0}, {36, 9, 1}, {39, 2, 0}, {39, 2, 0}, {39, 3, 0}, {39, 5, 0}, {36, 14, 1}, {36, 14, 1}, {36, 15, 1}, {36, 15, 1}, {36, 15, 1}, {36, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 23, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 232), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
 		},
 	}),
 }
@@ -322,18 +349,24 @@ func (a *suriArgs_findStarts[L]) Run(thread *device.Thread) {
 
 var suriKernel_findStarts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findStarts[int32]", Index: 4, Cost: 8777,
+		Name: "kernels.findStarts[int32]", Index: 4, Cost: 8791,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{32, 2, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9, 43, 44, 45, 46},
-		Sites:    []abi.Site{{32, 2, 0}, {33, 9, 0}, {21, 2, 0}, {36, 8, 0}, {36, 9, 0}, {40, 8, 0}, {40, 8, 0}, {40, 10, 0}, {40, 12, 0}, {32, 5, 0}, {45, 4, 0}, {45, 6, 6, 0}, {46, 5, 6, 1}, {46, 7, 6, 2}, {46, 13, 6, 3}, {46, 15, 6, 4}, {32, 9, 0}, {23, 4, 0}, {33, 24, 0}, {32, 3, 0}, {13, 1, 2}},
+		Decls:    []int{40, 2, 41, 15, 42, 43, 9, 44, 45, 46, 47, 11, 14, 16, 17, 18, 48, 49, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31, 57, 58},
+		Sites:    []abi.Site{{40, 5, 1}, {40, 5, 1}, {14, 11, 0}, {40, 6, 0}, {40, 6, 0}, {40, 7, 1}, {40, 7, 1}, {29, 2, 0}, {51, 8, 0}, {51, 9, 0}, {55, 8, 0}, {55, 8, 0}, {55, 10, 0}, {55, 12, 0}, {30, 2, 0}, {40, 8, 0}, {40, 9, 0}, {57, 4, 0}, {57, 6, 6, 0}, {58, 5, 6, 1}, {58, 7, 6, 2}, {58, 13, 6, 3}, {58, 15, 6, 4}, {40, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount, ErrNegativeBatch, ErrNegativeLength, ErrBatchSum, ErrLengthSum},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findStarts[int64]", Index: 5, Cost: 8777,
+		Name: "kernels.findStarts[int64]", Index: 5, Cost: 8791,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{32, 2, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9, 43, 44, 45, 46},
-		Sites:    []abi.Site{{32, 2, 0}, {33, 9, 0}, {21, 2, 0}, {36, 8, 0}, {36, 9, 0}, {40, 8, 0}, {40, 8, 0}, {40, 10, 0}, {40, 12, 0}, {32, 5, 0}, {45, 4, 0}, {45, 6, 6, 0}, {46, 5, 6, 1}, {46, 7, 6, 2}, {46, 13, 6, 3}, {46, 15, 6, 4}, {32, 9, 0}, {23, 4, 0}, {33, 24, 0}, {32, 3, 0}, {13, 1, 2}},
+		Decls:    []int{40, 2, 41, 15, 42, 43, 9, 44, 45, 46, 47, 11, 14, 16, 17, 18, 48, 49, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31, 57, 58},
+		Sites:    []abi.Site{{40, 5, 1}, {40, 5, 1}, {14, 11, 0}, {40, 6, 0}, {40, 6, 0}, {40, 7, 1}, {40, 7, 1}, {29, 2, 0}, {51, 8, 0}, {51, 9, 0}, {55, 8, 0}, {55, 8, 0}, {55, 10, 0}, {55, 12, 0}, {30, 2, 0}, {40, 8, 0}, {40, 9, 0}, {57, 4, 0}, {57, 6, 6, 0}, {58, 5, 6, 1}, {58, 7, 6, 2}, {58, 13, 6, 3}, {58, 15, 6, 4}, {40, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount, ErrNegativeBatch, ErrNegativeLength, ErrBatchSum, ErrLengthSum},
+		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return 0
+			}
+			return abi.Region(int64(4096), 8)
+		},
 	}),
 }
 
@@ -351,8 +384,8 @@ func (a *suriArgs_findEdges) Run(thread *device.Thread) {
 
 var suriKernel_findEdges = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.findEdges", Index: 6, Cost: 9620,
-	Decls: []int{47, 7, 8, 9, 48, 35, 49, 50},
-	Sites: []abi.Site{{47, 2, 0}, {47, 3, 0}, {50, 4, 0}, {49, 0, 0}},
+	Decls: []int{59, 7, 8, 9, 60, 46, 61, 62},
+	Sites: []abi.Site{{59, 2, 0}, {59, 3, 0}, {62, 4, 0}, {61, 0, 0}},
 })
 
 type suriArgs_scatterIDs[U word, L Integer] struct {
@@ -360,51 +393,102 @@ type suriArgs_scatterIDs[U word, L Integer] struct {
 	out      scattered[U]
 	lengths  []L
 	ids      []U
-	weights  []uint32
-	teams    int
-	counters int
+	turnBits uint32
+	counters uint32
 }
 
 func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
-	scatterIDs[U, L](thread, a.p, a.out, a.lengths, a.ids, a.weights, a.teams, a.counters)
+	scatterIDs[U, L](thread, a.p, a.out, a.lengths, a.ids, a.turnBits, a.counters)
 }
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int32]", Index: 7, Cost: 1169358, Unroll: 4,
+		Name: "kernels.scatterIDs[uint32, int32]", Index: 7, Cost: 1033422,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{51, 1, 2, 3, 4, 5, 6, 7, 52, 8, 9, 53, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 54, 55, 56, 24, 25, 26, 57, 58, 59, 60, 49, 30},
-		Sites:    []abi.Site{{51, 3, 1}, {51, 5, 0}, {11, 1, 0}, {11, 1, 0}, {51, 9, 0}, {51, 9, 0}, {51, 10, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {51, 13, 0}, {51, 15, 0}, {51, 15, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {51, 18, 0}, {51, 18, 0}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {51, 23, 0}, {57, 2, 0}, {58, 1, 0}, {51, 30, 0}, {51, 29, 0}, {51, 30, 0}, {51, 30, 0}, {59, 2, 0}, {59, 2, 0}, {59, 5, 0}, {59, 5, 0}, {59, 5, 0}, {59, 9, 0}, {59, 9, 0}, {59, 9, 0}, {60, 1, 0}, {49, 0, 0}, {60, 6, 0}, {60, 8, 0}, {60, 8, 0}, {30, 2, 1}, {30, 2, 1}, {60, 11, 0}, {13, 1, 2}},
+		Decls:    []int{63, 1, 2, 3, 4, 5, 6, 7, 64, 8, 9, 65, 21, 10, 11, 66, 12, 13, 61, 38, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 33, 67, 68, 31, 32, 69, 35, 70, 71, 72},
+		Sites:    []abi.Site{{63, 3, 1}, {63, 4, 1}, {63, 7, 0}, {66, 2, 0}, {61, 0, 0}, {66, 6, 0}, {66, 8, 0}, {38, 2, 1}, {38, 2, 1}, {66, 11, 0}, {12, 1, 0}, {12, 1, 0}, {66, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {63, 17, 0}, {63, 17, 0}, {63, 19, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {63, 22, 0}, {63, 24, 0}, {63, 24, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {63, 28, 0}, {68, 1, 1}, {68, 1, 1}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {63, 33, 0}, {70, 2, 0}, {63, 37, 1}, {72, 0, 0}, {63, 41, 0}, {63, 39, 0}, {63, 41, 0}, {63, 43, 0}, {63, 48, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {63, 28, 0}, {63, 48, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 408), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int64]", Index: 8, Cost: 1169358, Unroll: 4,
+		Name: "kernels.scatterIDs[uint32, int64]", Index: 8, Cost: 1033422,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{51, 1, 2, 3, 4, 5, 6, 7, 52, 8, 9, 53, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 54, 55, 56, 24, 25, 26, 57, 58, 59, 60, 49, 30},
-		Sites:    []abi.Site{{51, 3, 1}, {51, 5, 0}, {11, 1, 0}, {11, 1, 0}, {51, 9, 0}, {51, 9, 0}, {51, 10, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {51, 13, 0}, {51, 15, 0}, {51, 15, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {51, 18, 0}, {51, 18, 0}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {51, 23, 0}, {57, 2, 0}, {58, 1, 0}, {51, 30, 0}, {51, 29, 0}, {51, 30, 0}, {51, 30, 0}, {59, 2, 0}, {59, 2, 0}, {59, 5, 0}, {59, 5, 0}, {59, 5, 0}, {59, 9, 0}, {59, 9, 0}, {59, 9, 0}, {60, 1, 0}, {49, 0, 0}, {60, 6, 0}, {60, 8, 0}, {60, 8, 0}, {30, 2, 1}, {30, 2, 1}, {60, 11, 0}, {13, 1, 2}},
+		Decls:    []int{63, 1, 2, 3, 4, 5, 6, 7, 64, 8, 9, 65, 21, 10, 11, 66, 12, 13, 61, 38, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 33, 67, 68, 31, 32, 69, 35, 70, 71, 72},
+		Sites:    []abi.Site{{63, 3, 1}, {63, 4, 1}, {63, 7, 0}, {66, 2, 0}, {61, 0, 0}, {66, 6, 0}, {66, 8, 0}, {38, 2, 1}, {38, 2, 1}, {66, 11, 0}, {12, 1, 0}, {12, 1, 0}, {66, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {63, 17, 0}, {63, 17, 0}, {63, 19, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {63, 22, 0}, {63, 24, 0}, {63, 24, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {63, 28, 0}, {68, 1, 1}, {68, 1, 1}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {63, 33, 0}, {70, 2, 0}, {63, 37, 1}, {72, 0, 0}, {63, 41, 0}, {63, 39, 0}, {63, 41, 0}, {63, 43, 0}, {63, 48, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {63, 28, 0}, {63, 48, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 408), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int32]", Index: 9, Cost: 1169358, Unroll: 4,
+		Name: "kernels.scatterIDs[uint64, int32]", Index: 9, Cost: 1033422,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{51, 1, 2, 3, 4, 5, 6, 7, 52, 8, 9, 53, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 54, 55, 56, 24, 25, 26, 57, 58, 59, 60, 49, 30},
-		Sites:    []abi.Site{{51, 3, 1}, {51, 5, 0}, {11, 1, 0}, {11, 1, 0}, {51, 9, 0}, {51, 9, 0}, {51, 10, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {51, 13, 0}, {51, 15, 0}, {51, 15, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {51, 18, 0}, {51, 18, 0}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {51, 23, 0}, {57, 2, 0}, {58, 1, 0}, {51, 30, 0}, {51, 29, 0}, {51, 30, 0}, {51, 30, 0}, {59, 2, 0}, {59, 2, 0}, {59, 5, 0}, {59, 5, 0}, {59, 5, 0}, {59, 9, 0}, {59, 9, 0}, {59, 9, 0}, {60, 1, 0}, {49, 0, 0}, {60, 6, 0}, {60, 8, 0}, {60, 8, 0}, {30, 2, 1}, {30, 2, 1}, {60, 11, 0}, {13, 1, 2}},
+		Decls:    []int{63, 1, 2, 3, 4, 5, 6, 7, 64, 8, 9, 65, 21, 10, 11, 66, 12, 13, 61, 38, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 33, 67, 68, 31, 32, 69, 35, 70, 71, 72},
+		Sites:    []abi.Site{{63, 3, 1}, {63, 4, 1}, {63, 7, 0}, {66, 2, 0}, {61, 0, 0}, {66, 6, 0}, {66, 8, 0}, {38, 2, 1}, {38, 2, 1}, {66, 11, 0}, {12, 1, 0}, {12, 1, 0}, {66, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {63, 17, 0}, {63, 17, 0}, {63, 19, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {63, 22, 0}, {63, 24, 0}, {63, 24, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {63, 28, 0}, {68, 1, 1}, {68, 1, 1}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {63, 33, 0}, {70, 2, 0}, {63, 37, 1}, {72, 0, 0}, {63, 41, 0}, {63, 39, 0}, {63, 41, 0}, {63, 43, 0}, {63, 48, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {63, 28, 0}, {63, 48, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 408), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int64]", Index: 10, Cost: 1169358, Unroll: 4,
+		Name: "kernels.scatterIDs[uint64, int64]", Index: 10, Cost: 1033422,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{51, 1, 2, 3, 4, 5, 6, 7, 52, 8, 9, 53, 10, 11, 12, 13, 15, 16, 17, 18, 19, 20, 54, 55, 56, 24, 25, 26, 57, 58, 59, 60, 49, 30},
-		Sites:    []abi.Site{{51, 3, 1}, {51, 5, 0}, {11, 1, 0}, {11, 1, 0}, {51, 9, 0}, {51, 9, 0}, {51, 10, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {51, 13, 0}, {51, 15, 0}, {51, 15, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 1}, {15, 19, 0}, {20, 11, 0}, {20, 16, 0}, {51, 18, 0}, {51, 18, 0}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {51, 23, 0}, {57, 2, 0}, {58, 1, 0}, {51, 30, 0}, {51, 29, 0}, {51, 30, 0}, {51, 30, 0}, {59, 2, 0}, {59, 2, 0}, {59, 5, 0}, {59, 5, 0}, {59, 5, 0}, {59, 9, 0}, {59, 9, 0}, {59, 9, 0}, {60, 1, 0}, {49, 0, 0}, {60, 6, 0}, {60, 8, 0}, {60, 8, 0}, {30, 2, 1}, {30, 2, 1}, {60, 11, 0}, {13, 1, 2}},
+		Decls:    []int{63, 1, 2, 3, 4, 5, 6, 7, 64, 8, 9, 65, 21, 10, 11, 66, 12, 13, 61, 38, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 33, 67, 68, 31, 32, 69, 35, 70, 71, 72},
+		Sites:    []abi.Site{{63, 3, 1}, {63, 4, 1}, {63, 7, 0}, {66, 2, 0}, {61, 0, 0}, {66, 6, 0}, {66, 8, 0}, {38, 2, 1}, {38, 2, 1}, {66, 11, 0}, {12, 1, 0}, {12, 1, 0}, {66, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {63, 17, 0}, {63, 17, 0}, {63, 19, 0}, {23, 5, 0}, {23, 6, 0}, {23, 11, 0}, {63, 22, 0}, {63, 24, 0}, {63, 24, 0}, {23, 16, 0}, {23, 20, 1}, {23, 20, 1}, {23, 22, 0}, {28, 11, 0}, {28, 16, 0}, {63, 28, 0}, {68, 1, 1}, {68, 1, 1}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {63, 33, 0}, {70, 2, 0}, {63, 37, 1}, {72, 0, 0}, {63, 41, 0}, {63, 39, 0}, {63, 41, 0}, {63, 43, 0}, {63, 48, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {63, 28, 0}, {63, 48, 0}},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(abi.Arg[int64](suriArgs, 408), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
+	}),
+}
+
+type suriArgs_scatterPositions[U word] struct {
+	p       plan
+	dst     []U
+	permute []U
+}
+
+func (a *suriArgs_scatterPositions[U]) Run(thread *device.Thread) {
+	scatterPositions[U](thread, a.p, a.dst, a.permute)
+}
+
+var suriKernel_scatterPositions = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.scatterPositions[uint32]", Index: 11, Cost: 3,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:    []int{73, 1, 3, 4, 5, 6, 7, 74, 10, 11},
+		Sites:    []abi.Site{{74, 0, 0}, {73, 2, 0}, {73, 2, 0}, {73, 2, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.scatterPositions[uint64]", Index: 12, Cost: 3,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:    []int{73, 1, 3, 4, 5, 6, 7, 74, 10, 11},
+		Sites:    []abi.Site{{74, 0, 0}, {73, 2, 0}, {73, 2, 0}, {73, 2, 0}},
+	}),
+}
+
+type suriArgs_scatterWeights[U word] struct {
+	p       plan
+	dst     []uint32
+	src     []uint32
+	permute []U
+	width   int
+}
+
+func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
+	scatterWeights[U](thread, a.p, a.dst, a.src, a.permute, a.width)
+}
+
+var suriKernel_scatterWeights = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.scatterWeights[uint32]", Index: 13, Cost: 23,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:    []int{75, 1, 3, 4, 5, 6, 7, 74, 10, 11},
+		Sites:    []abi.Site{{74, 0, 0}, {75, 3, 0}, {75, 3, 0}, {75, 3, 0}, {75, 8, 0}, {75, 8, 0}, {75, 8, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.scatterWeights[uint64]", Index: 14, Cost: 23,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:    []int{75, 1, 3, 4, 5, 6, 7, 74, 10, 11},
+		Sites:    []abi.Site{{74, 0, 0}, {75, 3, 0}, {75, 3, 0}, {75, 3, 0}, {75, 8, 0}, {75, 8, 0}, {75, 8, 0}},
 	}),
 }
 
@@ -423,17 +507,17 @@ func (a *suriArgs_gatherRows[I]) Run(thread *device.Thread) {
 
 var suriKernel_gatherRows = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int32]", Index: 11, Cost: 2840,
+		Name: "kernels.gatherRows[int32]", Index: 15, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{61, 2, 45, 62, 63},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {61, 4, 0}, {63, 5, 6, 1}, {63, 7, 1}, {63, 7, 1}, {63, 7, 1}, {63, 7, 1}, {61, 6, 0}, {61, 12, 0}, {61, 15, 0}, {61, 15, 0}, {61, 20, 0}},
+		Decls:    []int{76, 2, 57, 77, 78},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {76, 4, 0}, {78, 5, 6, 1}, {78, 7, 1}, {78, 7, 1}, {78, 7, 1}, {78, 7, 1}, {76, 6, 0}, {76, 12, 0}, {76, 15, 0}, {76, 15, 0}, {76, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int64]", Index: 12, Cost: 2840,
+		Name: "kernels.gatherRows[int64]", Index: 16, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{61, 2, 45, 62, 63},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {61, 4, 0}, {63, 5, 6, 1}, {63, 7, 1}, {63, 7, 1}, {63, 7, 1}, {63, 7, 1}, {61, 6, 0}, {61, 12, 0}, {61, 15, 0}, {61, 15, 0}, {61, 20, 0}},
+		Decls:    []int{76, 2, 57, 77, 78},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {76, 4, 0}, {78, 5, 6, 1}, {78, 7, 1}, {78, 7, 1}, {78, 7, 1}, {78, 7, 1}, {76, 6, 0}, {76, 12, 0}, {76, 15, 0}, {76, 15, 0}, {76, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 }
@@ -452,70 +536,70 @@ func (a *suriArgs_countBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int32]", Index: 13, Cost: 4742,
+		Name: "kernels.countBins[int32]", Index: 17, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {68, 6, 2}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {83, 6, 2}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint32]", Index: 14, Cost: 4742,
+		Name: "kernels.countBins[uint32]", Index: 18, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {68, 6, 2}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {83, 6, 2}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int64]", Index: 15, Cost: 4742,
+		Name: "kernels.countBins[int64]", Index: 19, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {68, 6, 2}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {83, 6, 2}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint64]", Index: 16, Cost: 4742,
+		Name: "kernels.countBins[uint64]", Index: 20, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {68, 6, 2}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {83, 6, 2}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float32]", Index: 17, Cost: 4742,
+		Name: "kernels.countBins[float32]", Index: 21, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float64]", Index: 18, Cost: 4742,
+		Name: "kernels.countBins[float64]", Index: 22, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint8]", Index: 19, Cost: 4742,
+		Name: "kernels.countBins[uint8]", Index: 23, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{64, 22, 65, 5, 66, 9, 67, 35, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {64, 5, 0}, {64, 5, 0}, {68, 9, 0}, {64, 8, 0}, {68, 6, 2}, {67, 12, 0}},
+		Decls:    []int{79, 15, 80, 5, 81, 9, 82, 46, 47, 11, 57, 14, 16, 17, 18, 33, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {79, 4, 1}, {79, 4, 1}, {14, 11, 0}, {83, 9, 0}, {79, 5, 0}, {83, 6, 2}, {82, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
@@ -536,52 +620,52 @@ func (a *suriArgs_countManyBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countManyBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int32]", Index: 20, Cost: 39,
+		Name: "kernels.countManyBins[int32]", Index: 24, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}, {68, 6, 2}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}, {83, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint32]", Index: 21, Cost: 39,
+		Name: "kernels.countManyBins[uint32]", Index: 25, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}, {68, 6, 2}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}, {83, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int64]", Index: 22, Cost: 39,
+		Name: "kernels.countManyBins[int64]", Index: 26, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}, {68, 6, 2}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}, {83, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint64]", Index: 23, Cost: 39,
+		Name: "kernels.countManyBins[uint64]", Index: 27, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}, {68, 6, 2}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}, {83, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float32]", Index: 24, Cost: 39,
+		Name: "kernels.countManyBins[float32]", Index: 28, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float64]", Index: 25, Cost: 39,
+		Name: "kernels.countManyBins[float64]", Index: 29, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint8]", Index: 26, Cost: 39,
+		Name: "kernels.countManyBins[uint8]", Index: 30, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{69, 22, 65, 5, 45, 68, 41, 19, 44},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {68, 9, 0}, {69, 2, 0}, {68, 6, 2}},
+		Decls:    []int{84, 15, 80, 5, 57, 83, 56, 27, 49},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {83, 9, 0}, {84, 2, 0}, {83, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -596,9 +680,9 @@ func (a *suriArgs_setRoute) Run(thread *device.Thread) {
 }
 
 var suriKernel_setRoute = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.setRoute", Index: 27, Cost: 0,
-	Decls: []int{70, 4, 5, 6},
-	Sites: []abi.Site{{70, 2, 0}},
+	Name: "kernels.setRoute", Index: 31, Cost: 0,
+	Decls: []int{85, 4, 5, 6},
+	Sites: []abi.Site{{85, 2, 0}},
 })
 
 type suriArgs_checkMapping[ID Integer] struct {
@@ -612,17 +696,17 @@ func (a *suriArgs_checkMapping[ID]) Run(thread *device.Thread) {
 
 var suriKernel_checkMapping = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int32]", Index: 28, Cost: 3,
+		Name: "kernels.checkMapping[int32]", Index: 32, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{71, 2},
-		Sites:    []abi.Site{{71, 3, 6, 0}},
+		Decls:    []int{86, 2},
+		Sites:    []abi.Site{{86, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int64]", Index: 29, Cost: 3,
+		Name: "kernels.checkMapping[int64]", Index: 33, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{71, 2},
-		Sites:    []abi.Site{{71, 3, 6, 0}},
+		Decls:    []int{86, 2},
+		Sites:    []abi.Site{{86, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 }
@@ -638,17 +722,17 @@ func (a *suriArgs_compareLengths[L]) Run(thread *device.Thread) {
 
 var suriKernel_compareLengths = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int32]", Index: 30, Cost: 4,
+		Name: "kernels.compareLengths[int32]", Index: 34, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{72, 2},
-		Sites:    []abi.Site{{72, 3, 6, 0}, {72, 2, 0}, {72, 3, 0}},
+		Decls:    []int{87, 2},
+		Sites:    []abi.Site{{87, 3, 6, 0}, {87, 2, 0}, {87, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int64]", Index: 31, Cost: 4,
+		Name: "kernels.compareLengths[int64]", Index: 35, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{72, 2},
-		Sites:    []abi.Site{{72, 3, 6, 0}, {72, 2, 0}, {72, 3, 0}},
+		Decls:    []int{87, 2},
+		Sites:    []abi.Site{{87, 3, 6, 0}, {87, 2, 0}, {87, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 }
@@ -666,20 +750,20 @@ func (a *suriArgs_countDigits[K]) Run(thread *device.Thread) {
 
 var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint32]", Index: 32, Cost: 198406,
+		Name: "kernels.countDigits[uint32]", Index: 36, Cost: 198149,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{73, 1, 74, 66, 9, 67, 35, 45, 75, 76, 77, 78, 37},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {73, 5, 0}, {73, 5, 0}, {73, 8, 1}, {73, 8, 1}, {73, 10, 0}, {73, 10, 0}},
+		Decls:    []int{88, 1, 89, 81, 9, 82, 46, 47, 11, 57, 14, 15, 16, 17, 18, 90, 91, 92, 33, 93, 52},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {88, 4, 1}, {88, 4, 1}, {14, 11, 0}, {88, 6, 1}, {88, 6, 1}, {88, 7, 0}, {88, 7, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint64]", Index: 33, Cost: 198406,
+		Name: "kernels.countDigits[uint64]", Index: 37, Cost: 198149,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{73, 1, 74, 66, 9, 67, 35, 45, 75, 76, 77, 78, 37},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {67, 1, 1}, {73, 5, 0}, {73, 5, 0}, {73, 8, 1}, {73, 8, 1}, {73, 10, 0}, {73, 10, 0}},
+		Decls:    []int{88, 1, 89, 81, 9, 82, 46, 47, 11, 57, 14, 15, 16, 17, 18, 90, 91, 92, 33, 93, 52},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {82, 1, 1}, {88, 4, 1}, {88, 4, 1}, {14, 11, 0}, {88, 6, 1}, {88, 6, 1}, {88, 7, 0}, {88, 7, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
@@ -702,10 +786,10 @@ func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
 
 var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint32]", Index: 34, Cost: 578066,
+		Name: "kernels.sortByDigit[uint32, uint32]", Index: 38, Cost: 582803,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
+		Decls:    []int{94, 1, 95, 92, 90, 9, 65, 57, 45, 46, 47, 11, 14, 15, 16, 17, 18, 93, 52, 67, 68, 31, 32, 69, 35, 96, 97, 71, 98, 70, 72, 99, 100},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {94, 10, 1}, {94, 10, 1}, {14, 11, 0}, {94, 12, 0}, {94, 14, 0}, {94, 14, 0}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {97, 2, 0}, {94, 23, 0}, {94, 31, 0}, {72, 0, 0}, {94, 38, 0}, {94, 38, 0}, {94, 37, 0}, {94, 38, 0}, {94, 38, 0}, {99, 2, 0}, {94, 44, 0}, {94, 48, 1}, {94, 51, 0}, {94, 52, 0}, {94, 55, 0}, {94, 50, 0}, {94, 55, 0}, {94, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {68, 1, 1}, {68, 1, 1}, {94, 21, 0}, {94, 23, 0}, {98, 2, 2}, {94, 26, 0}, {70, 2, 0}, {94, 28, 0}, {94, 31, 0}, {94, 43, 0}, {94, 43, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -715,10 +799,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint64]", Index: 35, Cost: 578066,
+		Name: "kernels.sortByDigit[uint32, uint64]", Index: 39, Cost: 582803,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
+		Decls:    []int{94, 1, 95, 92, 90, 9, 65, 57, 45, 46, 47, 11, 14, 15, 16, 17, 18, 93, 52, 67, 68, 31, 32, 69, 35, 96, 97, 71, 98, 70, 72, 99, 100},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {94, 10, 1}, {94, 10, 1}, {14, 11, 0}, {94, 12, 0}, {94, 14, 0}, {94, 14, 0}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {97, 2, 0}, {94, 23, 0}, {94, 31, 0}, {72, 0, 0}, {94, 38, 0}, {94, 38, 0}, {94, 37, 0}, {94, 38, 0}, {94, 38, 0}, {99, 2, 0}, {94, 44, 0}, {94, 48, 1}, {94, 51, 0}, {94, 52, 0}, {94, 55, 0}, {94, 50, 0}, {94, 55, 0}, {94, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {68, 1, 1}, {68, 1, 1}, {94, 21, 0}, {94, 23, 0}, {98, 2, 2}, {94, 26, 0}, {70, 2, 0}, {94, 28, 0}, {94, 31, 0}, {94, 43, 0}, {94, 43, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -728,10 +812,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint32]", Index: 36, Cost: 578066,
+		Name: "kernels.sortByDigit[uint64, uint32]", Index: 40, Cost: 582803,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
+		Decls:    []int{94, 1, 95, 92, 90, 9, 65, 57, 45, 46, 47, 11, 14, 15, 16, 17, 18, 93, 52, 67, 68, 31, 32, 69, 35, 96, 97, 71, 98, 70, 72, 99, 100},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {94, 10, 1}, {94, 10, 1}, {14, 11, 0}, {94, 12, 0}, {94, 14, 0}, {94, 14, 0}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {97, 2, 0}, {94, 23, 0}, {94, 31, 0}, {72, 0, 0}, {94, 38, 0}, {94, 38, 0}, {94, 37, 0}, {94, 38, 0}, {94, 38, 0}, {99, 2, 0}, {94, 44, 0}, {94, 48, 1}, {94, 51, 0}, {94, 52, 0}, {94, 55, 0}, {94, 50, 0}, {94, 55, 0}, {94, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {68, 1, 1}, {68, 1, 1}, {94, 21, 0}, {94, 23, 0}, {98, 2, 2}, {94, 26, 0}, {70, 2, 0}, {94, 28, 0}, {94, 31, 0}, {94, 43, 0}, {94, 43, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -741,10 +825,10 @@ var suriKernel_sortByDigit = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint64]", Index: 37, Cost: 578066,
+		Name: "kernels.sortByDigit[uint64, uint64]", Index: 41, Cost: 582803,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{79, 1, 80, 77, 75, 9, 53, 45, 34, 35, 13, 78, 37, 54, 55, 56, 24, 25, 81, 82, 83, 57, 58, 84, 85},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {79, 11, 0}, {79, 11, 0}, {79, 12, 0}, {79, 12, 0}, {54, 11, 0}, {54, 14, 0}, {54, 9, 0}, {54, 17, 0}, {81, 4, 0}, {79, 15, 0}, {82, 2, 0}, {79, 21, 0}, {79, 29, 0}, {58, 1, 0}, {79, 36, 0}, {79, 36, 0}, {79, 35, 0}, {79, 36, 0}, {79, 36, 0}, {84, 2, 0}, {79, 41, 0}, {79, 47, 0}, {79, 48, 0}, {79, 50, 0}, {79, 46, 0}, {79, 50, 0}, {79, 5, 1}, {13, 1, 2}, {56, 1, 2}, {55, 1, 2}, {55, 1, 1}, {55, 1, 1}, {54, 7, 2}, {79, 19, 0}, {79, 21, 0}, {83, 2, 2}, {79, 24, 0}, {57, 2, 0}, {79, 26, 0}, {79, 29, 0}, {79, 40, 0}, {79, 40, 0}},
+		Decls:    []int{94, 1, 95, 92, 90, 9, 65, 57, 45, 46, 47, 11, 14, 15, 16, 17, 18, 93, 52, 67, 68, 31, 32, 69, 35, 96, 97, 71, 98, 70, 72, 99, 100},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {94, 10, 1}, {94, 10, 1}, {14, 11, 0}, {94, 12, 0}, {94, 14, 0}, {94, 14, 0}, {67, 11, 0}, {67, 14, 0}, {67, 9, 0}, {67, 17, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {97, 2, 0}, {94, 23, 0}, {94, 31, 0}, {72, 0, 0}, {94, 38, 0}, {94, 38, 0}, {94, 37, 0}, {94, 38, 0}, {94, 38, 0}, {99, 2, 0}, {94, 44, 0}, {94, 48, 1}, {94, 51, 0}, {94, 52, 0}, {94, 55, 0}, {94, 50, 0}, {94, 55, 0}, {94, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {68, 1, 1}, {68, 1, 1}, {94, 21, 0}, {94, 23, 0}, {98, 2, 2}, {94, 26, 0}, {70, 2, 0}, {94, 28, 0}, {94, 31, 0}, {94, 43, 0}, {94, 43, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -768,45 +852,45 @@ func (a *suriArgs_reduceParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int32]", Index: 38, Cost: 183430,
+		Name: "kernels.reduceParts[int32]", Index: 42, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint32]", Index: 39, Cost: 183430,
+		Name: "kernels.reduceParts[uint32]", Index: 43, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int64]", Index: 40, Cost: 183430,
+		Name: "kernels.reduceParts[int64]", Index: 44, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint64]", Index: 41, Cost: 183430,
+		Name: "kernels.reduceParts[uint64]", Index: 45, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float32]", Index: 42, Cost: 187542,
+		Name: "kernels.reduceParts[float32]", Index: 46, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float64]", Index: 43, Cost: 187542,
+		Name: "kernels.reduceParts[float64]", Index: 47, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{86, 22, 87, 88, 89, 9, 35, 90, 91, 41, 37, 92, 93, 94, 95, 96, 45},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {35, 0, 2}, {86, 1, 0}, {88, 12, 0}, {94, 2, 0}, {94, 2, 0}, {94, 2, 0}, {88, 7, 0}, {96, 3, 0}},
+		Decls:    []int{101, 15, 102, 103, 104, 9, 46, 105, 106, 56, 52, 107, 108, 11, 109, 110, 57},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {46, 0, 2}, {101, 1, 0}, {103, 12, 0}, {103, 15, 0}, {103, 15, 0}, {103, 15, 0}, {103, 7, 0}, {110, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -825,31 +909,31 @@ func (a *suriArgs_prefixSums[T]) Run(thread *device.Thread) {
 
 var suriKernel_prefixSums = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint32]", Index: 44, Cost: 3241,
+		Name: "kernels.prefixSums[uint32]", Index: 48, Cost: 4279,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{97, 1, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 98, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {97, 3, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {97, 12, 0}, {23, 4, 0}, {33, 24, 0}, {97, 8, 0}, {13, 1, 2}},
+		Decls:    []int{111, 1, 41, 15, 42, 112, 9, 52, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 50, 29, 51, 53, 54, 55, 56, 30, 31, 35},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {111, 4, 1}, {111, 4, 1}, {14, 11, 0}, {111, 5, 1}, {111, 5, 1}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {30, 2, 0}, {111, 8, 0}, {111, 10, 0}, {111, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint64]", Index: 45, Cost: 8131,
+		Name: "kernels.prefixSums[uint64]", Index: 49, Cost: 9169,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{97, 1, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 98, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {97, 3, 0}, {33, 9, 0}, {21, 2, 0}, {36, 8, 0}, {36, 9, 0}, {40, 8, 0}, {40, 8, 0}, {40, 10, 0}, {40, 12, 0}, {97, 12, 0}, {23, 4, 0}, {33, 24, 0}, {97, 8, 0}, {13, 1, 2}},
+		Decls:    []int{111, 1, 41, 15, 42, 112, 9, 52, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 50, 29, 51, 53, 54, 55, 56, 30, 31, 35},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {111, 4, 1}, {111, 4, 1}, {14, 11, 0}, {111, 5, 1}, {111, 5, 1}, {29, 2, 0}, {51, 8, 0}, {51, 9, 0}, {55, 8, 0}, {55, 8, 0}, {55, 10, 0}, {55, 12, 0}, {30, 2, 0}, {111, 8, 0}, {111, 10, 0}, {111, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float32]", Index: 46, Cost: 41145,
+		Name: "kernels.prefixSums[float32]", Index: 50, Cost: 42183,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{97, 1, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 98, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {97, 3, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {97, 12, 0}, {23, 4, 0}, {33, 24, 0}, {97, 8, 0}, {13, 1, 2}},
+		Decls:    []int{111, 1, 41, 15, 42, 112, 9, 52, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 50, 29, 51, 53, 54, 55, 56, 30, 31, 35},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {111, 4, 1}, {111, 4, 1}, {14, 11, 0}, {111, 5, 1}, {111, 5, 1}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {30, 2, 0}, {111, 8, 0}, {111, 10, 0}, {111, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float64]", Index: 47, Cost: 50899,
+		Name: "kernels.prefixSums[float64]", Index: 51, Cost: 51937,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{97, 1, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 98, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {97, 3, 0}, {33, 9, 0}, {21, 2, 0}, {36, 8, 0}, {36, 9, 0}, {40, 8, 0}, {40, 8, 0}, {40, 10, 0}, {40, 12, 0}, {97, 12, 0}, {23, 4, 0}, {33, 24, 0}, {97, 8, 0}, {13, 1, 2}},
+		Decls:    []int{111, 1, 41, 15, 42, 112, 9, 52, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 50, 29, 51, 53, 54, 55, 56, 30, 31, 35},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {111, 4, 1}, {111, 4, 1}, {14, 11, 0}, {111, 5, 1}, {111, 5, 1}, {29, 2, 0}, {51, 8, 0}, {51, 9, 0}, {55, 8, 0}, {55, 8, 0}, {55, 10, 0}, {55, 12, 0}, {30, 2, 0}, {111, 8, 0}, {111, 10, 0}, {111, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -869,17 +953,17 @@ func (a *suriArgs_compact[T]) Run(thread *device.Thread) {
 
 var suriKernel_compact = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint32]", Index: 48, Cost: 3496,
+		Name: "kernels.compact[uint32]", Index: 52, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{99, 1, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9, 45, 81},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {99, 2, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {99, 8, 0}, {99, 5, 0}, {23, 4, 0}, {33, 24, 0}, {81, 4, 0}, {13, 1, 2}},
+		Decls:    []int{113, 1, 41, 15, 42, 43, 9, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 96, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {113, 5, 1}, {113, 5, 1}, {14, 11, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {113, 7, 0}, {113, 7, 0}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {113, 10, 0}, {30, 2, 0}, {113, 9, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint64]", Index: 49, Cost: 3496,
+		Name: "kernels.compact[uint64]", Index: 53, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{99, 1, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9, 45, 81},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {99, 2, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {99, 8, 0}, {99, 5, 0}, {23, 4, 0}, {33, 24, 0}, {81, 4, 0}, {13, 1, 2}},
+		Decls:    []int{113, 1, 41, 15, 42, 43, 9, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 96, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {113, 5, 1}, {113, 5, 1}, {14, 11, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {113, 7, 0}, {113, 7, 0}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {113, 10, 0}, {30, 2, 0}, {113, 9, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -899,18 +983,24 @@ func (a *suriArgs_findRuns[K]) Run(thread *device.Thread) {
 
 var suriKernel_findRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint32]", Index: 50, Cost: 5418,
+		Name: "kernels.findRuns[uint32]", Index: 54, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{100, 1, 101, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {100, 4, 0}, {100, 4, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {100, 21, 0}, {100, 23, 0}, {100, 11, 0}, {100, 14, 0}, {100, 17, 0}, {23, 4, 0}, {33, 24, 0}, {100, 11, 0}, {100, 14, 0}, {13, 1, 2}},
+		Decls:    []int{114, 1, 115, 41, 15, 42, 43, 9, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 96, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {114, 5, 1}, {114, 5, 1}, {14, 11, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {114, 8, 0}, {114, 9, 0}, {114, 9, 0}, {114, 10, 0}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {114, 16, 0}, {114, 19, 0}, {114, 22, 0}, {30, 2, 0}, {114, 14, 0}, {114, 16, 0}, {114, 19, 0}, {114, 26, 0}, {114, 29, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint64]", Index: 51, Cost: 5418,
+		Name: "kernels.findRuns[uint64]", Index: 55, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{100, 1, 101, 45, 33, 22, 34, 35, 13, 21, 36, 37, 38, 39, 40, 41, 23, 24, 42, 9},
-		Sites:    []abi.Site{{45, 4, 0}, {45, 6, 6, 0}, {100, 4, 0}, {100, 4, 0}, {33, 9, 0}, {21, 2, 0}, {36, 5, 0}, {40, 5, 0}, {100, 21, 0}, {100, 23, 0}, {100, 11, 0}, {100, 14, 0}, {100, 17, 0}, {23, 4, 0}, {33, 24, 0}, {100, 11, 0}, {100, 14, 0}, {13, 1, 2}},
+		Decls:    []int{114, 1, 115, 41, 15, 42, 43, 9, 57, 44, 45, 46, 47, 11, 14, 16, 17, 18, 96, 50, 29, 51, 52, 53, 54, 55, 56, 30, 31},
+		Sites:    []abi.Site{{57, 4, 0}, {57, 6, 6, 0}, {114, 5, 1}, {114, 5, 1}, {14, 11, 0}, {96, 2, 1}, {96, 2, 1}, {96, 4, 0}, {114, 8, 0}, {114, 9, 0}, {114, 9, 0}, {114, 10, 0}, {29, 2, 0}, {51, 5, 0}, {55, 5, 0}, {114, 16, 0}, {114, 19, 0}, {114, 22, 0}, {30, 2, 0}, {114, 14, 0}, {114, 16, 0}, {114, 19, 0}, {114, 26, 0}, {114, 29, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
 		Errors:   []error{ErrCount},
+		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return 0
+			}
+			return abi.Region(int64(4096), 4)
+		},
 	}),
 }
 
@@ -925,123 +1015,137 @@ func (a *suriArgs_groupSizes) Run(thread *device.Thread) {
 }
 
 var suriKernel_groupSizes = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.groupSizes", Index: 52, Cost: 5, Unroll: 4,
-	Decls: []int{102},
-	Sites: []abi.Site{{102, 1, 0}, {102, 2, 0}, {102, 2, 0}, {102, 2, 0}},
+	Name: "kernels.groupSizes", Index: 56, Cost: 5, Unroll: 4,
+	Decls: []int{116},
+	Sites: []abi.Site{{116, 1, 0}, {116, 2, 0}, {116, 2, 0}, {116, 2, 0}},
 })
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "bucketcount.go" "bucketplan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "radix.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
+//go:embed "bucketcount.go" "bucketplan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "countBuckets", File: "bucketcount.go", Line: 26, Hash: 0x219b252de4a1f7fd},
+		{Name: "countBuckets", File: "bucketcount.go", Line: 26, Hash: 0xa4610edaebf7eb86},
 		{Name: "word", File: "number.go", Line: 18, Hash: 0x89bb31c5a9d2892d},
 		{Name: "Integer", File: "number.go", Line: 14, Hash: 0xff561e7ed192a08f},
-		{Name: "plan", File: "bucketplan.go", Line: 22, Hash: 0xf496af080b8ae6bb},
-		{Name: "route", File: "route.go", Line: 10, Hash: 0xf5f5d7e9ce5a809b},
+		{Name: "plan", File: "bucketplan.go", Line: 22, Hash: 0xea0f70c1a9314a6a},
+		{Name: "route", File: "route.go", Line: 10, Hash: 0xbda8f92dcda9230c},
 		{Name: "divisor", File: "divisor.go", Line: 7, Hash: 0x11cfd0de6c0a18ef},
 		{Name: "smallDivisor", File: "divisor.go", Line: 33, Hash: 0x58189fdba0a8577e},
-		{Name: "edge", File: "bucketplan.go", Line: 19, Hash: 0x9b14965a7f018ac4},
+		{Name: "edge", File: "bucketplan.go", Line: 19, Hash: 0x4c9af0ab77f7722d},
 		{Name: "bucketTileCPU", File: "bucketplan.go", Line: 13, Hash: 0xabf7f3ac6fe4fee8},
 		{Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
-		{Name: "plan.tiles", File: "bucketplan.go", Line: 132, Hash: 0x4fd3ebfe33171488},
-		{Name: "plan.extent", File: "bucketplan.go", Line: 134, Hash: 0x38c3e442ce239336},
-		{Name: "extent", File: "bucketplan.go", Line: 130, Hash: 0xb30e19b1a3fb2133},
-		{Name: "eachItem", File: "tile.go", Line: 19, Hash: 0xc509c5880e9e7e4c},
-		{Name: "markRowEnds", File: "bucketcount.go", Line: 62, Hash: 0x112e7e9cb25dd267},
-		{Name: "routeTile", File: "route.go", Line: 51, Hash: 0x2726ee7fa1ebc210},
+		{Name: "plan.tiles", File: "bucketplan.go", Line: 140, Hash: 0xfcdeaa47071e2384},
+		{Name: "narrow", File: "tile.go", Line: 18, Hash: 0x0b78744a720c63fb},
+		{Name: "plan.extent", File: "bucketplan.go", Line: 147, Hash: 0x38c3e442ce239336},
+		{Name: "extent", File: "bucketplan.go", Line: 135, Hash: 0xb30e19b1a3fb2133},
+		{Name: "loadTile", File: "tile.go", Line: 64, Hash: 0x7ed3a40892827cf4},
+		{Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
+		{Name: "stripStart", File: "tile.go", Line: 30, Hash: 0x12e69b1c18af1900},
+		{Name: "eachSlot", File: "tile.go", Line: 36, Hash: 0x47c2e05cf1729433},
+		{Name: "isItem", File: "tile.go", Line: 60, Hash: 0xe50fae4115f842bd},
+		{Name: "idsOf", File: "bucketplan.go", Line: 138, Hash: 0xeef9c4fe69373de4},
+		{Name: "clearTable", File: "bucketcount.go", Line: 65, Hash: 0x28db43038ed276db},
+		{Name: "plan.buckets", File: "bucketplan.go", Line: 145, Hash: 0xc82df6968247daab},
+		{Name: "markRowEnds", File: "bucketcount.go", Line: 74, Hash: 0x8c39dbcb888603fa},
+		{Name: "routeTile", File: "route.go", Line: 51, Hash: 0xea5874b8b8c4e61c},
 		{Name: "smallDivisor.divide", File: "divisor.go", Line: 40, Hash: 0x3ffb964056aadc77},
-		{Name: "route.byBlocks", File: "route.go", Line: 76, Hash: 0x200c3e853a62bc95},
+		{Name: "route.byBlocks", File: "route.go", Line: 79, Hash: 0x200c3e853a62bc95},
 		{Name: "divisor.divide", File: "divisor.go", Line: 24, Hash: 0xa1d7e9a96007143d},
 		{Name: "divisor.quotient", File: "divisor.go", Line: 19, Hash: 0x5fdf0e5b0b2d97fc},
-		{Name: "byCuts", File: "route.go", Line: 88, Hash: 0x28b647e6ab3c19ef},
-		{Name: "sumStrips", File: "tile.go", Line: 38, Hash: 0x4991cd7b6c6c64ea},
-		{Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
-		{Name: "scanStrip", File: "tile.go", Line: 46, Hash: 0x669f2e63cbe06b85},
-		{Name: "eachRound", File: "tile.go", Line: 31, Hash: 0x0951702e7f12c060},
-		{Name: "tagShift", File: "tile.go", Line: 74, Hash: 0x511fd71e73a8c2e2},
-		{Name: "prefetchNextTile", File: "bucketcount.go", Line: 132, Hash: 0x862b0fc2ae24f197},
-		{Name: "countRows", File: "bucketcount.go", Line: 77, Hash: 0xa0d8c56d98e0295a},
-		{Name: "writeCounts", File: "bucketcount.go", Line: 91, Hash: 0x3815ae0085169f9c},
+		{Name: "byCuts", File: "route.go", Line: 91, Hash: 0x66e744d2e47dbcb9},
+		{Name: "sumStrips", File: "tile.go", Line: 89, Hash: 0xba5ea8990e00be85},
+		{Name: "scanStrip", File: "tile.go", Line: 97, Hash: 0xce0686a024d6b7f6},
+		{Name: "eachRound", File: "tile.go", Line: 44, Hash: 0x975988f7ca6cc453},
+		{Name: "tagShift", File: "ranking.go", Line: 24, Hash: 0x511fd71e73a8c2e2},
+		{Name: "eachItem", File: "tile.go", Line: 51, Hash: 0xeb07bab5832f4678},
+		{Name: "countRows", File: "bucketcount.go", Line: 86, Hash: 0xca69f1e42aeaf61b},
+		{Name: "prefetch", File: "tile.go", Line: 81, Hash: 0x6d569552c52329a5},
+		{Name: "writeCounts", File: "bucketcount.go", Line: 97, Hash: 0x4eca7df5ef980016},
 		{Name: "rowTableCPU", File: "bucketcount.go", Line: 5, Hash: 0x7a535894553c554c},
-		{Name: "lengthsOf", File: "bucketplan.go", Line: 140, Hash: 0x0ff06adda42839c5},
-		{Name: "plan.addCounts", File: "bucketcount.go", Line: 119, Hash: 0x5955425938c07d4f},
-		{Name: "findStarts", File: "bucketplan.go", Line: 46, Hash: 0xb0e2ecb2b5fa5a91},
-		{Name: "scanItems", File: "lookback.go", Line: 30, Hash: 0xbd2ff158eace5550},
-		{Name: "tilesOf", File: "lookback.go", Line: 25, Hash: 0x4bbc722a8fe30ad7},
-		{Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
-		{Name: "post", File: "lookback.go", Line: 91, Hash: 0xbdab5ca51d6a03a7},
-		{Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
-		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
-		{Name: "lookBack", File: "lookback.go", Line: 60, Hash: 0x9a0091847aabc67c},
-		{Name: "awaitPost", File: "lookback.go", Line: 105, Hash: 0x0fa65f9b08940421},
-		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
+		{Name: "lengthsOf", File: "bucketplan.go", Line: 153, Hash: 0xbb700780222a4c12},
+		{Name: "plan.addCounts", File: "bucketcount.go", Line: 125, Hash: 0x9d4b89575b71a1f0},
+		{Name: "findStarts", File: "bucketplan.go", Line: 46, Hash: 0x3e2808e7d054b74b},
+		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xe36b62c0d7a5e405},
+		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0xfe5e5c24400bdab6},
 		{Name: "lightTileCPU", File: "select.go", Line: 10, Hash: 0x49d7f69e280a24bd},
+		{Name: "scanner.tiles", File: "lookback.go", Line: 37, Hash: 0xd1a9021e14041363},
+		{Name: "tilesOf", File: "tile.go", Line: 21, Hash: 0x4bbc722a8fe30ad7},
+		{Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
+		{Name: "tileAt", File: "tile.go", Line: 24, Hash: 0x58fd5cf4414f8bde},
 		{Name: "tooLong", File: "bucketplan.go", Line: 40, Hash: 0xeaf8a3f83a0eb83b},
 		{Name: "MaxItems", File: "errors.go", Line: 13, Hash: 0x86e8e6385a547a59},
+		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0xea9bbc9ce8e547a3},
+		{Name: "post", File: "lookback.go", Line: 90, Hash: 0xbdab5ca51d6a03a7},
+		{Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
+		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
+		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x9a0091847aabc67c},
+		{Name: "awaitPost", File: "lookback.go", Line: 104, Hash: 0x0fa65f9b08940421},
+		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
 		{Name: "liveItems", File: "option.go", Line: 53, Hash: 0x0a717753e7e26885},
-		{Name: "refuseLengths", File: "bucketplan.go", Line: 60, Hash: 0x9e47e6a7ae444859},
-		{Name: "findEdges", File: "bucketplan.go", Line: 83, Hash: 0x1d249824dd31bc6f},
-		{Name: "lastTrue", File: "bucketplan.go", Line: 118, Hash: 0xcbd279452fdb6187},
-		{Name: "stepOf", File: "bucketplan.go", Line: 107, Hash: 0x6d0ea80695c0fe2c},
-		{Name: "firstRow", File: "bucketplan.go", Line: 109, Hash: 0xd6737a5be5a9d9ea},
-		{Name: "scatterIDs", File: "bucketscatter.go", Line: 29, Hash: 0x3248dc30244b20df},
-		{Name: "scattered", File: "bucketscatter.go", Line: 18, Hash: 0x829f6d4f0175f77e},
-		{Name: "ranking", File: "tile.go", Line: 68, Hash: 0xcd40502a1be870d0},
-		{Name: "ranking.rank", File: "tile.go", Line: 90, Hash: 0x745f4d4514bc9095},
-		{Name: "ranking.row", File: "tile.go", Line: 85, Hash: 0x6a37a0c5fe641f10},
-		{Name: "ranking.turns", File: "tile.go", Line: 80, Hash: 0xb37a0016c7dd034b},
-		{Name: "ranking.start", File: "tile.go", Line: 122, Hash: 0x4f3f57f4ea794b0a},
-		{Name: "place", File: "tile.go", Line: 130, Hash: 0xa27273a12a47daa7},
-		{Name: "scattered.moveOptional", File: "bucketscatter.go", Line: 71, Hash: 0x94cb79ac32f8bd53},
-		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 87, Hash: 0xe344cc0a3fb58127},
+		{Name: "refuseLengths", File: "bucketplan.go", Line: 65, Hash: 0x9e47e6a7ae444859},
+		{Name: "findEdges", File: "bucketplan.go", Line: 88, Hash: 0xf87801950cf83ffe},
+		{Name: "lastTrue", File: "bucketplan.go", Line: 123, Hash: 0xcbd279452fdb6187},
+		{Name: "stepOf", File: "bucketplan.go", Line: 112, Hash: 0x6d0ea80695c0fe2c},
+		{Name: "firstRow", File: "bucketplan.go", Line: 114, Hash: 0xd6737a5be5a9d9ea},
+		{Name: "scatterIDs", File: "bucketscatter.go", Line: 27, Hash: 0x08408a6d432f5fe5},
+		{Name: "scattered", File: "bucketscatter.go", Line: 18, Hash: 0x0a83825d30723a08},
+		{Name: "ranking", File: "ranking.go", Line: 17, Hash: 0xf1a48c02121635c0},
+		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 83, Hash: 0x910b54f627a049a2},
+		{Name: "ranking.rank", File: "ranking.go", Line: 38, Hash: 0xac6b77164c5f148e},
+		{Name: "ranking.row", File: "ranking.go", Line: 30, Hash: 0x598bf82fbbfc4703},
+		{Name: "ranking.match", File: "ranking.go", Line: 63, Hash: 0xf33f37c3b3a90328},
+		{Name: "ranking.start", File: "ranking.go", Line: 72, Hash: 0x2c82b6ce77ac8e6f},
+		{Name: "ranking.teams", File: "ranking.go", Line: 34, Hash: 0x828b0d7002a5c701},
+		{Name: "place", File: "ranking.go", Line: 80, Hash: 0x6d6e6985c2644ca7},
+		{Name: "scatterPositions", File: "bucketscatter.go", Line: 101, Hash: 0xab289f017b73dab7},
+		{Name: "plan.ids", File: "bucketplan.go", Line: 143, Hash: 0xa9f9250865f15e9a},
+		{Name: "scatterWeights", File: "bucketscatter.go", Line: 110, Hash: 0x3e15e341a4ddbc8b},
 		{Name: "gatherRows", File: "gather.go", Line: 43, Hash: 0x2aa4ae3cca257ff9},
 		{Name: "wideRow", File: "gather.go", Line: 12, Hash: 0x2c886f344768e087},
 		{Name: "gatheredRow", File: "gather.go", Line: 69, Hash: 0xc0ddf7ed47068302},
-		{Name: "countBins", File: "histogram.go", Line: 72, Hash: 0x0fba19b6f57a9ce2},
+		{Name: "countBins", File: "histogram.go", Line: 72, Hash: 0xecdcd7c87a611f9d},
 		{Name: "bins", File: "histogram.go", Line: 52, Hash: 0x89c7304fd83933ac},
 		{Name: "tallyTileCPU", File: "histogram.go", Line: 12, Hash: 0xb9c1c8ad80a90f5f},
-		{Name: "tally", File: "histogram.go", Line: 93, Hash: 0x5e27e9549d8b6b13},
+		{Name: "tally", File: "histogram.go", Line: 89, Hash: 0xbf1ed47603ae6279},
 		{Name: "bins.count", File: "histogram.go", Line: 58, Hash: 0xf82bbaf8c325a37f},
-		{Name: "countManyBins", File: "histogram.go", Line: 86, Hash: 0x43ea2af80d7ca08e},
+		{Name: "countManyBins", File: "histogram.go", Line: 82, Hash: 0x43ea2af80d7ca08e},
 		{Name: "setRoute", File: "populate.go", Line: 33, Hash: 0x2cab443d7f701306},
 		{Name: "checkMapping", File: "populate.go", Line: 40, Hash: 0x6fa8cb9df46724b2},
 		{Name: "compareLengths", File: "populate.go", Line: 49, Hash: 0xc0668290544bd771},
-		{Name: "countDigits", File: "radix.go", Line: 43, Hash: 0x7bfb527521e080de},
+		{Name: "countDigits", File: "radix.go", Line: 43, Hash: 0x8a568b3ff6d177cc},
 		{Name: "keyOrder", File: "radix.go", Line: 20, Hash: 0x5ec12f2fa80624f4},
 		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x4f91b7eda7e926a1},
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0x5e6851e83d46973e},
-		{Name: "sortByDigit", File: "radix.go", Line: 64, Hash: 0xb5ed46b8a87dfd79},
+		{Name: "sortByDigit", File: "radix.go", Line: 60, Hash: 0x95d7bcdab2f970ac},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
-		{Name: "valueAt", File: "select.go", Line: 55, Hash: 0x31464426a2a93190},
-		{Name: "ranking.count", File: "tile.go", Line: 115, Hash: 0xb1d8bf68b44e0151},
-		{Name: "scanDigits", File: "radix.go", Line: 122, Hash: 0x4d8dbcb43e291dde},
-		{Name: "lookBackDigit", File: "radix.go", Line: 138, Hash: 0xe0b7f11881b1af52},
-		{Name: "runningDigit", File: "radix.go", Line: 135, Hash: 0xbf2b41f5c74f3408},
+		{Name: "loadValues", File: "select.go", Line: 63, Hash: 0x38708cff45fd059a},
+		{Name: "ranking.count", File: "ranking.go", Line: 65, Hash: 0x2c63cf901ae32700},
+		{Name: "scanDigits", File: "radix.go", Line: 124, Hash: 0x4d8dbcb43e291dde},
+		{Name: "lookBackDigit", File: "radix.go", Line: 140, Hash: 0xe0b7f11881b1af52},
+		{Name: "runningDigit", File: "radix.go", Line: 137, Hash: 0xbf2b41f5c74f3408},
 		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb795d5530c13778c},
 		{Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
-		{Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x46bf485d5e3aca24},
+		{Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x8bb7aeaadfbb0c94},
 		{Name: "reduceTileCPU", File: "reduce.go", Line: 22, Hash: 0xe28d3e27fa7d2a73},
-		{Name: "identity", File: "reduce.go", Line: 86, Hash: 0x2255c77371c21681},
+		{Name: "identity", File: "reduce.go", Line: 88, Hash: 0x2255c77371c21681},
 		{Name: "extremes", File: "number.go", Line: 36, Hash: 0xa521aaf19a743152},
 		{Name: "isSigned", File: "number.go", Line: 30, Hash: 0x2664683ee7f5fac7},
 		{Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
-		{Name: "fold", File: "reduce.go", Line: 110, Hash: 0xeddb1ebd8791a89e},
-		{Name: "combine", File: "reduce.go", Line: 98, Hash: 0xfba3c57a677b3d9a},
-		{Name: "foldBlock", File: "reduce.go", Line: 117, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0xedee32f1c7c51d6a},
+		{Name: "combine", File: "reduce.go", Line: 100, Hash: 0xfba3c57a677b3d9a},
+		{Name: "foldBlock", File: "reduce.go", Line: 112, Hash: 0x0668d6411e8c0b19},
+		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x495139fb19e10289},
 		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x06a77265cb5b1065},
-		{Name: "compact", File: "select.go", Line: 43, Hash: 0x1b85f8ec1080e688},
-		{Name: "findRuns", File: "unique.go", Line: 61, Hash: 0x967e9c803e160779},
-		{Name: "runs", File: "unique.go", Line: 55, Hash: 0x6f9cc400c054de81},
-		{Name: "groupSizes", File: "unique.go", Line: 90, Hash: 0x08b349d35144b196},
+		{Name: "compact", File: "select.go", Line: 43, Hash: 0x567609cdb1949fe0},
+		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x87f06d6160e16f82},
+		{Name: "runs", File: "unique.go", Line: 55, Hash: 0x91cd02d10a4ee300},
+		{Name: "groupSizes", File: "unique.go", Line: 99, Hash: 0x08b349d35144b196},
 	},
 }

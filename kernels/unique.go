@@ -47,43 +47,52 @@ func group[U word, K Number](c *call, out Groups[K], keys acc.Buffer[K], o Optio
 	radixSort(c, pairsBuffers[U, uint32]{Keys: sorted, Values: acc.Cast[uint32](out.Order)},
 		pairsBuffers[U, uint32]{Keys: acc.Cast[U](keys)}, o.count, order)
 	g, posts := lightScan(c, keys.Len())
-	launchFindRuns(c.s, g, runsBuffers{Count: out.Count, Offsets: out.Offsets, Inverse: out.Inverse, Order: out.Order},
-		acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, posts)
+	r := runsBuffers{Count: out.Count, Offsets: out.Offsets, Inverse: out.Inverse, Order: acc.Cast[uint32](out.Order)}
+	launchFindRuns(c.s, g, r, acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, posts)
 }
 
 // runs is the part of Groups that is the same for every type of key.
-type runs struct{ Count, Offsets, Inverse, Order []int32 }
+type runs struct {
+	Count, Offsets, Inverse []int32
+	Order                   []uint32
+}
 
 // findRuns numbers the runs of sorted keys that are equal under a mask. It reads out.Order, and
 // fills those of the other outputs that are not empty.
 //
 //suri:kernel
 func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, count []int32, posts []uint64) {
-	n := liveItems(t, count, len(sorted))
-	scanItems(t, t.Tune(lightTileCPU, lightTileGPU), n, posts,
-		func(i int) (starts int32) {
-			if changed := (sorted[i] ^ sorted[max(i-1, 0)]) & mask; changed != 0 || i == 0 {
-				starts = 1
-			}
-			return starts
-		},
-		func(i int, before, starts int32) {
-			if len(out.Inverse) > 0 {
-				out.Inverse[out.Order[i]] = before + starts - 1
-			}
-			if starts != 0 && len(distinct) > 0 {
-				distinct[before] = sorted[i]
-			}
-			if starts != 0 && len(out.Offsets) > 0 {
-				out.Offsets[before] = int32(i)
-			}
-		},
-		func(total int32) {
-			out.Count[0] = total
-			if len(out.Offsets) > 0 {
-				out.Offsets[total] = int32(n)
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(sorted)), posts)
+	keys, order := device.Private[K](t, s.tile), device.Private[uint32](t, s.tile)
+	for k := range t.BlocksInOrder(s.tiles()) {
+		first, size := tileAt(k, s.tile, s.n)
+		loadTile(t, s.tile, keys, sorted[first:][:size])
+		loadValues(t, s.tile, order, out.Order, first, size)
+		eachSlot(t, s.tile, size, func(slot, i int) {
+			s.values[slot] = 0
+			if isItem(t, i, size) && (first+i == 0 || (keys[slot]^sorted[first+i-1])&mask != 0) {
+				s.values[slot] = 1
 			}
 		})
+		total, last := s.visit(t, k, func(slot, i int, before int32) {
+			starts := s.values[slot]
+			if len(out.Inverse) > 0 {
+				out.Inverse[order[slot]] = before + starts - 1
+			}
+			if starts != 0 && len(distinct) > 0 {
+				distinct[before] = keys[slot]
+			}
+			if starts != 0 && len(out.Offsets) > 0 {
+				out.Offsets[before] = int32(first + i)
+			}
+		})
+		if last {
+			out.Count[0] = total
+		}
+		if last && len(out.Offsets) > 0 {
+			out.Offsets[total] = int32(s.n)
+		}
+	}
 }
 
 //suri:kernel
