@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/suri/suri/acc/device"
+import (
+	"math"
+
+	"github.com/suri/suri/acc/device"
+)
 
 const (
 	// The counters in a block's table of buckets by rows, unless a single row needs more.
@@ -34,15 +38,14 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 		eachSlot(t, tile, x.ids, func(_, i int) { ends[i] = 0 })
 		clearTable(t, table, p.buckets(), min(span, x.rows+1))
 		markRowEnds(t, p, x, ends)
-		routeTile(t, tile, x.ids, own, p.Routes[x.feature], p.Cuts, p.buckets(), func(slot int, bucket uint32, _ U) {
-			tags[slot] = bucket
-		})
+		routeTile(t, tile, x.ids, p, p.Routes[x.feature], own, tags, func(int, U) {})
 		if x.rows > 0 { // an id's row is the number of rows that end at or before it
 			eachSlot(t, tile, x.ids, func(slot, i int) { endsHere[slot] = ends[i] })
 			earlier, _ := sumStrips(t, tile, x.ids, endsHere)
 			scanStrip(t, tile, x.ids, endsHere, earlier, func(slot, _ int, before uint32) {
-				tags[slot] |= (before + endsHere[slot]) << tagShift
+				endsHere[slot] += before
 			})
+			eachSlot(t, tile, x.ids, func(slot, _ int) { tags[slot] |= endsHere[slot] << tagShift })
 		}
 		if len(p.Positions) > 0 {
 			positions, starts := idsOf(x, p.Positions), p.RowStarts[x.firstRow:][:x.rows+1]
@@ -54,7 +57,7 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 			if first > 0 {
 				clearTable(t, table, p.buckets(), rows)
 			}
-			countRows(t, tile, x.ids, tags, table, uint32(first), uint32(rows), ids[x.firstID+x.ids:])
+			countRows(t, tile, x.ids, tags, endsHere, table, uint32(first), uint32(rows), ids[x.firstID+x.ids:])
 			writeCounts(t, p, lengths, k, x, table, narrow(first), rows)
 			t.Sync()
 		}
@@ -83,10 +86,17 @@ func markRowEnds(t *device.Thread, p plan, x extent, ends []uint32) {
 
 // countRows counts into table[bucket*(rows|1)+row] the ids in so many rows from first on, while it
 // prefetches the next ids. A tag holds an id's bucket and its row. It ends with a barrier.
-func countRows[U word](t *device.Thread, tile, n int, tags, table []uint32, first, rows uint32, next []U) {
+func countRows[U word](t *device.Thread, tile, n int, tags, cells, table []uint32, first, rows uint32, next []U) {
+	const elsewhere = math.MaxUint32
 	eachSlot(t, tile, n, func(slot, i int) {
+		cells[slot] = elsewhere
 		if row := tags[slot]>>tagShift - first; row < rows && isItem(t, i, n) {
-			device.AtomicAdd(&table[tags[slot]&tagMask*(rows|1)+row], 1)
+			cells[slot] = tags[slot]&tagMask*(rows|1) + row
+		}
+	})
+	eachLookup(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
+		if int(cell) < len(table) {
+			device.AtomicAdd(&table[cell], 1)
 		}
 		prefetch(t, next, i)
 	})

@@ -1,6 +1,10 @@
 package kernels
 
-import "github.com/suri/suri/acc/device"
+import (
+	"math/bits"
+
+	"github.com/suri/suri/acc/device"
+)
 
 // maxRankCounters bounds the shared memory of a ranking by bucket.
 const maxRankCounters = MaxBuckets
@@ -27,7 +31,7 @@ type scattered[U word] struct {
 func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, turnBits, counters uint32) {
 	tile := t.Tune(bucketTileCPU, bucketTileGPU)
 	own, tags := device.Private[U](t, tile), device.Private[uint32](t, tile)
-	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), turnBits & 7}
+	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), uint32(bits.Len32(p.Buckets - 1)), turnBits & 7}
 	starts := device.Shared[uint32](t, p.buckets())
 	if t.Block() == 0 {
 		for bucket := range t.Threads(len(out.Offsets)) {
@@ -44,11 +48,10 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 			starts[bucket] = p.Starts[narrow(bucket)*p.tiles()+k]
 		}
 		route := p.Routes[x.feature]
-		routeTile(t, tile, x.ids, own, route, p.Cuts, p.buckets(), func(slot int, bucket uint32, local U) {
-			if route.keep {
-				local = own[slot]
+		routeTile(t, tile, x.ids, p, route, own, tags, func(slot int, local U) {
+			if !route.keep {
+				own[slot] = local
 			}
-			own[slot], tags[slot] = local, bucket
 		})
 		if len(out.Buckets) > 0 {
 			buckets := idsOf(x, out.Buckets)
@@ -62,8 +65,7 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 		t.Sync()
 
 		row, outIDs := r.row(t), out.IDs[:narrow(len(out.IDs))]
-		eachSlot(t, tile, x.ids, func(slot, i int) {
-			at := place(row, tags[slot])
+		eachLookup(t, tile, x.ids, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
 			if isItem(t, i, x.ids) {
 				outIDs[at] = own[slot]
 			}

@@ -33,11 +33,12 @@ const smallLimit = 1 << 31
 type smallDivisor struct{ value, magic, shift uint32 }
 
 func newSmallDivisor(d uint32) smallDivisor {
-	shift := 31 + uint32(bits.Len32(d-1))
-	return smallDivisor{value: d, magic: uint32(uint64(1)<<shift/uint64(d) + 1), shift: shift}
+	log := uint32(bits.Len32(d - 1))
+	return smallDivisor{value: d, magic: uint32(uint64(smallLimit)<<log/uint64(d) + 1), shift: log}
 }
 
 func (d smallDivisor) divide(x uint32) (quotient, remainder uint32) {
-	quotient = uint32(uint64(x) * uint64(d.magic) >> (d.shift & 63))
+	high, _ := bits.Mul32(2*x, d.magic)
+	quotient = high >> (d.shift & 31)
 	return quotient, x - quotient*d.value
 }

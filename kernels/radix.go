@@ -32,9 +32,9 @@ func (o keyOrder) digit(pass int) digit {
 	return digit{shift, mask, uint32(o.flip >> shift), uint32(o.flipNegative >> shift)}
 }
 
-func digitOf[K word](key K, d digit) uint8 {
+func digitOf[K word](key K, d digit) uint32 {
 	top := uint32(8*sizeOf[K]() - 1)
-	return uint8((uint32(key>>(d.shift&top)) ^ d.flip ^ -uint32(key>>top)&d.flipNegative) & d.mask)
+	return (uint32(key>>(d.shift&top)) ^ d.flip ^ -uint32(key>>top)&d.flipNegative) & d.mask % radix
 }
 
 // countDigits adds to totals[pass*radix+d] the number of keys that have digit d in that pass.
@@ -42,12 +42,17 @@ func digitOf[K word](key K, d digit) uint8 {
 //suri:kernel
 func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []int32, order keyOrder) {
 	tile := t.Tune(tallyTileCPU, tallyTileGPU)
-	loaded := device.Private[K](t, tile)
+	loaded, digits := device.Private[K](t, tile), device.Private[uint32](t, tile)
 	tally(t, tile, liveItems(t, count, len(keys)), totals, len(totals), func(counts []uint32, first, size int) {
 		loadTile(t, tile, loaded, keys[first:][:size])
 		for pass := range len(totals) / radix {
 			d, row := order.digit(pass), counts[pass*radix:][:radix]
-			eachItem(t, tile, size, func(slot, _ int) { device.AtomicAdd(&row[digitOf(loaded[slot], d)], 1) })
+			eachSlot(t, tile, size, func(slot, _ int) { digits[slot] = digitOf(loaded[slot], d) })
+			eachLookup(t, tile, size, func(slot int) uint32 { return digits[slot] }, func(_, i int, digit uint32) {
+				if isItem(t, i, size) {
+					device.AtomicAdd(&row[digit], 1)
+				}
+			})
 		}
 	})
 }
@@ -62,7 +67,7 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 	keys, values, tags := device.Private[K](t, tile), device.Private[V](t, tile), device.Private[uint32](t, tile)
 	sortedKeys, sortedValues := device.Shared[K](t, tile), device.Shared[V](t, tile)
 	sizes, jumps := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
-	r := ranking{counters: device.Shared[uint32](t, warps*radix), keys: radix}
+	r := ranking{counters: device.Shared[uint32](t, warps*radix), keys: radix, keyBits: digitBits}
 
 	n := liveItems(t, count, len(src.Keys))
 	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
@@ -71,7 +76,7 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		eachSlot(t, tile, size, func(slot, i int) {
 			tags[slot] = radix - 1 // sorts a slot without an item after all the items
 			if isItem(t, i, size) {
-				tags[slot] = uint32(digitOf(keys[slot], d))
+				tags[slot] = digitOf(keys[slot], d)
 			}
 		})
 		r.rank(t, tile, size, tags, func(i int) { prefetch(t, src.Values, first+i) })
@@ -93,11 +98,12 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		t.Sync()
 
 		row := r.row(t)
-		eachRound(t, tile, size, func(slot, i int) {
-			at := place(row, tags[slot])
-			sortedKeys[at], sortedValues[at] = keys[slot], values[slot]
-			prefetch(t, src.Keys, first+size+i)
-		})
+		if warpHasItems(t, tile, size) {
+			eachLookup(t, tile, size, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
+				sortedKeys[at], sortedValues[at] = keys[slot], values[slot]
+				prefetch(t, src.Keys, first+size+i)
+			})
+		}
 		for slot, key := range t.Slots(radix) {
 			jumps[key] += lookBackDigit(t, posts, k, key)
 			end := jumps[key] + r.counters[key] + sizes[slot]
@@ -105,17 +111,18 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		}
 		t.Sync()
 
-		outKeys := dst.Keys[:narrow(n)]
-		for _, i := range t.Slots(min(tile, size)) {
-			key := sortedKeys[i]
-			at := uint32(i) + jumps[digitOf(key, d)]
-			outKeys[at] = key
-			prefetch(t, outKeys, int(at)+tile/radix)
-			if len(dst.Values) > 0 {
-				dst.Values[at] = sortedValues[i]
-				prefetch(t, dst.Values, int(at)+tile/radix)
+		eachSlot(t, tile, size, func(slot, i int) { tags[slot] = digitOf(sortedKeys[i], d) })
+		outKeys, outValues := dst.Keys[:narrow(n)], dst.Values[:narrow(len(dst.Values))]
+		eachLookup(t, tile, size, func(slot int) uint32 { return jumps[tags[slot]] }, func(slot, i int, jump uint32) {
+			if at := uint32(i) + jump; isItem(t, i, size) {
+				outKeys[at] = sortedKeys[i]
+				prefetch(t, outKeys, int(at)+tile/radix)
+				if len(outValues) > 0 {
+					outValues[at] = sortedValues[i]
+					prefetch(t, outValues, int(at)+tile/radix)
+				}
 			}
-		}
+		})
 	}
 }
 

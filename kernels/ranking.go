@@ -17,6 +17,7 @@ import (
 type ranking struct {
 	counters []uint32 // shared: a row of keys for each team
 	keys     int
+	keyBits  uint32
 	turnBits uint32 // a team has 1<<turnBits warps
 }
 
@@ -33,8 +34,8 @@ func (r ranking) row(t *device.Thread) []uint32 {
 
 func (r ranking) teams(t *device.Thread) int { return t.BlockSize() / t.WarpSize() >> r.turnBits }
 
-// rank completes the tags of a tile's n items, and calls also for each. It ranks every slot that
-// eachRound visits, but those without an item come last. It ends with a barrier.
+// rank completes the tags of a tile's n items, and calls also for each. A warp that has items
+// ranks all its slots, but those without an item come last. It ends with a barrier.
 func (r ranking) rank(t *device.Thread, tile, n int, tags []uint32, also func(i int)) {
 	for k := range t.Threads(len(r.counters)) {
 		r.counters[k] = 0
@@ -42,9 +43,8 @@ func (r ranking) rank(t *device.Thread, tile, n int, tags []uint32, also func(i 
 	t.Sync()
 	seen, lower := r.row(t), uint32(1)<<t.Lane()-1
 	for turn := range uint32(1) << r.turnBits {
-		if uint32(t.Warp())&(1<<r.turnBits-1) == turn {
-			eachRound(t, tile, n, func(slot, i int) {
-				key := tags[slot] & tagMask
+		if uint32(t.Warp())&(1<<r.turnBits-1) == turn && warpHasItems(t, tile, n) {
+			eachLookup(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
 				lanes := r.match(t, key)
 				rank := seen[key] + uint32(bits.OnesCount32(lanes&lower))
 				t.SyncWarp()

@@ -46,32 +46,34 @@ func newRoute(f Feature, buckets, firstCut int) route {
 	return r
 }
 
-// routeTile calls visit with the bucket and the local id of each id that eachSlot visits. It chooses
-// the rule once for all of them, so that the usual one is a loop without branches.
-func routeTile[U word](t *device.Thread, tile, n int, ids []U, r route, cuts []uint64, buckets int,
-	visit func(slot int, bucket uint32, local U),
-) {
-	var high, low uint32
+// routeTile fills buckets with the bucket of each id that eachSlot visits, and calls renumber with its
+// local id. It chooses the rule once for all of them, so that the usual one is a loop without branches.
+func routeTile[U word](t *device.Thread, tile, n int, p plan, r route, ids []U, buckets []uint32, renumber func(slot int, local U)) {
+	var all U
+	var greatest uint32
 	eachSlot(t, tile, n, func(slot, _ int) {
-		high |= uint32(uint64(ids[slot]) >> 32)
-		low = max(low, uint32(ids[slot]))
+		buckets[slot] = uint32(ids[slot])
+		all, greatest = all|ids[slot], max(greatest, buckets[slot])
 	})
 	switch {
-	case high == 0 && low < r.smallLimit:
+	case all < smallLimit && greatest < r.smallLimit:
 		eachSlot(t, tile, n, func(slot, _ int) {
-			bucket, local := r.small.divide(uint32(ids[slot]))
-			visit(slot, bucket, U(local))
+			bucket, local := r.small.divide(buckets[slot])
+			buckets[slot] = bucket
+			renumber(slot, U(local))
 		})
 	case r.firstCut < 0:
 		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := r.byBlocks(uint64(ids[slot]))
-			visit(slot, uint32(bucket), U(local))
+			buckets[slot] = uint32(bucket)
+			renumber(slot, U(local))
 		})
 	default:
-		own := cuts[r.firstCut:][:buckets]
+		cuts := p.Cuts[r.firstCut:][:p.buckets()]
 		eachSlot(t, tile, n, func(slot, _ int) {
-			bucket, local := byCuts(r, own, ids[slot])
-			visit(slot, uint32(bucket), U(local))
+			bucket, local := byCuts(r, cuts, ids[slot])
+			buckets[slot] = uint32(bucket)
+			renumber(slot, U(local))
 		})
 	}
 }

@@ -32,7 +32,7 @@ func stripStart(t *device.Thread, tile int) int {
 }
 
 // eachSlot calls visit for t's share of a tile's first n items, and on a GPU of the rest, with the
-// slot that holds item i in a Private slice of the tile's size.
+// slot that holds item i in a Private slice of the tile's size. visit may hold warp collectives.
 func eachSlot(t *device.Thread, tile, n int, visit func(slot, i int)) {
 	first, lanes := stripStart(t, tile)+t.Lane(), t.WarpSize()
 	for slot := range t.Tune(n, tile/t.BlockSize()) {
@@ -40,12 +40,8 @@ func eachSlot(t *device.Thread, tile, n int, visit func(slot, i int)) {
 	}
 }
 
-// eachRound is eachSlot without the warps that have no item. Its visit may hold warp collectives.
-func eachRound(t *device.Thread, tile, n int, visit func(slot, i int)) {
-	if stripStart(t, tile) < n {
-		eachSlot(t, tile, n, visit)
-	}
-}
+// warpHasItems reports whether any of a tile's first n items is in t's strip.
+func warpHasItems(t *device.Thread, tile, n int) bool { return stripStart(t, tile) < n }
 
 // eachItem is eachSlot for the n items alone.
 func eachItem(t *device.Thread, tile, n int, visit func(slot, i int)) {
@@ -54,6 +50,29 @@ func eachItem(t *device.Thread, tile, n int, visit func(slot, i int)) {
 			visit(slot, i)
 		}
 	})
+}
+
+// eachLookup is eachSlot for a visit that stores to a place that find works out from the data. Where
+// a CPU may not speculate past stores, as in many virtual machines, every load waits for the addresses
+// of all earlier stores. So it finds several places before it visits any.
+func eachLookup(t *device.Thread, tile, n int, find func(slot int) uint32, visit func(slot, i int, found uint32)) {
+	const batch = 4
+	if t.WarpSize() > 1 {
+		eachSlot(t, tile, n, func(slot, i int) { visit(slot, i, find(slot)) })
+		return
+	}
+	for b := range n / batch {
+		var found [batch]uint32
+		for j := range batch {
+			found[j] = find(batch*b + j)
+		}
+		for j := range batch {
+			visit(batch*b+j, batch*b+j, found[j])
+		}
+	}
+	for i := n &^ (batch - 1); i < n; i++ {
+		visit(i, i, find(i))
+	}
 }
 
 // isItem reports whether an i from eachSlot is one of the n items.
@@ -95,7 +114,10 @@ func sumStrips[T Number](t *device.Thread, tile, n int, values []T) (before, tot
 
 // scanStrip calls visit for each of t's items, with start plus the values before it in its strip.
 func scanStrip[T Number](t *device.Thread, tile, n int, values []T, start T, visit func(slot, i int, before T)) {
-	eachRound(t, tile, n, func(slot, i int) {
+	if !warpHasItems(t, tile, n) {
+		return
+	}
+	eachSlot(t, tile, n, func(slot, i int) {
 		before, sum := device.WarpScan(t, values[slot])
 		if isItem(t, i, n) {
 			visit(slot, i, start+before)

@@ -109,17 +109,30 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
 
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
+SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
+	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
+	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
+	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
+}
+
+#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
+
+SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
 SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
@@ -147,16 +160,14 @@ SURI_FN b8 suri_await_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 
 SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
+// The bytes that n elements take in scratch memory, as abi.Region counts them.
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
-SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
+
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
 SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
@@ -174,18 +185,11 @@ SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32
 
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_PURE u8 suri_div_u8(u8 a, u8 b) { return b == 0 ? 0 : (u8)(a / b); }
-
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
-
-SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
-
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
@@ -200,10 +204,6 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
-
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
 
@@ -231,55 +231,63 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 
 SURI_FN i64 suri_leading_zeros64(u64 x) { return x ? __builtin_clzll(x) : 64; }
 
-typedef struct { i32 feature_; i32 row_; i32 id_; } struct12_7470febd;
-SURI_ASSERT(sizeof(struct12_7470febd) == 12);
+typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
+SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
 typedef u32 *ptr_u32;
+typedef i32 *ptr_i32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u64 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct120_0f13d3a8;
-SURI_ASSERT(sizeof(struct120_0f13d3a8) == 120);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
+SURI_ASSERT(sizeof(struct112_e647096e) == 112);
 typedef u64 *ptr_u64;
-typedef i32 *ptr_i32;
-typedef struct120_0f13d3a8 *ptr_struct120_0f13d3a8;
-typedef struct { ptr_struct120_0f13d3a8 data; i64 len; i64 cap; } slice_struct120_0f13d3a8;
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct112_e647096e *ptr_struct112_e647096e;
+typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct12_7470febd *ptr_struct12_7470febd;
-typedef struct { ptr_struct12_7470febd data; i64 len; i64 cap; } slice_struct12_7470febd;
+typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
+typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_struct120_0f13d3a8 Routes_; slice_u64 Cuts_; i64 Buckets_; slice_i32 RowStarts_; slice_struct12_7470febd Edges_; slice_u32 Starts_; slice_i32 Open_; slice_i32 Positions_; } struct176_1c5a6553;
-SURI_ASSERT(sizeof(struct176_1c5a6553) == 176);
-typedef struct { struct176_1c5a6553 p_; slice_i32 lengths_; slice_u32 ids_; i64 span_; i64 cells_; } struct240_601c1270;
-SURI_ASSERT(sizeof(struct240_601c1270) == 240);
+typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
+SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
+typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u32 ids_; i64 span_; u32 cells_; } struct240_1908ad26;
+SURI_ASSERT(sizeof(struct240_1908ad26) == 240);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct176_1c5a6553 p_; slice_i64 lengths_; slice_u32 ids_; i64 span_; i64 cells_; } struct240_01ebe401;
-SURI_ASSERT(sizeof(struct240_01ebe401) == 240);
-typedef struct { struct176_1c5a6553 p_; slice_i32 lengths_; slice_u64 ids_; i64 span_; i64 cells_; } struct240_dda8e076;
-SURI_ASSERT(sizeof(struct240_dda8e076) == 240);
-typedef struct { struct176_1c5a6553 p_; slice_i64 lengths_; slice_u64 ids_; i64 span_; i64 cells_; } struct240_bc5f1607;
-SURI_ASSERT(sizeof(struct240_bc5f1607) == 240);
+typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u32 ids_; i64 span_; u32 cells_; } struct240_78ff5b57;
+SURI_ASSERT(sizeof(struct240_78ff5b57) == 240);
+typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u64 ids_; i64 span_; u32 cells_; } struct240_a4bc5f20;
+SURI_ASSERT(sizeof(struct240_a4bc5f20) == 240);
+typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u64 ids_; i64 span_; u32 cells_; } struct240_c54ba951;
+SURI_ASSERT(sizeof(struct240_c54ba951) == 240);
 typedef struct { slice_i32 starts_; slice_i32 lengths_; slice_i32 count_; i64 want_; b8 ofFeatures_; slice_u64 posts_; } struct112_b57128a2;
 SURI_ASSERT(sizeof(struct112_b57128a2) == 112);
 typedef struct { slice_i32 starts_; slice_i64 lengths_; slice_i32 count_; i64 want_; b8 ofFeatures_; slice_u64 posts_; } struct112_5c25f264;
 SURI_ASSERT(sizeof(struct112_5c25f264) == 112);
-typedef struct { slice_struct12_7470febd edges_; slice_i32 rowStarts_; slice_i32 featureStarts_; i64 features_; i64 rowsEach_; } struct88_61b5932e;
-SURI_ASSERT(sizeof(struct88_61b5932e) == 88);
-typedef struct { slice_u32 IDs_; slice_u32 Positions_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; slice_u32 Weights_; i64 Width_; } struct152_1b51c496;
-SURI_ASSERT(sizeof(struct152_1b51c496) == 152);
-typedef struct { struct176_1c5a6553 p_; struct152_1b51c496 out_; slice_i32 lengths_; slice_u32 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_be32540a;
-SURI_ASSERT(sizeof(struct416_be32540a) == 416);
-typedef struct { struct176_1c5a6553 p_; struct152_1b51c496 out_; slice_i64 lengths_; slice_u32 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_57668ecc;
-SURI_ASSERT(sizeof(struct416_57668ecc) == 416);
-typedef struct { slice_u64 IDs_; slice_u64 Positions_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; slice_u32 Weights_; i64 Width_; } struct152_e87ee4a1;
-SURI_ASSERT(sizeof(struct152_e87ee4a1) == 152);
-typedef struct { struct176_1c5a6553 p_; struct152_e87ee4a1 out_; slice_i32 lengths_; slice_u64 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_2ea6cbc7;
-SURI_ASSERT(sizeof(struct416_2ea6cbc7) == 416);
-typedef struct { struct176_1c5a6553 p_; struct152_e87ee4a1 out_; slice_i64 lengths_; slice_u64 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_c7f21101;
-SURI_ASSERT(sizeof(struct416_c7f21101) == 416);
-typedef struct { u32 at[4]; } array4_u32;
+typedef struct { slice_struct12_39d86bfb edges_; slice_i32 rowStarts_; slice_i32 featureStarts_; i64 features_; i64 rowsEach_; } struct88_7b517d54;
+SURI_ASSERT(sizeof(struct88_7b517d54) == 88);
+typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
+SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
+typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_3ae2cfa6;
+SURI_ASSERT(sizeof(struct328_3ae2cfa6) == 328);
+typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_cab8f216;
+SURI_ASSERT(sizeof(struct328_cab8f216) == 328);
+typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
+SURI_ASSERT(sizeof(struct96_1e780575) == 96);
+typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_cce405ee;
+SURI_ASSERT(sizeof(struct328_cce405ee) == 328);
+typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_3cbe385e;
+SURI_ASSERT(sizeof(struct328_3cbe385e) == 328);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 permute_; } struct224_8531ed98;
+SURI_ASSERT(sizeof(struct224_8531ed98) == 224);
+typedef struct { struct176_0023d90d p_; slice_u64 dst_; slice_u64 permute_; } struct224_dca09205;
+SURI_ASSERT(sizeof(struct224_dca09205) == 224);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct256_2a0b3fc8;
+SURI_ASSERT(sizeof(struct256_2a0b3fc8) == 256);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct256_d819293b;
+SURI_ASSERT(sizeof(struct256_d819293b) == 256);
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_b1bb4f29;
 SURI_ASSERT(sizeof(struct112_b1bb4f29) == 112);
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_d3413140;
@@ -332,8 +340,8 @@ typedef struct { slice_u32 totals_; slice_f64 src_; slice_i32 count_; struct40_a
 SURI_ASSERT(sizeof(struct112_49d30de5) == 112);
 typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_3801a6a5 b_; } struct104_2abfd22e;
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
-typedef struct { slice_struct120_0f13d3a8 routes_; struct120_0f13d3a8 r_; } struct144_53b6519f;
-SURI_ASSERT(sizeof(struct144_53b6519f) == 144);
+typedef struct { slice_struct112_e647096e routes_; struct112_e647096e r_; } struct136_4370c0b3;
+SURI_ASSERT(sizeof(struct136_4370c0b3) == 136);
 typedef struct { slice_i32 mapping_; i64 buckets_; } struct32_904b7744;
 SURI_ASSERT(sizeof(struct32_904b7744) == 32);
 typedef struct { slice_i64 mapping_; i64 buckets_; } struct32_5b0e8279;
@@ -390,23 +398,23 @@ typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5a7a55b9) == 144);
 typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5c482c41;
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
-typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_i32 Order_; } struct96_ad6d5dc7;
-SURI_ASSERT(sizeof(struct96_ad6d5dc7) == 96);
-typedef struct { struct96_ad6d5dc7 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3cb3f8ac;
-SURI_ASSERT(sizeof(struct200_3cb3f8ac) == 200);
-typedef struct { struct96_ad6d5dc7 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e9d8e1a0;
-SURI_ASSERT(sizeof(struct200_e9d8e1a0) == 200);
+typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_u32 Order_; } struct96_b7a2b5e0;
+SURI_ASSERT(sizeof(struct96_b7a2b5e0) == 96);
+typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e379c296;
+SURI_ASSERT(sizeof(struct200_e379c296) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3612db9a;
+SURI_ASSERT(sizeof(struct200_3612db9a) == 200);
 typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } struct72_e2117a41;
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.countBuckets[uint32, int32]
-SURI_FN void kernel0(const struct240_601c1270 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -416,341 +424,379 @@ SURI_FN void kernel0(const struct240_601c1270 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 3, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		}
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				CHECK(((u64)i_6) < 2048ull, 5, i_6, 2048ll);
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))) < ((u64)args.p_.RowStarts_.len)) && (((u64)ADD(i64, result_firstRow_1, 1ll)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))))) {
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				CHECK(((u64)i_7) < ((u64)args.p_.RowStarts_.len), 7, i_7, args.p_.RowStarts_.len);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				shared_1[slot_2] = 0u;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 9, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 10, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				CHECK(((u64)slot_2) < 2048ull, 6, slot_2, 2048ll);
+				shared_1[slot_2] = 0u;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
+		i64 result_2 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_2, rows_1 | 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) <= ((u64)shared_cap_1), 7, result_3, shared_cap_1);
+		for (i64 cell_1 = 0ll; cell_1 < result_3; cell_1++) {
+			shared_2[cell_1] = 0u;
+		}
+		i64 i_5 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_5) <= ((u64)args.p_.RowStarts_.len), 8, i_5, args.p_.RowStarts_.len);
+		ptr_i32 x_data_2 = args.p_.RowStarts_.data + i_5;
+		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, i_5);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_2), 9, result_rows_1, x_cap_2);
+		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
+			u32 i_6 = ((u32)x_data_2[r_1]) - ((u32)result_firstID_1);
+			if (i_6 < ((u32)result_ids_1)) {
+				i64 i_7 = (i64)i_6;
+				CHECK(((u64)i_7) < 2048ull, 10, i_7, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_7;
+				u32 result_4 = *p_1;
+				*p_1 = result_4 + 1u;
+			}
+		}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					private_2[slot_4] = result_6;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					u32 x_1 = private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
+					private_2[slot_4] = result_6;
 				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_1;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_1;
 						} done_1:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						private_2[slot_5] = (u32)result_21;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 18, slot_5, 2048ll);
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_2;
 						} done_2:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						CHECK(((u64)slot_5) < 2048ull, 19, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_21;
 					}
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
-					u32 id_2 = private_1[slot_5];
-					u64 bucket_3 = 0ull;
-					u64 result_19 = 0ull;
+				i64 result_22 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_22) <= ((u64)x_cap_3), 21, result_22, x_cap_3);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 22, slot_6, 2048ll);
+					u32 id_2 = private_1[slot_6];
+					u64 bucket_2 = 0ull;
+					u64 result_23 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_20 = 0ull;
+					u64 result_24 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_21 = suri_mul_high(x_3, r_2.blocks_.magic_);
-							u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(x_3 - result_21, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_22;
-							u64 result_23 = quotient_4;
-							u64 result_24 = x_3 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_23;
-							bucket_3 = result_24;
+							u64 result_25 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_4 - result_25, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_26;
+							u64 result_27 = quotient_4;
+							u64 result_28 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_27;
+							bucket_2 = result_28;
 							if (!r_2.scaled_) {
-								u64 result_25 = bucket_3;
-								u64 result_26 = local_2;
-								result_19 = result_25;
-								result_20 = result_26;
+								u64 result_29 = bucket_2;
+								u64 result_30 = local_2;
+								result_23 = result_29;
+								result_24 = result_30;
 								goto done_3;
 							}
-							u64 x_4 = (u64)((u32)(bucket_3 * r_2.limit_));
-							u64 result_27 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_4 - result_27, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_28;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
+							u64 result_31 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_5 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_32;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_22;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
+								if (!(1u < n_3)) {
 									goto done_4;
 								}
-								i64 i_9 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 17, i_9, args.p_.Buckets_);
-								if (x_data_1[i_9] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_8 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_8) < ((u64)result_22), 23, i_8, result_22);
+								if (x_data_3[i_8] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_4:;
 						if (!r_2.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_2 = point_1 - x_data_1[last_1];
+							i64 i_9 = (i64)last_1;
+							CHECK(((u64)i_9) < ((u64)result_22), 24, i_9, result_22);
+							local_2 = point_1 - x_data_3[i_9];
 						}
-						u64 result_29 = (u64)last_1;
-						u64 result_30 = local_2;
-						result_19 = result_29;
-						result_20 = result_30;
+						u64 result_33 = (u64)last_1;
+						u64 result_34 = local_2;
+						result_23 = result_33;
+						result_24 = result_34;
 						goto done_3;
 					} done_3:;
-					u64 result_31 = result_19;
-					u32 bucket_4 = (u32)result_31;
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					private_2[slot_5] = bucket_4;
+					u64 result_35 = result_23;
+					CHECK(((u64)slot_6) < 2048ull, 25, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_35;
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-				CHECK(((u64)slot_6) < 2048ull, 20, slot_6, 2048ll);
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				CHECK(((u64)slot_7) < 2048ull, 21, slot_7, 2048ll);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 result_32 = sum_1;
-		before_1 = 0u;
-		total_1 = result_32;
-		u32 result_33 = before_1;
-		u32 start_2 = result_33;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-		if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				CHECK(((u64)slot_8) < 2048ull, 22, slot_8, 2048ll);
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				CHECK(((u64)slot_8) < 2048ull, 23, slot_8, 2048ll);
-				CHECK(((u64)slot_8) < 2048ull, 24, slot_8, 2048ll);
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		}
-		if (0ll < args.p_.Positions_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+		if (0ll < result_rows_1) {
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					private_3[slot_7] = shared_1[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 26, slot_9, 2048ll);
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_11) < ((u64)args.p_.Positions_.len), 27, i_11, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					CHECK(((u64)slot_7) < 2048ull, 26, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
+					private_3[slot_7] = shared_1[slot_7];
+				}
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					CHECK(((u64)slot_8) < 2048ull, 28, slot_8, 2048ll);
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			}
+			u32 result_36 = sum_1;
+			before_1 = 0u;
+			total_1 = result_36;
+			u32 result_37 = before_1;
+			u32 start_2 = result_37;
+			{
+				b8 result_38 = 0ll < result_ids_1;
+				if (!result_38) {
+					goto done_5;
+				}
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						CHECK(((u64)slot_9) < 2048ull, 29, slot_9, 2048ll);
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						CHECK(((u64)slot_9) < 2048ull, 30, slot_9, 2048ll);
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				}
+			} done_5:;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
+					CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			}
+		}
+		if (0ll < args.p_.Positions_.len) {
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 4, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_10 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 36, slot_11, 2048ll);
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
 				}
 			}
 		}
@@ -758,174 +804,348 @@ SURI_FN void kernel0(const struct240_601c1270 args, suri_control *suri_state, ch
 		{
 			for (;;) {
 				if (!(first_2 <= result_rows_1)) {
-					goto done_5;
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
-				i64 i_12 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_12) <= ((u64)args.cells_), 28, i_12, args.cells_);
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
+				i64 result_40 = (i64)((u32)n_4);
+				if (0ll < first_2) {
+					i64 result_41 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_41, result_40 | 1ll);
+					i64 result_42 = (i64)((u32)n_5);
+					CHECK(((u64)result_42) <= ((u64)shared_cap_1), 7, result_42, shared_cap_1);
+					for (i64 cell_2 = 0ll; cell_2 < result_42; cell_2++) {
+						shared_2[cell_2] = 0u;
+					}
+				}
+				i64 i_12 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_12) <= ((u64)args.ids_.len), 37, i_12, args.ids_.len);
 				u32 first_3 = (u32)first_2;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = 0ll; cell_1 < i_12; cell_1++) {
-					shared_2[cell_1] = 0;
-				}
+				u32 rows_2 = (u32)result_40;
+				ptr_u32 next_data_1 = args.ids_.data + i_12;
+				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						private_3[slot_12] = 4294967295u;
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						CHECK(((u64)slot_10) < 2048ull, 30, slot_10, 2048ll);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						CHECK(((u64)slot_12) < 2048ull, 38, slot_12, 2048ll);
+						private_3[slot_12] = 4294967295u;
+						CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				}
-				i64 first_4 = first_2;
+				i64 end_2 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				}
+				i64 i_21 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						CHECK(((u64)i_22) < 2048ull, 43, i_22, 2048ll);
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				}
+				i64 n_6 = first_2;
+				i64 result_54 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_4));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = 0ll; bucket_5 < args.p_.Buckets_; bucket_5++) {
-							i64 i_14 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_14) <= ((u64)args.cells_), 32, i_14, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_14;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_14);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							if (((((((u64)MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len)) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) && (((u64)ADD(i64, result_firstRow_1, first_4)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))))) {
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									ptr_i32 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									x_data_3[i_16] = x_data_2[r_3];
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_40, SUB(i64, result_rows_1, result_54));
+					i64 result_55 = (i64)((u32)n_7);
+					if (result_40 < 8ll) {
+						i64 result_56 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = 0ll; bucket_3 < result_56; bucket_3++) {
+							i64 result_57 = (i64)((u32)bucket_3);
+							i64 i_24 = MUL(i64, result_57, result_40 | 1ll);
+							CHECK(((u64)i_24) <= ((u64)shared_len_1), 44, i_24, shared_len_1);
+							ptr_u32 x_data_6 = shared_2 + i_24;
+							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
+							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
+							u32 sum_2 = 0u;
+							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									ptr_i32 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									x_data_7[i_26] = (i32)x_data_6[r_3];
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							} else {
 								ROLLED
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									CHECK(((u64)i_15) <= ((u64)args.lengths_.len), 34, i_15, args.lengths_.len);
-									ptr_i32 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-									CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									CHECK(((u64)i_16) < ((u64)rows_3), 37, i_16, rows_3);
-									x_data_3[i_16] = x_data_2[r_3];
-									CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 46, i_25, args.lengths_.len);
+									ptr_i32 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									CHECK(((u64)result_58) <= ((u64)x_cap_7), 47, result_58, x_cap_7);
+									CHECK(((u64)r_3) < ((u64)result_40), 48, r_3, result_40);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									CHECK(((u64)i_26) < ((u64)result_58), 49, i_26, result_58);
+									x_data_7[i_26] = (i32)x_data_6[r_3];
+									CHECK(((u64)r_3) < ((u64)result_40), 50, r_3, result_40);
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_55) <= ((u64)result_40), 51, result_55, result_40);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_6 + result_55;
+							i64 open_len_1 = SUB(i64, result_40, result_55);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_17 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_17) < ((u64)args.p_.Open_.len), 41, i_17, args.p_.Open_.len);
-								args.p_.Open_.data[i_17] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_60 = (i64)((u32)k_1);
+								i64 result_61 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_27 = ADD(i64, MUL(i64, result_60, result_61), bucket_3);
+								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 53, i_27, args.p_.Open_.len);
+								args.p_.Open_.data[i_27] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_36 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, bucket_5, result_36), k_1);
-							CHECK(((u64)i_18) < ((u64)args.p_.Starts_.len), 43, i_18, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_18;
-							if (0ll < first_4) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_62 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_63 = (i64)((u32)n_9);
+							i64 i_28 = ADD(i64, MUL(i64, result_62, result_63), k_1);
+							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 55, i_28, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
+							if (0ll < result_54) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_6;
+						goto done_7;
 					}
-					for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-						i64 i_19 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_19) <= ((u64)args.cells_), 44, i_19, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_19;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_19);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_20 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_20) <= ((u64)args.lengths_.len), 34, i_20, args.lengths_.len);
-						ptr_i32 x_data_5 = args.lengths_.data + i_20;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_20);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_21 = ADD(i64, result_firstRow_1, first_4);
-						CHECK(((u64)i_21) <= ((u64)rows_4), 46, i_21, rows_4);
-						ptr_i32 x_data_6 = x_data_5 + i_21;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_21);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						if (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1)) {
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								x_data_6[r_4] = x_data_4[r_4];
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
-						} else {
-							ROLLED
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-								x_data_6[r_4] = x_data_4[r_4];
-								CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
+					i64 result_64 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = 0ll; bucket_4 < result_64; bucket_4++) {
+						i64 result_65 = (i64)((u32)bucket_4);
+						i64 i_29 = MUL(i64, result_65, result_40 | 1ll);
+						CHECK(((u64)i_29) <= ((u64)shared_len_1), 56, i_29, shared_len_1);
+						ptr_u32 x_data_8 = shared_2 + i_29;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_29);
+						CHECK(((u64)result_40) <= ((u64)x_cap_8), 57, result_40, x_cap_8);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_66 = (i64)((u32)n_10);
+						i64 result_67 = (i64)((u32)bucket_4);
+						i64 i_30 = MUL(i64, result_67, result_66);
+						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 46, i_30, args.lengths_.len);
+						ptr_i32 x_data_9 = args.lengths_.data + i_30;
+						i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_30);
+						CHECK(((u64)result_66) <= ((u64)x_cap_9), 47, result_66, x_cap_9);
+						CHECK(((u64)result_55) <= ((u64)x_cap_8), 58, result_55, x_cap_8);
+						i64 i_31 = ADD(i64, result_firstRow_1, result_54);
+						CHECK(((u64)i_31) <= ((u64)result_66), 59, i_31, result_66);
+						ptr_i32 x_data_10 = x_data_9 + i_31;
+						i64 x_cap_10 = SUB(i64, x_cap_9, i_31);
+						CHECK(((u64)result_55) <= ((u64)x_cap_10), 60, result_55, x_cap_10);
+						for (i64 r_4 = 0ll; r_4 < result_55; r_4++) {
+							x_data_10[r_4] = (i32)x_data_8[r_4];
+							sum_4 = sum_4 + x_data_8[r_4];
 						}
-						i32 result_37 = sum_4;
-						sum_4 = result_37;
-						CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-						i32 sum_5 = sum_4;
-						ptr_i32 open_data_2 = x_data_4 + ended_1;
-						i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_68 = sum_4;
+						sum_4 = result_68;
+						CHECK(((u64)result_55) <= ((u64)result_40), 61, result_55, result_40);
+						u32 sum_5 = sum_4;
+						ptr_u32 open_data_2 = x_data_8 + result_55;
+						i64 open_len_2 = SUB(i64, result_40, result_55);
 						if (0ll < open_len_2) {
-							CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-							i64 i_22 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-							CHECK(((u64)i_22) < ((u64)args.p_.Open_.len), 41, i_22, args.p_.Open_.len);
-							args.p_.Open_.data[i_22] = *open_data_2;
-							CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-							sum_5 = ADD(i32, sum_5, *open_data_2);
+							i64 result_69 = (i64)((u32)k_1);
+							i64 result_70 = (i64)args.p_.Buckets_;
+							CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+							i64 i_32 = ADD(i64, MUL(i64, result_69, result_70), bucket_4);
+							CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 53, i_32, args.p_.Open_.len);
+							args.p_.Open_.data[i_32] = *open_data_2;
+							CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+							sum_5 = sum_5 + (*open_data_2);
 						}
-						i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_23 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-						CHECK(((u64)i_23) < ((u64)args.p_.Starts_.len), 43, i_23, args.p_.Starts_.len);
-						ptr_u32 count_2 = args.p_.Starts_.data + i_23;
-						if (0ll < first_4) {
-							sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+						i64 result_71 = (i64)((u32)bucket_4);
+						i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_72 = (i64)((u32)n_11);
+						i64 i_33 = ADD(i64, MUL(i64, result_71, result_72), k_1);
+						CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 55, i_33, args.p_.Starts_.len);
+						ptr_u32 count_2 = args.p_.Starts_.data + i_33;
+						if (0ll < result_54) {
+							sum_5 = sum_5 + (*count_2);
 						}
-						*count_2 = (u32)sum_5;
+						*count_2 = sum_5;
 					}
-				} done_6:;
-				first_2 = ADD(i64, first_2, args.span_);
+				} done_7:;
+				i64 result_73 = (i64)((u32)args.span_);
+				first_2 = ADD(i64, first_2, result_73);
 			}
-		} done_5:;
+		} done_6:;
 	}
 }
-SURI_ENTRIES(kernel0, struct240_601c1270)
+SURI_ENTRIES(kernel0, struct240_1908ad26)
 
 // Kernel kernels.countBuckets[uint32, int64]
-SURI_FN void kernel1(const struct240_01ebe401 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -935,341 +1155,379 @@ SURI_FN void kernel1(const struct240_01ebe401 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 3, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		}
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				CHECK(((u64)i_6) < 2048ull, 5, i_6, 2048ll);
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))) < ((u64)args.p_.RowStarts_.len)) && (((u64)ADD(i64, result_firstRow_1, 1ll)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))))) {
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				CHECK(((u64)i_7) < ((u64)args.p_.RowStarts_.len), 7, i_7, args.p_.RowStarts_.len);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				shared_1[slot_2] = 0u;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 9, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 10, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				CHECK(((u64)slot_2) < 2048ull, 6, slot_2, 2048ll);
+				shared_1[slot_2] = 0u;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
+		i64 result_2 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_2, rows_1 | 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) <= ((u64)shared_cap_1), 7, result_3, shared_cap_1);
+		for (i64 cell_1 = 0ll; cell_1 < result_3; cell_1++) {
+			shared_2[cell_1] = 0u;
+		}
+		i64 i_5 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_5) <= ((u64)args.p_.RowStarts_.len), 8, i_5, args.p_.RowStarts_.len);
+		ptr_i32 x_data_2 = args.p_.RowStarts_.data + i_5;
+		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, i_5);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_2), 9, result_rows_1, x_cap_2);
+		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
+			u32 i_6 = ((u32)x_data_2[r_1]) - ((u32)result_firstID_1);
+			if (i_6 < ((u32)result_ids_1)) {
+				i64 i_7 = (i64)i_6;
+				CHECK(((u64)i_7) < 2048ull, 10, i_7, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_7;
+				u32 result_4 = *p_1;
+				*p_1 = result_4 + 1u;
+			}
+		}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					private_2[slot_4] = result_6;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					u32 x_1 = private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
+					private_2[slot_4] = result_6;
 				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_1;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_1;
 						} done_1:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						private_2[slot_5] = (u32)result_21;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 18, slot_5, 2048ll);
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_2;
 						} done_2:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						CHECK(((u64)slot_5) < 2048ull, 19, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_21;
 					}
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
-					u32 id_2 = private_1[slot_5];
-					u64 bucket_3 = 0ull;
-					u64 result_19 = 0ull;
+				i64 result_22 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_22) <= ((u64)x_cap_3), 21, result_22, x_cap_3);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 22, slot_6, 2048ll);
+					u32 id_2 = private_1[slot_6];
+					u64 bucket_2 = 0ull;
+					u64 result_23 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_20 = 0ull;
+					u64 result_24 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_21 = suri_mul_high(x_3, r_2.blocks_.magic_);
-							u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(x_3 - result_21, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_22;
-							u64 result_23 = quotient_4;
-							u64 result_24 = x_3 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_23;
-							bucket_3 = result_24;
+							u64 result_25 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_4 - result_25, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_26;
+							u64 result_27 = quotient_4;
+							u64 result_28 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_27;
+							bucket_2 = result_28;
 							if (!r_2.scaled_) {
-								u64 result_25 = bucket_3;
-								u64 result_26 = local_2;
-								result_19 = result_25;
-								result_20 = result_26;
+								u64 result_29 = bucket_2;
+								u64 result_30 = local_2;
+								result_23 = result_29;
+								result_24 = result_30;
 								goto done_3;
 							}
-							u64 x_4 = (u64)((u32)(bucket_3 * r_2.limit_));
-							u64 result_27 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_4 - result_27, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_28;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
+							u64 result_31 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_5 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_32;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_22;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
+								if (!(1u < n_3)) {
 									goto done_4;
 								}
-								i64 i_9 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 17, i_9, args.p_.Buckets_);
-								if (x_data_1[i_9] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_8 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_8) < ((u64)result_22), 23, i_8, result_22);
+								if (x_data_3[i_8] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_4:;
 						if (!r_2.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_2 = point_1 - x_data_1[last_1];
+							i64 i_9 = (i64)last_1;
+							CHECK(((u64)i_9) < ((u64)result_22), 24, i_9, result_22);
+							local_2 = point_1 - x_data_3[i_9];
 						}
-						u64 result_29 = (u64)last_1;
-						u64 result_30 = local_2;
-						result_19 = result_29;
-						result_20 = result_30;
+						u64 result_33 = (u64)last_1;
+						u64 result_34 = local_2;
+						result_23 = result_33;
+						result_24 = result_34;
 						goto done_3;
 					} done_3:;
-					u64 result_31 = result_19;
-					u32 bucket_4 = (u32)result_31;
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					private_2[slot_5] = bucket_4;
+					u64 result_35 = result_23;
+					CHECK(((u64)slot_6) < 2048ull, 25, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_35;
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-				CHECK(((u64)slot_6) < 2048ull, 20, slot_6, 2048ll);
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				CHECK(((u64)slot_7) < 2048ull, 21, slot_7, 2048ll);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 result_32 = sum_1;
-		before_1 = 0u;
-		total_1 = result_32;
-		u32 result_33 = before_1;
-		u32 start_2 = result_33;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-		if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				CHECK(((u64)slot_8) < 2048ull, 22, slot_8, 2048ll);
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				CHECK(((u64)slot_8) < 2048ull, 23, slot_8, 2048ll);
-				CHECK(((u64)slot_8) < 2048ull, 24, slot_8, 2048ll);
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		}
-		if (0ll < args.p_.Positions_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+		if (0ll < result_rows_1) {
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					private_3[slot_7] = shared_1[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 26, slot_9, 2048ll);
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_11) < ((u64)args.p_.Positions_.len), 27, i_11, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					CHECK(((u64)slot_7) < 2048ull, 26, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
+					private_3[slot_7] = shared_1[slot_7];
+				}
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					CHECK(((u64)slot_8) < 2048ull, 28, slot_8, 2048ll);
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			}
+			u32 result_36 = sum_1;
+			before_1 = 0u;
+			total_1 = result_36;
+			u32 result_37 = before_1;
+			u32 start_2 = result_37;
+			{
+				b8 result_38 = 0ll < result_ids_1;
+				if (!result_38) {
+					goto done_5;
+				}
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						CHECK(((u64)slot_9) < 2048ull, 29, slot_9, 2048ll);
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						CHECK(((u64)slot_9) < 2048ull, 30, slot_9, 2048ll);
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				}
+			} done_5:;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
+					CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			}
+		}
+		if (0ll < args.p_.Positions_.len) {
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 4, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_10 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 36, slot_11, 2048ll);
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
 				}
 			}
 		}
@@ -1277,174 +1535,348 @@ SURI_FN void kernel1(const struct240_01ebe401 args, suri_control *suri_state, ch
 		{
 			for (;;) {
 				if (!(first_2 <= result_rows_1)) {
-					goto done_5;
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
-				i64 i_12 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_12) <= ((u64)args.cells_), 28, i_12, args.cells_);
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
+				i64 result_40 = (i64)((u32)n_4);
+				if (0ll < first_2) {
+					i64 result_41 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_41, result_40 | 1ll);
+					i64 result_42 = (i64)((u32)n_5);
+					CHECK(((u64)result_42) <= ((u64)shared_cap_1), 7, result_42, shared_cap_1);
+					for (i64 cell_2 = 0ll; cell_2 < result_42; cell_2++) {
+						shared_2[cell_2] = 0u;
+					}
+				}
+				i64 i_12 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_12) <= ((u64)args.ids_.len), 37, i_12, args.ids_.len);
 				u32 first_3 = (u32)first_2;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = 0ll; cell_1 < i_12; cell_1++) {
-					shared_2[cell_1] = 0;
-				}
+				u32 rows_2 = (u32)result_40;
+				ptr_u32 next_data_1 = args.ids_.data + i_12;
+				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						private_3[slot_12] = 4294967295u;
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						CHECK(((u64)slot_10) < 2048ull, 30, slot_10, 2048ll);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						CHECK(((u64)slot_12) < 2048ull, 38, slot_12, 2048ll);
+						private_3[slot_12] = 4294967295u;
+						CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				}
-				i64 first_4 = first_2;
+				i64 end_2 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				}
+				i64 i_21 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						CHECK(((u64)i_22) < 2048ull, 43, i_22, 2048ll);
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				}
+				i64 n_6 = first_2;
+				i64 result_54 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_4));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = 0ll; bucket_5 < args.p_.Buckets_; bucket_5++) {
-							i64 i_14 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_14) <= ((u64)args.cells_), 32, i_14, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_14;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_14);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							if (((((((u64)MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len)) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) && (((u64)ADD(i64, result_firstRow_1, first_4)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))))) {
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									ptr_i64 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									x_data_3[i_16] = (i64)x_data_2[r_3];
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_40, SUB(i64, result_rows_1, result_54));
+					i64 result_55 = (i64)((u32)n_7);
+					if (result_40 < 8ll) {
+						i64 result_56 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = 0ll; bucket_3 < result_56; bucket_3++) {
+							i64 result_57 = (i64)((u32)bucket_3);
+							i64 i_24 = MUL(i64, result_57, result_40 | 1ll);
+							CHECK(((u64)i_24) <= ((u64)shared_len_1), 44, i_24, shared_len_1);
+							ptr_u32 x_data_6 = shared_2 + i_24;
+							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
+							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
+							u32 sum_2 = 0u;
+							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									ptr_i64 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									x_data_7[i_26] = (i64)x_data_6[r_3];
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							} else {
 								ROLLED
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									CHECK(((u64)i_15) <= ((u64)args.lengths_.len), 34, i_15, args.lengths_.len);
-									ptr_i64 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-									CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									CHECK(((u64)i_16) < ((u64)rows_3), 37, i_16, rows_3);
-									x_data_3[i_16] = (i64)x_data_2[r_3];
-									CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 46, i_25, args.lengths_.len);
+									ptr_i64 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									CHECK(((u64)result_58) <= ((u64)x_cap_7), 47, result_58, x_cap_7);
+									CHECK(((u64)r_3) < ((u64)result_40), 48, r_3, result_40);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									CHECK(((u64)i_26) < ((u64)result_58), 49, i_26, result_58);
+									x_data_7[i_26] = (i64)x_data_6[r_3];
+									CHECK(((u64)r_3) < ((u64)result_40), 50, r_3, result_40);
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_55) <= ((u64)result_40), 51, result_55, result_40);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_6 + result_55;
+							i64 open_len_1 = SUB(i64, result_40, result_55);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_17 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_17) < ((u64)args.p_.Open_.len), 41, i_17, args.p_.Open_.len);
-								args.p_.Open_.data[i_17] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_60 = (i64)((u32)k_1);
+								i64 result_61 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_27 = ADD(i64, MUL(i64, result_60, result_61), bucket_3);
+								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 53, i_27, args.p_.Open_.len);
+								args.p_.Open_.data[i_27] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_36 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, bucket_5, result_36), k_1);
-							CHECK(((u64)i_18) < ((u64)args.p_.Starts_.len), 43, i_18, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_18;
-							if (0ll < first_4) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_62 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_63 = (i64)((u32)n_9);
+							i64 i_28 = ADD(i64, MUL(i64, result_62, result_63), k_1);
+							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 55, i_28, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
+							if (0ll < result_54) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_6;
+						goto done_7;
 					}
-					for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-						i64 i_19 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_19) <= ((u64)args.cells_), 44, i_19, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_19;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_19);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_20 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_20) <= ((u64)args.lengths_.len), 34, i_20, args.lengths_.len);
-						ptr_i64 x_data_5 = args.lengths_.data + i_20;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_20);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_21 = ADD(i64, result_firstRow_1, first_4);
-						CHECK(((u64)i_21) <= ((u64)rows_4), 46, i_21, rows_4);
-						ptr_i64 x_data_6 = x_data_5 + i_21;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_21);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						if (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1)) {
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								x_data_6[r_4] = (i64)x_data_4[r_4];
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
-						} else {
-							ROLLED
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-								x_data_6[r_4] = (i64)x_data_4[r_4];
-								CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
+					i64 result_64 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = 0ll; bucket_4 < result_64; bucket_4++) {
+						i64 result_65 = (i64)((u32)bucket_4);
+						i64 i_29 = MUL(i64, result_65, result_40 | 1ll);
+						CHECK(((u64)i_29) <= ((u64)shared_len_1), 56, i_29, shared_len_1);
+						ptr_u32 x_data_8 = shared_2 + i_29;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_29);
+						CHECK(((u64)result_40) <= ((u64)x_cap_8), 57, result_40, x_cap_8);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_66 = (i64)((u32)n_10);
+						i64 result_67 = (i64)((u32)bucket_4);
+						i64 i_30 = MUL(i64, result_67, result_66);
+						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 46, i_30, args.lengths_.len);
+						ptr_i64 x_data_9 = args.lengths_.data + i_30;
+						i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_30);
+						CHECK(((u64)result_66) <= ((u64)x_cap_9), 47, result_66, x_cap_9);
+						CHECK(((u64)result_55) <= ((u64)x_cap_8), 58, result_55, x_cap_8);
+						i64 i_31 = ADD(i64, result_firstRow_1, result_54);
+						CHECK(((u64)i_31) <= ((u64)result_66), 59, i_31, result_66);
+						ptr_i64 x_data_10 = x_data_9 + i_31;
+						i64 x_cap_10 = SUB(i64, x_cap_9, i_31);
+						CHECK(((u64)result_55) <= ((u64)x_cap_10), 60, result_55, x_cap_10);
+						for (i64 r_4 = 0ll; r_4 < result_55; r_4++) {
+							x_data_10[r_4] = (i64)x_data_8[r_4];
+							sum_4 = sum_4 + x_data_8[r_4];
 						}
-						i32 result_37 = sum_4;
-						sum_4 = result_37;
-						CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-						i32 sum_5 = sum_4;
-						ptr_i32 open_data_2 = x_data_4 + ended_1;
-						i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_68 = sum_4;
+						sum_4 = result_68;
+						CHECK(((u64)result_55) <= ((u64)result_40), 61, result_55, result_40);
+						u32 sum_5 = sum_4;
+						ptr_u32 open_data_2 = x_data_8 + result_55;
+						i64 open_len_2 = SUB(i64, result_40, result_55);
 						if (0ll < open_len_2) {
-							CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-							i64 i_22 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-							CHECK(((u64)i_22) < ((u64)args.p_.Open_.len), 41, i_22, args.p_.Open_.len);
-							args.p_.Open_.data[i_22] = *open_data_2;
-							CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-							sum_5 = ADD(i32, sum_5, *open_data_2);
+							i64 result_69 = (i64)((u32)k_1);
+							i64 result_70 = (i64)args.p_.Buckets_;
+							CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+							i64 i_32 = ADD(i64, MUL(i64, result_69, result_70), bucket_4);
+							CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 53, i_32, args.p_.Open_.len);
+							args.p_.Open_.data[i_32] = *open_data_2;
+							CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+							sum_5 = sum_5 + (*open_data_2);
 						}
-						i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_23 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-						CHECK(((u64)i_23) < ((u64)args.p_.Starts_.len), 43, i_23, args.p_.Starts_.len);
-						ptr_u32 count_2 = args.p_.Starts_.data + i_23;
-						if (0ll < first_4) {
-							sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+						i64 result_71 = (i64)((u32)bucket_4);
+						i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_72 = (i64)((u32)n_11);
+						i64 i_33 = ADD(i64, MUL(i64, result_71, result_72), k_1);
+						CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 55, i_33, args.p_.Starts_.len);
+						ptr_u32 count_2 = args.p_.Starts_.data + i_33;
+						if (0ll < result_54) {
+							sum_5 = sum_5 + (*count_2);
 						}
-						*count_2 = (u32)sum_5;
+						*count_2 = sum_5;
 					}
-				} done_6:;
-				first_2 = ADD(i64, first_2, args.span_);
+				} done_7:;
+				i64 result_73 = (i64)((u32)args.span_);
+				first_2 = ADD(i64, first_2, result_73);
 			}
-		} done_5:;
+		} done_6:;
 	}
 }
-SURI_ENTRIES(kernel1, struct240_01ebe401)
+SURI_ENTRIES(kernel1, struct240_78ff5b57)
 
 // Kernel kernels.countBuckets[uint64, int32]
-SURI_FN void kernel2(const struct240_dda8e076 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -1454,341 +1886,379 @@ SURI_FN void kernel2(const struct240_dda8e076 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 3, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		}
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				CHECK(((u64)i_6) < 2048ull, 5, i_6, 2048ll);
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))) < ((u64)args.p_.RowStarts_.len)) && (((u64)ADD(i64, result_firstRow_1, 1ll)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))))) {
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				CHECK(((u64)i_7) < ((u64)args.p_.RowStarts_.len), 7, i_7, args.p_.RowStarts_.len);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
+				shared_1[slot_2] = 0u;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 9, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 10, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
+				CHECK(((u64)slot_2) < 2048ull, 6, slot_2, 2048ll);
+				shared_1[slot_2] = 0u;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
+		i64 result_2 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_2, rows_1 | 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) <= ((u64)shared_cap_1), 7, result_3, shared_cap_1);
+		for (i64 cell_1 = 0ll; cell_1 < result_3; cell_1++) {
+			shared_2[cell_1] = 0u;
+		}
+		i64 i_5 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_5) <= ((u64)args.p_.RowStarts_.len), 8, i_5, args.p_.RowStarts_.len);
+		ptr_i32 x_data_2 = args.p_.RowStarts_.data + i_5;
+		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, i_5);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_2), 9, result_rows_1, x_cap_2);
+		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
+			u32 i_6 = ((u32)x_data_2[r_1]) - ((u32)result_firstID_1);
+			if (i_6 < ((u32)result_ids_1)) {
+				i64 i_7 = (i64)i_6;
+				CHECK(((u64)i_7) < 2048ull, 10, i_7, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_7;
+				u32 result_4 = *p_1;
+				*p_1 = result_4 + 1u;
+			}
+		}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = (u32)private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					private_2[slot_4] = result_6;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					u32 x_1 = (u32)private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
+					private_2[slot_4] = result_6;
 				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_1;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_1;
 						} done_1:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						private_2[slot_5] = (u32)result_21;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 18, slot_5, 2048ll);
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_2;
 						} done_2:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						CHECK(((u64)slot_5) < 2048ull, 19, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_21;
 					}
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
-					u64 id_2 = private_1[slot_5];
-					u64 bucket_3 = 0ull;
-					u64 result_19 = 0ull;
+				i64 result_22 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_22) <= ((u64)x_cap_3), 21, result_22, x_cap_3);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 22, slot_6, 2048ll);
+					u64 id_2 = private_1[slot_6];
+					u64 bucket_2 = 0ull;
+					u64 result_23 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_20 = 0ull;
+					u64 result_24 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_21 = suri_mul_high(x_3, r_2.blocks_.magic_);
-							u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(x_3 - result_21, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_22;
-							u64 result_23 = quotient_4;
-							u64 result_24 = x_3 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_23;
-							bucket_3 = result_24;
+							u64 result_25 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_4 - result_25, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_26;
+							u64 result_27 = quotient_4;
+							u64 result_28 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_27;
+							bucket_2 = result_28;
 							if (!r_2.scaled_) {
-								u64 result_25 = bucket_3;
-								u64 result_26 = local_2;
-								result_19 = result_25;
-								result_20 = result_26;
+								u64 result_29 = bucket_2;
+								u64 result_30 = local_2;
+								result_23 = result_29;
+								result_24 = result_30;
 								goto done_3;
 							}
-							u64 x_4 = bucket_3 * r_2.limit_;
-							u64 result_27 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_4 - result_27, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_28;
+							u64 x_5 = bucket_2 * r_2.limit_;
+							u64 result_31 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_5 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_32;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_22;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
+								if (!(1u < n_3)) {
 									goto done_4;
 								}
-								i64 i_9 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 17, i_9, args.p_.Buckets_);
-								if (x_data_1[i_9] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_8 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_8) < ((u64)result_22), 23, i_8, result_22);
+								if (x_data_3[i_8] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_4:;
 						if (!r_2.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_2 = point_1 - x_data_1[last_1];
+							i64 i_9 = (i64)last_1;
+							CHECK(((u64)i_9) < ((u64)result_22), 24, i_9, result_22);
+							local_2 = point_1 - x_data_3[i_9];
 						}
-						u64 result_29 = (u64)last_1;
-						u64 result_30 = local_2;
-						result_19 = result_29;
-						result_20 = result_30;
+						u64 result_33 = (u64)last_1;
+						u64 result_34 = local_2;
+						result_23 = result_33;
+						result_24 = result_34;
 						goto done_3;
 					} done_3:;
-					u64 result_31 = result_19;
-					u32 bucket_4 = (u32)result_31;
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					private_2[slot_5] = bucket_4;
+					u64 result_35 = result_23;
+					CHECK(((u64)slot_6) < 2048ull, 25, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_35;
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-				CHECK(((u64)slot_6) < 2048ull, 20, slot_6, 2048ll);
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				CHECK(((u64)slot_7) < 2048ull, 21, slot_7, 2048ll);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 result_32 = sum_1;
-		before_1 = 0u;
-		total_1 = result_32;
-		u32 result_33 = before_1;
-		u32 start_2 = result_33;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-		if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				CHECK(((u64)slot_8) < 2048ull, 22, slot_8, 2048ll);
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				CHECK(((u64)slot_8) < 2048ull, 23, slot_8, 2048ll);
-				CHECK(((u64)slot_8) < 2048ull, 24, slot_8, 2048ll);
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		}
-		if (0ll < args.p_.Positions_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+		if (0ll < result_rows_1) {
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					private_3[slot_7] = shared_1[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 26, slot_9, 2048ll);
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_11) < ((u64)args.p_.Positions_.len), 27, i_11, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					CHECK(((u64)slot_7) < 2048ull, 26, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
+					private_3[slot_7] = shared_1[slot_7];
+				}
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					CHECK(((u64)slot_8) < 2048ull, 28, slot_8, 2048ll);
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			}
+			u32 result_36 = sum_1;
+			before_1 = 0u;
+			total_1 = result_36;
+			u32 result_37 = before_1;
+			u32 start_2 = result_37;
+			{
+				b8 result_38 = 0ll < result_ids_1;
+				if (!result_38) {
+					goto done_5;
+				}
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						CHECK(((u64)slot_9) < 2048ull, 29, slot_9, 2048ll);
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						CHECK(((u64)slot_9) < 2048ull, 30, slot_9, 2048ll);
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				}
+			} done_5:;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
+					CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			}
+		}
+		if (0ll < args.p_.Positions_.len) {
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 4, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_10 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 36, slot_11, 2048ll);
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
 				}
 			}
 		}
@@ -1796,174 +2266,348 @@ SURI_FN void kernel2(const struct240_dda8e076 args, suri_control *suri_state, ch
 		{
 			for (;;) {
 				if (!(first_2 <= result_rows_1)) {
-					goto done_5;
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
-				i64 i_12 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_12) <= ((u64)args.cells_), 28, i_12, args.cells_);
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
+				i64 result_40 = (i64)((u32)n_4);
+				if (0ll < first_2) {
+					i64 result_41 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_41, result_40 | 1ll);
+					i64 result_42 = (i64)((u32)n_5);
+					CHECK(((u64)result_42) <= ((u64)shared_cap_1), 7, result_42, shared_cap_1);
+					for (i64 cell_2 = 0ll; cell_2 < result_42; cell_2++) {
+						shared_2[cell_2] = 0u;
+					}
+				}
+				i64 i_12 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_12) <= ((u64)args.ids_.len), 37, i_12, args.ids_.len);
 				u32 first_3 = (u32)first_2;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = 0ll; cell_1 < i_12; cell_1++) {
-					shared_2[cell_1] = 0;
-				}
+				u32 rows_2 = (u32)result_40;
+				ptr_u64 next_data_1 = args.ids_.data + i_12;
+				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						private_3[slot_12] = 4294967295u;
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						CHECK(((u64)slot_10) < 2048ull, 30, slot_10, 2048ll);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						CHECK(((u64)slot_12) < 2048ull, 38, slot_12, 2048ll);
+						private_3[slot_12] = 4294967295u;
+						CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				}
-				i64 first_4 = first_2;
+				i64 end_2 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				}
+				i64 i_21 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						CHECK(((u64)i_22) < 2048ull, 43, i_22, 2048ll);
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				}
+				i64 n_6 = first_2;
+				i64 result_54 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_4));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = 0ll; bucket_5 < args.p_.Buckets_; bucket_5++) {
-							i64 i_14 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_14) <= ((u64)args.cells_), 32, i_14, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_14;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_14);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							if (((((((u64)MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len)) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) && (((u64)ADD(i64, result_firstRow_1, first_4)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))))) {
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									ptr_i32 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									x_data_3[i_16] = x_data_2[r_3];
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_40, SUB(i64, result_rows_1, result_54));
+					i64 result_55 = (i64)((u32)n_7);
+					if (result_40 < 8ll) {
+						i64 result_56 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = 0ll; bucket_3 < result_56; bucket_3++) {
+							i64 result_57 = (i64)((u32)bucket_3);
+							i64 i_24 = MUL(i64, result_57, result_40 | 1ll);
+							CHECK(((u64)i_24) <= ((u64)shared_len_1), 44, i_24, shared_len_1);
+							ptr_u32 x_data_6 = shared_2 + i_24;
+							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
+							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
+							u32 sum_2 = 0u;
+							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									ptr_i32 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									x_data_7[i_26] = (i32)x_data_6[r_3];
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							} else {
 								ROLLED
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									CHECK(((u64)i_15) <= ((u64)args.lengths_.len), 34, i_15, args.lengths_.len);
-									ptr_i32 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-									CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									CHECK(((u64)i_16) < ((u64)rows_3), 37, i_16, rows_3);
-									x_data_3[i_16] = x_data_2[r_3];
-									CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 46, i_25, args.lengths_.len);
+									ptr_i32 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									CHECK(((u64)result_58) <= ((u64)x_cap_7), 47, result_58, x_cap_7);
+									CHECK(((u64)r_3) < ((u64)result_40), 48, r_3, result_40);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									CHECK(((u64)i_26) < ((u64)result_58), 49, i_26, result_58);
+									x_data_7[i_26] = (i32)x_data_6[r_3];
+									CHECK(((u64)r_3) < ((u64)result_40), 50, r_3, result_40);
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_55) <= ((u64)result_40), 51, result_55, result_40);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_6 + result_55;
+							i64 open_len_1 = SUB(i64, result_40, result_55);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_17 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_17) < ((u64)args.p_.Open_.len), 41, i_17, args.p_.Open_.len);
-								args.p_.Open_.data[i_17] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_60 = (i64)((u32)k_1);
+								i64 result_61 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_27 = ADD(i64, MUL(i64, result_60, result_61), bucket_3);
+								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 53, i_27, args.p_.Open_.len);
+								args.p_.Open_.data[i_27] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_36 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, bucket_5, result_36), k_1);
-							CHECK(((u64)i_18) < ((u64)args.p_.Starts_.len), 43, i_18, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_18;
-							if (0ll < first_4) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_62 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_63 = (i64)((u32)n_9);
+							i64 i_28 = ADD(i64, MUL(i64, result_62, result_63), k_1);
+							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 55, i_28, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
+							if (0ll < result_54) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_6;
+						goto done_7;
 					}
-					for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-						i64 i_19 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_19) <= ((u64)args.cells_), 44, i_19, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_19;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_19);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_20 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_20) <= ((u64)args.lengths_.len), 34, i_20, args.lengths_.len);
-						ptr_i32 x_data_5 = args.lengths_.data + i_20;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_20);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_21 = ADD(i64, result_firstRow_1, first_4);
-						CHECK(((u64)i_21) <= ((u64)rows_4), 46, i_21, rows_4);
-						ptr_i32 x_data_6 = x_data_5 + i_21;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_21);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						if (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1)) {
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								x_data_6[r_4] = x_data_4[r_4];
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
-						} else {
-							ROLLED
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-								x_data_6[r_4] = x_data_4[r_4];
-								CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
+					i64 result_64 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = 0ll; bucket_4 < result_64; bucket_4++) {
+						i64 result_65 = (i64)((u32)bucket_4);
+						i64 i_29 = MUL(i64, result_65, result_40 | 1ll);
+						CHECK(((u64)i_29) <= ((u64)shared_len_1), 56, i_29, shared_len_1);
+						ptr_u32 x_data_8 = shared_2 + i_29;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_29);
+						CHECK(((u64)result_40) <= ((u64)x_cap_8), 57, result_40, x_cap_8);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_66 = (i64)((u32)n_10);
+						i64 result_67 = (i64)((u32)bucket_4);
+						i64 i_30 = MUL(i64, result_67, result_66);
+						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 46, i_30, args.lengths_.len);
+						ptr_i32 x_data_9 = args.lengths_.data + i_30;
+						i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_30);
+						CHECK(((u64)result_66) <= ((u64)x_cap_9), 47, result_66, x_cap_9);
+						CHECK(((u64)result_55) <= ((u64)x_cap_8), 58, result_55, x_cap_8);
+						i64 i_31 = ADD(i64, result_firstRow_1, result_54);
+						CHECK(((u64)i_31) <= ((u64)result_66), 59, i_31, result_66);
+						ptr_i32 x_data_10 = x_data_9 + i_31;
+						i64 x_cap_10 = SUB(i64, x_cap_9, i_31);
+						CHECK(((u64)result_55) <= ((u64)x_cap_10), 60, result_55, x_cap_10);
+						for (i64 r_4 = 0ll; r_4 < result_55; r_4++) {
+							x_data_10[r_4] = (i32)x_data_8[r_4];
+							sum_4 = sum_4 + x_data_8[r_4];
 						}
-						i32 result_37 = sum_4;
-						sum_4 = result_37;
-						CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-						i32 sum_5 = sum_4;
-						ptr_i32 open_data_2 = x_data_4 + ended_1;
-						i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_68 = sum_4;
+						sum_4 = result_68;
+						CHECK(((u64)result_55) <= ((u64)result_40), 61, result_55, result_40);
+						u32 sum_5 = sum_4;
+						ptr_u32 open_data_2 = x_data_8 + result_55;
+						i64 open_len_2 = SUB(i64, result_40, result_55);
 						if (0ll < open_len_2) {
-							CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-							i64 i_22 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-							CHECK(((u64)i_22) < ((u64)args.p_.Open_.len), 41, i_22, args.p_.Open_.len);
-							args.p_.Open_.data[i_22] = *open_data_2;
-							CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-							sum_5 = ADD(i32, sum_5, *open_data_2);
+							i64 result_69 = (i64)((u32)k_1);
+							i64 result_70 = (i64)args.p_.Buckets_;
+							CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+							i64 i_32 = ADD(i64, MUL(i64, result_69, result_70), bucket_4);
+							CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 53, i_32, args.p_.Open_.len);
+							args.p_.Open_.data[i_32] = *open_data_2;
+							CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+							sum_5 = sum_5 + (*open_data_2);
 						}
-						i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_23 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-						CHECK(((u64)i_23) < ((u64)args.p_.Starts_.len), 43, i_23, args.p_.Starts_.len);
-						ptr_u32 count_2 = args.p_.Starts_.data + i_23;
-						if (0ll < first_4) {
-							sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+						i64 result_71 = (i64)((u32)bucket_4);
+						i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_72 = (i64)((u32)n_11);
+						i64 i_33 = ADD(i64, MUL(i64, result_71, result_72), k_1);
+						CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 55, i_33, args.p_.Starts_.len);
+						ptr_u32 count_2 = args.p_.Starts_.data + i_33;
+						if (0ll < result_54) {
+							sum_5 = sum_5 + (*count_2);
 						}
-						*count_2 = (u32)sum_5;
+						*count_2 = sum_5;
 					}
-				} done_6:;
-				first_2 = ADD(i64, first_2, args.span_);
+				} done_7:;
+				i64 result_73 = (i64)((u32)args.span_);
+				first_2 = ADD(i64, first_2, result_73);
 			}
-		} done_5:;
+		} done_6:;
 	}
 }
-SURI_ENTRIES(kernel2, struct240_dda8e076)
+SURI_ENTRIES(kernel2, struct240_a4bc5f20)
 
 // Kernel kernels.countBuckets[uint64, int64]
-SURI_FN void kernel3(const struct240_bc5f1607 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -1973,341 +2617,379 @@ SURI_FN void kernel3(const struct240_bc5f1607 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 3, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
-			}
-		}
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 i_6 = 0ll; i_6 < result_ids_1; i_6++) {
-				CHECK(((u64)i_6) < 2048ull, 5, i_6, 2048ll);
-				shared_1[i_6] = 0u;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))) < ((u64)args.p_.RowStarts_.len)) && (((u64)ADD(i64, result_firstRow_1, 1ll)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, 1ll), SUB(i64, result_rows_1, 1ll))))) {
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-				i64 i_7 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-				CHECK(((u64)i_7) < ((u64)args.p_.RowStarts_.len), 7, i_7, args.p_.RowStarts_.len);
-				i64 i_8 = SUB(i64, (i64)args.p_.RowStarts_.data[i_7], result_firstID_1);
-				if (i_8 < result_ids_1) {
-					CHECK(((u64)i_8) < 2048ull, 6, i_8, 2048ll);
-					ptr_u32 p_1 = shared_1 + i_8;
-					u32 result_2 = *p_1;
-					*p_1 = result_2 + 1u;
-				}
-			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
+				shared_1[slot_2] = 0u;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 9, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 10, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
+				CHECK(((u64)slot_2) < 2048ull, 6, slot_2, 2048ll);
+				shared_1[slot_2] = 0u;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
+		i64 result_2 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_2, rows_1 | 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) <= ((u64)shared_cap_1), 7, result_3, shared_cap_1);
+		for (i64 cell_1 = 0ll; cell_1 < result_3; cell_1++) {
+			shared_2[cell_1] = 0u;
+		}
+		i64 i_5 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_5) <= ((u64)args.p_.RowStarts_.len), 8, i_5, args.p_.RowStarts_.len);
+		ptr_i32 x_data_2 = args.p_.RowStarts_.data + i_5;
+		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, i_5);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_2), 9, result_rows_1, x_cap_2);
+		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
+			u32 i_6 = ((u32)x_data_2[r_1]) - ((u32)result_firstID_1);
+			if (i_6 < ((u32)result_ids_1)) {
+				i64 i_7 = (i64)i_6;
+				CHECK(((u64)i_7) < 2048ull, 10, i_7, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_7;
+				u32 result_4 = *p_1;
+				*p_1 = result_4 + 1u;
+			}
+		}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = (u32)private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					private_2[slot_4] = result_6;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					u32 x_1 = (u32)private_1[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					private_2[slot_3] = result_3;
+					u32 x_2 = 2u * x_1;
+					u32 result_5 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_5, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_6 = quotient_1;
+					CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
+					private_2[slot_4] = result_6;
 				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_1;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_1;
 						} done_1:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						private_2[slot_5] = (u32)result_21;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 18, slot_5, 2048ll);
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
-						u64 result_4 = 0ull;
+						u64 result_7 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_5 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_6 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_7 = suri_shr_u64(result_6 + suri_shr_u64(id_1 - result_6, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_7;
-								u64 result_8 = quotient_2;
-								u64 result_9 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_4 = result_8;
-								result_5 = result_9;
+								u64 result_9 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_10 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_10;
+								u64 result_11 = quotient_2;
+								u64 result_12 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_7 = result_11;
+								result_8 = result_12;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_11;
-							u64 result_12 = quotient_3;
-							u64 result_13 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_13 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_14 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_14;
+							u64 result_15 = quotient_3;
+							u64 result_16 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_15;
+							bucket_1 = result_16;
 							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_14 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(x_2 - result_14, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_15;
+								u64 x_3 = bucket_1;
+								u64 result_17 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_18 = suri_shr_u64(result_17 + suri_shr_u64(x_3 - result_17, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_18;
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
-							result_4 = result_16;
-							result_5 = result_17;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_7 = result_19;
+							result_8 = result_20;
 							goto done_2;
 						} done_2:;
-						u64 result_18 = result_4;
-						u32 bucket_2 = (u32)result_18;
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						private_2[slot_4] = bucket_2;
+						u64 result_21 = result_7;
+						CHECK(((u64)slot_5) < 2048ull, 19, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_21;
 					}
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
-					u64 id_2 = private_1[slot_5];
-					u64 bucket_3 = 0ull;
-					u64 result_19 = 0ull;
+				i64 result_22 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_22) <= ((u64)x_cap_3), 21, result_22, x_cap_3);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 22, slot_6, 2048ll);
+					u64 id_2 = private_1[slot_6];
+					u64 bucket_2 = 0ull;
+					u64 result_23 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_20 = 0ull;
+					u64 result_24 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_21 = suri_mul_high(x_3, r_2.blocks_.magic_);
-							u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(x_3 - result_21, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_22;
-							u64 result_23 = quotient_4;
-							u64 result_24 = x_3 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_23;
-							bucket_3 = result_24;
+							u64 result_25 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_4 - result_25, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_26;
+							u64 result_27 = quotient_4;
+							u64 result_28 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_27;
+							bucket_2 = result_28;
 							if (!r_2.scaled_) {
-								u64 result_25 = bucket_3;
-								u64 result_26 = local_2;
-								result_19 = result_25;
-								result_20 = result_26;
+								u64 result_29 = bucket_2;
+								u64 result_30 = local_2;
+								result_23 = result_29;
+								result_24 = result_30;
 								goto done_3;
 							}
-							u64 x_4 = bucket_3 * r_2.limit_;
-							u64 result_27 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_4 - result_27, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_28;
+							u64 x_5 = bucket_2 * r_2.limit_;
+							u64 result_31 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_5 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_32;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_22;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
+								if (!(1u < n_3)) {
 									goto done_4;
 								}
-								i64 i_9 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 17, i_9, args.p_.Buckets_);
-								if (x_data_1[i_9] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_8 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_8) < ((u64)result_22), 23, i_8, result_22);
+								if (x_data_3[i_8] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_4:;
 						if (!r_2.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_2 = point_1 - x_data_1[last_1];
+							i64 i_9 = (i64)last_1;
+							CHECK(((u64)i_9) < ((u64)result_22), 24, i_9, result_22);
+							local_2 = point_1 - x_data_3[i_9];
 						}
-						u64 result_29 = (u64)last_1;
-						u64 result_30 = local_2;
-						result_19 = result_29;
-						result_20 = result_30;
+						u64 result_33 = (u64)last_1;
+						u64 result_34 = local_2;
+						result_23 = result_33;
+						result_24 = result_34;
 						goto done_3;
 					} done_3:;
-					u64 result_31 = result_19;
-					u32 bucket_4 = (u32)result_31;
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					private_2[slot_5] = bucket_4;
+					u64 result_35 = result_23;
+					CHECK(((u64)slot_6) < 2048ull, 25, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_35;
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-				CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-				CHECK(((u64)slot_6) < 2048ull, 20, slot_6, 2048ll);
-				private_3[slot_6] = shared_1[slot_6];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
-				CHECK(((u64)slot_7) < 2048ull, 21, slot_7, 2048ll);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 result_32 = sum_1;
-		before_1 = 0u;
-		total_1 = result_32;
-		u32 result_33 = before_1;
-		u32 start_2 = result_33;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-		if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < n_2; slot_8++) {
-				u32 value_1 = 0u;
-				CHECK(((u64)slot_8) < 2048ull, 22, slot_8, 2048ll);
-				value_1 = private_3[slot_8];
-				u32 result_34 = value_1;
-				u32 before_2 = start_2;
-				CHECK(((u64)slot_8) < 2048ull, 23, slot_8, 2048ll);
-				CHECK(((u64)slot_8) < 2048ull, 24, slot_8, 2048ll);
-				private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_8), args.ids_.len);
-				start_2 = start_2 + result_34;
-			}
-		}
-		if (0ll < args.p_.Positions_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+		if (0ll < result_rows_1) {
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					private_3[slot_7] = shared_1[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 26, slot_9, 2048ll);
-					i64 i_10 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_10) < ((u64)args.p_.RowStarts_.len), 25, i_10, args.p_.RowStarts_.len);
-					i64 i_11 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_11) < ((u64)args.p_.Positions_.len), 27, i_11, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_9), args.p_.RowStarts_.data[i_10]);
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					CHECK(((u64)slot_7) < 2048ull, 26, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
+					private_3[slot_7] = shared_1[slot_7];
+				}
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
+					CHECK(((u64)slot_8) < 2048ull, 28, slot_8, 2048ll);
+					sum_1 = sum_1 + private_3[slot_8];
+				}
+			}
+			u32 result_36 = sum_1;
+			before_1 = 0u;
+			total_1 = result_36;
+			u32 result_37 = before_1;
+			u32 start_2 = result_37;
+			{
+				b8 result_38 = 0ll < result_ids_1;
+				if (!result_38) {
+					goto done_5;
+				}
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+						CHECK(((u64)slot_9) < 2048ull, 29, slot_9, 2048ll);
+						u32 result_39 = private_3[slot_9];
+						u32 before_2 = start_2;
+						CHECK(((u64)slot_9) < 2048ull, 30, slot_9, 2048ll);
+						private_3[slot_9] = private_3[slot_9] + before_2;
+						start_2 = start_2 + result_39;
+					}
+				}
+			} done_5:;
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+					CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
+					CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
+				}
+			}
+		}
+		if (0ll < args.p_.Positions_.len) {
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 4, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_10 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 36, slot_11, 2048ll);
+					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
+					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_11]);
 				}
 			}
 		}
@@ -2315,172 +2997,350 @@ SURI_FN void kernel3(const struct240_bc5f1607 args, suri_control *suri_state, ch
 		{
 			for (;;) {
 				if (!(first_2 <= result_rows_1)) {
-					goto done_5;
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
-				i64 i_12 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_12) <= ((u64)args.cells_), 28, i_12, args.cells_);
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_2));
+				i64 result_40 = (i64)((u32)n_4);
+				if (0ll < first_2) {
+					i64 result_41 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_41, result_40 | 1ll);
+					i64 result_42 = (i64)((u32)n_5);
+					CHECK(((u64)result_42) <= ((u64)shared_cap_1), 7, result_42, shared_cap_1);
+					for (i64 cell_2 = 0ll; cell_2 < result_42; cell_2++) {
+						shared_2[cell_2] = 0u;
+					}
+				}
+				i64 i_12 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_12) <= ((u64)args.ids_.len), 37, i_12, args.ids_.len);
 				u32 first_3 = (u32)first_2;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = 0ll; cell_1 < i_12; cell_1++) {
-					shared_2[cell_1] = 0;
-				}
+				u32 rows_2 = (u32)result_40;
+				ptr_u64 next_data_1 = args.ids_.data + i_12;
+				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
 				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						private_3[slot_12] = 4294967295u;
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-						CHECK(((u64)slot_10) < 2048ull, 30, slot_10, 2048ll);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_3;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < 2048ull, 31, slot_10, 2048ll);
-							i64 i_13 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_13) < ((u64)i_12), 29, i_13, i_12);
-							ptr_i32 p_2 = shared_2 + i_13;
-							i32 result_35 = *p_2;
-							*p_2 = ADD(i32, result_35, 1);
+					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+						CHECK(((u64)slot_12) < 2048ull, 38, slot_12, 2048ll);
+						private_3[slot_12] = 4294967295u;
+						CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							truth_1 = (b8)1;
+						}
+						b8 result_43 = truth_1;
+						if (result_43) {
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_3[slot_12] = ((private_2[slot_12] & 65535u) * (rows_2 | 1u)) + row_1;
 						}
 					}
 				}
-				i64 first_4 = first_2;
+				i64 end_2 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_13 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+						u32 result_44 = private_3[slot_13];
+						found_1.at[0ll] = result_44;
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+						u32 result_45 = private_3[slot_14];
+						found_1.at[1ll] = result_45;
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+						u32 result_46 = private_3[slot_15];
+						found_1.at[2ll] = result_46;
+						i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+						u32 result_47 = private_3[slot_16];
+						found_1.at[3ll] = result_47;
+						i64 i_13 = MUL(i64, 4ll, b_1);
+						u32 cell_3 = found_1.at[0ll];
+						if (((i64)cell_3) < shared_len_1) {
+							i64 i_14 = (i64)cell_3;
+							CHECK(((u64)i_14) < ((u64)shared_len_1), 42, i_14, shared_len_1);
+							ptr_u32 p_2 = shared_2 + i_14;
+							u32 result_48 = *p_2;
+							*p_2 = result_48 + 1u;
+						}
+						suri_prefetch(next_data_1, i_13, next_len_1);
+						i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_4 = found_1.at[1ll];
+						if (((i64)cell_4) < shared_len_1) {
+							i64 i_16 = (i64)cell_4;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 42, i_16, shared_len_1);
+							ptr_u32 p_3 = shared_2 + i_16;
+							u32 result_49 = *p_3;
+							*p_3 = result_49 + 1u;
+						}
+						suri_prefetch(next_data_1, i_15, next_len_1);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_5 = found_1.at[2ll];
+						if (((i64)cell_5) < shared_len_1) {
+							i64 i_18 = (i64)cell_5;
+							CHECK(((u64)i_18) < ((u64)shared_len_1), 42, i_18, shared_len_1);
+							ptr_u32 p_4 = shared_2 + i_18;
+							u32 result_50 = *p_4;
+							*p_4 = result_50 + 1u;
+						}
+						suri_prefetch(next_data_1, i_17, next_len_1);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_6 = found_1.at[3ll];
+						if (((i64)cell_6) < shared_len_1) {
+							i64 i_20 = (i64)cell_6;
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+							ptr_u32 p_5 = shared_2 + i_20;
+							u32 result_51 = *p_5;
+							*p_5 = result_51 + 1u;
+						}
+						suri_prefetch(next_data_1, i_19, next_len_1);
+					}
+				}
+				i64 i_21 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
+						CHECK(((u64)i_22) < 2048ull, 43, i_22, 2048ll);
+						u32 result_52 = private_3[i_22];
+						if (((i64)result_52) < shared_len_1) {
+							i64 i_23 = (i64)result_52;
+							CHECK(((u64)i_23) < ((u64)shared_len_1), 42, i_23, shared_len_1);
+							ptr_u32 p_6 = shared_2 + i_23;
+							u32 result_53 = *p_6;
+							*p_6 = result_53 + 1u;
+						}
+						suri_prefetch(next_data_1, i_22, next_len_1);
+					}
+				}
+				i64 n_6 = first_2;
+				i64 result_54 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_4));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = 0ll; bucket_5 < args.p_.Buckets_; bucket_5++) {
-							i64 i_14 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_14) <= ((u64)args.cells_), 32, i_14, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_14;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_14);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							if (((((((u64)MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len)) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, bucket_5, SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) && (((u64)ADD(i64, result_firstRow_1, first_4)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, first_4), SUB(i64, ended_1, 1ll))))) {
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									ptr_i64 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									x_data_3[i_16] = (i64)x_data_2[r_3];
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_40, SUB(i64, result_rows_1, result_54));
+					i64 result_55 = (i64)((u32)n_7);
+					if (result_40 < 8ll) {
+						i64 result_56 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = 0ll; bucket_3 < result_56; bucket_3++) {
+							i64 result_57 = (i64)((u32)bucket_3);
+							i64 i_24 = MUL(i64, result_57, result_40 | 1ll);
+							CHECK(((u64)i_24) <= ((u64)shared_len_1), 44, i_24, shared_len_1);
+							ptr_u32 x_data_6 = shared_2 + i_24;
+							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
+							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
+							u32 sum_2 = 0u;
+							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									ptr_i64 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									x_data_7[i_26] = (i64)x_data_6[r_3];
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							} else {
 								ROLLED
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-									i64 i_15 = MUL(i64, bucket_5, rows_3);
-									CHECK(((u64)i_15) <= ((u64)args.lengths_.len), 34, i_15, args.lengths_.len);
-									ptr_i64 x_data_3 = args.lengths_.data + i_15;
-									i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_15);
-									CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-									CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-									i64 i_16 = ADD(i64, ADD(i64, result_firstRow_1, first_4), r_3);
-									CHECK(((u64)i_16) < ((u64)rows_3), 37, i_16, rows_3);
-									x_data_3[i_16] = (i64)x_data_2[r_3];
-									CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-									sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_58 = (i64)((u32)n_8);
+									i64 result_59 = (i64)((u32)bucket_3);
+									i64 i_25 = MUL(i64, result_59, result_58);
+									CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 46, i_25, args.lengths_.len);
+									ptr_i64 x_data_7 = args.lengths_.data + i_25;
+									i64 x_cap_7 = SUB(i64, args.lengths_.cap, i_25);
+									CHECK(((u64)result_58) <= ((u64)x_cap_7), 47, result_58, x_cap_7);
+									CHECK(((u64)r_3) < ((u64)result_40), 48, r_3, result_40);
+									i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, result_54), r_3);
+									CHECK(((u64)i_26) < ((u64)result_58), 49, i_26, result_58);
+									x_data_7[i_26] = (i64)x_data_6[r_3];
+									CHECK(((u64)r_3) < ((u64)result_40), 50, r_3, result_40);
+									sum_2 = sum_2 + x_data_6[r_3];
 								}
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_55) <= ((u64)result_40), 51, result_55, result_40);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_6 + result_55;
+							i64 open_len_1 = SUB(i64, result_40, result_55);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_17 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_17) < ((u64)args.p_.Open_.len), 41, i_17, args.p_.Open_.len);
-								args.p_.Open_.data[i_17] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_60 = (i64)((u32)k_1);
+								i64 result_61 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_27 = ADD(i64, MUL(i64, result_60, result_61), bucket_3);
+								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 53, i_27, args.p_.Open_.len);
+								args.p_.Open_.data[i_27] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_36 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, bucket_5, result_36), k_1);
-							CHECK(((u64)i_18) < ((u64)args.p_.Starts_.len), 43, i_18, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_18;
-							if (0ll < first_4) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_62 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_63 = (i64)((u32)n_9);
+							i64 i_28 = ADD(i64, MUL(i64, result_62, result_63), k_1);
+							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 55, i_28, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
+							if (0ll < result_54) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_6;
+						goto done_7;
 					}
-					for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-						i64 i_19 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_19) <= ((u64)args.cells_), 44, i_19, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_19;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_19);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_20 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_20) <= ((u64)args.lengths_.len), 34, i_20, args.lengths_.len);
-						ptr_i64 x_data_5 = args.lengths_.data + i_20;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_20);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_21 = ADD(i64, result_firstRow_1, first_4);
-						CHECK(((u64)i_21) <= ((u64)rows_4), 46, i_21, rows_4);
-						ptr_i64 x_data_6 = x_data_5 + i_21;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_21);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						if (((u64)SUB(i64, ended_1, 1ll)) < ((u64)rows_1)) {
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								x_data_6[r_4] = (i64)x_data_4[r_4];
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
-						} else {
-							ROLLED
-							for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-								CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-								x_data_6[r_4] = (i64)x_data_4[r_4];
-								CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-								sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
-							}
+					i64 result_64 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = 0ll; bucket_4 < result_64; bucket_4++) {
+						i64 result_65 = (i64)((u32)bucket_4);
+						i64 i_29 = MUL(i64, result_65, result_40 | 1ll);
+						CHECK(((u64)i_29) <= ((u64)shared_len_1), 56, i_29, shared_len_1);
+						ptr_u32 x_data_8 = shared_2 + i_29;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_29);
+						CHECK(((u64)result_40) <= ((u64)x_cap_8), 57, result_40, x_cap_8);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_66 = (i64)((u32)n_10);
+						i64 result_67 = (i64)((u32)bucket_4);
+						i64 i_30 = MUL(i64, result_67, result_66);
+						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 46, i_30, args.lengths_.len);
+						ptr_i64 x_data_9 = args.lengths_.data + i_30;
+						i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_30);
+						CHECK(((u64)result_66) <= ((u64)x_cap_9), 47, result_66, x_cap_9);
+						CHECK(((u64)result_55) <= ((u64)x_cap_8), 58, result_55, x_cap_8);
+						i64 i_31 = ADD(i64, result_firstRow_1, result_54);
+						CHECK(((u64)i_31) <= ((u64)result_66), 59, i_31, result_66);
+						ptr_i64 x_data_10 = x_data_9 + i_31;
+						i64 x_cap_10 = SUB(i64, x_cap_9, i_31);
+						CHECK(((u64)result_55) <= ((u64)x_cap_10), 60, result_55, x_cap_10);
+						for (i64 r_4 = 0ll; r_4 < result_55; r_4++) {
+							x_data_10[r_4] = (i64)x_data_8[r_4];
+							sum_4 = sum_4 + x_data_8[r_4];
 						}
-						i32 result_37 = sum_4;
-						sum_4 = result_37;
-						CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-						i32 sum_5 = sum_4;
-						ptr_i32 open_data_2 = x_data_4 + ended_1;
-						i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_68 = sum_4;
+						sum_4 = result_68;
+						CHECK(((u64)result_55) <= ((u64)result_40), 61, result_55, result_40);
+						u32 sum_5 = sum_4;
+						ptr_u32 open_data_2 = x_data_8 + result_55;
+						i64 open_len_2 = SUB(i64, result_40, result_55);
 						if (0ll < open_len_2) {
-							CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-							i64 i_22 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-							CHECK(((u64)i_22) < ((u64)args.p_.Open_.len), 41, i_22, args.p_.Open_.len);
-							args.p_.Open_.data[i_22] = *open_data_2;
-							CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-							sum_5 = ADD(i32, sum_5, *open_data_2);
+							i64 result_69 = (i64)((u32)k_1);
+							i64 result_70 = (i64)args.p_.Buckets_;
+							CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+							i64 i_32 = ADD(i64, MUL(i64, result_69, result_70), bucket_4);
+							CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 53, i_32, args.p_.Open_.len);
+							args.p_.Open_.data[i_32] = *open_data_2;
+							CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+							sum_5 = sum_5 + (*open_data_2);
 						}
-						i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_23 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-						CHECK(((u64)i_23) < ((u64)args.p_.Starts_.len), 43, i_23, args.p_.Starts_.len);
-						ptr_u32 count_2 = args.p_.Starts_.data + i_23;
-						if (0ll < first_4) {
-							sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+						i64 result_71 = (i64)((u32)bucket_4);
+						i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_72 = (i64)((u32)n_11);
+						i64 i_33 = ADD(i64, MUL(i64, result_71, result_72), k_1);
+						CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 55, i_33, args.p_.Starts_.len);
+						ptr_u32 count_2 = args.p_.Starts_.data + i_33;
+						if (0ll < result_54) {
+							sum_5 = sum_5 + (*count_2);
 						}
-						*count_2 = (u32)sum_5;
+						*count_2 = sum_5;
 					}
-				} done_6:;
-				first_2 = ADD(i64, first_2, args.span_);
+				} done_7:;
+				i64 result_73 = (i64)((u32)args.span_);
+				first_2 = ADD(i64, first_2, result_73);
 			}
-		} done_5:;
+		} done_6:;
 	}
 }
-SURI_ENTRIES(kernel3, struct240_bc5f1607)
+SURI_ENTRIES(kernel3, struct240_c54ba951)
 
 // Kernel kernels.findStarts[int32]
 SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[4096ll];
 	SURI_ALIGNED u64 shared_1[1ll];
+	SURI_ALIGNED i32 private_2[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ull;
+	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = 0;
 	}
 	i64 result_1 = SUB(i64, ADD(i64, args.lengths_.len, 4096ll), 1ll) / 4096ll;
 	i64 result_2 = suri_max_i64(result_1, 1ll);
@@ -2488,52 +3348,80 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_3 = suri_ticket(result_2);
-		i64 first_2 = MUL(i64, result_3, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, args.lengths_.len, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.lengths_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				u64 result_4 = suri_min_u64((u64)args.lengths_.data[i_2], 2147483648ull);
-				private_1[slot_1] = result_4;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_3, 4096ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.lengths_.len, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.lengths_.len), 0, result_5, args.lengths_.len);
+		ptr_i32 x_data_1 = args.lengths_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i32 item_1 = 0;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.lengths_.len), 0, i_2, args.lengths_.len);
-				u64 result_4 = suri_min_u64((u64)args.lengths_.data[i_2], 2147483648ull);
-				CHECK(((u64)slot_1) < 4096ull, 1, slot_1, 4096ll);
-				private_1[slot_1] = result_4;
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i32 item_1 = 0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 2, slot_1, 4096ll);
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 4096ull, 3, slot_2, 4096ll);
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
+			}
+		}
+		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
+		ptr_i32 x_data_2 = args.starts_.data + result_5;
+		i64 x_cap_2 = SUB(i64, args.starts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_2), 6, result_6, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_3, 4096ll);
+		i64 result_7 = (i64)((u32)n_2);
+		first_3 = result_7;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.lengths_.len, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = sum_1 + private_1[slot_2];
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 2, slot_2, 4096ll);
-				sum_1 = sum_1 + private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+				CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+				sum_1 = sum_1 + private_1[slot_3];
 			}
 		}
-		u64 result_5 = sum_1;
+		u64 result_9 = sum_1;
 		before_1 = 0ull;
-		total_1 = result_5;
-		u64 result_6 = before_1;
-		u64 result_7 = total_1;
+		total_1 = result_9;
+		u64 result_10 = before_1;
+		u64 result_11 = total_1;
 		i64 i_3 = MUL(i64, 2ll, result_3);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 3, i_3, args.posts_.len);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 8, i_3, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + i_3;
-		u64 v_1 = 4294967296ull | ((u64)((u32)result_7));
+		u64 v_1 = 4294967296ull | ((u64)((u32)result_11));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
+		CHECK(((u64)i_4) < ((u64)args.posts_.len), 9, i_4, args.posts_.len);
 		ptr_u64 p_2 = args.posts_.data + i_4;
-		u64 v_2 = 4294967296ull | (result_7 >> 32ull);
+		u64 v_2 = 4294967296ull | (result_11 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
 		u64 total_2 = 0ull;
 		i64 window_1 = result_3;
@@ -2545,143 +3433,149 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				u64 result_8 = 0ull;
-				b8 result_9 = (b8)0;
+				u64 result_12 = 0ull;
+				b8 result_13 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_8 = 0ull;
-						result_9 = (b8)1;
+						result_12 = 0ull;
+						result_13 = (b8)1;
 						goto done_2;
 					}
 					i64 i_5 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 10, i_5, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + i_5;
-					u64 result_10;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_10)) return;
+					u64 result_14;
+					if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
 					i64 i_6 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
+					CHECK(((u64)i_6) < ((u64)args.posts_.len), 11, i_6, args.posts_.len);
 					ptr_u64 p_4 = args.posts_.data + i_6;
-					u64 result_11;
-					if (!suri_await_u64(suri_state, p_4, 0ull, &result_11)) return;
-					u64 low_1 = result_10;
-					u64 high_1 = result_11;
+					u64 result_15;
+					if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
+					u64 low_1 = result_14;
+					u64 high_1 = result_15;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 12, i_7, args.posts_.len);
 						ptr_u64 p_5 = args.posts_.data + i_7;
-						u64 result_12;
-						if (!suri_await_u64(suri_state, p_5, low_1, &result_12)) return;
-						low_1 = result_12;
+						u64 result_16;
+						if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
+						low_1 = result_16;
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 13, i_8, args.posts_.len);
 							ptr_u64 p_6 = args.posts_.data + i_8;
-							u64 result_13;
-							if (!suri_await_u64(suri_state, p_6, high_1, &result_13)) return;
-							high_1 = result_13;
+							u64 result_17;
+							if (!suri_await_u64(suri_state, p_6, high_1, &result_17)) return;
+							high_1 = result_17;
 						}
 					}
-					u64 result_14 = (high_1 << 32ull) | ((u64)((u32)low_1));
-					b8 result_15 = 8589934592ull <= low_1;
-					result_8 = result_14;
-					result_9 = result_15;
+					u64 result_18 = (high_1 << 32ull) | ((u64)((u32)low_1));
+					b8 result_19 = 8589934592ull <= low_1;
+					result_12 = result_18;
+					result_13 = result_19;
 					goto done_2;
 				} done_2:;
-				u64 result_16 = result_8;
-				b8 result_17 = result_9;
-				u64 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				u64 result_20 = result_12;
+				b8 result_21 = result_13;
+				u64 sum_2 = result_20;
+				u64 result_22 = (u64)result_21;
+				running_1 = result_22;
 				if (1ull < running_1) {
 					sum_2 = 0ull;
 				}
-				u64 result_19 = sum_2;
-				total_2 = total_2 + result_19;
+				u64 result_23 = sum_2;
+				total_2 = total_2 + result_23;
 			}
 		} done_1:;
-		u64 result_20 = total_2;
-		u64 sum_3 = result_20 + result_7;
+		u64 result_24 = total_2;
+		u64 sum_3 = result_24 + result_11;
 		i64 i_9 = MUL(i64, 2ll, result_3);
-		CHECK(((u64)i_9) < ((u64)args.posts_.len), 3, i_9, args.posts_.len);
+		CHECK(((u64)i_9) < ((u64)args.posts_.len), 8, i_9, args.posts_.len);
 		ptr_u64 p_7 = args.posts_.data + i_9;
 		u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 		suri_atomic_store_u64(p_7, v_3);
 		i64 i_10 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-		CHECK(((u64)i_10) < ((u64)args.posts_.len), 4, i_10, args.posts_.len);
+		CHECK(((u64)i_10) < ((u64)args.posts_.len), 9, i_10, args.posts_.len);
 		ptr_u64 p_8 = args.posts_.data + i_10;
 		u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 		suri_atomic_store_u64(p_8, v_4);
-		*shared_1 = result_20;
-		if (result_3 == SUB(i64, result_2, 1ll)) {
-			u64 total_3 = result_20 + result_7;
-			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 9, args.lengths_.len, args.starts_.len);
+		*shared_1 = result_24;
+		u64 earlier_1 = *shared_1;
+		u64 start_1 = earlier_1 + result_10;
+		{
+			b8 result_25 = 0ll < result_8;
+			if (!result_25) {
+				goto done_3;
+			}
+			if ((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, result_8, 1ll)) < ((u64)result_6))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					u64 result_26 = private_1[slot_4];
+					u64 before_2 = start_1;
+					x_data_2[slot_4] = (i32)before_2;
+					start_1 = start_1 + result_26;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					CHECK(((u64)slot_4) < 4096ull, 14, slot_4, 4096ll);
+					u64 result_26 = private_1[slot_4];
+					u64 before_2 = start_1;
+					CHECK(((u64)slot_4) < ((u64)result_6), 15, slot_4, result_6);
+					x_data_2[slot_4] = (i32)before_2;
+					start_1 = start_1 + result_26;
+				}
+			}
+		} done_3:;
+		i64 result_27 = SUB(i64, ADD(i64, args.lengths_.len, 4096ll), 1ll) / 4096ll;
+		i64 result_28 = suri_max_i64(result_27, 1ll);
+		b8 truth_1 = result_3 == SUB(i64, result_28, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
+		}
+		b8 result_29 = truth_1;
+		u64 result_30 = earlier_1 + result_11;
+		if (result_29) {
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
 			args.starts_.data[args.lengths_.len] = -1;
-			i64 result_21 = 0ll;
+			i64 result_31 = 0ll;
 			{
 				if (args.count_.len == 0ll) {
-					result_21 = args.want_;
-					goto done_3;
+					result_31 = args.want_;
+					goto done_4;
 				}
-				CHECK(0ull < ((u64)args.count_.len), 10, 0ll, args.count_.len);
+				CHECK(0ull < ((u64)args.count_.len), 17, 0ll, args.count_.len);
 				i64 live_1 = (i64)(*args.count_.data);
 				if ((live_1 < 0ll) || (args.want_ < live_1)) {
-					FAULT(11, live_1, args.want_);
+					FAULT(18, live_1, args.want_);
 				}
-				result_21 = live_1;
-				goto done_3;
-			} done_3:;
-			i64 result_22 = result_21;
-			if (!(((i64)total_3) == result_22)) {
-				i64 total_4 = (i64)total_3;
-				if (2147483648ll <= total_4) {
-					total_4 = 0ll;
+				result_31 = live_1;
+				goto done_4;
+			} done_4:;
+			i64 result_32 = result_31;
+			if (!(((i64)result_30) == result_32)) {
+				i64 total_3 = (i64)result_30;
+				if (2147483648ll <= total_3) {
+					total_3 = 0ll;
 					for (i64 i_11 = 0ll; i_11 < args.lengths_.len; i_11++) {
 						i32 length_1 = args.lengths_.data[i_11];
 						if ((length_1 < 0) && args.ofFeatures_) {
-							FAULT(12, i_11, (i64)length_1);
+							FAULT(19, i_11, (i64)length_1);
 						} else {
 							if (length_1 < 0) {
-								FAULT(13, i_11, (i64)length_1);
+								FAULT(20, i_11, (i64)length_1);
 							}
 						}
-						total_4 = ADD(i64, total_4, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, total_4)));
+						total_3 = ADD(i64, total_3, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, total_3)));
 					}
 				}
 				if (args.ofFeatures_) {
-					FAULT(14, total_4, result_22);
+					FAULT(21, total_3, result_32);
 				}
-				FAULT(15, total_4, result_22);
+				FAULT(22, total_3, result_32);
 			}
-			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
-			args.starts_.data[args.lengths_.len] = (i32)total_3;
-		}
-		u64 start_1 = (*shared_1) + result_6;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.starts_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				i64 i_12 = ADD(i64, first_2, slot_3);
-				args.starts_.data[i_12] = (i32)before_2;
-				start_1 = start_1 + result_23;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				CHECK(((u64)slot_3) < 4096ull, 17, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 18, slot_3, 4096ll);
-				i64 i_12 = ADD(i64, first_2, slot_3);
-				CHECK(((u64)i_12) < ((u64)args.starts_.len), 19, i_12, args.starts_.len);
-				args.starts_.data[i_12] = (i32)before_2;
-				start_1 = start_1 + result_23;
-			}
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 23, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = (i32)result_30;
 		}
 	}
 }
@@ -2691,8 +3585,13 @@ SURI_ENTRIES(kernel4, struct112_b57128a2)
 SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[4096ll];
 	SURI_ALIGNED u64 shared_1[1ll];
+	char *const start_1 = suri_scratch;
+	i64 *const private_2 = (i64 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ull;
+	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = 0ll;
 	}
 	i64 result_1 = SUB(i64, ADD(i64, args.lengths_.len, 4096ll), 1ll) / 4096ll;
 	i64 result_2 = suri_max_i64(result_1, 1ll);
@@ -2700,52 +3599,80 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_3 = suri_ticket(result_2);
-		i64 first_2 = MUL(i64, result_3, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, args.lengths_.len, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.lengths_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				u64 result_4 = suri_min_u64((u64)args.lengths_.data[i_2], 2147483648ull);
-				private_1[slot_1] = result_4;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_3, 4096ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.lengths_.len, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.lengths_.len), 0, result_5, args.lengths_.len);
+		ptr_i64 x_data_1 = args.lengths_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i64 item_1 = 0ll;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.lengths_.len), 0, i_2, args.lengths_.len);
-				u64 result_4 = suri_min_u64((u64)args.lengths_.data[i_2], 2147483648ull);
-				CHECK(((u64)slot_1) < 4096ull, 1, slot_1, 4096ll);
-				private_1[slot_1] = result_4;
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i64 item_1 = 0ll;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 2, slot_1, 4096ll);
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 4096ull, 3, slot_2, 4096ll);
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
+			}
+		}
+		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
+		ptr_i32 x_data_2 = args.starts_.data + result_5;
+		i64 x_cap_2 = SUB(i64, args.starts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_2), 6, result_6, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_3, 4096ll);
+		i64 result_7 = (i64)((u32)n_2);
+		first_3 = result_7;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.lengths_.len, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = sum_1 + private_1[slot_2];
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 2, slot_2, 4096ll);
-				sum_1 = sum_1 + private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+				CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+				sum_1 = sum_1 + private_1[slot_3];
 			}
 		}
-		u64 result_5 = sum_1;
+		u64 result_9 = sum_1;
 		before_1 = 0ull;
-		total_1 = result_5;
-		u64 result_6 = before_1;
-		u64 result_7 = total_1;
+		total_1 = result_9;
+		u64 result_10 = before_1;
+		u64 result_11 = total_1;
 		i64 i_3 = MUL(i64, 2ll, result_3);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 3, i_3, args.posts_.len);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 8, i_3, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + i_3;
-		u64 v_1 = 4294967296ull | ((u64)((u32)result_7));
+		u64 v_1 = 4294967296ull | ((u64)((u32)result_11));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
+		CHECK(((u64)i_4) < ((u64)args.posts_.len), 9, i_4, args.posts_.len);
 		ptr_u64 p_2 = args.posts_.data + i_4;
-		u64 v_2 = 4294967296ull | (result_7 >> 32ull);
+		u64 v_2 = 4294967296ull | (result_11 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
 		u64 total_2 = 0ull;
 		i64 window_1 = result_3;
@@ -2757,150 +3684,156 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				u64 result_8 = 0ull;
-				b8 result_9 = (b8)0;
+				u64 result_12 = 0ull;
+				b8 result_13 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_8 = 0ull;
-						result_9 = (b8)1;
+						result_12 = 0ull;
+						result_13 = (b8)1;
 						goto done_2;
 					}
 					i64 i_5 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 10, i_5, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + i_5;
-					u64 result_10;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_10)) return;
+					u64 result_14;
+					if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
 					i64 i_6 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
+					CHECK(((u64)i_6) < ((u64)args.posts_.len), 11, i_6, args.posts_.len);
 					ptr_u64 p_4 = args.posts_.data + i_6;
-					u64 result_11;
-					if (!suri_await_u64(suri_state, p_4, 0ull, &result_11)) return;
-					u64 low_1 = result_10;
-					u64 high_1 = result_11;
+					u64 result_15;
+					if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
+					u64 low_1 = result_14;
+					u64 high_1 = result_15;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 12, i_7, args.posts_.len);
 						ptr_u64 p_5 = args.posts_.data + i_7;
-						u64 result_12;
-						if (!suri_await_u64(suri_state, p_5, low_1, &result_12)) return;
-						low_1 = result_12;
+						u64 result_16;
+						if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
+						low_1 = result_16;
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 13, i_8, args.posts_.len);
 							ptr_u64 p_6 = args.posts_.data + i_8;
-							u64 result_13;
-							if (!suri_await_u64(suri_state, p_6, high_1, &result_13)) return;
-							high_1 = result_13;
+							u64 result_17;
+							if (!suri_await_u64(suri_state, p_6, high_1, &result_17)) return;
+							high_1 = result_17;
 						}
 					}
-					u64 result_14 = (high_1 << 32ull) | ((u64)((u32)low_1));
-					b8 result_15 = 8589934592ull <= low_1;
-					result_8 = result_14;
-					result_9 = result_15;
+					u64 result_18 = (high_1 << 32ull) | ((u64)((u32)low_1));
+					b8 result_19 = 8589934592ull <= low_1;
+					result_12 = result_18;
+					result_13 = result_19;
 					goto done_2;
 				} done_2:;
-				u64 result_16 = result_8;
-				b8 result_17 = result_9;
-				u64 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				u64 result_20 = result_12;
+				b8 result_21 = result_13;
+				u64 sum_2 = result_20;
+				u64 result_22 = (u64)result_21;
+				running_1 = result_22;
 				if (1ull < running_1) {
 					sum_2 = 0ull;
 				}
-				u64 result_19 = sum_2;
-				total_2 = total_2 + result_19;
+				u64 result_23 = sum_2;
+				total_2 = total_2 + result_23;
 			}
 		} done_1:;
-		u64 result_20 = total_2;
-		u64 sum_3 = result_20 + result_7;
+		u64 result_24 = total_2;
+		u64 sum_3 = result_24 + result_11;
 		i64 i_9 = MUL(i64, 2ll, result_3);
-		CHECK(((u64)i_9) < ((u64)args.posts_.len), 3, i_9, args.posts_.len);
+		CHECK(((u64)i_9) < ((u64)args.posts_.len), 8, i_9, args.posts_.len);
 		ptr_u64 p_7 = args.posts_.data + i_9;
 		u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 		suri_atomic_store_u64(p_7, v_3);
 		i64 i_10 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-		CHECK(((u64)i_10) < ((u64)args.posts_.len), 4, i_10, args.posts_.len);
+		CHECK(((u64)i_10) < ((u64)args.posts_.len), 9, i_10, args.posts_.len);
 		ptr_u64 p_8 = args.posts_.data + i_10;
 		u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 		suri_atomic_store_u64(p_8, v_4);
-		*shared_1 = result_20;
-		if (result_3 == SUB(i64, result_2, 1ll)) {
-			u64 total_3 = result_20 + result_7;
-			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 9, args.lengths_.len, args.starts_.len);
+		*shared_1 = result_24;
+		u64 earlier_1 = *shared_1;
+		u64 start_2 = earlier_1 + result_10;
+		{
+			b8 result_25 = 0ll < result_8;
+			if (!result_25) {
+				goto done_3;
+			}
+			if ((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, result_8, 1ll)) < ((u64)result_6))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					u64 result_26 = private_1[slot_4];
+					u64 before_2 = start_2;
+					x_data_2[slot_4] = (i32)before_2;
+					start_2 = start_2 + result_26;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					CHECK(((u64)slot_4) < 4096ull, 14, slot_4, 4096ll);
+					u64 result_26 = private_1[slot_4];
+					u64 before_2 = start_2;
+					CHECK(((u64)slot_4) < ((u64)result_6), 15, slot_4, result_6);
+					x_data_2[slot_4] = (i32)before_2;
+					start_2 = start_2 + result_26;
+				}
+			}
+		} done_3:;
+		i64 result_27 = SUB(i64, ADD(i64, args.lengths_.len, 4096ll), 1ll) / 4096ll;
+		i64 result_28 = suri_max_i64(result_27, 1ll);
+		b8 truth_1 = result_3 == SUB(i64, result_28, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
+		}
+		b8 result_29 = truth_1;
+		u64 result_30 = earlier_1 + result_11;
+		if (result_29) {
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
 			args.starts_.data[args.lengths_.len] = -1;
-			i64 result_21 = 0ll;
+			i64 result_31 = 0ll;
 			{
 				if (args.count_.len == 0ll) {
-					result_21 = args.want_;
-					goto done_3;
+					result_31 = args.want_;
+					goto done_4;
 				}
-				CHECK(0ull < ((u64)args.count_.len), 10, 0ll, args.count_.len);
+				CHECK(0ull < ((u64)args.count_.len), 17, 0ll, args.count_.len);
 				i64 live_1 = (i64)(*args.count_.data);
 				if ((live_1 < 0ll) || (args.want_ < live_1)) {
-					FAULT(11, live_1, args.want_);
+					FAULT(18, live_1, args.want_);
 				}
-				result_21 = live_1;
-				goto done_3;
-			} done_3:;
-			i64 result_22 = result_21;
-			if (!(((i64)total_3) == result_22)) {
-				i64 total_4 = (i64)total_3;
-				if (2147483648ll <= total_4) {
-					total_4 = 0ll;
+				result_31 = live_1;
+				goto done_4;
+			} done_4:;
+			i64 result_32 = result_31;
+			if (!(((i64)result_30) == result_32)) {
+				i64 total_3 = (i64)result_30;
+				if (2147483648ll <= total_3) {
+					total_3 = 0ll;
 					for (i64 i_11 = 0ll; i_11 < args.lengths_.len; i_11++) {
 						i64 length_1 = args.lengths_.data[i_11];
 						if ((length_1 < 0ll) && args.ofFeatures_) {
-							FAULT(12, i_11, length_1);
+							FAULT(19, i_11, length_1);
 						} else {
 							if (length_1 < 0ll) {
-								FAULT(13, i_11, length_1);
+								FAULT(20, i_11, length_1);
 							}
 						}
-						total_4 = ADD(i64, total_4, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, total_4)));
+						total_3 = ADD(i64, total_3, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, total_3)));
 					}
 				}
 				if (args.ofFeatures_) {
-					FAULT(14, total_4, result_22);
+					FAULT(21, total_3, result_32);
 				}
-				FAULT(15, total_4, result_22);
+				FAULT(22, total_3, result_32);
 			}
-			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
-			args.starts_.data[args.lengths_.len] = (i32)total_3;
-		}
-		u64 start_1 = (*shared_1) + result_6;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.starts_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				i64 i_12 = ADD(i64, first_2, slot_3);
-				args.starts_.data[i_12] = (i32)before_2;
-				start_1 = start_1 + result_23;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				CHECK(((u64)slot_3) < 4096ull, 17, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 18, slot_3, 4096ll);
-				i64 i_12 = ADD(i64, first_2, slot_3);
-				CHECK(((u64)i_12) < ((u64)args.starts_.len), 19, i_12, args.starts_.len);
-				args.starts_.data[i_12] = (i32)before_2;
-				start_1 = start_1 + result_23;
-			}
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 23, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = (i32)result_30;
 		}
 	}
 }
 SURI_ENTRIES(kernel5, struct112_5c25f264)
 
 // Kernel kernels.findEdges
-SURI_FN void kernel6(const struct88_61b5932e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct88_7b517d54 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 rows_1 = SUB(i64, args.rowStarts_.len, 1ll);
 	CHECK(((u64)rows_1) < ((u64)args.rowStarts_.len), 0, rows_1, args.rowStarts_.len);
 	i64 n_1 = (i64)args.rowStarts_.data[rows_1];
@@ -2917,7 +3850,7 @@ SURI_FN void kernel6(const struct88_61b5932e args, suri_control *suri_state, cha
 	i64 first_1 = suri_share(args.edges_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.edges_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		struct12_7470febd e_1 = ZERO(struct12_7470febd);
+		struct12_39d86bfb e_1 = ZERO(struct12_39d86bfb);
 		if (!refused_1) {
 			i64 last_1 = 0ll;
 			i64 end_2 = args.features_;
@@ -3018,2263 +3951,3727 @@ SURI_FN void kernel6(const struct88_61b5932e args, suri_control *suri_state, cha
 			} done_5:;
 			i64 result_28 = last_2;
 			row_1 = ADD(i64, row_1, result_28);
-			e_1 = MAKE(struct12_7470febd, (i32)result_12, (i32)row_1, (i32)SUB(i64, step_1, row_1));
+			e_1 = MAKE(struct12_39d86bfb, (u32)result_12, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 		}
 		args.edges_.data[k_1] = e_1;
 	}
 }
-SURI_ENTRIES(kernel6, struct88_61b5932e)
+SURI_ENTRIES(kernel6, struct88_7b517d54)
 
 // Kernel kernels.scatterIDs[uint32, int32]
-SURI_FN void kernel7(const struct416_be32540a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 first_1 = suri_share(args.out_.Offsets_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.out_.Offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)MUL(i64, SUB(i64, end_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-		}
-	} else {
-		ROLLED
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
-	i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 first_2 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_2 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_2; k_1 < end_2; k_1++) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 3, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
+	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_4);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
+		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_1;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i32 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+					}
+				} done_1:;
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_2;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i32 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+					}
+				} done_2:;
+			}
+		}
+	}
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
+	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_3.feature_;
+		i64 result_firstID_2 = (i64)from_3.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u32 item_1 = 0u;
+				item_1 = x_data_2[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u32 item_1 = 0u;
+				item_1 = x_data_2[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
+		i64 result_12 = (i64)args.p_.Buckets_;
+		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		}
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				private_2[slot_2] = private_1[slot_2];
+				u32 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 8, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
+				private_2[slot_2] = private_1[slot_2];
+				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_1[slot_3];
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_4;
-					if (route_1.keep_) {
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_3] = result_16;
+					if (!route_1.keep_) {
+						private_1[slot_3] = result_17;
 					}
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 9, slot_3, 2048ll);
-					u32 x_1 = private_1[slot_3];
+					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_4;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 10, slot_3, 2048ll);
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
+					private_2[slot_3] = result_16;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
+						private_1[slot_3] = result_17;
 					}
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_1;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_1;
-						} done_1:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u32 local_3 = (u32)result_20;
-						if (route_1.keep_) {
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_1;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_3;
+						} done_3:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						private_2[slot_4] = (u32)result_32;
+						u32 local_2 = (u32)result_33;
+						if (!route_1.keep_) {
+							private_1[slot_4] = local_2;
 						}
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				} else {
 					ROLLED
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
 						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_2;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_2;
-						} done_2:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u32 local_3 = (u32)result_20;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 10, slot_4, 2048ll);
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_1;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_4;
+						} done_4:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
+						private_2[slot_4] = (u32)result_32;
+						u32 local_2 = (u32)result_33;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
+							private_1[slot_4] = local_2;
 						}
-						CHECK(((u64)slot_4) < 2048ull, 11, slot_4, 2048ll);
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
+				i64 result_34 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
 					u32 id_2 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_21 = 0ull;
-					u64 local_4 = 0ull;
-					u64 result_22 = 0ull;
+					u64 bucket_5 = 0ull;
+					u64 result_35 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_36 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_23 = suri_mul_high(x_3, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(x_3 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_24;
-							u64 result_25 = quotient_4;
-							u64 result_26 = x_3 - (quotient_4 * route_1.blocks_.value_);
-							local_4 = result_25;
-							bucket_4 = result_26;
+							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_38;
+							u64 result_39 = quotient_4;
+							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_39;
+							bucket_5 = result_40;
 							if (!route_1.scaled_) {
-								u64 result_27 = bucket_4;
-								u64 result_28 = local_4;
-								result_21 = result_27;
-								result_22 = result_28;
-								goto done_3;
+								u64 result_41 = bucket_5;
+								u64 result_42 = local_3;
+								result_35 = result_41;
+								result_36 = result_42;
+								goto done_5;
 							}
-							u64 x_4 = (u64)((u32)(bucket_4 * route_1.limit_));
-							u64 result_29 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_4 - result_29, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_30;
+							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_44;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_34;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
-									goto done_4;
+								if (!(1u < n_8)) {
+									goto done_6;
 								}
-								i64 i_6 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_6) < ((u64)args.p_.Buckets_), 17, i_6, args.p_.Buckets_);
-								if (x_data_1[i_6] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
+								if (x_data_3[i_11] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_4:;
+						} done_6:;
 						if (!route_1.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_4 = point_1 - x_data_1[last_1];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
+							local_3 = point_1 - x_data_3[i_12];
 						}
-						u64 result_31 = (u64)last_1;
-						u64 result_32 = local_4;
-						result_21 = result_31;
-						result_22 = result_32;
-						goto done_3;
-					} done_3:;
-					u64 result_33 = result_21;
-					u64 result_34 = result_22;
-					u32 bucket_5 = (u32)result_33;
-					u32 local_5 = (u32)result_34;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 10, slot_5, 2048ll);
-						local_5 = private_1[slot_5];
+						u64 result_45 = (u64)last_1;
+						u64 result_46 = local_3;
+						result_35 = result_45;
+						result_36 = result_46;
+						goto done_5;
+					} done_5:;
+					u64 result_47 = result_35;
+					u64 result_48 = result_36;
+					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_4 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						private_1[slot_5] = local_4;
 					}
-					CHECK(((u64)slot_5) < 2048ull, 11, slot_5, 2048ll);
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					ptr_u32 p_5 = private_1 + slot_5;
-					u32 value_3 = local_5;
-					ptr_u32 p_6 = private_2 + slot_5;
-					*p_5 = value_3;
-					*p_6 = bucket_5;
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Buckets_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					args.out_.Buckets_.data[i_7] = private_2[slot_6];
+					x_data_4[slot_6] = private_2[slot_6];
 				}
 			} else {
 				ROLLED
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					CHECK(((u64)i_7) < ((u64)args.out_.Buckets_.len), 20, i_7, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_7] = private_2[slot_6];
+					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
+					x_data_4[slot_6] = private_2[slot_6];
 				}
 			}
 		}
-		for (i64 k_2 = 0ll; k_2 < args.counters_; k_2++) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
+			shared_1[k_3] = 0u;
 		}
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_35 = suri_div_u32(1u, divisor_1);
-		CHECK(((u64)result_35) != 0ull, 22, (i64)result_35, 0ll);
-		i64 i_8 = MUL(i64, (i64)suri_div_u32(0u, result_35), args.p_.Buckets_);
-		CHECK(((u64)i_8) <= ((u64)args.counters_), 23, i_8, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_8;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_8);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_36 = suri_div_u32(1u, divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_36; turn_1++) {
-			CHECK(((u64)result_36) != 0ull, 25, (i64)result_36, 0ll);
-			if (suri_rem_u32(0u, result_36) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-				if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
+		ptr_u32 x_data_5 = shared_1 + i_13;
+		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
+		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
+		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
+			b8 truth_2 = 0u == turn_1;
+			if (truth_2) {
+				b8 result_49 = 0ll < result_ids_1;
+				truth_2 = result_49;
+			}
+			b8 result_50 = truth_2;
+			if (result_50) {
+				i64 end_6 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 					}
 				} else {
 					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						CHECK(((u64)slot_7) < 2048ull, 28, slot_7, 2048ll);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						CHECK(((u64)slot_7) < 2048ull, 29, slot_7, 2048ll);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+					}
+				}
+				i64 i_30 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
 					}
 				}
 			}
 		}
-		for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-			i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_11 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-			CHECK(((u64)i_11) < ((u64)args.p_.Starts_.len), 30, i_11, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_11];
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, args.teams_, 1ll), args.p_.Buckets_), bucket_6)) < ((u64)args.counters_)) && (((u64)bucket_6) < ((u64)args.counters_))) && suri_steady(bucket_6, args.p_.Buckets_, SUB(i64, args.teams_, 1ll))) {
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+		i64 result_61 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					CHECK(((u64)i_12) < ((u64)args.counters_), 31, i_12, args.counters_);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			}
 		}
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_39 = suri_div_u32(1u, divisor_3);
-		CHECK(((u64)result_39) != 0ull, 22, (i64)result_39, 0ll);
-		i64 i_13 = MUL(i64, (i64)suri_div_u32(0u, result_39), args.p_.Buckets_);
-		CHECK(((u64)i_13) <= ((u64)args.counters_), 23, i_13, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_13;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_13);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_40;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_36;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				CHECK(((u64)slot_8) < 2048ull, 34, slot_8, 2048ll);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < 2048ull, 36, slot_8, 2048ll);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_40;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			}
+		}
+		i64 i_49 = result_ids_1 & (-4ll);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			}
+		} else {
+			ROLLED
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Permute_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					args.out_.Permute_.data[i_15] = private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					x_data_7[slot_23] = private_2[slot_23];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 37, slot_9, 2048ll);
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_15) < ((u64)args.out_.Permute_.len), 38, i_15, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_15] = private_2[slot_9];
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
+					x_data_7[slot_23] = private_2[slot_23];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u32)args.p_.Positions_.data[i_16];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					CHECK(((u64)i_16) < ((u64)args.p_.Positions_.len), 40, i_16, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < 2048ull, 41, slot_10, 2048ll);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u32)args.p_.Positions_.data[i_16];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			if ((((((u64)ADD(i64, MUL(i64, ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll)), args.out_.Width_), d_1)) < ((u64)args.weights_.len)) && (((u64)ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1)) < ((u64)args.weights_.len))) && suri_steady(ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1), args.out_.Width_, SUB(i64, result_ids_1, 1ll))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					CHECK(((u64)i_18) < ((u64)args.weights_.len), 43, i_18, args.weights_.len);
-					CHECK(((u64)slot_11) < 2048ull, 44, slot_11, 2048ll);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_41 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_41 / 2048ll), 1ll);
-			if (((((((((((((((((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))) < ((u64)args.p_.Open_.len)) && (((u64)MUL(i64, began_1, args.p_.Buckets_)) <= ((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), k_1)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)k_1) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(k_1, SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), began_1), 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, began_1, 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(ADD(i64, began_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && (((u64)MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len))) && (0ull <= ((u64)args.lengths_.len))) && suri_steady(0ll, SUB(i64, args.p_.RowStarts_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)args.lengths_.cap))) && suri_steady(args.lengths_.cap, SUB(i64, 0ll, SUB(i64, args.p_.RowStarts_.len, 1ll)), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)result_firstRow_1) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) {
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						ptr_i32 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					CHECK(((u64)i_20) < ((u64)args.p_.Open_.len), 47, i_20, args.p_.Open_.len);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						CHECK(((u64)i_21) < ((u64)args.p_.Starts_.len), 48, i_21, args.p_.Starts_.len);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 49, i_22, args.p_.Starts_.len);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						CHECK(((u64)i_23) <= ((u64)args.lengths_.len), 50, i_23, args.lengths_.len);
-						ptr_i32 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-						CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-						x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-					}
-				}
-			}
-		} done_5:;
 	}
 }
-SURI_ENTRIES(kernel7, struct416_be32540a)
+SURI_ENTRIES(kernel7, struct328_3ae2cfa6)
 
 // Kernel kernels.scatterIDs[uint32, int64]
-SURI_FN void kernel8(const struct416_57668ecc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 first_1 = suri_share(args.out_.Offsets_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.out_.Offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)MUL(i64, SUB(i64, end_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-		}
-	} else {
-		ROLLED
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
-	i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 first_2 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_2 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_2; k_1 < end_2; k_1++) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 3, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
+	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_4);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
+		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_1;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i64 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+					}
+				} done_1:;
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_2;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i64 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+					}
+				} done_2:;
+			}
+		}
+	}
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
+	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_3.feature_;
+		i64 result_firstID_2 = (i64)from_3.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u32 item_1 = 0u;
+				item_1 = x_data_2[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u32 item_1 = 0u;
+				item_1 = x_data_2[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
+		i64 result_12 = (i64)args.p_.Buckets_;
+		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		}
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				private_2[slot_2] = private_1[slot_2];
+				u32 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 8, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
+				private_2[slot_2] = private_1[slot_2];
+				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_1[slot_3];
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_4;
-					if (route_1.keep_) {
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_3] = result_16;
+					if (!route_1.keep_) {
+						private_1[slot_3] = result_17;
 					}
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 9, slot_3, 2048ll);
-					u32 x_1 = private_1[slot_3];
+					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_4;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 10, slot_3, 2048ll);
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
+					private_2[slot_3] = result_16;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
+						private_1[slot_3] = result_17;
 					}
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_1;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_1;
-						} done_1:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u32 local_3 = (u32)result_20;
-						if (route_1.keep_) {
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_1;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_3;
+						} done_3:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						private_2[slot_4] = (u32)result_32;
+						u32 local_2 = (u32)result_33;
+						if (!route_1.keep_) {
+							private_1[slot_4] = local_2;
 						}
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				} else {
 					ROLLED
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
 						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_2;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_2;
-						} done_2:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u32 local_3 = (u32)result_20;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 10, slot_4, 2048ll);
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_1;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_4;
+						} done_4:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
+						private_2[slot_4] = (u32)result_32;
+						u32 local_2 = (u32)result_33;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
+							private_1[slot_4] = local_2;
 						}
-						CHECK(((u64)slot_4) < 2048ull, 11, slot_4, 2048ll);
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
+				i64 result_34 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
 					u32 id_2 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_21 = 0ull;
-					u64 local_4 = 0ull;
-					u64 result_22 = 0ull;
+					u64 bucket_5 = 0ull;
+					u64 result_35 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_36 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_23 = suri_mul_high(x_3, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(x_3 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_24;
-							u64 result_25 = quotient_4;
-							u64 result_26 = x_3 - (quotient_4 * route_1.blocks_.value_);
-							local_4 = result_25;
-							bucket_4 = result_26;
+							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_38;
+							u64 result_39 = quotient_4;
+							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_39;
+							bucket_5 = result_40;
 							if (!route_1.scaled_) {
-								u64 result_27 = bucket_4;
-								u64 result_28 = local_4;
-								result_21 = result_27;
-								result_22 = result_28;
-								goto done_3;
+								u64 result_41 = bucket_5;
+								u64 result_42 = local_3;
+								result_35 = result_41;
+								result_36 = result_42;
+								goto done_5;
 							}
-							u64 x_4 = (u64)((u32)(bucket_4 * route_1.limit_));
-							u64 result_29 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_4 - result_29, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_30;
+							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_44;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_34;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
-									goto done_4;
+								if (!(1u < n_8)) {
+									goto done_6;
 								}
-								i64 i_6 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_6) < ((u64)args.p_.Buckets_), 17, i_6, args.p_.Buckets_);
-								if (x_data_1[i_6] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
+								if (x_data_3[i_11] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_4:;
+						} done_6:;
 						if (!route_1.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_4 = point_1 - x_data_1[last_1];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
+							local_3 = point_1 - x_data_3[i_12];
 						}
-						u64 result_31 = (u64)last_1;
-						u64 result_32 = local_4;
-						result_21 = result_31;
-						result_22 = result_32;
-						goto done_3;
-					} done_3:;
-					u64 result_33 = result_21;
-					u64 result_34 = result_22;
-					u32 bucket_5 = (u32)result_33;
-					u32 local_5 = (u32)result_34;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 10, slot_5, 2048ll);
-						local_5 = private_1[slot_5];
+						u64 result_45 = (u64)last_1;
+						u64 result_46 = local_3;
+						result_35 = result_45;
+						result_36 = result_46;
+						goto done_5;
+					} done_5:;
+					u64 result_47 = result_35;
+					u64 result_48 = result_36;
+					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_4 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						private_1[slot_5] = local_4;
 					}
-					CHECK(((u64)slot_5) < 2048ull, 11, slot_5, 2048ll);
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					ptr_u32 p_5 = private_1 + slot_5;
-					u32 value_3 = local_5;
-					ptr_u32 p_6 = private_2 + slot_5;
-					*p_5 = value_3;
-					*p_6 = bucket_5;
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Buckets_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					args.out_.Buckets_.data[i_7] = private_2[slot_6];
+					x_data_4[slot_6] = private_2[slot_6];
 				}
 			} else {
 				ROLLED
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					CHECK(((u64)i_7) < ((u64)args.out_.Buckets_.len), 20, i_7, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_7] = private_2[slot_6];
+					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
+					x_data_4[slot_6] = private_2[slot_6];
 				}
 			}
 		}
-		for (i64 k_2 = 0ll; k_2 < args.counters_; k_2++) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
+			shared_1[k_3] = 0u;
 		}
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_35 = suri_div_u32(1u, divisor_1);
-		CHECK(((u64)result_35) != 0ull, 22, (i64)result_35, 0ll);
-		i64 i_8 = MUL(i64, (i64)suri_div_u32(0u, result_35), args.p_.Buckets_);
-		CHECK(((u64)i_8) <= ((u64)args.counters_), 23, i_8, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_8;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_8);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_36 = suri_div_u32(1u, divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_36; turn_1++) {
-			CHECK(((u64)result_36) != 0ull, 25, (i64)result_36, 0ll);
-			if (suri_rem_u32(0u, result_36) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-				if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
+		ptr_u32 x_data_5 = shared_1 + i_13;
+		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
+		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
+		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
+			b8 truth_2 = 0u == turn_1;
+			if (truth_2) {
+				b8 result_49 = 0ll < result_ids_1;
+				truth_2 = result_49;
+			}
+			b8 result_50 = truth_2;
+			if (result_50) {
+				i64 end_6 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 					}
 				} else {
 					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						CHECK(((u64)slot_7) < 2048ull, 28, slot_7, 2048ll);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						CHECK(((u64)slot_7) < 2048ull, 29, slot_7, 2048ll);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+					}
+				}
+				i64 i_30 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
 					}
 				}
 			}
 		}
-		for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-			i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_11 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-			CHECK(((u64)i_11) < ((u64)args.p_.Starts_.len), 30, i_11, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_11];
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, args.teams_, 1ll), args.p_.Buckets_), bucket_6)) < ((u64)args.counters_)) && (((u64)bucket_6) < ((u64)args.counters_))) && suri_steady(bucket_6, args.p_.Buckets_, SUB(i64, args.teams_, 1ll))) {
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+		i64 result_61 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					CHECK(((u64)i_12) < ((u64)args.counters_), 31, i_12, args.counters_);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			}
 		}
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_39 = suri_div_u32(1u, divisor_3);
-		CHECK(((u64)result_39) != 0ull, 22, (i64)result_39, 0ll);
-		i64 i_13 = MUL(i64, (i64)suri_div_u32(0u, result_39), args.p_.Buckets_);
-		CHECK(((u64)i_13) <= ((u64)args.counters_), 23, i_13, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_13;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_13);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_40;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_36;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				CHECK(((u64)slot_8) < 2048ull, 34, slot_8, 2048ll);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < 2048ull, 36, slot_8, 2048ll);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_40;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			}
+		}
+		i64 i_49 = result_ids_1 & (-4ll);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			}
+		} else {
+			ROLLED
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Permute_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					args.out_.Permute_.data[i_15] = private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					x_data_7[slot_23] = private_2[slot_23];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 37, slot_9, 2048ll);
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_15) < ((u64)args.out_.Permute_.len), 38, i_15, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_15] = private_2[slot_9];
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
+					x_data_7[slot_23] = private_2[slot_23];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u32)args.p_.Positions_.data[i_16];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					CHECK(((u64)i_16) < ((u64)args.p_.Positions_.len), 40, i_16, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < 2048ull, 41, slot_10, 2048ll);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u32)args.p_.Positions_.data[i_16];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			if ((((((u64)ADD(i64, MUL(i64, ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll)), args.out_.Width_), d_1)) < ((u64)args.weights_.len)) && (((u64)ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1)) < ((u64)args.weights_.len))) && suri_steady(ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1), args.out_.Width_, SUB(i64, result_ids_1, 1ll))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					CHECK(((u64)i_18) < ((u64)args.weights_.len), 43, i_18, args.weights_.len);
-					CHECK(((u64)slot_11) < 2048ull, 44, slot_11, 2048ll);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_41 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_41 / 2048ll), 1ll);
-			if (((((((((((((((((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))) < ((u64)args.p_.Open_.len)) && (((u64)MUL(i64, began_1, args.p_.Buckets_)) <= ((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), k_1)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)k_1) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(k_1, SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), began_1), 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, began_1, 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(ADD(i64, began_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && (((u64)MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len))) && (0ull <= ((u64)args.lengths_.len))) && suri_steady(0ll, SUB(i64, args.p_.RowStarts_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)args.lengths_.cap))) && suri_steady(args.lengths_.cap, SUB(i64, 0ll, SUB(i64, args.p_.RowStarts_.len, 1ll)), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)result_firstRow_1) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) {
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						ptr_i64 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					CHECK(((u64)i_20) < ((u64)args.p_.Open_.len), 47, i_20, args.p_.Open_.len);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						CHECK(((u64)i_21) < ((u64)args.p_.Starts_.len), 48, i_21, args.p_.Starts_.len);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 49, i_22, args.p_.Starts_.len);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						CHECK(((u64)i_23) <= ((u64)args.lengths_.len), 50, i_23, args.lengths_.len);
-						ptr_i64 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-						CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-						x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-					}
-				}
-			}
-		} done_5:;
 	}
 }
-SURI_ENTRIES(kernel8, struct416_57668ecc)
+SURI_ENTRIES(kernel8, struct328_cab8f216)
 
 // Kernel kernels.scatterIDs[uint64, int32]
-SURI_FN void kernel9(const struct416_2ea6cbc7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 first_1 = suri_share(args.out_.Offsets_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.out_.Offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)MUL(i64, SUB(i64, end_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-		}
-	} else {
-		ROLLED
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
-	i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 first_2 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_2 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_2; k_1 < end_2; k_1++) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 3, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
+	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_4);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
+		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_1;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i32 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+					}
+				} done_1:;
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_2;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i32 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+					}
+				} done_2:;
+			}
+		}
+	}
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
+	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_3.feature_;
+		i64 result_firstID_2 = (i64)from_3.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u64 item_1 = 0ull;
+				item_1 = x_data_2[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u64 item_1 = 0ull;
+				item_1 = x_data_2[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
+		i64 result_12 = (i64)args.p_.Buckets_;
+		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		}
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+				private_2[slot_2] = (u32)private_1[slot_2];
+				u64 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 8, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
+				private_2[slot_2] = (u32)private_1[slot_2];
+				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = (u32)private_1[slot_3];
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_4;
-					if (route_1.keep_) {
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_3] = result_16;
+					u64 local_1 = (u64)result_17;
+					if (!route_1.keep_) {
+						private_1[slot_3] = local_1;
 					}
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 9, slot_3, 2048ll);
-					u32 x_1 = (u32)private_1[slot_3];
+					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_4;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 10, slot_3, 2048ll);
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
+					private_2[slot_3] = result_16;
+					u64 local_1 = (u64)result_17;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
+						private_1[slot_3] = local_1;
 					}
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_1;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_1;
-						} done_1:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u64 local_3 = result_20;
-						if (route_1.keep_) {
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_2;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_3;
+						} done_3:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						private_2[slot_4] = (u32)result_32;
+						if (!route_1.keep_) {
+							private_1[slot_4] = result_33;
 						}
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				} else {
 					ROLLED
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
 						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_2;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_2;
-						} done_2:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u64 local_3 = result_20;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 10, slot_4, 2048ll);
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_2;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_4;
+						} done_4:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
+						private_2[slot_4] = (u32)result_32;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
+							private_1[slot_4] = result_33;
 						}
-						CHECK(((u64)slot_4) < 2048ull, 11, slot_4, 2048ll);
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
+				i64 result_34 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
 					u64 id_2 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_21 = 0ull;
-					u64 local_4 = 0ull;
-					u64 result_22 = 0ull;
+					u64 bucket_5 = 0ull;
+					u64 result_35 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_36 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_23 = suri_mul_high(x_3, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(x_3 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_24;
-							u64 result_25 = quotient_4;
-							u64 result_26 = x_3 - (quotient_4 * route_1.blocks_.value_);
-							local_4 = result_25;
-							bucket_4 = result_26;
+							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_38;
+							u64 result_39 = quotient_4;
+							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_39;
+							bucket_5 = result_40;
 							if (!route_1.scaled_) {
-								u64 result_27 = bucket_4;
-								u64 result_28 = local_4;
-								result_21 = result_27;
-								result_22 = result_28;
-								goto done_3;
+								u64 result_41 = bucket_5;
+								u64 result_42 = local_3;
+								result_35 = result_41;
+								result_36 = result_42;
+								goto done_5;
 							}
-							u64 x_4 = bucket_4 * route_1.limit_;
-							u64 result_29 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_4 - result_29, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_30;
+							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_44;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_34;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
-									goto done_4;
+								if (!(1u < n_8)) {
+									goto done_6;
 								}
-								i64 i_6 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_6) < ((u64)args.p_.Buckets_), 17, i_6, args.p_.Buckets_);
-								if (x_data_1[i_6] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
+								if (x_data_3[i_11] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_4:;
+						} done_6:;
 						if (!route_1.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_4 = point_1 - x_data_1[last_1];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
+							local_3 = point_1 - x_data_3[i_12];
 						}
-						u64 result_31 = (u64)last_1;
-						u64 result_32 = local_4;
-						result_21 = result_31;
-						result_22 = result_32;
-						goto done_3;
-					} done_3:;
-					u64 result_33 = result_21;
-					u64 result_34 = result_22;
-					u32 bucket_5 = (u32)result_33;
-					u64 local_5 = result_34;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 10, slot_5, 2048ll);
-						local_5 = private_1[slot_5];
+						u64 result_45 = (u64)last_1;
+						u64 result_46 = local_3;
+						result_35 = result_45;
+						result_36 = result_46;
+						goto done_5;
+					} done_5:;
+					u64 result_47 = result_35;
+					u64 result_48 = result_36;
+					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						private_1[slot_5] = result_48;
 					}
-					CHECK(((u64)slot_5) < 2048ull, 11, slot_5, 2048ll);
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					ptr_u64 p_5 = private_1 + slot_5;
-					u64 value_3 = local_5;
-					ptr_u32 p_6 = private_2 + slot_5;
-					*p_5 = value_3;
-					*p_6 = bucket_5;
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Buckets_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					args.out_.Buckets_.data[i_7] = (u64)private_2[slot_6];
+					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
 			} else {
 				ROLLED
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					CHECK(((u64)i_7) < ((u64)args.out_.Buckets_.len), 20, i_7, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_7] = (u64)private_2[slot_6];
+					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
+					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
 			}
 		}
-		for (i64 k_2 = 0ll; k_2 < args.counters_; k_2++) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
+			shared_1[k_3] = 0u;
 		}
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_35 = suri_div_u32(1u, divisor_1);
-		CHECK(((u64)result_35) != 0ull, 22, (i64)result_35, 0ll);
-		i64 i_8 = MUL(i64, (i64)suri_div_u32(0u, result_35), args.p_.Buckets_);
-		CHECK(((u64)i_8) <= ((u64)args.counters_), 23, i_8, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_8;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_8);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_36 = suri_div_u32(1u, divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_36; turn_1++) {
-			CHECK(((u64)result_36) != 0ull, 25, (i64)result_36, 0ll);
-			if (suri_rem_u32(0u, result_36) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-				if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
+		ptr_u32 x_data_5 = shared_1 + i_13;
+		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
+		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
+		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
+			b8 truth_2 = 0u == turn_1;
+			if (truth_2) {
+				b8 result_49 = 0ll < result_ids_1;
+				truth_2 = result_49;
+			}
+			b8 result_50 = truth_2;
+			if (result_50) {
+				i64 end_6 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 					}
 				} else {
 					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						CHECK(((u64)slot_7) < 2048ull, 28, slot_7, 2048ll);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						CHECK(((u64)slot_7) < 2048ull, 29, slot_7, 2048ll);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+					}
+				}
+				i64 i_30 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
 					}
 				}
 			}
 		}
-		for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-			i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_11 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-			CHECK(((u64)i_11) < ((u64)args.p_.Starts_.len), 30, i_11, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_11];
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, args.teams_, 1ll), args.p_.Buckets_), bucket_6)) < ((u64)args.counters_)) && (((u64)bucket_6) < ((u64)args.counters_))) && suri_steady(bucket_6, args.p_.Buckets_, SUB(i64, args.teams_, 1ll))) {
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+		i64 result_61 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					CHECK(((u64)i_12) < ((u64)args.counters_), 31, i_12, args.counters_);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			}
 		}
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_39 = suri_div_u32(1u, divisor_3);
-		CHECK(((u64)result_39) != 0ull, 22, (i64)result_39, 0ll);
-		i64 i_13 = MUL(i64, (i64)suri_div_u32(0u, result_39), args.p_.Buckets_);
-		CHECK(((u64)i_13) <= ((u64)args.counters_), 23, i_13, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_13;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_13);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_40;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_36;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				CHECK(((u64)slot_8) < 2048ull, 34, slot_8, 2048ll);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < 2048ull, 36, slot_8, 2048ll);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_40;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			}
+		}
+		i64 i_49 = result_ids_1 & (-4ll);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			}
+		} else {
+			ROLLED
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Permute_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					args.out_.Permute_.data[i_15] = (u64)private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 37, slot_9, 2048ll);
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_15) < ((u64)args.out_.Permute_.len), 38, i_15, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_15] = (u64)private_2[slot_9];
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
+					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u64)args.p_.Positions_.data[i_16];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					CHECK(((u64)i_16) < ((u64)args.p_.Positions_.len), 40, i_16, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < 2048ull, 41, slot_10, 2048ll);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u64)args.p_.Positions_.data[i_16];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			if ((((((u64)ADD(i64, MUL(i64, ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll)), args.out_.Width_), d_1)) < ((u64)args.weights_.len)) && (((u64)ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1)) < ((u64)args.weights_.len))) && suri_steady(ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1), args.out_.Width_, SUB(i64, result_ids_1, 1ll))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					CHECK(((u64)i_18) < ((u64)args.weights_.len), 43, i_18, args.weights_.len);
-					CHECK(((u64)slot_11) < 2048ull, 44, slot_11, 2048ll);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_41 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_41 / 2048ll), 1ll);
-			if (((((((((((((((((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))) < ((u64)args.p_.Open_.len)) && (((u64)MUL(i64, began_1, args.p_.Buckets_)) <= ((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), k_1)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)k_1) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(k_1, SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), began_1), 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, began_1, 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(ADD(i64, began_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && (((u64)MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len))) && (0ull <= ((u64)args.lengths_.len))) && suri_steady(0ll, SUB(i64, args.p_.RowStarts_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)args.lengths_.cap))) && suri_steady(args.lengths_.cap, SUB(i64, 0ll, SUB(i64, args.p_.RowStarts_.len, 1ll)), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)result_firstRow_1) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) {
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						ptr_i32 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					CHECK(((u64)i_20) < ((u64)args.p_.Open_.len), 47, i_20, args.p_.Open_.len);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						CHECK(((u64)i_21) < ((u64)args.p_.Starts_.len), 48, i_21, args.p_.Starts_.len);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 49, i_22, args.p_.Starts_.len);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						CHECK(((u64)i_23) <= ((u64)args.lengths_.len), 50, i_23, args.lengths_.len);
-						ptr_i32 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-						CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-						x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-					}
-				}
-			}
-		} done_5:;
 	}
 }
-SURI_ENTRIES(kernel9, struct416_2ea6cbc7)
+SURI_ENTRIES(kernel9, struct328_cce405ee)
 
 // Kernel kernels.scatterIDs[uint64, int64]
-SURI_FN void kernel10(const struct416_c7f21101 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 first_1 = suri_share(args.out_.Offsets_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.out_.Offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)MUL(i64, SUB(i64, end_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, first_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-		}
-	} else {
-		ROLLED
-		for (i64 bucket_1 = first_1; bucket_1 < end_1; bucket_1++) {
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, bucket_1, result_1);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
-	i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 first_2 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_2 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_2; k_1 < end_2; k_1++) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 3, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.ids_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
+	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_4);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
+		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_1;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i64 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+					}
+				} done_1:;
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
+				{
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					i64 i_4 = ADD(i64, k_1, 1ll);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
+					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+					i64 result_feature_1 = (i64)from_2.feature_;
+					i64 result_firstRow_1 = (i64)from_2.row_;
+					i64 result_rows_1 = (i64)(to_1.row_ - from_2.row_);
+					i64 result_firstID_1 = (i64)from_2.id_;
+					b8 truth_1 = result_rows_1 == 0ll;
+					if (!truth_1) {
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+					}
+					if (truth_1) {
+						goto done_2;
+					}
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+					i64 result_6 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					u32 earlier_1 = args.p_.Open_.data[i_5];
+					if (ADD(i64, began_1, 1ll) < k_1) {
+						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_7 = (i64)((u32)n_3);
+						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+						i64 result_8 = (i64)((u32)n_4);
+						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+					}
+					if (0u < earlier_1) {
+						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_9 = (i64)((u32)n_5);
+						i64 result_10 = (i64)((u32)bucket_2);
+						i64 i_8 = MUL(i64, result_10, result_9);
+						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						ptr_i64 x_data_1 = args.lengths_.data + i_8;
+						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+					}
+				} done_2:;
+			}
+		}
+	}
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
+	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_3.feature_;
+		i64 result_firstID_2 = (i64)from_3.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u64 item_1 = 0ull;
+				item_1 = x_data_2[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				i64 i_5 = ADD(i64, result_firstID_1, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
-				CHECK(((u64)slot_1) < 2048ull, 5, slot_1, 2048ll);
-				private_1[slot_1] = args.ids_.data[i_5];
+				u64 item_1 = 0ull;
+				item_1 = x_data_2[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
+		i64 result_12 = (i64)args.p_.Buckets_;
+		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
+				i64 result_13 = (i64)((u32)bucket_3);
+				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_14 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			}
+		}
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
 		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+				private_2[slot_2] = (u32)private_1[slot_2];
+				u64 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 8, slot_2, 2048ll);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
+				private_2[slot_2] = (u32)private_1[slot_2];
+				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_2];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+				all_1 = value_1;
+				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = (u32)private_1[slot_3];
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_4;
-					if (route_1.keep_) {
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_3] = result_16;
+					u64 local_1 = (u64)result_17;
+					if (!route_1.keep_) {
+						private_1[slot_3] = local_1;
 					}
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 9, slot_3, 2048ll);
-					u32 x_1 = (u32)private_1[slot_3];
+					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
+					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_3 = quotient_1;
-					u32 result_4 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_4;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 10, slot_3, 2048ll);
-						local_1 = private_1[slot_3];
+					u32 x_2 = 2u * x_1;
+					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_16 = quotient_1;
+					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
+					private_2[slot_3] = result_16;
+					u64 local_1 = (u64)result_17;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
+						private_1[slot_3] = local_1;
 					}
-					CHECK(((u64)slot_3) < 2048ull, 11, slot_3, 2048ll);
-					CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_3;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && ((!route_1.keep_) || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_1;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_1;
-						} done_1:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u64 local_3 = result_20;
-						if (route_1.keep_) {
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_2;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_3;
+						} done_3:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						private_2[slot_4] = (u32)result_32;
+						if (!route_1.keep_) {
+							private_1[slot_4] = result_33;
 						}
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				} else {
 					ROLLED
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
 						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_5 = 0ull;
+						u64 bucket_4 = 0ull;
+						u64 result_18 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_19 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_8 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_8;
-								u64 result_9 = quotient_2;
-								u64 result_10 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_5 = result_9;
-								result_6 = result_10;
-								goto done_2;
+								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_21;
+								u64 result_22 = quotient_2;
+								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_18 = result_22;
+								result_19 = result_23;
+								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_12 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_12;
-							u64 result_13 = quotient_3;
-							u64 result_14 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_13;
-							bucket_2 = result_14;
+							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_25;
+							u64 result_26 = quotient_3;
+							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_26;
+							bucket_4 = result_27;
 							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_15 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_16 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_16;
+								u64 x_3 = bucket_4;
+								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_29;
 							}
-							u64 result_17 = bucket_2;
-							u64 result_18 = local_2;
-							result_5 = result_17;
-							result_6 = result_18;
-							goto done_2;
-						} done_2:;
-						u64 result_19 = result_5;
-						u64 result_20 = result_6;
-						u32 bucket_3 = (u32)result_19;
-						u64 local_3 = result_20;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 10, slot_4, 2048ll);
-							local_3 = private_1[slot_4];
+							u64 result_30 = bucket_4;
+							u64 result_31 = local_2;
+							result_18 = result_30;
+							result_19 = result_31;
+							goto done_4;
+						} done_4:;
+						u64 result_32 = result_18;
+						u64 result_33 = result_19;
+						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
+						private_2[slot_4] = (u32)result_32;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
+							private_1[slot_4] = result_33;
 						}
-						CHECK(((u64)slot_4) < 2048ull, 11, slot_4, 2048ll);
-						CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
+				i64 result_34 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 16, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
 					u64 id_2 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_21 = 0ull;
-					u64 local_4 = 0ull;
-					u64 result_22 = 0ull;
+					u64 bucket_5 = 0ull;
+					u64 result_35 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_36 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-							u64 x_3 = point_1;
+							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_23 = suri_mul_high(x_3, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(x_3 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_24;
-							u64 result_25 = quotient_4;
-							u64 result_26 = x_3 - (quotient_4 * route_1.blocks_.value_);
-							local_4 = result_25;
-							bucket_4 = result_26;
+							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_38;
+							u64 result_39 = quotient_4;
+							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_39;
+							bucket_5 = result_40;
 							if (!route_1.scaled_) {
-								u64 result_27 = bucket_4;
-								u64 result_28 = local_4;
-								result_21 = result_27;
-								result_22 = result_28;
-								goto done_3;
+								u64 result_41 = bucket_5;
+								u64 result_42 = local_3;
+								result_35 = result_41;
+								result_36 = result_42;
+								goto done_5;
 							}
-							u64 x_4 = bucket_4 * route_1.limit_;
-							u64 result_29 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_4 - result_29, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_30;
+							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_44;
 						}
-						i64 last_1 = 0ll;
-						i64 n_1 = args.p_.Buckets_;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_34;
 						{
 							for (;;) {
-								if (!(1ll < n_1)) {
-									goto done_4;
+								if (!(1u < n_8)) {
+									goto done_6;
 								}
-								i64 i_6 = ADD(i64, last_1, n_1 / 2ll);
-								CHECK(((u64)i_6) < ((u64)args.p_.Buckets_), 17, i_6, args.p_.Buckets_);
-								if (x_data_1[i_6] <= point_1) {
-									last_1 = ADD(i64, last_1, n_1 / 2ll);
+								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
+								if (x_data_3[i_11] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
 								}
-								n_1 = SUB(i64, n_1, n_1 / 2ll);
+								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_4:;
+						} done_6:;
 						if (!route_1.scaled_) {
-							CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-							local_4 = point_1 - x_data_1[last_1];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
+							local_3 = point_1 - x_data_3[i_12];
 						}
-						u64 result_31 = (u64)last_1;
-						u64 result_32 = local_4;
-						result_21 = result_31;
-						result_22 = result_32;
-						goto done_3;
-					} done_3:;
-					u64 result_33 = result_21;
-					u64 result_34 = result_22;
-					u32 bucket_5 = (u32)result_33;
-					u64 local_5 = result_34;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 10, slot_5, 2048ll);
-						local_5 = private_1[slot_5];
+						u64 result_45 = (u64)last_1;
+						u64 result_46 = local_3;
+						result_35 = result_45;
+						result_36 = result_46;
+						goto done_5;
+					} done_5:;
+					u64 result_47 = result_35;
+					u64 result_48 = result_36;
+					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						private_1[slot_5] = result_48;
 					}
-					CHECK(((u64)slot_5) < 2048ull, 11, slot_5, 2048ll);
-					CHECK(((u64)slot_5) < 2048ull, 12, slot_5, 2048ll);
-					ptr_u64 p_5 = private_1 + slot_5;
-					u64 value_3 = local_5;
-					ptr_u32 p_6 = private_2 + slot_5;
-					*p_5 = value_3;
-					*p_6 = bucket_5;
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Buckets_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					args.out_.Buckets_.data[i_7] = (u64)private_2[slot_6];
+					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
 			} else {
 				ROLLED
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 19, slot_6, 2048ll);
-					i64 i_7 = ADD(i64, result_firstID_1, slot_6);
-					CHECK(((u64)i_7) < ((u64)args.out_.Buckets_.len), 20, i_7, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_7] = (u64)private_2[slot_6];
+					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
+					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
 			}
 		}
-		for (i64 k_2 = 0ll; k_2 < args.counters_; k_2++) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
+			shared_1[k_3] = 0u;
 		}
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_35 = suri_div_u32(1u, divisor_1);
-		CHECK(((u64)result_35) != 0ull, 22, (i64)result_35, 0ll);
-		i64 i_8 = MUL(i64, (i64)suri_div_u32(0u, result_35), args.p_.Buckets_);
-		CHECK(((u64)i_8) <= ((u64)args.counters_), 23, i_8, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_8;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_8);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_36 = suri_div_u32(1u, divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_36; turn_1++) {
-			CHECK(((u64)result_36) != 0ull, 25, (i64)result_36, 0ll);
-			if (suri_rem_u32(0u, result_36) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 1ll), 1ll) & (-1ll);
-				if (((u64)SUB(i64, n_2, 1ll)) < 2048ull) {
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
+		ptr_u32 x_data_5 = shared_1 + i_13;
+		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
+		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
+		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
+			b8 truth_2 = 0u == turn_1;
+			if (truth_2) {
+				b8 result_49 = 0ll < result_ids_1;
+				truth_2 = result_49;
+			}
+			b8 result_50 = truth_2;
+			if (result_50) {
+				i64 end_6 = result_ids_1 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 					}
 				} else {
 					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < n_2; slot_7++) {
-						CHECK(((u64)slot_7) < 2048ull, 28, slot_7, 2048ll);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						i64 result_37 = suri_ones32(0u);
-						i64 i_9 = (i64)key_1;
-						CHECK(((u64)i_9) < ((u64)args.p_.Buckets_), 26, i_9, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_9], (i32)result_37);
-						i64 i_10 = (i64)key_1;
-						CHECK(((u64)i_10) < ((u64)args.p_.Buckets_), 27, i_10, args.p_.Buckets_);
-						x_data_2[i_10] = ADD(i32, rank_1, 1);
-						CHECK(((u64)slot_7) < 2048ull, 29, slot_7, 2048ll);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
-						suri_prefetch(args.ids_.data, ADD(i64, ADD(i64, result_firstID_1, result_ids_1), slot_7), args.ids_.len);
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
+						u32 result_51 = private_2[slot_7];
+						found_1.at[0ll] = result_51;
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[1ll] = result_52;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[2ll] = result_53;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[3ll] = result_54;
+						i64 slot_11 = MUL(i64, 4ll, b_1);
+						i64 i_14 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_55 = suri_ones32(0u);
+						i64 i_15 = (i64)key_1;
+						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
+						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
+						i64 i_16 = (i64)key_1;
+						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
+						x_data_5[i_16] = rank_1 + 1u;
+						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
+						private_2[slot_11] = key_1 | (rank_1 << 16ull);
+						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_56 = suri_ones32(0u);
+						i64 i_19 = (i64)key_2;
+						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
+						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
+						i64 i_20 = (i64)key_2;
+						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
+						x_data_5[i_20] = rank_2 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+						private_2[slot_12] = key_2 | (rank_2 << 16ull);
+						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_57 = suri_ones32(0u);
+						i64 i_23 = (i64)key_3;
+						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
+						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
+						i64 i_24 = (i64)key_3;
+						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
+						x_data_5[i_24] = rank_3 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
+						private_2[slot_13] = key_3 | (rank_3 << 16ull);
+						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_58 = suri_ones32(0u);
+						i64 i_27 = (i64)key_4;
+						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
+						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
+						i64 i_28 = (i64)key_4;
+						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
+						x_data_5[i_28] = rank_4 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
+						private_2[slot_14] = key_4 | (rank_4 << 16ull);
+						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+					}
+				}
+				i64 i_30 = result_ids_1 & (-4ll);
+				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+						u32 result_59 = private_2[i_31];
+						i64 result_60 = suri_ones32(0u);
+						i64 i_32 = (i64)result_59;
+						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
+						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
+						i64 i_33 = (i64)result_59;
+						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
+						x_data_5[i_33] = rank_5 + 1u;
+						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
+						private_2[i_31] = result_59 | (rank_5 << 16ull);
+						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
 					}
 				}
 			}
 		}
-		for (i64 bucket_6 = 0ll; bucket_6 < args.p_.Buckets_; bucket_6++) {
-			i64 result_38 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_11 = ADD(i64, MUL(i64, bucket_6, result_38), k_1);
-			CHECK(((u64)i_11) < ((u64)args.p_.Starts_.len), 30, i_11, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_11];
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, args.teams_, 1ll), args.p_.Buckets_), bucket_6)) < ((u64)args.counters_)) && (((u64)bucket_6) < ((u64)args.counters_))) && suri_steady(bucket_6, args.p_.Buckets_, SUB(i64, args.teams_, 1ll))) {
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+		i64 result_61 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-					i64 i_12 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-					CHECK(((u64)i_12) < ((u64)args.counters_), 31, i_12, args.counters_);
-					ptr_i32 counter_1 = shared_1 + i_12;
-					i32 value_4 = place_1;
-					i32 value_5 = ADD(i32, place_1, *counter_1);
-					*counter_1 = value_4;
-					place_1 = value_5;
+				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
+					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_35;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			}
 		}
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_39 = suri_div_u32(1u, divisor_3);
-		CHECK(((u64)result_39) != 0ull, 22, (i64)result_39, 0ll);
-		i64 i_13 = MUL(i64, (i64)suri_div_u32(0u, result_39), args.p_.Buckets_);
-		CHECK(((u64)i_13) <= ((u64)args.counters_), 23, i_13, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_13;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_13);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_40;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_36;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-				CHECK(((u64)slot_8) < 2048ull, 34, slot_8, 2048ll);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_14 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 32, i_14, args.p_.Buckets_);
-				i64 result_40 = (i64)(((u32)x_data_3[i_14]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-				CHECK(((u64)result_40) < ((u64)args.out_.IDs_.len), 33, result_40, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < 2048ull, 36, slot_8, 2048ll);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_40;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_40;
-				*p_7 = value_6;
-				*p_8 = value_7;
-				suri_prefetch(args.out_.IDs_.data, ADD(i64, result_40, 16ll), args.out_.IDs_.len);
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_15 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
+				u32 tag_1 = private_2[slot_15];
+				i64 i_37 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
+				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_64;
+				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
+				u32 tag_2 = private_2[slot_16];
+				i64 i_38 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
+				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_65;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
+				u32 tag_3 = private_2[slot_17];
+				i64 i_39 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
+				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_66;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
+				u32 tag_4 = private_2[slot_18];
+				i64 i_40 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
+				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_67;
+				i64 slot_19 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
+				i64 i_41 = (i64)at_1;
+				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
+				args.out_.IDs_.data[i_41] = private_1[slot_19];
+				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
+				private_2[slot_19] = at_1;
+				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
+				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
+				i64 i_43 = (i64)at_2;
+				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
+				args.out_.IDs_.data[i_43] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
+				private_2[slot_20] = at_2;
+				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
+				args.out_.IDs_.data[i_45] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
+				private_2[slot_21] = at_3;
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
+				i64 i_47 = (i64)at_4;
+				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
+				args.out_.IDs_.data[i_47] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
+				private_2[slot_22] = at_4;
+				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			}
+		}
+		i64 i_49 = result_ids_1 & (-4ll);
+		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			}
+		} else {
+			ROLLED
+			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
+				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
+				u32 tag_5 = private_2[i_50];
+				i64 i_51 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
+				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
+				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
+				i64 i_52 = (i64)result_68;
+				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
+				args.out_.IDs_.data[i_52] = private_1[i_50];
+				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
+				private_2[i_50] = result_68;
+				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
+				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			if (((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.out_.Permute_.len))) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					args.out_.Permute_.data[i_15] = (u64)private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 37, slot_9, 2048ll);
-					i64 i_15 = ADD(i64, result_firstID_1, slot_9);
-					CHECK(((u64)i_15) < ((u64)args.out_.Permute_.len), 38, i_15, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_15] = (u64)private_2[slot_9];
+				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
+					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
+					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			if (((((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))) < ((u64)args.p_.Positions_.len)) && (((u64)result_firstID_1) <= ((u64)ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll))))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u64)args.p_.Positions_.data[i_16];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_16 = ADD(i64, result_firstID_1, slot_10);
-					CHECK(((u64)i_16) < ((u64)args.p_.Positions_.len), 40, i_16, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < 2048ull, 41, slot_10, 2048ll);
-					i64 i_17 = (i64)private_2[slot_10];
-					CHECK(((u64)i_17) < ((u64)args.out_.Positions_.len), 39, i_17, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_17] = (u64)args.p_.Positions_.data[i_16];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			if ((((((u64)ADD(i64, MUL(i64, ADD(i64, result_firstID_1, SUB(i64, result_ids_1, 1ll)), args.out_.Width_), d_1)) < ((u64)args.weights_.len)) && (((u64)ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1)) < ((u64)args.weights_.len))) && suri_steady(ADD(i64, MUL(i64, result_firstID_1, args.out_.Width_), d_1), args.out_.Width_, SUB(i64, result_ids_1, 1ll))) && (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
-					i64 i_18 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, slot_11), args.out_.Width_), d_1);
-					CHECK(((u64)i_18) < ((u64)args.weights_.len), 43, i_18, args.weights_.len);
-					CHECK(((u64)slot_11) < 2048ull, 44, slot_11, 2048ll);
-					i64 i_19 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_19) < ((u64)args.out_.Weights_.len), 42, i_19, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_19] = args.weights_.data[i_18];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_41 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_41 / 2048ll), 1ll);
-			if (((((((((((((((((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))) < ((u64)args.p_.Open_.len)) && (((u64)MUL(i64, began_1, args.p_.Buckets_)) <= ((u64)ADD(i64, MUL(i64, began_1, args.p_.Buckets_), SUB(i64, args.p_.Buckets_, 1ll))))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), k_1)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)k_1) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(k_1, SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.Edges_.len, 1ll)), began_1), 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || (((u64)ADD(i64, began_1, 1ll)) < ((u64)args.p_.Starts_.len)))) && ((!(ADD(i64, began_1, 1ll) < k_1)) || suri_steady(ADD(i64, began_1, 1ll), SUB(i64, args.p_.Edges_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll)))) && (((u64)MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)args.lengths_.len))) && (0ull <= ((u64)args.lengths_.len))) && suri_steady(0ll, SUB(i64, args.p_.RowStarts_.len, 1ll), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, SUB(i64, args.p_.Buckets_, 1ll), SUB(i64, args.p_.RowStarts_.len, 1ll)))))) && (((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)) <= ((u64)args.lengths_.cap))) && suri_steady(args.lengths_.cap, SUB(i64, 0ll, SUB(i64, args.p_.RowStarts_.len, 1ll)), SUB(i64, args.p_.Buckets_, 1ll))) && (((u64)result_firstRow_1) < ((u64)SUB(i64, args.p_.RowStarts_.len, 1ll)))) {
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						ptr_i64 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 bucket_7 = 0ll; bucket_7 < args.p_.Buckets_; bucket_7++) {
-					i64 i_20 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-					CHECK(((u64)i_20) < ((u64)args.p_.Open_.len), 47, i_20, args.p_.Open_.len);
-					i32 earlier_1 = args.p_.Open_.data[i_20];
-					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 result_42 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_43 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 i_21 = ADD(i64, MUL(i64, bucket_7, result_42), k_1);
-						CHECK(((u64)i_21) < ((u64)args.p_.Starts_.len), 48, i_21, args.p_.Starts_.len);
-						i64 i_22 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_43), began_1), 1ll);
-						CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 49, i_22, args.p_.Starts_.len);
-						earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_21] - args.p_.Starts_.data[i_22]));
-					}
-					if (0 < earlier_1) {
-						i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_23 = MUL(i64, bucket_7, rows_1);
-						CHECK(((u64)i_23) <= ((u64)args.lengths_.len), 50, i_23, args.lengths_.len);
-						ptr_i64 x_data_4 = args.lengths_.data + i_23;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_23);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-						CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-						x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-					}
-				}
-			}
-		} done_5:;
 	}
 }
-SURI_ENTRIES(kernel10, struct416_c7f21101)
+SURI_ENTRIES(kernel10, struct328_3cbe385e)
+
+// Kernel kernels.scatterPositions[uint32]
+SURI_FN void kernel11(const struct224_8531ed98 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.p_.Positions_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 i_2 = (i64)args.permute_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+			args.dst_.data[i_2] = (u32)args.p_.Positions_.data[i_1];
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
+			CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+			i64 i_2 = (i64)args.permute_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+			args.dst_.data[i_2] = (u32)args.p_.Positions_.data[i_1];
+		}
+	}
+}
+SURI_ENTRIES(kernel11, struct224_8531ed98)
+
+// Kernel kernels.scatterPositions[uint64]
+SURI_FN void kernel12(const struct224_dca09205 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.p_.Positions_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 i_2 = (i64)args.permute_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+			args.dst_.data[i_2] = (u64)args.p_.Positions_.data[i_1];
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
+			CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+			i64 i_2 = (i64)args.permute_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+			args.dst_.data[i_2] = (u64)args.p_.Positions_.data[i_1];
+		}
+	}
+}
+SURI_ENTRIES(kernel12, struct224_dca09205)
+
+// Kernel kernels.scatterWeights[uint32]
+SURI_FN void kernel13(const struct256_2a0b3fc8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	{
+		if (args.width_ == 1ll) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_1 = (i64)((u32)n_1);
+			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+			i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+			if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+					i64 i_2 = (i64)args.permute_.data[i_1];
+					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+					args.dst_.data[i_2] = args.src_.data[i_1];
+				}
+			} else {
+				ROLLED
+				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+					CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
+					CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+					i64 i_2 = (i64)args.permute_.data[i_1];
+					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+					args.dst_.data[i_2] = args.src_.data[i_1];
+				}
+			}
+			goto done_1;
+		}
+		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
+		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+		i64 cols_1 = suri_max_i64(args.width_, 0ll);
+		i64 cells_1 = MUL(i64, result_4, cols_1);
+		i64 first_2 = suri_share(cells_1, suri_block, suri_blocks);
+		i64 end_2 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, end_2, cols_1), 1ll), cols_1);
+		for (i64 i_3 = suri_div_i64(first_2, cols_1); i_3 < end_3; i_3++) {
+			i64 start_1 = MUL(i64, i_3, cols_1);
+			i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
+			i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
+			if (((((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))) < ((u64)args.src_.len)) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) <= ((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))))) && (((u64)i_3) < ((u64)args.permute_.len))) {
+				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
+					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
+					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
+					CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+					args.dst_.data[i_5] = args.src_.data[i_4];
+				}
+			} else {
+				ROLLED
+				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
+					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
+					CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
+					CHECK(((u64)i_3) < ((u64)args.permute_.len), 6, i_3, args.permute_.len);
+					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
+					CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+					args.dst_.data[i_5] = args.src_.data[i_4];
+				}
+			}
+		}
+	} done_1:;
+}
+SURI_ENTRIES(kernel13, struct256_2a0b3fc8)
+
+// Kernel kernels.scatterWeights[uint64]
+SURI_FN void kernel14(const struct256_d819293b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	{
+		if (args.width_ == 1ll) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_1 = (i64)((u32)n_1);
+			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+			i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+			if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+					i64 i_2 = (i64)args.permute_.data[i_1];
+					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+					args.dst_.data[i_2] = args.src_.data[i_1];
+				}
+			} else {
+				ROLLED
+				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+					CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
+					CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+					i64 i_2 = (i64)args.permute_.data[i_1];
+					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+					args.dst_.data[i_2] = args.src_.data[i_1];
+				}
+			}
+			goto done_1;
+		}
+		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
+		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+		i64 cols_1 = suri_max_i64(args.width_, 0ll);
+		i64 cells_1 = MUL(i64, result_4, cols_1);
+		i64 first_2 = suri_share(cells_1, suri_block, suri_blocks);
+		i64 end_2 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, end_2, cols_1), 1ll), cols_1);
+		for (i64 i_3 = suri_div_i64(first_2, cols_1); i_3 < end_3; i_3++) {
+			i64 start_1 = MUL(i64, i_3, cols_1);
+			i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
+			i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
+			if (((((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))) < ((u64)args.src_.len)) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) <= ((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))))) && (((u64)i_3) < ((u64)args.permute_.len))) {
+				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
+					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
+					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
+					CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+					args.dst_.data[i_5] = args.src_.data[i_4];
+				}
+			} else {
+				ROLLED
+				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
+					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
+					CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
+					CHECK(((u64)i_3) < ((u64)args.permute_.len), 6, i_3, args.permute_.len);
+					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
+					CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+					args.dst_.data[i_5] = args.src_.data[i_4];
+				}
+			}
+		}
+	} done_1:;
+}
+SURI_ENTRIES(kernel14, struct256_d819293b)
 
 // Kernel kernels.gatherRows[int32]
-SURI_FN void kernel11(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel15(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -5416,10 +7813,10 @@ SURI_FN void kernel11(const struct112_b1bb4f29 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel11, struct112_b1bb4f29)
+SURI_ENTRIES(kernel15, struct112_b1bb4f29)
 
 // Kernel kernels.gatherRows[int64]
-SURI_FN void kernel12(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -5561,10 +7958,10 @@ SURI_FN void kernel12(const struct112_d3413140 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel12, struct112_d3413140)
+SURI_ENTRIES(kernel16, struct112_d3413140)
 
 // Kernel kernels.countBins[int32]
-SURI_FN void kernel13(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -5594,79 +7991,86 @@ SURI_FN void kernel13(const struct112_dbfde7bf args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_i32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i32 item_1 = 0;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i32 item_1 = 0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				i32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				i32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -5676,25 +8080,25 @@ SURI_FN void kernel13(const struct112_dbfde7bf args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel13, struct112_dbfde7bf)
+SURI_ENTRIES(kernel17, struct112_dbfde7bf)
 
 // Kernel kernels.countBins[uint32]
-SURI_FN void kernel14(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -5724,79 +8128,86 @@ SURI_FN void kernel14(const struct112_aab0edef args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				u32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -5806,25 +8217,25 @@ SURI_FN void kernel14(const struct112_aab0edef args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel14, struct112_aab0edef)
+SURI_ENTRIES(kernel18, struct112_aab0edef)
 
 // Kernel kernels.countBins[int64]
-SURI_FN void kernel15(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -5854,79 +8265,86 @@ SURI_FN void kernel15(const struct120_668b20d6 args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_i64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i64 item_1 = 0ll;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i64 item_1 = 0ll;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				i64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				i64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -5936,25 +8354,25 @@ SURI_FN void kernel15(const struct120_668b20d6 args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel15, struct120_668b20d6)
+SURI_ENTRIES(kernel19, struct120_668b20d6)
 
 // Kernel kernels.countBins[uint64]
-SURI_FN void kernel16(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -5984,79 +8402,86 @@ SURI_FN void kernel16(const struct120_7ccab378 args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 1024ull) && (args.b_.width_ != 0ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (args.b_.width_ != 0ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = x_1 - args.b_.low_;
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				u64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = x_1 - args.b_.low_;
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(args.b_.width_ != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(args.b_.width_ != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -6066,25 +8491,25 @@ SURI_FN void kernel16(const struct120_7ccab378 args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct120_7ccab378)
+SURI_ENTRIES(kernel20, struct120_7ccab378)
 
 // Kernel kernels.countBins[float32]
-SURI_FN void kernel17(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -6114,78 +8539,85 @@ SURI_FN void kernel17(const struct112_1f503ef3 args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_f32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				f32 item_1 = 0.0f;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				f32 item_1 = 0.0f;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if (((u64)SUB(i64, n_2, 1ll)) < 1024ull) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				f32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				f32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -6195,25 +8627,25 @@ SURI_FN void kernel17(const struct112_1f503ef3 args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel17, struct112_1f503ef3)
+SURI_ENTRIES(kernel21, struct112_1f503ef3)
 
 // Kernel kernels.countBins[float64]
-SURI_FN void kernel18(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -6243,78 +8675,85 @@ SURI_FN void kernel18(const struct120_8a793577 args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_f64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				f64 item_1 = 0.0;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				f64 item_1 = 0.0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if (((u64)SUB(i64, n_2, 1ll)) < 1024ull) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				f64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				f64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -6324,25 +8763,25 @@ SURI_FN void kernel18(const struct120_8a793577 args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel18, struct120_8a793577)
+SURI_ENTRIES(kernel22, struct120_8a793577)
 
 // Kernel kernels.countBins[uint8]
-SURI_FN void kernel19(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u8 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -6372,79 +8811,86 @@ SURI_FN void kernel19(const struct112_c1920e4a args, suri_control *suri_state, c
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u8 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 3, i_2, args.src_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.src_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		i64 n_2 = suri_min_i64(1024ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u8 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 6, slot_2, 1024ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
 				u8 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_7 = truth_1;
+				if (((b8)1) == result_7) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
-					i64 i_3 = (i64)bin_2;
-					CHECK(((u64)i_3) < ((u64)args.n_), 5, i_3, args.n_);
-					ptr_u32 p_1 = shared_1 + i_3;
-					u32 result_7 = *p_1;
-					*p_1 = result_7 + 1u;
+					i64 i_2 = (i64)bin_2;
+					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_10 = *p_1;
+					*p_1 = result_10 + 1u;
 				}
 			}
 		}
@@ -6454,25 +8900,25 @@ SURI_FN void kernel19(const struct112_c1920e4a args, suri_control *suri_state, c
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	} else {
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
-				u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel19, struct112_c1920e4a)
+SURI_ENTRIES(kernel23, struct112_c1920e4a)
 
 // Kernel kernels.countManyBins[int32]
-SURI_FN void kernel20(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel24(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6547,10 +8993,10 @@ SURI_FN void kernel20(const struct104_70e1790b args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel20, struct104_70e1790b)
+SURI_ENTRIES(kernel24, struct104_70e1790b)
 
 // Kernel kernels.countManyBins[uint32]
-SURI_FN void kernel21(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel25(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6625,10 +9071,10 @@ SURI_FN void kernel21(const struct104_8765efc3 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel21, struct104_8765efc3)
+SURI_ENTRIES(kernel25, struct104_8765efc3)
 
 // Kernel kernels.countManyBins[int64]
-SURI_FN void kernel22(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel26(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6703,10 +9149,10 @@ SURI_FN void kernel22(const struct112_fa4d53ea args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel22, struct112_fa4d53ea)
+SURI_ENTRIES(kernel26, struct112_fa4d53ea)
 
 // Kernel kernels.countManyBins[uint64]
-SURI_FN void kernel23(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel27(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6781,10 +9227,10 @@ SURI_FN void kernel23(const struct112_be4cc8d6 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel23, struct112_be4cc8d6)
+SURI_ENTRIES(kernel27, struct112_be4cc8d6)
 
 // Kernel kernels.countManyBins[float32]
-SURI_FN void kernel24(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel28(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6858,10 +9304,10 @@ SURI_FN void kernel24(const struct104_5bfb642e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel24, struct104_5bfb642e)
+SURI_ENTRIES(kernel28, struct104_5bfb642e)
 
 // Kernel kernels.countManyBins[float64]
-SURI_FN void kernel25(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel29(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -6935,10 +9381,10 @@ SURI_FN void kernel25(const struct112_49d30de5 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel25, struct112_49d30de5)
+SURI_ENTRIES(kernel29, struct112_49d30de5)
 
 // Kernel kernels.countManyBins[uint8]
-SURI_FN void kernel26(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel30(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -7013,20 +9459,20 @@ SURI_FN void kernel26(const struct104_2abfd22e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel26, struct104_2abfd22e)
+SURI_ENTRIES(kernel30, struct104_2abfd22e)
 
 // Kernel kernels.setRoute
-SURI_FN void kernel27(const struct144_53b6519f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel31(const struct136_4370c0b3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
 		*args.routes_.data = args.r_;
 	}
 }
-SURI_ENTRIES(kernel27, struct144_53b6519f)
+SURI_ENTRIES(kernel31, struct136_4370c0b3)
 
 // Kernel kernels.checkMapping[int32]
-SURI_FN void kernel28(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel32(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -7036,10 +9482,10 @@ SURI_FN void kernel28(const struct32_904b7744 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel28, struct32_904b7744)
+SURI_ENTRIES(kernel32, struct32_904b7744)
 
 // Kernel kernels.checkMapping[int64]
-SURI_FN void kernel29(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel33(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -7049,10 +9495,10 @@ SURI_FN void kernel29(const struct32_5b0e8279 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel29, struct32_5b0e8279)
+SURI_ENTRIES(kernel33, struct32_5b0e8279)
 
 // Kernel kernels.compareLengths[int32]
-SURI_FN void kernel30(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel34(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.want_.len)) {
@@ -7072,10 +9518,10 @@ SURI_FN void kernel30(const struct48_b12494f7 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel30, struct48_b12494f7)
+SURI_ENTRIES(kernel34, struct48_b12494f7)
 
 // Kernel kernels.compareLengths[int64]
-SURI_FN void kernel31(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel35(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.want_.len)) {
@@ -7095,16 +9541,20 @@ SURI_FN void kernel31(const struct48_a27b2775 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel31, struct48_a27b2775)
+SURI_ENTRIES(kernel35, struct48_a27b2775)
 
 // Kernel kernels.countDigits[uint32]
-SURI_FN void kernel32(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[1024ll];
+	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
+	for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
+		private_2[i_2] = 0u;
+	}
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -7128,21 +9578,29 @@ SURI_FN void kernel32(const struct96_7a593588 args, suri_control *suri_state, ch
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.keys_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
+		ptr_u32 x_data_1 = args.keys_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.keys_.len), 3, i_2, args.keys_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.keys_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
@@ -7152,54 +9610,159 @@ SURI_FN void kernel32(const struct96_7a593588 args, suri_control *suri_state, ch
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_3 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 5, i_3, args.totals_.len);
-			ptr_u32 x_data_1 = shared_1 + i_3;
-			i64 x_cap_1 = SUB(i64, args.totals_.len, i_3);
-			CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
-			i64 n_2 = suri_min_i64(1024ll, size_1);
-			if (((u64)SUB(i64, n_2, 1ll)) < 1024ull) {
-				for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 6, i_3, args.totals_.len);
+			ptr_u32 x_data_2 = shared_1 + i_3;
+			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
+			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
+			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					u32 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1);
-					i64 i_4 = (i64)result_4;
-					CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_4;
-					u32 result_5 = *p_1;
-					*p_1 = result_5 + 1u;
+					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+					private_2[slot_2] = result_7;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					CHECK(((u64)slot_2) < 1024ull, 8, slot_2, 1024ll);
 					u32 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1);
-					i64 i_4 = (i64)result_4;
-					CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_4;
-					u32 result_5 = *p_1;
-					*p_1 = result_5 + 1u;
+					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+					CHECK(((u64)slot_2) < 1024ull, 9, slot_2, 1024ll);
+					private_2[slot_2] = result_7;
+				}
+			}
+			i64 end_3 = result_6 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 1024ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 1024ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+					array4_u32 found_1 = ZERO(array4_u32);
+					i64 slot_3 = MUL(i64, 4ll, b_1);
+					u32 result_8 = private_2[slot_3];
+					found_1.at[0ll] = result_8;
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					u32 result_9 = private_2[slot_4];
+					found_1.at[1ll] = result_9;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_10 = private_2[slot_5];
+					found_1.at[2ll] = result_10;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_11 = private_2[slot_6];
+					found_1.at[3ll] = result_11;
+					u32 digit_1 = found_1.at[0ll];
+					i64 i_4 = (i64)digit_1;
+					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
+					ptr_u32 p_1 = x_data_2 + i_4;
+					u32 result_12 = *p_1;
+					*p_1 = result_12 + 1u;
+					u32 digit_2 = found_1.at[1ll];
+					i64 i_5 = (i64)digit_2;
+					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
+					ptr_u32 p_2 = x_data_2 + i_5;
+					u32 result_13 = *p_2;
+					*p_2 = result_13 + 1u;
+					u32 digit_3 = found_1.at[2ll];
+					i64 i_6 = (i64)digit_3;
+					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+					ptr_u32 p_3 = x_data_2 + i_6;
+					u32 result_14 = *p_3;
+					*p_3 = result_14 + 1u;
+					u32 digit_4 = found_1.at[3ll];
+					i64 i_7 = (i64)digit_4;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_4 = x_data_2 + i_7;
+					u32 result_15 = *p_4;
+					*p_4 = result_15 + 1u;
+				}
+			} else {
+				ROLLED
+				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+					array4_u32 found_1 = ZERO(array4_u32);
+					i64 slot_3 = MUL(i64, 4ll, b_1);
+					CHECK(((u64)slot_3) < 1024ull, 11, slot_3, 1024ll);
+					u32 result_8 = private_2[slot_3];
+					found_1.at[0ll] = result_8;
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
+					u32 result_9 = private_2[slot_4];
+					found_1.at[1ll] = result_9;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
+					u32 result_10 = private_2[slot_5];
+					found_1.at[2ll] = result_10;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
+					u32 result_11 = private_2[slot_6];
+					found_1.at[3ll] = result_11;
+					u32 digit_1 = found_1.at[0ll];
+					i64 i_4 = (i64)digit_1;
+					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
+					ptr_u32 p_1 = x_data_2 + i_4;
+					u32 result_12 = *p_1;
+					*p_1 = result_12 + 1u;
+					u32 digit_2 = found_1.at[1ll];
+					i64 i_5 = (i64)digit_2;
+					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
+					ptr_u32 p_2 = x_data_2 + i_5;
+					u32 result_13 = *p_2;
+					*p_2 = result_13 + 1u;
+					u32 digit_3 = found_1.at[2ll];
+					i64 i_6 = (i64)digit_3;
+					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+					ptr_u32 p_3 = x_data_2 + i_6;
+					u32 result_14 = *p_3;
+					*p_3 = result_14 + 1u;
+					u32 digit_4 = found_1.at[3ll];
+					i64 i_7 = (i64)digit_4;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_4 = x_data_2 + i_7;
+					u32 result_15 = *p_4;
+					*p_4 = result_15 + 1u;
+				}
+			}
+			i64 i_8 = result_6 & (-4ll);
+			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+					u32 result_16 = private_2[i_9];
+					i64 i_10 = (i64)result_16;
+					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
+					ptr_u32 p_5 = x_data_2 + i_10;
+					u32 result_17 = *p_5;
+					*p_5 = result_17 + 1u;
+				}
+			} else {
+				ROLLED
+				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+					CHECK(((u64)i_9) < 1024ull, 11, i_9, 1024ll);
+					u32 result_16 = private_2[i_9];
+					i64 i_10 = (i64)result_16;
+					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
+					ptr_u32 p_5 = x_data_2 + i_10;
+					u32 result_17 = *p_5;
+					*p_5 = result_17 + 1u;
 				}
 			}
 		}
 	}
 	for (i64 bin_2 = 0ll; bin_2 < args.totals_.len; bin_2++) {
 		if (!(shared_1[bin_2] == 0u)) {
-			ptr_u32 p_2 = args.totals_.data + bin_2;
+			ptr_u32 p_6 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_6 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_18 = suri_atomic_add_u32(p_6, v_1);
 		}
 	}
 }
-SURI_ENTRIES(kernel32, struct96_7a593588)
+SURI_ENTRIES(kernel36, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
-SURI_FN void kernel33(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[1024ll];
+	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	for (i64 i_1 = 0ll; i_1 < 1024ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
+	for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
+		private_2[i_2] = 0u;
+	}
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -7223,21 +9786,29 @@ SURI_FN void kernel33(const struct96_8a030838 args, suri_control *suri_state, ch
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 first_2 = MUL(i64, k_1, 1024ll);
-		i64 size_1 = suri_min_i64(1024ll, SUB(i64, result_2, MUL(i64, k_1, 1024ll)));
-		i64 n_1 = suri_min_i64(1024ll, size_1);
-		if (((((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) && (((u64)SUB(i64, n_1, 1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.keys_.data[i_2];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 1024ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_2 = result_4;
+		i64 result_5 = first_2;
+		i64 result_6 = (i64)suri_min_u32(1024u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
+		ptr_u64 x_data_1 = args.keys_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.keys_.len), 3, i_2, args.keys_.len);
-				CHECK(((u64)slot_1) < 1024ull, 4, slot_1, 1024ll);
-				private_1[slot_1] = args.keys_.data[i_2];
+			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
+				private_1[slot_1] = item_1;
 			}
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
@@ -7247,48 +9818,149 @@ SURI_FN void kernel33(const struct96_8a030838 args, suri_control *suri_state, ch
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_3 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 5, i_3, args.totals_.len);
-			ptr_u32 x_data_1 = shared_1 + i_3;
-			i64 x_cap_1 = SUB(i64, args.totals_.len, i_3);
-			CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
-			i64 n_2 = suri_min_i64(1024ll, size_1);
-			if (((u64)SUB(i64, n_2, 1ll)) < 1024ull) {
-				for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 6, i_3, args.totals_.len);
+			ptr_u32 x_data_2 = shared_1 + i_3;
+			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
+			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
+			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					u64 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1);
-					i64 i_4 = (i64)result_4;
-					CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_4;
-					u32 result_5 = *p_1;
-					*p_1 = result_5 + 1u;
+					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+					private_2[slot_2] = result_7;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
+				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					CHECK(((u64)slot_2) < 1024ull, 8, slot_2, 1024ll);
 					u64 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1);
-					i64 i_4 = (i64)result_4;
-					CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_4;
-					u32 result_5 = *p_1;
-					*p_1 = result_5 + 1u;
+					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+					CHECK(((u64)slot_2) < 1024ull, 9, slot_2, 1024ll);
+					private_2[slot_2] = result_7;
+				}
+			}
+			i64 end_3 = result_6 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 1024ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 1024ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+					array4_u32 found_1 = ZERO(array4_u32);
+					i64 slot_3 = MUL(i64, 4ll, b_1);
+					u32 result_8 = private_2[slot_3];
+					found_1.at[0ll] = result_8;
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					u32 result_9 = private_2[slot_4];
+					found_1.at[1ll] = result_9;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_10 = private_2[slot_5];
+					found_1.at[2ll] = result_10;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_11 = private_2[slot_6];
+					found_1.at[3ll] = result_11;
+					u32 digit_1 = found_1.at[0ll];
+					i64 i_4 = (i64)digit_1;
+					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
+					ptr_u32 p_1 = x_data_2 + i_4;
+					u32 result_12 = *p_1;
+					*p_1 = result_12 + 1u;
+					u32 digit_2 = found_1.at[1ll];
+					i64 i_5 = (i64)digit_2;
+					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
+					ptr_u32 p_2 = x_data_2 + i_5;
+					u32 result_13 = *p_2;
+					*p_2 = result_13 + 1u;
+					u32 digit_3 = found_1.at[2ll];
+					i64 i_6 = (i64)digit_3;
+					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+					ptr_u32 p_3 = x_data_2 + i_6;
+					u32 result_14 = *p_3;
+					*p_3 = result_14 + 1u;
+					u32 digit_4 = found_1.at[3ll];
+					i64 i_7 = (i64)digit_4;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_4 = x_data_2 + i_7;
+					u32 result_15 = *p_4;
+					*p_4 = result_15 + 1u;
+				}
+			} else {
+				ROLLED
+				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+					array4_u32 found_1 = ZERO(array4_u32);
+					i64 slot_3 = MUL(i64, 4ll, b_1);
+					CHECK(((u64)slot_3) < 1024ull, 11, slot_3, 1024ll);
+					u32 result_8 = private_2[slot_3];
+					found_1.at[0ll] = result_8;
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
+					u32 result_9 = private_2[slot_4];
+					found_1.at[1ll] = result_9;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
+					u32 result_10 = private_2[slot_5];
+					found_1.at[2ll] = result_10;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
+					u32 result_11 = private_2[slot_6];
+					found_1.at[3ll] = result_11;
+					u32 digit_1 = found_1.at[0ll];
+					i64 i_4 = (i64)digit_1;
+					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
+					ptr_u32 p_1 = x_data_2 + i_4;
+					u32 result_12 = *p_1;
+					*p_1 = result_12 + 1u;
+					u32 digit_2 = found_1.at[1ll];
+					i64 i_5 = (i64)digit_2;
+					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
+					ptr_u32 p_2 = x_data_2 + i_5;
+					u32 result_13 = *p_2;
+					*p_2 = result_13 + 1u;
+					u32 digit_3 = found_1.at[2ll];
+					i64 i_6 = (i64)digit_3;
+					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+					ptr_u32 p_3 = x_data_2 + i_6;
+					u32 result_14 = *p_3;
+					*p_3 = result_14 + 1u;
+					u32 digit_4 = found_1.at[3ll];
+					i64 i_7 = (i64)digit_4;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_4 = x_data_2 + i_7;
+					u32 result_15 = *p_4;
+					*p_4 = result_15 + 1u;
+				}
+			}
+			i64 i_8 = result_6 & (-4ll);
+			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+					u32 result_16 = private_2[i_9];
+					i64 i_10 = (i64)result_16;
+					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
+					ptr_u32 p_5 = x_data_2 + i_10;
+					u32 result_17 = *p_5;
+					*p_5 = result_17 + 1u;
+				}
+			} else {
+				ROLLED
+				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+					CHECK(((u64)i_9) < 1024ull, 11, i_9, 1024ll);
+					u32 result_16 = private_2[i_9];
+					i64 i_10 = (i64)result_16;
+					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
+					ptr_u32 p_5 = x_data_2 + i_10;
+					u32 result_17 = *p_5;
+					*p_5 = result_17 + 1u;
 				}
 			}
 		}
 	}
 	for (i64 bin_2 = 0ll; bin_2 < args.totals_.len; bin_2++) {
 		if (!(shared_1[bin_2] == 0u)) {
-			ptr_u32 p_2 = args.totals_.data + bin_2;
+			ptr_u32 p_6 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_6 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_18 = suri_atomic_add_u32(p_6, v_1);
 		}
 	}
 }
-SURI_ENTRIES(kernel33, struct96_8a030838)
+SURI_ENTRIES(kernel37, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
-SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[16384ll];
 	char *const start_1 = suri_scratch;
 	u32 *const private_2 = (u32 *)start_1;
@@ -7303,7 +9975,7 @@ SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, c
 	char *const start_6 = start_5 + suri_region(256ll, 4);
 	u32 *const shared_3 = (u32 *)start_6;
 	char *const start_7 = start_6 + suri_region(256ll, 4);
-	i32 *const shared_4 = (i32 *)start_7;
+	u32 *const shared_4 = (u32 *)start_7;
 	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -7337,290 +10009,871 @@ SURI_FN void kernel34(const struct184_4dc36925 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 16384ll);
-		i64 size_1 = suri_min_i64(16384ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 16384ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.src_.Keys_.len), 2, i_5, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < 16384ull, 3, slot_1, 16384ll);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				private_3[slot_2] = 255u;
 				u32 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				private_3[slot_2] = (u32)result_6;
+				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_2] = result_9;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 4, slot_2, 16384ll);
-				u32 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = (u32)result_6;
+				private_3[slot_2] = 255u;
+				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
+				u32 key_1 = private_1[slot_2];
+				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
+				private_3[slot_2] = result_9;
 			}
 		}
 		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0;
+			shared_4[k_2] = 0u;
 		}
-		if ((b8)1) {
-			i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-			if (((u64)SUB(i64, n_1, 1ll)) < 16384ull) {
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				b8 result_10 = 0ll < result_8;
+				truth_1 = result_10;
+			}
+			b8 result_11 = truth_1;
+			if (result_11) {
+				i64 end_2 = result_8 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
 				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					CHECK(((u64)slot_3) < 16384ull, 8, slot_3, 16384ll);
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					CHECK(((u64)slot_3) < 16384ull, 9, slot_3, 16384ll);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+				i64 i_21 = result_8 & (-4ll);
+				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
 				}
 			}
 		}
-		if (0ll < args.dst_.Values_.len) {
-			if ((((args.src_.Values_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Values_.len))) && ((args.src_.Values_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll)))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u32 result_8 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_9 = (u32)i_8;
-							result_8 = result_9;
-							goto done_2;
-						}
-						u32 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_2;
-					} done_2:;
-					u32 result_11 = result_8;
-					private_2[slot_4] = result_11;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_11];
+					private_2[slot_11] = item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u32 result_8 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_9 = (u32)i_8;
-							result_8 = result_9;
-							goto done_3;
-						}
-						CHECK(((u64)i_8) < ((u64)args.src_.Values_.len), 10, i_8, args.src_.Values_.len);
-						u32 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_3;
-					} done_3:;
-					u32 result_11 = result_8;
-					CHECK(((u64)slot_4) < 16384ull, 11, slot_4, 16384ll);
-					private_2[slot_4] = result_11;
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_11];
+					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
+					private_2[slot_11] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
+					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
 				}
 			}
 		}
 		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				CHECK(((u64)i_9) < 256ull, 12, i_9, 256ll);
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		for (i64 slot_6 = 0ll; slot_6 < 256ll; slot_6++) {
-			u32 result_13 = private_4[slot_6];
+		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
+			u32 result_23 = private_4[slot_14];
 			u32 before_1 = earlier_1;
-			i32 place_1 = (i32)before_1;
-			i64 i_11 = slot_6;
-			ptr_i32 counter_1 = shared_4 + i_11;
-			i32 value_1 = place_1;
-			i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 place_1 = before_1;
+			i64 i_28 = slot_14;
+			ptr_u32 counter_1 = shared_4 + i_28;
+			u32 value_1 = place_1;
+			u32 value_2 = place_1 + (*counter_1);
 			*counter_1 = value_1;
 			place_1 = value_2;
-			shared_3[slot_6] = 0u - before_1;
-			earlier_1 = earlier_1 + result_13;
+			shared_3[slot_14] = 0u - before_1;
+			earlier_1 = earlier_1 + result_23;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
 			if (255ull < ((u64)args.totals_.len)) {
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					CHECK(((u64)slot_7) < ((u64)args.totals_.len), 14, slot_7, args.totals_.len);
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u32 p_2 = shared_1 + result_15;
-				u32 value_3 = private_1[slot_8];
-				ptr_u32 p_3 = shared_2 + result_15;
-				u32 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+		b8 result_25 = 0ll < result_8;
+		if (result_25) {
+			i64 end_3 = result_8 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u32 p_2 = shared_1 + i_34;
+					u32 value_3 = private_1[slot_20];
+					ptr_u32 p_3 = shared_2 + i_35;
+					u32 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u32 p_4 = shared_1 + i_38;
+					u32 value_5 = private_1[slot_21];
+					ptr_u32 p_5 = shared_2 + i_39;
+					u32 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u32 p_6 = shared_1 + i_42;
+					u32 value_7 = private_1[slot_22];
+					ptr_u32 p_7 = shared_2 + i_43;
+					u32 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u32 p_8 = shared_1 + i_46;
+					u32 value_9 = private_1[slot_23];
+					ptr_u32 p_9 = shared_2 + i_47;
+					u32 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
+					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u32 p_2 = shared_1 + i_34;
+					u32 value_3 = private_1[slot_20];
+					ptr_u32 p_3 = shared_2 + i_35;
+					u32 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
+					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u32 p_4 = shared_1 + i_38;
+					u32 value_5 = private_1[slot_21];
+					ptr_u32 p_5 = shared_2 + i_39;
+					u32 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
+					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u32 p_6 = shared_1 + i_42;
+					u32 value_7 = private_1[slot_22];
+					ptr_u32 p_7 = shared_2 + i_43;
+					u32 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
+					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u32 p_8 = shared_1 + i_46;
+					u32 value_9 = private_1[slot_23];
+					ptr_u32 p_9 = shared_2 + i_47;
+					u32 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < 16384ull, 18, slot_8, 16384ll);
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 16384ull, 19, slot_8, 16384ll);
-				CHECK(((u64)slot_8) < 16384ull, 20, slot_8, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u32 p_2 = shared_1 + result_15;
-				u32 value_3 = private_1[slot_8];
-				ptr_u32 p_3 = shared_2 + result_15;
-				u32 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+			i64 i_49 = result_8 & (-4ll);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u32 p_10 = shared_1 + i_52;
+					u32 value_11 = private_1[i_50];
+					ptr_u32 p_11 = shared_2 + i_53;
+					u32 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
+					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u32 p_10 = shared_1 + i_52;
+					u32 value_11 = private_1[i_50];
+					ptr_u32 p_11 = shared_2 + i_53;
+					u32 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
 			}
 		}
-		for (i64 slot_9 = 0ll; slot_9 < 256ll; slot_9++) {
+		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
 			i64 k_3 = result_5;
-			u32 end_2 = 0u;
-			u32 result_16 = 0u;
+			u32 end_4 = 0u;
+			u32 result_31 = 0u;
 			{
 				k_3 = SUB(i64, k_3, 1ll);
 				{
 					for (;;) {
 						if (!(0ll <= k_3)) {
-							goto done_5;
+							goto done_3;
 						}
-						i64 i_13 = ADD(i64, MUL(i64, k_3, 256ll), slot_9);
-						CHECK(((u64)i_13) < ((u64)args.posts_.len), 21, i_13, args.posts_.len);
-						ptr_u32 p_4 = args.posts_.data + i_13;
-						u32 result_17;
-						if (!suri_await_u32(suri_state, p_4, 0u, &result_17)) return;
-						if (2147483648u <= result_17) {
-							u32 result_18 = (end_2 + result_17) - 2147483648u;
-							result_16 = result_18;
-							goto done_4;
+						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
+						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
+						ptr_u32 p_12 = args.posts_.data + i_55;
+						u32 result_32;
+						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
+						if (2147483648u <= result_32) {
+							u32 result_33 = (end_4 + result_32) - 2147483648u;
+							result_31 = result_33;
+							goto done_2;
 						}
-						end_2 = end_2 + (result_17 - 1u);
+						end_4 = end_4 + (result_32 - 1u);
 						k_3 = SUB(i64, k_3, 1ll);
 					}
-				} done_5:;
-				u32 result_19 = end_2;
-				result_16 = result_19;
-				goto done_4;
-			} done_4:;
-			u32 result_20 = result_16;
-			shared_3[slot_9] = shared_3[slot_9] + result_20;
-			u32 end_3 = (shared_3[slot_9] + ((u32)shared_4[slot_9])) + private_4[slot_9];
-			i64 i_14 = ADD(i64, MUL(i64, result_5, 256ll), slot_9);
-			CHECK(((u64)i_14) < ((u64)args.posts_.len), 22, i_14, args.posts_.len);
-			ptr_u32 p_5 = args.posts_.data + i_14;
-			u32 v_2 = 2147483648u | end_3;
-			suri_atomic_store_u32(p_5, v_2);
+				} done_3:;
+				u32 result_34 = end_4;
+				result_31 = result_34;
+				goto done_2;
+			} done_2:;
+			u32 result_35 = result_31;
+			shared_3[slot_24] = shared_3[slot_24] + result_35;
+			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
+			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
+			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
+			ptr_u32 p_13 = args.posts_.data + i_56;
+			u32 v_2 = 2147483648u | end_5;
+			suri_atomic_store_u32(p_13, v_2);
 		}
-		i64 n_2 = suri_min_i64(16384ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 16384ull) && ((!(0ll < args.dst_.Values_.len)) || (((u64)SUB(i64, n_2, 1ll)) < 16384ull))) {
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				u32 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((suri_shr_u32(key_3, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_3 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				u32 key_6 = shared_1[slot_25];
+				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_25] = result_36;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
+				u32 key_6 = shared_1[slot_25];
+				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
+				private_3[slot_25] = result_36;
+			}
+		}
+		i64 result_37 = (i64)((u32)result_2);
+		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
+		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
+		i64 end_6 = result_8 >> 2ull;
+		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				CHECK(((u64)i_15) < 16384ull, 26, i_15, 16384ll);
-				u32 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((suri_shr_u32(key_3, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_3 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_15) < 16384ull, 27, i_15, 16384ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
+				}
+			}
+		}
+		i64 i_81 = result_8 & (-4ll);
+		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel34, struct184_4dc36925)
+SURI_ENTRIES(kernel38, struct184_4dc36925)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
-SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[16384ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
@@ -7635,7 +10888,7 @@ SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, c
 	char *const start_6 = start_5 + suri_region(256ll, 4);
 	u32 *const shared_3 = (u32 *)start_6;
 	char *const start_7 = start_6 + suri_region(256ll, 4);
-	i32 *const shared_4 = (i32 *)start_7;
+	u32 *const shared_4 = (u32 *)start_7;
 	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -7669,290 +10922,871 @@ SURI_FN void kernel35(const struct184_8886ad20 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 16384ll);
-		i64 size_1 = suri_min_i64(16384ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 16384ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.src_.Keys_.len), 2, i_5, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < 16384ull, 3, slot_1, 16384ll);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				private_3[slot_2] = 255u;
 				u32 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				private_3[slot_2] = (u32)result_6;
+				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_2] = result_9;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 4, slot_2, 16384ll);
-				u32 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = (u32)result_6;
+				private_3[slot_2] = 255u;
+				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
+				u32 key_1 = private_1[slot_2];
+				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
+				private_3[slot_2] = result_9;
 			}
 		}
 		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0;
+			shared_4[k_2] = 0u;
 		}
-		if ((b8)1) {
-			i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-			if (((u64)SUB(i64, n_1, 1ll)) < 16384ull) {
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				b8 result_10 = 0ll < result_8;
+				truth_1 = result_10;
+			}
+			b8 result_11 = truth_1;
+			if (result_11) {
+				i64 end_2 = result_8 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
 				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					CHECK(((u64)slot_3) < 16384ull, 8, slot_3, 16384ll);
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					CHECK(((u64)slot_3) < 16384ull, 9, slot_3, 16384ll);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+				i64 i_21 = result_8 & (-4ll);
+				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
 				}
 			}
 		}
-		if (0ll < args.dst_.Values_.len) {
-			if ((((args.src_.Values_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Values_.len))) && ((args.src_.Values_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll)))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u64 result_8 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_9 = (u64)i_8;
-							result_8 = result_9;
-							goto done_2;
-						}
-						u64 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_2;
-					} done_2:;
-					u64 result_11 = result_8;
-					private_2[slot_4] = result_11;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_11];
+					private_2[slot_11] = item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u64 result_8 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_9 = (u64)i_8;
-							result_8 = result_9;
-							goto done_3;
-						}
-						CHECK(((u64)i_8) < ((u64)args.src_.Values_.len), 10, i_8, args.src_.Values_.len);
-						u64 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_3;
-					} done_3:;
-					u64 result_11 = result_8;
-					CHECK(((u64)slot_4) < 16384ull, 11, slot_4, 16384ll);
-					private_2[slot_4] = result_11;
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_11];
+					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
+					private_2[slot_11] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
+					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
 				}
 			}
 		}
 		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				CHECK(((u64)i_9) < 256ull, 12, i_9, 256ll);
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		for (i64 slot_6 = 0ll; slot_6 < 256ll; slot_6++) {
-			u32 result_13 = private_4[slot_6];
+		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
+			u32 result_23 = private_4[slot_14];
 			u32 before_1 = earlier_1;
-			i32 place_1 = (i32)before_1;
-			i64 i_11 = slot_6;
-			ptr_i32 counter_1 = shared_4 + i_11;
-			i32 value_1 = place_1;
-			i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 place_1 = before_1;
+			i64 i_28 = slot_14;
+			ptr_u32 counter_1 = shared_4 + i_28;
+			u32 value_1 = place_1;
+			u32 value_2 = place_1 + (*counter_1);
 			*counter_1 = value_1;
 			place_1 = value_2;
-			shared_3[slot_6] = 0u - before_1;
-			earlier_1 = earlier_1 + result_13;
+			shared_3[slot_14] = 0u - before_1;
+			earlier_1 = earlier_1 + result_23;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
 			if (255ull < ((u64)args.totals_.len)) {
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					CHECK(((u64)slot_7) < ((u64)args.totals_.len), 14, slot_7, args.totals_.len);
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u32 p_2 = shared_1 + result_15;
-				u32 value_3 = private_1[slot_8];
-				ptr_u64 p_3 = shared_2 + result_15;
-				u64 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+		b8 result_25 = 0ll < result_8;
+		if (result_25) {
+			i64 end_3 = result_8 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u32 p_2 = shared_1 + i_34;
+					u32 value_3 = private_1[slot_20];
+					ptr_u64 p_3 = shared_2 + i_35;
+					u64 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u32 p_4 = shared_1 + i_38;
+					u32 value_5 = private_1[slot_21];
+					ptr_u64 p_5 = shared_2 + i_39;
+					u64 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u32 p_6 = shared_1 + i_42;
+					u32 value_7 = private_1[slot_22];
+					ptr_u64 p_7 = shared_2 + i_43;
+					u64 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u32 p_8 = shared_1 + i_46;
+					u32 value_9 = private_1[slot_23];
+					ptr_u64 p_9 = shared_2 + i_47;
+					u64 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
+					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u32 p_2 = shared_1 + i_34;
+					u32 value_3 = private_1[slot_20];
+					ptr_u64 p_3 = shared_2 + i_35;
+					u64 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
+					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u32 p_4 = shared_1 + i_38;
+					u32 value_5 = private_1[slot_21];
+					ptr_u64 p_5 = shared_2 + i_39;
+					u64 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
+					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u32 p_6 = shared_1 + i_42;
+					u32 value_7 = private_1[slot_22];
+					ptr_u64 p_7 = shared_2 + i_43;
+					u64 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
+					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u32 p_8 = shared_1 + i_46;
+					u32 value_9 = private_1[slot_23];
+					ptr_u64 p_9 = shared_2 + i_47;
+					u64 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < 16384ull, 18, slot_8, 16384ll);
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 16384ull, 19, slot_8, 16384ll);
-				CHECK(((u64)slot_8) < 16384ull, 20, slot_8, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u32 p_2 = shared_1 + result_15;
-				u32 value_3 = private_1[slot_8];
-				ptr_u64 p_3 = shared_2 + result_15;
-				u64 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+			i64 i_49 = result_8 & (-4ll);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u32 p_10 = shared_1 + i_52;
+					u32 value_11 = private_1[i_50];
+					ptr_u64 p_11 = shared_2 + i_53;
+					u64 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
+					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u32 p_10 = shared_1 + i_52;
+					u32 value_11 = private_1[i_50];
+					ptr_u64 p_11 = shared_2 + i_53;
+					u64 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
 			}
 		}
-		for (i64 slot_9 = 0ll; slot_9 < 256ll; slot_9++) {
+		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
 			i64 k_3 = result_5;
-			u32 end_2 = 0u;
-			u32 result_16 = 0u;
+			u32 end_4 = 0u;
+			u32 result_31 = 0u;
 			{
 				k_3 = SUB(i64, k_3, 1ll);
 				{
 					for (;;) {
 						if (!(0ll <= k_3)) {
-							goto done_5;
+							goto done_3;
 						}
-						i64 i_13 = ADD(i64, MUL(i64, k_3, 256ll), slot_9);
-						CHECK(((u64)i_13) < ((u64)args.posts_.len), 21, i_13, args.posts_.len);
-						ptr_u32 p_4 = args.posts_.data + i_13;
-						u32 result_17;
-						if (!suri_await_u32(suri_state, p_4, 0u, &result_17)) return;
-						if (2147483648u <= result_17) {
-							u32 result_18 = (end_2 + result_17) - 2147483648u;
-							result_16 = result_18;
-							goto done_4;
+						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
+						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
+						ptr_u32 p_12 = args.posts_.data + i_55;
+						u32 result_32;
+						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
+						if (2147483648u <= result_32) {
+							u32 result_33 = (end_4 + result_32) - 2147483648u;
+							result_31 = result_33;
+							goto done_2;
 						}
-						end_2 = end_2 + (result_17 - 1u);
+						end_4 = end_4 + (result_32 - 1u);
 						k_3 = SUB(i64, k_3, 1ll);
 					}
-				} done_5:;
-				u32 result_19 = end_2;
-				result_16 = result_19;
-				goto done_4;
-			} done_4:;
-			u32 result_20 = result_16;
-			shared_3[slot_9] = shared_3[slot_9] + result_20;
-			u32 end_3 = (shared_3[slot_9] + ((u32)shared_4[slot_9])) + private_4[slot_9];
-			i64 i_14 = ADD(i64, MUL(i64, result_5, 256ll), slot_9);
-			CHECK(((u64)i_14) < ((u64)args.posts_.len), 22, i_14, args.posts_.len);
-			ptr_u32 p_5 = args.posts_.data + i_14;
-			u32 v_2 = 2147483648u | end_3;
-			suri_atomic_store_u32(p_5, v_2);
+				} done_3:;
+				u32 result_34 = end_4;
+				result_31 = result_34;
+				goto done_2;
+			} done_2:;
+			u32 result_35 = result_31;
+			shared_3[slot_24] = shared_3[slot_24] + result_35;
+			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
+			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
+			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
+			ptr_u32 p_13 = args.posts_.data + i_56;
+			u32 v_2 = 2147483648u | end_5;
+			suri_atomic_store_u32(p_13, v_2);
 		}
-		i64 n_2 = suri_min_i64(16384ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 16384ull) && ((!(0ll < args.dst_.Values_.len)) || (((u64)SUB(i64, n_2, 1ll)) < 16384ull))) {
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				u32 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((suri_shr_u32(key_3, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_3 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				u32 key_6 = shared_1[slot_25];
+				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_25] = result_36;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
+				u32 key_6 = shared_1[slot_25];
+				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
+				private_3[slot_25] = result_36;
+			}
+		}
+		i64 result_37 = (i64)((u32)result_2);
+		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
+		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
+		i64 end_6 = result_8 >> 2ull;
+		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				CHECK(((u64)i_15) < 16384ull, 26, i_15, 16384ll);
-				u32 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((suri_shr_u32(key_3, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_3 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_15) < 16384ull, 27, i_15, 16384ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
+				}
+			}
+		}
+		i64 i_81 = result_8 & (-4ll);
+		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel35, struct184_8886ad20)
+SURI_ENTRIES(kernel39, struct184_8886ad20)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
-SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	char *const start_1 = suri_scratch;
 	u64 *const private_1 = (u64 *)start_1;
 	SURI_ALIGNED u32 private_2[16384ll];
@@ -7967,7 +11801,7 @@ SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 	char *const start_6 = start_5 + suri_region(256ll, 4);
 	u32 *const shared_3 = (u32 *)start_6;
 	char *const start_7 = start_6 + suri_region(256ll, 4);
-	i32 *const shared_4 = (i32 *)start_7;
+	u32 *const shared_4 = (u32 *)start_7;
 	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -8001,290 +11835,871 @@ SURI_FN void kernel36(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 16384ll);
-		i64 size_1 = suri_min_i64(16384ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 16384ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.src_.Keys_.len), 2, i_5, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < 16384ull, 3, slot_1, 16384ll);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				private_3[slot_2] = 255u;
 				u64 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				private_3[slot_2] = (u32)result_6;
+				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_2] = result_9;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 4, slot_2, 16384ll);
-				u64 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = (u32)result_6;
+				private_3[slot_2] = 255u;
+				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
+				u64 key_1 = private_1[slot_2];
+				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
+				private_3[slot_2] = result_9;
 			}
 		}
 		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0;
+			shared_4[k_2] = 0u;
 		}
-		if ((b8)1) {
-			i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-			if (((u64)SUB(i64, n_1, 1ll)) < 16384ull) {
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				b8 result_10 = 0ll < result_8;
+				truth_1 = result_10;
+			}
+			b8 result_11 = truth_1;
+			if (result_11) {
+				i64 end_2 = result_8 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
 				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					CHECK(((u64)slot_3) < 16384ull, 8, slot_3, 16384ll);
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					CHECK(((u64)slot_3) < 16384ull, 9, slot_3, 16384ll);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+				i64 i_21 = result_8 & (-4ll);
+				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
 				}
 			}
 		}
-		if (0ll < args.dst_.Values_.len) {
-			if ((((args.src_.Values_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Values_.len))) && ((args.src_.Values_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll)))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u32 result_8 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_9 = (u32)i_8;
-							result_8 = result_9;
-							goto done_2;
-						}
-						u32 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_2;
-					} done_2:;
-					u32 result_11 = result_8;
-					private_2[slot_4] = result_11;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_11];
+					private_2[slot_11] = item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u32 result_8 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_9 = (u32)i_8;
-							result_8 = result_9;
-							goto done_3;
-						}
-						CHECK(((u64)i_8) < ((u64)args.src_.Values_.len), 10, i_8, args.src_.Values_.len);
-						u32 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_3;
-					} done_3:;
-					u32 result_11 = result_8;
-					CHECK(((u64)slot_4) < 16384ull, 11, slot_4, 16384ll);
-					private_2[slot_4] = result_11;
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_11];
+					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
+					private_2[slot_11] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
+					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
 				}
 			}
 		}
 		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				CHECK(((u64)i_9) < 256ull, 12, i_9, 256ll);
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		for (i64 slot_6 = 0ll; slot_6 < 256ll; slot_6++) {
-			u32 result_13 = private_4[slot_6];
+		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
+			u32 result_23 = private_4[slot_14];
 			u32 before_1 = earlier_1;
-			i32 place_1 = (i32)before_1;
-			i64 i_11 = slot_6;
-			ptr_i32 counter_1 = shared_4 + i_11;
-			i32 value_1 = place_1;
-			i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 place_1 = before_1;
+			i64 i_28 = slot_14;
+			ptr_u32 counter_1 = shared_4 + i_28;
+			u32 value_1 = place_1;
+			u32 value_2 = place_1 + (*counter_1);
 			*counter_1 = value_1;
 			place_1 = value_2;
-			shared_3[slot_6] = 0u - before_1;
-			earlier_1 = earlier_1 + result_13;
+			shared_3[slot_14] = 0u - before_1;
+			earlier_1 = earlier_1 + result_23;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
 			if (255ull < ((u64)args.totals_.len)) {
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					CHECK(((u64)slot_7) < ((u64)args.totals_.len), 14, slot_7, args.totals_.len);
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u64 p_2 = shared_1 + result_15;
-				u64 value_3 = private_1[slot_8];
-				ptr_u32 p_3 = shared_2 + result_15;
-				u32 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+		b8 result_25 = 0ll < result_8;
+		if (result_25) {
+			i64 end_3 = result_8 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u64 p_2 = shared_1 + i_34;
+					u64 value_3 = private_1[slot_20];
+					ptr_u32 p_3 = shared_2 + i_35;
+					u32 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u64 p_4 = shared_1 + i_38;
+					u64 value_5 = private_1[slot_21];
+					ptr_u32 p_5 = shared_2 + i_39;
+					u32 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u64 p_6 = shared_1 + i_42;
+					u64 value_7 = private_1[slot_22];
+					ptr_u32 p_7 = shared_2 + i_43;
+					u32 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u64 p_8 = shared_1 + i_46;
+					u64 value_9 = private_1[slot_23];
+					ptr_u32 p_9 = shared_2 + i_47;
+					u32 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
+					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u64 p_2 = shared_1 + i_34;
+					u64 value_3 = private_1[slot_20];
+					ptr_u32 p_3 = shared_2 + i_35;
+					u32 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
+					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u64 p_4 = shared_1 + i_38;
+					u64 value_5 = private_1[slot_21];
+					ptr_u32 p_5 = shared_2 + i_39;
+					u32 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
+					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u64 p_6 = shared_1 + i_42;
+					u64 value_7 = private_1[slot_22];
+					ptr_u32 p_7 = shared_2 + i_43;
+					u32 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
+					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u64 p_8 = shared_1 + i_46;
+					u64 value_9 = private_1[slot_23];
+					ptr_u32 p_9 = shared_2 + i_47;
+					u32 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < 16384ull, 18, slot_8, 16384ll);
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 16384ull, 19, slot_8, 16384ll);
-				CHECK(((u64)slot_8) < 16384ull, 20, slot_8, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u64 p_2 = shared_1 + result_15;
-				u64 value_3 = private_1[slot_8];
-				ptr_u32 p_3 = shared_2 + result_15;
-				u32 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+			i64 i_49 = result_8 & (-4ll);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u64 p_10 = shared_1 + i_52;
+					u64 value_11 = private_1[i_50];
+					ptr_u32 p_11 = shared_2 + i_53;
+					u32 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
+					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u64 p_10 = shared_1 + i_52;
+					u64 value_11 = private_1[i_50];
+					ptr_u32 p_11 = shared_2 + i_53;
+					u32 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
 			}
 		}
-		for (i64 slot_9 = 0ll; slot_9 < 256ll; slot_9++) {
+		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
 			i64 k_3 = result_5;
-			u32 end_2 = 0u;
-			u32 result_16 = 0u;
+			u32 end_4 = 0u;
+			u32 result_31 = 0u;
 			{
 				k_3 = SUB(i64, k_3, 1ll);
 				{
 					for (;;) {
 						if (!(0ll <= k_3)) {
-							goto done_5;
+							goto done_3;
 						}
-						i64 i_13 = ADD(i64, MUL(i64, k_3, 256ll), slot_9);
-						CHECK(((u64)i_13) < ((u64)args.posts_.len), 21, i_13, args.posts_.len);
-						ptr_u32 p_4 = args.posts_.data + i_13;
-						u32 result_17;
-						if (!suri_await_u32(suri_state, p_4, 0u, &result_17)) return;
-						if (2147483648u <= result_17) {
-							u32 result_18 = (end_2 + result_17) - 2147483648u;
-							result_16 = result_18;
-							goto done_4;
+						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
+						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
+						ptr_u32 p_12 = args.posts_.data + i_55;
+						u32 result_32;
+						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
+						if (2147483648u <= result_32) {
+							u32 result_33 = (end_4 + result_32) - 2147483648u;
+							result_31 = result_33;
+							goto done_2;
 						}
-						end_2 = end_2 + (result_17 - 1u);
+						end_4 = end_4 + (result_32 - 1u);
 						k_3 = SUB(i64, k_3, 1ll);
 					}
-				} done_5:;
-				u32 result_19 = end_2;
-				result_16 = result_19;
-				goto done_4;
-			} done_4:;
-			u32 result_20 = result_16;
-			shared_3[slot_9] = shared_3[slot_9] + result_20;
-			u32 end_3 = (shared_3[slot_9] + ((u32)shared_4[slot_9])) + private_4[slot_9];
-			i64 i_14 = ADD(i64, MUL(i64, result_5, 256ll), slot_9);
-			CHECK(((u64)i_14) < ((u64)args.posts_.len), 22, i_14, args.posts_.len);
-			ptr_u32 p_5 = args.posts_.data + i_14;
-			u32 v_2 = 2147483648u | end_3;
-			suri_atomic_store_u32(p_5, v_2);
+				} done_3:;
+				u32 result_34 = end_4;
+				result_31 = result_34;
+				goto done_2;
+			} done_2:;
+			u32 result_35 = result_31;
+			shared_3[slot_24] = shared_3[slot_24] + result_35;
+			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
+			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
+			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
+			ptr_u32 p_13 = args.posts_.data + i_56;
+			u32 v_2 = 2147483648u | end_5;
+			suri_atomic_store_u32(p_13, v_2);
 		}
-		i64 n_2 = suri_min_i64(16384ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 16384ull) && ((!(0ll < args.dst_.Values_.len)) || (((u64)SUB(i64, n_2, 1ll)) < 16384ull))) {
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				u64 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((((u32)suri_shr_u64(key_3, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_3 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				u64 key_6 = shared_1[slot_25];
+				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_25] = result_36;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
+				u64 key_6 = shared_1[slot_25];
+				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
+				private_3[slot_25] = result_36;
+			}
+		}
+		i64 result_37 = (i64)((u32)result_2);
+		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
+		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
+		i64 end_6 = result_8 >> 2ull;
+		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				CHECK(((u64)i_15) < 16384ull, 26, i_15, 16384ll);
-				u64 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((((u32)suri_shr_u64(key_3, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_3 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_15) < 16384ull, 27, i_15, 16384ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
+				}
+			}
+		}
+		i64 i_81 = result_8 & (-4ll);
+		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel36, struct184_f7ffb0e5)
+SURI_ENTRIES(kernel40, struct184_f7ffb0e5)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
-SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	char *const start_1 = suri_scratch;
 	u64 *const private_1 = (u64 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 8);
@@ -8299,7 +12714,7 @@ SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, c
 	char *const start_6 = start_5 + suri_region(256ll, 4);
 	u32 *const shared_3 = (u32 *)start_6;
 	char *const start_7 = start_6 + suri_region(256ll, 4);
-	i32 *const shared_4 = (i32 *)start_7;
+	u32 *const shared_4 = (u32 *)start_7;
 	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -8333,290 +12748,871 @@ SURI_FN void kernel37(const struct184_c82b24d5 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 16384ll);
-		i64 size_1 = suri_min_i64(16384ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Keys_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 16384ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_5 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_5) < ((u64)args.src_.Keys_.len), 2, i_5, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < 16384ull, 3, slot_1, 16384ll);
-				private_1[slot_1] = args.src_.Keys_.data[i_5];
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
+				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				private_3[slot_2] = 255u;
 				u64 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				private_3[slot_2] = (u32)result_6;
+				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_2] = result_9;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 4, slot_2, 16384ll);
-				u64 key_1 = private_1[slot_2];
-				u8 result_6 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = (u32)result_6;
+				private_3[slot_2] = 255u;
+				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
+				u64 key_1 = private_1[slot_2];
+				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
+				private_3[slot_2] = result_9;
 			}
 		}
 		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0;
+			shared_4[k_2] = 0u;
 		}
-		if ((b8)1) {
-			i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-			if (((u64)SUB(i64, n_1, 1ll)) < 16384ull) {
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				b8 result_10 = 0ll < result_8;
+				truth_1 = result_10;
+			}
+			b8 result_11 = truth_1;
+			if (result_11) {
+				i64 end_2 = result_8 >> 2ull;
+				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_3 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
+						u32 result_12 = private_3[slot_3];
+						found_1.at[0ll] = result_12;
+						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
+						u32 result_13 = private_3[slot_4];
+						found_1.at[1ll] = result_13;
+						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
+						u32 result_14 = private_3[slot_5];
+						found_1.at[2ll] = result_14;
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
+						u32 result_15 = private_3[slot_6];
+						found_1.at[3ll] = result_15;
+						i64 slot_7 = MUL(i64, 4ll, b_1);
+						i64 i_5 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 result_16 = suri_ones32(0u);
+						i64 i_6 = (i64)key_2;
+						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
+						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
+						shared_4[i_7] = rank_1 + 1u;
+						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
+						private_3[slot_7] = key_2 | (rank_1 << 16ull);
+						i64 i_8 = ADD(i64, result_7, i_5);
+						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 result_17 = suri_ones32(0u);
+						i64 i_10 = (i64)key_3;
+						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						shared_4[i_11] = rank_2 + 1u;
+						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
+						private_3[slot_8] = key_3 | (rank_2 << 16ull);
+						i64 i_12 = ADD(i64, result_7, i_9);
+						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 result_18 = suri_ones32(0u);
+						i64 i_14 = (i64)key_4;
+						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
+						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						shared_4[i_15] = rank_3 + 1u;
+						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
+						private_3[slot_9] = key_4 | (rank_3 << 16ull);
+						i64 i_16 = ADD(i64, result_7, i_13);
+						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 result_19 = suri_ones32(0u);
+						i64 i_18 = (i64)key_5;
+						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
+						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
+						shared_4[i_19] = rank_4 + 1u;
+						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
+						private_3[slot_10] = key_5 | (rank_4 << 16ull);
+						i64 i_20 = ADD(i64, result_7, i_17);
+						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
+					}
 				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-					CHECK(((u64)slot_3) < 16384ull, 8, slot_3, 16384ll);
-					u32 key_2 = private_3[slot_3] & 65535u;
-					i64 result_7 = suri_ones32(0u);
-					i64 i_6 = (i64)key_2;
-					CHECK(((u64)i_6) < 256ull, 6, i_6, 256ll);
-					i32 rank_1 = ADD(i32, shared_4[i_6], (i32)result_7);
-					i64 i_7 = (i64)key_2;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					shared_4[i_7] = ADD(i32, rank_1, 1);
-					CHECK(((u64)slot_3) < 16384ull, 9, slot_3, 16384ll);
-					private_3[slot_3] = key_2 | (((u32)rank_1) << 16ull);
+				i64 i_21 = result_8 & (-4ll);
+				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
+						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
+						u32 result_20 = private_3[i_22];
+						i64 result_21 = suri_ones32(0u);
+						i64 i_23 = (i64)result_20;
+						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
+						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
+						i64 i_24 = (i64)result_20;
+						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
+						shared_4[i_24] = rank_5 + 1u;
+						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
+						private_3[i_22] = result_20 | (rank_5 << 16ull);
+						i64 i_25 = ADD(i64, result_7, i_22);
+						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
+					}
 				}
 			}
 		}
-		if (0ll < args.dst_.Values_.len) {
-			if ((((args.src_.Values_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.Values_.len))) && ((args.src_.Values_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll)))))) && (((u64)SUB(i64, size_1, 1ll)) < 16384ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u64 result_8 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_9 = (u64)i_8;
-							result_8 = result_9;
-							goto done_2;
-						}
-						u64 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_2;
-					} done_2:;
-					u64 result_11 = result_8;
-					private_2[slot_4] = result_11;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_11];
+					private_2[slot_11] = item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < size_1; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, slot_4);
-					u64 result_8 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_9 = (u64)i_8;
-							result_8 = result_9;
-							goto done_3;
-						}
-						CHECK(((u64)i_8) < ((u64)args.src_.Values_.len), 10, i_8, args.src_.Values_.len);
-						u64 result_10 = args.src_.Values_.data[i_8];
-						result_8 = result_10;
-						goto done_3;
-					} done_3:;
-					u64 result_11 = result_8;
-					CHECK(((u64)slot_4) < 16384ull, 11, slot_4, 16384ll);
-					private_2[slot_4] = result_11;
+				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_11];
+					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
+					private_2[slot_11] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
+					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
+					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
 				}
 			}
 		}
 		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < 256ll; slot_5++) {
-				i32 items_1 = 0;
-				i64 i_9 = slot_5;
-				CHECK(((u64)i_9) < 256ull, 12, i_9, 256ll);
-				items_1 = ADD(i32, items_1, shared_4[i_9]);
-				i32 result_12 = items_1;
-				private_4[slot_5] = (u32)result_12;
+			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+				u32 items_1 = 0u;
+				i64 i_26 = slot_13;
+				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
+				items_1 = items_1 + shared_4[i_26];
+				u32 result_22 = items_1;
+				private_4[slot_13] = result_22;
 				if (0ll < result_5) {
-					i64 i_10 = ADD(i64, MUL(i64, result_5, 256ll), slot_5);
-					CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_10;
-					u32 v_1 = private_4[slot_5] + 1u;
+					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
+					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
+					ptr_u32 p_1 = args.posts_.data + i_27;
+					u32 v_1 = private_4[slot_13] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		for (i64 slot_6 = 0ll; slot_6 < 256ll; slot_6++) {
-			u32 result_13 = private_4[slot_6];
+		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
+			u32 result_23 = private_4[slot_14];
 			u32 before_1 = earlier_1;
-			i32 place_1 = (i32)before_1;
-			i64 i_11 = slot_6;
-			ptr_i32 counter_1 = shared_4 + i_11;
-			i32 value_1 = place_1;
-			i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 place_1 = before_1;
+			i64 i_28 = slot_14;
+			ptr_u32 counter_1 = shared_4 + i_28;
+			u32 value_1 = place_1;
+			u32 value_2 = place_1 + (*counter_1);
 			*counter_1 = value_1;
 			place_1 = value_2;
-			shared_3[slot_6] = 0u - before_1;
-			earlier_1 = earlier_1 + result_13;
+			shared_3[slot_14] = 0u - before_1;
+			earlier_1 = earlier_1 + result_23;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
 			if (255ull < ((u64)args.totals_.len)) {
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < 256ll; slot_7++) {
-					CHECK(((u64)slot_7) < ((u64)args.totals_.len), 14, slot_7, args.totals_.len);
-					u32 result_14 = args.totals_.data[slot_7];
+				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
+					u32 result_24 = args.totals_.data[slot_15];
 					u32 before_2 = earlier_2;
-					shared_3[slot_7] = shared_3[slot_7] + before_2;
-					earlier_2 = earlier_2 + result_14;
+					shared_3[slot_15] = shared_3[slot_15] + before_2;
+					earlier_2 = earlier_2 + result_24;
 				}
 			}
 		}
-		if (((u64)SUB(i64, size_1, 1ll)) < 16384ull) {
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u64 p_2 = shared_1 + result_15;
-				u64 value_3 = private_1[slot_8];
-				ptr_u64 p_3 = shared_2 + result_15;
-				u64 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+		b8 result_25 = 0ll < result_8;
+		if (result_25) {
+			i64 end_3 = result_8 >> 2ull;
+			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u64 p_2 = shared_1 + i_34;
+					u64 value_3 = private_1[slot_20];
+					ptr_u64 p_3 = shared_2 + i_35;
+					u64 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u64 p_4 = shared_1 + i_38;
+					u64 value_5 = private_1[slot_21];
+					ptr_u64 p_5 = shared_2 + i_39;
+					u64 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u64 p_6 = shared_1 + i_42;
+					u64 value_7 = private_1[slot_22];
+					ptr_u64 p_7 = shared_2 + i_43;
+					u64 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u64 p_8 = shared_1 + i_46;
+					u64 value_9 = private_1[slot_23];
+					ptr_u64 p_9 = shared_2 + i_47;
+					u64 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_16 = MUL(i64, 4ll, b_2);
+					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
+					u32 tag_1 = private_3[slot_16];
+					i64 i_29 = (i64)(tag_1 & 65535u);
+					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
+					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_26;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
+					u32 tag_2 = private_3[slot_17];
+					i64 i_30 = (i64)(tag_2 & 65535u);
+					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
+					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_27;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
+					u32 tag_3 = private_3[slot_18];
+					i64 i_31 = (i64)(tag_3 & 65535u);
+					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
+					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_28;
+					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
+					u32 tag_4 = private_3[slot_19];
+					i64 i_32 = (i64)(tag_4 & 65535u);
+					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
+					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_29;
+					i64 slot_20 = MUL(i64, 4ll, b_2);
+					i64 i_33 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
+					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
+					i64 i_34 = (i64)at_1;
+					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
+					i64 i_35 = (i64)at_1;
+					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
+					ptr_u64 p_2 = shared_1 + i_34;
+					u64 value_3 = private_1[slot_20];
+					ptr_u64 p_3 = shared_2 + i_35;
+					u64 value_4 = private_2[slot_20];
+					*p_2 = value_3;
+					*p_3 = value_4;
+					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
+					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
+					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
+					i64 i_38 = (i64)at_2;
+					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
+					i64 i_39 = (i64)at_2;
+					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
+					ptr_u64 p_4 = shared_1 + i_38;
+					u64 value_5 = private_1[slot_21];
+					ptr_u64 p_5 = shared_2 + i_39;
+					u64 value_6 = private_2[slot_21];
+					*p_4 = value_5;
+					*p_5 = value_6;
+					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
+					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
+					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
+					i64 i_42 = (i64)at_3;
+					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
+					i64 i_43 = (i64)at_3;
+					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
+					ptr_u64 p_6 = shared_1 + i_42;
+					u64 value_7 = private_1[slot_22];
+					ptr_u64 p_7 = shared_2 + i_43;
+					u64 value_8 = private_2[slot_22];
+					*p_6 = value_7;
+					*p_7 = value_8;
+					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
+					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
+					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
+					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
+					i64 i_46 = (i64)at_4;
+					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
+					i64 i_47 = (i64)at_4;
+					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
+					ptr_u64 p_8 = shared_1 + i_46;
+					u64 value_9 = private_1[slot_23];
+					ptr_u64 p_9 = shared_2 + i_47;
+					u64 value_10 = private_2[slot_23];
+					*p_8 = value_9;
+					*p_9 = value_10;
+					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
+					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < 16384ull, 18, slot_8, 16384ll);
-				u32 tag_1 = private_3[slot_8];
-				i64 i_12 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_12) < 256ull, 15, i_12, 256ll);
-				i64 result_15 = (i64)(((u32)shared_4[i_12]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < 16384ull, 19, slot_8, 16384ll);
-				CHECK(((u64)slot_8) < 16384ull, 20, slot_8, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 16, result_15, 16384ll);
-				CHECK(((u64)result_15) < 16384ull, 17, result_15, 16384ll);
-				ptr_u64 p_2 = shared_1 + result_15;
-				u64 value_3 = private_1[slot_8];
-				ptr_u64 p_3 = shared_2 + result_15;
-				u64 value_4 = private_2[slot_8];
-				*p_2 = value_3;
-				*p_3 = value_4;
+			i64 i_49 = result_8 & (-4ll);
+			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u64 p_10 = shared_1 + i_52;
+					u64 value_11 = private_1[i_50];
+					ptr_u64 p_11 = shared_2 + i_53;
+					u64 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
+			} else {
+				ROLLED
+				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
+					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
+					u32 tag_5 = private_3[i_50];
+					i64 i_51 = (i64)(tag_5 & 65535u);
+					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
+					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
+					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
+					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
+					i64 i_52 = (i64)result_30;
+					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
+					i64 i_53 = (i64)result_30;
+					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
+					ptr_u64 p_10 = shared_1 + i_52;
+					u64 value_11 = private_1[i_50];
+					ptr_u64 p_11 = shared_2 + i_53;
+					u64 value_12 = private_2[i_50];
+					*p_10 = value_11;
+					*p_11 = value_12;
+					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
+					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
+				}
 			}
 		}
-		for (i64 slot_9 = 0ll; slot_9 < 256ll; slot_9++) {
+		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
 			i64 k_3 = result_5;
-			u32 end_2 = 0u;
-			u32 result_16 = 0u;
+			u32 end_4 = 0u;
+			u32 result_31 = 0u;
 			{
 				k_3 = SUB(i64, k_3, 1ll);
 				{
 					for (;;) {
 						if (!(0ll <= k_3)) {
-							goto done_5;
+							goto done_3;
 						}
-						i64 i_13 = ADD(i64, MUL(i64, k_3, 256ll), slot_9);
-						CHECK(((u64)i_13) < ((u64)args.posts_.len), 21, i_13, args.posts_.len);
-						ptr_u32 p_4 = args.posts_.data + i_13;
-						u32 result_17;
-						if (!suri_await_u32(suri_state, p_4, 0u, &result_17)) return;
-						if (2147483648u <= result_17) {
-							u32 result_18 = (end_2 + result_17) - 2147483648u;
-							result_16 = result_18;
-							goto done_4;
+						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
+						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
+						ptr_u32 p_12 = args.posts_.data + i_55;
+						u32 result_32;
+						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
+						if (2147483648u <= result_32) {
+							u32 result_33 = (end_4 + result_32) - 2147483648u;
+							result_31 = result_33;
+							goto done_2;
 						}
-						end_2 = end_2 + (result_17 - 1u);
+						end_4 = end_4 + (result_32 - 1u);
 						k_3 = SUB(i64, k_3, 1ll);
 					}
-				} done_5:;
-				u32 result_19 = end_2;
-				result_16 = result_19;
-				goto done_4;
-			} done_4:;
-			u32 result_20 = result_16;
-			shared_3[slot_9] = shared_3[slot_9] + result_20;
-			u32 end_3 = (shared_3[slot_9] + ((u32)shared_4[slot_9])) + private_4[slot_9];
-			i64 i_14 = ADD(i64, MUL(i64, result_5, 256ll), slot_9);
-			CHECK(((u64)i_14) < ((u64)args.posts_.len), 22, i_14, args.posts_.len);
-			ptr_u32 p_5 = args.posts_.data + i_14;
-			u32 v_2 = 2147483648u | end_3;
-			suri_atomic_store_u32(p_5, v_2);
+				} done_3:;
+				u32 result_34 = end_4;
+				result_31 = result_34;
+				goto done_2;
+			} done_2:;
+			u32 result_35 = result_31;
+			shared_3[slot_24] = shared_3[slot_24] + result_35;
+			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
+			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
+			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
+			ptr_u32 p_13 = args.posts_.data + i_56;
+			u32 v_2 = 2147483648u | end_5;
+			suri_atomic_store_u32(p_13, v_2);
 		}
-		i64 n_2 = suri_min_i64(16384ll, size_1);
-		if ((((u64)SUB(i64, n_2, 1ll)) < 16384ull) && ((!(0ll < args.dst_.Values_.len)) || (((u64)SUB(i64, n_2, 1ll)) < 16384ull))) {
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				u64 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((((u32)suri_shr_u64(key_3, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_3 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				u64 key_6 = shared_1[slot_25];
+				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_25] = result_36;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
+				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
+				u64 key_6 = shared_1[slot_25];
+				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
+				private_3[slot_25] = result_36;
+			}
+		}
+		i64 result_37 = (i64)((u32)result_2);
+		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
+		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
+		i64 end_6 = result_8 >> 2ull;
+		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_15 = 0ll; i_15 < n_2; i_15++) {
-				CHECK(((u64)i_15) < 16384ull, 26, i_15, 16384ll);
-				u64 key_3 = shared_1[i_15];
-				u8 result_21 = (u8)(((((u32)suri_shr_u64(key_3, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_3 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_16 = (i64)result_21;
-				CHECK(((u64)i_16) < 256ull, 23, i_16, 256ll);
-				i64 at_1 = (i64)(((u32)i_15) + shared_3[i_16]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_3;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_15) < 16384ull, 27, i_15, 16384ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_15];
+			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_26 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
+				i64 i_57 = (i64)private_3[slot_26];
+				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
+				u32 result_39 = shared_3[i_57];
+				found_3.at[0ll] = result_39;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
+				i64 i_58 = (i64)private_3[slot_27];
+				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
+				u32 result_40 = shared_3[i_58];
+				found_3.at[1ll] = result_40;
+				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
+				i64 i_59 = (i64)private_3[slot_28];
+				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
+				u32 result_41 = shared_3[i_59];
+				found_3.at[2ll] = result_41;
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
+				i64 i_60 = (i64)private_3[slot_29];
+				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
+				u32 result_42 = shared_3[i_60];
+				found_3.at[3ll] = result_42;
+				i64 i_61 = MUL(i64, 4ll, b_3);
+				u32 jump_1 = found_3.at[0ll];
+				u32 at_5 = ((u32)i_61) + jump_1;
+				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
+				i64 i_62 = (i64)at_5;
+				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
+				args.dst_.Keys_.data[i_62] = shared_1[i_61];
+				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
+					i64 i_64 = (i64)at_5;
+					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
+					args.dst_.Values_.data[i_64] = shared_2[i_61];
+					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
+				}
+				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 jump_2 = found_3.at[1ll];
+				u32 at_6 = ((u32)i_66) + jump_2;
+				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
+				i64 i_67 = (i64)at_6;
+				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
+				args.dst_.Keys_.data[i_67] = shared_1[i_66];
+				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
+					i64 i_69 = (i64)at_6;
+					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
+					args.dst_.Values_.data[i_69] = shared_2[i_66];
+					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
+				}
+				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 jump_3 = found_3.at[2ll];
+				u32 at_7 = ((u32)i_71) + jump_3;
+				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
+				i64 i_72 = (i64)at_7;
+				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
+				args.dst_.Keys_.data[i_72] = shared_1[i_71];
+				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
+					i64 i_74 = (i64)at_7;
+					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
+					args.dst_.Values_.data[i_74] = shared_2[i_71];
+					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
+				}
+				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 jump_4 = found_3.at[3ll];
+				u32 at_8 = ((u32)i_76) + jump_4;
+				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
+				i64 i_77 = (i64)at_8;
+				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
+				args.dst_.Keys_.data[i_77] = shared_1[i_76];
+				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
+					i64 i_79 = (i64)at_8;
+					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
+					args.dst_.Values_.data[i_79] = shared_2[i_76];
+					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
+				}
+			}
+		}
+		i64 i_81 = result_8 & (-4ll);
+		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
+				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
+				i64 i_83 = (i64)private_3[i_82];
+				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
+				u32 result_43 = shared_3[i_83];
+				u32 at_9 = ((u32)i_82) + result_43;
+				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
+				i64 i_84 = (i64)at_9;
+				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
+				args.dst_.Keys_.data[i_84] = shared_1[i_82];
+				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
+				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
+				if (0ll < result_38) {
+					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
+					i64 i_86 = (i64)at_9;
+					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
+					args.dst_.Values_.data[i_86] = shared_2[i_82];
+					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
+					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel37, struct184_c82b24d5)
+SURI_ENTRIES(kernel41, struct184_c82b24d5)
 
 // Kernel kernels.reduceParts[int32]
-SURI_FN void kernel38(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel42(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[256ll];
 	SURI_ALIGNED i32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -8673,148 +13669,151 @@ SURI_FN void kernel38(const struct80_e1f37dcc args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_7);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						i32 result_7 = args.src_.data[i_3];
-						private_1[slot_2] = result_7;
+						i32 result_8 = args.src_.data[i_3];
+						private_1[slot_2] = result_8;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						i32 result_7 = args.src_.data[i_3];
+						i32 result_8 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_7);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						i32 a_1 = private_2[slot_3];
 						i32 b_1 = private_1[slot_3];
-						i32 result_8 = 0;
+						i32 result_9 = 0;
 						{
 							if (args.op_ == 1ll) {
-								i32 result_9 = suri_min_i32(a_1, b_1);
-								result_8 = result_9;
+								i32 result_10 = suri_min_i32(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									i32 result_10 = suri_max_i32(a_1, b_1);
-									result_8 = result_10;
+									i32 result_11 = suri_max_i32(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									i32 result_11 = ADD(i32, a_1, b_1);
-									result_8 = result_11;
+									i32 result_12 = ADD(i32, a_1, b_1);
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						i32 result_12 = result_8;
-						private_2[slot_3] = result_12;
+						i32 result_13 = result_9;
+						private_2[slot_3] = result_13;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						i32 a_1 = private_2[slot_3];
 						i32 b_1 = private_1[slot_3];
-						i32 result_8 = 0;
+						i32 result_9 = 0;
 						{
 							if (args.op_ == 1ll) {
-								i32 result_9 = suri_min_i32(a_1, b_1);
-								result_8 = result_9;
+								i32 result_10 = suri_min_i32(a_1, b_1);
+								result_9 = result_10;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									i32 result_10 = suri_max_i32(a_1, b_1);
-									result_8 = result_10;
+									i32 result_11 = suri_max_i32(a_1, b_1);
+									result_9 = result_11;
 									goto done_5;
 								} else {
-									i32 result_11 = ADD(i32, a_1, b_1);
-									result_8 = result_11;
+									i32 result_12 = ADD(i32, a_1, b_1);
+									result_9 = result_12;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						i32 result_12 = result_8;
+						i32 result_13 = result_9;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		i32 result_13 = 0;
+		i32 result_14 = 0;
 		{
-			i32 result_14 = 0;
+			i32 result_15 = 0;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 2147483647;
+					result_15 = 2147483647;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = -2147483647 - 1;
+						result_15 = -2147483647 - 1;
 						goto done_7;
 					} else {
-						result_14 = 0;
+						result_15 = 0;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			i32 result_15 = result_14;
 			i32 result_16 = result_15;
+			i32 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				i32 a_2 = result_16;
+				i32 a_2 = result_17;
 				i32 b_2 = private_2[slot_4];
-				i32 result_17 = 0;
+				i32 result_18 = 0;
 				{
 					if (args.op_ == 1ll) {
-						i32 result_18 = suri_min_i32(a_2, b_2);
-						result_17 = result_18;
+						i32 result_19 = suri_min_i32(a_2, b_2);
+						result_18 = result_19;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							i32 result_19 = suri_max_i32(a_2, b_2);
-							result_17 = result_19;
+							i32 result_20 = suri_max_i32(a_2, b_2);
+							result_18 = result_20;
 							goto done_8;
 						} else {
-							i32 result_20 = ADD(i32, a_2, b_2);
-							result_17 = result_20;
+							i32 result_21 = ADD(i32, a_2, b_2);
+							result_18 = result_21;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				i32 result_21 = result_17;
-				result_16 = result_21;
+				i32 result_22 = result_18;
+				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
-				i32 result_22 = result_16;
-				result_13 = result_22;
+				i32 result_23 = result_17;
+				result_14 = result_23;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					i32 result_23 = result_16;
-					result_13 = result_23;
+					i32 result_24 = result_17;
+					result_14 = result_24;
 					goto done_6;
 				} else {
-					i32 result_24 = result_16;
-					result_13 = result_24;
+					i32 result_25 = result_17;
+					result_14 = result_25;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		i32 result_25 = result_13;
-		args.partials_.data[part_1] = result_25;
+		i32 result_26 = result_14;
+		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel38, struct80_e1f37dcc)
+SURI_ENTRIES(kernel42, struct80_e1f37dcc)
 
 // Kernel kernels.reduceParts[uint32]
-SURI_FN void kernel39(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel43(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[256ll];
 	SURI_ALIGNED u32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -8871,148 +13870,151 @@ SURI_FN void kernel39(const struct80_7d718144 args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_7);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						u32 result_7 = args.src_.data[i_3];
-						private_1[slot_2] = result_7;
+						u32 result_8 = args.src_.data[i_3];
+						private_1[slot_2] = result_8;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						u32 result_7 = args.src_.data[i_3];
+						u32 result_8 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_7);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						u32 a_1 = private_2[slot_3];
 						u32 b_1 = private_1[slot_3];
-						u32 result_8 = 0u;
+						u32 result_9 = 0u;
 						{
 							if (args.op_ == 1ll) {
-								u32 result_9 = suri_min_u32(a_1, b_1);
-								result_8 = result_9;
+								u32 result_10 = suri_min_u32(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									u32 result_10 = suri_max_u32(a_1, b_1);
-									result_8 = result_10;
+									u32 result_11 = suri_max_u32(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									u32 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u32 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						u32 result_12 = result_8;
-						private_2[slot_3] = result_12;
+						u32 result_13 = result_9;
+						private_2[slot_3] = result_13;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						u32 a_1 = private_2[slot_3];
 						u32 b_1 = private_1[slot_3];
-						u32 result_8 = 0u;
+						u32 result_9 = 0u;
 						{
 							if (args.op_ == 1ll) {
-								u32 result_9 = suri_min_u32(a_1, b_1);
-								result_8 = result_9;
+								u32 result_10 = suri_min_u32(a_1, b_1);
+								result_9 = result_10;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									u32 result_10 = suri_max_u32(a_1, b_1);
-									result_8 = result_10;
+									u32 result_11 = suri_max_u32(a_1, b_1);
+									result_9 = result_11;
 									goto done_5;
 								} else {
-									u32 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u32 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						u32 result_12 = result_8;
+						u32 result_13 = result_9;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		u32 result_13 = 0u;
+		u32 result_14 = 0u;
 		{
-			u32 result_14 = 0u;
+			u32 result_15 = 0u;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 4294967295u;
+					result_15 = 4294967295u;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = 0u;
+						result_15 = 0u;
 						goto done_7;
 					} else {
-						result_14 = 0u;
+						result_15 = 0u;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			u32 result_15 = result_14;
 			u32 result_16 = result_15;
+			u32 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				u32 a_2 = result_16;
+				u32 a_2 = result_17;
 				u32 b_2 = private_2[slot_4];
-				u32 result_17 = 0u;
+				u32 result_18 = 0u;
 				{
 					if (args.op_ == 1ll) {
-						u32 result_18 = suri_min_u32(a_2, b_2);
-						result_17 = result_18;
+						u32 result_19 = suri_min_u32(a_2, b_2);
+						result_18 = result_19;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							u32 result_19 = suri_max_u32(a_2, b_2);
-							result_17 = result_19;
+							u32 result_20 = suri_max_u32(a_2, b_2);
+							result_18 = result_20;
 							goto done_8;
 						} else {
-							u32 result_20 = a_2 + b_2;
-							result_17 = result_20;
+							u32 result_21 = a_2 + b_2;
+							result_18 = result_21;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				u32 result_21 = result_17;
-				result_16 = result_21;
+				u32 result_22 = result_18;
+				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
-				u32 result_22 = result_16;
-				result_13 = result_22;
+				u32 result_23 = result_17;
+				result_14 = result_23;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					u32 result_23 = result_16;
-					result_13 = result_23;
+					u32 result_24 = result_17;
+					result_14 = result_24;
 					goto done_6;
 				} else {
-					u32 result_24 = result_16;
-					result_13 = result_24;
+					u32 result_25 = result_17;
+					result_14 = result_25;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		u32 result_25 = result_13;
-		args.partials_.data[part_1] = result_25;
+		u32 result_26 = result_14;
+		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel39, struct80_7d718144)
+SURI_ENTRIES(kernel43, struct80_7d718144)
 
 // Kernel kernels.reduceParts[int64]
-SURI_FN void kernel40(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel44(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 private_1[256ll];
 	SURI_ALIGNED i64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -9069,148 +14071,151 @@ SURI_FN void kernel40(const struct80_4423cf0c args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_7);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						i64 result_7 = args.src_.data[i_3];
-						private_1[slot_2] = result_7;
+						i64 result_8 = args.src_.data[i_3];
+						private_1[slot_2] = result_8;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						i64 result_7 = args.src_.data[i_3];
+						i64 result_8 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_7);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						i64 a_1 = private_2[slot_3];
 						i64 b_1 = private_1[slot_3];
-						i64 result_8 = 0ll;
+						i64 result_9 = 0ll;
 						{
 							if (args.op_ == 1ll) {
-								i64 result_9 = suri_min_i64(a_1, b_1);
-								result_8 = result_9;
+								i64 result_10 = suri_min_i64(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									i64 result_10 = suri_max_i64(a_1, b_1);
-									result_8 = result_10;
+									i64 result_11 = suri_max_i64(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									i64 result_11 = ADD(i64, a_1, b_1);
-									result_8 = result_11;
+									i64 result_12 = ADD(i64, a_1, b_1);
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						i64 result_12 = result_8;
-						private_2[slot_3] = result_12;
+						i64 result_13 = result_9;
+						private_2[slot_3] = result_13;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						i64 a_1 = private_2[slot_3];
 						i64 b_1 = private_1[slot_3];
-						i64 result_8 = 0ll;
+						i64 result_9 = 0ll;
 						{
 							if (args.op_ == 1ll) {
-								i64 result_9 = suri_min_i64(a_1, b_1);
-								result_8 = result_9;
+								i64 result_10 = suri_min_i64(a_1, b_1);
+								result_9 = result_10;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									i64 result_10 = suri_max_i64(a_1, b_1);
-									result_8 = result_10;
+									i64 result_11 = suri_max_i64(a_1, b_1);
+									result_9 = result_11;
 									goto done_5;
 								} else {
-									i64 result_11 = ADD(i64, a_1, b_1);
-									result_8 = result_11;
+									i64 result_12 = ADD(i64, a_1, b_1);
+									result_9 = result_12;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						i64 result_12 = result_8;
+						i64 result_13 = result_9;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		i64 result_13 = 0ll;
+		i64 result_14 = 0ll;
 		{
-			i64 result_14 = 0ll;
+			i64 result_15 = 0ll;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 9223372036854775807ll;
+					result_15 = 9223372036854775807ll;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = -9223372036854775807ll - 1;
+						result_15 = -9223372036854775807ll - 1;
 						goto done_7;
 					} else {
-						result_14 = 0ll;
+						result_15 = 0ll;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			i64 result_15 = result_14;
 			i64 result_16 = result_15;
+			i64 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				i64 a_2 = result_16;
+				i64 a_2 = result_17;
 				i64 b_2 = private_2[slot_4];
-				i64 result_17 = 0ll;
+				i64 result_18 = 0ll;
 				{
 					if (args.op_ == 1ll) {
-						i64 result_18 = suri_min_i64(a_2, b_2);
-						result_17 = result_18;
+						i64 result_19 = suri_min_i64(a_2, b_2);
+						result_18 = result_19;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							i64 result_19 = suri_max_i64(a_2, b_2);
-							result_17 = result_19;
+							i64 result_20 = suri_max_i64(a_2, b_2);
+							result_18 = result_20;
 							goto done_8;
 						} else {
-							i64 result_20 = ADD(i64, a_2, b_2);
-							result_17 = result_20;
+							i64 result_21 = ADD(i64, a_2, b_2);
+							result_18 = result_21;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				i64 result_21 = result_17;
-				result_16 = result_21;
+				i64 result_22 = result_18;
+				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
-				i64 result_22 = result_16;
-				result_13 = result_22;
+				i64 result_23 = result_17;
+				result_14 = result_23;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					i64 result_23 = result_16;
-					result_13 = result_23;
+					i64 result_24 = result_17;
+					result_14 = result_24;
 					goto done_6;
 				} else {
-					i64 result_24 = result_16;
-					result_13 = result_24;
+					i64 result_25 = result_17;
+					result_14 = result_25;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		i64 result_25 = result_13;
-		args.partials_.data[part_1] = result_25;
+		i64 result_26 = result_14;
+		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel40, struct80_4423cf0c)
+SURI_ENTRIES(kernel44, struct80_4423cf0c)
 
 // Kernel kernels.reduceParts[uint64]
-SURI_FN void kernel41(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel45(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[256ll];
 	SURI_ALIGNED u64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -9267,148 +14272,151 @@ SURI_FN void kernel41(const struct80_d8a13384 args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_7);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						u64 result_7 = args.src_.data[i_3];
-						private_1[slot_2] = result_7;
+						u64 result_8 = args.src_.data[i_3];
+						private_1[slot_2] = result_8;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						u64 result_7 = args.src_.data[i_3];
+						u64 result_8 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_7);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						u64 a_1 = private_2[slot_3];
 						u64 b_1 = private_1[slot_3];
-						u64 result_8 = 0ull;
+						u64 result_9 = 0ull;
 						{
 							if (args.op_ == 1ll) {
-								u64 result_9 = suri_min_u64(a_1, b_1);
-								result_8 = result_9;
+								u64 result_10 = suri_min_u64(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									u64 result_10 = suri_max_u64(a_1, b_1);
-									result_8 = result_10;
+									u64 result_11 = suri_max_u64(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									u64 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u64 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						u64 result_12 = result_8;
-						private_2[slot_3] = result_12;
+						u64 result_13 = result_9;
+						private_2[slot_3] = result_13;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						u64 a_1 = private_2[slot_3];
 						u64 b_1 = private_1[slot_3];
-						u64 result_8 = 0ull;
+						u64 result_9 = 0ull;
 						{
 							if (args.op_ == 1ll) {
-								u64 result_9 = suri_min_u64(a_1, b_1);
-								result_8 = result_9;
+								u64 result_10 = suri_min_u64(a_1, b_1);
+								result_9 = result_10;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									u64 result_10 = suri_max_u64(a_1, b_1);
-									result_8 = result_10;
+									u64 result_11 = suri_max_u64(a_1, b_1);
+									result_9 = result_11;
 									goto done_5;
 								} else {
-									u64 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u64 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						u64 result_12 = result_8;
+						u64 result_13 = result_9;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		u64 result_13 = 0ull;
+		u64 result_14 = 0ull;
 		{
-			u64 result_14 = 0ull;
+			u64 result_15 = 0ull;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 18446744073709551615ull;
+					result_15 = 18446744073709551615ull;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = 0ull;
+						result_15 = 0ull;
 						goto done_7;
 					} else {
-						result_14 = 0ull;
+						result_15 = 0ull;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			u64 result_15 = result_14;
 			u64 result_16 = result_15;
+			u64 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				u64 a_2 = result_16;
+				u64 a_2 = result_17;
 				u64 b_2 = private_2[slot_4];
-				u64 result_17 = 0ull;
+				u64 result_18 = 0ull;
 				{
 					if (args.op_ == 1ll) {
-						u64 result_18 = suri_min_u64(a_2, b_2);
-						result_17 = result_18;
+						u64 result_19 = suri_min_u64(a_2, b_2);
+						result_18 = result_19;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							u64 result_19 = suri_max_u64(a_2, b_2);
-							result_17 = result_19;
+							u64 result_20 = suri_max_u64(a_2, b_2);
+							result_18 = result_20;
 							goto done_8;
 						} else {
-							u64 result_20 = a_2 + b_2;
-							result_17 = result_20;
+							u64 result_21 = a_2 + b_2;
+							result_18 = result_21;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				u64 result_21 = result_17;
-				result_16 = result_21;
+				u64 result_22 = result_18;
+				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
-				u64 result_22 = result_16;
-				result_13 = result_22;
+				u64 result_23 = result_17;
+				result_14 = result_23;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					u64 result_23 = result_16;
-					result_13 = result_23;
+					u64 result_24 = result_17;
+					result_14 = result_24;
 					goto done_6;
 				} else {
-					u64 result_24 = result_16;
-					result_13 = result_24;
+					u64 result_25 = result_17;
+					result_14 = result_25;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		u64 result_25 = result_13;
-		args.partials_.data[part_1] = result_25;
+		u64 result_26 = result_14;
+		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel41, struct80_d8a13384)
+SURI_ENTRIES(kernel45, struct80_d8a13384)
 
 // Kernel kernels.reduceParts[float32]
-SURI_FN void kernel42(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel46(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f32 private_1[256ll];
 	SURI_ALIGNED f32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -9469,152 +14477,155 @@ SURI_FN void kernel42(const struct80_29298868 args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_11 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_11);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						f32 result_11 = args.src_.data[i_3];
-						private_1[slot_2] = result_11;
+						f32 result_12 = args.src_.data[i_3];
+						private_1[slot_2] = result_12;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						f32 result_11 = args.src_.data[i_3];
+						f32 result_12 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_11;
+						private_1[slot_2] = result_12;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_11);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
-						f32 result_12 = 0.0f;
+						f32 result_13 = 0.0f;
 						{
 							if (args.op_ == 1ll) {
-								f32 result_13 = suri_min_f32(a_1, b_1);
-								result_12 = result_13;
+								f32 result_14 = suri_min_f32(a_1, b_1);
+								result_13 = result_14;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									f32 result_14 = suri_max_f32(a_1, b_1);
-									result_12 = result_14;
+									f32 result_15 = suri_max_f32(a_1, b_1);
+									result_13 = result_15;
 									goto done_4;
 								} else {
-									f32 result_15 = a_1 + b_1;
-									result_12 = result_15;
+									f32 result_16 = a_1 + b_1;
+									result_13 = result_16;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						f32 result_16 = result_12;
-						private_2[slot_3] = result_16;
+						f32 result_17 = result_13;
+						private_2[slot_3] = result_17;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
-						f32 result_12 = 0.0f;
+						f32 result_13 = 0.0f;
 						{
 							if (args.op_ == 1ll) {
-								f32 result_13 = suri_min_f32(a_1, b_1);
-								result_12 = result_13;
+								f32 result_14 = suri_min_f32(a_1, b_1);
+								result_13 = result_14;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									f32 result_14 = suri_max_f32(a_1, b_1);
-									result_12 = result_14;
+									f32 result_15 = suri_max_f32(a_1, b_1);
+									result_13 = result_15;
 									goto done_5;
 								} else {
-									f32 result_15 = a_1 + b_1;
-									result_12 = result_15;
+									f32 result_16 = a_1 + b_1;
+									result_13 = result_16;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						f32 result_16 = result_12;
+						f32 result_17 = result_13;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_16;
+						private_2[slot_3] = result_17;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		f32 result_17 = 0.0f;
+		f32 result_18 = 0.0f;
 		{
-			f32 result_18 = 0.0f;
+			f32 result_19 = 0.0f;
 			{
-				f64 result_19 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_20 = suri_from_bits_f64(9218868437227405312ull);
-				f32 result_21 = (f32)result_19;
+				f64 result_20 = suri_from_bits_f64(18442240474082181120ull);
+				f64 result_21 = suri_from_bits_f64(9218868437227405312ull);
 				f32 result_22 = (f32)result_20;
+				f32 result_23 = (f32)result_21;
 				if (args.op_ == 1ll) {
-					result_18 = result_22;
+					result_19 = result_23;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_18 = result_21;
+						result_19 = result_22;
 						goto done_7;
 					} else {
-						result_18 = 0.0f;
+						result_19 = 0.0f;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			f32 result_23 = result_18;
-			f32 result_24 = result_23;
+			f32 result_24 = result_19;
+			f32 result_25 = result_24;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				f32 a_2 = result_24;
+				f32 a_2 = result_25;
 				f32 b_2 = private_2[slot_4];
-				f32 result_25 = 0.0f;
+				f32 result_26 = 0.0f;
 				{
 					if (args.op_ == 1ll) {
-						f32 result_26 = suri_min_f32(a_2, b_2);
-						result_25 = result_26;
+						f32 result_27 = suri_min_f32(a_2, b_2);
+						result_26 = result_27;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							f32 result_27 = suri_max_f32(a_2, b_2);
-							result_25 = result_27;
+							f32 result_28 = suri_max_f32(a_2, b_2);
+							result_26 = result_28;
 							goto done_8;
 						} else {
-							f32 result_28 = a_2 + b_2;
-							result_25 = result_28;
+							f32 result_29 = a_2 + b_2;
+							result_26 = result_29;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				f32 result_29 = result_25;
-				result_24 = result_29;
+				f32 result_30 = result_26;
+				result_25 = result_30;
 			}
 			if (args.op_ == 1ll) {
-				f32 result_30 = result_24;
-				result_17 = result_30;
+				f32 result_31 = result_25;
+				result_18 = result_31;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					f32 result_31 = result_24;
-					result_17 = result_31;
+					f32 result_32 = result_25;
+					result_18 = result_32;
 					goto done_6;
 				} else {
-					f32 result_32 = result_24;
-					result_17 = result_32;
+					f32 result_33 = result_25;
+					result_18 = result_33;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		f32 result_33 = result_17;
-		args.partials_.data[part_1] = result_33;
+		f32 result_34 = result_18;
+		args.partials_.data[part_1] = result_34;
 	}
 }
-SURI_ENTRIES(kernel42, struct80_29298868)
+SURI_ENTRIES(kernel46, struct80_29298868)
 
 // Kernel kernels.reduceParts[float64]
-SURI_FN void kernel43(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel47(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f64 private_1[256ll];
 	SURI_ALIGNED f64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -9673,150 +14684,153 @@ SURI_FN void kernel43(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 				if (!(first_2 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
-				if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
+				i64 result_9 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_9);
+				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						f64 result_9 = args.src_.data[i_3];
-						private_1[slot_2] = result_9;
+						f64 result_10 = args.src_.data[i_3];
+						private_1[slot_2] = result_10;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-						f64 result_9 = args.src_.data[i_3];
+						f64 result_10 = args.src_.data[i_3];
 						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
-						private_1[slot_2] = result_9;
+						private_1[slot_2] = result_10;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_9);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f64 a_1 = private_2[slot_3];
 						f64 b_1 = private_1[slot_3];
-						f64 result_10 = 0.0;
+						f64 result_11 = 0.0;
 						{
 							if (args.op_ == 1ll) {
-								f64 result_11 = suri_min_f64(a_1, b_1);
-								result_10 = result_11;
+								f64 result_12 = suri_min_f64(a_1, b_1);
+								result_11 = result_12;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									f64 result_12 = suri_max_f64(a_1, b_1);
-									result_10 = result_12;
+									f64 result_13 = suri_max_f64(a_1, b_1);
+									result_11 = result_13;
 									goto done_4;
 								} else {
-									f64 result_13 = a_1 + b_1;
-									result_10 = result_13;
+									f64 result_14 = a_1 + b_1;
+									result_11 = result_14;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						f64 result_14 = result_10;
-						private_2[slot_3] = result_14;
+						f64 result_15 = result_11;
+						private_2[slot_3] = result_15;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						f64 a_1 = private_2[slot_3];
 						f64 b_1 = private_1[slot_3];
-						f64 result_10 = 0.0;
+						f64 result_11 = 0.0;
 						{
 							if (args.op_ == 1ll) {
-								f64 result_11 = suri_min_f64(a_1, b_1);
-								result_10 = result_11;
+								f64 result_12 = suri_min_f64(a_1, b_1);
+								result_11 = result_12;
 								goto done_5;
 							} else {
 								if (args.op_ == 2ll) {
-									f64 result_12 = suri_max_f64(a_1, b_1);
-									result_10 = result_12;
+									f64 result_13 = suri_max_f64(a_1, b_1);
+									result_11 = result_13;
 									goto done_5;
 								} else {
-									f64 result_13 = a_1 + b_1;
-									result_10 = result_13;
+									f64 result_14 = a_1 + b_1;
+									result_11 = result_14;
 									goto done_5;
 								}
 							}
 						} done_5:;
-						f64 result_14 = result_10;
+						f64 result_15 = result_11;
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_14;
+						private_2[slot_3] = result_15;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_3:;
-		f64 result_15 = 0.0;
+		f64 result_16 = 0.0;
 		{
-			f64 result_16 = 0.0;
+			f64 result_17 = 0.0;
 			{
-				f64 result_17 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_18 = suri_from_bits_f64(9218868437227405312ull);
+				f64 result_18 = suri_from_bits_f64(18442240474082181120ull);
+				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
 				if (args.op_ == 1ll) {
-					result_16 = result_18;
+					result_17 = result_19;
 					goto done_7;
 				} else {
 					if (args.op_ == 2ll) {
-						result_16 = result_17;
+						result_17 = result_18;
 						goto done_7;
 					} else {
-						result_16 = 0.0;
+						result_17 = 0.0;
 						goto done_7;
 					}
 				}
 			} done_7:;
-			f64 result_19 = result_16;
-			f64 result_20 = result_19;
+			f64 result_20 = result_17;
+			f64 result_21 = result_20;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-				f64 a_2 = result_20;
+				f64 a_2 = result_21;
 				f64 b_2 = private_2[slot_4];
-				f64 result_21 = 0.0;
+				f64 result_22 = 0.0;
 				{
 					if (args.op_ == 1ll) {
-						f64 result_22 = suri_min_f64(a_2, b_2);
-						result_21 = result_22;
+						f64 result_23 = suri_min_f64(a_2, b_2);
+						result_22 = result_23;
 						goto done_8;
 					} else {
 						if (args.op_ == 2ll) {
-							f64 result_23 = suri_max_f64(a_2, b_2);
-							result_21 = result_23;
+							f64 result_24 = suri_max_f64(a_2, b_2);
+							result_22 = result_24;
 							goto done_8;
 						} else {
-							f64 result_24 = a_2 + b_2;
-							result_21 = result_24;
+							f64 result_25 = a_2 + b_2;
+							result_22 = result_25;
 							goto done_8;
 						}
 					}
 				} done_8:;
-				f64 result_25 = result_21;
-				result_20 = result_25;
+				f64 result_26 = result_22;
+				result_21 = result_26;
 			}
 			if (args.op_ == 1ll) {
-				f64 result_26 = result_20;
-				result_15 = result_26;
+				f64 result_27 = result_21;
+				result_16 = result_27;
 				goto done_6;
 			} else {
 				if (args.op_ == 2ll) {
-					f64 result_27 = result_20;
-					result_15 = result_27;
+					f64 result_28 = result_21;
+					result_16 = result_28;
 					goto done_6;
 				} else {
-					f64 result_28 = result_20;
-					result_15 = result_28;
+					f64 result_29 = result_21;
+					result_16 = result_29;
 					goto done_6;
 				}
 			}
 		} done_6:;
-		f64 result_29 = result_15;
-		args.partials_.data[part_1] = result_29;
+		f64 result_30 = result_16;
+		args.partials_.data[part_1] = result_30;
 	}
 }
-SURI_ENTRIES(kernel43, struct80_8cf93aa8)
+SURI_ENTRIES(kernel47, struct80_8cf93aa8)
 
 // Kernel kernels.prefixSums[uint32]
-SURI_FN void kernel44(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel48(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -9843,46 +14857,62 @@ SURI_FN void kernel44(const struct104_a69d6322 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				u32 result_6 = args.src_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_u32 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 2, i_2, args.src_.len);
-				u32 result_6 = args.src_.data[i_2];
-				CHECK(((u64)slot_1) < 4096ull, 3, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
+				private_1[slot_1] = item_1;
 			}
 		}
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_u32 x_data_2 = args.dst_.data + result_7;
+		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				CHECK(((u64)slot_2) < 4096ull, 7, slot_2, 4096ll);
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		}
-		u32 result_7 = sum_1;
+		u32 result_11 = sum_1;
 		before_1 = 0u;
-		total_1 = result_7;
-		u32 result_8 = before_1;
-		u32 result_9 = total_1;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		total_1 = result_11;
+		u32 result_12 = before_1;
+		u32 result_13 = total_1;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_9);
+		u64 v_1 = 4294967296ull | ((u64)result_13);
 		suri_atomic_store_u64(p_1, v_1);
 		u32 total_2 = 0u;
 		i64 window_1 = result_5;
@@ -9894,93 +14924,98 @@ SURI_FN void kernel44(const struct104_a69d6322 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				u32 result_10 = 0u;
-				b8 result_11 = (b8)0;
+				u32 result_14 = 0u;
+				b8 result_15 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_10 = 0u;
-						result_11 = (b8)1;
+						result_14 = 0u;
+						result_15 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 9, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_12;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_12)) return;
-					u32 result_13 = (u32)result_12;
-					b8 result_14 = 8589934592ull <= result_12;
-					result_10 = result_13;
-					result_11 = result_14;
+					u64 result_16;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_16)) return;
+					u32 result_17 = (u32)result_16;
+					b8 result_18 = 8589934592ull <= result_16;
+					result_14 = result_17;
+					result_15 = result_18;
 					goto done_3;
 				} done_3:;
-				u32 result_15 = result_10;
-				b8 result_16 = result_11;
-				u32 sum_2 = result_15;
-				u64 result_17 = (u64)result_16;
-				running_1 = result_17;
+				u32 result_19 = result_14;
+				b8 result_20 = result_15;
+				u32 sum_2 = result_19;
+				u64 result_21 = (u64)result_20;
+				running_1 = result_21;
 				if (1ull < running_1) {
 					sum_2 = 0u;
 				}
-				u32 result_18 = sum_2;
-				total_2 = total_2 + result_18;
+				u32 result_22 = sum_2;
+				total_2 = total_2 + result_22;
 			}
 		} done_2:;
-		u32 result_19 = total_2;
-		u32 sum_3 = result_19 + result_9;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		u32 result_23 = total_2;
+		u32 sum_3 = result_23 + result_13;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)sum_3);
 		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_19;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			u32 total_3 = result_19 + result_9;
-			if (args.src_.len < args.dst_.len) {
-				CHECK(((u64)result_2) < ((u64)args.dst_.len), 7, result_2, args.dst_.len);
-				args.dst_.data[result_2] = total_3;
+		*shared_1 = result_23;
+		u32 earlier_1 = *shared_1;
+		u32 start_1 = earlier_1 + result_12;
+		{
+			b8 result_24 = 0ll < result_10;
+			if (!result_24) {
+				goto done_4;
 			}
+			if (((((u64)SUB(i64, result_10, 1ll)) < 4096ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 4096ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					u32 result_25 = private_1[slot_3];
+					u32 before_2 = start_1;
+					if (args.inclusive_) {
+						before_2 = before_2 + private_1[slot_3];
+					}
+					x_data_2[slot_3] = before_2;
+					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_2, args.src_.len);
+					start_1 = start_1 + result_25;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 10, slot_3, 4096ll);
+					u32 result_25 = private_1[slot_3];
+					u32 before_2 = start_1;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_3) < 4096ull, 11, slot_3, 4096ll);
+						before_2 = before_2 + private_1[slot_3];
+					}
+					CHECK(((u64)slot_3) < ((u64)result_8), 12, slot_3, result_8);
+					x_data_2[slot_3] = before_2;
+					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_2, args.src_.len);
+					start_1 = start_1 + result_25;
+				}
+			}
+		} done_4:;
+		i64 result_26 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_27 = suri_max_i64(result_26, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_27, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		u32 start_1 = (*shared_1) + result_8;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.dst_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u32 value_1 = 0u;
-				value_1 = private_1[slot_3];
-				u32 result_20 = value_1;
-				u32 before_2 = start_1;
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				u32 before_3 = before_2;
-				u32 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				args.dst_.data[i_3] = before_3;
-				start_1 = start_1 + result_20;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u32 value_1 = 0u;
-				CHECK(((u64)slot_3) < 4096ull, 8, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				u32 result_20 = value_1;
-				u32 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 9, slot_3, 4096ll);
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				u32 before_3 = before_2;
-				u32 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				CHECK(((u64)i_3) < ((u64)args.dst_.len), 10, i_3, args.dst_.len);
-				args.dst_.data[i_3] = before_3;
-				start_1 = start_1 + result_20;
-			}
+		b8 result_28 = truth_1;
+		u32 result_29 = earlier_1 + result_13;
+		if (result_28 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 13, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_29;
 		}
 	}
 }
-SURI_ENTRIES(kernel44, struct104_a69d6322)
+SURI_ENTRIES(kernel48, struct104_a69d6322)
 
 // Kernel kernels.prefixSums[uint64]
-SURI_FN void kernel45(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel49(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -10007,52 +15042,68 @@ SURI_FN void kernel45(const struct104_15b5c221 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				u64 result_6 = args.src_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_u64 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 2048ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 2, i_2, args.src_.len);
-				u64 result_6 = args.src_.data[i_2];
-				CHECK(((u64)slot_1) < 2048ull, 3, slot_1, 2048ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_u64 x_data_2 = args.dst_.data + result_7;
+		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, size_1, 1ll)) < 2048ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_10, 1ll)) < 2048ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		}
-		u64 result_7 = sum_1;
+		u64 result_11 = sum_1;
 		before_1 = 0ull;
-		total_1 = result_7;
-		u64 result_8 = before_1;
-		u64 result_9 = total_1;
-		i64 i_3 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 5, i_3, args.posts_.len);
-		ptr_u64 p_1 = args.posts_.data + i_3;
-		u64 v_1 = 4294967296ull | ((u64)((u32)result_9));
+		total_1 = result_11;
+		u64 result_12 = before_1;
+		u64 result_13 = total_1;
+		i64 i_2 = MUL(i64, 2ll, result_5);
+		CHECK(((u64)i_2) < ((u64)args.posts_.len), 8, i_2, args.posts_.len);
+		ptr_u64 p_1 = args.posts_.data + i_2;
+		u64 v_1 = 4294967296ull | ((u64)((u32)result_13));
 		suri_atomic_store_u64(p_1, v_1);
-		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
-		ptr_u64 p_2 = args.posts_.data + i_4;
-		u64 v_2 = 4294967296ull | (result_9 >> 32ull);
+		i64 i_3 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 9, i_3, args.posts_.len);
+		ptr_u64 p_2 = args.posts_.data + i_3;
+		u64 v_2 = 4294967296ull | (result_13 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
 		u64 total_2 = 0ull;
 		i64 window_1 = result_5;
@@ -10064,124 +15115,129 @@ SURI_FN void kernel45(const struct104_15b5c221 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				u64 result_10 = 0ull;
-				b8 result_11 = (b8)0;
+				u64 result_14 = 0ull;
+				b8 result_15 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_10 = 0ull;
-						result_11 = (b8)1;
+						result_14 = 0ull;
+						result_15 = (b8)1;
 						goto done_3;
 					}
-					i64 i_5 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
-					ptr_u64 p_3 = args.posts_.data + i_5;
-					u64 result_12;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_12)) return;
-					i64 i_6 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
-					ptr_u64 p_4 = args.posts_.data + i_6;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_4, 0ull, &result_13)) return;
-					u64 low_1 = result_12;
-					u64 high_1 = result_13;
+					i64 i_4 = MUL(i64, 2ll, k_2);
+					CHECK(((u64)i_4) < ((u64)args.posts_.len), 10, i_4, args.posts_.len);
+					ptr_u64 p_3 = args.posts_.data + i_4;
+					u64 result_16;
+					if (!suri_await_u64(suri_state, p_3, 0ull, &result_16)) return;
+					i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 11, i_5, args.posts_.len);
+					ptr_u64 p_4 = args.posts_.data + i_5;
+					u64 result_17;
+					if (!suri_await_u64(suri_state, p_4, 0ull, &result_17)) return;
+					u64 low_1 = result_16;
+					u64 high_1 = result_17;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
-						ptr_u64 p_5 = args.posts_.data + i_7;
-						u64 result_14;
-						if (!suri_await_u64(suri_state, p_5, low_1, &result_14)) return;
-						low_1 = result_14;
+						i64 i_6 = MUL(i64, 2ll, k_2);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 12, i_6, args.posts_.len);
+						ptr_u64 p_5 = args.posts_.data + i_6;
+						u64 result_18;
+						if (!suri_await_u64(suri_state, p_5, low_1, &result_18)) return;
+						low_1 = result_18;
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-							i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
-							ptr_u64 p_6 = args.posts_.data + i_8;
-							u64 result_15;
-							if (!suri_await_u64(suri_state, p_6, high_1, &result_15)) return;
-							high_1 = result_15;
+							i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+							CHECK(((u64)i_7) < ((u64)args.posts_.len), 13, i_7, args.posts_.len);
+							ptr_u64 p_6 = args.posts_.data + i_7;
+							u64 result_19;
+							if (!suri_await_u64(suri_state, p_6, high_1, &result_19)) return;
+							high_1 = result_19;
 						}
 					}
-					u64 result_16 = (high_1 << 32ull) | ((u64)((u32)low_1));
-					b8 result_17 = 8589934592ull <= low_1;
-					result_10 = result_16;
-					result_11 = result_17;
+					u64 result_20 = (high_1 << 32ull) | ((u64)((u32)low_1));
+					b8 result_21 = 8589934592ull <= low_1;
+					result_14 = result_20;
+					result_15 = result_21;
 					goto done_3;
 				} done_3:;
-				u64 result_18 = result_10;
-				b8 result_19 = result_11;
-				u64 sum_2 = result_18;
-				u64 result_20 = (u64)result_19;
-				running_1 = result_20;
+				u64 result_22 = result_14;
+				b8 result_23 = result_15;
+				u64 sum_2 = result_22;
+				u64 result_24 = (u64)result_23;
+				running_1 = result_24;
 				if (1ull < running_1) {
 					sum_2 = 0ull;
 				}
-				u64 result_21 = sum_2;
-				total_2 = total_2 + result_21;
+				u64 result_25 = sum_2;
+				total_2 = total_2 + result_25;
 			}
 		} done_2:;
-		u64 result_22 = total_2;
-		u64 sum_3 = result_22 + result_9;
-		i64 i_9 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_9) < ((u64)args.posts_.len), 5, i_9, args.posts_.len);
-		ptr_u64 p_7 = args.posts_.data + i_9;
+		u64 result_26 = total_2;
+		u64 sum_3 = result_26 + result_13;
+		i64 i_8 = MUL(i64, 2ll, result_5);
+		CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
+		ptr_u64 p_7 = args.posts_.data + i_8;
 		u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 		suri_atomic_store_u64(p_7, v_3);
-		i64 i_10 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_10) < ((u64)args.posts_.len), 6, i_10, args.posts_.len);
-		ptr_u64 p_8 = args.posts_.data + i_10;
+		i64 i_9 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+		CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
+		ptr_u64 p_8 = args.posts_.data + i_9;
 		u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 		suri_atomic_store_u64(p_8, v_4);
-		*shared_1 = result_22;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			u64 total_3 = result_22 + result_9;
-			if (args.src_.len < args.dst_.len) {
-				CHECK(((u64)result_2) < ((u64)args.dst_.len), 11, result_2, args.dst_.len);
-				args.dst_.data[result_2] = total_3;
+		*shared_1 = result_26;
+		u64 earlier_1 = *shared_1;
+		u64 start_1 = earlier_1 + result_12;
+		{
+			b8 result_27 = 0ll < result_10;
+			if (!result_27) {
+				goto done_4;
 			}
+			if (((((u64)SUB(i64, result_10, 1ll)) < 2048ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 2048ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					u64 result_28 = private_1[slot_3];
+					u64 before_2 = start_1;
+					if (args.inclusive_) {
+						before_2 = before_2 + private_1[slot_3];
+					}
+					x_data_2[slot_3] = before_2;
+					i64 i_10 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_10, args.src_.len);
+					start_1 = start_1 + result_28;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+					u64 result_28 = private_1[slot_3];
+					u64 before_2 = start_1;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+						before_2 = before_2 + private_1[slot_3];
+					}
+					CHECK(((u64)slot_3) < ((u64)result_8), 16, slot_3, result_8);
+					x_data_2[slot_3] = before_2;
+					i64 i_10 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_10, args.src_.len);
+					start_1 = start_1 + result_28;
+				}
+			}
+		} done_4:;
+		i64 result_29 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_30 = suri_max_i64(result_29, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_30, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		u64 start_1 = (*shared_1) + result_8;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 2048ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.dst_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				i64 i_11 = ADD(i64, first_2, slot_3);
-				u64 before_3 = before_2;
-				u64 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				args.dst_.data[i_11] = before_3;
-				start_1 = start_1 + result_23;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				u64 value_1 = 0ull;
-				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-				value_1 = private_1[slot_3];
-				u64 result_23 = value_1;
-				u64 before_2 = start_1;
-				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
-				i64 i_11 = ADD(i64, first_2, slot_3);
-				u64 before_3 = before_2;
-				u64 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				CHECK(((u64)i_11) < ((u64)args.dst_.len), 14, i_11, args.dst_.len);
-				args.dst_.data[i_11] = before_3;
-				start_1 = start_1 + result_23;
-			}
+		b8 result_31 = truth_1;
+		u64 result_32 = earlier_1 + result_13;
+		if (result_31 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 17, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_32;
 		}
 	}
 }
-SURI_ENTRIES(kernel45, struct104_15b5c221)
+SURI_ENTRIES(kernel49, struct104_15b5c221)
 
 // Kernel kernels.prefixSums[float32]
-SURI_FN void kernel46(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel50(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f32 private_1[4096ll];
 	SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -10208,47 +15264,63 @@ SURI_FN void kernel46(const struct104_8e0fc948 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				f32 result_6 = args.src_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_f32 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				f32 item_1 = 0.0f;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 2, i_2, args.src_.len);
-				f32 result_6 = args.src_.data[i_2];
-				CHECK(((u64)slot_1) < 4096ull, 3, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				f32 item_1 = 0.0f;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
+				private_1[slot_1] = item_1;
 			}
 		}
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_f32 x_data_2 = args.dst_.data + result_7;
+		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				CHECK(((u64)slot_2) < 4096ull, 7, slot_2, 4096ll);
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		}
-		f32 result_7 = sum_1;
+		f32 result_11 = sum_1;
 		before_1 = 0.0f;
-		total_1 = result_7;
-		f32 result_8 = before_1;
-		f32 result_9 = total_1;
-		u32 result_10 = suri_bits_f32(result_9);
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		total_1 = result_11;
+		f32 result_12 = before_1;
+		f32 result_13 = total_1;
+		u32 result_14 = suri_bits_f32(result_13);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_10);
+		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
 		f32 total_2 = 0.0f;
 		i64 window_1 = result_5;
@@ -10260,34 +15332,34 @@ SURI_FN void kernel46(const struct104_8e0fc948 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				f32 result_11 = 0.0f;
-				b8 result_12 = (b8)0;
+				f32 result_15 = 0.0f;
+				b8 result_16 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0.0f;
-						result_12 = (b8)1;
+						result_15 = 0.0f;
+						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 9, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_13)) return;
-					f32 result_14 = suri_from_bits_f32((u32)result_13);
-					b8 result_15 = 8589934592ull <= result_13;
-					result_11 = result_14;
-					result_12 = result_15;
+					u64 result_17;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
+					f32 result_18 = suri_from_bits_f32((u32)result_17);
+					b8 result_19 = 8589934592ull <= result_17;
+					result_15 = result_18;
+					result_16 = result_19;
 					goto done_3;
 				} done_3:;
-				f32 result_16 = result_11;
-				b8 result_17 = result_12;
-				f32 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				f32 result_20 = result_15;
+				b8 result_21 = result_16;
+				f32 sum_2 = result_20;
+				u64 result_22 = (u64)result_21;
+				running_1 = result_22;
 				if (1ull < running_1) {
 					sum_2 = 0.0f;
 				}
-				f32 result_19 = sum_2;
-				total_2 = total_2 + result_19;
+				f32 result_23 = sum_2;
+				total_2 = total_2 + result_23;
 			}
 		} done_2:;
 		{
@@ -10296,99 +15368,104 @@ SURI_FN void kernel46(const struct104_8e0fc948 args, suri_control *suri_state, c
 					goto done_4;
 				}
 				i64 k_3 = window_1;
-				f32 result_20 = 0.0f;
-				b8 result_21 = (b8)0;
+				f32 result_24 = 0.0f;
+				b8 result_25 = (b8)0;
 				{
 					if (k_3 < 0ll) {
-						result_20 = 0.0f;
-						result_21 = (b8)1;
+						result_24 = 0.0f;
+						result_25 = (b8)1;
 						goto done_5;
 					}
-					CHECK(((u64)k_3) < ((u64)args.posts_.len), 6, k_3, args.posts_.len);
+					CHECK(((u64)k_3) < ((u64)args.posts_.len), 9, k_3, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + k_3;
-					u64 result_22;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_22)) return;
-					f32 result_23 = suri_from_bits_f32((u32)result_22);
-					b8 result_24 = 8589934592ull <= result_22;
-					result_20 = result_23;
-					result_21 = result_24;
+					u64 result_26;
+					if (!suri_await_u64(suri_state, p_3, 0ull, &result_26)) return;
+					f32 result_27 = suri_from_bits_f32((u32)result_26);
+					b8 result_28 = 8589934592ull <= result_26;
+					result_24 = result_27;
+					result_25 = result_28;
 					goto done_5;
 				} done_5:;
-				f32 result_25 = result_20;
-				b8 result_26 = result_21;
-				u64 result_27 = (u64)result_26;
-				i64 result_28 = suri_leading_zeros64(result_27);
-				i64 result_29 = SUB(i64, 64ll, result_28);
-				i64 last_1 = SUB(i64, result_29, 1ll);
+				f32 result_29 = result_24;
+				b8 result_30 = result_25;
+				u64 result_31 = (u64)result_30;
+				i64 result_32 = suri_leading_zeros64(result_31);
+				i64 result_33 = SUB(i64, 64ll, result_32);
+				i64 last_1 = SUB(i64, result_33, 1ll);
 				i64 lane_1 = suri_max_i64(last_1, 0ll);
 				for (i64 lane_2 = lane_1; lane_2 < 1ll; lane_2++) {
 					if (lane_2 == last_1) {
-						total_2 = result_25;
+						total_2 = result_29;
 					} else {
-						total_2 = total_2 + result_25;
+						total_2 = total_2 + result_29;
 					}
 				}
 				window_1 = ADD(i64, window_1, 1ll);
 			}
 		} done_4:;
-		f32 result_30 = total_2;
-		f32 sum_3 = result_30 + result_9;
-		u32 result_31 = suri_bits_f32(sum_3);
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		f32 result_34 = total_2;
+		f32 sum_3 = result_34 + result_13;
+		u32 result_35 = suri_bits_f32(sum_3);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 		ptr_u64 p_4 = args.posts_.data + result_5;
-		u64 v_2 = 8589934592ull | ((u64)result_31);
+		u64 v_2 = 8589934592ull | ((u64)result_35);
 		suri_atomic_store_u64(p_4, v_2);
-		*shared_1 = result_30;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			f32 total_3 = result_30 + result_9;
-			if (args.src_.len < args.dst_.len) {
-				CHECK(((u64)result_2) < ((u64)args.dst_.len), 7, result_2, args.dst_.len);
-				args.dst_.data[result_2] = total_3;
+		*shared_1 = result_34;
+		f32 earlier_1 = *shared_1;
+		f32 start_1 = earlier_1 + result_12;
+		{
+			b8 result_36 = 0ll < result_10;
+			if (!result_36) {
+				goto done_6;
 			}
+			if (((((u64)SUB(i64, result_10, 1ll)) < 4096ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 4096ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					f32 result_37 = private_1[slot_3];
+					f32 before_2 = start_1 + 0.0f;
+					if (args.inclusive_) {
+						before_2 = before_2 + private_1[slot_3];
+					}
+					x_data_2[slot_3] = before_2;
+					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_2, args.src_.len);
+					start_1 = start_1 + result_37;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 10, slot_3, 4096ll);
+					f32 result_37 = private_1[slot_3];
+					f32 before_2 = start_1 + 0.0f;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_3) < 4096ull, 11, slot_3, 4096ll);
+						before_2 = before_2 + private_1[slot_3];
+					}
+					CHECK(((u64)slot_3) < ((u64)result_8), 12, slot_3, result_8);
+					x_data_2[slot_3] = before_2;
+					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_2, args.src_.len);
+					start_1 = start_1 + result_37;
+				}
+			}
+		} done_6:;
+		i64 result_38 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_39 = suri_max_i64(result_38, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_39, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		f32 start_1 = (*shared_1) + result_8;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.dst_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				f32 value_1 = 0.0f;
-				value_1 = private_1[slot_3];
-				f32 result_32 = value_1;
-				f32 before_2 = start_1 + 0.0f;
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				f32 before_3 = before_2;
-				f32 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				args.dst_.data[i_3] = before_3;
-				start_1 = start_1 + result_32;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				f32 value_1 = 0.0f;
-				CHECK(((u64)slot_3) < 4096ull, 8, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				f32 result_32 = value_1;
-				f32 before_2 = start_1 + 0.0f;
-				CHECK(((u64)slot_3) < 4096ull, 9, slot_3, 4096ll);
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				f32 before_3 = before_2;
-				f32 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				CHECK(((u64)i_3) < ((u64)args.dst_.len), 10, i_3, args.dst_.len);
-				args.dst_.data[i_3] = before_3;
-				start_1 = start_1 + result_32;
-			}
+		b8 result_40 = truth_1;
+		f32 result_41 = earlier_1 + result_13;
+		if (result_40 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 13, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_41;
 		}
 	}
 }
-SURI_ENTRIES(kernel46, struct104_8e0fc948)
+SURI_ENTRIES(kernel50, struct104_8e0fc948)
 
 // Kernel kernels.prefixSums[float64]
-SURI_FN void kernel47(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel51(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f64 private_1[2048ll];
 	SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -10415,53 +15492,69 @@ SURI_FN void kernel47(const struct104_3d27684b args, suri_control *suri_state, c
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				f64 result_6 = args.src_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_f64 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 2048ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				f64 item_1 = 0.0;
+				item_1 = x_data_1[slot_1];
+				private_1[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 2, i_2, args.src_.len);
-				f64 result_6 = args.src_.data[i_2];
-				CHECK(((u64)slot_1) < 2048ull, 3, slot_1, 2048ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				f64 item_1 = 0.0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 2048ull, 4, slot_1, 2048ll);
+				private_1[slot_1] = item_1;
 			}
 		}
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_f64 x_data_2 = args.dst_.data + result_7;
+		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_3));
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
-		if (((u64)SUB(i64, size_1, 1ll)) < 2048ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+		if (((u64)SUB(i64, result_10, 1ll)) < 2048ull) {
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
 				sum_1 = sum_1 + private_1[slot_2];
 			}
 		}
-		f64 result_7 = sum_1;
+		f64 result_11 = sum_1;
 		before_1 = 0.0;
-		total_1 = result_7;
-		f64 result_8 = before_1;
-		f64 result_9 = total_1;
-		u64 result_10 = suri_bits_f64(result_9);
-		i64 i_3 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 5, i_3, args.posts_.len);
-		ptr_u64 p_1 = args.posts_.data + i_3;
-		u64 v_1 = 4294967296ull | ((u64)((u32)result_10));
+		total_1 = result_11;
+		f64 result_12 = before_1;
+		f64 result_13 = total_1;
+		u64 result_14 = suri_bits_f64(result_13);
+		i64 i_2 = MUL(i64, 2ll, result_5);
+		CHECK(((u64)i_2) < ((u64)args.posts_.len), 8, i_2, args.posts_.len);
+		ptr_u64 p_1 = args.posts_.data + i_2;
+		u64 v_1 = 4294967296ull | ((u64)((u32)result_14));
 		suri_atomic_store_u64(p_1, v_1);
-		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
-		ptr_u64 p_2 = args.posts_.data + i_4;
-		u64 v_2 = 4294967296ull | (result_10 >> 32ull);
+		i64 i_3 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 9, i_3, args.posts_.len);
+		ptr_u64 p_2 = args.posts_.data + i_3;
+		u64 v_2 = 4294967296ull | (result_14 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
 		f64 total_2 = 0.0;
 		i64 window_1 = result_5;
@@ -10473,59 +15566,59 @@ SURI_FN void kernel47(const struct104_3d27684b args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				f64 result_11 = 0.0;
-				b8 result_12 = (b8)0;
+				f64 result_15 = 0.0;
+				b8 result_16 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0.0;
-						result_12 = (b8)1;
+						result_15 = 0.0;
+						result_16 = (b8)1;
 						goto done_3;
 					}
-					i64 i_5 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
-					ptr_u64 p_3 = args.posts_.data + i_5;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_13)) return;
-					i64 i_6 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
-					ptr_u64 p_4 = args.posts_.data + i_6;
-					u64 result_14;
-					if (!suri_await_u64(suri_state, p_4, 0ull, &result_14)) return;
-					u64 low_1 = result_13;
-					u64 high_1 = result_14;
+					i64 i_4 = MUL(i64, 2ll, k_2);
+					CHECK(((u64)i_4) < ((u64)args.posts_.len), 10, i_4, args.posts_.len);
+					ptr_u64 p_3 = args.posts_.data + i_4;
+					u64 result_17;
+					if (!suri_await_u64(suri_state, p_3, 0ull, &result_17)) return;
+					i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 11, i_5, args.posts_.len);
+					ptr_u64 p_4 = args.posts_.data + i_5;
+					u64 result_18;
+					if (!suri_await_u64(suri_state, p_4, 0ull, &result_18)) return;
+					u64 low_1 = result_17;
+					u64 high_1 = result_18;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
-						ptr_u64 p_5 = args.posts_.data + i_7;
-						u64 result_15;
-						if (!suri_await_u64(suri_state, p_5, low_1, &result_15)) return;
-						low_1 = result_15;
+						i64 i_6 = MUL(i64, 2ll, k_2);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 12, i_6, args.posts_.len);
+						ptr_u64 p_5 = args.posts_.data + i_6;
+						u64 result_19;
+						if (!suri_await_u64(suri_state, p_5, low_1, &result_19)) return;
+						low_1 = result_19;
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-							i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
-							ptr_u64 p_6 = args.posts_.data + i_8;
-							u64 result_16;
-							if (!suri_await_u64(suri_state, p_6, high_1, &result_16)) return;
-							high_1 = result_16;
+							i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+							CHECK(((u64)i_7) < ((u64)args.posts_.len), 13, i_7, args.posts_.len);
+							ptr_u64 p_6 = args.posts_.data + i_7;
+							u64 result_20;
+							if (!suri_await_u64(suri_state, p_6, high_1, &result_20)) return;
+							high_1 = result_20;
 						}
 					}
-					f64 result_17 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-					b8 result_18 = 8589934592ull <= low_1;
-					result_11 = result_17;
-					result_12 = result_18;
+					f64 result_21 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+					b8 result_22 = 8589934592ull <= low_1;
+					result_15 = result_21;
+					result_16 = result_22;
 					goto done_3;
 				} done_3:;
-				f64 result_19 = result_11;
-				b8 result_20 = result_12;
-				f64 sum_2 = result_19;
-				u64 result_21 = (u64)result_20;
-				running_1 = result_21;
+				f64 result_23 = result_15;
+				b8 result_24 = result_16;
+				f64 sum_2 = result_23;
+				u64 result_25 = (u64)result_24;
+				running_1 = result_25;
 				if (1ull < running_1) {
 					sum_2 = 0.0;
 				}
-				f64 result_22 = sum_2;
-				total_2 = total_2 + result_22;
+				f64 result_26 = sum_2;
+				total_2 = total_2 + result_26;
 			}
 		} done_2:;
 		{
@@ -10534,132 +15627,139 @@ SURI_FN void kernel47(const struct104_3d27684b args, suri_control *suri_state, c
 					goto done_4;
 				}
 				i64 k_3 = window_1;
-				f64 result_23 = 0.0;
-				b8 result_24 = (b8)0;
+				f64 result_27 = 0.0;
+				b8 result_28 = (b8)0;
 				{
 					if (k_3 < 0ll) {
-						result_23 = 0.0;
-						result_24 = (b8)1;
+						result_27 = 0.0;
+						result_28 = (b8)1;
 						goto done_5;
 					}
-					i64 i_9 = MUL(i64, 2ll, k_3);
-					CHECK(((u64)i_9) < ((u64)args.posts_.len), 7, i_9, args.posts_.len);
-					ptr_u64 p_7 = args.posts_.data + i_9;
-					u64 result_25;
-					if (!suri_await_u64(suri_state, p_7, 0ull, &result_25)) return;
-					i64 i_10 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
-					ptr_u64 p_8 = args.posts_.data + i_10;
-					u64 result_26;
-					if (!suri_await_u64(suri_state, p_8, 0ull, &result_26)) return;
-					u64 low_2 = result_25;
-					u64 high_2 = result_26;
+					i64 i_8 = MUL(i64, 2ll, k_3);
+					CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
+					ptr_u64 p_7 = args.posts_.data + i_8;
+					u64 result_29;
+					if (!suri_await_u64(suri_state, p_7, 0ull, &result_29)) return;
+					i64 i_9 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
+					CHECK(((u64)i_9) < ((u64)args.posts_.len), 11, i_9, args.posts_.len);
+					ptr_u64 p_8 = args.posts_.data + i_9;
+					u64 result_30;
+					if (!suri_await_u64(suri_state, p_8, 0ull, &result_30)) return;
+					u64 low_2 = result_29;
+					u64 high_2 = result_30;
 					if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
-						i64 i_11 = MUL(i64, 2ll, k_3);
-						CHECK(((u64)i_11) < ((u64)args.posts_.len), 9, i_11, args.posts_.len);
-						ptr_u64 p_9 = args.posts_.data + i_11;
-						u64 result_27;
-						if (!suri_await_u64(suri_state, p_9, low_2, &result_27)) return;
-						low_2 = result_27;
+						i64 i_10 = MUL(i64, 2ll, k_3);
+						CHECK(((u64)i_10) < ((u64)args.posts_.len), 12, i_10, args.posts_.len);
+						ptr_u64 p_9 = args.posts_.data + i_10;
+						u64 result_31;
+						if (!suri_await_u64(suri_state, p_9, low_2, &result_31)) return;
+						low_2 = result_31;
 					} else {
 						if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
-							i64 i_12 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-							CHECK(((u64)i_12) < ((u64)args.posts_.len), 10, i_12, args.posts_.len);
-							ptr_u64 p_10 = args.posts_.data + i_12;
-							u64 result_28;
-							if (!suri_await_u64(suri_state, p_10, high_2, &result_28)) return;
-							high_2 = result_28;
+							i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
+							CHECK(((u64)i_11) < ((u64)args.posts_.len), 13, i_11, args.posts_.len);
+							ptr_u64 p_10 = args.posts_.data + i_11;
+							u64 result_32;
+							if (!suri_await_u64(suri_state, p_10, high_2, &result_32)) return;
+							high_2 = result_32;
 						}
 					}
-					f64 result_29 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
-					b8 result_30 = 8589934592ull <= low_2;
-					result_23 = result_29;
-					result_24 = result_30;
+					f64 result_33 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
+					b8 result_34 = 8589934592ull <= low_2;
+					result_27 = result_33;
+					result_28 = result_34;
 					goto done_5;
 				} done_5:;
-				f64 result_31 = result_23;
-				b8 result_32 = result_24;
-				u64 result_33 = (u64)result_32;
-				i64 result_34 = suri_leading_zeros64(result_33);
-				i64 result_35 = SUB(i64, 64ll, result_34);
-				i64 last_1 = SUB(i64, result_35, 1ll);
+				f64 result_35 = result_27;
+				b8 result_36 = result_28;
+				u64 result_37 = (u64)result_36;
+				i64 result_38 = suri_leading_zeros64(result_37);
+				i64 result_39 = SUB(i64, 64ll, result_38);
+				i64 last_1 = SUB(i64, result_39, 1ll);
 				i64 lane_1 = suri_max_i64(last_1, 0ll);
 				for (i64 lane_2 = lane_1; lane_2 < 1ll; lane_2++) {
 					if (lane_2 == last_1) {
-						total_2 = result_31;
+						total_2 = result_35;
 					} else {
-						total_2 = total_2 + result_31;
+						total_2 = total_2 + result_35;
 					}
 				}
 				window_1 = ADD(i64, window_1, 1ll);
 			}
 		} done_4:;
-		f64 result_36 = total_2;
-		f64 sum_3 = result_36 + result_9;
-		u64 result_37 = suri_bits_f64(sum_3);
-		i64 i_13 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_13) < ((u64)args.posts_.len), 5, i_13, args.posts_.len);
-		ptr_u64 p_11 = args.posts_.data + i_13;
-		u64 v_3 = 8589934592ull | ((u64)((u32)result_37));
+		f64 result_40 = total_2;
+		f64 sum_3 = result_40 + result_13;
+		u64 result_41 = suri_bits_f64(sum_3);
+		i64 i_12 = MUL(i64, 2ll, result_5);
+		CHECK(((u64)i_12) < ((u64)args.posts_.len), 8, i_12, args.posts_.len);
+		ptr_u64 p_11 = args.posts_.data + i_12;
+		u64 v_3 = 8589934592ull | ((u64)((u32)result_41));
 		suri_atomic_store_u64(p_11, v_3);
-		i64 i_14 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_14) < ((u64)args.posts_.len), 6, i_14, args.posts_.len);
-		ptr_u64 p_12 = args.posts_.data + i_14;
-		u64 v_4 = 8589934592ull | (result_37 >> 32ull);
+		i64 i_13 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+		CHECK(((u64)i_13) < ((u64)args.posts_.len), 9, i_13, args.posts_.len);
+		ptr_u64 p_12 = args.posts_.data + i_13;
+		u64 v_4 = 8589934592ull | (result_41 >> 32ull);
 		suri_atomic_store_u64(p_12, v_4);
-		*shared_1 = result_36;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			f64 total_3 = result_36 + result_9;
-			if (args.src_.len < args.dst_.len) {
-				CHECK(((u64)result_2) < ((u64)args.dst_.len), 11, result_2, args.dst_.len);
-				args.dst_.data[result_2] = total_3;
+		*shared_1 = result_40;
+		f64 earlier_1 = *shared_1;
+		f64 start_1 = earlier_1 + result_12;
+		{
+			b8 result_42 = 0ll < result_10;
+			if (!result_42) {
+				goto done_6;
 			}
+			if (((((u64)SUB(i64, result_10, 1ll)) < 2048ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 2048ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					f64 result_43 = private_1[slot_3];
+					f64 before_2 = start_1 + 0.0;
+					if (args.inclusive_) {
+						before_2 = before_2 + private_1[slot_3];
+					}
+					x_data_2[slot_3] = before_2;
+					i64 i_14 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_14, args.src_.len);
+					start_1 = start_1 + result_43;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 2048ull, 14, slot_3, 2048ll);
+					f64 result_43 = private_1[slot_3];
+					f64 before_2 = start_1 + 0.0;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+						before_2 = before_2 + private_1[slot_3];
+					}
+					CHECK(((u64)slot_3) < ((u64)result_8), 16, slot_3, result_8);
+					x_data_2[slot_3] = before_2;
+					i64 i_14 = ADD(i64, ADD(i64, result_7, result_8), slot_3);
+					suri_prefetch(args.src_.data, i_14, args.src_.len);
+					start_1 = start_1 + result_43;
+				}
+			}
+		} done_6:;
+		i64 result_44 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_45 = suri_max_i64(result_44, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_45, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		f64 start_1 = (*shared_1) + result_8;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 2048ull) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.dst_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				f64 value_1 = 0.0;
-				value_1 = private_1[slot_3];
-				f64 result_38 = value_1;
-				f64 before_2 = start_1 + 0.0;
-				i64 i_15 = ADD(i64, first_2, slot_3);
-				f64 before_3 = before_2;
-				f64 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				args.dst_.data[i_15] = before_3;
-				start_1 = start_1 + result_38;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				f64 value_1 = 0.0;
-				CHECK(((u64)slot_3) < 2048ull, 12, slot_3, 2048ll);
-				value_1 = private_1[slot_3];
-				f64 result_38 = value_1;
-				f64 before_2 = start_1 + 0.0;
-				CHECK(((u64)slot_3) < 2048ull, 13, slot_3, 2048ll);
-				i64 i_15 = ADD(i64, first_2, slot_3);
-				f64 before_3 = before_2;
-				f64 value_2 = private_1[slot_3];
-				if (args.inclusive_) {
-					before_3 = before_3 + value_2;
-				}
-				CHECK(((u64)i_15) < ((u64)args.dst_.len), 14, i_15, args.dst_.len);
-				args.dst_.data[i_15] = before_3;
-				start_1 = start_1 + result_38;
-			}
+		b8 result_46 = truth_1;
+		f64 result_47 = earlier_1 + result_13;
+		if (result_46 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 17, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_47;
 		}
 	}
 }
-SURI_ENTRIES(kernel47, struct104_3d27684b)
+SURI_ENTRIES(kernel51, struct104_3d27684b)
 
 // Kernel kernels.compact[uint32]
-SURI_FN void kernel48(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u8 private_2[4096ll];
+	SURI_ALIGNED u32 private_3[4096ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10678,53 +15778,116 @@ SURI_FN void kernel48(const struct144_5a7a55b9 args, suri_control *suri_state, c
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
 	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = (u8)0;
+	}
+	for (i64 i_3 = 0ll; i_3 < 4096ll; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.keep_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 result_6 = (i32)args.keep_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
+		ptr_u8 x_data_1 = args.keep_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.keep_.len), 2, i_2, args.keep_.len);
-				i32 result_6 = (i32)args.keep_.data[i_2];
-				CHECK(((u64)slot_1) < 4096ull, 3, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (0ll < args.src_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			ptr_u32 x_data_2 = args.src_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					private_3[slot_2] = item_2;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+					private_3[slot_2] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			}
+		}
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				private_1[slot_4] = (i32)private_2[slot_4];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
+				CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
+				private_1[slot_4] = (i32)private_2[slot_4];
+			}
+		}
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
+				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		}
-		i32 result_7 = sum_1;
+		i32 result_11 = sum_1;
 		before_1 = 0;
-		total_1 = result_7;
-		i32 result_8 = before_1;
-		i32 result_9 = total_1;
-		u32 result_10 = (u32)result_9;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		total_1 = result_11;
+		i32 result_12 = before_1;
+		i32 result_13 = total_1;
+		u32 result_14 = (u32)result_13;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_10);
+		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
 		i32 total_2 = 0;
 		i64 window_1 = result_5;
@@ -10736,118 +15899,101 @@ SURI_FN void kernel48(const struct144_5a7a55b9 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				i32 result_11 = 0;
-				b8 result_12 = (b8)0;
+				i32 result_15 = 0;
+				b8 result_16 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0;
-						result_12 = (b8)1;
+						result_15 = 0;
+						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_13)) return;
-					i32 result_14 = (i32)result_13;
-					b8 result_15 = 8589934592ull <= result_13;
-					result_11 = result_14;
-					result_12 = result_15;
+					u64 result_17;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
+					i32 result_18 = (i32)result_17;
+					b8 result_19 = 8589934592ull <= result_17;
+					result_15 = result_18;
+					result_16 = result_19;
 					goto done_3;
 				} done_3:;
-				i32 result_16 = result_11;
-				b8 result_17 = result_12;
-				i32 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				i32 result_20 = result_15;
+				b8 result_21 = result_16;
+				i32 sum_2 = result_20;
+				u64 result_22 = (u64)result_21;
+				running_1 = result_22;
 				if (1ull < running_1) {
 					sum_2 = 0;
 				}
-				i32 result_19 = sum_2;
-				total_2 = ADD(i32, total_2, result_19);
+				i32 result_23 = sum_2;
+				total_2 = ADD(i32, total_2, result_23);
 			}
 		} done_2:;
-		i32 result_20 = total_2;
-		i32 sum_3 = ADD(i32, result_20, result_9);
-		u32 result_21 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		i32 result_24 = total_2;
+		i32 sum_3 = ADD(i32, result_24, result_13);
+		u32 result_25 = (u32)sum_3;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
-		u64 v_2 = 8589934592ull | ((u64)result_21);
+		u64 v_2 = 8589934592ull | ((u64)result_25);
 		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_20;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			i32 total_3 = ADD(i32, result_20, result_9);
-			CHECK(0ull < ((u64)args.kept_.len), 7, 0ll, args.kept_.len);
-			*args.kept_.data = total_3;
+		*shared_1 = result_24;
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_12);
+		{
+			b8 result_26 = 0ll < result_10;
+			if (!result_26) {
+				goto done_4;
+			}
+			if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
+					i32 result_27 = private_1[slot_6];
+					i32 before_2 = start_1;
+					if (!(private_2[slot_6] == ((u8)0))) {
+						i64 i_4 = (i64)before_2;
+						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
+						args.dst_.data[i_4] = private_3[slot_6];
+					}
+					start_1 = ADD(i32, start_1, result_27);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
+					CHECK(((u64)slot_6) < 4096ull, 14, slot_6, 4096ll);
+					i32 result_27 = private_1[slot_6];
+					i32 before_2 = start_1;
+					CHECK(((u64)slot_6) < 4096ull, 15, slot_6, 4096ll);
+					if (!(private_2[slot_6] == ((u8)0))) {
+						CHECK(((u64)slot_6) < 4096ull, 16, slot_6, 4096ll);
+						i64 i_4 = (i64)before_2;
+						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
+						args.dst_.data[i_4] = private_3[slot_6];
+					}
+					start_1 = ADD(i32, start_1, result_27);
+				}
+			}
+		} done_4:;
+		i64 result_28 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_29 = suri_max_i64(result_28, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_29, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		i32 start_1 = ADD(i32, *shared_1, result_8);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && ((args.src_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)))) && ((args.src_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll)))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				i32 flag_1 = private_1[slot_3];
-				if (!(flag_1 == 0)) {
-					u32 result_23 = 0u;
-					{
-						if (args.src_.len == 0ll) {
-							u32 result_24 = (u32)i_3;
-							result_23 = result_24;
-							goto done_4;
-						}
-						u32 result_25 = args.src_.data[i_3];
-						result_23 = result_25;
-						goto done_4;
-					} done_4:;
-					u32 result_26 = result_23;
-					i64 i_4 = (i64)before_2;
-					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
-					args.dst_.data[i_4] = result_26;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				CHECK(((u64)slot_3) < 4096ull, 9, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 10, slot_3, 4096ll);
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				i32 flag_1 = private_1[slot_3];
-				if (!(flag_1 == 0)) {
-					u32 result_23 = 0u;
-					{
-						if (args.src_.len == 0ll) {
-							u32 result_24 = (u32)i_3;
-							result_23 = result_24;
-							goto done_5;
-						}
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 11, i_3, args.src_.len);
-						u32 result_25 = args.src_.data[i_3];
-						result_23 = result_25;
-						goto done_5;
-					} done_5:;
-					u32 result_26 = result_23;
-					i64 i_4 = (i64)before_2;
-					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
-					args.dst_.data[i_4] = result_26;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
+		b8 result_30 = truth_1;
+		i32 result_31 = ADD(i32, earlier_1, result_13);
+		if (result_30) {
+			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			*args.kept_.data = result_31;
 		}
 	}
 }
-SURI_ENTRIES(kernel48, struct144_5a7a55b9)
+SURI_ENTRIES(kernel52, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
-SURI_FN void kernel49(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u8 private_2[4096ll];
+	SURI_ALIGNED u64 private_3[4096ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10866,53 +16012,116 @@ SURI_FN void kernel49(const struct144_5c482c41 args, suri_control *suri_state, c
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
 	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = (u8)0;
+	}
+	for (i64 i_3 = 0ll; i_3 < 4096ll; i_3++) {
+		private_3[i_3] = 0ull;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.keep_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 result_6 = (i32)args.keep_.data[i_2];
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
+		ptr_u8 x_data_1 = args.keep_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				CHECK(((u64)i_2) < ((u64)args.keep_.len), 2, i_2, args.keep_.len);
-				i32 result_6 = (i32)args.keep_.data[i_2];
-				CHECK(((u64)slot_1) < 4096ull, 3, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u8 item_1 = (u8)0;
+				item_1 = x_data_1[slot_1];
+				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (0ll < args.src_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			ptr_u64 x_data_2 = args.src_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_2];
+					private_3[slot_2] = item_2;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u64 item_2 = 0ull;
+					item_2 = x_data_2[slot_2];
+					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+					private_3[slot_2] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					private_3[slot_3] = (u64)ADD(i64, result_7, slot_3);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+					private_3[slot_3] = (u64)ADD(i64, result_7, slot_3);
+				}
+			}
+		}
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				private_1[slot_4] = (i32)private_2[slot_4];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
+				CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
+				private_1[slot_4] = (i32)private_2[slot_4];
+			}
+		}
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_9 = (i64)((u32)n_2);
+		first_3 = result_9;
+		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
+				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		}
-		i32 result_7 = sum_1;
+		i32 result_11 = sum_1;
 		before_1 = 0;
-		total_1 = result_7;
-		i32 result_8 = before_1;
-		i32 result_9 = total_1;
-		u32 result_10 = (u32)result_9;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		total_1 = result_11;
+		i32 result_12 = before_1;
+		i32 result_13 = total_1;
+		u32 result_14 = (u32)result_13;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_10);
+		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
 		i32 total_2 = 0;
 		i64 window_1 = result_5;
@@ -10924,118 +16133,101 @@ SURI_FN void kernel49(const struct144_5c482c41 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				i32 result_11 = 0;
-				b8 result_12 = (b8)0;
+				i32 result_15 = 0;
+				b8 result_16 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0;
-						result_12 = (b8)1;
+						result_15 = 0;
+						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_13)) return;
-					i32 result_14 = (i32)result_13;
-					b8 result_15 = 8589934592ull <= result_13;
-					result_11 = result_14;
-					result_12 = result_15;
+					u64 result_17;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
+					i32 result_18 = (i32)result_17;
+					b8 result_19 = 8589934592ull <= result_17;
+					result_15 = result_18;
+					result_16 = result_19;
 					goto done_3;
 				} done_3:;
-				i32 result_16 = result_11;
-				b8 result_17 = result_12;
-				i32 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				i32 result_20 = result_15;
+				b8 result_21 = result_16;
+				i32 sum_2 = result_20;
+				u64 result_22 = (u64)result_21;
+				running_1 = result_22;
 				if (1ull < running_1) {
 					sum_2 = 0;
 				}
-				i32 result_19 = sum_2;
-				total_2 = ADD(i32, total_2, result_19);
+				i32 result_23 = sum_2;
+				total_2 = ADD(i32, total_2, result_23);
 			}
 		} done_2:;
-		i32 result_20 = total_2;
-		i32 sum_3 = ADD(i32, result_20, result_9);
-		u32 result_21 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+		i32 result_24 = total_2;
+		i32 sum_3 = ADD(i32, result_24, result_13);
+		u32 result_25 = (u32)sum_3;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
-		u64 v_2 = 8589934592ull | ((u64)result_21);
+		u64 v_2 = 8589934592ull | ((u64)result_25);
 		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_20;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			i32 total_3 = ADD(i32, result_20, result_9);
-			CHECK(0ull < ((u64)args.kept_.len), 7, 0ll, args.kept_.len);
-			*args.kept_.data = total_3;
+		*shared_1 = result_24;
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_12);
+		{
+			b8 result_26 = 0ll < result_10;
+			if (!result_26) {
+				goto done_4;
+			}
+			if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
+					i32 result_27 = private_1[slot_6];
+					i32 before_2 = start_1;
+					if (!(private_2[slot_6] == ((u8)0))) {
+						i64 i_4 = (i64)before_2;
+						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
+						args.dst_.data[i_4] = private_3[slot_6];
+					}
+					start_1 = ADD(i32, start_1, result_27);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
+					CHECK(((u64)slot_6) < 4096ull, 14, slot_6, 4096ll);
+					i32 result_27 = private_1[slot_6];
+					i32 before_2 = start_1;
+					CHECK(((u64)slot_6) < 4096ull, 15, slot_6, 4096ll);
+					if (!(private_2[slot_6] == ((u8)0))) {
+						CHECK(((u64)slot_6) < 4096ull, 16, slot_6, 4096ll);
+						i64 i_4 = (i64)before_2;
+						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
+						args.dst_.data[i_4] = private_3[slot_6];
+					}
+					start_1 = ADD(i32, start_1, result_27);
+				}
+			}
+		} done_4:;
+		i64 result_28 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_29 = suri_max_i64(result_28, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_29, 1ll);
+		if (truth_1) {
+			truth_1 = (b8)1;
 		}
-		i32 start_1 = ADD(i32, *shared_1, result_8);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && ((args.src_.len == 0ll) || (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.src_.len)))) && ((args.src_.len == 0ll) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll)))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				i32 flag_1 = private_1[slot_3];
-				if (!(flag_1 == 0)) {
-					u64 result_23 = 0ull;
-					{
-						if (args.src_.len == 0ll) {
-							u64 result_24 = (u64)i_3;
-							result_23 = result_24;
-							goto done_4;
-						}
-						u64 result_25 = args.src_.data[i_3];
-						result_23 = result_25;
-						goto done_4;
-					} done_4:;
-					u64 result_26 = result_23;
-					i64 i_4 = (i64)before_2;
-					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
-					args.dst_.data[i_4] = result_26;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				CHECK(((u64)slot_3) < 4096ull, 9, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 10, slot_3, 4096ll);
-				i64 i_3 = ADD(i64, first_2, slot_3);
-				i32 flag_1 = private_1[slot_3];
-				if (!(flag_1 == 0)) {
-					u64 result_23 = 0ull;
-					{
-						if (args.src_.len == 0ll) {
-							u64 result_24 = (u64)i_3;
-							result_23 = result_24;
-							goto done_5;
-						}
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 11, i_3, args.src_.len);
-						u64 result_25 = args.src_.data[i_3];
-						result_23 = result_25;
-						goto done_5;
-					} done_5:;
-					u64 result_26 = result_23;
-					i64 i_4 = (i64)before_2;
-					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
-					args.dst_.data[i_4] = result_26;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
+		b8 result_30 = truth_1;
+		i32 result_31 = ADD(i32, earlier_1, result_13);
+		if (result_30) {
+			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			*args.kept_.data = result_31;
 		}
 	}
 }
-SURI_ENTRIES(kernel49, struct144_5c482c41)
+SURI_ENTRIES(kernel53, struct144_5c482c41)
 
 // Kernel kernels.findRuns[uint32]
-SURI_FN void kernel50(const struct200_3cb3f8ac args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u32 private_2[4096ll];
+	SURI_ALIGNED u32 private_3[4096ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -11054,67 +16246,136 @@ SURI_FN void kernel50(const struct200_3cb3f8ac args, suri_control *suri_state, c
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
 	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = 0u;
+	}
+	for (i64 i_3 = 0ll; i_3 < 4096ll; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.sorted_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 starts_1 = 0;
-				i64 i_3 = suri_max_i64(SUB(i64, i_2, 1ll), 0ll);
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 2, i_3, args.sorted_.len);
-				u32 changed_1 = (args.sorted_.data[i_2] ^ args.sorted_.data[i_3]) & args.mask_;
-				if ((!(changed_1 == 0u)) || (i_2 == 0ll)) {
-					starts_1 = 1;
-				}
-				i32 result_6 = starts_1;
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
+		ptr_u32 x_data_1 = args.sorted_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 starts_1 = 0;
-				CHECK(((u64)i_2) < ((u64)args.sorted_.len), 3, i_2, args.sorted_.len);
-				i64 i_3 = suri_max_i64(SUB(i64, i_2, 1ll), 0ll);
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 2, i_3, args.sorted_.len);
-				u32 changed_1 = (args.sorted_.data[i_2] ^ args.sorted_.data[i_3]) & args.mask_;
-				if ((!(changed_1 == 0u)) || (i_2 == 0ll)) {
-					starts_1 = 1;
-				}
-				i32 result_6 = starts_1;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u32 item_1 = 0u;
+				item_1 = x_data_1[slot_1];
 				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (0ll < args.out_.Order_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					private_3[slot_2] = item_2;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+					private_3[slot_2] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			}
+		}
+		if (((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)) < ((u64)args.sorted_.len))) && (((u64)SUB(i64, result_7, 1ll)) <= ((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				private_1[slot_4] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+				if (!truth_1) {
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
+				}
+				b8 result_9 = truth_1;
+				if (result_9) {
+					private_1[slot_4] = 1;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
+				private_1[slot_4] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+				if (!truth_1) {
+					CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
+					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
+				}
+				b8 result_9 = truth_1;
+				if (result_9) {
+					CHECK(((u64)slot_4) < 4096ull, 11, slot_4, 4096ll);
+					private_1[slot_4] = 1;
+				}
+			}
+		}
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_10 = (i64)((u32)n_2);
+		first_3 = result_10;
+		i64 result_11 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+		if (((u64)SUB(i64, result_11, 1ll)) < 4096ull) {
+			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 5, slot_2, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
+				CHECK(((u64)slot_5) < 4096ull, 12, slot_5, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		}
-		i32 result_7 = sum_1;
+		i32 result_12 = sum_1;
 		before_1 = 0;
-		total_1 = result_7;
-		i32 result_8 = before_1;
-		i32 result_9 = total_1;
-		u32 result_10 = (u32)result_9;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		total_1 = result_12;
+		i32 result_13 = before_1;
+		i32 result_14 = total_1;
+		u32 result_15 = (u32)result_14;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_10);
+		u64 v_1 = 4294967296ull | ((u64)result_15);
 		suri_atomic_store_u64(p_1, v_1);
 		i32 total_2 = 0;
 		i64 window_1 = result_5;
@@ -11126,120 +16387,130 @@ SURI_FN void kernel50(const struct200_3cb3f8ac args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				i32 result_11 = 0;
-				b8 result_12 = (b8)0;
+				i32 result_16 = 0;
+				b8 result_17 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0;
-						result_12 = (b8)1;
+						result_16 = 0;
+						result_17 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_13)) return;
-					i32 result_14 = (i32)result_13;
-					b8 result_15 = 8589934592ull <= result_13;
-					result_11 = result_14;
-					result_12 = result_15;
+					u64 result_18;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_18)) return;
+					i32 result_19 = (i32)result_18;
+					b8 result_20 = 8589934592ull <= result_18;
+					result_16 = result_19;
+					result_17 = result_20;
 					goto done_3;
 				} done_3:;
-				i32 result_16 = result_11;
-				b8 result_17 = result_12;
-				i32 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				i32 result_21 = result_16;
+				b8 result_22 = result_17;
+				i32 sum_2 = result_21;
+				u64 result_23 = (u64)result_22;
+				running_1 = result_23;
 				if (1ull < running_1) {
 					sum_2 = 0;
 				}
-				i32 result_19 = sum_2;
-				total_2 = ADD(i32, total_2, result_19);
+				i32 result_24 = sum_2;
+				total_2 = ADD(i32, total_2, result_24);
 			}
 		} done_2:;
-		i32 result_20 = total_2;
-		i32 sum_3 = ADD(i32, result_20, result_9);
-		u32 result_21 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		i32 result_25 = total_2;
+		i32 sum_3 = ADD(i32, result_25, result_14);
+		u32 result_26 = (u32)sum_3;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
-		u64 v_2 = 8589934592ull | ((u64)result_21);
+		u64 v_2 = 8589934592ull | ((u64)result_26);
 		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_20;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			i32 total_3 = ADD(i32, result_20, result_9);
-			CHECK(0ull < ((u64)args.out_.Count_.len), 8, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = total_3;
-			if (0ll < args.out_.Offsets_.len) {
-				i64 i_4 = (i64)total_3;
-				CHECK(((u64)i_4) < ((u64)args.out_.Offsets_.len), 9, i_4, args.out_.Offsets_.len);
-				args.out_.Offsets_.data[i_4] = (i32)result_2;
+		*shared_1 = result_25;
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_13);
+		{
+			b8 result_27 = 0ll < result_11;
+			if (!result_27) {
+				goto done_4;
 			}
+			if ((((u64)SUB(i64, result_11, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 4096ull))) {
+				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
+					i32 result_28 = private_1[slot_6];
+					i32 before_2 = start_1;
+					i32 starts_1 = private_1[slot_6];
+					if (0ll < args.out_.Inverse_.len) {
+						i64 i_5 = (i64)private_3[slot_6];
+						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						i64 i_6 = (i64)before_2;
+						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
+						args.distinct_.data[i_6] = private_2[slot_6];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_7 = (i64)before_2;
+						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+					}
+					start_1 = ADD(i32, start_1, result_28);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
+					CHECK(((u64)slot_6) < 4096ull, 18, slot_6, 4096ll);
+					i32 result_28 = private_1[slot_6];
+					i32 before_2 = start_1;
+					CHECK(((u64)slot_6) < 4096ull, 19, slot_6, 4096ll);
+					i32 starts_1 = private_1[slot_6];
+					if (0ll < args.out_.Inverse_.len) {
+						CHECK(((u64)slot_6) < 4096ull, 20, slot_6, 4096ll);
+						i64 i_5 = (i64)private_3[slot_6];
+						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						CHECK(((u64)slot_6) < 4096ull, 21, slot_6, 4096ll);
+						i64 i_6 = (i64)before_2;
+						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
+						args.distinct_.data[i_6] = private_2[slot_6];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_7 = (i64)before_2;
+						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+					}
+					start_1 = ADD(i32, start_1, result_28);
+				}
+			}
+		} done_4:;
+		i64 result_29 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_30 = suri_max_i64(result_29, 1ll);
+		b8 truth_2 = result_5 == SUB(i64, result_30, 1ll);
+		if (truth_2) {
+			truth_2 = (b8)1;
 		}
-		i32 start_1 = ADD(i32, *shared_1, result_8);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.out_.Order_.len)))) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll)))))) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.sorted_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				i64 i_5 = ADD(i64, first_2, slot_3);
-				i32 starts_2 = private_1[slot_3];
-				if (0ll < args.out_.Inverse_.len) {
-					i64 i_6 = (i64)args.out_.Order_.data[i_5];
-					CHECK(((u64)i_6) < ((u64)args.out_.Inverse_.len), 10, i_6, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_6] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-					i64 i_7 = (i64)before_2;
-					CHECK(((u64)i_7) < ((u64)args.distinct_.len), 11, i_7, args.distinct_.len);
-					args.distinct_.data[i_7] = args.sorted_.data[i_5];
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_8 = (i64)before_2;
-					CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 12, i_8, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_8] = (i32)i_5;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				CHECK(((u64)slot_3) < 4096ull, 13, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 14, slot_3, 4096ll);
-				i64 i_5 = ADD(i64, first_2, slot_3);
-				i32 starts_2 = private_1[slot_3];
-				if (0ll < args.out_.Inverse_.len) {
-					CHECK(((u64)i_5) < ((u64)args.out_.Order_.len), 15, i_5, args.out_.Order_.len);
-					i64 i_6 = (i64)args.out_.Order_.data[i_5];
-					CHECK(((u64)i_6) < ((u64)args.out_.Inverse_.len), 10, i_6, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_6] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)i_5) < ((u64)args.sorted_.len), 16, i_5, args.sorted_.len);
-					i64 i_7 = (i64)before_2;
-					CHECK(((u64)i_7) < ((u64)args.distinct_.len), 11, i_7, args.distinct_.len);
-					args.distinct_.data[i_7] = args.sorted_.data[i_5];
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_8 = (i64)before_2;
-					CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 12, i_8, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_8] = (i32)i_5;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
+		b8 result_31 = truth_2;
+		i32 result_32 = ADD(i32, earlier_1, result_14);
+		if (result_31) {
+			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			*args.out_.Count_.data = result_32;
+		}
+		if (result_31 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_8 = (i64)result_32;
+			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
+			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
 }
-SURI_ENTRIES(kernel50, struct200_3cb3f8ac)
+SURI_ENTRIES(kernel54, struct200_e379c296)
 
 // Kernel kernels.findRuns[uint64]
-SURI_FN void kernel51(const struct200_e9d8e1a0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u64 private_2[4096ll];
+	char *const start_1 = suri_scratch;
+	u32 *const private_3 = (u32 *)start_1;
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -11258,67 +16529,136 @@ SURI_FN void kernel51(const struct200_e9d8e1a0 args, suri_control *suri_state, c
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
 	}
+	for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
+		private_2[i_2] = 0ull;
+	}
+	for (i64 i_3 = 0ll; i_3 < 4096ll; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = MUL(i64, result_5, 4096ll);
-		i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_2));
-		if (((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.sorted_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)SUB(i64, size_1, 1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 starts_1 = 0;
-				i64 i_3 = suri_max_i64(SUB(i64, i_2, 1ll), 0ll);
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 2, i_3, args.sorted_.len);
-				u64 changed_1 = (args.sorted_.data[i_2] ^ args.sorted_.data[i_3]) & args.mask_;
-				if ((!(changed_1 == 0ull)) || (i_2 == 0ll)) {
-					starts_1 = 1;
-				}
-				i32 result_6 = starts_1;
-				private_1[slot_1] = result_6;
+		i64 first_2 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 4096ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_2 = result_6;
+		i64 result_7 = first_2;
+		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_2));
+		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
+		ptr_u64 x_data_1 = args.sorted_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
+				private_2[slot_1] = item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, slot_1);
-				i32 starts_1 = 0;
-				CHECK(((u64)i_2) < ((u64)args.sorted_.len), 3, i_2, args.sorted_.len);
-				i64 i_3 = suri_max_i64(SUB(i64, i_2, 1ll), 0ll);
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 2, i_3, args.sorted_.len);
-				u64 changed_1 = (args.sorted_.data[i_2] ^ args.sorted_.data[i_3]) & args.mask_;
-				if ((!(changed_1 == 0ull)) || (i_2 == 0ll)) {
-					starts_1 = 1;
-				}
-				i32 result_6 = starts_1;
+			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+				u64 item_1 = 0ull;
+				item_1 = x_data_1[slot_1];
 				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_1[slot_1] = result_6;
+				private_2[slot_1] = item_1;
 			}
 		}
+		if (0ll < args.out_.Order_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
+			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					private_3[slot_2] = item_2;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+					u32 item_2 = 0u;
+					item_2 = x_data_2[slot_2];
+					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+					private_3[slot_2] = item_2;
+				}
+			}
+		} else {
+			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
+					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				}
+			}
+		}
+		if (((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)) < ((u64)args.sorted_.len))) && (((u64)SUB(i64, result_7, 1ll)) <= ((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				private_1[slot_4] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+				if (!truth_1) {
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
+				}
+				b8 result_9 = truth_1;
+				if (result_9) {
+					private_1[slot_4] = 1;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
+				private_1[slot_4] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+				if (!truth_1) {
+					CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
+					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
+				}
+				b8 result_9 = truth_1;
+				if (result_9) {
+					CHECK(((u64)slot_4) < 4096ull, 11, slot_4, 4096ll);
+					private_1[slot_4] = 1;
+				}
+			}
+		}
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 4096ll);
+		i64 result_10 = (i64)((u32)n_2);
+		first_3 = result_10;
+		i64 result_11 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, size_1, 1ll)) < 4096ull) {
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+		if (((u64)SUB(i64, result_11, 1ll)) < 4096ull) {
+			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
-				CHECK(((u64)slot_2) < 4096ull, 5, slot_2, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
+			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
+				CHECK(((u64)slot_5) < 4096ull, 12, slot_5, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
 		}
-		i32 result_7 = sum_1;
+		i32 result_12 = sum_1;
 		before_1 = 0;
-		total_1 = result_7;
-		i32 result_8 = before_1;
-		i32 result_9 = total_1;
-		u32 result_10 = (u32)result_9;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		total_1 = result_12;
+		i32 result_13 = before_1;
+		i32 result_14 = total_1;
+		u32 result_15 = (u32)result_14;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
-		u64 v_1 = 4294967296ull | ((u64)result_10);
+		u64 v_1 = 4294967296ull | ((u64)result_15);
 		suri_atomic_store_u64(p_1, v_1);
 		i32 total_2 = 0;
 		i64 window_1 = result_5;
@@ -11330,118 +16670,125 @@ SURI_FN void kernel51(const struct200_e9d8e1a0 args, suri_control *suri_state, c
 				}
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				i32 result_11 = 0;
-				b8 result_12 = (b8)0;
+				i32 result_16 = 0;
+				b8 result_17 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_11 = 0;
-						result_12 = (b8)1;
+						result_16 = 0;
+						result_17 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_13;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_13)) return;
-					i32 result_14 = (i32)result_13;
-					b8 result_15 = 8589934592ull <= result_13;
-					result_11 = result_14;
-					result_12 = result_15;
+					u64 result_18;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_18)) return;
+					i32 result_19 = (i32)result_18;
+					b8 result_20 = 8589934592ull <= result_18;
+					result_16 = result_19;
+					result_17 = result_20;
 					goto done_3;
 				} done_3:;
-				i32 result_16 = result_11;
-				b8 result_17 = result_12;
-				i32 sum_2 = result_16;
-				u64 result_18 = (u64)result_17;
-				running_1 = result_18;
+				i32 result_21 = result_16;
+				b8 result_22 = result_17;
+				i32 sum_2 = result_21;
+				u64 result_23 = (u64)result_22;
+				running_1 = result_23;
 				if (1ull < running_1) {
 					sum_2 = 0;
 				}
-				i32 result_19 = sum_2;
-				total_2 = ADD(i32, total_2, result_19);
+				i32 result_24 = sum_2;
+				total_2 = ADD(i32, total_2, result_24);
 			}
 		} done_2:;
-		i32 result_20 = total_2;
-		i32 sum_3 = ADD(i32, result_20, result_9);
-		u32 result_21 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		i32 result_25 = total_2;
+		i32 sum_3 = ADD(i32, result_25, result_14);
+		u32 result_26 = (u32)sum_3;
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
-		u64 v_2 = 8589934592ull | ((u64)result_21);
+		u64 v_2 = 8589934592ull | ((u64)result_26);
 		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_20;
-		if (result_5 == SUB(i64, result_4, 1ll)) {
-			i32 total_3 = ADD(i32, result_20, result_9);
-			CHECK(0ull < ((u64)args.out_.Count_.len), 8, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = total_3;
-			if (0ll < args.out_.Offsets_.len) {
-				i64 i_4 = (i64)total_3;
-				CHECK(((u64)i_4) < ((u64)args.out_.Offsets_.len), 9, i_4, args.out_.Offsets_.len);
-				args.out_.Offsets_.data[i_4] = (i32)result_2;
+		*shared_1 = result_25;
+		i32 earlier_1 = *shared_1;
+		i32 start_2 = ADD(i32, earlier_1, result_13);
+		{
+			b8 result_27 = 0ll < result_11;
+			if (!result_27) {
+				goto done_4;
 			}
+			if ((((u64)SUB(i64, result_11, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 4096ull))) {
+				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
+					i32 result_28 = private_1[slot_6];
+					i32 before_2 = start_2;
+					i32 starts_1 = private_1[slot_6];
+					if (0ll < args.out_.Inverse_.len) {
+						i64 i_5 = (i64)private_3[slot_6];
+						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						i64 i_6 = (i64)before_2;
+						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
+						args.distinct_.data[i_6] = private_2[slot_6];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_7 = (i64)before_2;
+						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+					}
+					start_2 = ADD(i32, start_2, result_28);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
+					CHECK(((u64)slot_6) < 4096ull, 18, slot_6, 4096ll);
+					i32 result_28 = private_1[slot_6];
+					i32 before_2 = start_2;
+					CHECK(((u64)slot_6) < 4096ull, 19, slot_6, 4096ll);
+					i32 starts_1 = private_1[slot_6];
+					if (0ll < args.out_.Inverse_.len) {
+						CHECK(((u64)slot_6) < 4096ull, 20, slot_6, 4096ll);
+						i64 i_5 = (i64)private_3[slot_6];
+						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						CHECK(((u64)slot_6) < 4096ull, 21, slot_6, 4096ll);
+						i64 i_6 = (i64)before_2;
+						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
+						args.distinct_.data[i_6] = private_2[slot_6];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_7 = (i64)before_2;
+						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+					}
+					start_2 = ADD(i32, start_2, result_28);
+				}
+			}
+		} done_4:;
+		i64 result_29 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_30 = suri_max_i64(result_29, 1ll);
+		b8 truth_2 = result_5 == SUB(i64, result_30, 1ll);
+		if (truth_2) {
+			truth_2 = (b8)1;
 		}
-		i32 start_1 = ADD(i32, *shared_1, result_8);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 1ll), 1ll) & (-1ll);
-		if (((((((u64)SUB(i64, n_1, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.out_.Order_.len)))) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll)))))) && (((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))) < ((u64)args.sorted_.len))) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_1, 1ll))))) {
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				i64 i_5 = ADD(i64, first_2, slot_3);
-				i32 starts_2 = private_1[slot_3];
-				if (0ll < args.out_.Inverse_.len) {
-					i64 i_6 = (i64)args.out_.Order_.data[i_5];
-					CHECK(((u64)i_6) < ((u64)args.out_.Inverse_.len), 10, i_6, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_6] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-					i64 i_7 = (i64)before_2;
-					CHECK(((u64)i_7) < ((u64)args.distinct_.len), 11, i_7, args.distinct_.len);
-					args.distinct_.data[i_7] = args.sorted_.data[i_5];
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_8 = (i64)before_2;
-					CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 12, i_8, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_8] = (i32)i_5;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < n_1; slot_3++) {
-				i32 value_1 = 0;
-				CHECK(((u64)slot_3) < 4096ull, 13, slot_3, 4096ll);
-				value_1 = private_1[slot_3];
-				i32 result_22 = value_1;
-				i32 before_2 = start_1;
-				CHECK(((u64)slot_3) < 4096ull, 14, slot_3, 4096ll);
-				i64 i_5 = ADD(i64, first_2, slot_3);
-				i32 starts_2 = private_1[slot_3];
-				if (0ll < args.out_.Inverse_.len) {
-					CHECK(((u64)i_5) < ((u64)args.out_.Order_.len), 15, i_5, args.out_.Order_.len);
-					i64 i_6 = (i64)args.out_.Order_.data[i_5];
-					CHECK(((u64)i_6) < ((u64)args.out_.Inverse_.len), 10, i_6, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_6] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)i_5) < ((u64)args.sorted_.len), 16, i_5, args.sorted_.len);
-					i64 i_7 = (i64)before_2;
-					CHECK(((u64)i_7) < ((u64)args.distinct_.len), 11, i_7, args.distinct_.len);
-					args.distinct_.data[i_7] = args.sorted_.data[i_5];
-				}
-				if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_8 = (i64)before_2;
-					CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 12, i_8, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_8] = (i32)i_5;
-				}
-				start_1 = ADD(i32, start_1, result_22);
-			}
+		b8 result_31 = truth_2;
+		i32 result_32 = ADD(i32, earlier_1, result_14);
+		if (result_31) {
+			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			*args.out_.Count_.data = result_32;
+		}
+		if (result_31 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_8 = (i64)result_32;
+			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
+			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
 }
-SURI_ENTRIES(kernel51, struct200_e9d8e1a0)
+SURI_ENTRIES(kernel55, struct200_3612db9a)
 
 // Kernel kernels.groupSizes
-SURI_FN void kernel52(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel56(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -11462,7 +16809,7 @@ SURI_FN void kernel52(const struct72_e2117a41 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel52, struct72_e2117a41)
+SURI_ENTRIES(kernel56, struct72_e2117a41)
 
 void *suri_entry_c8236c8864973b51(int kernel, int level) {
 	static void *const entries[][3] = {
@@ -11519,6 +16866,10 @@ void *suri_entry_c8236c8864973b51(int kernel, int level) {
 		SURI_LEVELS(kernel50),
 		SURI_LEVELS(kernel51),
 		SURI_LEVELS(kernel52),
+		SURI_LEVELS(kernel53),
+		SURI_LEVELS(kernel54),
+		SURI_LEVELS(kernel55),
+		SURI_LEVELS(kernel56),
 	};
 	return entries[kernel][level];
 }

@@ -80,13 +80,19 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_FN void suri_sync() { __syncthreads(); }
 
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p, (u32)v); }
 
-SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_FN u32 suri_sum_u32(u32 a, u32 b) { return (u32)((u32)a + (u32)b); }
 
@@ -129,10 +135,6 @@ SURI_FN u32 suri_warp_scan_u32(u32 v, u32 *total) {
 	return suri_before_u32(running, v);
 }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
-
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -145,9 +147,7 @@ SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p,
 	UNROLL() for (int d = 16; d > 0; d /= 2) v = op(v, (T)__shfl_xor_sync(SURI_WARP, (Reg)v, d)); \
 	return v
 
-SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
-
-SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
+SURI_FN u32 suri_warp_sum_u32(u32 v) { suri_reduce(u32, u32, suri_sum_u32, __reduce_add_sync); }
 
 // Whoever draws the last of the n tickets resets the counter for the next launch.
 SURI_FN i64 suri_draw(suri_control *c, i64 n) {
@@ -160,6 +160,8 @@ SURI_FN i64 suri_draw(suri_control *c, i64 n) {
 }
 
 #define suri_ticket(n) suri_draw(suri_state, n)
+
+SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
@@ -221,26 +223,20 @@ SURI_FN u64 suri_warp_scan_u64(u64 v, u64 *total) {
 
 SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
 
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
+// The bytes that n elements take in scratch memory, as abi.Region counts them.
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
-SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
+
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
 SURI_FN u64 suri_match_u32(u32 v) { return __match_any_sync(SURI_WARP, (u32)v); }
 
 SURI_FN i64 suri_ones32(u32 x) { return __popc(x); }
 
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
-
 SURI_FN void suri_sync_warp() { __syncwarp(); }
-
-SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 // As much of a V as one load can take.
 template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri_chunk {
@@ -288,7 +284,7 @@ SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 
 SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32, 0, a) : (i32)(a / b); }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
 SURI_PURE u8 suri_div_u8(u8 a, u8 b) { return b == 0 ? 0 : (u8)(a / b); }
 
@@ -300,9 +296,6 @@ SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	}
 	return true;
 }
-
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
@@ -327,11 +320,11 @@ SURI_FN i32 suri_warp_max_i32(i32 v) { suri_reduce(i32, i32, suri_max_i32, __red
 
 SURI_FN i32 suri_block_max_i32(i32 v) { return suri_warp_max_i32(suri_from_warps_i32(suri_warp_max_i32(v), v)); }
 
+SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
+
+SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
+
 SURI_FN i32 suri_block_sum_i32(i32 v) { return suri_warp_sum_i32(suri_from_warps_i32(suri_warp_sum_i32(v), (i32)-0.0)); }
-
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_FN u32 suri_warp_min_u32(u32 v) { suri_reduce(u32, u32, suri_min_u32, __reduce_min_sync); }
 
@@ -340,8 +333,6 @@ SURI_FN u32 suri_block_min_u32(u32 v) { return suri_warp_min_u32(suri_from_warps
 SURI_FN u32 suri_warp_max_u32(u32 v) { suri_reduce(u32, u32, suri_max_u32, __reduce_max_sync); }
 
 SURI_FN u32 suri_block_max_u32(u32 v) { return suri_warp_max_u32(suri_from_warps_u32(suri_warp_max_u32(v), v)); }
-
-SURI_FN u32 suri_warp_sum_u32(u32 v) { suri_reduce(u32, u32, suri_sum_u32, __reduce_add_sync); }
 
 SURI_FN u32 suri_block_sum_u32(u32 v) { return suri_warp_sum_u32(suri_from_warps_u32(suri_warp_sum_u32(v), (u32)-0.0)); }
 
@@ -544,54 +535,62 @@ SURI_FN i32 suri_warp_scan_i32(i32 v, i32 *total) {
 	return suri_before_i32(running, v);
 }
 
-typedef struct { i32 feature_; i32 row_; i32 id_; } struct12_7470febd;
-SURI_ASSERT(sizeof(struct12_7470febd) == 12);
+typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
+SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
 typedef u32 *ptr_u32;
+typedef i32 *ptr_i32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u64 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct120_0f13d3a8;
-SURI_ASSERT(sizeof(struct120_0f13d3a8) == 120);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
+SURI_ASSERT(sizeof(struct112_e647096e) == 112);
 typedef u64 *ptr_u64;
-typedef i32 *ptr_i32;
-typedef struct120_0f13d3a8 *ptr_struct120_0f13d3a8;
-typedef struct { ptr_struct120_0f13d3a8 data; i64 len; i64 cap; } slice_struct120_0f13d3a8;
+typedef struct112_e647096e *ptr_struct112_e647096e;
+typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct12_7470febd *ptr_struct12_7470febd;
-typedef struct { ptr_struct12_7470febd data; i64 len; i64 cap; } slice_struct12_7470febd;
+typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
+typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_struct120_0f13d3a8 Routes_; slice_u64 Cuts_; i64 Buckets_; slice_i32 RowStarts_; slice_struct12_7470febd Edges_; slice_u32 Starts_; slice_i32 Open_; slice_i32 Positions_; } struct176_1c5a6553;
-SURI_ASSERT(sizeof(struct176_1c5a6553) == 176);
-typedef struct { struct176_1c5a6553 p_; slice_i32 lengths_; slice_u32 ids_; i64 span_; i64 cells_; } struct240_601c1270;
-SURI_ASSERT(sizeof(struct240_601c1270) == 240);
+typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
+SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
+typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u32 ids_; i64 span_; u32 cells_; } struct240_1908ad26;
+SURI_ASSERT(sizeof(struct240_1908ad26) == 240);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct176_1c5a6553 p_; slice_i64 lengths_; slice_u32 ids_; i64 span_; i64 cells_; } struct240_01ebe401;
-SURI_ASSERT(sizeof(struct240_01ebe401) == 240);
-typedef struct { struct176_1c5a6553 p_; slice_i32 lengths_; slice_u64 ids_; i64 span_; i64 cells_; } struct240_dda8e076;
-SURI_ASSERT(sizeof(struct240_dda8e076) == 240);
-typedef struct { struct176_1c5a6553 p_; slice_i64 lengths_; slice_u64 ids_; i64 span_; i64 cells_; } struct240_bc5f1607;
-SURI_ASSERT(sizeof(struct240_bc5f1607) == 240);
+typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u32 ids_; i64 span_; u32 cells_; } struct240_78ff5b57;
+SURI_ASSERT(sizeof(struct240_78ff5b57) == 240);
+typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u64 ids_; i64 span_; u32 cells_; } struct240_a4bc5f20;
+SURI_ASSERT(sizeof(struct240_a4bc5f20) == 240);
+typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u64 ids_; i64 span_; u32 cells_; } struct240_c54ba951;
+SURI_ASSERT(sizeof(struct240_c54ba951) == 240);
 typedef struct { slice_i32 starts_; slice_i32 lengths_; slice_i32 count_; i64 want_; b8 ofFeatures_; slice_u64 posts_; } struct112_b57128a2;
 SURI_ASSERT(sizeof(struct112_b57128a2) == 112);
 typedef struct { slice_i32 starts_; slice_i64 lengths_; slice_i32 count_; i64 want_; b8 ofFeatures_; slice_u64 posts_; } struct112_5c25f264;
 SURI_ASSERT(sizeof(struct112_5c25f264) == 112);
-typedef struct { slice_struct12_7470febd edges_; slice_i32 rowStarts_; slice_i32 featureStarts_; i64 features_; i64 rowsEach_; } struct88_61b5932e;
-SURI_ASSERT(sizeof(struct88_61b5932e) == 88);
-typedef struct { slice_u32 IDs_; slice_u32 Positions_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; slice_u32 Weights_; i64 Width_; } struct152_1b51c496;
-SURI_ASSERT(sizeof(struct152_1b51c496) == 152);
-typedef struct { struct176_1c5a6553 p_; struct152_1b51c496 out_; slice_i32 lengths_; slice_u32 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_be32540a;
-SURI_ASSERT(sizeof(struct416_be32540a) == 416);
-typedef struct { struct176_1c5a6553 p_; struct152_1b51c496 out_; slice_i64 lengths_; slice_u32 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_57668ecc;
-SURI_ASSERT(sizeof(struct416_57668ecc) == 416);
-typedef struct { slice_u64 IDs_; slice_u64 Positions_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; slice_u32 Weights_; i64 Width_; } struct152_e87ee4a1;
-SURI_ASSERT(sizeof(struct152_e87ee4a1) == 152);
-typedef struct { struct176_1c5a6553 p_; struct152_e87ee4a1 out_; slice_i32 lengths_; slice_u64 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_2ea6cbc7;
-SURI_ASSERT(sizeof(struct416_2ea6cbc7) == 416);
-typedef struct { struct176_1c5a6553 p_; struct152_e87ee4a1 out_; slice_i64 lengths_; slice_u64 ids_; slice_u32 weights_; i64 teams_; i64 counters_; } struct416_c7f21101;
-SURI_ASSERT(sizeof(struct416_c7f21101) == 416);
+typedef struct { slice_struct12_39d86bfb edges_; slice_i32 rowStarts_; slice_i32 featureStarts_; i64 features_; i64 rowsEach_; } struct88_7b517d54;
+SURI_ASSERT(sizeof(struct88_7b517d54) == 88);
+typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
+SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
+typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_3ae2cfa6;
+SURI_ASSERT(sizeof(struct328_3ae2cfa6) == 328);
+typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_cab8f216;
+SURI_ASSERT(sizeof(struct328_cab8f216) == 328);
+typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
+SURI_ASSERT(sizeof(struct96_1e780575) == 96);
+typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_cce405ee;
+SURI_ASSERT(sizeof(struct328_cce405ee) == 328);
+typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_3cbe385e;
+SURI_ASSERT(sizeof(struct328_3cbe385e) == 328);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 permute_; } struct224_8531ed98;
+SURI_ASSERT(sizeof(struct224_8531ed98) == 224);
+typedef struct { struct176_0023d90d p_; slice_u64 dst_; slice_u64 permute_; } struct224_dca09205;
+SURI_ASSERT(sizeof(struct224_dca09205) == 224);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct256_2a0b3fc8;
+SURI_ASSERT(sizeof(struct256_2a0b3fc8) == 256);
+typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct256_d819293b;
+SURI_ASSERT(sizeof(struct256_d819293b) == 256);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_b1bb4f29;
 SURI_ASSERT(sizeof(struct112_b1bb4f29) == 112);
@@ -645,8 +644,8 @@ typedef struct { slice_u32 totals_; slice_f64 src_; slice_i32 count_; struct40_a
 SURI_ASSERT(sizeof(struct112_49d30de5) == 112);
 typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_3801a6a5 b_; } struct104_2abfd22e;
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
-typedef struct { slice_struct120_0f13d3a8 routes_; struct120_0f13d3a8 r_; } struct144_53b6519f;
-SURI_ASSERT(sizeof(struct144_53b6519f) == 144);
+typedef struct { slice_struct112_e647096e routes_; struct112_e647096e r_; } struct136_4370c0b3;
+SURI_ASSERT(sizeof(struct136_4370c0b3) == 136);
 typedef struct { slice_i32 mapping_; i64 buckets_; } struct32_904b7744;
 SURI_ASSERT(sizeof(struct32_904b7744) == 32);
 typedef struct { slice_i64 mapping_; i64 buckets_; } struct32_5b0e8279;
@@ -703,26 +702,26 @@ typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5a7a55b9) == 144);
 typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5c482c41;
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
-typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_i32 Order_; } struct96_ad6d5dc7;
-SURI_ASSERT(sizeof(struct96_ad6d5dc7) == 96);
-typedef struct { struct96_ad6d5dc7 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3cb3f8ac;
-SURI_ASSERT(sizeof(struct200_3cb3f8ac) == 200);
-typedef struct { struct96_ad6d5dc7 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e9d8e1a0;
-SURI_ASSERT(sizeof(struct200_e9d8e1a0) == 200);
+typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_u32 Order_; } struct96_b7a2b5e0;
+SURI_ASSERT(sizeof(struct96_b7a2b5e0) == 96);
+typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e379c296;
+SURI_ASSERT(sizeof(struct200_e379c296) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3612db9a;
+SURI_ASSERT(sizeof(struct200_3612db9a) == 200);
 typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } struct72_e2117a41;
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.countBuckets[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_601c1270> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_1908ad26> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_601c1270 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_1908ad26 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -738,446 +737,557 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_2 = suri_thread >> 5ull;
-		i64 result_3 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_2, rounds_1), 32ll), result_3);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_5 < result_ids_1) {
-				i64 i_6 = ADD(i64, result_firstID_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.ids_.len), 3, i_6, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_6];
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_2 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_3 = MUL(i64, MUL(i64, result_2, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_4 = ADD(i64, result_3, strip_1) <= result_ids_1;
+			if (result_4) {
+				i64 result_5 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_6 = MUL(i64, MUL(i64, result_5, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_6) <= ((u64)result_ids_1), 64, result_6, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_6;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 65, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_7 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_1;
 			}
-		}
-		for (i64 i_7 = suri_thread; i_7 < result_ids_1; i_7 += suri_threads) {
-			CHECK(((u64)i_7) < 2048ull, 5, i_7, 2048ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_11 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_10, result_11);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_1:;
+		i64 result_14 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_16 = suri_thread & 31ll;
+		i64 first_2 = ADD(i64, result_15, result_16);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_17 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
 			shared_1[i_7] = 0u;
 		}
+		i64 result_18 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_18, rows_1 | 1ll);
+		i64 result_19 = (i64)((u32)n_2);
+		CHECK(((u64)result_19) <= ((u64)shared_cap_1), 7, result_19, shared_cap_1);
+		for (i64 cell_1 = suri_thread; cell_1 < result_19; cell_1 += suri_threads) {
+			shared_2[cell_1] = 0u;
+		}
 		suri_sync();
+		i64 i_8 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)args.p_.RowStarts_.len), 8, i_8, args.p_.RowStarts_.len);
+		ptr_i32 x_data_3 = args.p_.RowStarts_.data + i_8;
+		i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, i_8);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_3), 9, result_rows_1, x_cap_3);
 		for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-			i64 i_8 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-			CHECK(((u64)i_8) < ((u64)args.p_.RowStarts_.len), 7, i_8, args.p_.RowStarts_.len);
-			i64 i_9 = SUB(i64, (i64)args.p_.RowStarts_.data[i_8], result_firstID_1);
-			if (i_9 < result_ids_1) {
-				CHECK(((u64)i_9) < 2048ull, 6, i_9, 2048ll);
-				ptr_u32 p_1 = shared_1 + i_9;
-				u32 result_4 = suri_atomic_add_u32(p_1, 1u);
+			u32 i_9 = ((u32)x_data_3[r_1]) - ((u32)result_firstID_1);
+			if (i_9 < ((u32)result_ids_1)) {
+				i64 i_10 = (i64)i_9;
+				CHECK(((u64)i_10) < 2048ull, 10, i_10, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_10;
+				u32 result_20 = suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 		suri_sync();
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_5 = suri_thread >> 5ull;
-		i64 result_6 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_5, rounds_2), 32ll), result_6);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_10 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_10 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 9, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 10, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
-			}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_21 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_7 = suri_thread >> 5ull;
-			i64 result_8 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_3), 32ll), result_8);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_11 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_11 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					u32 x_1 = private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_9 = quotient_1;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					private_2[slot_3] = result_9;
-				}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_10 = suri_thread >> 5ull;
-				i64 result_11 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_10, rounds_4), 32ll), result_11);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_12 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_12 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_1 = 0ull;
-						u64 result_12 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_13 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_14 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_15;
-								u64 result_16 = quotient_2;
-								u64 result_17 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_12 = result_16;
-								result_13 = result_17;
-								goto done_1;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_18 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(id_1 - result_18, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_19;
-							u64 result_20 = quotient_3;
-							u64 result_21 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_20;
-							bucket_1 = result_21;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_22 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_23 = suri_shr_u64(result_22 + suri_shr_u64(x_2 - result_22, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_23;
-							}
-							u64 result_24 = bucket_1;
-							u64 result_25 = local_1;
-							result_12 = result_24;
-							result_13 = result_25;
-							goto done_1;
-						} done_1:;
-						u64 result_26 = result_12;
-						u32 bucket_2 = (u32)result_26;
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						private_2[slot_4] = bucket_2;
-					}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = (u64)private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
+							goto done_2;
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_27 = suri_thread >> 5ull;
-				i64 result_28 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_27, rounds_5), 32ll), result_28);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u32 id_2 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_29 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_30 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_31 = suri_mul_high(x_3, r_2.blocks_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_32;
-								u64 result_33 = quotient_4;
-								u64 result_34 = x_3 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_33;
-								bucket_3 = result_34;
-								if (!r_2.scaled_) {
-									u64 result_35 = bucket_3;
-									u64 result_36 = local_2;
-									result_29 = result_35;
-									result_30 = result_36;
-									goto done_2;
-								}
-								u64 x_4 = (u64)((u32)(bucket_3 * r_2.limit_));
-								u64 result_37 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_38;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_3;
-									}
-									i64 i_14 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 17, i_14, args.p_.Buckets_);
-									if (x_data_1[i_14] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_3:;
+				i64 result_41 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_41) <= ((u64)x_cap_4), 21, result_41, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_42 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_42; slot_7++) {
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
+					u32 id_2 = private_1[slot_7];
+					u64 bucket_2 = 0ull;
+					u64 result_43 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_44 = 0ull;
+					{
+						u64 point_1 = (u64)id_2;
+						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_45 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_4 - result_45, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_46;
+							u64 result_47 = quotient_4;
+							u64 result_48 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_47;
+							bucket_2 = result_48;
 							if (!r_2.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_2 = point_1 - x_data_1[last_1];
+								u64 result_49 = bucket_2;
+								u64 result_50 = local_2;
+								result_43 = result_49;
+								result_44 = result_50;
+								goto done_3;
 							}
-							u64 result_39 = (u64)last_1;
-							u64 result_40 = local_2;
-							result_29 = result_39;
-							result_30 = result_40;
-							goto done_2;
-						} done_2:;
-						u64 result_41 = result_29;
-						u32 bucket_4 = (u32)result_41;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						private_2[slot_5] = bucket_4;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
+							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_5 - result_51, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_52;
+						}
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_41;
+						{
+							for (;;) {
+								if (!(1u < n_3)) {
+									goto done_4;
+								}
+								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
+								if (x_data_4[i_11] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
+								}
+								n_3 = n_3 - (n_3 / 2u);
+							}
+						} done_4:;
+						if (!r_2.scaled_) {
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
+							local_2 = point_1 - x_data_4[i_12];
+						}
+						u64 result_53 = (u64)last_1;
+						u64 result_54 = local_2;
+						result_43 = result_53;
+						result_44 = result_54;
+						goto done_3;
+					} done_3:;
+					u64 result_55 = result_43;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
+					private_2[slot_7] = (u32)result_55;
+				}
+			}
+		}
+		if (0ll < result_rows_1) {
+			i64 result_56 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_57 = MUL(i64, MUL(i64, result_56, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_58 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_57, result_58);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_59 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_60 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
+			}
+			u32 total_2 = 0u;
+			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
+			u32 result_62 = total_2;
+			before_1 = result_61;
+			total_1 = result_62;
+			u32 result_63 = suri_shuffle_u32(before_1, 0ll);
+			u32 start_2 = result_63;
+			{
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_66 = result_65 < result_ids_1;
+				if (!result_66) {
+					goto done_5;
+				}
+				i64 result_67 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_68 = MUL(i64, MUL(i64, result_67, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_69 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_68, result_69);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_70 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+					i64 i_14 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
+					u32 total_3 = 0u;
+					u32 result_71 = suri_warp_scan_u32(private_3[slot_10], &total_3);
+					u32 result_72 = total_3;
+					b8 result_73 = i_14 < result_ids_1;
+					if (result_73) {
+						u32 before_2 = start_2 + result_71;
+						CHECK(((u64)slot_10) < ((u64)private_len_3), 30, slot_10, private_len_3);
+						private_3[slot_10] = private_3[slot_10] + before_2;
 					}
+					start_2 = start_2 + result_72;
 				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-		i64 result_42 = suri_thread >> 5ull;
-		i64 result_43 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_42, rounds_6), 32ll), result_43);
-		for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-			i64 i_15 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-			if (i_15 < result_ids_1) {
-				CHECK(((u64)i_15) < 2048ull, 19, i_15, 2048ll);
-				CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-				private_3[slot_6] = shared_1[i_15];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-		i64 result_44 = suri_thread >> 5ull;
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_44, rounds_7), 32ll), result_45);
-		for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-			i64 i_16 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-			if (i_16 < result_ids_1) {
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 21, slot_7, private_len_3);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 total_2 = 0u;
-		u32 result_46 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		u32 result_48 = suri_shuffle_u32(before_1, 0ll);
-		u32 start_2 = result_48;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_49 = suri_thread >> 5ull;
-		i64 result_50 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_8), 32ll), result_50);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_17 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_17 < n_2) {
-				b8 live_1 = i_17 < result_ids_1;
-				u32 value_1 = 0u;
-				if (live_1) {
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 22, slot_8, private_len_3);
-					value_1 = private_3[slot_8];
-				}
-				u32 total_3 = 0u;
-				u32 result_51 = suri_warp_scan_u32(value_1, &total_3);
-				u32 result_52 = total_3;
-				if (live_1) {
-					u32 before_2 = start_2 + result_51;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 23, slot_8, private_len_2);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 24, slot_8, private_len_3);
-					private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				}
-				start_2 = start_2 + result_52;
+			} done_5:;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_74 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_53 = suri_thread >> 5ull;
-			i64 result_54 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_53, rounds_9), 32ll), result_54);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_18 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_18 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 26, slot_9, private_len_2);
-					i64 i_19 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_19) < ((u64)args.p_.RowStarts_.len), 25, i_19, args.p_.RowStarts_.len);
-					i64 i_20 = ADD(i64, result_firstID_1, i_18);
-					CHECK(((u64)i_20) < ((u64)args.p_.Positions_.len), 27, i_20, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_20] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), args.p_.RowStarts_.data[i_19]);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 4, result_ids_1, x_cap_5);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_15 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_15) <= ((u64)x_cap_6), 34, i_15, x_cap_6);
+			i64 result_75 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_77 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_76, result_77);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_78 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_78; slot_12++) {
+				i64 i_16 = ADD(i64, first_5, MUL(i64, slot_12, 32ll));
+				b8 result_79 = i_16 < result_ids_1;
+				if (result_79) {
+					CHECK(((u64)slot_12) < ((u64)private_len_2), 36, slot_12, private_len_2);
+					i64 i_17 = (i64)(private_2[slot_12] >> 16ull);
+					CHECK(((u64)i_17) < ((u64)i_15), 35, i_17, i_15);
+					CHECK(((u64)i_16) < ((u64)result_ids_1), 70, i_16, result_ids_1);
+					x_data_5[i_16] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_16), x_data_6[i_17]);
 				}
 			}
 		}
-		i64 first_10 = 0ll;
+		i64 first_6 = 0ll;
 		{
 			for (;;) {
-				if (!(first_10 <= result_rows_1)) {
-					goto done_4;
+				if (!(first_6 <= result_rows_1)) {
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_10));
-				i64 i_21 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_21) <= ((u64)args.cells_), 28, i_21, args.cells_);
-				u32 first_11 = (u32)first_10;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = suri_thread; cell_1 < i_21; cell_1 += suri_threads) {
-					shared_2[cell_1] = 0;
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
+				i64 result_80 = (i64)((u32)n_4);
+				if (0ll < first_6) {
+					i64 result_81 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_81, result_80 | 1ll);
+					i64 result_82 = (i64)((u32)n_5);
+					CHECK(((u64)result_82) <= ((u64)shared_cap_1), 7, result_82, shared_cap_1);
+					for (i64 cell_2 = suri_thread; cell_2 < result_82; cell_2 += suri_threads) {
+						shared_2[cell_2] = 0u;
+					}
+					suri_sync();
 				}
-				suri_sync();
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_12 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_10), 32ll), result_56);
-				for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-					i64 i_22 = ADD(i64, first_12, MUL(i64, slot_10, 32ll));
-					if (i_22 < result_ids_1) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_11;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 31, slot_10, private_len_2);
-							i64 i_23 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_23) < ((u64)i_21), 29, i_23, i_21);
-							ptr_i32 p_2 = shared_2 + i_23;
-							i32 result_57 = suri_atomic_add_i32(p_2, 1);
-						}
+				i64 i_18 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_18) <= ((u64)args.ids_.len), 37, i_18, args.ids_.len);
+				u32 first_7 = (u32)first_6;
+				u32 rows_2 = (u32)result_80;
+				i64 result_83 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_84 = MUL(i64, MUL(i64, result_83, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_8 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
+					}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+					}
+				}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_89 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_89; slot_14++) {
+					CHECK(((u64)slot_14) < ((u64)private_len_3), 43, slot_14, private_len_3);
+					u32 result_90 = private_3[slot_14];
+					if (((i64)result_90) < shared_len_1) {
+						i64 i_20 = (i64)result_90;
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+						ptr_u32 p_2 = shared_2 + i_20;
+						u32 result_91 = suri_atomic_add_u32(p_2, 1u);
 					}
 				}
 				suri_sync();
-				i64 first_13 = first_10;
+				i64 n_6 = first_6;
+				i64 result_92 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_13));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = suri_thread; bucket_5 < args.p_.Buckets_; bucket_5 += suri_threads) {
-							i64 i_24 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_24) <= ((u64)args.cells_), 32, i_24, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_24;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_24);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 i_25 = MUL(i64, bucket_5, rows_3);
-								CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 34, i_25, args.lengths_.len);
-								ptr_i32 x_data_3 = args.lengths_.data + i_25;
-								i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_25);
-								CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-								CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-								i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, first_13), r_3);
-								CHECK(((u64)i_26) < ((u64)rows_3), 37, i_26, rows_3);
-								x_data_3[i_26] = x_data_2[r_3];
-								CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-								sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_80, SUB(i64, result_rows_1, result_92));
+					i64 result_93 = (i64)((u32)n_7);
+					if (result_80 < 8ll) {
+						i64 result_94 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = suri_thread; bucket_3 < result_94; bucket_3 += suri_threads) {
+							i64 result_95 = (i64)((u32)bucket_3);
+							i64 i_21 = MUL(i64, result_95, result_80 | 1ll);
+							CHECK(((u64)i_21) <= ((u64)shared_len_1), 44, i_21, shared_len_1);
+							ptr_u32 x_data_7 = shared_2 + i_21;
+							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
+							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
+							u32 sum_2 = 0u;
+							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+								i64 result_96 = (i64)((u32)n_8);
+								i64 result_97 = (i64)((u32)bucket_3);
+								i64 i_22 = MUL(i64, result_97, result_96);
+								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+								ptr_i32 x_data_8 = args.lengths_.data + i_22;
+								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+								x_data_8[i_23] = (i32)x_data_7[r_3];
+								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+								sum_2 = sum_2 + x_data_7[r_3];
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_7 + result_93;
+							i64 open_len_1 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_27 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 41, i_27, args.p_.Open_.len);
-								args.p_.Open_.data[i_27] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_98 = (i64)((u32)k_1);
+								i64 result_99 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_24 = ADD(i64, MUL(i64, result_98, result_99), bucket_3);
+								CHECK(((u64)i_24) < ((u64)args.p_.Open_.len), 53, i_24, args.p_.Open_.len);
+								args.p_.Open_.data[i_24] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_58 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, bucket_5, result_58), k_1);
-							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 43, i_28, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
-							if (0ll < first_13) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_100 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_101 = (i64)((u32)n_9);
+							i64 i_25 = ADD(i64, MUL(i64, result_100, result_101), k_1);
+							CHECK(((u64)i_25) < ((u64)args.p_.Starts_.len), 55, i_25, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_25;
+							if (0ll < result_92) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_5;
+						goto done_7;
 					}
-					for (i64 bucket_6 = suri_thread >> 5ull; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads >> 5ull) {
-						i64 i_29 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_29) <= ((u64)args.cells_), 44, i_29, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_29;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_29);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_30 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 34, i_30, args.lengths_.len);
-						ptr_i32 x_data_5 = args.lengths_.data + i_30;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_30);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_31 = ADD(i64, result_firstRow_1, first_13);
-						CHECK(((u64)i_31) <= ((u64)rows_4), 46, i_31, rows_4);
-						ptr_i32 x_data_6 = x_data_5 + i_31;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_31);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-							CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-							x_data_6[r_4] = x_data_4[r_4];
-							CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-							sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
+					i64 result_102 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
+						i64 result_103 = (i64)((u32)bucket_4);
+						i64 i_26 = MUL(i64, result_103, result_80 | 1ll);
+						CHECK(((u64)i_26) <= ((u64)shared_len_1), 56, i_26, shared_len_1);
+						ptr_u32 x_data_9 = shared_2 + i_26;
+						i64 x_cap_9 = SUB(i64, shared_cap_1, i_26);
+						CHECK(((u64)result_80) <= ((u64)x_cap_9), 57, result_80, x_cap_9);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_104 = (i64)((u32)n_10);
+						i64 result_105 = (i64)((u32)bucket_4);
+						i64 i_27 = MUL(i64, result_105, result_104);
+						CHECK(((u64)i_27) <= ((u64)args.lengths_.len), 46, i_27, args.lengths_.len);
+						ptr_i32 x_data_10 = args.lengths_.data + i_27;
+						i64 x_cap_10 = SUB(i64, args.lengths_.cap, i_27);
+						CHECK(((u64)result_104) <= ((u64)x_cap_10), 47, result_104, x_cap_10);
+						CHECK(((u64)result_93) <= ((u64)x_cap_9), 58, result_93, x_cap_9);
+						i64 i_28 = ADD(i64, result_firstRow_1, result_92);
+						CHECK(((u64)i_28) <= ((u64)result_104), 59, i_28, result_104);
+						ptr_i32 x_data_11 = x_data_10 + i_28;
+						i64 x_cap_11 = SUB(i64, x_cap_10, i_28);
+						CHECK(((u64)result_93) <= ((u64)x_cap_11), 60, result_93, x_cap_11);
+						for (i64 r_4 = suri_thread & 31ll; r_4 < result_93; r_4 += 32ll) {
+							x_data_11[r_4] = (i32)x_data_9[r_4];
+							sum_4 = sum_4 + x_data_9[r_4];
 						}
-						i32 result_59 = suri_warp_sum_i32(sum_4);
-						sum_4 = result_59;
-						i64 result_60 = suri_thread & 31ll;
-						b8 result_61 = result_60 == 0ll;
-						if (result_61) {
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-							i32 sum_5 = sum_4;
-							ptr_i32 open_data_2 = x_data_4 + ended_1;
-							i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_106 = suri_warp_sum_u32(sum_4);
+						sum_4 = result_106;
+						i64 result_107 = suri_thread & 31ll;
+						b8 result_108 = result_107 == 0ll;
+						if (result_108) {
+							CHECK(((u64)result_93) <= ((u64)result_80), 61, result_93, result_80);
+							u32 sum_5 = sum_4;
+							ptr_u32 open_data_2 = x_data_9 + result_93;
+							i64 open_len_2 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_2) {
-								CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-								CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 41, i_32, args.p_.Open_.len);
-								args.p_.Open_.data[i_32] = *open_data_2;
-								CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-								sum_5 = ADD(i32, sum_5, *open_data_2);
+								i64 result_109 = (i64)((u32)k_1);
+								i64 result_110 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+								i64 i_29 = ADD(i64, MUL(i64, result_109, result_110), bucket_4);
+								CHECK(((u64)i_29) < ((u64)args.p_.Open_.len), 53, i_29, args.p_.Open_.len);
+								args.p_.Open_.data[i_29] = *open_data_2;
+								CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+								sum_5 = sum_5 + (*open_data_2);
 							}
-							i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_33 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-							CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 43, i_33, args.p_.Starts_.len);
-							ptr_u32 count_2 = args.p_.Starts_.data + i_33;
-							if (0ll < first_13) {
-								sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+							i64 result_111 = (i64)((u32)bucket_4);
+							i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_112 = (i64)((u32)n_11);
+							i64 i_30 = ADD(i64, MUL(i64, result_111, result_112), k_1);
+							CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 55, i_30, args.p_.Starts_.len);
+							ptr_u32 count_2 = args.p_.Starts_.data + i_30;
+							if (0ll < result_92) {
+								sum_5 = sum_5 + (*count_2);
 							}
-							*count_2 = (u32)sum_5;
+							*count_2 = sum_5;
 						}
 					}
-				} done_5:;
+				} done_7:;
 				suri_sync();
-				first_10 = ADD(i64, first_10, args.span_);
+				i64 result_113 = (i64)((u32)args.span_);
+				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_4:;
+		} done_6:;
 	}
 }
 
 // Kernel kernels.countBuckets[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_01ebe401> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_78ff5b57> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_01ebe401 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_78ff5b57 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -1193,446 +1303,557 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_2 = suri_thread >> 5ull;
-		i64 result_3 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_2, rounds_1), 32ll), result_3);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_5 < result_ids_1) {
-				i64 i_6 = ADD(i64, result_firstID_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.ids_.len), 3, i_6, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_6];
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_2 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_3 = MUL(i64, MUL(i64, result_2, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_4 = ADD(i64, result_3, strip_1) <= result_ids_1;
+			if (result_4) {
+				i64 result_5 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_6 = MUL(i64, MUL(i64, result_5, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_6) <= ((u64)result_ids_1), 64, result_6, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_6;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 65, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_7 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_1;
 			}
-		}
-		for (i64 i_7 = suri_thread; i_7 < result_ids_1; i_7 += suri_threads) {
-			CHECK(((u64)i_7) < 2048ull, 5, i_7, 2048ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_11 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_10, result_11);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_1:;
+		i64 result_14 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_16 = suri_thread & 31ll;
+		i64 first_2 = ADD(i64, result_15, result_16);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_17 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
 			shared_1[i_7] = 0u;
 		}
+		i64 result_18 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_18, rows_1 | 1ll);
+		i64 result_19 = (i64)((u32)n_2);
+		CHECK(((u64)result_19) <= ((u64)shared_cap_1), 7, result_19, shared_cap_1);
+		for (i64 cell_1 = suri_thread; cell_1 < result_19; cell_1 += suri_threads) {
+			shared_2[cell_1] = 0u;
+		}
 		suri_sync();
+		i64 i_8 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)args.p_.RowStarts_.len), 8, i_8, args.p_.RowStarts_.len);
+		ptr_i32 x_data_3 = args.p_.RowStarts_.data + i_8;
+		i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, i_8);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_3), 9, result_rows_1, x_cap_3);
 		for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-			i64 i_8 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-			CHECK(((u64)i_8) < ((u64)args.p_.RowStarts_.len), 7, i_8, args.p_.RowStarts_.len);
-			i64 i_9 = SUB(i64, (i64)args.p_.RowStarts_.data[i_8], result_firstID_1);
-			if (i_9 < result_ids_1) {
-				CHECK(((u64)i_9) < 2048ull, 6, i_9, 2048ll);
-				ptr_u32 p_1 = shared_1 + i_9;
-				u32 result_4 = suri_atomic_add_u32(p_1, 1u);
+			u32 i_9 = ((u32)x_data_3[r_1]) - ((u32)result_firstID_1);
+			if (i_9 < ((u32)result_ids_1)) {
+				i64 i_10 = (i64)i_9;
+				CHECK(((u64)i_10) < 2048ull, 10, i_10, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_10;
+				u32 result_20 = suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 		suri_sync();
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_5 = suri_thread >> 5ull;
-		i64 result_6 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_5, rounds_2), 32ll), result_6);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_10 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_10 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 9, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 10, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((r_2.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
-			}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_21 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_7 = suri_thread >> 5ull;
-			i64 result_8 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_3), 32ll), result_8);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_11 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_11 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					u32 x_1 = private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_9 = quotient_1;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					private_2[slot_3] = result_9;
-				}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_10 = suri_thread >> 5ull;
-				i64 result_11 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_10, rounds_4), 32ll), result_11);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_12 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_12 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_1 = 0ull;
-						u64 result_12 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_13 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_14 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_15;
-								u64 result_16 = quotient_2;
-								u64 result_17 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_12 = result_16;
-								result_13 = result_17;
-								goto done_1;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_18 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(id_1 - result_18, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_19;
-							u64 result_20 = quotient_3;
-							u64 result_21 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_20;
-							bucket_1 = result_21;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_22 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_23 = suri_shr_u64(result_22 + suri_shr_u64(x_2 - result_22, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_23;
-							}
-							u64 result_24 = bucket_1;
-							u64 result_25 = local_1;
-							result_12 = result_24;
-							result_13 = result_25;
-							goto done_1;
-						} done_1:;
-						u64 result_26 = result_12;
-						u32 bucket_2 = (u32)result_26;
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						private_2[slot_4] = bucket_2;
-					}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = (u64)private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
+							goto done_2;
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_27 = suri_thread >> 5ull;
-				i64 result_28 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_27, rounds_5), 32ll), result_28);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u32 id_2 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_29 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_30 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_31 = suri_mul_high(x_3, r_2.blocks_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_32;
-								u64 result_33 = quotient_4;
-								u64 result_34 = x_3 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_33;
-								bucket_3 = result_34;
-								if (!r_2.scaled_) {
-									u64 result_35 = bucket_3;
-									u64 result_36 = local_2;
-									result_29 = result_35;
-									result_30 = result_36;
-									goto done_2;
-								}
-								u64 x_4 = (u64)((u32)(bucket_3 * r_2.limit_));
-								u64 result_37 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_38;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_3;
-									}
-									i64 i_14 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 17, i_14, args.p_.Buckets_);
-									if (x_data_1[i_14] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_3:;
+				i64 result_41 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_41) <= ((u64)x_cap_4), 21, result_41, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_42 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_42; slot_7++) {
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
+					u32 id_2 = private_1[slot_7];
+					u64 bucket_2 = 0ull;
+					u64 result_43 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_44 = 0ull;
+					{
+						u64 point_1 = (u64)id_2;
+						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_45 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_4 - result_45, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_46;
+							u64 result_47 = quotient_4;
+							u64 result_48 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_47;
+							bucket_2 = result_48;
 							if (!r_2.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_2 = point_1 - x_data_1[last_1];
+								u64 result_49 = bucket_2;
+								u64 result_50 = local_2;
+								result_43 = result_49;
+								result_44 = result_50;
+								goto done_3;
 							}
-							u64 result_39 = (u64)last_1;
-							u64 result_40 = local_2;
-							result_29 = result_39;
-							result_30 = result_40;
-							goto done_2;
-						} done_2:;
-						u64 result_41 = result_29;
-						u32 bucket_4 = (u32)result_41;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						private_2[slot_5] = bucket_4;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
+							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_5 - result_51, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_52;
+						}
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_41;
+						{
+							for (;;) {
+								if (!(1u < n_3)) {
+									goto done_4;
+								}
+								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
+								if (x_data_4[i_11] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
+								}
+								n_3 = n_3 - (n_3 / 2u);
+							}
+						} done_4:;
+						if (!r_2.scaled_) {
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
+							local_2 = point_1 - x_data_4[i_12];
+						}
+						u64 result_53 = (u64)last_1;
+						u64 result_54 = local_2;
+						result_43 = result_53;
+						result_44 = result_54;
+						goto done_3;
+					} done_3:;
+					u64 result_55 = result_43;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
+					private_2[slot_7] = (u32)result_55;
+				}
+			}
+		}
+		if (0ll < result_rows_1) {
+			i64 result_56 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_57 = MUL(i64, MUL(i64, result_56, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_58 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_57, result_58);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_59 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_60 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
+			}
+			u32 total_2 = 0u;
+			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
+			u32 result_62 = total_2;
+			before_1 = result_61;
+			total_1 = result_62;
+			u32 result_63 = suri_shuffle_u32(before_1, 0ll);
+			u32 start_2 = result_63;
+			{
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_66 = result_65 < result_ids_1;
+				if (!result_66) {
+					goto done_5;
+				}
+				i64 result_67 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_68 = MUL(i64, MUL(i64, result_67, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_69 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_68, result_69);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_70 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+					i64 i_14 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
+					u32 total_3 = 0u;
+					u32 result_71 = suri_warp_scan_u32(private_3[slot_10], &total_3);
+					u32 result_72 = total_3;
+					b8 result_73 = i_14 < result_ids_1;
+					if (result_73) {
+						u32 before_2 = start_2 + result_71;
+						CHECK(((u64)slot_10) < ((u64)private_len_3), 30, slot_10, private_len_3);
+						private_3[slot_10] = private_3[slot_10] + before_2;
 					}
+					start_2 = start_2 + result_72;
 				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-		i64 result_42 = suri_thread >> 5ull;
-		i64 result_43 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_42, rounds_6), 32ll), result_43);
-		for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-			i64 i_15 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-			if (i_15 < result_ids_1) {
-				CHECK(((u64)i_15) < 2048ull, 19, i_15, 2048ll);
-				CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-				private_3[slot_6] = shared_1[i_15];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-		i64 result_44 = suri_thread >> 5ull;
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_44, rounds_7), 32ll), result_45);
-		for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-			i64 i_16 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-			if (i_16 < result_ids_1) {
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 21, slot_7, private_len_3);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 total_2 = 0u;
-		u32 result_46 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		u32 result_48 = suri_shuffle_u32(before_1, 0ll);
-		u32 start_2 = result_48;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_49 = suri_thread >> 5ull;
-		i64 result_50 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_8), 32ll), result_50);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_17 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_17 < n_2) {
-				b8 live_1 = i_17 < result_ids_1;
-				u32 value_1 = 0u;
-				if (live_1) {
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 22, slot_8, private_len_3);
-					value_1 = private_3[slot_8];
-				}
-				u32 total_3 = 0u;
-				u32 result_51 = suri_warp_scan_u32(value_1, &total_3);
-				u32 result_52 = total_3;
-				if (live_1) {
-					u32 before_2 = start_2 + result_51;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 23, slot_8, private_len_2);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 24, slot_8, private_len_3);
-					private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				}
-				start_2 = start_2 + result_52;
+			} done_5:;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_74 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_53 = suri_thread >> 5ull;
-			i64 result_54 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_53, rounds_9), 32ll), result_54);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_18 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_18 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 26, slot_9, private_len_2);
-					i64 i_19 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_19) < ((u64)args.p_.RowStarts_.len), 25, i_19, args.p_.RowStarts_.len);
-					i64 i_20 = ADD(i64, result_firstID_1, i_18);
-					CHECK(((u64)i_20) < ((u64)args.p_.Positions_.len), 27, i_20, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_20] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), args.p_.RowStarts_.data[i_19]);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 4, result_ids_1, x_cap_5);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_15 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_15) <= ((u64)x_cap_6), 34, i_15, x_cap_6);
+			i64 result_75 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_77 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_76, result_77);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_78 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_78; slot_12++) {
+				i64 i_16 = ADD(i64, first_5, MUL(i64, slot_12, 32ll));
+				b8 result_79 = i_16 < result_ids_1;
+				if (result_79) {
+					CHECK(((u64)slot_12) < ((u64)private_len_2), 36, slot_12, private_len_2);
+					i64 i_17 = (i64)(private_2[slot_12] >> 16ull);
+					CHECK(((u64)i_17) < ((u64)i_15), 35, i_17, i_15);
+					CHECK(((u64)i_16) < ((u64)result_ids_1), 70, i_16, result_ids_1);
+					x_data_5[i_16] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_16), x_data_6[i_17]);
 				}
 			}
 		}
-		i64 first_10 = 0ll;
+		i64 first_6 = 0ll;
 		{
 			for (;;) {
-				if (!(first_10 <= result_rows_1)) {
-					goto done_4;
+				if (!(first_6 <= result_rows_1)) {
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_10));
-				i64 i_21 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_21) <= ((u64)args.cells_), 28, i_21, args.cells_);
-				u32 first_11 = (u32)first_10;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = suri_thread; cell_1 < i_21; cell_1 += suri_threads) {
-					shared_2[cell_1] = 0;
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
+				i64 result_80 = (i64)((u32)n_4);
+				if (0ll < first_6) {
+					i64 result_81 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_81, result_80 | 1ll);
+					i64 result_82 = (i64)((u32)n_5);
+					CHECK(((u64)result_82) <= ((u64)shared_cap_1), 7, result_82, shared_cap_1);
+					for (i64 cell_2 = suri_thread; cell_2 < result_82; cell_2 += suri_threads) {
+						shared_2[cell_2] = 0u;
+					}
+					suri_sync();
 				}
-				suri_sync();
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_12 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_10), 32ll), result_56);
-				for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-					i64 i_22 = ADD(i64, first_12, MUL(i64, slot_10, 32ll));
-					if (i_22 < result_ids_1) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_11;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 31, slot_10, private_len_2);
-							i64 i_23 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_23) < ((u64)i_21), 29, i_23, i_21);
-							ptr_i32 p_2 = shared_2 + i_23;
-							i32 result_57 = suri_atomic_add_i32(p_2, 1);
-						}
+				i64 i_18 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_18) <= ((u64)args.ids_.len), 37, i_18, args.ids_.len);
+				u32 first_7 = (u32)first_6;
+				u32 rows_2 = (u32)result_80;
+				i64 result_83 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_84 = MUL(i64, MUL(i64, result_83, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_8 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
+					}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+					}
+				}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_89 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_89; slot_14++) {
+					CHECK(((u64)slot_14) < ((u64)private_len_3), 43, slot_14, private_len_3);
+					u32 result_90 = private_3[slot_14];
+					if (((i64)result_90) < shared_len_1) {
+						i64 i_20 = (i64)result_90;
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+						ptr_u32 p_2 = shared_2 + i_20;
+						u32 result_91 = suri_atomic_add_u32(p_2, 1u);
 					}
 				}
 				suri_sync();
-				i64 first_13 = first_10;
+				i64 n_6 = first_6;
+				i64 result_92 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_13));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = suri_thread; bucket_5 < args.p_.Buckets_; bucket_5 += suri_threads) {
-							i64 i_24 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_24) <= ((u64)args.cells_), 32, i_24, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_24;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_24);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 i_25 = MUL(i64, bucket_5, rows_3);
-								CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 34, i_25, args.lengths_.len);
-								ptr_i64 x_data_3 = args.lengths_.data + i_25;
-								i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_25);
-								CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-								CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-								i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, first_13), r_3);
-								CHECK(((u64)i_26) < ((u64)rows_3), 37, i_26, rows_3);
-								x_data_3[i_26] = (i64)x_data_2[r_3];
-								CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-								sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_80, SUB(i64, result_rows_1, result_92));
+					i64 result_93 = (i64)((u32)n_7);
+					if (result_80 < 8ll) {
+						i64 result_94 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = suri_thread; bucket_3 < result_94; bucket_3 += suri_threads) {
+							i64 result_95 = (i64)((u32)bucket_3);
+							i64 i_21 = MUL(i64, result_95, result_80 | 1ll);
+							CHECK(((u64)i_21) <= ((u64)shared_len_1), 44, i_21, shared_len_1);
+							ptr_u32 x_data_7 = shared_2 + i_21;
+							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
+							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
+							u32 sum_2 = 0u;
+							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+								i64 result_96 = (i64)((u32)n_8);
+								i64 result_97 = (i64)((u32)bucket_3);
+								i64 i_22 = MUL(i64, result_97, result_96);
+								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+								ptr_i64 x_data_8 = args.lengths_.data + i_22;
+								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+								x_data_8[i_23] = (i64)x_data_7[r_3];
+								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+								sum_2 = sum_2 + x_data_7[r_3];
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_7 + result_93;
+							i64 open_len_1 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_27 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 41, i_27, args.p_.Open_.len);
-								args.p_.Open_.data[i_27] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_98 = (i64)((u32)k_1);
+								i64 result_99 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_24 = ADD(i64, MUL(i64, result_98, result_99), bucket_3);
+								CHECK(((u64)i_24) < ((u64)args.p_.Open_.len), 53, i_24, args.p_.Open_.len);
+								args.p_.Open_.data[i_24] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_58 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, bucket_5, result_58), k_1);
-							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 43, i_28, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
-							if (0ll < first_13) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_100 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_101 = (i64)((u32)n_9);
+							i64 i_25 = ADD(i64, MUL(i64, result_100, result_101), k_1);
+							CHECK(((u64)i_25) < ((u64)args.p_.Starts_.len), 55, i_25, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_25;
+							if (0ll < result_92) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_5;
+						goto done_7;
 					}
-					for (i64 bucket_6 = suri_thread >> 5ull; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads >> 5ull) {
-						i64 i_29 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_29) <= ((u64)args.cells_), 44, i_29, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_29;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_29);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_30 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 34, i_30, args.lengths_.len);
-						ptr_i64 x_data_5 = args.lengths_.data + i_30;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_30);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_31 = ADD(i64, result_firstRow_1, first_13);
-						CHECK(((u64)i_31) <= ((u64)rows_4), 46, i_31, rows_4);
-						ptr_i64 x_data_6 = x_data_5 + i_31;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_31);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-							CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-							x_data_6[r_4] = (i64)x_data_4[r_4];
-							CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-							sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
+					i64 result_102 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
+						i64 result_103 = (i64)((u32)bucket_4);
+						i64 i_26 = MUL(i64, result_103, result_80 | 1ll);
+						CHECK(((u64)i_26) <= ((u64)shared_len_1), 56, i_26, shared_len_1);
+						ptr_u32 x_data_9 = shared_2 + i_26;
+						i64 x_cap_9 = SUB(i64, shared_cap_1, i_26);
+						CHECK(((u64)result_80) <= ((u64)x_cap_9), 57, result_80, x_cap_9);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_104 = (i64)((u32)n_10);
+						i64 result_105 = (i64)((u32)bucket_4);
+						i64 i_27 = MUL(i64, result_105, result_104);
+						CHECK(((u64)i_27) <= ((u64)args.lengths_.len), 46, i_27, args.lengths_.len);
+						ptr_i64 x_data_10 = args.lengths_.data + i_27;
+						i64 x_cap_10 = SUB(i64, args.lengths_.cap, i_27);
+						CHECK(((u64)result_104) <= ((u64)x_cap_10), 47, result_104, x_cap_10);
+						CHECK(((u64)result_93) <= ((u64)x_cap_9), 58, result_93, x_cap_9);
+						i64 i_28 = ADD(i64, result_firstRow_1, result_92);
+						CHECK(((u64)i_28) <= ((u64)result_104), 59, i_28, result_104);
+						ptr_i64 x_data_11 = x_data_10 + i_28;
+						i64 x_cap_11 = SUB(i64, x_cap_10, i_28);
+						CHECK(((u64)result_93) <= ((u64)x_cap_11), 60, result_93, x_cap_11);
+						for (i64 r_4 = suri_thread & 31ll; r_4 < result_93; r_4 += 32ll) {
+							x_data_11[r_4] = (i64)x_data_9[r_4];
+							sum_4 = sum_4 + x_data_9[r_4];
 						}
-						i32 result_59 = suri_warp_sum_i32(sum_4);
-						sum_4 = result_59;
-						i64 result_60 = suri_thread & 31ll;
-						b8 result_61 = result_60 == 0ll;
-						if (result_61) {
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-							i32 sum_5 = sum_4;
-							ptr_i32 open_data_2 = x_data_4 + ended_1;
-							i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_106 = suri_warp_sum_u32(sum_4);
+						sum_4 = result_106;
+						i64 result_107 = suri_thread & 31ll;
+						b8 result_108 = result_107 == 0ll;
+						if (result_108) {
+							CHECK(((u64)result_93) <= ((u64)result_80), 61, result_93, result_80);
+							u32 sum_5 = sum_4;
+							ptr_u32 open_data_2 = x_data_9 + result_93;
+							i64 open_len_2 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_2) {
-								CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-								CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 41, i_32, args.p_.Open_.len);
-								args.p_.Open_.data[i_32] = *open_data_2;
-								CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-								sum_5 = ADD(i32, sum_5, *open_data_2);
+								i64 result_109 = (i64)((u32)k_1);
+								i64 result_110 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+								i64 i_29 = ADD(i64, MUL(i64, result_109, result_110), bucket_4);
+								CHECK(((u64)i_29) < ((u64)args.p_.Open_.len), 53, i_29, args.p_.Open_.len);
+								args.p_.Open_.data[i_29] = *open_data_2;
+								CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+								sum_5 = sum_5 + (*open_data_2);
 							}
-							i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_33 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-							CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 43, i_33, args.p_.Starts_.len);
-							ptr_u32 count_2 = args.p_.Starts_.data + i_33;
-							if (0ll < first_13) {
-								sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+							i64 result_111 = (i64)((u32)bucket_4);
+							i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_112 = (i64)((u32)n_11);
+							i64 i_30 = ADD(i64, MUL(i64, result_111, result_112), k_1);
+							CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 55, i_30, args.p_.Starts_.len);
+							ptr_u32 count_2 = args.p_.Starts_.data + i_30;
+							if (0ll < result_92) {
+								sum_5 = sum_5 + (*count_2);
 							}
-							*count_2 = (u32)sum_5;
+							*count_2 = sum_5;
 						}
 					}
-				} done_5:;
+				} done_7:;
 				suri_sync();
-				first_10 = ADD(i64, first_10, args.span_);
+				i64 result_113 = (i64)((u32)args.span_);
+				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_4:;
+		} done_6:;
 	}
 }
 
 // Kernel kernels.countBuckets[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_dda8e076> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_a4bc5f20> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_dda8e076 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_a4bc5f20 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -1648,446 +1869,557 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_2 = suri_thread >> 5ull;
-		i64 result_3 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_2, rounds_1), 32ll), result_3);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_5 < result_ids_1) {
-				i64 i_6 = ADD(i64, result_firstID_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.ids_.len), 3, i_6, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_6];
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_2 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_3 = MUL(i64, MUL(i64, result_2, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_4 = ADD(i64, result_3, strip_1) <= result_ids_1;
+			if (result_4) {
+				i64 result_5 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_6 = MUL(i64, MUL(i64, result_5, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_6) <= ((u64)result_ids_1), 64, result_6, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_6;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 65, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_7 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_1;
 			}
-		}
-		for (i64 i_7 = suri_thread; i_7 < result_ids_1; i_7 += suri_threads) {
-			CHECK(((u64)i_7) < 2048ull, 5, i_7, 2048ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_11 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_10, result_11);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_1:;
+		i64 result_14 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_16 = suri_thread & 31ll;
+		i64 first_2 = ADD(i64, result_15, result_16);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_17 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
 			shared_1[i_7] = 0u;
 		}
+		i64 result_18 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_18, rows_1 | 1ll);
+		i64 result_19 = (i64)((u32)n_2);
+		CHECK(((u64)result_19) <= ((u64)shared_cap_1), 7, result_19, shared_cap_1);
+		for (i64 cell_1 = suri_thread; cell_1 < result_19; cell_1 += suri_threads) {
+			shared_2[cell_1] = 0u;
+		}
 		suri_sync();
+		i64 i_8 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)args.p_.RowStarts_.len), 8, i_8, args.p_.RowStarts_.len);
+		ptr_i32 x_data_3 = args.p_.RowStarts_.data + i_8;
+		i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, i_8);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_3), 9, result_rows_1, x_cap_3);
 		for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-			i64 i_8 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-			CHECK(((u64)i_8) < ((u64)args.p_.RowStarts_.len), 7, i_8, args.p_.RowStarts_.len);
-			i64 i_9 = SUB(i64, (i64)args.p_.RowStarts_.data[i_8], result_firstID_1);
-			if (i_9 < result_ids_1) {
-				CHECK(((u64)i_9) < 2048ull, 6, i_9, 2048ll);
-				ptr_u32 p_1 = shared_1 + i_9;
-				u32 result_4 = suri_atomic_add_u32(p_1, 1u);
+			u32 i_9 = ((u32)x_data_3[r_1]) - ((u32)result_firstID_1);
+			if (i_9 < ((u32)result_ids_1)) {
+				i64 i_10 = (i64)i_9;
+				CHECK(((u64)i_10) < 2048ull, 10, i_10, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_10;
+				u32 result_20 = suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 		suri_sync();
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_5 = suri_thread >> 5ull;
-		i64 result_6 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_5, rounds_2), 32ll), result_6);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_10 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_10 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 9, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 10, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
-			}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_21 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = (u32)private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_7 = suri_thread >> 5ull;
-			i64 result_8 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_3), 32ll), result_8);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_11 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_11 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					u32 x_1 = (u32)private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_9 = quotient_1;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					private_2[slot_3] = result_9;
-				}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_10 = suri_thread >> 5ull;
-				i64 result_11 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_10, rounds_4), 32ll), result_11);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_12 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_12 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = private_1[slot_4];
-						u64 bucket_1 = 0ull;
-						u64 result_12 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_13 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_14 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_15;
-								u64 result_16 = quotient_2;
-								u64 result_17 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_12 = result_16;
-								result_13 = result_17;
-								goto done_1;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_18 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(id_1 - result_18, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_19;
-							u64 result_20 = quotient_3;
-							u64 result_21 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_20;
-							bucket_1 = result_21;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_22 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_23 = suri_shr_u64(result_22 + suri_shr_u64(x_2 - result_22, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_23;
-							}
-							u64 result_24 = bucket_1;
-							u64 result_25 = local_1;
-							result_12 = result_24;
-							result_13 = result_25;
-							goto done_1;
-						} done_1:;
-						u64 result_26 = result_12;
-						u32 bucket_2 = (u32)result_26;
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						private_2[slot_4] = bucket_2;
-					}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
+							goto done_2;
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_27 = suri_thread >> 5ull;
-				i64 result_28 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_27, rounds_5), 32ll), result_28);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u64 id_2 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_29 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_30 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_31 = suri_mul_high(x_3, r_2.blocks_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_32;
-								u64 result_33 = quotient_4;
-								u64 result_34 = x_3 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_33;
-								bucket_3 = result_34;
-								if (!r_2.scaled_) {
-									u64 result_35 = bucket_3;
-									u64 result_36 = local_2;
-									result_29 = result_35;
-									result_30 = result_36;
-									goto done_2;
-								}
-								u64 x_4 = bucket_3 * r_2.limit_;
-								u64 result_37 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_38;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_3;
-									}
-									i64 i_14 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 17, i_14, args.p_.Buckets_);
-									if (x_data_1[i_14] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_3:;
+				i64 result_41 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_41) <= ((u64)x_cap_4), 21, result_41, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_42 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_42; slot_7++) {
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
+					u64 id_2 = private_1[slot_7];
+					u64 bucket_2 = 0ull;
+					u64 result_43 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_44 = 0ull;
+					{
+						u64 point_1 = id_2;
+						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_45 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_4 - result_45, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_46;
+							u64 result_47 = quotient_4;
+							u64 result_48 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_47;
+							bucket_2 = result_48;
 							if (!r_2.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_2 = point_1 - x_data_1[last_1];
+								u64 result_49 = bucket_2;
+								u64 result_50 = local_2;
+								result_43 = result_49;
+								result_44 = result_50;
+								goto done_3;
 							}
-							u64 result_39 = (u64)last_1;
-							u64 result_40 = local_2;
-							result_29 = result_39;
-							result_30 = result_40;
-							goto done_2;
-						} done_2:;
-						u64 result_41 = result_29;
-						u32 bucket_4 = (u32)result_41;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						private_2[slot_5] = bucket_4;
+							u64 x_5 = bucket_2 * r_2.limit_;
+							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_5 - result_51, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_52;
+						}
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_41;
+						{
+							for (;;) {
+								if (!(1u < n_3)) {
+									goto done_4;
+								}
+								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
+								if (x_data_4[i_11] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
+								}
+								n_3 = n_3 - (n_3 / 2u);
+							}
+						} done_4:;
+						if (!r_2.scaled_) {
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
+							local_2 = point_1 - x_data_4[i_12];
+						}
+						u64 result_53 = (u64)last_1;
+						u64 result_54 = local_2;
+						result_43 = result_53;
+						result_44 = result_54;
+						goto done_3;
+					} done_3:;
+					u64 result_55 = result_43;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
+					private_2[slot_7] = (u32)result_55;
+				}
+			}
+		}
+		if (0ll < result_rows_1) {
+			i64 result_56 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_57 = MUL(i64, MUL(i64, result_56, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_58 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_57, result_58);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_59 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_60 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
+			}
+			u32 total_2 = 0u;
+			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
+			u32 result_62 = total_2;
+			before_1 = result_61;
+			total_1 = result_62;
+			u32 result_63 = suri_shuffle_u32(before_1, 0ll);
+			u32 start_2 = result_63;
+			{
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_66 = result_65 < result_ids_1;
+				if (!result_66) {
+					goto done_5;
+				}
+				i64 result_67 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_68 = MUL(i64, MUL(i64, result_67, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_69 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_68, result_69);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_70 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+					i64 i_14 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
+					u32 total_3 = 0u;
+					u32 result_71 = suri_warp_scan_u32(private_3[slot_10], &total_3);
+					u32 result_72 = total_3;
+					b8 result_73 = i_14 < result_ids_1;
+					if (result_73) {
+						u32 before_2 = start_2 + result_71;
+						CHECK(((u64)slot_10) < ((u64)private_len_3), 30, slot_10, private_len_3);
+						private_3[slot_10] = private_3[slot_10] + before_2;
 					}
+					start_2 = start_2 + result_72;
 				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-		i64 result_42 = suri_thread >> 5ull;
-		i64 result_43 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_42, rounds_6), 32ll), result_43);
-		for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-			i64 i_15 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-			if (i_15 < result_ids_1) {
-				CHECK(((u64)i_15) < 2048ull, 19, i_15, 2048ll);
-				CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-				private_3[slot_6] = shared_1[i_15];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-		i64 result_44 = suri_thread >> 5ull;
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_44, rounds_7), 32ll), result_45);
-		for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-			i64 i_16 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-			if (i_16 < result_ids_1) {
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 21, slot_7, private_len_3);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 total_2 = 0u;
-		u32 result_46 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		u32 result_48 = suri_shuffle_u32(before_1, 0ll);
-		u32 start_2 = result_48;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_49 = suri_thread >> 5ull;
-		i64 result_50 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_8), 32ll), result_50);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_17 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_17 < n_2) {
-				b8 live_1 = i_17 < result_ids_1;
-				u32 value_1 = 0u;
-				if (live_1) {
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 22, slot_8, private_len_3);
-					value_1 = private_3[slot_8];
-				}
-				u32 total_3 = 0u;
-				u32 result_51 = suri_warp_scan_u32(value_1, &total_3);
-				u32 result_52 = total_3;
-				if (live_1) {
-					u32 before_2 = start_2 + result_51;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 23, slot_8, private_len_2);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 24, slot_8, private_len_3);
-					private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				}
-				start_2 = start_2 + result_52;
+			} done_5:;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_74 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_53 = suri_thread >> 5ull;
-			i64 result_54 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_53, rounds_9), 32ll), result_54);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_18 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_18 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 26, slot_9, private_len_2);
-					i64 i_19 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_19) < ((u64)args.p_.RowStarts_.len), 25, i_19, args.p_.RowStarts_.len);
-					i64 i_20 = ADD(i64, result_firstID_1, i_18);
-					CHECK(((u64)i_20) < ((u64)args.p_.Positions_.len), 27, i_20, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_20] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), args.p_.RowStarts_.data[i_19]);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 4, result_ids_1, x_cap_5);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_15 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_15) <= ((u64)x_cap_6), 34, i_15, x_cap_6);
+			i64 result_75 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_77 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_76, result_77);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_78 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_78; slot_12++) {
+				i64 i_16 = ADD(i64, first_5, MUL(i64, slot_12, 32ll));
+				b8 result_79 = i_16 < result_ids_1;
+				if (result_79) {
+					CHECK(((u64)slot_12) < ((u64)private_len_2), 36, slot_12, private_len_2);
+					i64 i_17 = (i64)(private_2[slot_12] >> 16ull);
+					CHECK(((u64)i_17) < ((u64)i_15), 35, i_17, i_15);
+					CHECK(((u64)i_16) < ((u64)result_ids_1), 70, i_16, result_ids_1);
+					x_data_5[i_16] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_16), x_data_6[i_17]);
 				}
 			}
 		}
-		i64 first_10 = 0ll;
+		i64 first_6 = 0ll;
 		{
 			for (;;) {
-				if (!(first_10 <= result_rows_1)) {
-					goto done_4;
+				if (!(first_6 <= result_rows_1)) {
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_10));
-				i64 i_21 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_21) <= ((u64)args.cells_), 28, i_21, args.cells_);
-				u32 first_11 = (u32)first_10;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = suri_thread; cell_1 < i_21; cell_1 += suri_threads) {
-					shared_2[cell_1] = 0;
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
+				i64 result_80 = (i64)((u32)n_4);
+				if (0ll < first_6) {
+					i64 result_81 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_81, result_80 | 1ll);
+					i64 result_82 = (i64)((u32)n_5);
+					CHECK(((u64)result_82) <= ((u64)shared_cap_1), 7, result_82, shared_cap_1);
+					for (i64 cell_2 = suri_thread; cell_2 < result_82; cell_2 += suri_threads) {
+						shared_2[cell_2] = 0u;
+					}
+					suri_sync();
 				}
-				suri_sync();
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_12 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_10), 32ll), result_56);
-				for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-					i64 i_22 = ADD(i64, first_12, MUL(i64, slot_10, 32ll));
-					if (i_22 < result_ids_1) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_11;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 31, slot_10, private_len_2);
-							i64 i_23 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_23) < ((u64)i_21), 29, i_23, i_21);
-							ptr_i32 p_2 = shared_2 + i_23;
-							i32 result_57 = suri_atomic_add_i32(p_2, 1);
-						}
+				i64 i_18 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_18) <= ((u64)args.ids_.len), 37, i_18, args.ids_.len);
+				u32 first_7 = (u32)first_6;
+				u32 rows_2 = (u32)result_80;
+				i64 result_83 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_84 = MUL(i64, MUL(i64, result_83, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_8 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
+					}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+					}
+				}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_89 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_89; slot_14++) {
+					CHECK(((u64)slot_14) < ((u64)private_len_3), 43, slot_14, private_len_3);
+					u32 result_90 = private_3[slot_14];
+					if (((i64)result_90) < shared_len_1) {
+						i64 i_20 = (i64)result_90;
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+						ptr_u32 p_2 = shared_2 + i_20;
+						u32 result_91 = suri_atomic_add_u32(p_2, 1u);
 					}
 				}
 				suri_sync();
-				i64 first_13 = first_10;
+				i64 n_6 = first_6;
+				i64 result_92 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_13));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = suri_thread; bucket_5 < args.p_.Buckets_; bucket_5 += suri_threads) {
-							i64 i_24 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_24) <= ((u64)args.cells_), 32, i_24, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_24;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_24);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 i_25 = MUL(i64, bucket_5, rows_3);
-								CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 34, i_25, args.lengths_.len);
-								ptr_i32 x_data_3 = args.lengths_.data + i_25;
-								i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_25);
-								CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-								CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-								i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, first_13), r_3);
-								CHECK(((u64)i_26) < ((u64)rows_3), 37, i_26, rows_3);
-								x_data_3[i_26] = x_data_2[r_3];
-								CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-								sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_80, SUB(i64, result_rows_1, result_92));
+					i64 result_93 = (i64)((u32)n_7);
+					if (result_80 < 8ll) {
+						i64 result_94 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = suri_thread; bucket_3 < result_94; bucket_3 += suri_threads) {
+							i64 result_95 = (i64)((u32)bucket_3);
+							i64 i_21 = MUL(i64, result_95, result_80 | 1ll);
+							CHECK(((u64)i_21) <= ((u64)shared_len_1), 44, i_21, shared_len_1);
+							ptr_u32 x_data_7 = shared_2 + i_21;
+							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
+							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
+							u32 sum_2 = 0u;
+							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+								i64 result_96 = (i64)((u32)n_8);
+								i64 result_97 = (i64)((u32)bucket_3);
+								i64 i_22 = MUL(i64, result_97, result_96);
+								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+								ptr_i32 x_data_8 = args.lengths_.data + i_22;
+								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+								x_data_8[i_23] = (i32)x_data_7[r_3];
+								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+								sum_2 = sum_2 + x_data_7[r_3];
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_7 + result_93;
+							i64 open_len_1 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_27 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 41, i_27, args.p_.Open_.len);
-								args.p_.Open_.data[i_27] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_98 = (i64)((u32)k_1);
+								i64 result_99 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_24 = ADD(i64, MUL(i64, result_98, result_99), bucket_3);
+								CHECK(((u64)i_24) < ((u64)args.p_.Open_.len), 53, i_24, args.p_.Open_.len);
+								args.p_.Open_.data[i_24] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_58 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, bucket_5, result_58), k_1);
-							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 43, i_28, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
-							if (0ll < first_13) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_100 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_101 = (i64)((u32)n_9);
+							i64 i_25 = ADD(i64, MUL(i64, result_100, result_101), k_1);
+							CHECK(((u64)i_25) < ((u64)args.p_.Starts_.len), 55, i_25, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_25;
+							if (0ll < result_92) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_5;
+						goto done_7;
 					}
-					for (i64 bucket_6 = suri_thread >> 5ull; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads >> 5ull) {
-						i64 i_29 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_29) <= ((u64)args.cells_), 44, i_29, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_29;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_29);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_30 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 34, i_30, args.lengths_.len);
-						ptr_i32 x_data_5 = args.lengths_.data + i_30;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_30);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_31 = ADD(i64, result_firstRow_1, first_13);
-						CHECK(((u64)i_31) <= ((u64)rows_4), 46, i_31, rows_4);
-						ptr_i32 x_data_6 = x_data_5 + i_31;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_31);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-							CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-							x_data_6[r_4] = x_data_4[r_4];
-							CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-							sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
+					i64 result_102 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
+						i64 result_103 = (i64)((u32)bucket_4);
+						i64 i_26 = MUL(i64, result_103, result_80 | 1ll);
+						CHECK(((u64)i_26) <= ((u64)shared_len_1), 56, i_26, shared_len_1);
+						ptr_u32 x_data_9 = shared_2 + i_26;
+						i64 x_cap_9 = SUB(i64, shared_cap_1, i_26);
+						CHECK(((u64)result_80) <= ((u64)x_cap_9), 57, result_80, x_cap_9);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_104 = (i64)((u32)n_10);
+						i64 result_105 = (i64)((u32)bucket_4);
+						i64 i_27 = MUL(i64, result_105, result_104);
+						CHECK(((u64)i_27) <= ((u64)args.lengths_.len), 46, i_27, args.lengths_.len);
+						ptr_i32 x_data_10 = args.lengths_.data + i_27;
+						i64 x_cap_10 = SUB(i64, args.lengths_.cap, i_27);
+						CHECK(((u64)result_104) <= ((u64)x_cap_10), 47, result_104, x_cap_10);
+						CHECK(((u64)result_93) <= ((u64)x_cap_9), 58, result_93, x_cap_9);
+						i64 i_28 = ADD(i64, result_firstRow_1, result_92);
+						CHECK(((u64)i_28) <= ((u64)result_104), 59, i_28, result_104);
+						ptr_i32 x_data_11 = x_data_10 + i_28;
+						i64 x_cap_11 = SUB(i64, x_cap_10, i_28);
+						CHECK(((u64)result_93) <= ((u64)x_cap_11), 60, result_93, x_cap_11);
+						for (i64 r_4 = suri_thread & 31ll; r_4 < result_93; r_4 += 32ll) {
+							x_data_11[r_4] = (i32)x_data_9[r_4];
+							sum_4 = sum_4 + x_data_9[r_4];
 						}
-						i32 result_59 = suri_warp_sum_i32(sum_4);
-						sum_4 = result_59;
-						i64 result_60 = suri_thread & 31ll;
-						b8 result_61 = result_60 == 0ll;
-						if (result_61) {
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-							i32 sum_5 = sum_4;
-							ptr_i32 open_data_2 = x_data_4 + ended_1;
-							i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_106 = suri_warp_sum_u32(sum_4);
+						sum_4 = result_106;
+						i64 result_107 = suri_thread & 31ll;
+						b8 result_108 = result_107 == 0ll;
+						if (result_108) {
+							CHECK(((u64)result_93) <= ((u64)result_80), 61, result_93, result_80);
+							u32 sum_5 = sum_4;
+							ptr_u32 open_data_2 = x_data_9 + result_93;
+							i64 open_len_2 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_2) {
-								CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-								CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 41, i_32, args.p_.Open_.len);
-								args.p_.Open_.data[i_32] = *open_data_2;
-								CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-								sum_5 = ADD(i32, sum_5, *open_data_2);
+								i64 result_109 = (i64)((u32)k_1);
+								i64 result_110 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+								i64 i_29 = ADD(i64, MUL(i64, result_109, result_110), bucket_4);
+								CHECK(((u64)i_29) < ((u64)args.p_.Open_.len), 53, i_29, args.p_.Open_.len);
+								args.p_.Open_.data[i_29] = *open_data_2;
+								CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+								sum_5 = sum_5 + (*open_data_2);
 							}
-							i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_33 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-							CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 43, i_33, args.p_.Starts_.len);
-							ptr_u32 count_2 = args.p_.Starts_.data + i_33;
-							if (0ll < first_13) {
-								sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+							i64 result_111 = (i64)((u32)bucket_4);
+							i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_112 = (i64)((u32)n_11);
+							i64 i_30 = ADD(i64, MUL(i64, result_111, result_112), k_1);
+							CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 55, i_30, args.p_.Starts_.len);
+							ptr_u32 count_2 = args.p_.Starts_.data + i_30;
+							if (0ll < result_92) {
+								sum_5 = sum_5 + (*count_2);
 							}
-							*count_2 = (u32)sum_5;
+							*count_2 = sum_5;
 						}
 					}
-				} done_5:;
+				} done_7:;
 				suri_sync();
-				first_10 = ADD(i64, first_10, args.span_);
+				i64 result_113 = (i64)((u32)args.span_);
+				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_4:;
+		} done_6:;
 	}
 }
 
 // Kernel kernels.countBuckets[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_bc5f1607> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_c54ba951> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_bc5f1607 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_c54ba951 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_2 = (i32 *)start_1;
+	u32 *const shared_2 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -2103,432 +2435,543 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, args.cells_, 1073741824ll);
-	i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.cells_;
+	i64 shared_cap_1 = (i64)args.cells_;
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
 	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
 		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 1, k_1, args.p_.Edges_.len);
 		i64 i_4 = ADD(i64, k_1, 1ll);
 		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 2, i_4, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_4];
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
+		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_2 = suri_thread >> 5ull;
-		i64 result_3 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_2, rounds_1), 32ll), result_3);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_5 < result_ids_1) {
-				i64 i_6 = ADD(i64, result_firstID_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.ids_.len), 3, i_6, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_6];
+		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 3, result_firstID_1, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_2 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_3 = MUL(i64, MUL(i64, result_2, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_4 = ADD(i64, result_3, strip_1) <= result_ids_1;
+			if (result_4) {
+				i64 result_5 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_6 = MUL(i64, MUL(i64, result_5, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_6) <= ((u64)result_ids_1), 64, result_6, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_6;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 65, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_7 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_1;
 			}
-		}
-		for (i64 i_7 = suri_thread; i_7 < result_ids_1; i_7 += suri_threads) {
-			CHECK(((u64)i_7) < 2048ull, 5, i_7, 2048ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_11 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_10, result_11);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_1:;
+		i64 result_14 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_16 = suri_thread & 31ll;
+		i64 first_2 = ADD(i64, result_15, result_16);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_17 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
 			shared_1[i_7] = 0u;
 		}
+		i64 result_18 = (i64)args.p_.Buckets_;
+		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
+		i64 n_2 = MUL(i64, result_18, rows_1 | 1ll);
+		i64 result_19 = (i64)((u32)n_2);
+		CHECK(((u64)result_19) <= ((u64)shared_cap_1), 7, result_19, shared_cap_1);
+		for (i64 cell_1 = suri_thread; cell_1 < result_19; cell_1 += suri_threads) {
+			shared_2[cell_1] = 0u;
+		}
 		suri_sync();
+		i64 i_8 = ADD(i64, result_firstRow_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)args.p_.RowStarts_.len), 8, i_8, args.p_.RowStarts_.len);
+		ptr_i32 x_data_3 = args.p_.RowStarts_.data + i_8;
+		i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, i_8);
+		CHECK(((u64)result_rows_1) <= ((u64)x_cap_3), 9, result_rows_1, x_cap_3);
 		for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-			i64 i_8 = ADD(i64, ADD(i64, result_firstRow_1, 1ll), r_1);
-			CHECK(((u64)i_8) < ((u64)args.p_.RowStarts_.len), 7, i_8, args.p_.RowStarts_.len);
-			i64 i_9 = SUB(i64, (i64)args.p_.RowStarts_.data[i_8], result_firstID_1);
-			if (i_9 < result_ids_1) {
-				CHECK(((u64)i_9) < 2048ull, 6, i_9, 2048ll);
-				ptr_u32 p_1 = shared_1 + i_9;
-				u32 result_4 = suri_atomic_add_u32(p_1, 1u);
+			u32 i_9 = ((u32)x_data_3[r_1]) - ((u32)result_firstID_1);
+			if (i_9 < ((u32)result_ids_1)) {
+				i64 i_10 = (i64)i_9;
+				CHECK(((u64)i_10) < 2048ull, 10, i_10, 2048ll);
+				ptr_u32 p_1 = shared_1 + i_10;
+				u32 result_20 = suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 		suri_sync();
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 8, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 r_2 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_5 = suri_thread >> 5ull;
-		i64 result_6 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_5, rounds_2), 32ll), result_6);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_10 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_10 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 9, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 10, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((r_2.smallLimit_ - 1ull) - private_1[slot_2]));
-			}
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 11, result_feature_1, args.p_.Routes_.len);
+		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+		i64 result_21 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = (u32)private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_7 = suri_thread >> 5ull;
-			i64 result_8 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_3), 32ll), result_8);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_11 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_11 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					u32 x_1 = (u32)private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)r_2.small_.magic_), (u64)(r_2.small_.shift_ & 63u));
-					u32 result_9 = quotient_1;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					private_2[slot_3] = result_9;
-				}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_10 = suri_thread >> 5ull;
-				i64 result_11 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_10, rounds_4), 32ll), result_11);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_12 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_12 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = private_1[slot_4];
-						u64 bucket_1 = 0ull;
-						u64 result_12 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_13 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_14 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_15;
-								u64 result_16 = quotient_2;
-								u64 result_17 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_12 = result_16;
-								result_13 = result_17;
-								goto done_1;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_18 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(id_1 - result_18, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_19;
-							u64 result_20 = quotient_3;
-							u64 result_21 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_20;
-							bucket_1 = result_21;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_2 = bucket_1;
-								u64 result_22 = suri_mul_high(x_2, r_2.bucketSpan_.magic_);
-								u64 result_23 = suri_shr_u64(result_22 + suri_shr_u64(x_2 - result_22, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_23;
-							}
-							u64 result_24 = bucket_1;
-							u64 result_25 = local_1;
-							result_12 = result_24;
-							result_13 = result_25;
-							goto done_1;
-						} done_1:;
-						u64 result_26 = result_12;
-						u32 bucket_2 = (u32)result_26;
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						private_2[slot_4] = bucket_2;
-					}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
+							goto done_2;
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_27 = suri_thread >> 5ull;
-				i64 result_28 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_27, rounds_5), 32ll), result_28);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u64 id_2 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_29 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_30 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_31 = suri_mul_high(x_3, r_2.blocks_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_32;
-								u64 result_33 = quotient_4;
-								u64 result_34 = x_3 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_33;
-								bucket_3 = result_34;
-								if (!r_2.scaled_) {
-									u64 result_35 = bucket_3;
-									u64 result_36 = local_2;
-									result_29 = result_35;
-									result_30 = result_36;
-									goto done_2;
-								}
-								u64 x_4 = bucket_3 * r_2.limit_;
-								u64 result_37 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_38;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_3;
-									}
-									i64 i_14 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_14) < ((u64)args.p_.Buckets_), 17, i_14, args.p_.Buckets_);
-									if (x_data_1[i_14] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_3:;
+				i64 result_41 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 20, r_2.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
+				CHECK(((u64)result_41) <= ((u64)x_cap_4), 21, result_41, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_42 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_42; slot_7++) {
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
+					u64 id_2 = private_1[slot_7];
+					u64 bucket_2 = 0ull;
+					u64 result_43 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_44 = 0ull;
+					{
+						u64 point_1 = id_2;
+						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_45 = suri_mul_high(x_4, r_2.blocks_.magic_);
+							u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_4 - result_45, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_4 = result_46;
+							u64 result_47 = quotient_4;
+							u64 result_48 = x_4 - (quotient_4 * r_2.blocks_.value_);
+							local_2 = result_47;
+							bucket_2 = result_48;
 							if (!r_2.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_2 = point_1 - x_data_1[last_1];
+								u64 result_49 = bucket_2;
+								u64 result_50 = local_2;
+								result_43 = result_49;
+								result_44 = result_50;
+								goto done_3;
 							}
-							u64 result_39 = (u64)last_1;
-							u64 result_40 = local_2;
-							result_29 = result_39;
-							result_30 = result_40;
-							goto done_2;
-						} done_2:;
-						u64 result_41 = result_29;
-						u32 bucket_4 = (u32)result_41;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						private_2[slot_5] = bucket_4;
+							u64 x_5 = bucket_2 * r_2.limit_;
+							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
+							u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_5 - result_51, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							point_1 = result_52;
+						}
+						u32 last_1 = 0u;
+						u32 n_3 = (u32)result_41;
+						{
+							for (;;) {
+								if (!(1u < n_3)) {
+									goto done_4;
+								}
+								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
+								if (x_data_4[i_11] <= point_1) {
+									last_1 = last_1 + (n_3 / 2u);
+								}
+								n_3 = n_3 - (n_3 / 2u);
+							}
+						} done_4:;
+						if (!r_2.scaled_) {
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
+							local_2 = point_1 - x_data_4[i_12];
+						}
+						u64 result_53 = (u64)last_1;
+						u64 result_54 = local_2;
+						result_43 = result_53;
+						result_44 = result_54;
+						goto done_3;
+					} done_3:;
+					u64 result_55 = result_43;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
+					private_2[slot_7] = (u32)result_55;
+				}
+			}
+		}
+		if (0ll < result_rows_1) {
+			i64 result_56 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_57 = MUL(i64, MUL(i64, result_56, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_58 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_57, result_58);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_59 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
+			}
+			u32 before_1 = 0u;
+			u32 total_1 = 0u;
+			u32 sum_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_60 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
+			}
+			u32 total_2 = 0u;
+			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
+			u32 result_62 = total_2;
+			before_1 = result_61;
+			total_1 = result_62;
+			u32 result_63 = suri_shuffle_u32(before_1, 0ll);
+			u32 start_2 = result_63;
+			{
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_66 = result_65 < result_ids_1;
+				if (!result_66) {
+					goto done_5;
+				}
+				i64 result_67 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_68 = MUL(i64, MUL(i64, result_67, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_69 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_68, result_69);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_70 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+					i64 i_14 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
+					u32 total_3 = 0u;
+					u32 result_71 = suri_warp_scan_u32(private_3[slot_10], &total_3);
+					u32 result_72 = total_3;
+					b8 result_73 = i_14 < result_ids_1;
+					if (result_73) {
+						u32 before_2 = start_2 + result_71;
+						CHECK(((u64)slot_10) < ((u64)private_len_3), 30, slot_10, private_len_3);
+						private_3[slot_10] = private_3[slot_10] + before_2;
 					}
+					start_2 = start_2 + result_72;
 				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-		i64 result_42 = suri_thread >> 5ull;
-		i64 result_43 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_42, rounds_6), 32ll), result_43);
-		for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-			i64 i_15 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-			if (i_15 < result_ids_1) {
-				CHECK(((u64)i_15) < 2048ull, 19, i_15, 2048ll);
-				CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-				private_3[slot_6] = shared_1[i_15];
-			}
-		}
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-		i64 result_44 = suri_thread >> 5ull;
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_44, rounds_7), 32ll), result_45);
-		for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-			i64 i_16 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-			if (i_16 < result_ids_1) {
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 21, slot_7, private_len_3);
-				sum_1 = sum_1 + private_3[slot_7];
-			}
-		}
-		u32 total_2 = 0u;
-		u32 result_46 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		u32 result_48 = suri_shuffle_u32(before_1, 0ll);
-		u32 start_2 = result_48;
-		i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_49 = suri_thread >> 5ull;
-		i64 result_50 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_8), 32ll), result_50);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_17 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_17 < n_2) {
-				b8 live_1 = i_17 < result_ids_1;
-				u32 value_1 = 0u;
-				if (live_1) {
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 22, slot_8, private_len_3);
-					value_1 = private_3[slot_8];
-				}
-				u32 total_3 = 0u;
-				u32 result_51 = suri_warp_scan_u32(value_1, &total_3);
-				u32 result_52 = total_3;
-				if (live_1) {
-					u32 before_2 = start_2 + result_51;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 23, slot_8, private_len_2);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 24, slot_8, private_len_3);
-					private_2[slot_8] = private_2[slot_8] | ((before_2 + private_3[slot_8]) << 16ull);
-				}
-				start_2 = start_2 + result_52;
+			} done_5:;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_74 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_53 = suri_thread >> 5ull;
-			i64 result_54 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_53, rounds_9), 32ll), result_54);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_18 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_18 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 26, slot_9, private_len_2);
-					i64 i_19 = ADD(i64, result_firstRow_1, (i64)(private_2[slot_9] >> 16ull));
-					CHECK(((u64)i_19) < ((u64)args.p_.RowStarts_.len), 25, i_19, args.p_.RowStarts_.len);
-					i64 i_20 = ADD(i64, result_firstID_1, i_18);
-					CHECK(((u64)i_20) < ((u64)args.p_.Positions_.len), 27, i_20, args.p_.Positions_.len);
-					args.p_.Positions_.data[i_20] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), args.p_.RowStarts_.data[i_19]);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 3, result_firstID_1, args.p_.Positions_.len);
+			ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
+			i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 4, result_ids_1, x_cap_5);
+			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 33, result_firstRow_1, args.p_.RowStarts_.len);
+			ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_15 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_15) <= ((u64)x_cap_6), 34, i_15, x_cap_6);
+			i64 result_75 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_77 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_76, result_77);
+			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+			i64 result_78 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_78; slot_12++) {
+				i64 i_16 = ADD(i64, first_5, MUL(i64, slot_12, 32ll));
+				b8 result_79 = i_16 < result_ids_1;
+				if (result_79) {
+					CHECK(((u64)slot_12) < ((u64)private_len_2), 36, slot_12, private_len_2);
+					i64 i_17 = (i64)(private_2[slot_12] >> 16ull);
+					CHECK(((u64)i_17) < ((u64)i_15), 35, i_17, i_15);
+					CHECK(((u64)i_16) < ((u64)result_ids_1), 70, i_16, result_ids_1);
+					x_data_5[i_16] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_16), x_data_6[i_17]);
 				}
 			}
 		}
-		i64 first_10 = 0ll;
+		i64 first_6 = 0ll;
 		{
 			for (;;) {
-				if (!(first_10 <= result_rows_1)) {
-					goto done_4;
+				if (!(first_6 <= result_rows_1)) {
+					goto done_6;
 				}
-				i64 rows_1 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_10));
-				i64 i_21 = MUL(i64, args.p_.Buckets_, rows_1 | 1ll);
-				CHECK(((u64)i_21) <= ((u64)args.cells_), 28, i_21, args.cells_);
-				u32 first_11 = (u32)first_10;
-				u32 rows_2 = (u32)rows_1;
-				for (i64 cell_1 = suri_thread; cell_1 < i_21; cell_1 += suri_threads) {
-					shared_2[cell_1] = 0;
+				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
+				i64 result_80 = (i64)((u32)n_4);
+				if (0ll < first_6) {
+					i64 result_81 = (i64)args.p_.Buckets_;
+					i64 n_5 = MUL(i64, result_81, result_80 | 1ll);
+					i64 result_82 = (i64)((u32)n_5);
+					CHECK(((u64)result_82) <= ((u64)shared_cap_1), 7, result_82, shared_cap_1);
+					for (i64 cell_2 = suri_thread; cell_2 < result_82; cell_2 += suri_threads) {
+						shared_2[cell_2] = 0u;
+					}
+					suri_sync();
 				}
-				suri_sync();
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_12 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_10), 32ll), result_56);
-				for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-					i64 i_22 = ADD(i64, first_12, MUL(i64, slot_10, 32ll));
-					if (i_22 < result_ids_1) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-						u32 row_1 = (private_2[slot_10] >> 16ull) - first_11;
-						if (row_1 < rows_2) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 31, slot_10, private_len_2);
-							i64 i_23 = (i64)(((private_2[slot_10] & 65535u) * (rows_2 | 1u)) + row_1);
-							CHECK(((u64)i_23) < ((u64)i_21), 29, i_23, i_21);
-							ptr_i32 p_2 = shared_2 + i_23;
-							i32 result_57 = suri_atomic_add_i32(p_2, 1);
-						}
+				i64 i_18 = ADD(i64, result_firstID_1, result_ids_1);
+				CHECK(((u64)i_18) <= ((u64)args.ids_.len), 37, i_18, args.ids_.len);
+				u32 first_7 = (u32)first_6;
+				u32 rows_2 = (u32)result_80;
+				i64 result_83 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_84 = MUL(i64, MUL(i64, result_83, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_8 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
+					}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+					}
+				}
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
+				i64 result_89 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_89; slot_14++) {
+					CHECK(((u64)slot_14) < ((u64)private_len_3), 43, slot_14, private_len_3);
+					u32 result_90 = private_3[slot_14];
+					if (((i64)result_90) < shared_len_1) {
+						i64 i_20 = (i64)result_90;
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 42, i_20, shared_len_1);
+						ptr_u32 p_2 = shared_2 + i_20;
+						u32 result_91 = suri_atomic_add_u32(p_2, 1u);
 					}
 				}
 				suri_sync();
-				i64 first_13 = first_10;
+				i64 n_6 = first_6;
+				i64 result_92 = (i64)((u32)n_6);
 				{
-					i64 ended_1 = suri_min_i64(rows_1, SUB(i64, result_rows_1, first_13));
-					if (rows_1 < 8ll) {
-						for (i64 bucket_5 = suri_thread; bucket_5 < args.p_.Buckets_; bucket_5 += suri_threads) {
-							i64 i_24 = MUL(i64, bucket_5, rows_1 | 1ll);
-							CHECK(((u64)i_24) <= ((u64)args.cells_), 32, i_24, args.cells_);
-							ptr_i32 x_data_2 = shared_2 + i_24;
-							i64 x_cap_2 = SUB(i64, args.cells_, i_24);
-							CHECK(((u64)rows_1) <= ((u64)x_cap_2), 33, rows_1, x_cap_2);
-							i32 sum_2 = 0;
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								i64 rows_3 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 i_25 = MUL(i64, bucket_5, rows_3);
-								CHECK(((u64)i_25) <= ((u64)args.lengths_.len), 34, i_25, args.lengths_.len);
-								ptr_i64 x_data_3 = args.lengths_.data + i_25;
-								i64 x_cap_3 = SUB(i64, args.lengths_.cap, i_25);
-								CHECK(((u64)rows_3) <= ((u64)x_cap_3), 35, rows_3, x_cap_3);
-								CHECK(((u64)r_3) < ((u64)rows_1), 36, r_3, rows_1);
-								i64 i_26 = ADD(i64, ADD(i64, result_firstRow_1, first_13), r_3);
-								CHECK(((u64)i_26) < ((u64)rows_3), 37, i_26, rows_3);
-								x_data_3[i_26] = (i64)x_data_2[r_3];
-								CHECK(((u64)r_3) < ((u64)rows_1), 38, r_3, rows_1);
-								sum_2 = ADD(i32, sum_2, x_data_2[r_3]);
+					i64 n_7 = suri_min_i64(result_80, SUB(i64, result_rows_1, result_92));
+					i64 result_93 = (i64)((u32)n_7);
+					if (result_80 < 8ll) {
+						i64 result_94 = (i64)args.p_.Buckets_;
+						for (i64 bucket_3 = suri_thread; bucket_3 < result_94; bucket_3 += suri_threads) {
+							i64 result_95 = (i64)((u32)bucket_3);
+							i64 i_21 = MUL(i64, result_95, result_80 | 1ll);
+							CHECK(((u64)i_21) <= ((u64)shared_len_1), 44, i_21, shared_len_1);
+							ptr_u32 x_data_7 = shared_2 + i_21;
+							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
+							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
+							u32 sum_2 = 0u;
+							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+								i64 result_96 = (i64)((u32)n_8);
+								i64 result_97 = (i64)((u32)bucket_3);
+								i64 i_22 = MUL(i64, result_97, result_96);
+								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+								ptr_i64 x_data_8 = args.lengths_.data + i_22;
+								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+								x_data_8[i_23] = (i64)x_data_7[r_3];
+								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+								sum_2 = sum_2 + x_data_7[r_3];
 							}
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 39, ended_1, rows_1);
-							i32 sum_3 = sum_2;
-							ptr_i32 open_data_1 = x_data_2 + ended_1;
-							i64 open_len_1 = SUB(i64, rows_1, ended_1);
+							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
+							u32 sum_3 = sum_2;
+							ptr_u32 open_data_1 = x_data_7 + result_93;
+							i64 open_len_1 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_1) {
-								CHECK(0ull < ((u64)open_len_1), 40, 0ll, open_len_1);
-								i64 i_27 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_5);
-								CHECK(((u64)i_27) < ((u64)args.p_.Open_.len), 41, i_27, args.p_.Open_.len);
-								args.p_.Open_.data[i_27] = *open_data_1;
-								CHECK(0ull < ((u64)open_len_1), 42, 0ll, open_len_1);
-								sum_3 = ADD(i32, sum_3, *open_data_1);
+								i64 result_98 = (i64)((u32)k_1);
+								i64 result_99 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_1), 52, 0ll, open_len_1);
+								i64 i_24 = ADD(i64, MUL(i64, result_98, result_99), bucket_3);
+								CHECK(((u64)i_24) < ((u64)args.p_.Open_.len), 53, i_24, args.p_.Open_.len);
+								args.p_.Open_.data[i_24] = *open_data_1;
+								CHECK(0ull < ((u64)open_len_1), 54, 0ll, open_len_1);
+								sum_3 = sum_3 + (*open_data_1);
 							}
-							i64 result_58 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, bucket_5, result_58), k_1);
-							CHECK(((u64)i_28) < ((u64)args.p_.Starts_.len), 43, i_28, args.p_.Starts_.len);
-							ptr_u32 count_1 = args.p_.Starts_.data + i_28;
-							if (0ll < first_13) {
-								sum_3 = ADD(i32, sum_3, (i32)(*count_1));
+							i64 result_100 = (i64)((u32)bucket_3);
+							i64 n_9 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_101 = (i64)((u32)n_9);
+							i64 i_25 = ADD(i64, MUL(i64, result_100, result_101), k_1);
+							CHECK(((u64)i_25) < ((u64)args.p_.Starts_.len), 55, i_25, args.p_.Starts_.len);
+							ptr_u32 count_1 = args.p_.Starts_.data + i_25;
+							if (0ll < result_92) {
+								sum_3 = sum_3 + (*count_1);
 							}
-							*count_1 = (u32)sum_3;
+							*count_1 = sum_3;
 						}
-						goto done_5;
+						goto done_7;
 					}
-					for (i64 bucket_6 = suri_thread >> 5ull; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads >> 5ull) {
-						i64 i_29 = MUL(i64, bucket_6, rows_1 | 1ll);
-						CHECK(((u64)i_29) <= ((u64)args.cells_), 44, i_29, args.cells_);
-						ptr_i32 x_data_4 = shared_2 + i_29;
-						i64 x_cap_4 = SUB(i64, args.cells_, i_29);
-						CHECK(((u64)rows_1) <= ((u64)x_cap_4), 45, rows_1, x_cap_4);
-						i32 sum_4 = 0;
-						i64 rows_4 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 i_30 = MUL(i64, bucket_6, rows_4);
-						CHECK(((u64)i_30) <= ((u64)args.lengths_.len), 34, i_30, args.lengths_.len);
-						ptr_i64 x_data_5 = args.lengths_.data + i_30;
-						i64 x_cap_5 = SUB(i64, args.lengths_.cap, i_30);
-						CHECK(((u64)rows_4) <= ((u64)x_cap_5), 35, rows_4, x_cap_5);
-						i64 i_31 = ADD(i64, result_firstRow_1, first_13);
-						CHECK(((u64)i_31) <= ((u64)rows_4), 46, i_31, rows_4);
-						ptr_i64 x_data_6 = x_data_5 + i_31;
-						i64 x_cap_6 = SUB(i64, x_cap_5, i_31);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_6), 47, ended_1, x_cap_6);
-						for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-							CHECK(((u64)r_4) < ((u64)rows_1), 48, r_4, rows_1);
-							x_data_6[r_4] = (i64)x_data_4[r_4];
-							CHECK(((u64)r_4) < ((u64)rows_1), 49, r_4, rows_1);
-							sum_4 = ADD(i32, sum_4, x_data_4[r_4]);
+					i64 result_102 = (i64)args.p_.Buckets_;
+					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
+						i64 result_103 = (i64)((u32)bucket_4);
+						i64 i_26 = MUL(i64, result_103, result_80 | 1ll);
+						CHECK(((u64)i_26) <= ((u64)shared_len_1), 56, i_26, shared_len_1);
+						ptr_u32 x_data_9 = shared_2 + i_26;
+						i64 x_cap_9 = SUB(i64, shared_cap_1, i_26);
+						CHECK(((u64)result_80) <= ((u64)x_cap_9), 57, result_80, x_cap_9);
+						u32 sum_4 = 0u;
+						i64 n_10 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+						i64 result_104 = (i64)((u32)n_10);
+						i64 result_105 = (i64)((u32)bucket_4);
+						i64 i_27 = MUL(i64, result_105, result_104);
+						CHECK(((u64)i_27) <= ((u64)args.lengths_.len), 46, i_27, args.lengths_.len);
+						ptr_i64 x_data_10 = args.lengths_.data + i_27;
+						i64 x_cap_10 = SUB(i64, args.lengths_.cap, i_27);
+						CHECK(((u64)result_104) <= ((u64)x_cap_10), 47, result_104, x_cap_10);
+						CHECK(((u64)result_93) <= ((u64)x_cap_9), 58, result_93, x_cap_9);
+						i64 i_28 = ADD(i64, result_firstRow_1, result_92);
+						CHECK(((u64)i_28) <= ((u64)result_104), 59, i_28, result_104);
+						ptr_i64 x_data_11 = x_data_10 + i_28;
+						i64 x_cap_11 = SUB(i64, x_cap_10, i_28);
+						CHECK(((u64)result_93) <= ((u64)x_cap_11), 60, result_93, x_cap_11);
+						for (i64 r_4 = suri_thread & 31ll; r_4 < result_93; r_4 += 32ll) {
+							x_data_11[r_4] = (i64)x_data_9[r_4];
+							sum_4 = sum_4 + x_data_9[r_4];
 						}
-						i32 result_59 = suri_warp_sum_i32(sum_4);
-						sum_4 = result_59;
-						i64 result_60 = suri_thread & 31ll;
-						b8 result_61 = result_60 == 0ll;
-						if (result_61) {
-							CHECK(((u64)ended_1) <= ((u64)rows_1), 50, ended_1, rows_1);
-							i32 sum_5 = sum_4;
-							ptr_i32 open_data_2 = x_data_4 + ended_1;
-							i64 open_len_2 = SUB(i64, rows_1, ended_1);
+						u32 result_106 = suri_warp_sum_u32(sum_4);
+						sum_4 = result_106;
+						i64 result_107 = suri_thread & 31ll;
+						b8 result_108 = result_107 == 0ll;
+						if (result_108) {
+							CHECK(((u64)result_93) <= ((u64)result_80), 61, result_93, result_80);
+							u32 sum_5 = sum_4;
+							ptr_u32 open_data_2 = x_data_9 + result_93;
+							i64 open_len_2 = SUB(i64, result_80, result_93);
 							if (0ll < open_len_2) {
-								CHECK(0ull < ((u64)open_len_2), 40, 0ll, open_len_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_1, args.p_.Buckets_), bucket_6);
-								CHECK(((u64)i_32) < ((u64)args.p_.Open_.len), 41, i_32, args.p_.Open_.len);
-								args.p_.Open_.data[i_32] = *open_data_2;
-								CHECK(0ull < ((u64)open_len_2), 42, 0ll, open_len_2);
-								sum_5 = ADD(i32, sum_5, *open_data_2);
+								i64 result_109 = (i64)((u32)k_1);
+								i64 result_110 = (i64)args.p_.Buckets_;
+								CHECK(0ull < ((u64)open_len_2), 52, 0ll, open_len_2);
+								i64 i_29 = ADD(i64, MUL(i64, result_109, result_110), bucket_4);
+								CHECK(((u64)i_29) < ((u64)args.p_.Open_.len), 53, i_29, args.p_.Open_.len);
+								args.p_.Open_.data[i_29] = *open_data_2;
+								CHECK(0ull < ((u64)open_len_2), 54, 0ll, open_len_2);
+								sum_5 = sum_5 + (*open_data_2);
 							}
-							i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-							i64 i_33 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-							CHECK(((u64)i_33) < ((u64)args.p_.Starts_.len), 43, i_33, args.p_.Starts_.len);
-							ptr_u32 count_2 = args.p_.Starts_.data + i_33;
-							if (0ll < first_13) {
-								sum_5 = ADD(i32, sum_5, (i32)(*count_2));
+							i64 result_111 = (i64)((u32)bucket_4);
+							i64 n_11 = SUB(i64, args.p_.Edges_.len, 1ll);
+							i64 result_112 = (i64)((u32)n_11);
+							i64 i_30 = ADD(i64, MUL(i64, result_111, result_112), k_1);
+							CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 55, i_30, args.p_.Starts_.len);
+							ptr_u32 count_2 = args.p_.Starts_.data + i_30;
+							if (0ll < result_92) {
+								sum_5 = sum_5 + (*count_2);
 							}
-							*count_2 = (u32)sum_5;
+							*count_2 = sum_5;
 						}
 					}
-				} done_5:;
+				} done_7:;
 				suri_sync();
-				first_10 = ADD(i64, first_10, args.span_);
+				i64 result_113 = (i64)((u32)args.span_);
+				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_4:;
+		} done_6:;
 	}
 }
 
@@ -2539,236 +2982,304 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u64 shared_1[1ll];
+	SURI_ALIGNED i32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0;
+	}
 	i64 result_1 = SUB(i64, ADD(i64, args.lengths_.len, 2048ll), 1ll) / 2048ll;
 	i64 result_2 = suri_max_i64(result_1, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_2; k_1 += suri_blocks) {
 		i64 result_3 = suri_ticket(result_2);
-		i64 first_1 = MUL(i64, result_3, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, args.lengths_.len, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_4 = suri_thread >> 5ull;
-		i64 result_5 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_4, rounds_1), 32ll), result_5);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.lengths_.len), 0, i_3, args.lengths_.len);
-				u64 result_6 = suri_min_u64((u64)args.lengths_.data[i_3], 2147483648ull);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
-				private_1[slot_1] = result_6;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_3, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.lengths_.len, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.lengths_.len), 0, result_5, args.lengths_.len);
+		ptr_i32 x_data_1 = args.lengths_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 26, result_11, result_6);
+				ptr_i32 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 27, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_3];
+				}
+				goto done_1;
 			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i32 item_1 = 0;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+					item_1 = x_data_1[i_4];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_1:;
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_19 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
 		}
+		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
+		ptr_i32 x_data_3 = args.starts_.data + result_5;
+		i64 x_cap_3 = SUB(i64, args.starts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_3), 6, result_6, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_3, 2048ll);
+		i64 result_20 = (i64)((u32)n_2);
+		first_3 = result_20;
+		i64 result_21 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.lengths_.len, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_2), 32ll), result_8);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
-		u64 result_9 = suri_block_scan_u64(sum_1, &total_2);
-		u64 result_10 = total_2;
-		before_1 = result_9;
-		total_1 = result_10;
-		u64 result_11 = suri_shuffle_u64(before_1, 0ll);
-		u64 result_12 = total_1;
-		i64 result_13 = suri_thread >> 5ull;
-		if (result_13 == 0ll) {
+		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
+		u64 result_24 = total_2;
+		before_1 = result_23;
+		total_1 = result_24;
+		u64 result_25 = suri_shuffle_u64(before_1, 0ll);
+		u64 result_26 = total_1;
+		i64 result_27 = suri_thread >> 5ull;
+		if (result_27 == 0ll) {
 			{
-				i64 result_14 = suri_thread & 31ll;
-				b8 result_15 = result_14 == 0ll;
-				if (!result_15) {
-					goto done_1;
+				i64 result_28 = suri_thread & 31ll;
+				b8 result_29 = result_28 == 0ll;
+				if (!result_29) {
+					goto done_2;
 				}
 				i64 i_5 = MUL(i64, 2ll, result_3);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 3, i_5, args.posts_.len);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 8, i_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_5;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_12));
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_26));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_6 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-				CHECK(((u64)i_6) < ((u64)args.posts_.len), 4, i_6, args.posts_.len);
+				CHECK(((u64)i_6) < ((u64)args.posts_.len), 9, i_6, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_6;
-				u64 v_2 = 4294967296ull | (result_12 >> 32ull);
+				u64 v_2 = 4294967296ull | (result_26 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} done_1:;
+			} done_2:;
 			u64 total_3 = 0ull;
 			i64 window_1 = result_3;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_2;
+						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_16 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_16);
-					u64 result_17 = 0ull;
-					b8 result_18 = (b8)0;
+					i64 result_30 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_30);
+					u64 result_31 = 0ull;
+					b8 result_32 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_17 = 0ull;
-							result_18 = (b8)1;
-							goto done_3;
+							result_31 = 0ull;
+							result_32 = (b8)1;
+							goto done_4;
 						}
 						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 5, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 10, i_7, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_7;
-						u64 result_19;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_19)) return;
+						u64 result_33;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_33)) return;
 						i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_8) < ((u64)args.posts_.len), 6, i_8, args.posts_.len);
+						CHECK(((u64)i_8) < ((u64)args.posts_.len), 11, i_8, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_8;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_20)) return;
-						u64 low_1 = result_19;
-						u64 high_1 = result_20;
+						u64 result_34;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_34)) return;
+						u64 low_1 = result_33;
+						u64 high_1 = result_34;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_9 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_9) < ((u64)args.posts_.len), 7, i_9, args.posts_.len);
+							CHECK(((u64)i_9) < ((u64)args.posts_.len), 12, i_9, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_9;
-							u64 result_21;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_21)) return;
-							low_1 = result_21;
+							u64 result_35;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_35)) return;
+							low_1 = result_35;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_10 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
+								CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_10;
-								u64 result_22;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_22)) return;
-								high_1 = result_22;
+								u64 result_36;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_36)) return;
+								high_1 = result_36;
 							}
 						}
-						u64 result_23 = (high_1 << 32ull) | ((u64)((u32)low_1));
-						b8 result_24 = 8589934592ull <= low_1;
-						result_17 = result_23;
-						result_18 = result_24;
-						goto done_3;
-					} done_3:;
-					u64 result_25 = result_17;
-					b8 result_26 = result_18;
-					u64 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_37 = (high_1 << 32ull) | ((u64)((u32)low_1));
+						b8 result_38 = 8589934592ull <= low_1;
+						result_31 = result_37;
+						result_32 = result_38;
+						goto done_4;
+					} done_4:;
+					u64 result_39 = result_31;
+					b8 result_40 = result_32;
+					u64 sum_2 = result_39;
+					u64 result_41 = suri_ballot_b8(result_40);
+					running_1 = result_41;
+					i64 result_42 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_42)) {
 						sum_2 = 0ull;
 					}
-					u64 result_29 = suri_warp_sum_u64(sum_2);
-					total_3 = total_3 + result_29;
+					u64 result_43 = suri_warp_sum_u64(sum_2);
+					total_3 = total_3 + result_43;
 				}
-			} done_2:;
-			u64 result_30 = total_3;
-			u64 sum_3 = result_30 + result_12;
+			} done_3:;
+			u64 result_44 = total_3;
+			u64 sum_3 = result_44 + result_26;
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_4;
+				i64 result_45 = suri_thread & 31ll;
+				b8 result_46 = result_45 == 0ll;
+				if (!result_46) {
+					goto done_5;
 				}
 				i64 i_11 = MUL(i64, 2ll, result_3);
-				CHECK(((u64)i_11) < ((u64)args.posts_.len), 3, i_11, args.posts_.len);
+				CHECK(((u64)i_11) < ((u64)args.posts_.len), 8, i_11, args.posts_.len);
 				ptr_u64 p_7 = args.posts_.data + i_11;
 				u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 				suri_atomic_store_u64(p_7, v_3);
 				i64 i_12 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-				CHECK(((u64)i_12) < ((u64)args.posts_.len), 4, i_12, args.posts_.len);
+				CHECK(((u64)i_12) < ((u64)args.posts_.len), 9, i_12, args.posts_.len);
 				ptr_u64 p_8 = args.posts_.data + i_12;
 				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 				suri_atomic_store_u64(p_8, v_4);
-			} done_4:;
-			b8 result_33 = suri_thread == 0ll;
-			if (result_33) {
-				*shared_1 = result_30;
-				if (result_3 == SUB(i64, result_2, 1ll)) {
-					u64 total_4 = result_30 + result_12;
-					CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 9, args.lengths_.len, args.starts_.len);
-					args.starts_.data[args.lengths_.len] = -1;
-					i64 result_34 = 0ll;
-					{
-						if (args.count_.len == 0ll) {
-							result_34 = args.want_;
-							goto done_5;
-						}
-						CHECK(0ull < ((u64)args.count_.len), 10, 0ll, args.count_.len);
-						i64 live_1 = (i64)(*args.count_.data);
-						if ((live_1 < 0ll) || (args.want_ < live_1)) {
-							FAULT(11, live_1, args.want_);
-						}
-						result_34 = live_1;
-						goto done_5;
-					} done_5:;
-					i64 result_35 = result_34;
-					if (!(((i64)total_4) == result_35)) {
-						i64 total_5 = (i64)total_4;
-						if (2147483648ll <= total_5) {
-							total_5 = 0ll;
-							for (i64 i_13 = 0ll; i_13 < args.lengths_.len; i_13++) {
-								i32 length_1 = args.lengths_.data[i_13];
-								if ((length_1 < 0) && args.ofFeatures_) {
-									FAULT(12, i_13, (i64)length_1);
-								} else {
-									if (length_1 < 0) {
-										FAULT(13, i_13, (i64)length_1);
-									}
-								}
-								total_5 = ADD(i64, total_5, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, total_5)));
-							}
-						}
-						if (args.ofFeatures_) {
-							FAULT(14, total_5, result_35);
-						}
-						FAULT(15, total_5, result_35);
-					}
-					CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
-					args.starts_.data[args.lengths_.len] = (i32)total_4;
-				}
+			} done_5:;
+			b8 result_47 = suri_thread == 0ll;
+			if (result_47) {
+				*shared_1 = result_44;
 			}
 		}
 		suri_sync();
-		u64 start_1 = (*shared_1) + result_11;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_36 = suri_thread >> 5ull;
-		i64 result_37 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_36, rounds_3), 32ll), result_37);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_14 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_14 < n_1) {
-				b8 live_2 = i_14 < size_1;
-				u64 value_1 = 0ull;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 17, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				u64 total_6 = 0ull;
-				u64 result_38 = suri_warp_scan_u64(value_1, &total_6);
-				u64 result_39 = total_6;
-				if (live_2) {
-					u64 before_2 = start_1 + result_38;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 18, slot_3, private_len_1);
-					i64 i_15 = ADD(i64, first_1, i_14);
-					CHECK(((u64)i_15) < ((u64)args.starts_.len), 19, i_15, args.starts_.len);
-					args.starts_.data[i_15] = (i32)before_2;
-				}
-				start_1 = start_1 + result_39;
+		u64 earlier_1 = *shared_1;
+		u64 start_1 = earlier_1 + result_25;
+		{
+			i64 result_48 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_49 = MUL(i64, MUL(i64, result_48, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_50 = result_49 < result_21;
+			if (!result_50) {
+				goto done_6;
 			}
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_54; slot_5++) {
+				i64 i_13 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
+				u64 total_4 = 0ull;
+				u64 result_55 = suri_warp_scan_u64(private_1[slot_5], &total_4);
+				u64 result_56 = total_4;
+				b8 result_57 = i_13 < result_21;
+				if (result_57) {
+					u64 before_2 = start_1 + result_55;
+					CHECK(((u64)i_13) < ((u64)result_6), 15, i_13, result_6);
+					x_data_3[i_13] = (i32)before_2;
+				}
+				start_1 = start_1 + result_56;
+			}
+		} done_6:;
+		i64 result_58 = SUB(i64, ADD(i64, args.lengths_.len, 2048ll), 1ll) / 2048ll;
+		i64 result_59 = suri_max_i64(result_58, 1ll);
+		b8 truth_1 = result_3 == SUB(i64, result_59, 1ll);
+		if (truth_1) {
+			b8 result_60 = suri_thread == 0ll;
+			truth_1 = result_60;
+		}
+		b8 result_61 = truth_1;
+		u64 result_62 = earlier_1 + result_26;
+		if (result_61) {
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = -1;
+			i64 result_63 = 0ll;
+			{
+				if (args.count_.len == 0ll) {
+					result_63 = args.want_;
+					goto done_7;
+				}
+				CHECK(0ull < ((u64)args.count_.len), 17, 0ll, args.count_.len);
+				i64 live_1 = (i64)(*args.count_.data);
+				if ((live_1 < 0ll) || (args.want_ < live_1)) {
+					FAULT(18, live_1, args.want_);
+				}
+				result_63 = live_1;
+				goto done_7;
+			} done_7:;
+			i64 result_64 = result_63;
+			if (!(((i64)result_62) == result_64)) {
+				i64 total_5 = (i64)result_62;
+				if (2147483648ll <= total_5) {
+					total_5 = 0ll;
+					for (i64 i_14 = 0ll; i_14 < args.lengths_.len; i_14++) {
+						i32 length_1 = args.lengths_.data[i_14];
+						if ((length_1 < 0) && args.ofFeatures_) {
+							FAULT(19, i_14, (i64)length_1);
+						} else {
+							if (length_1 < 0) {
+								FAULT(20, i_14, (i64)length_1);
+							}
+						}
+						total_5 = ADD(i64, total_5, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, total_5)));
+					}
+				}
+				if (args.ofFeatures_) {
+					FAULT(21, total_5, result_64);
+				}
+				FAULT(22, total_5, result_64);
+			}
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 23, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = (i32)result_62;
 		}
 	}
 }
@@ -2780,244 +3291,312 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u64 shared_1[1ll];
+	SURI_ALIGNED i64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0ll;
+	}
 	i64 result_1 = SUB(i64, ADD(i64, args.lengths_.len, 2048ll), 1ll) / 2048ll;
 	i64 result_2 = suri_max_i64(result_1, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_2; k_1 += suri_blocks) {
 		i64 result_3 = suri_ticket(result_2);
-		i64 first_1 = MUL(i64, result_3, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, args.lengths_.len, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_4 = suri_thread >> 5ull;
-		i64 result_5 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_4, rounds_1), 32ll), result_5);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.lengths_.len), 0, i_3, args.lengths_.len);
-				u64 result_6 = suri_min_u64((u64)args.lengths_.data[i_3], 2147483648ull);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
-				private_1[slot_1] = result_6;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_3, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.lengths_.len, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.lengths_.len), 0, result_5, args.lengths_.len);
+		ptr_i64 x_data_1 = args.lengths_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 26, result_11, result_6);
+				ptr_i64 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 27, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_3];
+				}
+				goto done_1;
 			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i64 item_1 = 0ll;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+					item_1 = x_data_1[i_4];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_1:;
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_19 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
 		}
+		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
+		ptr_i32 x_data_3 = args.starts_.data + result_5;
+		i64 x_cap_3 = SUB(i64, args.starts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_3), 6, result_6, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_3, 2048ll);
+		i64 result_20 = (i64)((u32)n_2);
+		first_3 = result_20;
+		i64 result_21 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.lengths_.len, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_2), 32ll), result_8);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
-		u64 result_9 = suri_block_scan_u64(sum_1, &total_2);
-		u64 result_10 = total_2;
-		before_1 = result_9;
-		total_1 = result_10;
-		u64 result_11 = suri_shuffle_u64(before_1, 0ll);
-		u64 result_12 = total_1;
-		i64 result_13 = suri_thread >> 5ull;
-		if (result_13 == 0ll) {
+		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
+		u64 result_24 = total_2;
+		before_1 = result_23;
+		total_1 = result_24;
+		u64 result_25 = suri_shuffle_u64(before_1, 0ll);
+		u64 result_26 = total_1;
+		i64 result_27 = suri_thread >> 5ull;
+		if (result_27 == 0ll) {
 			{
-				i64 result_14 = suri_thread & 31ll;
-				b8 result_15 = result_14 == 0ll;
-				if (!result_15) {
-					goto done_1;
+				i64 result_28 = suri_thread & 31ll;
+				b8 result_29 = result_28 == 0ll;
+				if (!result_29) {
+					goto done_2;
 				}
 				i64 i_5 = MUL(i64, 2ll, result_3);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 3, i_5, args.posts_.len);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 8, i_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_5;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_12));
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_26));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_6 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-				CHECK(((u64)i_6) < ((u64)args.posts_.len), 4, i_6, args.posts_.len);
+				CHECK(((u64)i_6) < ((u64)args.posts_.len), 9, i_6, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_6;
-				u64 v_2 = 4294967296ull | (result_12 >> 32ull);
+				u64 v_2 = 4294967296ull | (result_26 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} done_1:;
+			} done_2:;
 			u64 total_3 = 0ull;
 			i64 window_1 = result_3;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_2;
+						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_16 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_16);
-					u64 result_17 = 0ull;
-					b8 result_18 = (b8)0;
+					i64 result_30 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_30);
+					u64 result_31 = 0ull;
+					b8 result_32 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_17 = 0ull;
-							result_18 = (b8)1;
-							goto done_3;
+							result_31 = 0ull;
+							result_32 = (b8)1;
+							goto done_4;
 						}
 						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 5, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 10, i_7, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_7;
-						u64 result_19;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_19)) return;
+						u64 result_33;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_33)) return;
 						i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_8) < ((u64)args.posts_.len), 6, i_8, args.posts_.len);
+						CHECK(((u64)i_8) < ((u64)args.posts_.len), 11, i_8, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_8;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_20)) return;
-						u64 low_1 = result_19;
-						u64 high_1 = result_20;
+						u64 result_34;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_34)) return;
+						u64 low_1 = result_33;
+						u64 high_1 = result_34;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_9 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_9) < ((u64)args.posts_.len), 7, i_9, args.posts_.len);
+							CHECK(((u64)i_9) < ((u64)args.posts_.len), 12, i_9, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_9;
-							u64 result_21;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_21)) return;
-							low_1 = result_21;
+							u64 result_35;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_35)) return;
+							low_1 = result_35;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_10 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
+								CHECK(((u64)i_10) < ((u64)args.posts_.len), 13, i_10, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_10;
-								u64 result_22;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_22)) return;
-								high_1 = result_22;
+								u64 result_36;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_36)) return;
+								high_1 = result_36;
 							}
 						}
-						u64 result_23 = (high_1 << 32ull) | ((u64)((u32)low_1));
-						b8 result_24 = 8589934592ull <= low_1;
-						result_17 = result_23;
-						result_18 = result_24;
-						goto done_3;
-					} done_3:;
-					u64 result_25 = result_17;
-					b8 result_26 = result_18;
-					u64 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_37 = (high_1 << 32ull) | ((u64)((u32)low_1));
+						b8 result_38 = 8589934592ull <= low_1;
+						result_31 = result_37;
+						result_32 = result_38;
+						goto done_4;
+					} done_4:;
+					u64 result_39 = result_31;
+					b8 result_40 = result_32;
+					u64 sum_2 = result_39;
+					u64 result_41 = suri_ballot_b8(result_40);
+					running_1 = result_41;
+					i64 result_42 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_42)) {
 						sum_2 = 0ull;
 					}
-					u64 result_29 = suri_warp_sum_u64(sum_2);
-					total_3 = total_3 + result_29;
+					u64 result_43 = suri_warp_sum_u64(sum_2);
+					total_3 = total_3 + result_43;
 				}
-			} done_2:;
-			u64 result_30 = total_3;
-			u64 sum_3 = result_30 + result_12;
+			} done_3:;
+			u64 result_44 = total_3;
+			u64 sum_3 = result_44 + result_26;
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_4;
+				i64 result_45 = suri_thread & 31ll;
+				b8 result_46 = result_45 == 0ll;
+				if (!result_46) {
+					goto done_5;
 				}
 				i64 i_11 = MUL(i64, 2ll, result_3);
-				CHECK(((u64)i_11) < ((u64)args.posts_.len), 3, i_11, args.posts_.len);
+				CHECK(((u64)i_11) < ((u64)args.posts_.len), 8, i_11, args.posts_.len);
 				ptr_u64 p_7 = args.posts_.data + i_11;
 				u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 				suri_atomic_store_u64(p_7, v_3);
 				i64 i_12 = ADD(i64, MUL(i64, 2ll, result_3), 1ll);
-				CHECK(((u64)i_12) < ((u64)args.posts_.len), 4, i_12, args.posts_.len);
+				CHECK(((u64)i_12) < ((u64)args.posts_.len), 9, i_12, args.posts_.len);
 				ptr_u64 p_8 = args.posts_.data + i_12;
 				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 				suri_atomic_store_u64(p_8, v_4);
-			} done_4:;
-			b8 result_33 = suri_thread == 0ll;
-			if (result_33) {
-				*shared_1 = result_30;
-				if (result_3 == SUB(i64, result_2, 1ll)) {
-					u64 total_4 = result_30 + result_12;
-					CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 9, args.lengths_.len, args.starts_.len);
-					args.starts_.data[args.lengths_.len] = -1;
-					i64 result_34 = 0ll;
-					{
-						if (args.count_.len == 0ll) {
-							result_34 = args.want_;
-							goto done_5;
-						}
-						CHECK(0ull < ((u64)args.count_.len), 10, 0ll, args.count_.len);
-						i64 live_1 = (i64)(*args.count_.data);
-						if ((live_1 < 0ll) || (args.want_ < live_1)) {
-							FAULT(11, live_1, args.want_);
-						}
-						result_34 = live_1;
-						goto done_5;
-					} done_5:;
-					i64 result_35 = result_34;
-					if (!(((i64)total_4) == result_35)) {
-						i64 total_5 = (i64)total_4;
-						if (2147483648ll <= total_5) {
-							total_5 = 0ll;
-							for (i64 i_13 = 0ll; i_13 < args.lengths_.len; i_13++) {
-								i64 length_1 = args.lengths_.data[i_13];
-								if ((length_1 < 0ll) && args.ofFeatures_) {
-									FAULT(12, i_13, length_1);
-								} else {
-									if (length_1 < 0ll) {
-										FAULT(13, i_13, length_1);
-									}
-								}
-								total_5 = ADD(i64, total_5, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, total_5)));
-							}
-						}
-						if (args.ofFeatures_) {
-							FAULT(14, total_5, result_35);
-						}
-						FAULT(15, total_5, result_35);
-					}
-					CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
-					args.starts_.data[args.lengths_.len] = (i32)total_4;
-				}
+			} done_5:;
+			b8 result_47 = suri_thread == 0ll;
+			if (result_47) {
+				*shared_1 = result_44;
 			}
 		}
 		suri_sync();
-		u64 start_1 = (*shared_1) + result_11;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_36 = suri_thread >> 5ull;
-		i64 result_37 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_36, rounds_3), 32ll), result_37);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_14 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_14 < n_1) {
-				b8 live_2 = i_14 < size_1;
-				u64 value_1 = 0ull;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 17, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				u64 total_6 = 0ull;
-				u64 result_38 = suri_warp_scan_u64(value_1, &total_6);
-				u64 result_39 = total_6;
-				if (live_2) {
-					u64 before_2 = start_1 + result_38;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 18, slot_3, private_len_1);
-					i64 i_15 = ADD(i64, first_1, i_14);
-					CHECK(((u64)i_15) < ((u64)args.starts_.len), 19, i_15, args.starts_.len);
-					args.starts_.data[i_15] = (i32)before_2;
-				}
-				start_1 = start_1 + result_39;
+		u64 earlier_1 = *shared_1;
+		u64 start_1 = earlier_1 + result_25;
+		{
+			i64 result_48 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_49 = MUL(i64, MUL(i64, result_48, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_50 = result_49 < result_21;
+			if (!result_50) {
+				goto done_6;
 			}
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_54; slot_5++) {
+				i64 i_13 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
+				u64 total_4 = 0ull;
+				u64 result_55 = suri_warp_scan_u64(private_1[slot_5], &total_4);
+				u64 result_56 = total_4;
+				b8 result_57 = i_13 < result_21;
+				if (result_57) {
+					u64 before_2 = start_1 + result_55;
+					CHECK(((u64)i_13) < ((u64)result_6), 15, i_13, result_6);
+					x_data_3[i_13] = (i32)before_2;
+				}
+				start_1 = start_1 + result_56;
+			}
+		} done_6:;
+		i64 result_58 = SUB(i64, ADD(i64, args.lengths_.len, 2048ll), 1ll) / 2048ll;
+		i64 result_59 = suri_max_i64(result_58, 1ll);
+		b8 truth_1 = result_3 == SUB(i64, result_59, 1ll);
+		if (truth_1) {
+			b8 result_60 = suri_thread == 0ll;
+			truth_1 = result_60;
+		}
+		b8 result_61 = truth_1;
+		u64 result_62 = earlier_1 + result_26;
+		if (result_61) {
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 16, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = -1;
+			i64 result_63 = 0ll;
+			{
+				if (args.count_.len == 0ll) {
+					result_63 = args.want_;
+					goto done_7;
+				}
+				CHECK(0ull < ((u64)args.count_.len), 17, 0ll, args.count_.len);
+				i64 live_1 = (i64)(*args.count_.data);
+				if ((live_1 < 0ll) || (args.want_ < live_1)) {
+					FAULT(18, live_1, args.want_);
+				}
+				result_63 = live_1;
+				goto done_7;
+			} done_7:;
+			i64 result_64 = result_63;
+			if (!(((i64)result_62) == result_64)) {
+				i64 total_5 = (i64)result_62;
+				if (2147483648ll <= total_5) {
+					total_5 = 0ll;
+					for (i64 i_14 = 0ll; i_14 < args.lengths_.len; i_14++) {
+						i64 length_1 = args.lengths_.data[i_14];
+						if ((length_1 < 0ll) && args.ofFeatures_) {
+							FAULT(19, i_14, length_1);
+						} else {
+							if (length_1 < 0ll) {
+								FAULT(20, i_14, length_1);
+							}
+						}
+						total_5 = ADD(i64, total_5, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, total_5)));
+					}
+				}
+				if (args.ofFeatures_) {
+					FAULT(21, total_5, result_64);
+				}
+				FAULT(22, total_5, result_64);
+			}
+			CHECK(((u64)args.lengths_.len) < ((u64)args.starts_.len), 23, args.lengths_.len, args.starts_.len);
+			args.starts_.data[args.lengths_.len] = (i32)result_62;
 		}
 	}
 }
 
 // Kernel kernels.findEdges
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct88_61b5932e> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct88_7b517d54> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct88_61b5932e &args = suri_launch.args;
+	[[maybe_unused]] const struct88_7b517d54 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 rows_1 = SUB(i64, args.rowStarts_.len, 1ll);
 	CHECK(((u64)rows_1) < ((u64)args.rowStarts_.len), 0, rows_1, args.rowStarts_.len);
@@ -3033,7 +3612,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	b8 refused_1 = truth_1;
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); k_1 < args.edges_.len; k_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		struct12_7470febd e_1 = ZERO(struct12_7470febd);
+		struct12_39d86bfb e_1 = ZERO(struct12_39d86bfb);
 		if (!refused_1) {
 			i64 last_1 = 0ll;
 			i64 end_1 = args.features_;
@@ -3136,7 +3715,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} done_5:;
 			i64 result_30 = last_2;
 			row_1 = ADD(i64, row_1, result_30);
-			e_1 = MAKE(struct12_7470febd, (i32)result_13, (i32)row_1, (i32)SUB(i64, step_1, row_1));
+			e_1 = MAKE(struct12_39d86bfb, (u32)result_13, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 		}
 		i64 result_31 = suri_thread & 31ll;
 		b8 result_32 = result_31 == 0ll;
@@ -3147,14 +3726,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.scatterIDs[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct416_be32540a> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_3ae2cfa6> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct416_be32540a &args = suri_launch.args;
+	[[maybe_unused]] const struct328_3ae2cfa6 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -3165,486 +3746,478 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.Offsets_.len) && (((((u64)MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))))) {
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_2 = (i64)((u32)n_1);
+			i64 i_3 = MUL(i64, bucket_1, result_2);
+			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		}
+	}
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		{
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
+			i64 i_4 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+			i64 result_feature_1 = (i64)from_1.feature_;
+			i64 result_firstRow_1 = (i64)from_1.row_;
+			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
+			i64 result_firstID_1 = (i64)from_1.id_;
+			b8 truth_1 = result_rows_1 == 0ll;
+			if (!truth_1) {
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+			}
+			if (truth_1) {
 				goto done_1;
 			}
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, next_1, result_1);
-			u32 loaded_1 = args.p_.Starts_.data[i_3];
-			i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_4 = MUL(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), result_2);
-			u32 loaded_2 = args.p_.Starts_.data[i_4];
-			i64 result_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_5 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), result_3);
-			u32 loaded_3 = args.p_.Starts_.data[i_5];
-			i64 result_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_6 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), result_4);
-			u32 loaded_4 = args.p_.Starts_.data[i_6];
-			args.out_.Offsets_.data[next_1] = (i32)loaded_1;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = (i32)loaded_2;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = (i32)loaded_3;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = (i32)loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 bucket_1 = next_1; bucket_1 < args.out_.Offsets_.len; bucket_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 result_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 i_7 = MUL(i64, bucket_1, result_5);
-		CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-		args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_7];
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+			i64 result_6 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			u32 earlier_1 = args.p_.Open_.data[i_5];
+			if (ADD(i64, began_1, 1ll) < row_1) {
+				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_7 = (i64)((u32)n_3);
+				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_8 = (i64)((u32)n_4);
+				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+			}
+			if (0u < earlier_1) {
+				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+				i64 result_9 = (i64)((u32)n_5);
+				i64 result_10 = (i64)((u32)bucket_2);
+				i64 i_8 = MUL(i64, result_10, result_9);
+				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				ptr_i32 x_data_1 = args.lengths_.data + i_8;
+				i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+				CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+				CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+				x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+			}
+		} done_1:;
 	}
-	i64 result_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_8 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_8) < ((u64)args.p_.Edges_.len), 3, i_8, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_8];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_1), 32ll), result_8);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_9 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_9 < result_ids_1) {
-				i64 i_10 = ADD(i64, result_firstID_1, i_9);
-				CHECK(((u64)i_10) < ((u64)args.ids_.len), 4, i_10, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_10];
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	for (i64 k_2 = suri_block; k_2 < result_11; k_2 += suri_blocks) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_2.feature_;
+		i64 result_firstID_2 = (i64)from_2.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_14 = ADD(i64, result_13, strip_1) <= result_ids_1;
+			if (result_14) {
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_16 = MUL(i64, MUL(i64, result_15, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_16) <= ((u64)result_ids_1), 52, result_16, result_ids_1);
+				ptr_u32 x_data_3 = x_data_2 + result_16;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_3), 53, strip_1, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_11 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_11 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_21 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_20, result_21);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
+		} done_2:;
+		i64 result_24 = (i64)args.p_.Buckets_;
+		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_3);
+			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_26 = (i64)((u32)n_7);
+			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
+			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
+			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_11 = suri_thread >> 5ull;
-			i64 result_12 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_11, rounds_3), 32ll), result_12);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_12 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_12 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					u32 x_1 = private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_13 = quotient_1;
-					u32 result_14 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_14;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						local_1 = private_1[slot_3];
-					}
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_13;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_27 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
+		}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_28 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_1;
+				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = result_31;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_4), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_17 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_2 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_27 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_2 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_28;
-							}
-							u64 result_29 = bucket_2;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
-							goto done_2;
-						} done_2:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						u32 bucket_3 = (u32)result_31;
-						u32 local_3 = (u32)result_32;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
-							local_3 = private_1[slot_4];
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_32 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = (u64)private_1[slot_5];
+					u64 bucket_4 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_36;
+							u64 result_37 = quotient_2;
+							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
+							goto done_3;
 						}
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
+						u64 quotient_3 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_3 = result_40;
+						u64 result_41 = quotient_3;
+						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
+						local_1 = result_41;
+						bucket_4 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_4;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_4 = result_44;
+						}
+						u64 result_45 = bucket_4;
+						u64 result_46 = local_1;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_2 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_33 = suri_thread >> 5ull;
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_33, rounds_5), 32ll), result_34);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_14 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u32 id_2 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_4 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_37 = suri_mul_high(x_3, route_1.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_3 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_4 = result_38;
-								u64 result_39 = quotient_4;
-								u64 result_40 = x_3 - (quotient_4 * route_1.blocks_.value_);
-								local_4 = result_39;
-								bucket_4 = result_40;
-								if (!route_1.scaled_) {
-									u64 result_41 = bucket_4;
-									u64 result_42 = local_4;
-									result_35 = result_41;
-									result_36 = result_42;
-									goto done_3;
-								}
-								u64 x_4 = (u64)((u32)(bucket_4 * route_1.limit_));
-								u64 result_43 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_4 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_44;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_4;
-									}
-									i64 i_15 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_15) < ((u64)args.p_.Buckets_), 17, i_15, args.p_.Buckets_);
-									if (x_data_1[i_15] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_4:;
+				i64 result_49 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_49) <= ((u64)x_cap_4), 29, result_49, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
+					u32 id_2 = private_1[slot_6];
+					u64 bucket_5 = 0ull;
+					u64 result_51 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_52 = 0ull;
+					{
+						u64 point_1 = (u64)id_2;
+						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_54;
+							u64 result_55 = quotient_4;
+							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_55;
+							bucket_5 = result_56;
 							if (!route_1.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_4 = point_1 - x_data_1[last_1];
+								u64 result_57 = bucket_5;
+								u64 result_58 = local_3;
+								result_51 = result_57;
+								result_52 = result_58;
+								goto done_4;
 							}
-							u64 result_45 = (u64)last_1;
-							u64 result_46 = local_4;
-							result_35 = result_45;
-							result_36 = result_46;
-							goto done_3;
-						} done_3:;
-						u64 result_47 = result_35;
-						u64 result_48 = result_36;
-						u32 bucket_5 = (u32)result_47;
-						u32 local_5 = (u32)result_48;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
-							local_5 = private_1[slot_5];
+							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_60;
 						}
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 11, slot_5, private_len_1);
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						ptr_u32 p_5 = private_1 + slot_5;
-						u32 value_3 = local_5;
-						ptr_u32 p_6 = private_2 + slot_5;
-						*p_5 = value_3;
-						*p_6 = bucket_5;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_49;
+						{
+							for (;;) {
+								if (!(1u < n_8)) {
+									goto done_5;
+								}
+								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
+								if (x_data_4[i_13] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
+								}
+								n_8 = n_8 - (n_8 / 2u);
+							}
+						} done_5:;
+						if (!route_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
+							local_3 = point_1 - x_data_4[i_14];
+						}
+						u64 result_61 = (u64)last_1;
+						u64 result_62 = local_3;
+						result_51 = result_61;
+						result_52 = result_62;
+						goto done_4;
+					} done_4:;
+					u64 result_63 = result_51;
+					u64 result_64 = result_52;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_63;
+					u32 local_4 = (u32)result_64;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-			i64 result_49 = suri_thread >> 5ull;
-			i64 result_50 = suri_thread & 31ll;
-			i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_6), 32ll), result_50);
-			for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-				i64 i_16 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-				if (i_16 < result_ids_1) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					i64 i_17 = ADD(i64, result_firstID_1, i_16);
-					CHECK(((u64)i_17) < ((u64)args.out_.Buckets_.len), 20, i_17, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_17] = private_2[slot_6];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_5 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_67 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_66, result_67);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_2 = suri_thread; k_2 < args.counters_; k_2 += suri_threads) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
+			shared_1[k_3] = 0u;
 		}
 		suri_sync();
-		i64 result_51 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_52 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_52) != 0ull, 22, (i64)result_52, 0ll);
-		i64 i_18 = MUL(i64, (i64)suri_div_u32((u32)result_51, result_52), args.p_.Buckets_);
-		CHECK(((u64)i_18) <= ((u64)args.counters_), 23, i_18, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_18;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_18);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_53 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_53; turn_1++) {
-			i64 result_54 = suri_thread >> 5ull;
-			CHECK(((u64)result_53) != 0ull, 25, (i64)result_53, 0ll);
-			if (suri_rem_u32((u32)result_54, result_53) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_7), 32ll), result_56);
-				for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-					i64 i_19 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-					if (i_19 < n_2) {
-						b8 live_1 = i_19 < result_ids_1;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						u64 result_57 = suri_match_u32(key_1);
-						u64 result_58 = suri_ballot_b8(live_1);
-						u32 lanes_1 = ((u32)result_57) & ((u32)result_58);
-						i64 result_59 = suri_thread & 31ll;
-						i64 result_60 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_59) - 1u));
-						i64 i_20 = (i64)key_1;
-						CHECK(((u64)i_20) < ((u64)args.p_.Buckets_), 26, i_20, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_20], (i32)result_60);
-						suri_sync_warp();
-						i64 result_61 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_61) == 1u) {
-							i64 i_21 = (i64)key_1;
-							CHECK(((u64)i_21) < ((u64)args.p_.Buckets_), 27, i_21, args.p_.Buckets_);
-							x_data_2[i_21] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 29, slot_7, private_len_2);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
+		i64 result_70 = suri_thread >> 5ull;
+		i64 i_16 = MUL(i64, suri_shr_i64(result_70, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_16) <= ((u64)shared_len_1), 35, i_16, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_16;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_71 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_71) - 1u;
+		u32 end_1 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_1; turn_1++) {
+			i64 result_72 = suri_thread >> 5ull;
+			b8 truth_2 = (((u32)result_72) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1;
+			if (truth_2) {
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_75 = result_74 < result_ids_1;
+				truth_2 = result_75;
+			}
+			b8 result_76 = truth_2;
+			if (result_76) {
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_77 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_77; slot_8++) {
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 39, slot_8, private_len_2);
+					u32 result_78 = private_2[slot_8];
+					u64 result_79 = suri_match_u32(result_78);
+					u32 result_80 = (u32)result_79;
+					i64 result_81 = suri_ones32(result_80 & lower_1);
+					i64 i_17 = (i64)result_78;
+					CHECK(((u64)i_17) < ((u64)result_1), 37, i_17, result_1);
+					u32 rank_1 = x_data_6[i_17] + ((u32)result_81);
+					suri_sync_warp();
+					i64 result_82 = suri_thread & 31ll;
+					if (suri_shr_u32(result_80, (u64)result_82) == 1u) {
+						i64 i_18 = (i64)result_78;
+						CHECK(((u64)i_18) < ((u64)result_1), 38, i_18, result_1);
+						x_data_6[i_18] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 40, slot_8, private_len_2);
+					private_2[slot_8] = result_78 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		for (i64 bucket_6 = suri_thread; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads) {
-			i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_22 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-			CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 30, i_22, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_22];
-			for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-				i64 i_23 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-				CHECK(((u64)i_23) < ((u64)args.counters_), 31, i_23, args.counters_);
-				ptr_i32 counter_1 = shared_1 + i_23;
-				i32 value_4 = place_1;
-				i32 value_5 = ADD(i32, place_1, *counter_1);
-				*counter_1 = value_4;
-				place_1 = value_5;
+		i64 result_83 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
+			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+				ptr_u32 counter_1 = shared_1 + i_19;
+				u32 value_3 = place_1;
+				u32 value_4 = place_1 + (*counter_1);
+				*counter_1 = value_3;
+				place_1 = value_4;
 			}
 		}
 		suri_sync();
-		i64 result_63 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_64 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_64) != 0ull, 22, (i64)result_64, 0ll);
-		i64 i_24 = MUL(i64, (i64)suri_div_u32((u32)result_63, result_64), args.p_.Buckets_);
-		CHECK(((u64)i_24) <= ((u64)args.counters_), 23, i_24, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_24;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_24);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_65 = suri_thread >> 5ull;
-		i64 result_66 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_65, rounds_8), 32ll), result_66);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_25 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_25 < result_ids_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 34, slot_8, private_len_2);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_26 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_26) < ((u64)args.p_.Buckets_), 32, i_26, args.p_.Buckets_);
-				i64 result_67 = (i64)(((u32)x_data_3[i_26]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 35, slot_8, private_len_1);
-				CHECK(((u64)result_67) < ((u64)args.out_.IDs_.len), 33, result_67, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 36, slot_8, private_len_2);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_67;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_67;
-				*p_7 = value_6;
-				*p_8 = value_7;
+		i64 result_85 = suri_thread >> 5ull;
+		i64 i_20 = MUL(i64, suri_shr_i64(result_85, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_20) <= ((u64)shared_len_1), 35, i_20, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_20;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 36, result_1, x_cap_7);
+		i64 result_86 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_86) <= ((u64)args.out_.IDs_.cap), 43, result_86, args.out_.IDs_.cap);
+		i64 result_87 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		i64 result_88 = MUL(i64, MUL(i64, result_87, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_89 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_88, result_89);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_90 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_9 = 0ll; slot_9 < result_90; slot_9++) {
+			i64 i_21 = ADD(i64, first_3, MUL(i64, slot_9, 32ll));
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 46, slot_9, private_len_2);
+			u32 tag_1 = private_2[slot_9];
+			i64 i_22 = (i64)(tag_1 & 65535u);
+			CHECK(((u64)i_22) < ((u64)result_1), 44, i_22, result_1);
+			u32 result_91 = x_data_7[i_22] + (tag_1 >> 16ull);
+			b8 result_92 = i_21 < result_ids_1;
+			if (result_92) {
+				CHECK(((u64)slot_9) < ((u64)private_len_1), 47, slot_9, private_len_1);
+				i64 i_23 = (i64)result_91;
+				CHECK(((u64)i_23) < ((u64)result_86), 45, i_23, result_86);
+				args.out_.IDs_.data[i_23] = private_1[slot_9];
 			}
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 48, slot_9, private_len_2);
+			private_2[slot_9] = result_91;
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_68 = suri_thread >> 5ull;
-			i64 result_69 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_68, rounds_9), 32ll), result_69);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_27 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_27 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 37, slot_9, private_len_2);
-					i64 i_28 = ADD(i64, result_firstID_1, i_27);
-					CHECK(((u64)i_28) < ((u64)args.out_.Permute_.len), 38, i_28, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_28] = private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 14, result_ids_1, x_cap_8);
+			i64 result_93 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_94 = MUL(i64, MUL(i64, result_93, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_95 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_94, result_95);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_96 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = private_2[slot_10];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-			i64 result_70 = suri_thread >> 5ull;
-			i64 result_71 = suri_thread & 31ll;
-			i64 first_10 = ADD(i64, MUL(i64, MUL(i64, result_70, rounds_10), 32ll), result_71);
-			for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-				i64 i_29 = ADD(i64, first_10, MUL(i64, slot_10, 32ll));
-				if (i_29 < result_ids_1) {
-					i64 i_30 = ADD(i64, result_firstID_1, i_29);
-					CHECK(((u64)i_30) < ((u64)args.p_.Positions_.len), 40, i_30, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 41, slot_10, private_len_2);
-					i64 i_31 = (i64)private_2[slot_10];
-					CHECK(((u64)i_31) < ((u64)args.out_.Positions_.len), 39, i_31, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_31] = (u32)args.p_.Positions_.data[i_30];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_11 = suri_div_i64(2048ll, suri_threads);
-			i64 result_72 = suri_thread >> 5ull;
-			i64 result_73 = suri_thread & 31ll;
-			i64 first_11 = ADD(i64, MUL(i64, MUL(i64, result_72, rounds_11), 32ll), result_73);
-			for (i64 slot_11 = 0ll; slot_11 < rounds_11; slot_11++) {
-				i64 i_32 = ADD(i64, first_11, MUL(i64, slot_11, 32ll));
-				if (i_32 < result_ids_1) {
-					i64 i_33 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, i_32), args.out_.Width_), d_1);
-					CHECK(((u64)i_33) < ((u64)args.weights_.len), 43, i_33, args.weights_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 44, slot_11, private_len_2);
-					i64 i_34 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_34) < ((u64)args.out_.Weights_.len), 42, i_34, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_34] = args.weights_.data[i_33];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_74 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_74 / 2048ll), 1ll);
-			for (i64 bucket_7 = suri_thread; bucket_7 < args.p_.Buckets_; bucket_7 += suri_threads) {
-				i64 i_35 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-				CHECK(((u64)i_35) < ((u64)args.p_.Open_.len), 47, i_35, args.p_.Open_.len);
-				i32 earlier_1 = args.p_.Open_.data[i_35];
-				if (ADD(i64, began_1, 1ll) < k_1) {
-					i64 result_75 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_76 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 i_36 = ADD(i64, MUL(i64, bucket_7, result_75), k_1);
-					CHECK(((u64)i_36) < ((u64)args.p_.Starts_.len), 48, i_36, args.p_.Starts_.len);
-					i64 i_37 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_76), began_1), 1ll);
-					CHECK(((u64)i_37) < ((u64)args.p_.Starts_.len), 49, i_37, args.p_.Starts_.len);
-					earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_36] - args.p_.Starts_.data[i_37]));
-				}
-				if (0 < earlier_1) {
-					i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-					i64 i_38 = MUL(i64, bucket_7, rows_1);
-					CHECK(((u64)i_38) <= ((u64)args.lengths_.len), 50, i_38, args.lengths_.len);
-					ptr_i32 x_data_4 = args.lengths_.data + i_38;
-					i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_38);
-					CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-					CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-					x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-				}
-			}
-		} done_5:;
 		suri_sync();
 	}
 }
 
 // Kernel kernels.scatterIDs[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct416_57668ecc> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_cab8f216> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct416_57668ecc &args = suri_launch.args;
+	[[maybe_unused]] const struct328_cab8f216 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -3655,486 +4228,478 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.Offsets_.len) && (((((u64)MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))))) {
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_2 = (i64)((u32)n_1);
+			i64 i_3 = MUL(i64, bucket_1, result_2);
+			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		}
+	}
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		{
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
+			i64 i_4 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+			i64 result_feature_1 = (i64)from_1.feature_;
+			i64 result_firstRow_1 = (i64)from_1.row_;
+			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
+			i64 result_firstID_1 = (i64)from_1.id_;
+			b8 truth_1 = result_rows_1 == 0ll;
+			if (!truth_1) {
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+			}
+			if (truth_1) {
 				goto done_1;
 			}
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, next_1, result_1);
-			u32 loaded_1 = args.p_.Starts_.data[i_3];
-			i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_4 = MUL(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), result_2);
-			u32 loaded_2 = args.p_.Starts_.data[i_4];
-			i64 result_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_5 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), result_3);
-			u32 loaded_3 = args.p_.Starts_.data[i_5];
-			i64 result_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_6 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), result_4);
-			u32 loaded_4 = args.p_.Starts_.data[i_6];
-			args.out_.Offsets_.data[next_1] = (i32)loaded_1;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = (i32)loaded_2;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = (i32)loaded_3;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = (i32)loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 bucket_1 = next_1; bucket_1 < args.out_.Offsets_.len; bucket_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 result_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 i_7 = MUL(i64, bucket_1, result_5);
-		CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-		args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_7];
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+			i64 result_6 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			u32 earlier_1 = args.p_.Open_.data[i_5];
+			if (ADD(i64, began_1, 1ll) < row_1) {
+				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_7 = (i64)((u32)n_3);
+				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_8 = (i64)((u32)n_4);
+				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+			}
+			if (0u < earlier_1) {
+				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+				i64 result_9 = (i64)((u32)n_5);
+				i64 result_10 = (i64)((u32)bucket_2);
+				i64 i_8 = MUL(i64, result_10, result_9);
+				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				ptr_i64 x_data_1 = args.lengths_.data + i_8;
+				i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+				CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+				CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+				x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+			}
+		} done_1:;
 	}
-	i64 result_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_8 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_8) < ((u64)args.p_.Edges_.len), 3, i_8, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_8];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_1), 32ll), result_8);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_9 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_9 < result_ids_1) {
-				i64 i_10 = ADD(i64, result_firstID_1, i_9);
-				CHECK(((u64)i_10) < ((u64)args.ids_.len), 4, i_10, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_10];
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	for (i64 k_2 = suri_block; k_2 < result_11; k_2 += suri_blocks) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_2.feature_;
+		i64 result_firstID_2 = (i64)from_2.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_14 = ADD(i64, result_13, strip_1) <= result_ids_1;
+			if (result_14) {
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_16 = MUL(i64, MUL(i64, result_15, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_16) <= ((u64)result_ids_1), 52, result_16, result_ids_1);
+				ptr_u32 x_data_3 = x_data_2 + result_16;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_3), 53, strip_1, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_11 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_11 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (((u64)private_1[slot_2]) | ((route_1.smallLimit_ - 1ull) - ((u64)private_1[slot_2])));
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_21 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_20, result_21);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
+		} done_2:;
+		i64 result_24 = (i64)args.p_.Buckets_;
+		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_3);
+			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_26 = (i64)((u32)n_7);
+			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
+			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
+			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_11 = suri_thread >> 5ull;
-			i64 result_12 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_11, rounds_3), 32ll), result_12);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_12 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_12 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					u32 x_1 = private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_13 = quotient_1;
-					u32 result_14 = x_1 - (quotient_1 * route_1.small_.value_);
-					u32 local_1 = result_14;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						local_1 = private_1[slot_3];
-					}
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					ptr_u32 p_1 = private_1 + slot_3;
-					u32 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_13;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u32 all_1 = 0u;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_27 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
+		}
+		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_28 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_1;
+				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = result_31;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_4), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = (u64)private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_17 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_2 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_27 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_2 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_28;
-							}
-							u64 result_29 = bucket_2;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
-							goto done_2;
-						} done_2:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						u32 bucket_3 = (u32)result_31;
-						u32 local_3 = (u32)result_32;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
-							local_3 = private_1[slot_4];
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_32 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = (u64)private_1[slot_5];
+					u64 bucket_4 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_36;
+							u64 result_37 = quotient_2;
+							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
+							goto done_3;
 						}
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						ptr_u32 p_3 = private_1 + slot_4;
-						u32 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
+						u64 quotient_3 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_3 = result_40;
+						u64 result_41 = quotient_3;
+						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
+						local_1 = result_41;
+						bucket_4 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_4;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_4 = result_44;
+						}
+						u64 result_45 = bucket_4;
+						u64 result_46 = local_1;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_2 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_33 = suri_thread >> 5ull;
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_33, rounds_5), 32ll), result_34);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_14 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u32 id_2 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_4 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_37 = suri_mul_high(x_3, route_1.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_3 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_4 = result_38;
-								u64 result_39 = quotient_4;
-								u64 result_40 = x_3 - (quotient_4 * route_1.blocks_.value_);
-								local_4 = result_39;
-								bucket_4 = result_40;
-								if (!route_1.scaled_) {
-									u64 result_41 = bucket_4;
-									u64 result_42 = local_4;
-									result_35 = result_41;
-									result_36 = result_42;
-									goto done_3;
-								}
-								u64 x_4 = (u64)((u32)(bucket_4 * route_1.limit_));
-								u64 result_43 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_4 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_44;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_4;
-									}
-									i64 i_15 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_15) < ((u64)args.p_.Buckets_), 17, i_15, args.p_.Buckets_);
-									if (x_data_1[i_15] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_4:;
+				i64 result_49 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_49) <= ((u64)x_cap_4), 29, result_49, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
+					u32 id_2 = private_1[slot_6];
+					u64 bucket_5 = 0ull;
+					u64 result_51 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_52 = 0ull;
+					{
+						u64 point_1 = (u64)id_2;
+						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_54;
+							u64 result_55 = quotient_4;
+							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_55;
+							bucket_5 = result_56;
 							if (!route_1.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_4 = point_1 - x_data_1[last_1];
+								u64 result_57 = bucket_5;
+								u64 result_58 = local_3;
+								result_51 = result_57;
+								result_52 = result_58;
+								goto done_4;
 							}
-							u64 result_45 = (u64)last_1;
-							u64 result_46 = local_4;
-							result_35 = result_45;
-							result_36 = result_46;
-							goto done_3;
-						} done_3:;
-						u64 result_47 = result_35;
-						u64 result_48 = result_36;
-						u32 bucket_5 = (u32)result_47;
-						u32 local_5 = (u32)result_48;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
-							local_5 = private_1[slot_5];
+							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_60;
 						}
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 11, slot_5, private_len_1);
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						ptr_u32 p_5 = private_1 + slot_5;
-						u32 value_3 = local_5;
-						ptr_u32 p_6 = private_2 + slot_5;
-						*p_5 = value_3;
-						*p_6 = bucket_5;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_49;
+						{
+							for (;;) {
+								if (!(1u < n_8)) {
+									goto done_5;
+								}
+								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
+								if (x_data_4[i_13] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
+								}
+								n_8 = n_8 - (n_8 / 2u);
+							}
+						} done_5:;
+						if (!route_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
+							local_3 = point_1 - x_data_4[i_14];
+						}
+						u64 result_61 = (u64)last_1;
+						u64 result_62 = local_3;
+						result_51 = result_61;
+						result_52 = result_62;
+						goto done_4;
+					} done_4:;
+					u64 result_63 = result_51;
+					u64 result_64 = result_52;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_63;
+					u32 local_4 = (u32)result_64;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-			i64 result_49 = suri_thread >> 5ull;
-			i64 result_50 = suri_thread & 31ll;
-			i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_6), 32ll), result_50);
-			for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-				i64 i_16 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-				if (i_16 < result_ids_1) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					i64 i_17 = ADD(i64, result_firstID_1, i_16);
-					CHECK(((u64)i_17) < ((u64)args.out_.Buckets_.len), 20, i_17, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_17] = private_2[slot_6];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_5 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_67 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_66, result_67);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_2 = suri_thread; k_2 < args.counters_; k_2 += suri_threads) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
+			shared_1[k_3] = 0u;
 		}
 		suri_sync();
-		i64 result_51 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_52 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_52) != 0ull, 22, (i64)result_52, 0ll);
-		i64 i_18 = MUL(i64, (i64)suri_div_u32((u32)result_51, result_52), args.p_.Buckets_);
-		CHECK(((u64)i_18) <= ((u64)args.counters_), 23, i_18, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_18;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_18);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_53 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_53; turn_1++) {
-			i64 result_54 = suri_thread >> 5ull;
-			CHECK(((u64)result_53) != 0ull, 25, (i64)result_53, 0ll);
-			if (suri_rem_u32((u32)result_54, result_53) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_7), 32ll), result_56);
-				for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-					i64 i_19 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-					if (i_19 < n_2) {
-						b8 live_1 = i_19 < result_ids_1;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						u64 result_57 = suri_match_u32(key_1);
-						u64 result_58 = suri_ballot_b8(live_1);
-						u32 lanes_1 = ((u32)result_57) & ((u32)result_58);
-						i64 result_59 = suri_thread & 31ll;
-						i64 result_60 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_59) - 1u));
-						i64 i_20 = (i64)key_1;
-						CHECK(((u64)i_20) < ((u64)args.p_.Buckets_), 26, i_20, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_20], (i32)result_60);
-						suri_sync_warp();
-						i64 result_61 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_61) == 1u) {
-							i64 i_21 = (i64)key_1;
-							CHECK(((u64)i_21) < ((u64)args.p_.Buckets_), 27, i_21, args.p_.Buckets_);
-							x_data_2[i_21] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 29, slot_7, private_len_2);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
+		i64 result_70 = suri_thread >> 5ull;
+		i64 i_16 = MUL(i64, suri_shr_i64(result_70, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_16) <= ((u64)shared_len_1), 35, i_16, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_16;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_71 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_71) - 1u;
+		u32 end_1 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_1; turn_1++) {
+			i64 result_72 = suri_thread >> 5ull;
+			b8 truth_2 = (((u32)result_72) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1;
+			if (truth_2) {
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_75 = result_74 < result_ids_1;
+				truth_2 = result_75;
+			}
+			b8 result_76 = truth_2;
+			if (result_76) {
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_77 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_77; slot_8++) {
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 39, slot_8, private_len_2);
+					u32 result_78 = private_2[slot_8];
+					u64 result_79 = suri_match_u32(result_78);
+					u32 result_80 = (u32)result_79;
+					i64 result_81 = suri_ones32(result_80 & lower_1);
+					i64 i_17 = (i64)result_78;
+					CHECK(((u64)i_17) < ((u64)result_1), 37, i_17, result_1);
+					u32 rank_1 = x_data_6[i_17] + ((u32)result_81);
+					suri_sync_warp();
+					i64 result_82 = suri_thread & 31ll;
+					if (suri_shr_u32(result_80, (u64)result_82) == 1u) {
+						i64 i_18 = (i64)result_78;
+						CHECK(((u64)i_18) < ((u64)result_1), 38, i_18, result_1);
+						x_data_6[i_18] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 40, slot_8, private_len_2);
+					private_2[slot_8] = result_78 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		for (i64 bucket_6 = suri_thread; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads) {
-			i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_22 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-			CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 30, i_22, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_22];
-			for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-				i64 i_23 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-				CHECK(((u64)i_23) < ((u64)args.counters_), 31, i_23, args.counters_);
-				ptr_i32 counter_1 = shared_1 + i_23;
-				i32 value_4 = place_1;
-				i32 value_5 = ADD(i32, place_1, *counter_1);
-				*counter_1 = value_4;
-				place_1 = value_5;
+		i64 result_83 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
+			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+				ptr_u32 counter_1 = shared_1 + i_19;
+				u32 value_3 = place_1;
+				u32 value_4 = place_1 + (*counter_1);
+				*counter_1 = value_3;
+				place_1 = value_4;
 			}
 		}
 		suri_sync();
-		i64 result_63 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_64 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_64) != 0ull, 22, (i64)result_64, 0ll);
-		i64 i_24 = MUL(i64, (i64)suri_div_u32((u32)result_63, result_64), args.p_.Buckets_);
-		CHECK(((u64)i_24) <= ((u64)args.counters_), 23, i_24, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_24;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_24);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_65 = suri_thread >> 5ull;
-		i64 result_66 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_65, rounds_8), 32ll), result_66);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_25 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_25 < result_ids_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 34, slot_8, private_len_2);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_26 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_26) < ((u64)args.p_.Buckets_), 32, i_26, args.p_.Buckets_);
-				i64 result_67 = (i64)(((u32)x_data_3[i_26]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 35, slot_8, private_len_1);
-				CHECK(((u64)result_67) < ((u64)args.out_.IDs_.len), 33, result_67, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 36, slot_8, private_len_2);
-				ptr_u32 p_7 = args.out_.IDs_.data + result_67;
-				u32 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_67;
-				*p_7 = value_6;
-				*p_8 = value_7;
+		i64 result_85 = suri_thread >> 5ull;
+		i64 i_20 = MUL(i64, suri_shr_i64(result_85, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_20) <= ((u64)shared_len_1), 35, i_20, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_20;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 36, result_1, x_cap_7);
+		i64 result_86 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_86) <= ((u64)args.out_.IDs_.cap), 43, result_86, args.out_.IDs_.cap);
+		i64 result_87 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		i64 result_88 = MUL(i64, MUL(i64, result_87, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_89 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_88, result_89);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_90 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_9 = 0ll; slot_9 < result_90; slot_9++) {
+			i64 i_21 = ADD(i64, first_3, MUL(i64, slot_9, 32ll));
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 46, slot_9, private_len_2);
+			u32 tag_1 = private_2[slot_9];
+			i64 i_22 = (i64)(tag_1 & 65535u);
+			CHECK(((u64)i_22) < ((u64)result_1), 44, i_22, result_1);
+			u32 result_91 = x_data_7[i_22] + (tag_1 >> 16ull);
+			b8 result_92 = i_21 < result_ids_1;
+			if (result_92) {
+				CHECK(((u64)slot_9) < ((u64)private_len_1), 47, slot_9, private_len_1);
+				i64 i_23 = (i64)result_91;
+				CHECK(((u64)i_23) < ((u64)result_86), 45, i_23, result_86);
+				args.out_.IDs_.data[i_23] = private_1[slot_9];
 			}
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 48, slot_9, private_len_2);
+			private_2[slot_9] = result_91;
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_68 = suri_thread >> 5ull;
-			i64 result_69 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_68, rounds_9), 32ll), result_69);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_27 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_27 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 37, slot_9, private_len_2);
-					i64 i_28 = ADD(i64, result_firstID_1, i_27);
-					CHECK(((u64)i_28) < ((u64)args.out_.Permute_.len), 38, i_28, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_28] = private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 14, result_ids_1, x_cap_8);
+			i64 result_93 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_94 = MUL(i64, MUL(i64, result_93, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_95 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_94, result_95);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_96 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = private_2[slot_10];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-			i64 result_70 = suri_thread >> 5ull;
-			i64 result_71 = suri_thread & 31ll;
-			i64 first_10 = ADD(i64, MUL(i64, MUL(i64, result_70, rounds_10), 32ll), result_71);
-			for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-				i64 i_29 = ADD(i64, first_10, MUL(i64, slot_10, 32ll));
-				if (i_29 < result_ids_1) {
-					i64 i_30 = ADD(i64, result_firstID_1, i_29);
-					CHECK(((u64)i_30) < ((u64)args.p_.Positions_.len), 40, i_30, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 41, slot_10, private_len_2);
-					i64 i_31 = (i64)private_2[slot_10];
-					CHECK(((u64)i_31) < ((u64)args.out_.Positions_.len), 39, i_31, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_31] = (u32)args.p_.Positions_.data[i_30];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_11 = suri_div_i64(2048ll, suri_threads);
-			i64 result_72 = suri_thread >> 5ull;
-			i64 result_73 = suri_thread & 31ll;
-			i64 first_11 = ADD(i64, MUL(i64, MUL(i64, result_72, rounds_11), 32ll), result_73);
-			for (i64 slot_11 = 0ll; slot_11 < rounds_11; slot_11++) {
-				i64 i_32 = ADD(i64, first_11, MUL(i64, slot_11, 32ll));
-				if (i_32 < result_ids_1) {
-					i64 i_33 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, i_32), args.out_.Width_), d_1);
-					CHECK(((u64)i_33) < ((u64)args.weights_.len), 43, i_33, args.weights_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 44, slot_11, private_len_2);
-					i64 i_34 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_34) < ((u64)args.out_.Weights_.len), 42, i_34, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_34] = args.weights_.data[i_33];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_74 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_74 / 2048ll), 1ll);
-			for (i64 bucket_7 = suri_thread; bucket_7 < args.p_.Buckets_; bucket_7 += suri_threads) {
-				i64 i_35 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-				CHECK(((u64)i_35) < ((u64)args.p_.Open_.len), 47, i_35, args.p_.Open_.len);
-				i32 earlier_1 = args.p_.Open_.data[i_35];
-				if (ADD(i64, began_1, 1ll) < k_1) {
-					i64 result_75 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_76 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 i_36 = ADD(i64, MUL(i64, bucket_7, result_75), k_1);
-					CHECK(((u64)i_36) < ((u64)args.p_.Starts_.len), 48, i_36, args.p_.Starts_.len);
-					i64 i_37 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_76), began_1), 1ll);
-					CHECK(((u64)i_37) < ((u64)args.p_.Starts_.len), 49, i_37, args.p_.Starts_.len);
-					earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_36] - args.p_.Starts_.data[i_37]));
-				}
-				if (0 < earlier_1) {
-					i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-					i64 i_38 = MUL(i64, bucket_7, rows_1);
-					CHECK(((u64)i_38) <= ((u64)args.lengths_.len), 50, i_38, args.lengths_.len);
-					ptr_i64 x_data_4 = args.lengths_.data + i_38;
-					i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_38);
-					CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-					CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-					x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-				}
-			}
-		} done_5:;
 		suri_sync();
 	}
 }
 
 // Kernel kernels.scatterIDs[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct416_2ea6cbc7> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_cce405ee> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct416_2ea6cbc7 &args = suri_launch.args;
+	[[maybe_unused]] const struct328_cce405ee &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -4145,486 +4710,477 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.Offsets_.len) && (((((u64)MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))))) {
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_2 = (i64)((u32)n_1);
+			i64 i_3 = MUL(i64, bucket_1, result_2);
+			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		}
+	}
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		{
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
+			i64 i_4 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+			i64 result_feature_1 = (i64)from_1.feature_;
+			i64 result_firstRow_1 = (i64)from_1.row_;
+			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
+			i64 result_firstID_1 = (i64)from_1.id_;
+			b8 truth_1 = result_rows_1 == 0ll;
+			if (!truth_1) {
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+			}
+			if (truth_1) {
 				goto done_1;
 			}
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, next_1, result_1);
-			u32 loaded_1 = args.p_.Starts_.data[i_3];
-			i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_4 = MUL(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), result_2);
-			u32 loaded_2 = args.p_.Starts_.data[i_4];
-			i64 result_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_5 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), result_3);
-			u32 loaded_3 = args.p_.Starts_.data[i_5];
-			i64 result_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_6 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), result_4);
-			u32 loaded_4 = args.p_.Starts_.data[i_6];
-			args.out_.Offsets_.data[next_1] = (i32)loaded_1;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = (i32)loaded_2;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = (i32)loaded_3;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = (i32)loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 bucket_1 = next_1; bucket_1 < args.out_.Offsets_.len; bucket_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 result_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 i_7 = MUL(i64, bucket_1, result_5);
-		CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-		args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_7];
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+			i64 result_6 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			u32 earlier_1 = args.p_.Open_.data[i_5];
+			if (ADD(i64, began_1, 1ll) < row_1) {
+				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_7 = (i64)((u32)n_3);
+				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_8 = (i64)((u32)n_4);
+				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+			}
+			if (0u < earlier_1) {
+				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+				i64 result_9 = (i64)((u32)n_5);
+				i64 result_10 = (i64)((u32)bucket_2);
+				i64 i_8 = MUL(i64, result_10, result_9);
+				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				ptr_i32 x_data_1 = args.lengths_.data + i_8;
+				i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+				CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+				CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+				x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+			}
+		} done_1:;
 	}
-	i64 result_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_8 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_8) < ((u64)args.p_.Edges_.len), 3, i_8, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_8];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_1), 32ll), result_8);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_9 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_9 < result_ids_1) {
-				i64 i_10 = ADD(i64, result_firstID_1, i_9);
-				CHECK(((u64)i_10) < ((u64)args.ids_.len), 4, i_10, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_10];
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	for (i64 k_2 = suri_block; k_2 < result_11; k_2 += suri_blocks) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_2.feature_;
+		i64 result_firstID_2 = (i64)from_2.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_14 = ADD(i64, result_13, strip_1) <= result_ids_1;
+			if (result_14) {
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_16 = MUL(i64, MUL(i64, result_15, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_16) <= ((u64)result_ids_1), 52, result_16, result_ids_1);
+				ptr_u64 x_data_3 = x_data_2 + result_16;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_3), 53, strip_1, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_11 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_11 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_21 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_20, result_21);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
+		} done_2:;
+		i64 result_24 = (i64)args.p_.Buckets_;
+		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_3);
+			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_26 = (i64)((u32)n_7);
+			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
+			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
+			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_11 = suri_thread >> 5ull;
-			i64 result_12 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_11, rounds_3), 32ll), result_12);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_12 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_12 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					u32 x_1 = (u32)private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_13 = quotient_1;
-					u32 result_14 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_14;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						local_1 = private_1[slot_3];
-					}
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_13;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_27 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = (u32)private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
+		}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_28 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_1;
+				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				u64 local_1 = (u64)result_31;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = local_1;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_4), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_17 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_2 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_27 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_2 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_28;
-							}
-							u64 result_29 = bucket_2;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
-							goto done_2;
-						} done_2:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						u32 bucket_3 = (u32)result_31;
-						u64 local_3 = result_32;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
-							local_3 = private_1[slot_4];
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_32 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = private_1[slot_5];
+					u64 bucket_4 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_36;
+							u64 result_37 = quotient_2;
+							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
+							goto done_3;
 						}
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
+						u64 quotient_3 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_3 = result_40;
+						u64 result_41 = quotient_3;
+						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
+						local_2 = result_41;
+						bucket_4 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_4;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_4 = result_44;
+						}
+						u64 result_45 = bucket_4;
+						u64 result_46 = local_2;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_33 = suri_thread >> 5ull;
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_33, rounds_5), 32ll), result_34);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_14 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u64 id_2 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_4 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_37 = suri_mul_high(x_3, route_1.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_3 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_4 = result_38;
-								u64 result_39 = quotient_4;
-								u64 result_40 = x_3 - (quotient_4 * route_1.blocks_.value_);
-								local_4 = result_39;
-								bucket_4 = result_40;
-								if (!route_1.scaled_) {
-									u64 result_41 = bucket_4;
-									u64 result_42 = local_4;
-									result_35 = result_41;
-									result_36 = result_42;
-									goto done_3;
-								}
-								u64 x_4 = bucket_4 * route_1.limit_;
-								u64 result_43 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_4 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_44;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_4;
-									}
-									i64 i_15 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_15) < ((u64)args.p_.Buckets_), 17, i_15, args.p_.Buckets_);
-									if (x_data_1[i_15] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_4:;
+				i64 result_49 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_49) <= ((u64)x_cap_4), 29, result_49, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
+					u64 id_2 = private_1[slot_6];
+					u64 bucket_5 = 0ull;
+					u64 result_51 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_52 = 0ull;
+					{
+						u64 point_1 = id_2;
+						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_54;
+							u64 result_55 = quotient_4;
+							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_55;
+							bucket_5 = result_56;
 							if (!route_1.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_4 = point_1 - x_data_1[last_1];
+								u64 result_57 = bucket_5;
+								u64 result_58 = local_3;
+								result_51 = result_57;
+								result_52 = result_58;
+								goto done_4;
 							}
-							u64 result_45 = (u64)last_1;
-							u64 result_46 = local_4;
-							result_35 = result_45;
-							result_36 = result_46;
-							goto done_3;
-						} done_3:;
-						u64 result_47 = result_35;
-						u64 result_48 = result_36;
-						u32 bucket_5 = (u32)result_47;
-						u64 local_5 = result_48;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
-							local_5 = private_1[slot_5];
+							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_60;
 						}
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 11, slot_5, private_len_1);
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						ptr_u64 p_5 = private_1 + slot_5;
-						u64 value_3 = local_5;
-						ptr_u32 p_6 = private_2 + slot_5;
-						*p_5 = value_3;
-						*p_6 = bucket_5;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_49;
+						{
+							for (;;) {
+								if (!(1u < n_8)) {
+									goto done_5;
+								}
+								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
+								if (x_data_4[i_13] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
+								}
+								n_8 = n_8 - (n_8 / 2u);
+							}
+						} done_5:;
+						if (!route_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
+							local_3 = point_1 - x_data_4[i_14];
+						}
+						u64 result_61 = (u64)last_1;
+						u64 result_62 = local_3;
+						result_51 = result_61;
+						result_52 = result_62;
+						goto done_4;
+					} done_4:;
+					u64 result_63 = result_51;
+					u64 result_64 = result_52;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_63;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+						private_1[slot_6] = result_64;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-			i64 result_49 = suri_thread >> 5ull;
-			i64 result_50 = suri_thread & 31ll;
-			i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_6), 32ll), result_50);
-			for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-				i64 i_16 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-				if (i_16 < result_ids_1) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					i64 i_17 = ADD(i64, result_firstID_1, i_16);
-					CHECK(((u64)i_17) < ((u64)args.out_.Buckets_.len), 20, i_17, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_17] = (u64)private_2[slot_6];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_5 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_67 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_66, result_67);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = (u64)private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_2 = suri_thread; k_2 < args.counters_; k_2 += suri_threads) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
+			shared_1[k_3] = 0u;
 		}
 		suri_sync();
-		i64 result_51 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_52 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_52) != 0ull, 22, (i64)result_52, 0ll);
-		i64 i_18 = MUL(i64, (i64)suri_div_u32((u32)result_51, result_52), args.p_.Buckets_);
-		CHECK(((u64)i_18) <= ((u64)args.counters_), 23, i_18, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_18;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_18);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_53 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_53; turn_1++) {
-			i64 result_54 = suri_thread >> 5ull;
-			CHECK(((u64)result_53) != 0ull, 25, (i64)result_53, 0ll);
-			if (suri_rem_u32((u32)result_54, result_53) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_7), 32ll), result_56);
-				for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-					i64 i_19 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-					if (i_19 < n_2) {
-						b8 live_1 = i_19 < result_ids_1;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						u64 result_57 = suri_match_u32(key_1);
-						u64 result_58 = suri_ballot_b8(live_1);
-						u32 lanes_1 = ((u32)result_57) & ((u32)result_58);
-						i64 result_59 = suri_thread & 31ll;
-						i64 result_60 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_59) - 1u));
-						i64 i_20 = (i64)key_1;
-						CHECK(((u64)i_20) < ((u64)args.p_.Buckets_), 26, i_20, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_20], (i32)result_60);
-						suri_sync_warp();
-						i64 result_61 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_61) == 1u) {
-							i64 i_21 = (i64)key_1;
-							CHECK(((u64)i_21) < ((u64)args.p_.Buckets_), 27, i_21, args.p_.Buckets_);
-							x_data_2[i_21] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 29, slot_7, private_len_2);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
+		i64 result_70 = suri_thread >> 5ull;
+		i64 i_16 = MUL(i64, suri_shr_i64(result_70, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_16) <= ((u64)shared_len_1), 35, i_16, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_16;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_71 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_71) - 1u;
+		u32 end_1 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_1; turn_1++) {
+			i64 result_72 = suri_thread >> 5ull;
+			b8 truth_2 = (((u32)result_72) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1;
+			if (truth_2) {
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_75 = result_74 < result_ids_1;
+				truth_2 = result_75;
+			}
+			b8 result_76 = truth_2;
+			if (result_76) {
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_77 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_77; slot_8++) {
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 39, slot_8, private_len_2);
+					u32 result_78 = private_2[slot_8];
+					u64 result_79 = suri_match_u32(result_78);
+					u32 result_80 = (u32)result_79;
+					i64 result_81 = suri_ones32(result_80 & lower_1);
+					i64 i_17 = (i64)result_78;
+					CHECK(((u64)i_17) < ((u64)result_1), 37, i_17, result_1);
+					u32 rank_1 = x_data_6[i_17] + ((u32)result_81);
+					suri_sync_warp();
+					i64 result_82 = suri_thread & 31ll;
+					if (suri_shr_u32(result_80, (u64)result_82) == 1u) {
+						i64 i_18 = (i64)result_78;
+						CHECK(((u64)i_18) < ((u64)result_1), 38, i_18, result_1);
+						x_data_6[i_18] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 40, slot_8, private_len_2);
+					private_2[slot_8] = result_78 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		for (i64 bucket_6 = suri_thread; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads) {
-			i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_22 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-			CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 30, i_22, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_22];
-			for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-				i64 i_23 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-				CHECK(((u64)i_23) < ((u64)args.counters_), 31, i_23, args.counters_);
-				ptr_i32 counter_1 = shared_1 + i_23;
-				i32 value_4 = place_1;
-				i32 value_5 = ADD(i32, place_1, *counter_1);
-				*counter_1 = value_4;
-				place_1 = value_5;
+		i64 result_83 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
+			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+				ptr_u32 counter_1 = shared_1 + i_19;
+				u32 value_3 = place_1;
+				u32 value_4 = place_1 + (*counter_1);
+				*counter_1 = value_3;
+				place_1 = value_4;
 			}
 		}
 		suri_sync();
-		i64 result_63 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_64 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_64) != 0ull, 22, (i64)result_64, 0ll);
-		i64 i_24 = MUL(i64, (i64)suri_div_u32((u32)result_63, result_64), args.p_.Buckets_);
-		CHECK(((u64)i_24) <= ((u64)args.counters_), 23, i_24, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_24;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_24);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_65 = suri_thread >> 5ull;
-		i64 result_66 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_65, rounds_8), 32ll), result_66);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_25 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_25 < result_ids_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 34, slot_8, private_len_2);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_26 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_26) < ((u64)args.p_.Buckets_), 32, i_26, args.p_.Buckets_);
-				i64 result_67 = (i64)(((u32)x_data_3[i_26]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 35, slot_8, private_len_1);
-				CHECK(((u64)result_67) < ((u64)args.out_.IDs_.len), 33, result_67, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 36, slot_8, private_len_2);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_67;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_67;
-				*p_7 = value_6;
-				*p_8 = value_7;
+		i64 result_85 = suri_thread >> 5ull;
+		i64 i_20 = MUL(i64, suri_shr_i64(result_85, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_20) <= ((u64)shared_len_1), 35, i_20, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_20;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 36, result_1, x_cap_7);
+		i64 result_86 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_86) <= ((u64)args.out_.IDs_.cap), 43, result_86, args.out_.IDs_.cap);
+		i64 result_87 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		i64 result_88 = MUL(i64, MUL(i64, result_87, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_89 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_88, result_89);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_90 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_9 = 0ll; slot_9 < result_90; slot_9++) {
+			i64 i_21 = ADD(i64, first_3, MUL(i64, slot_9, 32ll));
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 46, slot_9, private_len_2);
+			u32 tag_1 = private_2[slot_9];
+			i64 i_22 = (i64)(tag_1 & 65535u);
+			CHECK(((u64)i_22) < ((u64)result_1), 44, i_22, result_1);
+			u32 result_91 = x_data_7[i_22] + (tag_1 >> 16ull);
+			b8 result_92 = i_21 < result_ids_1;
+			if (result_92) {
+				CHECK(((u64)slot_9) < ((u64)private_len_1), 47, slot_9, private_len_1);
+				i64 i_23 = (i64)result_91;
+				CHECK(((u64)i_23) < ((u64)result_86), 45, i_23, result_86);
+				args.out_.IDs_.data[i_23] = private_1[slot_9];
 			}
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 48, slot_9, private_len_2);
+			private_2[slot_9] = result_91;
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_68 = suri_thread >> 5ull;
-			i64 result_69 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_68, rounds_9), 32ll), result_69);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_27 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_27 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 37, slot_9, private_len_2);
-					i64 i_28 = ADD(i64, result_firstID_1, i_27);
-					CHECK(((u64)i_28) < ((u64)args.out_.Permute_.len), 38, i_28, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_28] = (u64)private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 14, result_ids_1, x_cap_8);
+			i64 result_93 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_94 = MUL(i64, MUL(i64, result_93, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_95 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_94, result_95);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_96 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = (u64)private_2[slot_10];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-			i64 result_70 = suri_thread >> 5ull;
-			i64 result_71 = suri_thread & 31ll;
-			i64 first_10 = ADD(i64, MUL(i64, MUL(i64, result_70, rounds_10), 32ll), result_71);
-			for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-				i64 i_29 = ADD(i64, first_10, MUL(i64, slot_10, 32ll));
-				if (i_29 < result_ids_1) {
-					i64 i_30 = ADD(i64, result_firstID_1, i_29);
-					CHECK(((u64)i_30) < ((u64)args.p_.Positions_.len), 40, i_30, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 41, slot_10, private_len_2);
-					i64 i_31 = (i64)private_2[slot_10];
-					CHECK(((u64)i_31) < ((u64)args.out_.Positions_.len), 39, i_31, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_31] = (u64)args.p_.Positions_.data[i_30];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_11 = suri_div_i64(2048ll, suri_threads);
-			i64 result_72 = suri_thread >> 5ull;
-			i64 result_73 = suri_thread & 31ll;
-			i64 first_11 = ADD(i64, MUL(i64, MUL(i64, result_72, rounds_11), 32ll), result_73);
-			for (i64 slot_11 = 0ll; slot_11 < rounds_11; slot_11++) {
-				i64 i_32 = ADD(i64, first_11, MUL(i64, slot_11, 32ll));
-				if (i_32 < result_ids_1) {
-					i64 i_33 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, i_32), args.out_.Width_), d_1);
-					CHECK(((u64)i_33) < ((u64)args.weights_.len), 43, i_33, args.weights_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 44, slot_11, private_len_2);
-					i64 i_34 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_34) < ((u64)args.out_.Weights_.len), 42, i_34, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_34] = args.weights_.data[i_33];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_74 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_74 / 2048ll), 1ll);
-			for (i64 bucket_7 = suri_thread; bucket_7 < args.p_.Buckets_; bucket_7 += suri_threads) {
-				i64 i_35 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-				CHECK(((u64)i_35) < ((u64)args.p_.Open_.len), 47, i_35, args.p_.Open_.len);
-				i32 earlier_1 = args.p_.Open_.data[i_35];
-				if (ADD(i64, began_1, 1ll) < k_1) {
-					i64 result_75 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_76 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 i_36 = ADD(i64, MUL(i64, bucket_7, result_75), k_1);
-					CHECK(((u64)i_36) < ((u64)args.p_.Starts_.len), 48, i_36, args.p_.Starts_.len);
-					i64 i_37 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_76), began_1), 1ll);
-					CHECK(((u64)i_37) < ((u64)args.p_.Starts_.len), 49, i_37, args.p_.Starts_.len);
-					earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_36] - args.p_.Starts_.data[i_37]));
-				}
-				if (0 < earlier_1) {
-					i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-					i64 i_38 = MUL(i64, bucket_7, rows_1);
-					CHECK(((u64)i_38) <= ((u64)args.lengths_.len), 50, i_38, args.lengths_.len);
-					ptr_i32 x_data_4 = args.lengths_.data + i_38;
-					i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_38);
-					CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-					CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-					x_data_4[result_firstRow_1] = ADD(i32, x_data_4[result_firstRow_1], earlier_1);
-				}
-			}
-		} done_5:;
 		suri_sync();
 	}
 }
 
 // Kernel kernels.scatterIDs[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct416_c7f21101> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_3cbe385e> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct416_c7f21101 &args = suri_launch.args;
+	[[maybe_unused]] const struct328_3cbe385e &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_1 = (i32 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -4635,475 +5191,578 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, args.counters_, 1073741824ll);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.Offsets_.len) && (((((u64)MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len)) && (((u64)MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Starts_.len))) && suri_steady(MUL(i64, next_1, SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.p_.Edges_.len, 1ll), MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))))) {
+	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.counters_;
+	i64 shared_cap_1 = (i64)args.counters_;
+	i64 result_1 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.turnBits_ & 7u;
+	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	if (suri_block == 0ll) {
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_2 = (i64)((u32)n_1);
+			i64 i_3 = MUL(i64, bucket_1, result_2);
+			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		}
+	}
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
+	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		{
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
+			i64 i_4 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+			i64 result_feature_1 = (i64)from_1.feature_;
+			i64 result_firstRow_1 = (i64)from_1.row_;
+			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
+			i64 result_firstID_1 = (i64)from_1.id_;
+			b8 truth_1 = result_rows_1 == 0ll;
+			if (!truth_1) {
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
+			}
+			if (truth_1) {
 				goto done_1;
 			}
-			i64 result_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_3 = MUL(i64, next_1, result_1);
-			u32 loaded_1 = args.p_.Starts_.data[i_3];
-			i64 result_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_4 = MUL(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), result_2);
-			u32 loaded_2 = args.p_.Starts_.data[i_4];
-			i64 result_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_5 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), result_3);
-			u32 loaded_3 = args.p_.Starts_.data[i_5];
-			i64 result_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_6 = MUL(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), result_4);
-			u32 loaded_4 = args.p_.Starts_.data[i_6];
-			args.out_.Offsets_.data[next_1] = (i32)loaded_1;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = (i32)loaded_2;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = (i32)loaded_3;
-			args.out_.Offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = (i32)loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 bucket_1 = next_1; bucket_1 < args.out_.Offsets_.len; bucket_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 result_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 i_7 = MUL(i64, bucket_1, result_5);
-		CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-		args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_7];
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
+			i64 result_6 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			u32 earlier_1 = args.p_.Open_.data[i_5];
+			if (ADD(i64, began_1, 1ll) < row_1) {
+				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_7 = (i64)((u32)n_3);
+				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_8 = (i64)((u32)n_4);
+				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
+				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+			}
+			if (0u < earlier_1) {
+				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+				i64 result_9 = (i64)((u32)n_5);
+				i64 result_10 = (i64)((u32)bucket_2);
+				i64 i_8 = MUL(i64, result_10, result_9);
+				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				ptr_i64 x_data_1 = args.lengths_.data + i_8;
+				i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
+				CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
+				CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
+				x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+			}
+		} done_1:;
 	}
-	i64 result_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 2, k_1, args.p_.Edges_.len);
-		i64 i_8 = ADD(i64, k_1, 1ll);
-		CHECK(((u64)i_8) < ((u64)args.p_.Edges_.len), 3, i_8, args.p_.Edges_.len);
-		struct12_7470febd from_1 = args.p_.Edges_.data[k_1];
-		struct12_7470febd to_1 = args.p_.Edges_.data[i_8];
-		i64 result_feature_1 = (i64)from_1.feature_;
-		i64 result_firstRow_1 = (i64)from_1.row_;
-		i64 result_rows_1 = (i64)SUB(i32, to_1.row_, from_1.row_);
-		i64 result_firstID_1 = (i64)from_1.id_;
-		i64 result_ids_1 = (i64)SUB(i32, to_1.id_, from_1.id_);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_7 = suri_thread >> 5ull;
-		i64 result_8 = suri_thread & 31ll;
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, result_7, rounds_1), 32ll), result_8);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_9 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-			if (i_9 < result_ids_1) {
-				i64 i_10 = ADD(i64, result_firstID_1, i_9);
-				CHECK(((u64)i_10) < ((u64)args.ids_.len), 4, i_10, args.ids_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
-				private_1[slot_1] = args.ids_.data[i_10];
+	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_11 = (i64)((u32)n_6);
+	for (i64 k_2 = suri_block; k_2 < result_11; k_2 += suri_blocks) {
+		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_2, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 result_feature_2 = (i64)from_2.feature_;
+		i64 result_firstID_2 = (i64)from_2.id_;
+		i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
+		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_14 = ADD(i64, result_13, strip_1) <= result_ids_1;
+			if (result_14) {
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_16 = MUL(i64, MUL(i64, result_15, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_16) <= ((u64)result_ids_1), 52, result_16, result_ids_1);
+				ptr_u64 x_data_3 = x_data_2 + result_16;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_3), 53, strip_1, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 6, result_feature_1, args.p_.Routes_.len);
-		struct120_0f13d3a8 route_1 = args.p_.Routes_.data[result_feature_1];
-		u64 beyond_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_11 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-			if (i_11 < result_ids_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-				beyond_1 = beyond_1 | (private_1[slot_2] | ((route_1.smallLimit_ - 1ull) - private_1[slot_2]));
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_21 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_20, result_21);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_22 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
+		} done_2:;
+		i64 result_24 = (i64)args.p_.Buckets_;
+		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_3);
+			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_26 = (i64)((u32)n_7);
+			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
+			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
+			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
 		}
-		if (((b8)1) == ((beyond_1 >> 63ull) == 0ull)) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-			i64 result_11 = suri_thread >> 5ull;
-			i64 result_12 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_11, rounds_3), 32ll), result_12);
-			for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-				i64 i_12 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				if (i_12 < result_ids_1) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					u32 x_1 = (u32)private_1[slot_3];
-					u32 quotient_1 = 0u;
-					quotient_1 = (u32)suri_shr_u64(((u64)x_1) * ((u64)route_1.small_.magic_), (u64)(route_1.small_.shift_ & 63u));
-					u32 result_13 = quotient_1;
-					u32 result_14 = x_1 - (quotient_1 * route_1.small_.value_);
-					u64 local_1 = (u64)result_14;
-					if (route_1.keep_) {
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						local_1 = private_1[slot_3];
-					}
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 12, slot_3, private_len_2);
-					ptr_u64 p_1 = private_1 + slot_3;
-					u64 value_1 = local_1;
-					ptr_u32 p_2 = private_2 + slot_3;
-					*p_1 = value_1;
-					*p_2 = result_13;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
+		u64 all_1 = 0ull;
+		u32 greatest_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_27 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = (u32)private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
+		}
+		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_28 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_1;
+				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				u64 local_1 = (u64)result_31;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = local_1;
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_4 = suri_div_i64(2048ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_4), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_4; slot_4++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_13 < result_ids_1) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
-						u64 id_1 = private_1[slot_4];
-						u64 bucket_2 = 0ull;
-						u64 result_17 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_2 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_2 = bucket_2;
-								u64 result_27 = suri_mul_high(x_2, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_2 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_2 = result_28;
-							}
-							u64 result_29 = bucket_2;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
-							goto done_2;
-						} done_2:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						u32 bucket_3 = (u32)result_31;
-						u64 local_3 = result_32;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
-							local_3 = private_1[slot_4];
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_32 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = private_1[slot_5];
+					u64 bucket_4 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_36;
+							u64 result_37 = quotient_2;
+							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
+							goto done_3;
 						}
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 12, slot_4, private_len_2);
-						ptr_u64 p_3 = private_1 + slot_4;
-						u64 value_2 = local_3;
-						ptr_u32 p_4 = private_2 + slot_4;
-						*p_3 = value_2;
-						*p_4 = bucket_3;
+						u64 quotient_3 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_3 = result_40;
+						u64 result_41 = quotient_3;
+						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
+						local_2 = result_41;
+						bucket_4 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_4;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_4 = result_44;
+						}
+						u64 result_45 = bucket_4;
+						u64 result_46 = local_2;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 14, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_1 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_1 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_1), 15, args.p_.Buckets_, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_5 = suri_div_i64(2048ll, suri_threads);
-				i64 result_33 = suri_thread >> 5ull;
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_33, rounds_5), 32ll), result_34);
-				for (i64 slot_5 = 0ll; slot_5 < rounds_5; slot_5++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-					if (i_14 < result_ids_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-						u64 id_2 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_4 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
-								u64 x_3 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_37 = suri_mul_high(x_3, route_1.blocks_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_3 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_4 = result_38;
-								u64 result_39 = quotient_4;
-								u64 result_40 = x_3 - (quotient_4 * route_1.blocks_.value_);
-								local_4 = result_39;
-								bucket_4 = result_40;
-								if (!route_1.scaled_) {
-									u64 result_41 = bucket_4;
-									u64 result_42 = local_4;
-									result_35 = result_41;
-									result_36 = result_42;
-									goto done_3;
-								}
-								u64 x_4 = bucket_4 * route_1.limit_;
-								u64 result_43 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_4 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_44;
-							}
-							i64 last_1 = 0ll;
-							i64 n_1 = args.p_.Buckets_;
-							{
-								for (;;) {
-									if (!(1ll < n_1)) {
-										goto done_4;
-									}
-									i64 i_15 = ADD(i64, last_1, n_1 / 2ll);
-									CHECK(((u64)i_15) < ((u64)args.p_.Buckets_), 17, i_15, args.p_.Buckets_);
-									if (x_data_1[i_15] <= point_1) {
-										last_1 = ADD(i64, last_1, n_1 / 2ll);
-									}
-									n_1 = SUB(i64, n_1, n_1 / 2ll);
-								}
-							} done_4:;
+				i64 result_49 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_4 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_49) <= ((u64)x_cap_4), 29, result_49, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
+					u64 id_2 = private_1[slot_6];
+					u64 bucket_5 = 0ull;
+					u64 result_51 = 0ull;
+					u64 local_3 = 0ull;
+					u64 result_52 = 0ull;
+					{
+						u64 point_1 = id_2;
+						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							u64 x_4 = point_1;
+							u64 quotient_4 = 0ull;
+							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_54;
+							u64 result_55 = quotient_4;
+							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_55;
+							bucket_5 = result_56;
 							if (!route_1.scaled_) {
-								CHECK(((u64)last_1) < ((u64)args.p_.Buckets_), 18, last_1, args.p_.Buckets_);
-								local_4 = point_1 - x_data_1[last_1];
+								u64 result_57 = bucket_5;
+								u64 result_58 = local_3;
+								result_51 = result_57;
+								result_52 = result_58;
+								goto done_4;
 							}
-							u64 result_45 = (u64)last_1;
-							u64 result_46 = local_4;
-							result_35 = result_45;
-							result_36 = result_46;
-							goto done_3;
-						} done_3:;
-						u64 result_47 = result_35;
-						u64 result_48 = result_36;
-						u32 bucket_5 = (u32)result_47;
-						u64 local_5 = result_48;
-						if (route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
-							local_5 = private_1[slot_5];
+							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_60;
 						}
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 11, slot_5, private_len_1);
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 12, slot_5, private_len_2);
-						ptr_u64 p_5 = private_1 + slot_5;
-						u64 value_3 = local_5;
-						ptr_u32 p_6 = private_2 + slot_5;
-						*p_5 = value_3;
-						*p_6 = bucket_5;
+						u32 last_1 = 0u;
+						u32 n_8 = (u32)result_49;
+						{
+							for (;;) {
+								if (!(1u < n_8)) {
+									goto done_5;
+								}
+								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
+								if (x_data_4[i_13] <= point_1) {
+									last_1 = last_1 + (n_8 / 2u);
+								}
+								n_8 = n_8 - (n_8 / 2u);
+							}
+						} done_5:;
+						if (!route_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
+							local_3 = point_1 - x_data_4[i_14];
+						}
+						u64 result_61 = (u64)last_1;
+						u64 result_62 = local_3;
+						result_51 = result_61;
+						result_52 = result_62;
+						goto done_4;
+					} done_4:;
+					u64 result_63 = result_51;
+					u64 result_64 = result_52;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_63;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+						private_1[slot_6] = result_64;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_6 = suri_div_i64(2048ll, suri_threads);
-			i64 result_49 = suri_thread >> 5ull;
-			i64 result_50 = suri_thread & 31ll;
-			i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_49, rounds_6), 32ll), result_50);
-			for (i64 slot_6 = 0ll; slot_6 < rounds_6; slot_6++) {
-				i64 i_16 = ADD(i64, first_6, MUL(i64, slot_6, 32ll));
-				if (i_16 < result_ids_1) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					i64 i_17 = ADD(i64, result_firstID_1, i_16);
-					CHECK(((u64)i_17) < ((u64)args.out_.Buckets_.len), 20, i_17, args.out_.Buckets_.len);
-					args.out_.Buckets_.data[i_17] = (u64)private_2[slot_6];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_5 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_67 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_66, result_67);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = (u64)private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_2 = suri_thread; k_2 < args.counters_; k_2 += suri_threads) {
-			shared_1[k_2] = 0;
+		for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
+			shared_1[k_3] = 0u;
 		}
 		suri_sync();
-		i64 result_51 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)args.teams_;
-		CHECK(((u64)divisor_1) != 0ull, 21, (i64)divisor_1, 0ll);
-		u32 result_52 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_52) != 0ull, 22, (i64)result_52, 0ll);
-		i64 i_18 = MUL(i64, (i64)suri_div_u32((u32)result_51, result_52), args.p_.Buckets_);
-		CHECK(((u64)i_18) <= ((u64)args.counters_), 23, i_18, args.counters_);
-		ptr_i32 x_data_2 = shared_1 + i_18;
-		i64 x_cap_2 = SUB(i64, args.counters_, i_18);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_2), 24, args.p_.Buckets_, x_cap_2);
-		u32 divisor_2 = (u32)args.teams_;
-		CHECK(((u64)divisor_2) != 0ull, 21, (i64)divisor_2, 0ll);
-		u32 result_53 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_53; turn_1++) {
-			i64 result_54 = suri_thread >> 5ull;
-			CHECK(((u64)result_53) != 0ull, 25, (i64)result_53, 0ll);
-			if (suri_rem_u32((u32)result_54, result_53) == turn_1) {
-				i64 n_2 = SUB(i64, ADD(i64, result_ids_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 rounds_7 = suri_div_i64(2048ll, suri_threads);
-				i64 result_55 = suri_thread >> 5ull;
-				i64 result_56 = suri_thread & 31ll;
-				i64 first_7 = ADD(i64, MUL(i64, MUL(i64, result_55, rounds_7), 32ll), result_56);
-				for (i64 slot_7 = 0ll; slot_7 < rounds_7; slot_7++) {
-					i64 i_19 = ADD(i64, first_7, MUL(i64, slot_7, 32ll));
-					if (i_19 < n_2) {
-						b8 live_1 = i_19 < result_ids_1;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						u32 key_1 = private_2[slot_7] & 65535u;
-						u64 result_57 = suri_match_u32(key_1);
-						u64 result_58 = suri_ballot_b8(live_1);
-						u32 lanes_1 = ((u32)result_57) & ((u32)result_58);
-						i64 result_59 = suri_thread & 31ll;
-						i64 result_60 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_59) - 1u));
-						i64 i_20 = (i64)key_1;
-						CHECK(((u64)i_20) < ((u64)args.p_.Buckets_), 26, i_20, args.p_.Buckets_);
-						i32 rank_1 = ADD(i32, x_data_2[i_20], (i32)result_60);
-						suri_sync_warp();
-						i64 result_61 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_61) == 1u) {
-							i64 i_21 = (i64)key_1;
-							CHECK(((u64)i_21) < ((u64)args.p_.Buckets_), 27, i_21, args.p_.Buckets_);
-							x_data_2[i_21] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 29, slot_7, private_len_2);
-						private_2[slot_7] = key_1 | (((u32)rank_1) << 16ull);
+		i64 result_70 = suri_thread >> 5ull;
+		i64 i_16 = MUL(i64, suri_shr_i64(result_70, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_16) <= ((u64)shared_len_1), 35, i_16, shared_len_1);
+		ptr_u32 x_data_6 = shared_1 + i_16;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
+		i64 result_71 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_71) - 1u;
+		u32 end_1 = suri_shl_u32(1u, (u64)r_turnBits_1);
+		for (u32 turn_1 = 0u; turn_1 < end_1; turn_1++) {
+			i64 result_72 = suri_thread >> 5ull;
+			b8 truth_2 = (((u32)result_72) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1;
+			if (truth_2) {
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_75 = result_74 < result_ids_1;
+				truth_2 = result_75;
+			}
+			b8 result_76 = truth_2;
+			if (result_76) {
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+				i64 result_77 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_77; slot_8++) {
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 39, slot_8, private_len_2);
+					u32 result_78 = private_2[slot_8];
+					u64 result_79 = suri_match_u32(result_78);
+					u32 result_80 = (u32)result_79;
+					i64 result_81 = suri_ones32(result_80 & lower_1);
+					i64 i_17 = (i64)result_78;
+					CHECK(((u64)i_17) < ((u64)result_1), 37, i_17, result_1);
+					u32 rank_1 = x_data_6[i_17] + ((u32)result_81);
+					suri_sync_warp();
+					i64 result_82 = suri_thread & 31ll;
+					if (suri_shr_u32(result_80, (u64)result_82) == 1u) {
+						i64 i_18 = (i64)result_78;
+						CHECK(((u64)i_18) < ((u64)result_1), 38, i_18, result_1);
+						x_data_6[i_18] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 40, slot_8, private_len_2);
+					private_2[slot_8] = result_78 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		for (i64 bucket_6 = suri_thread; bucket_6 < args.p_.Buckets_; bucket_6 += suri_threads) {
-			i64 result_62 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 i_22 = ADD(i64, MUL(i64, bucket_6, result_62), k_1);
-			CHECK(((u64)i_22) < ((u64)args.p_.Starts_.len), 30, i_22, args.p_.Starts_.len);
-			i32 place_1 = (i32)args.p_.Starts_.data[i_22];
-			for (i64 team_1 = 0ll; team_1 < args.teams_; team_1++) {
-				i64 i_23 = ADD(i64, MUL(i64, team_1, args.p_.Buckets_), bucket_6);
-				CHECK(((u64)i_23) < ((u64)args.counters_), 31, i_23, args.counters_);
-				ptr_i32 counter_1 = shared_1 + i_23;
-				i32 value_4 = place_1;
-				i32 value_5 = ADD(i32, place_1, *counter_1);
-				*counter_1 = value_4;
-				place_1 = value_5;
+		i64 result_83 = (i64)args.p_.Buckets_;
+		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+			u32 place_1 = shared_2[bucket_6];
+			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
+			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+				ptr_u32 counter_1 = shared_1 + i_19;
+				u32 value_3 = place_1;
+				u32 value_4 = place_1 + (*counter_1);
+				*counter_1 = value_3;
+				place_1 = value_4;
 			}
 		}
 		suri_sync();
-		i64 result_63 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)args.teams_;
-		CHECK(((u64)divisor_3) != 0ull, 21, (i64)divisor_3, 0ll);
-		u32 result_64 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_64) != 0ull, 22, (i64)result_64, 0ll);
-		i64 i_24 = MUL(i64, (i64)suri_div_u32((u32)result_63, result_64), args.p_.Buckets_);
-		CHECK(((u64)i_24) <= ((u64)args.counters_), 23, i_24, args.counters_);
-		ptr_i32 x_data_3 = shared_1 + i_24;
-		i64 x_cap_3 = SUB(i64, args.counters_, i_24);
-		CHECK(((u64)args.p_.Buckets_) <= ((u64)x_cap_3), 24, args.p_.Buckets_, x_cap_3);
-		CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-		i64 rounds_8 = suri_div_i64(2048ll, suri_threads);
-		i64 result_65 = suri_thread >> 5ull;
-		i64 result_66 = suri_thread & 31ll;
-		i64 first_8 = ADD(i64, MUL(i64, MUL(i64, result_65, rounds_8), 32ll), result_66);
-		for (i64 slot_8 = 0ll; slot_8 < rounds_8; slot_8++) {
-			i64 i_25 = ADD(i64, first_8, MUL(i64, slot_8, 32ll));
-			if (i_25 < result_ids_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 34, slot_8, private_len_2);
-				u32 tag_1 = private_2[slot_8];
-				i64 i_26 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_26) < ((u64)args.p_.Buckets_), 32, i_26, args.p_.Buckets_);
-				i64 result_67 = (i64)(((u32)x_data_3[i_26]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 35, slot_8, private_len_1);
-				CHECK(((u64)result_67) < ((u64)args.out_.IDs_.len), 33, result_67, args.out_.IDs_.len);
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 36, slot_8, private_len_2);
-				ptr_u64 p_7 = args.out_.IDs_.data + result_67;
-				u64 value_6 = private_1[slot_8];
-				ptr_u32 p_8 = private_2 + slot_8;
-				u32 value_7 = (u32)result_67;
-				*p_7 = value_6;
-				*p_8 = value_7;
+		i64 result_85 = suri_thread >> 5ull;
+		i64 i_20 = MUL(i64, suri_shr_i64(result_85, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_20) <= ((u64)shared_len_1), 35, i_20, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_20;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 36, result_1, x_cap_7);
+		i64 result_86 = (i64)((u32)args.out_.IDs_.len);
+		CHECK(((u64)result_86) <= ((u64)args.out_.IDs_.cap), 43, result_86, args.out_.IDs_.cap);
+		i64 result_87 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+		i64 result_88 = MUL(i64, MUL(i64, result_87, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_89 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_88, result_89);
+		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+		i64 result_90 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_9 = 0ll; slot_9 < result_90; slot_9++) {
+			i64 i_21 = ADD(i64, first_3, MUL(i64, slot_9, 32ll));
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 46, slot_9, private_len_2);
+			u32 tag_1 = private_2[slot_9];
+			i64 i_22 = (i64)(tag_1 & 65535u);
+			CHECK(((u64)i_22) < ((u64)result_1), 44, i_22, result_1);
+			u32 result_91 = x_data_7[i_22] + (tag_1 >> 16ull);
+			b8 result_92 = i_21 < result_ids_1;
+			if (result_92) {
+				CHECK(((u64)slot_9) < ((u64)private_len_1), 47, slot_9, private_len_1);
+				i64 i_23 = (i64)result_91;
+				CHECK(((u64)i_23) < ((u64)result_86), 45, i_23, result_86);
+				args.out_.IDs_.data[i_23] = private_1[slot_9];
 			}
+			CHECK(((u64)slot_9) < ((u64)private_len_2), 48, slot_9, private_len_2);
+			private_2[slot_9] = result_91;
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_9 = suri_div_i64(2048ll, suri_threads);
-			i64 result_68 = suri_thread >> 5ull;
-			i64 result_69 = suri_thread & 31ll;
-			i64 first_9 = ADD(i64, MUL(i64, MUL(i64, result_68, rounds_9), 32ll), result_69);
-			for (i64 slot_9 = 0ll; slot_9 < rounds_9; slot_9++) {
-				i64 i_27 = ADD(i64, first_9, MUL(i64, slot_9, 32ll));
-				if (i_27 < result_ids_1) {
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 37, slot_9, private_len_2);
-					i64 i_28 = ADD(i64, result_firstID_1, i_27);
-					CHECK(((u64)i_28) < ((u64)args.out_.Permute_.len), 38, i_28, args.out_.Permute_.len);
-					args.out_.Permute_.data[i_28] = (u64)private_2[slot_9];
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 14, result_ids_1, x_cap_8);
+			i64 result_93 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_94 = MUL(i64, MUL(i64, result_93, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_95 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_94, result_95);
+			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
+			i64 result_96 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = (u64)private_2[slot_10];
 				}
 			}
 		}
-		if (0ll < args.out_.Positions_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_10 = suri_div_i64(2048ll, suri_threads);
-			i64 result_70 = suri_thread >> 5ull;
-			i64 result_71 = suri_thread & 31ll;
-			i64 first_10 = ADD(i64, MUL(i64, MUL(i64, result_70, rounds_10), 32ll), result_71);
-			for (i64 slot_10 = 0ll; slot_10 < rounds_10; slot_10++) {
-				i64 i_29 = ADD(i64, first_10, MUL(i64, slot_10, 32ll));
-				if (i_29 < result_ids_1) {
-					i64 i_30 = ADD(i64, result_firstID_1, i_29);
-					CHECK(((u64)i_30) < ((u64)args.p_.Positions_.len), 40, i_30, args.p_.Positions_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 41, slot_10, private_len_2);
-					i64 i_31 = (i64)private_2[slot_10];
-					CHECK(((u64)i_31) < ((u64)args.out_.Positions_.len), 39, i_31, args.out_.Positions_.len);
-					args.out_.Positions_.data[i_31] = (u64)args.p_.Positions_.data[i_30];
-				}
-			}
-		}
-		for (i64 d_1 = 0ll; d_1 < args.out_.Width_; d_1++) {
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 rounds_11 = suri_div_i64(2048ll, suri_threads);
-			i64 result_72 = suri_thread >> 5ull;
-			i64 result_73 = suri_thread & 31ll;
-			i64 first_11 = ADD(i64, MUL(i64, MUL(i64, result_72, rounds_11), 32ll), result_73);
-			for (i64 slot_11 = 0ll; slot_11 < rounds_11; slot_11++) {
-				i64 i_32 = ADD(i64, first_11, MUL(i64, slot_11, 32ll));
-				if (i_32 < result_ids_1) {
-					i64 i_33 = ADD(i64, MUL(i64, ADD(i64, result_firstID_1, i_32), args.out_.Width_), d_1);
-					CHECK(((u64)i_33) < ((u64)args.weights_.len), 43, i_33, args.weights_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 44, slot_11, private_len_2);
-					i64 i_34 = ADD(i64, MUL(i64, (i64)private_2[slot_11], args.out_.Width_), d_1);
-					CHECK(((u64)i_34) < ((u64)args.out_.Weights_.len), 42, i_34, args.out_.Weights_.len);
-					args.out_.Weights_.data[i_34] = args.weights_.data[i_33];
-				}
-			}
-		}
-		{
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 45, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_5;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 46, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_74 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_74 / 2048ll), 1ll);
-			for (i64 bucket_7 = suri_thread; bucket_7 < args.p_.Buckets_; bucket_7 += suri_threads) {
-				i64 i_35 = ADD(i64, MUL(i64, began_1, args.p_.Buckets_), bucket_7);
-				CHECK(((u64)i_35) < ((u64)args.p_.Open_.len), 47, i_35, args.p_.Open_.len);
-				i32 earlier_1 = args.p_.Open_.data[i_35];
-				if (ADD(i64, began_1, 1ll) < k_1) {
-					i64 result_75 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_76 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 i_36 = ADD(i64, MUL(i64, bucket_7, result_75), k_1);
-					CHECK(((u64)i_36) < ((u64)args.p_.Starts_.len), 48, i_36, args.p_.Starts_.len);
-					i64 i_37 = ADD(i64, ADD(i64, MUL(i64, bucket_7, result_76), began_1), 1ll);
-					CHECK(((u64)i_37) < ((u64)args.p_.Starts_.len), 49, i_37, args.p_.Starts_.len);
-					earlier_1 = ADD(i32, earlier_1, (i32)(args.p_.Starts_.data[i_36] - args.p_.Starts_.data[i_37]));
-				}
-				if (0 < earlier_1) {
-					i64 rows_1 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-					i64 i_38 = MUL(i64, bucket_7, rows_1);
-					CHECK(((u64)i_38) <= ((u64)args.lengths_.len), 50, i_38, args.lengths_.len);
-					ptr_i64 x_data_4 = args.lengths_.data + i_38;
-					i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_38);
-					CHECK(((u64)rows_1) <= ((u64)x_cap_4), 51, rows_1, x_cap_4);
-					CHECK(((u64)result_firstRow_1) < ((u64)rows_1), 52, result_firstRow_1, rows_1);
-					x_data_4[result_firstRow_1] = ADD(i64, x_data_4[result_firstRow_1], (i64)earlier_1);
-				}
-			}
-		} done_5:;
 		suri_sync();
 	}
+}
+
+// Kernel kernels.scatterPositions[uint32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct224_8531ed98> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct224_8531ed98 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
+		CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+		i64 i_2 = (i64)args.permute_.data[i_1];
+		CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+		args.dst_.data[i_2] = (u32)args.p_.Positions_.data[i_1];
+	}
+}
+
+// Kernel kernels.scatterPositions[uint64]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct224_dca09205> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct224_dca09205 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
+		CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+		i64 i_2 = (i64)args.permute_.data[i_1];
+		CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+		args.dst_.data[i_2] = (u64)args.p_.Positions_.data[i_1];
+	}
+}
+
+// Kernel kernels.scatterWeights[uint32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_2a0b3fc8> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct256_2a0b3fc8 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	{
+		if (args.width_ == 1ll) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_1 = (i64)((u32)n_1);
+			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+				CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
+				CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+				i64 i_2 = (i64)args.permute_.data[i_1];
+				CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+				args.dst_.data[i_2] = args.src_.data[i_1];
+			}
+			goto done_1;
+		}
+		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
+		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+		i64 cols_1 = suri_max_i64(args.width_, 0ll);
+		i64 cells_1 = MUL(i64, result_4, cols_1);
+		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 row_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
+			i64 d_1 = SUB(i64, i_3, MUL(i64, row_1, cols_1));
+			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), d_1);
+			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
+			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
+			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), d_1);
+			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+			args.dst_.data[i_5] = args.src_.data[i_4];
+		}
+	} done_1:;
+}
+
+// Kernel kernels.scatterWeights[uint64]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_d819293b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct256_d819293b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	{
+		if (args.width_ == 1ll) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_1 = (i64)((u32)n_1);
+			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
+			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+				CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
+				CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+				i64 i_2 = (i64)args.permute_.data[i_1];
+				CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+				args.dst_.data[i_2] = args.src_.data[i_1];
+			}
+			goto done_1;
+		}
+		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+		i64 result_3 = (i64)((u32)n_2);
+		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
+		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+		i64 cols_1 = suri_max_i64(args.width_, 0ll);
+		i64 cells_1 = MUL(i64, result_4, cols_1);
+		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 row_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
+			i64 d_1 = SUB(i64, i_3, MUL(i64, row_1, cols_1));
+			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), d_1);
+			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
+			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
+			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), d_1);
+			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
+			args.dst_.data[i_5] = args.src_.data[i_4];
+		}
+	} done_1:;
 }
 
 // Kernel kernels.gatherRows[int32]
@@ -5367,50 +6026,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_i32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 12, result_11, result_6);
+				ptr_i32 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 13, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				i32 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i32 item_1 = 0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				i32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5418,10 +6124,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5461,50 +6167,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 12, result_11, result_6);
+				ptr_u32 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 13, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				u32 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				u32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5512,10 +6265,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5555,50 +6308,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_i64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 12, result_11, result_6);
+				ptr_i64 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 13, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				i64 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i64 item_1 = 0ll;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				i64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5606,10 +6406,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5649,50 +6449,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 12, result_11, result_6);
+				ptr_u64 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 13, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				u64 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				u64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = x_1 - args.b_.low_;
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(args.b_.width_ != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(args.b_.width_ != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5700,10 +6547,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5743,39 +6590,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_f32 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 11, result_11, result_6);
+				ptr_f32 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 12, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				f32 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f32 item_1 = 0.0f;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				f32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
@@ -5783,9 +6677,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5793,10 +6687,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5836,39 +6730,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_f64 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 11, result_11, result_6);
+				ptr_f64 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 12, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				f64 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f64 item_1 = 0.0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				f64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)0;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
@@ -5876,9 +6817,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5886,10 +6827,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -5929,50 +6870,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
+		ptr_u8 x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 12, result_11, result_6);
+				ptr_u8 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 13, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
-		i64 n_2 = suri_min_i64(2048ll, size_1);
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < n_2) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-				u8 x_1 = private_1[slot_2];
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_19 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_20 = MUL(i64, MUL(i64, result_19, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_21 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_20, result_21);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		i64 result_22 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_22; slot_3++) {
+			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			b8 result_23 = i_4 < result_6;
+			if (result_23) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				u8 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
 					truth_1 = (b8)1;
 				}
-				b8 result_4 = truth_1;
-				if (((b8)1) == result_4) {
+				b8 result_24 = truth_1;
+				if (((b8)1) == result_24) {
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_5 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_6 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_6;
+					u64 result_25 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(x_2 - result_25, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					bin_2 = result_26;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 7, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_7 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -5980,10 +6968,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
 			ptr_u32 p_2 = args.totals_.data + bin_3;
 			u32 v_1 = shared_1[bin_3];
-			u32 result_8 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -6330,9 +7318,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.setRoute
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_53b6519f> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_4370c0b3> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_53b6519f &args = suri_launch.args;
+	[[maybe_unused]] const struct136_4370c0b3 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
 	if (result_1) {
@@ -6401,12 +7389,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct96_7a593588 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
+	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0u;
 	}
 	i64 result_1 = 0ll;
 	{
@@ -6430,44 +7424,100 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.keys_.len), 3, i_3, args.keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.keys_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
+		ptr_u32 x_data_1 = args.keys_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 14, result_11, result_6);
+				ptr_u32 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 15, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_3];
+				}
+				goto done_2;
 			}
-		}
-		i64 end_2 = args.totals_.len >> 8ull;
-		for (i64 pass_1 = 0ll; pass_1 < end_2; pass_1++) {
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+					item_1 = x_data_1[i_4];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 end_1 = args.totals_.len >> 8ull;
+		for (i64 pass_1 = 0ll; pass_1 < end_1; pass_1++) {
 			u32 shift_1 = (u32)MUL(i64, pass_1, 8ll);
 			u32 mask_1 = suri_shl_u32(1u, (u64)((u32)suri_min_i64(suri_max_i64(SUB(i64, args.order_.bits_, (i64)shift_1), 0ll), 8ll))) - 1u;
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
-			i64 i_4 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_4) <= ((u64)args.totals_.len), 5, i_4, args.totals_.len);
-			ptr_u32 x_data_1 = shared_1 + i_4;
-			i64 x_cap_1 = SUB(i64, args.totals_.len, i_4);
-			CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
-			i64 n_2 = suri_min_i64(2048ll, size_1);
-			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_2 = 0ll; slot_2 < end_3; slot_2++) {
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_5 < n_2) {
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-					u32 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1);
-					i64 i_6 = (i64)result_4;
-					CHECK(((u64)i_6) < 256ull, 7, i_6, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_6;
-					u32 result_5 = suri_atomic_add_u32(p_1, 1u);
+			i64 i_5 = MUL(i64, pass_1, 256ll);
+			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 6, i_5, args.totals_.len);
+			ptr_u32 x_data_3 = shared_1 + i_5;
+			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
+			CHECK(256ull <= ((u64)x_cap_3), 7, 256ll, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+				private_2[slot_3] = result_20;
+			}
+			i64 result_21 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_23 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_22, result_23);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_24 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 11, slot_4, private_len_2);
+				u32 result_25 = private_2[slot_4];
+				b8 result_26 = i_6 < result_6;
+				if (result_26) {
+					i64 i_7 = (i64)result_25;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_1 = x_data_3 + i_7;
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -6477,7 +7527,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if (!(shared_1[bin_2] == 0u)) {
 			ptr_u32 p_2 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_6 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -6488,12 +7538,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct96_8a030838 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
+	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0u;
 	}
 	i64 result_1 = 0ll;
 	{
@@ -6517,44 +7573,100 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = MUL(i64, k_1, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, MUL(i64, k_1, 2048ll)));
-		i64 n_1 = suri_min_i64(2048ll, size_1);
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < n_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.keys_.len), 3, i_3, args.keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = args.keys_.data[i_3];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, k_1, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
+		ptr_u64 x_data_1 = args.keys_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, MUL(i64, result_7, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_9 = ADD(i64, result_8, strip_1) <= result_6;
+			if (result_9) {
+				i64 result_10 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				i64 result_11 = MUL(i64, MUL(i64, result_10, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_11) <= ((u64)result_6), 14, result_11, result_6);
+				ptr_u64 x_data_2 = x_data_1 + result_11;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_11);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 15, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				i64 result_12 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_3];
+				}
+				goto done_2;
 			}
-		}
-		i64 end_2 = args.totals_.len >> 8ull;
-		for (i64 pass_1 = 0ll; pass_1 < end_2; pass_1++) {
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, MUL(i64, result_14, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_16 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_15, result_16);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_17 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+					item_1 = x_data_1[i_4];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 end_1 = args.totals_.len >> 8ull;
+		for (i64 pass_1 = 0ll; pass_1 < end_1; pass_1++) {
 			u32 shift_1 = (u32)MUL(i64, pass_1, 8ll);
 			u32 mask_1 = suri_shl_u32(1u, (u64)((u32)suri_min_i64(suri_max_i64(SUB(i64, args.order_.bits_, (i64)shift_1), 0ll), 8ll))) - 1u;
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
-			i64 i_4 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_4) <= ((u64)args.totals_.len), 5, i_4, args.totals_.len);
-			ptr_u32 x_data_1 = shared_1 + i_4;
-			i64 x_cap_1 = SUB(i64, args.totals_.len, i_4);
-			CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
-			i64 n_2 = suri_min_i64(2048ll, size_1);
-			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_2 = 0ll; slot_2 < end_3; slot_2++) {
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_5 < n_2) {
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 8, slot_2, private_len_1);
-					u64 key_1 = private_1[slot_2];
-					u8 result_4 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1);
-					i64 i_6 = (i64)result_4;
-					CHECK(((u64)i_6) < 256ull, 7, i_6, 256ll);
-					ptr_u32 p_1 = x_data_1 + i_6;
-					u32 result_5 = suri_atomic_add_u32(p_1, 1u);
+			i64 i_5 = MUL(i64, pass_1, 256ll);
+			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 6, i_5, args.totals_.len);
+			ptr_u32 x_data_3 = shared_1 + i_5;
+			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
+			CHECK(256ull <= ((u64)x_cap_3), 7, 256ll, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+				private_2[slot_3] = result_20;
+			}
+			i64 result_21 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_23 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_22, result_23);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			i64 result_24 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 11, slot_4, private_len_2);
+				u32 result_25 = private_2[slot_4];
+				b8 result_26 = i_6 < result_6;
+				if (result_26) {
+					i64 i_7 = (i64)result_25;
+					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					ptr_u32 p_1 = x_data_3 + i_7;
+					u32 result_27 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -6564,7 +7676,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if (!(shared_1[bin_2] == 0u)) {
 			ptr_u32 p_2 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_6 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
 		}
 	}
 }
@@ -6582,8 +7694,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_4 = (i32 *)start_1;
-	i64 warps_1 = suri_threads >> 5ull;
+	u32 *const shared_4 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -6604,7 +7715,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 36, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 result_1 = 0ll;
@@ -6626,291 +7737,394 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_5 < size_1) {
-				i64 i_6 = ADD(i64, first_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.src_.Keys_.len), 2, i_6, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_6];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 39, result_13, result_8);
+				ptr_u32 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 40, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_8 = suri_thread >> 5ull;
-		i64 result_9 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_8, rounds_2), 32ll), result_9);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_7 < size_1) {
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
+				}
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				u32 key_1 = private_1[slot_2];
-				u8 result_10 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				CHECK(((u64)slot_2) < ((u64)private_len_3), 5, slot_2, private_len_3);
-				private_3[slot_2] = (u32)result_10;
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_21 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_23 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_22, result_23);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_24 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_1; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+		for (i64 slot_4 = 0ll; slot_4 < end_1; slot_4++) {
+			i64 i_8 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0;
+				shared_4[i_8] = 0u;
 			}
 		}
 		suri_sync();
-		i64 result_11 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)warps_1;
-		CHECK(((u64)divisor_1) != 0ull, 30, (i64)divisor_1, 0ll);
-		u32 result_12 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_12) != 0ull, 31, (i64)result_12, 0ll);
-		i64 i_9 = MUL(i64, (i64)suri_div_u32((u32)result_11, result_12), 256ll);
-		CHECK(((u64)i_9) <= ((u64)shared_len_1), 32, i_9, shared_len_1);
-		ptr_i32 x_data_1 = shared_4 + i_9;
-		i64 x_cap_1 = SUB(i64, shared_cap_1, i_9);
-		CHECK(256ull <= ((u64)x_cap_1), 33, 256ll, x_cap_1);
-		u32 divisor_2 = (u32)warps_1;
-		CHECK(((u64)divisor_2) != 0ull, 30, (i64)divisor_2, 0ll);
-		u32 result_13 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_13; turn_1++) {
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)result_13) != 0ull, 34, (i64)result_13, 0ll);
-			if (suri_rem_u32((u32)result_14, result_13) == turn_1) {
-				i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_3), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_3; slot_4++) {
-					i64 i_10 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_10 < n_1) {
-						b8 live_2 = i_10 < size_1;
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 8, slot_4, private_len_3);
-						u32 key_2 = private_3[slot_4] & 65535u;
-						u64 result_17 = suri_match_u32(key_2);
-						u64 result_18 = suri_ballot_b8(live_2);
-						u32 lanes_1 = ((u32)result_17) & ((u32)result_18);
-						i64 result_19 = suri_thread & 31ll;
-						i64 result_20 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_19) - 1u));
-						i64 i_11 = (i64)key_2;
-						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
-						i32 rank_1 = ADD(i32, x_data_1[i_11], (i32)result_20);
-						suri_sync_warp();
-						i64 result_21 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_21) == 1u) {
-							i64 i_12 = (i64)key_2;
-							CHECK(((u64)i_12) < 256ull, 7, i_12, 256ll);
-							x_data_1[i_12] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
-						private_3[slot_4] = key_2 | (((u32)rank_1) << 16ull);
+		i64 result_27 = suri_thread >> 5ull;
+		i64 i_9 = MUL(i64, result_27, 256ll);
+		CHECK(((u64)i_9) <= ((u64)shared_len_1), 45, i_9, shared_len_1);
+		ptr_u32 x_data_3 = shared_4 + i_9;
+		i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
+		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
+		i64 result_28 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
+		UNROLL()
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				i64 result_29 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_30 = MUL(i64, MUL(i64, result_29, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_31 = result_30 < result_8;
+				truth_1 = result_31;
+			}
+			b8 result_32 = truth_1;
+			if (result_32) {
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_33 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_33; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 10, slot_5, private_len_3);
+					u32 result_34 = private_3[slot_5];
+					u64 result_35 = suri_match_u32(result_34);
+					u32 result_36 = (u32)result_35;
+					i64 result_37 = suri_ones32(result_36 & lower_1);
+					i64 i_10 = (i64)result_34;
+					CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+					u32 rank_1 = x_data_3[i_10] + ((u32)result_37);
+					suri_sync_warp();
+					i64 result_38 = suri_thread & 31ll;
+					if (suri_shr_u32(result_36, (u64)result_38) == 1u) {
+						i64 i_11 = (i64)result_34;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						x_data_3[i_11] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					private_3[slot_5] = result_34 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		if (0ll < args.dst_.Values_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 rounds_4 = suri_div_i64(3072ll, suri_threads);
-			i64 result_22 = suri_thread >> 5ull;
-			i64 result_23 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_22, rounds_4), 32ll), result_23);
-			for (i64 slot_5 = 0ll; slot_5 < rounds_4; slot_5++) {
-				i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-				if (i_13 < size_1) {
-					i64 i_14 = ADD(i64, first_1, i_13);
-					u32 result_24 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_25 = (u32)i_14;
-							result_24 = result_25;
-							goto done_2;
-						}
-						CHECK(((u64)i_14) < ((u64)args.src_.Values_.len), 10, i_14, args.src_.Values_.len);
-						u32 result_26 = args.src_.Values_.data[i_14];
-						result_24 = result_26;
-						goto done_2;
-					} done_2:;
-					u32 result_27 = result_24;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
-					private_2[slot_5] = result_27;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u32 x_data_4 = args.src_.Values_.data + result_7;
+			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_4), 13, result_8, x_cap_4);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+				i64 result_39 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_40 = MUL(i64, MUL(i64, result_39, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_41 = ADD(i64, result_40, strip_2) <= result_8;
+				if (result_41) {
+					i64 result_42 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					i64 result_43 = MUL(i64, MUL(i64, result_42, suri_div_i64(3072ll, suri_threads)), 32ll);
+					CHECK(((u64)result_43) <= ((u64)result_8), 39, result_43, result_8);
+					ptr_u32 x_data_5 = x_data_4 + result_43;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_43);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_5), 40, strip_2, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+					i64 result_44 = suri_div_i64(3072ll, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
+					}
+					goto done_3;
 				}
+				i64 result_46 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_47 = MUL(i64, MUL(i64, result_46, suri_div_i64(3072ll, suri_threads)), 32ll);
+				i64 result_48 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_47, result_48);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_49 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u32 item_2 = 0u;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
+					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_6 = 0ll; slot_6 < end_2; slot_6++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+		for (i64 slot_9 = 0ll; slot_9 < end_2; slot_9++) {
+			i64 i_15 = ADD(i64, MUL(i64, slot_9, suri_threads), suri_thread);
 			if (i_15 < 256ll) {
-				i32 items_1 = 0;
-				for (i64 team_1 = 0ll; team_1 < warps_1; team_1++) {
+				u32 items_1 = 0u;
+				i64 result_55 = suri_threads >> 5ull;
+				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
 					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 12, i_16, shared_len_1);
-					items_1 = ADD(i32, items_1, shared_4[i_16]);
+					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+					items_1 = items_1 + shared_4[i_16];
 				}
-				i32 result_28 = items_1;
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
-				private_4[slot_6] = (u32)result_28;
+				u32 result_56 = items_1;
+				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
+				private_4[slot_9] = result_56;
 				if (0ll < result_5) {
 					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 16, i_17, args.posts_.len);
+					CHECK(((u64)slot_9) < ((u64)private_len_4), 48, slot_9, private_len_4);
 					ptr_u32 p_1 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_6] + 1u;
+					u32 v_1 = private_4[slot_9] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 		i64 end_3 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_3; slot_7++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			CHECK(((u64)slot_7) < ((u64)private_len_4), 38, slot_7, private_len_4);
-			u32 result_29 = private_4[slot_7];
+		for (i64 slot_10 = 0ll; slot_10 < end_3; slot_10++) {
+			i64 key_2 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			CHECK(((u64)slot_10) < ((u64)private_len_4), 50, slot_10, private_len_4);
+			u32 result_57 = private_4[slot_10];
 			u32 total_1 = 0u;
-			u32 result_30 = suri_block_scan_u32(result_29, &total_1);
-			u32 result_31 = total_1;
-			u32 before_1 = earlier_1 + result_30;
-			i32 place_1 = (i32)before_1;
-			for (i64 team_2 = 0ll; team_2 < warps_1; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 39, i_18, shared_len_1);
-				ptr_i32 counter_1 = shared_4 + i_18;
-				i32 value_1 = place_1;
-				i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 result_58 = suri_block_scan_u32(result_57, &total_1);
+			u32 result_59 = total_1;
+			u32 before_1 = earlier_1 + result_58;
+			u32 place_1 = before_1;
+			i64 result_60 = suri_threads >> 5ull;
+			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+				ptr_u32 counter_1 = shared_4 + i_18;
+				u32 value_1 = place_1;
+				u32 value_2 = place_1 + (*counter_1);
 				*counter_1 = value_1;
 				place_1 = value_2;
 			}
-			CHECK(((u64)key_3) < 256ull, 40, key_3, 256ll);
-			shared_3[key_3] = 0u - before_1;
-			earlier_1 = earlier_1 + result_31;
+			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
+			shared_3[key_2] = 0u - before_1;
+			earlier_1 = earlier_1 + result_59;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 			i64 end_4 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < end_4; slot_8++) {
-				i64 key_4 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				CHECK(((u64)key_4) < ((u64)args.totals_.len), 14, key_4, args.totals_.len);
-				u32 result_32 = args.totals_.data[key_4];
+			for (i64 slot_11 = 0ll; slot_11 < end_4; slot_11++) {
+				i64 key_3 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+				CHECK(((u64)key_3) < ((u64)args.totals_.len), 17, key_3, args.totals_.len);
+				u32 result_61 = args.totals_.data[key_3];
 				u32 total_2 = 0u;
-				u32 result_33 = suri_block_scan_u32(result_32, &total_2);
-				u32 result_34 = total_2;
-				u32 before_2 = earlier_2 + result_33;
-				CHECK(((u64)key_4) < 256ull, 41, key_4, 256ll);
-				shared_3[key_4] = shared_3[key_4] + before_2;
-				earlier_2 = earlier_2 + result_34;
+				u32 result_62 = suri_block_scan_u32(result_61, &total_2);
+				u32 result_63 = total_2;
+				u32 before_2 = earlier_2 + result_62;
+				CHECK(((u64)key_3) < 256ull, 53, key_3, 256ll);
+				shared_3[key_3] = shared_3[key_3] + before_2;
+				earlier_2 = earlier_2 + result_63;
 			}
 		}
 		suri_sync();
-		i64 result_35 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)warps_1;
-		CHECK(((u64)divisor_3) != 0ull, 30, (i64)divisor_3, 0ll);
-		u32 result_36 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_36) != 0ull, 31, (i64)result_36, 0ll);
-		i64 i_19 = MUL(i64, (i64)suri_div_u32((u32)result_35, result_36), 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 32, i_19, shared_len_1);
-		ptr_i32 x_data_2 = shared_4 + i_19;
-		i64 x_cap_2 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_2), 33, 256ll, x_cap_2);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_5 = suri_div_i64(3072ll, suri_threads);
-		i64 result_37 = suri_thread >> 5ull;
-		i64 result_38 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_37, rounds_5), 32ll), result_38);
-		for (i64 slot_9 = 0ll; slot_9 < rounds_5; slot_9++) {
-			i64 i_20 = ADD(i64, first_6, MUL(i64, slot_9, 32ll));
-			if (i_20 < size_1) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 18, slot_9, private_len_3);
-				u32 tag_1 = private_3[slot_9];
-				i64 i_21 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_21) < 256ull, 15, i_21, 256ll);
-				i64 result_39 = (i64)(((u32)x_data_2[i_21]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_9) < ((u64)private_len_1), 19, slot_9, private_len_1);
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 20, slot_9, private_len_2);
-				CHECK(((u64)result_39) < 3072ull, 16, result_39, 3072ll);
-				CHECK(((u64)result_39) < 3072ull, 17, result_39, 3072ll);
-				ptr_u32 p_2 = shared_1 + result_39;
-				u32 value_3 = private_1[slot_9];
-				ptr_u32 p_3 = shared_2 + result_39;
-				u32 value_4 = private_2[slot_9];
+		i64 result_64 = suri_thread >> 5ull;
+		i64 i_19 = MUL(i64, result_64, 256ll);
+		CHECK(((u64)i_19) <= ((u64)shared_len_1), 45, i_19, shared_len_1);
+		ptr_u32 x_data_6 = shared_4 + i_19;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
+		CHECK(256ull <= ((u64)x_cap_6), 46, 256ll, x_cap_6);
+		i64 result_65 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(3072ll, suri_threads)), 32ll);
+		b8 result_67 = result_66 < result_8;
+		if (result_67) {
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_68; slot_12++) {
+				CHECK(((u64)slot_12) < ((u64)private_len_3), 21, slot_12, private_len_3);
+				u32 tag_1 = private_3[slot_12];
+				i64 i_20 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_20) < 256ull, 18, i_20, 256ll);
+				u32 result_69 = x_data_6[i_20] + (tag_1 >> 16ull);
+				CHECK(((u64)slot_12) < ((u64)private_len_1), 22, slot_12, private_len_1);
+				CHECK(((u64)slot_12) < ((u64)private_len_2), 23, slot_12, private_len_2);
+				i64 i_21 = (i64)result_69;
+				CHECK(((u64)i_21) < 3072ull, 19, i_21, 3072ll);
+				i64 i_22 = (i64)result_69;
+				CHECK(((u64)i_22) < 3072ull, 20, i_22, 3072ll);
+				ptr_u32 p_2 = shared_1 + i_21;
+				u32 value_3 = private_1[slot_12];
+				ptr_u32 p_3 = shared_2 + i_22;
+				u32 value_4 = private_2[slot_12];
 				*p_2 = value_3;
 				*p_3 = value_4;
 			}
 		}
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_5; slot_10++) {
-			i64 i_22 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_22 < 256ll) {
+		for (i64 slot_13 = 0ll; slot_13 < end_5; slot_13++) {
+			i64 i_23 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
+			if (i_23 < 256ll) {
 				i64 k_2 = result_5;
 				u32 end_6 = 0u;
-				u32 result_40 = 0u;
+				u32 result_70 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
 						for (;;) {
 							if (!(0ll <= k_2)) {
+								goto done_5;
+							}
+							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
+							CHECK(((u64)i_24) < ((u64)args.posts_.len), 24, i_24, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_24;
+							u32 result_71;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_71)) return;
+							if (2147483648u <= result_71) {
+								u32 result_72 = (end_6 + result_71) - 2147483648u;
+								result_70 = result_72;
 								goto done_4;
 							}
-							i64 i_23 = ADD(i64, MUL(i64, k_2, 256ll), i_22);
-							CHECK(((u64)i_23) < ((u64)args.posts_.len), 21, i_23, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_23;
-							u32 result_41;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_41)) return;
-							if (2147483648u <= result_41) {
-								u32 result_42 = (end_6 + result_41) - 2147483648u;
-								result_40 = result_42;
-								goto done_3;
-							}
-							end_6 = end_6 + (result_41 - 1u);
+							end_6 = end_6 + (result_71 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
-					} done_4:;
-					u32 result_43 = end_6;
-					result_40 = result_43;
-					goto done_3;
-				} done_3:;
-				u32 result_44 = result_40;
-				shared_3[i_22] = shared_3[i_22] + result_44;
-				CHECK(((u64)i_22) < ((u64)shared_len_1), 42, i_22, shared_len_1);
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 43, slot_10, private_len_4);
-				u32 end_7 = (shared_3[i_22] + ((u32)shared_4[i_22])) + private_4[slot_10];
-				i64 i_24 = ADD(i64, MUL(i64, result_5, 256ll), i_22);
-				CHECK(((u64)i_24) < ((u64)args.posts_.len), 22, i_24, args.posts_.len);
-				ptr_u32 p_5 = args.posts_.data + i_24;
+					} done_5:;
+					u32 result_73 = end_6;
+					result_70 = result_73;
+					goto done_4;
+				} done_4:;
+				u32 result_74 = result_70;
+				shared_3[i_23] = shared_3[i_23] + result_74;
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 54, i_23, shared_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_4), 55, slot_13, private_len_4);
+				u32 end_7 = (shared_3[i_23] + shared_4[i_23]) + private_4[slot_13];
+				i64 i_25 = ADD(i64, MUL(i64, result_5, 256ll), i_23);
+				CHECK(((u64)i_25) < ((u64)args.posts_.len), 25, i_25, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_25;
 				u32 v_2 = 2147483648u | end_7;
 				suri_atomic_store_u32(p_5, v_2);
 			}
 		}
 		suri_sync();
-		i64 n_2 = suri_min_i64(3072ll, size_1);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_8; slot_11++) {
-			i64 i_25 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_25 < n_2) {
-				CHECK(((u64)i_25) < 3072ull, 26, i_25, 3072ll);
-				u32 key_5 = shared_1[i_25];
-				u8 result_45 = (u8)(((suri_shr_u32(key_5, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_5 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_26 = (i64)result_45;
-				CHECK(((u64)i_26) < 256ull, 23, i_26, 256ll);
-				i64 at_1 = (i64)(((u32)i_25) + shared_3[i_26]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_5;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_25) < 3072ull, 27, i_25, 3072ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_25];
+		i64 result_75 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_77 = suri_thread & 31ll;
+		i64 first_6 = ADD(i64, result_76, result_77);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_78 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u32 key_4 = shared_1[i_26];
+			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
+		}
+		i64 result_80 = (i64)((u32)result_2);
+		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_80) <= ((u64)args.dst_.Keys_.cap), 28, result_80, args.dst_.Keys_.cap);
+		CHECK(((u64)result_81) <= ((u64)args.dst_.Values_.cap), 29, result_81, args.dst_.Values_.cap);
+		i64 result_82 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_83 = MUL(i64, MUL(i64, result_82, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_84 = suri_thread & 31ll;
+		i64 first_7 = ADD(i64, result_83, result_84);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_85 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_15 = 0ll; slot_15 < result_85; slot_15++) {
+			i64 i_27 = ADD(i64, first_7, MUL(i64, slot_15, 32ll));
+			CHECK(((u64)slot_15) < ((u64)private_len_3), 33, slot_15, private_len_3);
+			i64 i_28 = (i64)private_3[slot_15];
+			CHECK(((u64)i_28) < 256ull, 30, i_28, 256ll);
+			u32 result_86 = shared_3[i_28];
+			u32 at_1 = ((u32)i_27) + result_86;
+			b8 result_87 = i_27 < result_8;
+			if (result_87) {
+				CHECK(((u64)i_27) < 3072ull, 34, i_27, 3072ll);
+				i64 i_29 = (i64)at_1;
+				CHECK(((u64)i_29) < ((u64)result_80), 31, i_29, result_80);
+				args.dst_.Keys_.data[i_29] = shared_1[i_27];
+				if (0ll < result_81) {
+					CHECK(((u64)i_27) < 3072ull, 35, i_27, 3072ll);
+					i64 i_30 = (i64)at_1;
+					CHECK(((u64)i_30) < ((u64)result_81), 32, i_30, result_81);
+					args.dst_.Values_.data[i_30] = shared_2[i_27];
 				}
 			}
 		}
@@ -6930,8 +8144,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_4 = (i32 *)start_1;
-	i64 warps_1 = suri_threads >> 5ull;
+	u32 *const shared_4 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -6952,7 +8165,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 36, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 result_1 = 0ll;
@@ -6974,291 +8187,394 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_5 < size_1) {
-				i64 i_6 = ADD(i64, first_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.src_.Keys_.len), 2, i_6, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_6];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 39, result_13, result_8);
+				ptr_u32 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 40, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_8 = suri_thread >> 5ull;
-		i64 result_9 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_8, rounds_2), 32ll), result_9);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_7 < size_1) {
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
+				}
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				u32 key_1 = private_1[slot_2];
-				u8 result_10 = (u8)(((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				CHECK(((u64)slot_2) < ((u64)private_len_3), 5, slot_2, private_len_3);
-				private_3[slot_2] = (u32)result_10;
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_21 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_23 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_22, result_23);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_24 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_1; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+		for (i64 slot_4 = 0ll; slot_4 < end_1; slot_4++) {
+			i64 i_8 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0;
+				shared_4[i_8] = 0u;
 			}
 		}
 		suri_sync();
-		i64 result_11 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)warps_1;
-		CHECK(((u64)divisor_1) != 0ull, 30, (i64)divisor_1, 0ll);
-		u32 result_12 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_12) != 0ull, 31, (i64)result_12, 0ll);
-		i64 i_9 = MUL(i64, (i64)suri_div_u32((u32)result_11, result_12), 256ll);
-		CHECK(((u64)i_9) <= ((u64)shared_len_1), 32, i_9, shared_len_1);
-		ptr_i32 x_data_1 = shared_4 + i_9;
-		i64 x_cap_1 = SUB(i64, shared_cap_1, i_9);
-		CHECK(256ull <= ((u64)x_cap_1), 33, 256ll, x_cap_1);
-		u32 divisor_2 = (u32)warps_1;
-		CHECK(((u64)divisor_2) != 0ull, 30, (i64)divisor_2, 0ll);
-		u32 result_13 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_13; turn_1++) {
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)result_13) != 0ull, 34, (i64)result_13, 0ll);
-			if (suri_rem_u32((u32)result_14, result_13) == turn_1) {
-				i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_3), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_3; slot_4++) {
-					i64 i_10 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_10 < n_1) {
-						b8 live_2 = i_10 < size_1;
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 8, slot_4, private_len_3);
-						u32 key_2 = private_3[slot_4] & 65535u;
-						u64 result_17 = suri_match_u32(key_2);
-						u64 result_18 = suri_ballot_b8(live_2);
-						u32 lanes_1 = ((u32)result_17) & ((u32)result_18);
-						i64 result_19 = suri_thread & 31ll;
-						i64 result_20 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_19) - 1u));
-						i64 i_11 = (i64)key_2;
-						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
-						i32 rank_1 = ADD(i32, x_data_1[i_11], (i32)result_20);
-						suri_sync_warp();
-						i64 result_21 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_21) == 1u) {
-							i64 i_12 = (i64)key_2;
-							CHECK(((u64)i_12) < 256ull, 7, i_12, 256ll);
-							x_data_1[i_12] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
-						private_3[slot_4] = key_2 | (((u32)rank_1) << 16ull);
+		i64 result_27 = suri_thread >> 5ull;
+		i64 i_9 = MUL(i64, result_27, 256ll);
+		CHECK(((u64)i_9) <= ((u64)shared_len_1), 45, i_9, shared_len_1);
+		ptr_u32 x_data_3 = shared_4 + i_9;
+		i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
+		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
+		i64 result_28 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
+		UNROLL()
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				i64 result_29 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_30 = MUL(i64, MUL(i64, result_29, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_31 = result_30 < result_8;
+				truth_1 = result_31;
+			}
+			b8 result_32 = truth_1;
+			if (result_32) {
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_33 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_33; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 10, slot_5, private_len_3);
+					u32 result_34 = private_3[slot_5];
+					u64 result_35 = suri_match_u32(result_34);
+					u32 result_36 = (u32)result_35;
+					i64 result_37 = suri_ones32(result_36 & lower_1);
+					i64 i_10 = (i64)result_34;
+					CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+					u32 rank_1 = x_data_3[i_10] + ((u32)result_37);
+					suri_sync_warp();
+					i64 result_38 = suri_thread & 31ll;
+					if (suri_shr_u32(result_36, (u64)result_38) == 1u) {
+						i64 i_11 = (i64)result_34;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						x_data_3[i_11] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					private_3[slot_5] = result_34 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		if (0ll < args.dst_.Values_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 rounds_4 = suri_div_i64(3072ll, suri_threads);
-			i64 result_22 = suri_thread >> 5ull;
-			i64 result_23 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_22, rounds_4), 32ll), result_23);
-			for (i64 slot_5 = 0ll; slot_5 < rounds_4; slot_5++) {
-				i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-				if (i_13 < size_1) {
-					i64 i_14 = ADD(i64, first_1, i_13);
-					u64 result_24 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_25 = (u64)i_14;
-							result_24 = result_25;
-							goto done_2;
-						}
-						CHECK(((u64)i_14) < ((u64)args.src_.Values_.len), 10, i_14, args.src_.Values_.len);
-						u64 result_26 = args.src_.Values_.data[i_14];
-						result_24 = result_26;
-						goto done_2;
-					} done_2:;
-					u64 result_27 = result_24;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
-					private_2[slot_5] = result_27;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u64 x_data_4 = args.src_.Values_.data + result_7;
+			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_4), 13, result_8, x_cap_4);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+				i64 result_39 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_40 = MUL(i64, MUL(i64, result_39, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_41 = ADD(i64, result_40, strip_2) <= result_8;
+				if (result_41) {
+					i64 result_42 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					i64 result_43 = MUL(i64, MUL(i64, result_42, suri_div_i64(3072ll, suri_threads)), 32ll);
+					CHECK(((u64)result_43) <= ((u64)result_8), 39, result_43, result_8);
+					ptr_u64 x_data_5 = x_data_4 + result_43;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_43);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_5), 40, strip_2, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+					i64 result_44 = suri_div_i64(3072ll, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
+					}
+					goto done_3;
 				}
+				i64 result_46 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_47 = MUL(i64, MUL(i64, result_46, suri_div_i64(3072ll, suri_threads)), 32ll);
+				i64 result_48 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_47, result_48);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_49 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
+					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_6 = 0ll; slot_6 < end_2; slot_6++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+		for (i64 slot_9 = 0ll; slot_9 < end_2; slot_9++) {
+			i64 i_15 = ADD(i64, MUL(i64, slot_9, suri_threads), suri_thread);
 			if (i_15 < 256ll) {
-				i32 items_1 = 0;
-				for (i64 team_1 = 0ll; team_1 < warps_1; team_1++) {
+				u32 items_1 = 0u;
+				i64 result_55 = suri_threads >> 5ull;
+				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
 					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 12, i_16, shared_len_1);
-					items_1 = ADD(i32, items_1, shared_4[i_16]);
+					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+					items_1 = items_1 + shared_4[i_16];
 				}
-				i32 result_28 = items_1;
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
-				private_4[slot_6] = (u32)result_28;
+				u32 result_56 = items_1;
+				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
+				private_4[slot_9] = result_56;
 				if (0ll < result_5) {
 					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 16, i_17, args.posts_.len);
+					CHECK(((u64)slot_9) < ((u64)private_len_4), 48, slot_9, private_len_4);
 					ptr_u32 p_1 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_6] + 1u;
+					u32 v_1 = private_4[slot_9] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 		i64 end_3 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_3; slot_7++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			CHECK(((u64)slot_7) < ((u64)private_len_4), 38, slot_7, private_len_4);
-			u32 result_29 = private_4[slot_7];
+		for (i64 slot_10 = 0ll; slot_10 < end_3; slot_10++) {
+			i64 key_2 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			CHECK(((u64)slot_10) < ((u64)private_len_4), 50, slot_10, private_len_4);
+			u32 result_57 = private_4[slot_10];
 			u32 total_1 = 0u;
-			u32 result_30 = suri_block_scan_u32(result_29, &total_1);
-			u32 result_31 = total_1;
-			u32 before_1 = earlier_1 + result_30;
-			i32 place_1 = (i32)before_1;
-			for (i64 team_2 = 0ll; team_2 < warps_1; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 39, i_18, shared_len_1);
-				ptr_i32 counter_1 = shared_4 + i_18;
-				i32 value_1 = place_1;
-				i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 result_58 = suri_block_scan_u32(result_57, &total_1);
+			u32 result_59 = total_1;
+			u32 before_1 = earlier_1 + result_58;
+			u32 place_1 = before_1;
+			i64 result_60 = suri_threads >> 5ull;
+			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+				ptr_u32 counter_1 = shared_4 + i_18;
+				u32 value_1 = place_1;
+				u32 value_2 = place_1 + (*counter_1);
 				*counter_1 = value_1;
 				place_1 = value_2;
 			}
-			CHECK(((u64)key_3) < 256ull, 40, key_3, 256ll);
-			shared_3[key_3] = 0u - before_1;
-			earlier_1 = earlier_1 + result_31;
+			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
+			shared_3[key_2] = 0u - before_1;
+			earlier_1 = earlier_1 + result_59;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 			i64 end_4 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < end_4; slot_8++) {
-				i64 key_4 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				CHECK(((u64)key_4) < ((u64)args.totals_.len), 14, key_4, args.totals_.len);
-				u32 result_32 = args.totals_.data[key_4];
+			for (i64 slot_11 = 0ll; slot_11 < end_4; slot_11++) {
+				i64 key_3 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+				CHECK(((u64)key_3) < ((u64)args.totals_.len), 17, key_3, args.totals_.len);
+				u32 result_61 = args.totals_.data[key_3];
 				u32 total_2 = 0u;
-				u32 result_33 = suri_block_scan_u32(result_32, &total_2);
-				u32 result_34 = total_2;
-				u32 before_2 = earlier_2 + result_33;
-				CHECK(((u64)key_4) < 256ull, 41, key_4, 256ll);
-				shared_3[key_4] = shared_3[key_4] + before_2;
-				earlier_2 = earlier_2 + result_34;
+				u32 result_62 = suri_block_scan_u32(result_61, &total_2);
+				u32 result_63 = total_2;
+				u32 before_2 = earlier_2 + result_62;
+				CHECK(((u64)key_3) < 256ull, 53, key_3, 256ll);
+				shared_3[key_3] = shared_3[key_3] + before_2;
+				earlier_2 = earlier_2 + result_63;
 			}
 		}
 		suri_sync();
-		i64 result_35 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)warps_1;
-		CHECK(((u64)divisor_3) != 0ull, 30, (i64)divisor_3, 0ll);
-		u32 result_36 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_36) != 0ull, 31, (i64)result_36, 0ll);
-		i64 i_19 = MUL(i64, (i64)suri_div_u32((u32)result_35, result_36), 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 32, i_19, shared_len_1);
-		ptr_i32 x_data_2 = shared_4 + i_19;
-		i64 x_cap_2 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_2), 33, 256ll, x_cap_2);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_5 = suri_div_i64(3072ll, suri_threads);
-		i64 result_37 = suri_thread >> 5ull;
-		i64 result_38 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_37, rounds_5), 32ll), result_38);
-		for (i64 slot_9 = 0ll; slot_9 < rounds_5; slot_9++) {
-			i64 i_20 = ADD(i64, first_6, MUL(i64, slot_9, 32ll));
-			if (i_20 < size_1) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 18, slot_9, private_len_3);
-				u32 tag_1 = private_3[slot_9];
-				i64 i_21 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_21) < 256ull, 15, i_21, 256ll);
-				i64 result_39 = (i64)(((u32)x_data_2[i_21]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_9) < ((u64)private_len_1), 19, slot_9, private_len_1);
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 20, slot_9, private_len_2);
-				CHECK(((u64)result_39) < 3072ull, 16, result_39, 3072ll);
-				CHECK(((u64)result_39) < 3072ull, 17, result_39, 3072ll);
-				ptr_u32 p_2 = shared_1 + result_39;
-				u32 value_3 = private_1[slot_9];
-				ptr_u64 p_3 = shared_2 + result_39;
-				u64 value_4 = private_2[slot_9];
+		i64 result_64 = suri_thread >> 5ull;
+		i64 i_19 = MUL(i64, result_64, 256ll);
+		CHECK(((u64)i_19) <= ((u64)shared_len_1), 45, i_19, shared_len_1);
+		ptr_u32 x_data_6 = shared_4 + i_19;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
+		CHECK(256ull <= ((u64)x_cap_6), 46, 256ll, x_cap_6);
+		i64 result_65 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(3072ll, suri_threads)), 32ll);
+		b8 result_67 = result_66 < result_8;
+		if (result_67) {
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_68; slot_12++) {
+				CHECK(((u64)slot_12) < ((u64)private_len_3), 21, slot_12, private_len_3);
+				u32 tag_1 = private_3[slot_12];
+				i64 i_20 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_20) < 256ull, 18, i_20, 256ll);
+				u32 result_69 = x_data_6[i_20] + (tag_1 >> 16ull);
+				CHECK(((u64)slot_12) < ((u64)private_len_1), 22, slot_12, private_len_1);
+				CHECK(((u64)slot_12) < ((u64)private_len_2), 23, slot_12, private_len_2);
+				i64 i_21 = (i64)result_69;
+				CHECK(((u64)i_21) < 3072ull, 19, i_21, 3072ll);
+				i64 i_22 = (i64)result_69;
+				CHECK(((u64)i_22) < 3072ull, 20, i_22, 3072ll);
+				ptr_u32 p_2 = shared_1 + i_21;
+				u32 value_3 = private_1[slot_12];
+				ptr_u64 p_3 = shared_2 + i_22;
+				u64 value_4 = private_2[slot_12];
 				*p_2 = value_3;
 				*p_3 = value_4;
 			}
 		}
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_5; slot_10++) {
-			i64 i_22 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_22 < 256ll) {
+		for (i64 slot_13 = 0ll; slot_13 < end_5; slot_13++) {
+			i64 i_23 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
+			if (i_23 < 256ll) {
 				i64 k_2 = result_5;
 				u32 end_6 = 0u;
-				u32 result_40 = 0u;
+				u32 result_70 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
 						for (;;) {
 							if (!(0ll <= k_2)) {
+								goto done_5;
+							}
+							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
+							CHECK(((u64)i_24) < ((u64)args.posts_.len), 24, i_24, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_24;
+							u32 result_71;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_71)) return;
+							if (2147483648u <= result_71) {
+								u32 result_72 = (end_6 + result_71) - 2147483648u;
+								result_70 = result_72;
 								goto done_4;
 							}
-							i64 i_23 = ADD(i64, MUL(i64, k_2, 256ll), i_22);
-							CHECK(((u64)i_23) < ((u64)args.posts_.len), 21, i_23, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_23;
-							u32 result_41;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_41)) return;
-							if (2147483648u <= result_41) {
-								u32 result_42 = (end_6 + result_41) - 2147483648u;
-								result_40 = result_42;
-								goto done_3;
-							}
-							end_6 = end_6 + (result_41 - 1u);
+							end_6 = end_6 + (result_71 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
-					} done_4:;
-					u32 result_43 = end_6;
-					result_40 = result_43;
-					goto done_3;
-				} done_3:;
-				u32 result_44 = result_40;
-				shared_3[i_22] = shared_3[i_22] + result_44;
-				CHECK(((u64)i_22) < ((u64)shared_len_1), 42, i_22, shared_len_1);
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 43, slot_10, private_len_4);
-				u32 end_7 = (shared_3[i_22] + ((u32)shared_4[i_22])) + private_4[slot_10];
-				i64 i_24 = ADD(i64, MUL(i64, result_5, 256ll), i_22);
-				CHECK(((u64)i_24) < ((u64)args.posts_.len), 22, i_24, args.posts_.len);
-				ptr_u32 p_5 = args.posts_.data + i_24;
+					} done_5:;
+					u32 result_73 = end_6;
+					result_70 = result_73;
+					goto done_4;
+				} done_4:;
+				u32 result_74 = result_70;
+				shared_3[i_23] = shared_3[i_23] + result_74;
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 54, i_23, shared_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_4), 55, slot_13, private_len_4);
+				u32 end_7 = (shared_3[i_23] + shared_4[i_23]) + private_4[slot_13];
+				i64 i_25 = ADD(i64, MUL(i64, result_5, 256ll), i_23);
+				CHECK(((u64)i_25) < ((u64)args.posts_.len), 25, i_25, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_25;
 				u32 v_2 = 2147483648u | end_7;
 				suri_atomic_store_u32(p_5, v_2);
 			}
 		}
 		suri_sync();
-		i64 n_2 = suri_min_i64(3072ll, size_1);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_8; slot_11++) {
-			i64 i_25 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_25 < n_2) {
-				CHECK(((u64)i_25) < 3072ull, 26, i_25, 3072ll);
-				u32 key_5 = shared_1[i_25];
-				u8 result_45 = (u8)(((suri_shr_u32(key_5, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_5 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_26 = (i64)result_45;
-				CHECK(((u64)i_26) < 256ull, 23, i_26, 256ll);
-				i64 at_1 = (i64)(((u32)i_25) + shared_3[i_26]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_5;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_25) < 3072ull, 27, i_25, 3072ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_25];
+		i64 result_75 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_77 = suri_thread & 31ll;
+		i64 first_6 = ADD(i64, result_76, result_77);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_78 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u32 key_4 = shared_1[i_26];
+			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
+		}
+		i64 result_80 = (i64)((u32)result_2);
+		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_80) <= ((u64)args.dst_.Keys_.cap), 28, result_80, args.dst_.Keys_.cap);
+		CHECK(((u64)result_81) <= ((u64)args.dst_.Values_.cap), 29, result_81, args.dst_.Values_.cap);
+		i64 result_82 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_83 = MUL(i64, MUL(i64, result_82, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_84 = suri_thread & 31ll;
+		i64 first_7 = ADD(i64, result_83, result_84);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_85 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_15 = 0ll; slot_15 < result_85; slot_15++) {
+			i64 i_27 = ADD(i64, first_7, MUL(i64, slot_15, 32ll));
+			CHECK(((u64)slot_15) < ((u64)private_len_3), 33, slot_15, private_len_3);
+			i64 i_28 = (i64)private_3[slot_15];
+			CHECK(((u64)i_28) < 256ull, 30, i_28, 256ll);
+			u32 result_86 = shared_3[i_28];
+			u32 at_1 = ((u32)i_27) + result_86;
+			b8 result_87 = i_27 < result_8;
+			if (result_87) {
+				CHECK(((u64)i_27) < 3072ull, 34, i_27, 3072ll);
+				i64 i_29 = (i64)at_1;
+				CHECK(((u64)i_29) < ((u64)result_80), 31, i_29, result_80);
+				args.dst_.Keys_.data[i_29] = shared_1[i_27];
+				if (0ll < result_81) {
+					CHECK(((u64)i_27) < 3072ull, 35, i_27, 3072ll);
+					i64 i_30 = (i64)at_1;
+					CHECK(((u64)i_30) < ((u64)result_81), 32, i_30, result_81);
+					args.dst_.Values_.data[i_30] = shared_2[i_27];
 				}
 			}
 		}
@@ -7278,8 +8594,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_1 = suri_scratch;
-	i32 *const shared_4 = (i32 *)start_1;
-	i64 warps_1 = suri_threads >> 5ull;
+	u32 *const shared_4 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -7300,7 +8615,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 36, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 result_1 = 0ll;
@@ -7322,291 +8637,394 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_5 < size_1) {
-				i64 i_6 = ADD(i64, first_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.src_.Keys_.len), 2, i_6, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_6];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 39, result_13, result_8);
+				ptr_u64 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 40, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_8 = suri_thread >> 5ull;
-		i64 result_9 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_8, rounds_2), 32ll), result_9);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_7 < size_1) {
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
+				}
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				u64 key_1 = private_1[slot_2];
-				u8 result_10 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				CHECK(((u64)slot_2) < ((u64)private_len_3), 5, slot_2, private_len_3);
-				private_3[slot_2] = (u32)result_10;
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_21 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_23 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_22, result_23);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_24 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_1; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+		for (i64 slot_4 = 0ll; slot_4 < end_1; slot_4++) {
+			i64 i_8 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0;
+				shared_4[i_8] = 0u;
 			}
 		}
 		suri_sync();
-		i64 result_11 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)warps_1;
-		CHECK(((u64)divisor_1) != 0ull, 30, (i64)divisor_1, 0ll);
-		u32 result_12 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_12) != 0ull, 31, (i64)result_12, 0ll);
-		i64 i_9 = MUL(i64, (i64)suri_div_u32((u32)result_11, result_12), 256ll);
-		CHECK(((u64)i_9) <= ((u64)shared_len_1), 32, i_9, shared_len_1);
-		ptr_i32 x_data_1 = shared_4 + i_9;
-		i64 x_cap_1 = SUB(i64, shared_cap_1, i_9);
-		CHECK(256ull <= ((u64)x_cap_1), 33, 256ll, x_cap_1);
-		u32 divisor_2 = (u32)warps_1;
-		CHECK(((u64)divisor_2) != 0ull, 30, (i64)divisor_2, 0ll);
-		u32 result_13 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_13; turn_1++) {
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)result_13) != 0ull, 34, (i64)result_13, 0ll);
-			if (suri_rem_u32((u32)result_14, result_13) == turn_1) {
-				i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_3), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_3; slot_4++) {
-					i64 i_10 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_10 < n_1) {
-						b8 live_2 = i_10 < size_1;
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 8, slot_4, private_len_3);
-						u32 key_2 = private_3[slot_4] & 65535u;
-						u64 result_17 = suri_match_u32(key_2);
-						u64 result_18 = suri_ballot_b8(live_2);
-						u32 lanes_1 = ((u32)result_17) & ((u32)result_18);
-						i64 result_19 = suri_thread & 31ll;
-						i64 result_20 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_19) - 1u));
-						i64 i_11 = (i64)key_2;
-						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
-						i32 rank_1 = ADD(i32, x_data_1[i_11], (i32)result_20);
-						suri_sync_warp();
-						i64 result_21 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_21) == 1u) {
-							i64 i_12 = (i64)key_2;
-							CHECK(((u64)i_12) < 256ull, 7, i_12, 256ll);
-							x_data_1[i_12] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
-						private_3[slot_4] = key_2 | (((u32)rank_1) << 16ull);
+		i64 result_27 = suri_thread >> 5ull;
+		i64 i_9 = MUL(i64, result_27, 256ll);
+		CHECK(((u64)i_9) <= ((u64)shared_len_1), 45, i_9, shared_len_1);
+		ptr_u32 x_data_3 = shared_4 + i_9;
+		i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
+		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
+		i64 result_28 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
+		UNROLL()
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				i64 result_29 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_30 = MUL(i64, MUL(i64, result_29, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_31 = result_30 < result_8;
+				truth_1 = result_31;
+			}
+			b8 result_32 = truth_1;
+			if (result_32) {
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_33 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_33; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 10, slot_5, private_len_3);
+					u32 result_34 = private_3[slot_5];
+					u64 result_35 = suri_match_u32(result_34);
+					u32 result_36 = (u32)result_35;
+					i64 result_37 = suri_ones32(result_36 & lower_1);
+					i64 i_10 = (i64)result_34;
+					CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+					u32 rank_1 = x_data_3[i_10] + ((u32)result_37);
+					suri_sync_warp();
+					i64 result_38 = suri_thread & 31ll;
+					if (suri_shr_u32(result_36, (u64)result_38) == 1u) {
+						i64 i_11 = (i64)result_34;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						x_data_3[i_11] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					private_3[slot_5] = result_34 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		if (0ll < args.dst_.Values_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 rounds_4 = suri_div_i64(3072ll, suri_threads);
-			i64 result_22 = suri_thread >> 5ull;
-			i64 result_23 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_22, rounds_4), 32ll), result_23);
-			for (i64 slot_5 = 0ll; slot_5 < rounds_4; slot_5++) {
-				i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-				if (i_13 < size_1) {
-					i64 i_14 = ADD(i64, first_1, i_13);
-					u32 result_24 = 0u;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u32 result_25 = (u32)i_14;
-							result_24 = result_25;
-							goto done_2;
-						}
-						CHECK(((u64)i_14) < ((u64)args.src_.Values_.len), 10, i_14, args.src_.Values_.len);
-						u32 result_26 = args.src_.Values_.data[i_14];
-						result_24 = result_26;
-						goto done_2;
-					} done_2:;
-					u32 result_27 = result_24;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
-					private_2[slot_5] = result_27;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u32 x_data_4 = args.src_.Values_.data + result_7;
+			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_4), 13, result_8, x_cap_4);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+				i64 result_39 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_40 = MUL(i64, MUL(i64, result_39, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_41 = ADD(i64, result_40, strip_2) <= result_8;
+				if (result_41) {
+					i64 result_42 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					i64 result_43 = MUL(i64, MUL(i64, result_42, suri_div_i64(3072ll, suri_threads)), 32ll);
+					CHECK(((u64)result_43) <= ((u64)result_8), 39, result_43, result_8);
+					ptr_u32 x_data_5 = x_data_4 + result_43;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_43);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_5), 40, strip_2, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+					i64 result_44 = suri_div_i64(3072ll, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
+					}
+					goto done_3;
 				}
+				i64 result_46 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_47 = MUL(i64, MUL(i64, result_46, suri_div_i64(3072ll, suri_threads)), 32ll);
+				i64 result_48 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_47, result_48);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_49 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u32 item_2 = 0u;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
+					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_6 = 0ll; slot_6 < end_2; slot_6++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+		for (i64 slot_9 = 0ll; slot_9 < end_2; slot_9++) {
+			i64 i_15 = ADD(i64, MUL(i64, slot_9, suri_threads), suri_thread);
 			if (i_15 < 256ll) {
-				i32 items_1 = 0;
-				for (i64 team_1 = 0ll; team_1 < warps_1; team_1++) {
+				u32 items_1 = 0u;
+				i64 result_55 = suri_threads >> 5ull;
+				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
 					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 12, i_16, shared_len_1);
-					items_1 = ADD(i32, items_1, shared_4[i_16]);
+					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+					items_1 = items_1 + shared_4[i_16];
 				}
-				i32 result_28 = items_1;
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
-				private_4[slot_6] = (u32)result_28;
+				u32 result_56 = items_1;
+				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
+				private_4[slot_9] = result_56;
 				if (0ll < result_5) {
 					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 16, i_17, args.posts_.len);
+					CHECK(((u64)slot_9) < ((u64)private_len_4), 48, slot_9, private_len_4);
 					ptr_u32 p_1 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_6] + 1u;
+					u32 v_1 = private_4[slot_9] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 		i64 end_3 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_3; slot_7++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			CHECK(((u64)slot_7) < ((u64)private_len_4), 38, slot_7, private_len_4);
-			u32 result_29 = private_4[slot_7];
+		for (i64 slot_10 = 0ll; slot_10 < end_3; slot_10++) {
+			i64 key_2 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			CHECK(((u64)slot_10) < ((u64)private_len_4), 50, slot_10, private_len_4);
+			u32 result_57 = private_4[slot_10];
 			u32 total_1 = 0u;
-			u32 result_30 = suri_block_scan_u32(result_29, &total_1);
-			u32 result_31 = total_1;
-			u32 before_1 = earlier_1 + result_30;
-			i32 place_1 = (i32)before_1;
-			for (i64 team_2 = 0ll; team_2 < warps_1; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 39, i_18, shared_len_1);
-				ptr_i32 counter_1 = shared_4 + i_18;
-				i32 value_1 = place_1;
-				i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 result_58 = suri_block_scan_u32(result_57, &total_1);
+			u32 result_59 = total_1;
+			u32 before_1 = earlier_1 + result_58;
+			u32 place_1 = before_1;
+			i64 result_60 = suri_threads >> 5ull;
+			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+				ptr_u32 counter_1 = shared_4 + i_18;
+				u32 value_1 = place_1;
+				u32 value_2 = place_1 + (*counter_1);
 				*counter_1 = value_1;
 				place_1 = value_2;
 			}
-			CHECK(((u64)key_3) < 256ull, 40, key_3, 256ll);
-			shared_3[key_3] = 0u - before_1;
-			earlier_1 = earlier_1 + result_31;
+			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
+			shared_3[key_2] = 0u - before_1;
+			earlier_1 = earlier_1 + result_59;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 			i64 end_4 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < end_4; slot_8++) {
-				i64 key_4 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				CHECK(((u64)key_4) < ((u64)args.totals_.len), 14, key_4, args.totals_.len);
-				u32 result_32 = args.totals_.data[key_4];
+			for (i64 slot_11 = 0ll; slot_11 < end_4; slot_11++) {
+				i64 key_3 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+				CHECK(((u64)key_3) < ((u64)args.totals_.len), 17, key_3, args.totals_.len);
+				u32 result_61 = args.totals_.data[key_3];
 				u32 total_2 = 0u;
-				u32 result_33 = suri_block_scan_u32(result_32, &total_2);
-				u32 result_34 = total_2;
-				u32 before_2 = earlier_2 + result_33;
-				CHECK(((u64)key_4) < 256ull, 41, key_4, 256ll);
-				shared_3[key_4] = shared_3[key_4] + before_2;
-				earlier_2 = earlier_2 + result_34;
+				u32 result_62 = suri_block_scan_u32(result_61, &total_2);
+				u32 result_63 = total_2;
+				u32 before_2 = earlier_2 + result_62;
+				CHECK(((u64)key_3) < 256ull, 53, key_3, 256ll);
+				shared_3[key_3] = shared_3[key_3] + before_2;
+				earlier_2 = earlier_2 + result_63;
 			}
 		}
 		suri_sync();
-		i64 result_35 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)warps_1;
-		CHECK(((u64)divisor_3) != 0ull, 30, (i64)divisor_3, 0ll);
-		u32 result_36 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_36) != 0ull, 31, (i64)result_36, 0ll);
-		i64 i_19 = MUL(i64, (i64)suri_div_u32((u32)result_35, result_36), 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 32, i_19, shared_len_1);
-		ptr_i32 x_data_2 = shared_4 + i_19;
-		i64 x_cap_2 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_2), 33, 256ll, x_cap_2);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_5 = suri_div_i64(3072ll, suri_threads);
-		i64 result_37 = suri_thread >> 5ull;
-		i64 result_38 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_37, rounds_5), 32ll), result_38);
-		for (i64 slot_9 = 0ll; slot_9 < rounds_5; slot_9++) {
-			i64 i_20 = ADD(i64, first_6, MUL(i64, slot_9, 32ll));
-			if (i_20 < size_1) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 18, slot_9, private_len_3);
-				u32 tag_1 = private_3[slot_9];
-				i64 i_21 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_21) < 256ull, 15, i_21, 256ll);
-				i64 result_39 = (i64)(((u32)x_data_2[i_21]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_9) < ((u64)private_len_1), 19, slot_9, private_len_1);
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 20, slot_9, private_len_2);
-				CHECK(((u64)result_39) < 3072ull, 16, result_39, 3072ll);
-				CHECK(((u64)result_39) < 3072ull, 17, result_39, 3072ll);
-				ptr_u64 p_2 = shared_1 + result_39;
-				u64 value_3 = private_1[slot_9];
-				ptr_u32 p_3 = shared_2 + result_39;
-				u32 value_4 = private_2[slot_9];
+		i64 result_64 = suri_thread >> 5ull;
+		i64 i_19 = MUL(i64, result_64, 256ll);
+		CHECK(((u64)i_19) <= ((u64)shared_len_1), 45, i_19, shared_len_1);
+		ptr_u32 x_data_6 = shared_4 + i_19;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
+		CHECK(256ull <= ((u64)x_cap_6), 46, 256ll, x_cap_6);
+		i64 result_65 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(3072ll, suri_threads)), 32ll);
+		b8 result_67 = result_66 < result_8;
+		if (result_67) {
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_68; slot_12++) {
+				CHECK(((u64)slot_12) < ((u64)private_len_3), 21, slot_12, private_len_3);
+				u32 tag_1 = private_3[slot_12];
+				i64 i_20 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_20) < 256ull, 18, i_20, 256ll);
+				u32 result_69 = x_data_6[i_20] + (tag_1 >> 16ull);
+				CHECK(((u64)slot_12) < ((u64)private_len_1), 22, slot_12, private_len_1);
+				CHECK(((u64)slot_12) < ((u64)private_len_2), 23, slot_12, private_len_2);
+				i64 i_21 = (i64)result_69;
+				CHECK(((u64)i_21) < 3072ull, 19, i_21, 3072ll);
+				i64 i_22 = (i64)result_69;
+				CHECK(((u64)i_22) < 3072ull, 20, i_22, 3072ll);
+				ptr_u64 p_2 = shared_1 + i_21;
+				u64 value_3 = private_1[slot_12];
+				ptr_u32 p_3 = shared_2 + i_22;
+				u32 value_4 = private_2[slot_12];
 				*p_2 = value_3;
 				*p_3 = value_4;
 			}
 		}
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_5; slot_10++) {
-			i64 i_22 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_22 < 256ll) {
+		for (i64 slot_13 = 0ll; slot_13 < end_5; slot_13++) {
+			i64 i_23 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
+			if (i_23 < 256ll) {
 				i64 k_2 = result_5;
 				u32 end_6 = 0u;
-				u32 result_40 = 0u;
+				u32 result_70 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
 						for (;;) {
 							if (!(0ll <= k_2)) {
+								goto done_5;
+							}
+							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
+							CHECK(((u64)i_24) < ((u64)args.posts_.len), 24, i_24, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_24;
+							u32 result_71;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_71)) return;
+							if (2147483648u <= result_71) {
+								u32 result_72 = (end_6 + result_71) - 2147483648u;
+								result_70 = result_72;
 								goto done_4;
 							}
-							i64 i_23 = ADD(i64, MUL(i64, k_2, 256ll), i_22);
-							CHECK(((u64)i_23) < ((u64)args.posts_.len), 21, i_23, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_23;
-							u32 result_41;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_41)) return;
-							if (2147483648u <= result_41) {
-								u32 result_42 = (end_6 + result_41) - 2147483648u;
-								result_40 = result_42;
-								goto done_3;
-							}
-							end_6 = end_6 + (result_41 - 1u);
+							end_6 = end_6 + (result_71 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
-					} done_4:;
-					u32 result_43 = end_6;
-					result_40 = result_43;
-					goto done_3;
-				} done_3:;
-				u32 result_44 = result_40;
-				shared_3[i_22] = shared_3[i_22] + result_44;
-				CHECK(((u64)i_22) < ((u64)shared_len_1), 42, i_22, shared_len_1);
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 43, slot_10, private_len_4);
-				u32 end_7 = (shared_3[i_22] + ((u32)shared_4[i_22])) + private_4[slot_10];
-				i64 i_24 = ADD(i64, MUL(i64, result_5, 256ll), i_22);
-				CHECK(((u64)i_24) < ((u64)args.posts_.len), 22, i_24, args.posts_.len);
-				ptr_u32 p_5 = args.posts_.data + i_24;
+					} done_5:;
+					u32 result_73 = end_6;
+					result_70 = result_73;
+					goto done_4;
+				} done_4:;
+				u32 result_74 = result_70;
+				shared_3[i_23] = shared_3[i_23] + result_74;
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 54, i_23, shared_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_4), 55, slot_13, private_len_4);
+				u32 end_7 = (shared_3[i_23] + shared_4[i_23]) + private_4[slot_13];
+				i64 i_25 = ADD(i64, MUL(i64, result_5, 256ll), i_23);
+				CHECK(((u64)i_25) < ((u64)args.posts_.len), 25, i_25, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_25;
 				u32 v_2 = 2147483648u | end_7;
 				suri_atomic_store_u32(p_5, v_2);
 			}
 		}
 		suri_sync();
-		i64 n_2 = suri_min_i64(3072ll, size_1);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_8; slot_11++) {
-			i64 i_25 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_25 < n_2) {
-				CHECK(((u64)i_25) < 3072ull, 26, i_25, 3072ll);
-				u64 key_5 = shared_1[i_25];
-				u8 result_45 = (u8)(((((u32)suri_shr_u64(key_5, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_5 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_26 = (i64)result_45;
-				CHECK(((u64)i_26) < 256ull, 23, i_26, 256ll);
-				i64 at_1 = (i64)(((u32)i_25) + shared_3[i_26]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_5;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_25) < 3072ull, 27, i_25, 3072ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_25];
+		i64 result_75 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_77 = suri_thread & 31ll;
+		i64 first_6 = ADD(i64, result_76, result_77);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_78 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u64 key_4 = shared_1[i_26];
+			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
+		}
+		i64 result_80 = (i64)((u32)result_2);
+		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_80) <= ((u64)args.dst_.Keys_.cap), 28, result_80, args.dst_.Keys_.cap);
+		CHECK(((u64)result_81) <= ((u64)args.dst_.Values_.cap), 29, result_81, args.dst_.Values_.cap);
+		i64 result_82 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_83 = MUL(i64, MUL(i64, result_82, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_84 = suri_thread & 31ll;
+		i64 first_7 = ADD(i64, result_83, result_84);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_85 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_15 = 0ll; slot_15 < result_85; slot_15++) {
+			i64 i_27 = ADD(i64, first_7, MUL(i64, slot_15, 32ll));
+			CHECK(((u64)slot_15) < ((u64)private_len_3), 33, slot_15, private_len_3);
+			i64 i_28 = (i64)private_3[slot_15];
+			CHECK(((u64)i_28) < 256ull, 30, i_28, 256ll);
+			u32 result_86 = shared_3[i_28];
+			u32 at_1 = ((u32)i_27) + result_86;
+			b8 result_87 = i_27 < result_8;
+			if (result_87) {
+				CHECK(((u64)i_27) < 3072ull, 34, i_27, 3072ll);
+				i64 i_29 = (i64)at_1;
+				CHECK(((u64)i_29) < ((u64)result_80), 31, i_29, result_80);
+				args.dst_.Keys_.data[i_29] = shared_1[i_27];
+				if (0ll < result_81) {
+					CHECK(((u64)i_27) < 3072ull, 35, i_27, 3072ll);
+					i64 i_30 = (i64)at_1;
+					CHECK(((u64)i_30) < ((u64)result_81), 32, i_30, result_81);
+					args.dst_.Values_.data[i_30] = shared_2[i_27];
 				}
 			}
 		}
@@ -7627,8 +9045,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_2 = start_1 + suri_region(3072ll, 8);
-	i32 *const shared_4 = (i32 *)start_2;
-	i64 warps_1 = suri_threads >> 5ull;
+	u32 *const shared_4 = (u32 *)start_2;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -7649,7 +9066,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 36, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
 	i64 result_1 = 0ll;
@@ -7671,291 +9088,394 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_5 < size_1) {
-				i64 i_6 = ADD(i64, first_1, i_5);
-				CHECK(((u64)i_6) < ((u64)args.src_.Keys_.len), 2, i_6, args.src_.Keys_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = args.src_.Keys_.data[i_6];
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
+		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 39, result_13, result_8);
+				ptr_u64 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 40, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
+				}
+				goto done_2;
 			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_8 = suri_thread >> 5ull;
-		i64 result_9 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_8, rounds_2), 32ll), result_9);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_7 < size_1) {
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
+				}
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				u64 key_1 = private_1[slot_2];
-				u8 result_10 = (u8)(((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				CHECK(((u64)slot_2) < ((u64)private_len_3), 5, slot_2, private_len_3);
-				private_3[slot_2] = (u32)result_10;
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		i64 result_21 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_23 = suri_thread & 31ll;
+		i64 first_3 = ADD(i64, result_22, result_23);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_24 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_1; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+		for (i64 slot_4 = 0ll; slot_4 < end_1; slot_4++) {
+			i64 i_8 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0;
+				shared_4[i_8] = 0u;
 			}
 		}
 		suri_sync();
-		i64 result_11 = suri_thread >> 5ull;
-		u32 divisor_1 = (u32)warps_1;
-		CHECK(((u64)divisor_1) != 0ull, 30, (i64)divisor_1, 0ll);
-		u32 result_12 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_1);
-		CHECK(((u64)result_12) != 0ull, 31, (i64)result_12, 0ll);
-		i64 i_9 = MUL(i64, (i64)suri_div_u32((u32)result_11, result_12), 256ll);
-		CHECK(((u64)i_9) <= ((u64)shared_len_1), 32, i_9, shared_len_1);
-		ptr_i32 x_data_1 = shared_4 + i_9;
-		i64 x_cap_1 = SUB(i64, shared_cap_1, i_9);
-		CHECK(256ull <= ((u64)x_cap_1), 33, 256ll, x_cap_1);
-		u32 divisor_2 = (u32)warps_1;
-		CHECK(((u64)divisor_2) != 0ull, 30, (i64)divisor_2, 0ll);
-		u32 result_13 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_2);
-		for (u32 turn_1 = 0u; turn_1 < result_13; turn_1++) {
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)result_13) != 0ull, 34, (i64)result_13, 0ll);
-			if (suri_rem_u32((u32)result_14, result_13) == turn_1) {
-				i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-				i64 result_15 = suri_thread >> 5ull;
-				i64 result_16 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_15, rounds_3), 32ll), result_16);
-				for (i64 slot_4 = 0ll; slot_4 < rounds_3; slot_4++) {
-					i64 i_10 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
-					if (i_10 < n_1) {
-						b8 live_2 = i_10 < size_1;
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 8, slot_4, private_len_3);
-						u32 key_2 = private_3[slot_4] & 65535u;
-						u64 result_17 = suri_match_u32(key_2);
-						u64 result_18 = suri_ballot_b8(live_2);
-						u32 lanes_1 = ((u32)result_17) & ((u32)result_18);
-						i64 result_19 = suri_thread & 31ll;
-						i64 result_20 = suri_ones32(lanes_1 & (suri_shl_u32(1u, (u64)result_19) - 1u));
-						i64 i_11 = (i64)key_2;
-						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
-						i32 rank_1 = ADD(i32, x_data_1[i_11], (i32)result_20);
-						suri_sync_warp();
-						i64 result_21 = suri_thread & 31ll;
-						if (suri_shr_u32(lanes_1, (u64)result_21) == 1u) {
-							i64 i_12 = (i64)key_2;
-							CHECK(((u64)i_12) < 256ull, 7, i_12, 256ll);
-							x_data_1[i_12] = ADD(i32, rank_1, 1);
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
-						private_3[slot_4] = key_2 | (((u32)rank_1) << 16ull);
+		i64 result_27 = suri_thread >> 5ull;
+		i64 i_9 = MUL(i64, result_27, 256ll);
+		CHECK(((u64)i_9) <= ((u64)shared_len_1), 45, i_9, shared_len_1);
+		ptr_u32 x_data_3 = shared_4 + i_9;
+		i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
+		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
+		i64 result_28 = suri_thread & 31ll;
+		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
+		UNROLL()
+		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+			b8 truth_1 = 0u == turn_1;
+			if (truth_1) {
+				i64 result_29 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_30 = MUL(i64, MUL(i64, result_29, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_31 = result_30 < result_8;
+				truth_1 = result_31;
+			}
+			b8 result_32 = truth_1;
+			if (result_32) {
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_33 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_33; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 10, slot_5, private_len_3);
+					u32 result_34 = private_3[slot_5];
+					u64 result_35 = suri_match_u32(result_34);
+					u32 result_36 = (u32)result_35;
+					i64 result_37 = suri_ones32(result_36 & lower_1);
+					i64 i_10 = (i64)result_34;
+					CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
+					u32 rank_1 = x_data_3[i_10] + ((u32)result_37);
+					suri_sync_warp();
+					i64 result_38 = suri_thread & 31ll;
+					if (suri_shr_u32(result_36, (u64)result_38) == 1u) {
+						i64 i_11 = (i64)result_34;
+						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
+						x_data_3[i_11] = rank_1 + 1u;
 					}
+					suri_sync_warp();
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					private_3[slot_5] = result_34 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
-		if (0ll < args.dst_.Values_.len) {
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 rounds_4 = suri_div_i64(3072ll, suri_threads);
-			i64 result_22 = suri_thread >> 5ull;
-			i64 result_23 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, MUL(i64, MUL(i64, result_22, rounds_4), 32ll), result_23);
-			for (i64 slot_5 = 0ll; slot_5 < rounds_4; slot_5++) {
-				i64 i_13 = ADD(i64, first_5, MUL(i64, slot_5, 32ll));
-				if (i_13 < size_1) {
-					i64 i_14 = ADD(i64, first_1, i_13);
-					u64 result_24 = 0ull;
-					{
-						if (args.src_.Values_.len == 0ll) {
-							u64 result_25 = (u64)i_14;
-							result_24 = result_25;
-							goto done_2;
-						}
-						CHECK(((u64)i_14) < ((u64)args.src_.Values_.len), 10, i_14, args.src_.Values_.len);
-						u64 result_26 = args.src_.Values_.data[i_14];
-						result_24 = result_26;
-						goto done_2;
-					} done_2:;
-					u64 result_27 = result_24;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
-					private_2[slot_5] = result_27;
+		if (0ll < args.src_.Values_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
+			ptr_u64 x_data_4 = args.src_.Values_.data + result_7;
+			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_4), 13, result_8, x_cap_4);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+				i64 result_39 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_40 = MUL(i64, MUL(i64, result_39, suri_div_i64(3072ll, suri_threads)), 32ll);
+				b8 result_41 = ADD(i64, result_40, strip_2) <= result_8;
+				if (result_41) {
+					i64 result_42 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					i64 result_43 = MUL(i64, MUL(i64, result_42, suri_div_i64(3072ll, suri_threads)), 32ll);
+					CHECK(((u64)result_43) <= ((u64)result_8), 39, result_43, result_8);
+					ptr_u64 x_data_5 = x_data_4 + result_43;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_43);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_5), 40, strip_2, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+					i64 result_44 = suri_div_i64(3072ll, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
+					}
+					goto done_3;
 				}
+				i64 result_46 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+				i64 result_47 = MUL(i64, MUL(i64, result_46, suri_div_i64(3072ll, suri_threads)), 32ll);
+				i64 result_48 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_47, result_48);
+				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+				i64 result_49 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
+					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_51 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, MUL(i64, result_51, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_53 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_52, result_53);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_54 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_6 = 0ll; slot_6 < end_2; slot_6++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+		for (i64 slot_9 = 0ll; slot_9 < end_2; slot_9++) {
+			i64 i_15 = ADD(i64, MUL(i64, slot_9, suri_threads), suri_thread);
 			if (i_15 < 256ll) {
-				i32 items_1 = 0;
-				for (i64 team_1 = 0ll; team_1 < warps_1; team_1++) {
+				u32 items_1 = 0u;
+				i64 result_55 = suri_threads >> 5ull;
+				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
 					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 12, i_16, shared_len_1);
-					items_1 = ADD(i32, items_1, shared_4[i_16]);
+					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+					items_1 = items_1 + shared_4[i_16];
 				}
-				i32 result_28 = items_1;
-				CHECK(((u64)slot_6) < ((u64)private_len_4), 35, slot_6, private_len_4);
-				private_4[slot_6] = (u32)result_28;
+				u32 result_56 = items_1;
+				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
+				private_4[slot_9] = result_56;
 				if (0ll < result_5) {
 					i64 i_17 = ADD(i64, MUL(i64, result_5, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 13, i_17, args.posts_.len);
-					CHECK(((u64)slot_6) < ((u64)private_len_4), 36, slot_6, private_len_4);
+					CHECK(((u64)i_17) < ((u64)args.posts_.len), 16, i_17, args.posts_.len);
+					CHECK(((u64)slot_9) < ((u64)private_len_4), 48, slot_9, private_len_4);
 					ptr_u32 p_1 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_6] + 1u;
+					u32 v_1 = private_4[slot_9] + 1u;
 					suri_atomic_store_u32(p_1, v_1);
 				}
 			}
 		}
 		u32 earlier_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 		i64 end_3 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_3; slot_7++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			CHECK(((u64)slot_7) < ((u64)private_len_4), 38, slot_7, private_len_4);
-			u32 result_29 = private_4[slot_7];
+		for (i64 slot_10 = 0ll; slot_10 < end_3; slot_10++) {
+			i64 key_2 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			CHECK(((u64)slot_10) < ((u64)private_len_4), 50, slot_10, private_len_4);
+			u32 result_57 = private_4[slot_10];
 			u32 total_1 = 0u;
-			u32 result_30 = suri_block_scan_u32(result_29, &total_1);
-			u32 result_31 = total_1;
-			u32 before_1 = earlier_1 + result_30;
-			i32 place_1 = (i32)before_1;
-			for (i64 team_2 = 0ll; team_2 < warps_1; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 39, i_18, shared_len_1);
-				ptr_i32 counter_1 = shared_4 + i_18;
-				i32 value_1 = place_1;
-				i32 value_2 = ADD(i32, place_1, *counter_1);
+			u32 result_58 = suri_block_scan_u32(result_57, &total_1);
+			u32 result_59 = total_1;
+			u32 before_1 = earlier_1 + result_58;
+			u32 place_1 = before_1;
+			i64 result_60 = suri_threads >> 5ull;
+			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+				ptr_u32 counter_1 = shared_4 + i_18;
+				u32 value_1 = place_1;
+				u32 value_2 = place_1 + (*counter_1);
 				*counter_1 = value_1;
 				place_1 = value_2;
 			}
-			CHECK(((u64)key_3) < 256ull, 40, key_3, 256ll);
-			shared_3[key_3] = 0u - before_1;
-			earlier_1 = earlier_1 + result_31;
+			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
+			shared_3[key_2] = 0u - before_1;
+			earlier_1 = earlier_1 + result_59;
 		}
 		if (result_5 == 0ll) {
 			u32 earlier_2 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 37, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 49, suri_threads, 0ll);
 			i64 end_4 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < end_4; slot_8++) {
-				i64 key_4 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				CHECK(((u64)key_4) < ((u64)args.totals_.len), 14, key_4, args.totals_.len);
-				u32 result_32 = args.totals_.data[key_4];
+			for (i64 slot_11 = 0ll; slot_11 < end_4; slot_11++) {
+				i64 key_3 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+				CHECK(((u64)key_3) < ((u64)args.totals_.len), 17, key_3, args.totals_.len);
+				u32 result_61 = args.totals_.data[key_3];
 				u32 total_2 = 0u;
-				u32 result_33 = suri_block_scan_u32(result_32, &total_2);
-				u32 result_34 = total_2;
-				u32 before_2 = earlier_2 + result_33;
-				CHECK(((u64)key_4) < 256ull, 41, key_4, 256ll);
-				shared_3[key_4] = shared_3[key_4] + before_2;
-				earlier_2 = earlier_2 + result_34;
+				u32 result_62 = suri_block_scan_u32(result_61, &total_2);
+				u32 result_63 = total_2;
+				u32 before_2 = earlier_2 + result_62;
+				CHECK(((u64)key_3) < 256ull, 53, key_3, 256ll);
+				shared_3[key_3] = shared_3[key_3] + before_2;
+				earlier_2 = earlier_2 + result_63;
 			}
 		}
 		suri_sync();
-		i64 result_35 = suri_thread >> 5ull;
-		u32 divisor_3 = (u32)warps_1;
-		CHECK(((u64)divisor_3) != 0ull, 30, (i64)divisor_3, 0ll);
-		u32 result_36 = suri_div_u32((u32)(suri_threads >> 5ull), divisor_3);
-		CHECK(((u64)result_36) != 0ull, 31, (i64)result_36, 0ll);
-		i64 i_19 = MUL(i64, (i64)suri_div_u32((u32)result_35, result_36), 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 32, i_19, shared_len_1);
-		ptr_i32 x_data_2 = shared_4 + i_19;
-		i64 x_cap_2 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_2), 33, 256ll, x_cap_2);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 rounds_5 = suri_div_i64(3072ll, suri_threads);
-		i64 result_37 = suri_thread >> 5ull;
-		i64 result_38 = suri_thread & 31ll;
-		i64 first_6 = ADD(i64, MUL(i64, MUL(i64, result_37, rounds_5), 32ll), result_38);
-		for (i64 slot_9 = 0ll; slot_9 < rounds_5; slot_9++) {
-			i64 i_20 = ADD(i64, first_6, MUL(i64, slot_9, 32ll));
-			if (i_20 < size_1) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 18, slot_9, private_len_3);
-				u32 tag_1 = private_3[slot_9];
-				i64 i_21 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_21) < 256ull, 15, i_21, 256ll);
-				i64 result_39 = (i64)(((u32)x_data_2[i_21]) + (tag_1 >> 16ull));
-				CHECK(((u64)slot_9) < ((u64)private_len_1), 19, slot_9, private_len_1);
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 20, slot_9, private_len_2);
-				CHECK(((u64)result_39) < 3072ull, 16, result_39, 3072ll);
-				CHECK(((u64)result_39) < 3072ull, 17, result_39, 3072ll);
-				ptr_u64 p_2 = shared_1 + result_39;
-				u64 value_3 = private_1[slot_9];
-				ptr_u64 p_3 = shared_2 + result_39;
-				u64 value_4 = private_2[slot_9];
+		i64 result_64 = suri_thread >> 5ull;
+		i64 i_19 = MUL(i64, result_64, 256ll);
+		CHECK(((u64)i_19) <= ((u64)shared_len_1), 45, i_19, shared_len_1);
+		ptr_u32 x_data_6 = shared_4 + i_19;
+		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
+		CHECK(256ull <= ((u64)x_cap_6), 46, 256ll, x_cap_6);
+		i64 result_65 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(3072ll, suri_threads)), 32ll);
+		b8 result_67 = result_66 < result_8;
+		if (result_67) {
+			CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+			i64 result_68 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_12 = 0ll; slot_12 < result_68; slot_12++) {
+				CHECK(((u64)slot_12) < ((u64)private_len_3), 21, slot_12, private_len_3);
+				u32 tag_1 = private_3[slot_12];
+				i64 i_20 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_20) < 256ull, 18, i_20, 256ll);
+				u32 result_69 = x_data_6[i_20] + (tag_1 >> 16ull);
+				CHECK(((u64)slot_12) < ((u64)private_len_1), 22, slot_12, private_len_1);
+				CHECK(((u64)slot_12) < ((u64)private_len_2), 23, slot_12, private_len_2);
+				i64 i_21 = (i64)result_69;
+				CHECK(((u64)i_21) < 3072ull, 19, i_21, 3072ll);
+				i64 i_22 = (i64)result_69;
+				CHECK(((u64)i_22) < 3072ull, 20, i_22, 3072ll);
+				ptr_u64 p_2 = shared_1 + i_21;
+				u64 value_3 = private_1[slot_12];
+				ptr_u64 p_3 = shared_2 + i_22;
+				u64 value_4 = private_2[slot_12];
 				*p_2 = value_3;
 				*p_3 = value_4;
 			}
 		}
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_5; slot_10++) {
-			i64 i_22 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_22 < 256ll) {
+		for (i64 slot_13 = 0ll; slot_13 < end_5; slot_13++) {
+			i64 i_23 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
+			if (i_23 < 256ll) {
 				i64 k_2 = result_5;
 				u32 end_6 = 0u;
-				u32 result_40 = 0u;
+				u32 result_70 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
 						for (;;) {
 							if (!(0ll <= k_2)) {
+								goto done_5;
+							}
+							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
+							CHECK(((u64)i_24) < ((u64)args.posts_.len), 24, i_24, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_24;
+							u32 result_71;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_71)) return;
+							if (2147483648u <= result_71) {
+								u32 result_72 = (end_6 + result_71) - 2147483648u;
+								result_70 = result_72;
 								goto done_4;
 							}
-							i64 i_23 = ADD(i64, MUL(i64, k_2, 256ll), i_22);
-							CHECK(((u64)i_23) < ((u64)args.posts_.len), 21, i_23, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_23;
-							u32 result_41;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_41)) return;
-							if (2147483648u <= result_41) {
-								u32 result_42 = (end_6 + result_41) - 2147483648u;
-								result_40 = result_42;
-								goto done_3;
-							}
-							end_6 = end_6 + (result_41 - 1u);
+							end_6 = end_6 + (result_71 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
-					} done_4:;
-					u32 result_43 = end_6;
-					result_40 = result_43;
-					goto done_3;
-				} done_3:;
-				u32 result_44 = result_40;
-				shared_3[i_22] = shared_3[i_22] + result_44;
-				CHECK(((u64)i_22) < ((u64)shared_len_1), 42, i_22, shared_len_1);
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 43, slot_10, private_len_4);
-				u32 end_7 = (shared_3[i_22] + ((u32)shared_4[i_22])) + private_4[slot_10];
-				i64 i_24 = ADD(i64, MUL(i64, result_5, 256ll), i_22);
-				CHECK(((u64)i_24) < ((u64)args.posts_.len), 22, i_24, args.posts_.len);
-				ptr_u32 p_5 = args.posts_.data + i_24;
+					} done_5:;
+					u32 result_73 = end_6;
+					result_70 = result_73;
+					goto done_4;
+				} done_4:;
+				u32 result_74 = result_70;
+				shared_3[i_23] = shared_3[i_23] + result_74;
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 54, i_23, shared_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_4), 55, slot_13, private_len_4);
+				u32 end_7 = (shared_3[i_23] + shared_4[i_23]) + private_4[slot_13];
+				i64 i_25 = ADD(i64, MUL(i64, result_5, 256ll), i_23);
+				CHECK(((u64)i_25) < ((u64)args.posts_.len), 25, i_25, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_25;
 				u32 v_2 = 2147483648u | end_7;
 				suri_atomic_store_u32(p_5, v_2);
 			}
 		}
 		suri_sync();
-		i64 n_2 = suri_min_i64(3072ll, size_1);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 3072ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_8; slot_11++) {
-			i64 i_25 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_25 < n_2) {
-				CHECK(((u64)i_25) < 3072ull, 26, i_25, 3072ll);
-				u64 key_5 = shared_1[i_25];
-				u8 result_45 = (u8)(((((u32)suri_shr_u64(key_5, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_5 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_);
-				i64 i_26 = (i64)result_45;
-				CHECK(((u64)i_26) < 256ull, 23, i_26, 256ll);
-				i64 at_1 = (i64)(((u32)i_25) + shared_3[i_26]);
-				CHECK(((u64)at_1) < ((u64)args.dst_.Keys_.len), 24, at_1, args.dst_.Keys_.len);
-				args.dst_.Keys_.data[at_1] = key_5;
-				if (0ll < args.dst_.Values_.len) {
-					CHECK(((u64)i_25) < 3072ull, 27, i_25, 3072ll);
-					CHECK(((u64)at_1) < ((u64)args.dst_.Values_.len), 25, at_1, args.dst_.Values_.len);
-					args.dst_.Values_.data[at_1] = shared_2[i_25];
+		i64 result_75 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_76 = MUL(i64, MUL(i64, result_75, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_77 = suri_thread & 31ll;
+		i64 first_6 = ADD(i64, result_76, result_77);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_78 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u64 key_4 = shared_1[i_26];
+			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
+		}
+		i64 result_80 = (i64)((u32)result_2);
+		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
+		CHECK(((u64)result_80) <= ((u64)args.dst_.Keys_.cap), 28, result_80, args.dst_.Keys_.cap);
+		CHECK(((u64)result_81) <= ((u64)args.dst_.Values_.cap), 29, result_81, args.dst_.Values_.cap);
+		i64 result_82 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
+		i64 result_83 = MUL(i64, MUL(i64, result_82, suri_div_i64(3072ll, suri_threads)), 32ll);
+		i64 result_84 = suri_thread & 31ll;
+		i64 first_7 = ADD(i64, result_83, result_84);
+		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
+		i64 result_85 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_15 = 0ll; slot_15 < result_85; slot_15++) {
+			i64 i_27 = ADD(i64, first_7, MUL(i64, slot_15, 32ll));
+			CHECK(((u64)slot_15) < ((u64)private_len_3), 33, slot_15, private_len_3);
+			i64 i_28 = (i64)private_3[slot_15];
+			CHECK(((u64)i_28) < 256ull, 30, i_28, 256ll);
+			u32 result_86 = shared_3[i_28];
+			u32 at_1 = ((u32)i_27) + result_86;
+			b8 result_87 = i_27 < result_8;
+			if (result_87) {
+				CHECK(((u64)i_27) < 3072ull, 34, i_27, 3072ll);
+				i64 i_29 = (i64)at_1;
+				CHECK(((u64)i_29) < ((u64)result_80), 31, i_29, result_80);
+				args.dst_.Keys_.data[i_29] = shared_1[i_27];
+				if (0ll < result_81) {
+					CHECK(((u64)i_27) < 3072ull, 35, i_27, 3072ll);
+					i64 i_30 = (i64)at_1;
+					CHECK(((u64)i_30) < ((u64)result_81), 32, i_30, result_81);
+					args.dst_.Values_.data[i_30] = shared_2[i_27];
 				}
 			}
 		}
@@ -8031,121 +9551,126 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_7);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						i32 result_7 = args.src_.data[i_5];
+						i32 result_8 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_7);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						i32 a_1 = private_2[slot_3];
 						i32 b_1 = private_1[slot_3];
-						i32 result_8 = 0;
+						i32 result_9 = 0;
 						{
 							if (args.op_ == 1ll) {
-								i32 result_9 = suri_min_i32(a_1, b_1);
-								result_8 = result_9;
+								i32 result_10 = suri_min_i32(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									i32 result_10 = suri_max_i32(a_1, b_1);
-									result_8 = result_10;
+									i32 result_11 = suri_max_i32(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									i32 result_11 = ADD(i32, a_1, b_1);
-									result_8 = result_11;
+									i32 result_12 = ADD(i32, a_1, b_1);
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						i32 result_12 = result_8;
+						i32 result_13 = result_9;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		i32 result_13 = 0;
+		i32 result_14 = 0;
 		{
-			i32 result_14 = 0;
+			i32 result_15 = 0;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 2147483647;
+					result_15 = 2147483647;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = -2147483647 - 1;
+						result_15 = -2147483647 - 1;
 						goto done_6;
 					} else {
-						result_14 = 0;
+						result_15 = 0;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			i32 result_15 = result_14;
 			i32 result_16 = result_15;
+			i32 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					i32 a_2 = result_16;
+					i32 a_2 = result_17;
 					i32 b_2 = private_2[slot_4];
-					i32 result_17 = 0;
+					i32 result_18 = 0;
 					{
 						if (args.op_ == 1ll) {
-							i32 result_18 = suri_min_i32(a_2, b_2);
-							result_17 = result_18;
+							i32 result_19 = suri_min_i32(a_2, b_2);
+							result_18 = result_19;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								i32 result_19 = suri_max_i32(a_2, b_2);
-								result_17 = result_19;
+								i32 result_20 = suri_max_i32(a_2, b_2);
+								result_18 = result_20;
 								goto done_7;
 							} else {
-								i32 result_20 = ADD(i32, a_2, b_2);
-								result_17 = result_20;
+								i32 result_21 = ADD(i32, a_2, b_2);
+								result_18 = result_21;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					i32 result_21 = result_17;
-					result_16 = result_21;
+					i32 result_22 = result_18;
+					result_17 = result_22;
 				}
 			}
 			if (args.op_ == 1ll) {
-				i32 result_22 = suri_block_min_i32(result_16);
-				result_13 = result_22;
+				i32 result_23 = suri_block_min_i32(result_17);
+				result_14 = result_23;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					i32 result_23 = suri_block_max_i32(result_16);
-					result_13 = result_23;
+					i32 result_24 = suri_block_max_i32(result_17);
+					result_14 = result_24;
 					goto done_5;
 				} else {
-					i32 result_24 = suri_block_sum_i32(result_16);
-					result_13 = result_24;
+					i32 result_25 = suri_block_sum_i32(result_17);
+					result_14 = result_25;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		i32 result_25 = result_13;
-		b8 result_26 = suri_thread == 0ll;
-		if (result_26) {
-			args.partials_.data[part_1] = result_25;
+		i32 result_26 = result_14;
+		b8 result_27 = suri_thread == 0ll;
+		if (result_27) {
+			args.partials_.data[part_1] = result_26;
 		}
 	}
 }
@@ -8219,121 +9744,126 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_7);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						u32 result_7 = args.src_.data[i_5];
+						u32 result_8 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_7);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						u32 a_1 = private_2[slot_3];
 						u32 b_1 = private_1[slot_3];
-						u32 result_8 = 0u;
+						u32 result_9 = 0u;
 						{
 							if (args.op_ == 1ll) {
-								u32 result_9 = suri_min_u32(a_1, b_1);
-								result_8 = result_9;
+								u32 result_10 = suri_min_u32(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									u32 result_10 = suri_max_u32(a_1, b_1);
-									result_8 = result_10;
+									u32 result_11 = suri_max_u32(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									u32 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u32 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						u32 result_12 = result_8;
+						u32 result_13 = result_9;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		u32 result_13 = 0u;
+		u32 result_14 = 0u;
 		{
-			u32 result_14 = 0u;
+			u32 result_15 = 0u;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 4294967295u;
+					result_15 = 4294967295u;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = 0u;
+						result_15 = 0u;
 						goto done_6;
 					} else {
-						result_14 = 0u;
+						result_15 = 0u;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			u32 result_15 = result_14;
 			u32 result_16 = result_15;
+			u32 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					u32 a_2 = result_16;
+					u32 a_2 = result_17;
 					u32 b_2 = private_2[slot_4];
-					u32 result_17 = 0u;
+					u32 result_18 = 0u;
 					{
 						if (args.op_ == 1ll) {
-							u32 result_18 = suri_min_u32(a_2, b_2);
-							result_17 = result_18;
+							u32 result_19 = suri_min_u32(a_2, b_2);
+							result_18 = result_19;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								u32 result_19 = suri_max_u32(a_2, b_2);
-								result_17 = result_19;
+								u32 result_20 = suri_max_u32(a_2, b_2);
+								result_18 = result_20;
 								goto done_7;
 							} else {
-								u32 result_20 = a_2 + b_2;
-								result_17 = result_20;
+								u32 result_21 = a_2 + b_2;
+								result_18 = result_21;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					u32 result_21 = result_17;
-					result_16 = result_21;
+					u32 result_22 = result_18;
+					result_17 = result_22;
 				}
 			}
 			if (args.op_ == 1ll) {
-				u32 result_22 = suri_block_min_u32(result_16);
-				result_13 = result_22;
+				u32 result_23 = suri_block_min_u32(result_17);
+				result_14 = result_23;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					u32 result_23 = suri_block_max_u32(result_16);
-					result_13 = result_23;
+					u32 result_24 = suri_block_max_u32(result_17);
+					result_14 = result_24;
 					goto done_5;
 				} else {
-					u32 result_24 = suri_block_sum_u32(result_16);
-					result_13 = result_24;
+					u32 result_25 = suri_block_sum_u32(result_17);
+					result_14 = result_25;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		u32 result_25 = result_13;
-		b8 result_26 = suri_thread == 0ll;
-		if (result_26) {
-			args.partials_.data[part_1] = result_25;
+		u32 result_26 = result_14;
+		b8 result_27 = suri_thread == 0ll;
+		if (result_27) {
+			args.partials_.data[part_1] = result_26;
 		}
 	}
 }
@@ -8407,121 +9937,126 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_7);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						i64 result_7 = args.src_.data[i_5];
+						i64 result_8 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_7);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						i64 a_1 = private_2[slot_3];
 						i64 b_1 = private_1[slot_3];
-						i64 result_8 = 0ll;
+						i64 result_9 = 0ll;
 						{
 							if (args.op_ == 1ll) {
-								i64 result_9 = suri_min_i64(a_1, b_1);
-								result_8 = result_9;
+								i64 result_10 = suri_min_i64(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									i64 result_10 = suri_max_i64(a_1, b_1);
-									result_8 = result_10;
+									i64 result_11 = suri_max_i64(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									i64 result_11 = ADD(i64, a_1, b_1);
-									result_8 = result_11;
+									i64 result_12 = ADD(i64, a_1, b_1);
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						i64 result_12 = result_8;
+						i64 result_13 = result_9;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		i64 result_13 = 0ll;
+		i64 result_14 = 0ll;
 		{
-			i64 result_14 = 0ll;
+			i64 result_15 = 0ll;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 9223372036854775807ll;
+					result_15 = 9223372036854775807ll;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = -9223372036854775807ll - 1;
+						result_15 = -9223372036854775807ll - 1;
 						goto done_6;
 					} else {
-						result_14 = 0ll;
+						result_15 = 0ll;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			i64 result_15 = result_14;
 			i64 result_16 = result_15;
+			i64 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					i64 a_2 = result_16;
+					i64 a_2 = result_17;
 					i64 b_2 = private_2[slot_4];
-					i64 result_17 = 0ll;
+					i64 result_18 = 0ll;
 					{
 						if (args.op_ == 1ll) {
-							i64 result_18 = suri_min_i64(a_2, b_2);
-							result_17 = result_18;
+							i64 result_19 = suri_min_i64(a_2, b_2);
+							result_18 = result_19;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								i64 result_19 = suri_max_i64(a_2, b_2);
-								result_17 = result_19;
+								i64 result_20 = suri_max_i64(a_2, b_2);
+								result_18 = result_20;
 								goto done_7;
 							} else {
-								i64 result_20 = ADD(i64, a_2, b_2);
-								result_17 = result_20;
+								i64 result_21 = ADD(i64, a_2, b_2);
+								result_18 = result_21;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					i64 result_21 = result_17;
-					result_16 = result_21;
+					i64 result_22 = result_18;
+					result_17 = result_22;
 				}
 			}
 			if (args.op_ == 1ll) {
-				i64 result_22 = suri_block_min_i64(result_16);
-				result_13 = result_22;
+				i64 result_23 = suri_block_min_i64(result_17);
+				result_14 = result_23;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					i64 result_23 = suri_block_max_i64(result_16);
-					result_13 = result_23;
+					i64 result_24 = suri_block_max_i64(result_17);
+					result_14 = result_24;
 					goto done_5;
 				} else {
-					i64 result_24 = suri_block_sum_i64(result_16);
-					result_13 = result_24;
+					i64 result_25 = suri_block_sum_i64(result_17);
+					result_14 = result_25;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		i64 result_25 = result_13;
-		b8 result_26 = suri_thread == 0ll;
-		if (result_26) {
-			args.partials_.data[part_1] = result_25;
+		i64 result_26 = result_14;
+		b8 result_27 = suri_thread == 0ll;
+		if (result_27) {
+			args.partials_.data[part_1] = result_26;
 		}
 	}
 }
@@ -8595,121 +10130,126 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_7 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_7);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						u64 result_7 = args.src_.data[i_5];
+						u64 result_8 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_7;
+						private_1[slot_2] = result_8;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_7);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						u64 a_1 = private_2[slot_3];
 						u64 b_1 = private_1[slot_3];
-						u64 result_8 = 0ull;
+						u64 result_9 = 0ull;
 						{
 							if (args.op_ == 1ll) {
-								u64 result_9 = suri_min_u64(a_1, b_1);
-								result_8 = result_9;
+								u64 result_10 = suri_min_u64(a_1, b_1);
+								result_9 = result_10;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									u64 result_10 = suri_max_u64(a_1, b_1);
-									result_8 = result_10;
+									u64 result_11 = suri_max_u64(a_1, b_1);
+									result_9 = result_11;
 									goto done_4;
 								} else {
-									u64 result_11 = a_1 + b_1;
-									result_8 = result_11;
+									u64 result_12 = a_1 + b_1;
+									result_9 = result_12;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						u64 result_12 = result_8;
+						u64 result_13 = result_9;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_12;
+						private_2[slot_3] = result_13;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		u64 result_13 = 0ull;
+		u64 result_14 = 0ull;
 		{
-			u64 result_14 = 0ull;
+			u64 result_15 = 0ull;
 			{
 				if (args.op_ == 1ll) {
-					result_14 = 18446744073709551615ull;
+					result_15 = 18446744073709551615ull;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_14 = 0ull;
+						result_15 = 0ull;
 						goto done_6;
 					} else {
-						result_14 = 0ull;
+						result_15 = 0ull;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			u64 result_15 = result_14;
 			u64 result_16 = result_15;
+			u64 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					u64 a_2 = result_16;
+					u64 a_2 = result_17;
 					u64 b_2 = private_2[slot_4];
-					u64 result_17 = 0ull;
+					u64 result_18 = 0ull;
 					{
 						if (args.op_ == 1ll) {
-							u64 result_18 = suri_min_u64(a_2, b_2);
-							result_17 = result_18;
+							u64 result_19 = suri_min_u64(a_2, b_2);
+							result_18 = result_19;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								u64 result_19 = suri_max_u64(a_2, b_2);
-								result_17 = result_19;
+								u64 result_20 = suri_max_u64(a_2, b_2);
+								result_18 = result_20;
 								goto done_7;
 							} else {
-								u64 result_20 = a_2 + b_2;
-								result_17 = result_20;
+								u64 result_21 = a_2 + b_2;
+								result_18 = result_21;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					u64 result_21 = result_17;
-					result_16 = result_21;
+					u64 result_22 = result_18;
+					result_17 = result_22;
 				}
 			}
 			if (args.op_ == 1ll) {
-				u64 result_22 = suri_block_min_u64(result_16);
-				result_13 = result_22;
+				u64 result_23 = suri_block_min_u64(result_17);
+				result_14 = result_23;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					u64 result_23 = suri_block_max_u64(result_16);
-					result_13 = result_23;
+					u64 result_24 = suri_block_max_u64(result_17);
+					result_14 = result_24;
 					goto done_5;
 				} else {
-					u64 result_24 = suri_block_sum_u64(result_16);
-					result_13 = result_24;
+					u64 result_25 = suri_block_sum_u64(result_17);
+					result_14 = result_25;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		u64 result_25 = result_13;
-		b8 result_26 = suri_thread == 0ll;
-		if (result_26) {
-			args.partials_.data[part_1] = result_25;
+		u64 result_26 = result_14;
+		b8 result_27 = suri_thread == 0ll;
+		if (result_27) {
+			args.partials_.data[part_1] = result_26;
 		}
 	}
 }
@@ -8787,125 +10327,130 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_11 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_11);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						f32 result_11 = args.src_.data[i_5];
+						f32 result_12 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_11;
+						private_1[slot_2] = result_12;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_11);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
-						f32 result_12 = 0.0f;
+						f32 result_13 = 0.0f;
 						{
 							if (args.op_ == 1ll) {
-								f32 result_13 = suri_min_f32(a_1, b_1);
-								result_12 = result_13;
+								f32 result_14 = suri_min_f32(a_1, b_1);
+								result_13 = result_14;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									f32 result_14 = suri_max_f32(a_1, b_1);
-									result_12 = result_14;
+									f32 result_15 = suri_max_f32(a_1, b_1);
+									result_13 = result_15;
 									goto done_4;
 								} else {
-									f32 result_15 = a_1 + b_1;
-									result_12 = result_15;
+									f32 result_16 = a_1 + b_1;
+									result_13 = result_16;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						f32 result_16 = result_12;
+						f32 result_17 = result_13;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_16;
+						private_2[slot_3] = result_17;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		f32 result_17 = 0.0f;
+		f32 result_18 = 0.0f;
 		{
-			f32 result_18 = 0.0f;
+			f32 result_19 = 0.0f;
 			{
-				f64 result_19 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_20 = suri_from_bits_f64(9218868437227405312ull);
-				f32 result_21 = (f32)result_19;
+				f64 result_20 = suri_from_bits_f64(18442240474082181120ull);
+				f64 result_21 = suri_from_bits_f64(9218868437227405312ull);
 				f32 result_22 = (f32)result_20;
+				f32 result_23 = (f32)result_21;
 				if (args.op_ == 1ll) {
-					result_18 = result_22;
+					result_19 = result_23;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_18 = result_21;
+						result_19 = result_22;
 						goto done_6;
 					} else {
-						result_18 = 0.0f;
+						result_19 = 0.0f;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			f32 result_23 = result_18;
-			f32 result_24 = result_23;
+			f32 result_24 = result_19;
+			f32 result_25 = result_24;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					f32 a_2 = result_24;
+					f32 a_2 = result_25;
 					f32 b_2 = private_2[slot_4];
-					f32 result_25 = 0.0f;
+					f32 result_26 = 0.0f;
 					{
 						if (args.op_ == 1ll) {
-							f32 result_26 = suri_min_f32(a_2, b_2);
-							result_25 = result_26;
+							f32 result_27 = suri_min_f32(a_2, b_2);
+							result_26 = result_27;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								f32 result_27 = suri_max_f32(a_2, b_2);
-								result_25 = result_27;
+								f32 result_28 = suri_max_f32(a_2, b_2);
+								result_26 = result_28;
 								goto done_7;
 							} else {
-								f32 result_28 = a_2 + b_2;
-								result_25 = result_28;
+								f32 result_29 = a_2 + b_2;
+								result_26 = result_29;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					f32 result_29 = result_25;
-					result_24 = result_29;
+					f32 result_30 = result_26;
+					result_25 = result_30;
 				}
 			}
 			if (args.op_ == 1ll) {
-				f32 result_30 = suri_block_min_f32(result_24);
-				result_17 = result_30;
+				f32 result_31 = suri_block_min_f32(result_25);
+				result_18 = result_31;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					f32 result_31 = suri_block_max_f32(result_24);
-					result_17 = result_31;
+					f32 result_32 = suri_block_max_f32(result_25);
+					result_18 = result_32;
 					goto done_5;
 				} else {
-					f32 result_32 = suri_block_sum_f32(result_24);
-					result_17 = result_32;
+					f32 result_33 = suri_block_sum_f32(result_25);
+					result_18 = result_33;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		f32 result_33 = result_17;
-		b8 result_34 = suri_thread == 0ll;
-		if (result_34) {
-			args.partials_.data[part_1] = result_33;
+		f32 result_34 = result_18;
+		b8 result_35 = suri_thread == 0ll;
+		if (result_35) {
+			args.partials_.data[part_1] = result_34;
 		}
 	}
 }
@@ -8981,123 +10526,128 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_3;
 				}
-				i64 size_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
+				i64 result_9 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(4096ll, result_9);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < size_1) {
+					if (i_4 < n_2) {
 						i64 i_5 = ADD(i64, first_1, i_4);
 						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						f64 result_9 = args.src_.data[i_5];
+						f64 result_10 = args.src_.data[i_5];
 						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_9;
+						private_1[slot_2] = result_10;
 					}
 				}
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(4096ll, result_9);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < size_1) {
+					if (i_6 < n_3) {
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 						f64 a_1 = private_2[slot_3];
 						f64 b_1 = private_1[slot_3];
-						f64 result_10 = 0.0;
+						f64 result_11 = 0.0;
 						{
 							if (args.op_ == 1ll) {
-								f64 result_11 = suri_min_f64(a_1, b_1);
-								result_10 = result_11;
+								f64 result_12 = suri_min_f64(a_1, b_1);
+								result_11 = result_12;
 								goto done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									f64 result_12 = suri_max_f64(a_1, b_1);
-									result_10 = result_12;
+									f64 result_13 = suri_max_f64(a_1, b_1);
+									result_11 = result_13;
 									goto done_4;
 								} else {
-									f64 result_13 = a_1 + b_1;
-									result_10 = result_13;
+									f64 result_14 = a_1 + b_1;
+									result_11 = result_14;
 									goto done_4;
 								}
 							}
 						} done_4:;
-						f64 result_14 = result_10;
+						f64 result_15 = result_11;
 						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_14;
+						private_2[slot_3] = result_15;
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
 		} done_3:;
-		f64 result_15 = 0.0;
+		f64 result_16 = 0.0;
 		{
-			f64 result_16 = 0.0;
+			f64 result_17 = 0.0;
 			{
-				f64 result_17 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_18 = suri_from_bits_f64(9218868437227405312ull);
+				f64 result_18 = suri_from_bits_f64(18442240474082181120ull);
+				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
 				if (args.op_ == 1ll) {
-					result_16 = result_18;
+					result_17 = result_19;
 					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
-						result_16 = result_17;
+						result_17 = result_18;
 						goto done_6;
 					} else {
-						result_16 = 0.0;
+						result_17 = 0.0;
 						goto done_6;
 					}
 				}
 			} done_6:;
-			f64 result_19 = result_16;
-			f64 result_20 = result_19;
+			f64 result_20 = result_17;
+			f64 result_21 = result_20;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 4096ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					f64 a_2 = result_20;
+					f64 a_2 = result_21;
 					f64 b_2 = private_2[slot_4];
-					f64 result_21 = 0.0;
+					f64 result_22 = 0.0;
 					{
 						if (args.op_ == 1ll) {
-							f64 result_22 = suri_min_f64(a_2, b_2);
-							result_21 = result_22;
+							f64 result_23 = suri_min_f64(a_2, b_2);
+							result_22 = result_23;
 							goto done_7;
 						} else {
 							if (args.op_ == 2ll) {
-								f64 result_23 = suri_max_f64(a_2, b_2);
-								result_21 = result_23;
+								f64 result_24 = suri_max_f64(a_2, b_2);
+								result_22 = result_24;
 								goto done_7;
 							} else {
-								f64 result_24 = a_2 + b_2;
-								result_21 = result_24;
+								f64 result_25 = a_2 + b_2;
+								result_22 = result_25;
 								goto done_7;
 							}
 						}
 					} done_7:;
-					f64 result_25 = result_21;
-					result_20 = result_25;
+					f64 result_26 = result_22;
+					result_21 = result_26;
 				}
 			}
 			if (args.op_ == 1ll) {
-				f64 result_26 = suri_block_min_f64(result_20);
-				result_15 = result_26;
+				f64 result_27 = suri_block_min_f64(result_21);
+				result_16 = result_27;
 				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
-					f64 result_27 = suri_block_max_f64(result_20);
-					result_15 = result_27;
+					f64 result_28 = suri_block_max_f64(result_21);
+					result_16 = result_28;
 					goto done_5;
 				} else {
-					f64 result_28 = suri_block_sum_f64(result_20);
-					result_15 = result_28;
+					f64 result_29 = suri_block_sum_f64(result_21);
+					result_16 = result_29;
 					goto done_5;
 				}
 			}
 		} done_5:;
-		f64 result_29 = result_15;
-		b8 result_30 = suri_thread == 0ll;
-		if (result_30) {
-			args.partials_.data[part_1] = result_29;
+		f64 result_30 = result_16;
+		b8 result_31 = suri_thread == 0ll;
+		if (result_31) {
+			args.partials_.data[part_1] = result_30;
 		}
 	}
 }
@@ -9133,159 +10683,210 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 6144ll);
-		i64 size_1 = suri_min_i64(6144ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(6144ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
-				u32 result_8 = args.src_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 6144ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(6144u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_u32 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(6144ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(6144ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(6144ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 16, result_13, result_8);
+				ptr_u32 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 17, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(6144ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(6144ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(6144ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_u32 x_data_3 = args.dst_.data + result_7;
+		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 6144ll);
+		i64 result_21 = (i64)((u32)n_2);
+		first_3 = result_21;
+		i64 result_22 = (i64)suri_min_u32(6144u, (u32)SUB(i64, result_2, first_3));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(6144ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(6144ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u32 total_2 = 0u;
-		u32 result_11 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		u32 result_13 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
+		u32 result_25 = total_2;
+		before_1 = result_24;
+		total_1 = result_25;
+		u32 result_26 = suri_shuffle_u32(before_1, 0ll);
+		u32 result_27 = total_1;
+		i64 result_28 = suri_thread >> 5ull;
+		if (result_28 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_29 = suri_thread & 31ll;
+				b8 result_30 = result_29 == 0ll;
+				if (!result_30) {
+					goto done_3;
 				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_14);
+				u64 v_1 = 4294967296ull | ((u64)result_27);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_3:;
 			u32 total_3 = 0u;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_4;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_18 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_18);
-					u32 result_19 = 0u;
-					b8 result_20 = (b8)0;
+					i64 result_31 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_31);
+					u32 result_32 = 0u;
+					b8 result_33 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_19 = 0u;
-							result_20 = (b8)1;
-							goto done_4;
+							result_32 = 0u;
+							result_33 = (b8)1;
+							goto done_5;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 9, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_21;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_21)) return;
-						u32 result_22 = (u32)result_21;
-						b8 result_23 = 8589934592ull <= result_21;
-						result_19 = result_22;
-						result_20 = result_23;
-						goto done_4;
-					} done_4:;
-					u32 result_24 = result_19;
-					b8 result_25 = result_20;
-					u32 sum_2 = result_24;
-					u64 result_26 = suri_ballot_b8(result_25);
-					running_1 = result_26;
-					i64 result_27 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_27)) {
+						u64 result_34;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_34)) return;
+						u32 result_35 = (u32)result_34;
+						b8 result_36 = 8589934592ull <= result_34;
+						result_32 = result_35;
+						result_33 = result_36;
+						goto done_5;
+					} done_5:;
+					u32 result_37 = result_32;
+					b8 result_38 = result_33;
+					u32 sum_2 = result_37;
+					u64 result_39 = suri_ballot_b8(result_38);
+					running_1 = result_39;
+					i64 result_40 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_40)) {
 						sum_2 = 0u;
 					}
-					u32 result_28 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_28;
+					u32 result_41 = suri_warp_sum_u32(sum_2);
+					total_3 = total_3 + result_41;
 				}
-			} done_3:;
-			u32 result_29 = total_3;
-			u32 sum_3 = result_29 + result_14;
+			} done_4:;
+			u32 result_42 = total_3;
+			u32 sum_3 = result_42 + result_27;
 			{
-				i64 result_30 = suri_thread & 31ll;
-				b8 result_31 = result_30 == 0ll;
-				if (!result_31) {
-					goto done_5;
+				i64 result_43 = suri_thread & 31ll;
+				b8 result_44 = result_43 == 0ll;
+				if (!result_44) {
+					goto done_6;
 				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)sum_3);
 				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_32 = suri_thread == 0ll;
-			if (result_32) {
-				*shared_1 = result_29;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					u32 total_4 = result_29 + result_14;
-					if (args.src_.len < args.dst_.len) {
-						CHECK(((u64)result_2) < ((u64)args.dst_.len), 7, result_2, args.dst_.len);
-						args.dst_.data[result_2] = total_4;
-					}
-				}
+			} done_6:;
+			b8 result_45 = suri_thread == 0ll;
+			if (result_45) {
+				*shared_1 = result_42;
 			}
 		}
 		suri_sync();
-		u32 start_1 = (*shared_1) + result_13;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(6144ll, suri_threads);
-		i64 result_33 = suri_thread >> 5ull;
-		i64 result_34 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_33, rounds_3), 32ll), result_34);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_5 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_5 < n_1) {
-				b8 live_2 = i_5 < size_1;
-				u32 value_1 = 0u;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				u32 total_5 = 0u;
-				u32 result_35 = suri_warp_scan_u32(value_1, &total_5);
-				u32 result_36 = total_5;
-				if (live_2) {
-					u32 before_2 = start_1 + result_35;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					i64 i_6 = ADD(i64, first_1, i_5);
-					u32 before_3 = before_2;
-					u32 value_2 = private_1[slot_3];
-					if (args.inclusive_) {
-						before_3 = before_3 + value_2;
-					}
-					CHECK(((u64)i_6) < ((u64)args.dst_.len), 10, i_6, args.dst_.len);
-					args.dst_.data[i_6] = before_3;
-				}
-				start_1 = start_1 + result_36;
+		u32 earlier_1 = *shared_1;
+		u32 start_1 = earlier_1 + result_26;
+		{
+			i64 result_46 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_47 = MUL(i64, MUL(i64, result_46, suri_div_i64(6144ll, suri_threads)), 32ll);
+			b8 result_48 = result_47 < result_22;
+			if (!result_48) {
+				goto done_7;
 			}
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, MUL(i64, result_49, suri_div_i64(6144ll, suri_threads)), 32ll);
+			i64 result_51 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_50, result_51);
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 result_52 = suri_div_i64(6144ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_52; slot_4++) {
+				i64 i_4 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
+				u32 total_4 = 0u;
+				u32 result_53 = suri_warp_scan_u32(private_1[slot_4], &total_4);
+				u32 result_54 = total_4;
+				b8 result_55 = i_4 < result_22;
+				if (result_55) {
+					u32 before_2 = start_1 + result_53;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
+						before_2 = before_2 + private_1[slot_4];
+					}
+					CHECK(((u64)i_4) < ((u64)result_8), 12, i_4, result_8);
+					x_data_3[i_4] = before_2;
+				}
+				start_1 = start_1 + result_54;
+			}
+		} done_7:;
+		i64 result_56 = SUB(i64, ADD(i64, result_2, 6144ll), 1ll) / 6144ll;
+		i64 result_57 = suri_max_i64(result_56, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_57, 1ll);
+		if (truth_1) {
+			b8 result_58 = suri_thread == 0ll;
+			truth_1 = result_58;
+		}
+		b8 result_59 = truth_1;
+		u32 result_60 = earlier_1 + result_27;
+		if (result_59 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 13, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_60;
 		}
 	}
 }
@@ -9321,196 +10922,247 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
-				u64 result_8 = args.src_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_u64 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 20, result_13, result_8);
+				ptr_u64 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 21, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_u64 x_data_3 = args.dst_.data + result_7;
+		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 3072ll);
+		i64 result_21 = (i64)((u32)n_2);
+		first_3 = result_21;
+		i64 result_22 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u64 total_2 = 0ull;
-		u64 result_11 = suri_block_scan_u64(sum_1, &total_2);
-		u64 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		u64 result_13 = suri_shuffle_u64(before_1, 0ll);
-		u64 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		u64 result_24 = suri_block_scan_u64(sum_1, &total_2);
+		u64 result_25 = total_2;
+		before_1 = result_24;
+		total_1 = result_25;
+		u64 result_26 = suri_shuffle_u64(before_1, 0ll);
+		u64 result_27 = total_1;
+		i64 result_28 = suri_thread >> 5ull;
+		if (result_28 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_29 = suri_thread & 31ll;
+				b8 result_30 = result_29 == 0ll;
+				if (!result_30) {
+					goto done_3;
 				}
-				i64 i_5 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + i_5;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_14));
+				i64 i_4 = MUL(i64, 2ll, result_5);
+				CHECK(((u64)i_4) < ((u64)args.posts_.len), 8, i_4, args.posts_.len);
+				ptr_u64 p_1 = args.posts_.data + i_4;
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_27));
 				suri_atomic_store_u64(p_1, v_1);
-				i64 i_6 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
-				ptr_u64 p_2 = args.posts_.data + i_6;
-				u64 v_2 = 4294967296ull | (result_14 >> 32ull);
+				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 9, i_5, args.posts_.len);
+				ptr_u64 p_2 = args.posts_.data + i_5;
+				u64 v_2 = 4294967296ull | (result_27 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} done_2:;
+			} done_3:;
 			u64 total_3 = 0ull;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_4;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_18 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_18);
-					u64 result_19 = 0ull;
-					b8 result_20 = (b8)0;
+					i64 result_31 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_31);
+					u64 result_32 = 0ull;
+					b8 result_33 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_19 = 0ull;
-							result_20 = (b8)1;
-							goto done_4;
+							result_32 = 0ull;
+							result_33 = (b8)1;
+							goto done_5;
 						}
-						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
-						ptr_u64 p_3 = args.posts_.data + i_7;
-						u64 result_21;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_21)) return;
-						i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
-						ptr_u64 p_4 = args.posts_.data + i_8;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_22)) return;
-						u64 low_1 = result_21;
-						u64 high_1 = result_22;
+						i64 i_6 = MUL(i64, 2ll, k_2);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 10, i_6, args.posts_.len);
+						ptr_u64 p_3 = args.posts_.data + i_6;
+						u64 result_34;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_34)) return;
+						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 11, i_7, args.posts_.len);
+						ptr_u64 p_4 = args.posts_.data + i_7;
+						u64 result_35;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_35)) return;
+						u64 low_1 = result_34;
+						u64 high_1 = result_35;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-							i64 i_9 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
-							ptr_u64 p_5 = args.posts_.data + i_9;
-							u64 result_23;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_23)) return;
-							low_1 = result_23;
+							i64 i_8 = MUL(i64, 2ll, k_2);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 12, i_8, args.posts_.len);
+							ptr_u64 p_5 = args.posts_.data + i_8;
+							u64 result_36;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_36)) return;
+							low_1 = result_36;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-								i64 i_10 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_10) < ((u64)args.posts_.len), 10, i_10, args.posts_.len);
-								ptr_u64 p_6 = args.posts_.data + i_10;
-								u64 result_24;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_24)) return;
-								high_1 = result_24;
+								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+								CHECK(((u64)i_9) < ((u64)args.posts_.len), 13, i_9, args.posts_.len);
+								ptr_u64 p_6 = args.posts_.data + i_9;
+								u64 result_37;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_37)) return;
+								high_1 = result_37;
 							}
 						}
-						u64 result_25 = (high_1 << 32ull) | ((u64)((u32)low_1));
-						b8 result_26 = 8589934592ull <= low_1;
-						result_19 = result_25;
-						result_20 = result_26;
-						goto done_4;
-					} done_4:;
-					u64 result_27 = result_19;
-					b8 result_28 = result_20;
-					u64 sum_2 = result_27;
-					u64 result_29 = suri_ballot_b8(result_28);
-					running_1 = result_29;
-					i64 result_30 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_30)) {
+						u64 result_38 = (high_1 << 32ull) | ((u64)((u32)low_1));
+						b8 result_39 = 8589934592ull <= low_1;
+						result_32 = result_38;
+						result_33 = result_39;
+						goto done_5;
+					} done_5:;
+					u64 result_40 = result_32;
+					b8 result_41 = result_33;
+					u64 sum_2 = result_40;
+					u64 result_42 = suri_ballot_b8(result_41);
+					running_1 = result_42;
+					i64 result_43 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_43)) {
 						sum_2 = 0ull;
 					}
-					u64 result_31 = suri_warp_sum_u64(sum_2);
-					total_3 = total_3 + result_31;
+					u64 result_44 = suri_warp_sum_u64(sum_2);
+					total_3 = total_3 + result_44;
 				}
-			} done_3:;
-			u64 result_32 = total_3;
-			u64 sum_3 = result_32 + result_14;
+			} done_4:;
+			u64 result_45 = total_3;
+			u64 sum_3 = result_45 + result_27;
 			{
-				i64 result_33 = suri_thread & 31ll;
-				b8 result_34 = result_33 == 0ll;
-				if (!result_34) {
-					goto done_5;
+				i64 result_46 = suri_thread & 31ll;
+				b8 result_47 = result_46 == 0ll;
+				if (!result_47) {
+					goto done_6;
 				}
-				i64 i_11 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_11) < ((u64)args.posts_.len), 5, i_11, args.posts_.len);
-				ptr_u64 p_7 = args.posts_.data + i_11;
+				i64 i_10 = MUL(i64, 2ll, result_5);
+				CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
+				ptr_u64 p_7 = args.posts_.data + i_10;
 				u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 				suri_atomic_store_u64(p_7, v_3);
-				i64 i_12 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_12) < ((u64)args.posts_.len), 6, i_12, args.posts_.len);
-				ptr_u64 p_8 = args.posts_.data + i_12;
+				i64 i_11 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+				CHECK(((u64)i_11) < ((u64)args.posts_.len), 9, i_11, args.posts_.len);
+				ptr_u64 p_8 = args.posts_.data + i_11;
 				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 				suri_atomic_store_u64(p_8, v_4);
-			} done_5:;
-			b8 result_35 = suri_thread == 0ll;
-			if (result_35) {
-				*shared_1 = result_32;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					u64 total_4 = result_32 + result_14;
-					if (args.src_.len < args.dst_.len) {
-						CHECK(((u64)result_2) < ((u64)args.dst_.len), 11, result_2, args.dst_.len);
-						args.dst_.data[result_2] = total_4;
-					}
-				}
+			} done_6:;
+			b8 result_48 = suri_thread == 0ll;
+			if (result_48) {
+				*shared_1 = result_45;
 			}
 		}
 		suri_sync();
-		u64 start_1 = (*shared_1) + result_13;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-		i64 result_36 = suri_thread >> 5ull;
-		i64 result_37 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_36, rounds_3), 32ll), result_37);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_13 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_13 < n_1) {
-				b8 live_2 = i_13 < size_1;
-				u64 value_1 = 0ull;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				u64 total_5 = 0ull;
-				u64 result_38 = suri_warp_scan_u64(value_1, &total_5);
-				u64 result_39 = total_5;
-				if (live_2) {
-					u64 before_2 = start_1 + result_38;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					i64 i_14 = ADD(i64, first_1, i_13);
-					u64 before_3 = before_2;
-					u64 value_2 = private_1[slot_3];
-					if (args.inclusive_) {
-						before_3 = before_3 + value_2;
-					}
-					CHECK(((u64)i_14) < ((u64)args.dst_.len), 14, i_14, args.dst_.len);
-					args.dst_.data[i_14] = before_3;
-				}
-				start_1 = start_1 + result_39;
+		u64 earlier_1 = *shared_1;
+		u64 start_1 = earlier_1 + result_26;
+		{
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, MUL(i64, result_49, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_51 = result_50 < result_22;
+			if (!result_51) {
+				goto done_7;
 			}
+			i64 result_52 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_53 = MUL(i64, MUL(i64, result_52, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_54 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_53, result_54);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_55 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_55; slot_4++) {
+				i64 i_12 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				u64 total_4 = 0ull;
+				u64 result_56 = suri_warp_scan_u64(private_1[slot_4], &total_4);
+				u64 result_57 = total_4;
+				b8 result_58 = i_12 < result_22;
+				if (result_58) {
+					u64 before_2 = start_1 + result_56;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+						before_2 = before_2 + private_1[slot_4];
+					}
+					CHECK(((u64)i_12) < ((u64)result_8), 16, i_12, result_8);
+					x_data_3[i_12] = before_2;
+				}
+				start_1 = start_1 + result_57;
+			}
+		} done_7:;
+		i64 result_59 = SUB(i64, ADD(i64, result_2, 3072ll), 1ll) / 3072ll;
+		i64 result_60 = suri_max_i64(result_59, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_60, 1ll);
+		if (truth_1) {
+			b8 result_61 = suri_thread == 0ll;
+			truth_1 = result_61;
+		}
+		b8 result_62 = truth_1;
+		u64 result_63 = earlier_1 + result_27;
+		if (result_62 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 17, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_63;
 		}
 	}
 }
@@ -9546,204 +11198,255 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 6144ll);
-		i64 size_1 = suri_min_i64(6144ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(6144ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
-				f32 result_8 = args.src_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 6144ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(6144u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_f32 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(6144ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(6144ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(6144ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 16, result_13, result_8);
+				ptr_f32 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 17, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(6144ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(6144ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(6144ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f32 item_1 = 0.0f;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_f32 x_data_3 = args.dst_.data + result_7;
+		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 6144ll);
+		i64 result_21 = (i64)((u32)n_2);
+		first_3 = result_21;
+		i64 result_22 = (i64)suri_min_u32(6144u, (u32)SUB(i64, result_2, first_3));
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(6144ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(6144ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f32 total_2 = 0.0f;
-		f32 result_11 = suri_block_scan_f32(sum_1, &total_2);
-		f32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		f32 result_13 = suri_shuffle_f32(before_1, 0ll);
-		f32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		f32 result_24 = suri_block_scan_f32(sum_1, &total_2);
+		f32 result_25 = total_2;
+		before_1 = result_24;
+		total_1 = result_25;
+		f32 result_26 = suri_shuffle_f32(before_1, 0ll);
+		f32 result_27 = total_1;
+		i64 result_28 = suri_thread >> 5ull;
+		if (result_28 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_29 = suri_thread & 31ll;
+				b8 result_30 = result_29 == 0ll;
+				if (!result_30) {
+					goto done_3;
 				}
-				u32 result_18 = suri_bits_f32(result_14);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				u32 result_31 = suri_bits_f32(result_27);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_31);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_3:;
 			f32 total_3 = 0.0f;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_4;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					f32 result_20 = 0.0f;
-					b8 result_21 = (b8)0;
+					i64 result_32 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_32);
+					f32 result_33 = 0.0f;
+					b8 result_34 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0.0f;
-							result_21 = (b8)1;
-							goto done_4;
+							result_33 = 0.0f;
+							result_34 = (b8)1;
+							goto done_5;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 9, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_22)) return;
-						f32 result_23 = suri_from_bits_f32((u32)result_22);
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
-						goto done_4;
-					} done_4:;
-					f32 result_25 = result_20;
-					b8 result_26 = result_21;
-					f32 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_35;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_35)) return;
+						f32 result_36 = suri_from_bits_f32((u32)result_35);
+						b8 result_37 = 8589934592ull <= result_35;
+						result_33 = result_36;
+						result_34 = result_37;
+						goto done_5;
+					} done_5:;
+					f32 result_38 = result_33;
+					b8 result_39 = result_34;
+					f32 sum_2 = result_38;
+					u64 result_40 = suri_ballot_b8(result_39);
+					running_1 = result_40;
+					i64 result_41 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_41)) {
 						sum_2 = 0.0f;
 					}
-					f32 result_29 = suri_warp_sum_f32(sum_2);
-					total_3 = total_3 + result_29;
+					f32 result_42 = suri_warp_sum_f32(sum_2);
+					total_3 = total_3 + result_42;
 				}
-			} done_3:;
+			} done_4:;
 			{
 				for (;;) {
 					if (!(window_1 < result_5)) {
-						goto done_5;
+						goto done_6;
 					}
-					i64 result_30 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_30);
-					f32 result_31 = 0.0f;
-					b8 result_32 = (b8)0;
+					i64 result_43 = suri_thread & 31ll;
+					i64 k_3 = ADD(i64, window_1, result_43);
+					f32 result_44 = 0.0f;
+					b8 result_45 = (b8)0;
 					{
 						if (k_3 < 0ll) {
-							result_31 = 0.0f;
-							result_32 = (b8)1;
-							goto done_6;
+							result_44 = 0.0f;
+							result_45 = (b8)1;
+							goto done_7;
 						}
-						CHECK(((u64)k_3) < ((u64)args.posts_.len), 6, k_3, args.posts_.len);
+						CHECK(((u64)k_3) < ((u64)args.posts_.len), 9, k_3, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + k_3;
-						u64 result_33;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_33)) return;
-						f32 result_34 = suri_from_bits_f32((u32)result_33);
-						b8 result_35 = 8589934592ull <= result_33;
-						result_31 = result_34;
-						result_32 = result_35;
-						goto done_6;
-					} done_6:;
-					f32 result_36 = result_31;
-					b8 result_37 = result_32;
-					u64 result_38 = suri_ballot_b8(result_37);
-					i64 result_39 = suri_leading_zeros64(result_38);
-					i64 result_40 = SUB(i64, 64ll, result_39);
-					i64 last_1 = SUB(i64, result_40, 1ll);
+						u64 result_46;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_46)) return;
+						f32 result_47 = suri_from_bits_f32((u32)result_46);
+						b8 result_48 = 8589934592ull <= result_46;
+						result_44 = result_47;
+						result_45 = result_48;
+						goto done_7;
+					} done_7:;
+					f32 result_49 = result_44;
+					b8 result_50 = result_45;
+					u64 result_51 = suri_ballot_b8(result_50);
+					i64 result_52 = suri_leading_zeros64(result_51);
+					i64 result_53 = SUB(i64, 64ll, result_52);
+					i64 last_1 = SUB(i64, result_53, 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f32 result_41 = suri_shuffle_f32(result_36, lane_2);
+						f32 result_54 = suri_shuffle_f32(result_49, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_41;
+							total_3 = result_54;
 						} else {
-							total_3 = total_3 + result_41;
+							total_3 = total_3 + result_54;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
-			} done_5:;
-			f32 result_42 = total_3;
-			f32 sum_3 = result_42 + result_14;
+			} done_6:;
+			f32 result_55 = total_3;
+			f32 sum_3 = result_55 + result_27;
 			{
-				i64 result_43 = suri_thread & 31ll;
-				b8 result_44 = result_43 == 0ll;
-				if (!result_44) {
-					goto done_7;
+				i64 result_56 = suri_thread & 31ll;
+				b8 result_57 = result_56 == 0ll;
+				if (!result_57) {
+					goto done_8;
 				}
-				u32 result_45 = suri_bits_f32(sum_3);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				u32 result_58 = suri_bits_f32(sum_3);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 8, result_5, args.posts_.len);
 				ptr_u64 p_4 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_45);
+				u64 v_2 = 8589934592ull | ((u64)result_58);
 				suri_atomic_store_u64(p_4, v_2);
-			} done_7:;
-			b8 result_46 = suri_thread == 0ll;
-			if (result_46) {
-				*shared_1 = result_42;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					f32 total_4 = result_42 + result_14;
-					if (args.src_.len < args.dst_.len) {
-						CHECK(((u64)result_2) < ((u64)args.dst_.len), 7, result_2, args.dst_.len);
-						args.dst_.data[result_2] = total_4;
-					}
-				}
+			} done_8:;
+			b8 result_59 = suri_thread == 0ll;
+			if (result_59) {
+				*shared_1 = result_55;
 			}
 		}
 		suri_sync();
-		f32 start_1 = (*shared_1) + result_13;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(6144ll, suri_threads);
-		i64 result_47 = suri_thread >> 5ull;
-		i64 result_48 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_47, rounds_3), 32ll), result_48);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_5 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_5 < n_1) {
-				b8 live_2 = i_5 < size_1;
-				f32 value_1 = 0.0f;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				f32 total_5 = 0.0f;
-				f32 result_49 = suri_warp_scan_f32(value_1, &total_5);
-				f32 result_50 = total_5;
-				if (live_2) {
-					f32 before_2 = start_1 + result_49;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					i64 i_6 = ADD(i64, first_1, i_5);
-					f32 before_3 = before_2;
-					f32 value_2 = private_1[slot_3];
-					if (args.inclusive_) {
-						before_3 = before_3 + value_2;
-					}
-					CHECK(((u64)i_6) < ((u64)args.dst_.len), 10, i_6, args.dst_.len);
-					args.dst_.data[i_6] = before_3;
-				}
-				start_1 = start_1 + result_50;
+		f32 earlier_1 = *shared_1;
+		f32 start_1 = earlier_1 + result_26;
+		{
+			i64 result_60 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_61 = MUL(i64, MUL(i64, result_60, suri_div_i64(6144ll, suri_threads)), 32ll);
+			b8 result_62 = result_61 < result_22;
+			if (!result_62) {
+				goto done_9;
 			}
+			i64 result_63 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			i64 result_64 = MUL(i64, MUL(i64, result_63, suri_div_i64(6144ll, suri_threads)), 32ll);
+			i64 result_65 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_64, result_65);
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 result_66 = suri_div_i64(6144ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_66; slot_4++) {
+				i64 i_4 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 10, slot_4, private_len_1);
+				f32 total_4 = 0.0f;
+				f32 result_67 = suri_warp_scan_f32(private_1[slot_4], &total_4);
+				f32 result_68 = total_4;
+				b8 result_69 = i_4 < result_22;
+				if (result_69) {
+					f32 before_2 = start_1 + result_67;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 11, slot_4, private_len_1);
+						before_2 = before_2 + private_1[slot_4];
+					}
+					CHECK(((u64)i_4) < ((u64)result_8), 12, i_4, result_8);
+					x_data_3[i_4] = before_2;
+				}
+				start_1 = start_1 + result_68;
+			}
+		} done_9:;
+		i64 result_70 = SUB(i64, ADD(i64, result_2, 6144ll), 1ll) / 6144ll;
+		i64 result_71 = suri_max_i64(result_70, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_71, 1ll);
+		if (truth_1) {
+			b8 result_72 = suri_thread == 0ll;
+			truth_1 = result_72;
+		}
+		b8 result_73 = truth_1;
+		f32 result_74 = earlier_1 + result_27;
+		if (result_73 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 13, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_74;
 		}
 	}
 }
@@ -9779,266 +11482,317 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 3072ll);
-		i64 size_1 = suri_min_i64(3072ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(3072ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
-				f64 result_8 = args.src_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 3072ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
+		ptr_f64 x_data_1 = args.src_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(3072ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(3072ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 20, result_13, result_8);
+				ptr_f64 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 21, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(3072ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
+				}
+				goto done_2;
 			}
-		}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f64 item_1 = 0.0;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					item_1 = x_data_1[i_3];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
+			}
+		} done_2:;
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
+		ptr_f64 x_data_3 = args.dst_.data + result_7;
+		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 3072ll);
+		i64 result_21 = (i64)((u32)n_2);
+		first_3 = result_21;
+		i64 result_22 = (i64)suri_min_u32(3072u, (u32)SUB(i64, result_2, first_3));
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(3072ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = sum_1 + private_1[slot_2];
-			}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(3072ll, suri_threads);
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f64 total_2 = 0.0;
-		f64 result_11 = suri_block_scan_f64(sum_1, &total_2);
-		f64 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		f64 result_13 = suri_shuffle_f64(before_1, 0ll);
-		f64 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		f64 result_24 = suri_block_scan_f64(sum_1, &total_2);
+		f64 result_25 = total_2;
+		before_1 = result_24;
+		total_1 = result_25;
+		f64 result_26 = suri_shuffle_f64(before_1, 0ll);
+		f64 result_27 = total_1;
+		i64 result_28 = suri_thread >> 5ull;
+		if (result_28 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_29 = suri_thread & 31ll;
+				b8 result_30 = result_29 == 0ll;
+				if (!result_30) {
+					goto done_3;
 				}
-				u64 result_18 = suri_bits_f64(result_14);
-				i64 i_5 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + i_5;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_18));
+				u64 result_31 = suri_bits_f64(result_27);
+				i64 i_4 = MUL(i64, 2ll, result_5);
+				CHECK(((u64)i_4) < ((u64)args.posts_.len), 8, i_4, args.posts_.len);
+				ptr_u64 p_1 = args.posts_.data + i_4;
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_31));
 				suri_atomic_store_u64(p_1, v_1);
-				i64 i_6 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
-				ptr_u64 p_2 = args.posts_.data + i_6;
-				u64 v_2 = 4294967296ull | (result_18 >> 32ull);
+				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 9, i_5, args.posts_.len);
+				ptr_u64 p_2 = args.posts_.data + i_5;
+				u64 v_2 = 4294967296ull | (result_31 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} done_2:;
+			} done_3:;
 			f64 total_3 = 0.0;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_4;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					f64 result_20 = 0.0;
-					b8 result_21 = (b8)0;
+					i64 result_32 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_32);
+					f64 result_33 = 0.0;
+					b8 result_34 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0.0;
-							result_21 = (b8)1;
-							goto done_4;
+							result_33 = 0.0;
+							result_34 = (b8)1;
+							goto done_5;
 						}
-						i64 i_7 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
-						ptr_u64 p_3 = args.posts_.data + i_7;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_22)) return;
-						i64 i_8 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
-						ptr_u64 p_4 = args.posts_.data + i_8;
-						u64 result_23;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_23)) return;
-						u64 low_1 = result_22;
-						u64 high_1 = result_23;
+						i64 i_6 = MUL(i64, 2ll, k_2);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 10, i_6, args.posts_.len);
+						ptr_u64 p_3 = args.posts_.data + i_6;
+						u64 result_35;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_35)) return;
+						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 11, i_7, args.posts_.len);
+						ptr_u64 p_4 = args.posts_.data + i_7;
+						u64 result_36;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_36)) return;
+						u64 low_1 = result_35;
+						u64 high_1 = result_36;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-							i64 i_9 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
-							ptr_u64 p_5 = args.posts_.data + i_9;
-							u64 result_24;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_24)) return;
-							low_1 = result_24;
+							i64 i_8 = MUL(i64, 2ll, k_2);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 12, i_8, args.posts_.len);
+							ptr_u64 p_5 = args.posts_.data + i_8;
+							u64 result_37;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_37)) return;
+							low_1 = result_37;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-								i64 i_10 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_10) < ((u64)args.posts_.len), 10, i_10, args.posts_.len);
-								ptr_u64 p_6 = args.posts_.data + i_10;
-								u64 result_25;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_25)) return;
-								high_1 = result_25;
+								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+								CHECK(((u64)i_9) < ((u64)args.posts_.len), 13, i_9, args.posts_.len);
+								ptr_u64 p_6 = args.posts_.data + i_9;
+								u64 result_38;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_38)) return;
+								high_1 = result_38;
 							}
 						}
-						f64 result_26 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-						b8 result_27 = 8589934592ull <= low_1;
-						result_20 = result_26;
-						result_21 = result_27;
-						goto done_4;
-					} done_4:;
-					f64 result_28 = result_20;
-					b8 result_29 = result_21;
-					f64 sum_2 = result_28;
-					u64 result_30 = suri_ballot_b8(result_29);
-					running_1 = result_30;
-					i64 result_31 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_31)) {
+						f64 result_39 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+						b8 result_40 = 8589934592ull <= low_1;
+						result_33 = result_39;
+						result_34 = result_40;
+						goto done_5;
+					} done_5:;
+					f64 result_41 = result_33;
+					b8 result_42 = result_34;
+					f64 sum_2 = result_41;
+					u64 result_43 = suri_ballot_b8(result_42);
+					running_1 = result_43;
+					i64 result_44 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_44)) {
 						sum_2 = 0.0;
 					}
-					f64 result_32 = suri_warp_sum_f64(sum_2);
-					total_3 = total_3 + result_32;
+					f64 result_45 = suri_warp_sum_f64(sum_2);
+					total_3 = total_3 + result_45;
 				}
-			} done_3:;
+			} done_4:;
 			{
 				for (;;) {
 					if (!(window_1 < result_5)) {
-						goto done_5;
+						goto done_6;
 					}
-					i64 result_33 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_33);
-					f64 result_34 = 0.0;
-					b8 result_35 = (b8)0;
+					i64 result_46 = suri_thread & 31ll;
+					i64 k_3 = ADD(i64, window_1, result_46);
+					f64 result_47 = 0.0;
+					b8 result_48 = (b8)0;
 					{
 						if (k_3 < 0ll) {
-							result_34 = 0.0;
-							result_35 = (b8)1;
-							goto done_6;
+							result_47 = 0.0;
+							result_48 = (b8)1;
+							goto done_7;
 						}
-						i64 i_11 = MUL(i64, 2ll, k_3);
-						CHECK(((u64)i_11) < ((u64)args.posts_.len), 7, i_11, args.posts_.len);
-						ptr_u64 p_7 = args.posts_.data + i_11;
-						u64 result_36;
-						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_36)) return;
-						i64 i_12 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-						CHECK(((u64)i_12) < ((u64)args.posts_.len), 8, i_12, args.posts_.len);
-						ptr_u64 p_8 = args.posts_.data + i_12;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_37)) return;
-						u64 low_2 = result_36;
-						u64 high_2 = result_37;
+						i64 i_10 = MUL(i64, 2ll, k_3);
+						CHECK(((u64)i_10) < ((u64)args.posts_.len), 10, i_10, args.posts_.len);
+						ptr_u64 p_7 = args.posts_.data + i_10;
+						u64 result_49;
+						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_49)) return;
+						i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
+						CHECK(((u64)i_11) < ((u64)args.posts_.len), 11, i_11, args.posts_.len);
+						ptr_u64 p_8 = args.posts_.data + i_11;
+						u64 result_50;
+						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_50)) return;
+						u64 low_2 = result_49;
+						u64 high_2 = result_50;
 						if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
-							i64 i_13 = MUL(i64, 2ll, k_3);
-							CHECK(((u64)i_13) < ((u64)args.posts_.len), 9, i_13, args.posts_.len);
-							ptr_u64 p_9 = args.posts_.data + i_13;
-							u64 result_38;
-							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_38)) return;
-							low_2 = result_38;
+							i64 i_12 = MUL(i64, 2ll, k_3);
+							CHECK(((u64)i_12) < ((u64)args.posts_.len), 12, i_12, args.posts_.len);
+							ptr_u64 p_9 = args.posts_.data + i_12;
+							u64 result_51;
+							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_51)) return;
+							low_2 = result_51;
 						} else {
 							if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
-								i64 i_14 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-								CHECK(((u64)i_14) < ((u64)args.posts_.len), 10, i_14, args.posts_.len);
-								ptr_u64 p_10 = args.posts_.data + i_14;
-								u64 result_39;
-								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_39)) return;
-								high_2 = result_39;
+								i64 i_13 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
+								CHECK(((u64)i_13) < ((u64)args.posts_.len), 13, i_13, args.posts_.len);
+								ptr_u64 p_10 = args.posts_.data + i_13;
+								u64 result_52;
+								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_52)) return;
+								high_2 = result_52;
 							}
 						}
-						f64 result_40 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
-						b8 result_41 = 8589934592ull <= low_2;
-						result_34 = result_40;
-						result_35 = result_41;
-						goto done_6;
-					} done_6:;
-					f64 result_42 = result_34;
-					b8 result_43 = result_35;
-					u64 result_44 = suri_ballot_b8(result_43);
-					i64 result_45 = suri_leading_zeros64(result_44);
-					i64 result_46 = SUB(i64, 64ll, result_45);
-					i64 last_1 = SUB(i64, result_46, 1ll);
+						f64 result_53 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
+						b8 result_54 = 8589934592ull <= low_2;
+						result_47 = result_53;
+						result_48 = result_54;
+						goto done_7;
+					} done_7:;
+					f64 result_55 = result_47;
+					b8 result_56 = result_48;
+					u64 result_57 = suri_ballot_b8(result_56);
+					i64 result_58 = suri_leading_zeros64(result_57);
+					i64 result_59 = SUB(i64, 64ll, result_58);
+					i64 last_1 = SUB(i64, result_59, 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f64 result_47 = suri_shuffle_f64(result_42, lane_2);
+						f64 result_60 = suri_shuffle_f64(result_55, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_47;
+							total_3 = result_60;
 						} else {
-							total_3 = total_3 + result_47;
+							total_3 = total_3 + result_60;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
-			} done_5:;
-			f64 result_48 = total_3;
-			f64 sum_3 = result_48 + result_14;
+			} done_6:;
+			f64 result_61 = total_3;
+			f64 sum_3 = result_61 + result_27;
 			{
-				i64 result_49 = suri_thread & 31ll;
-				b8 result_50 = result_49 == 0ll;
-				if (!result_50) {
-					goto done_7;
+				i64 result_62 = suri_thread & 31ll;
+				b8 result_63 = result_62 == 0ll;
+				if (!result_63) {
+					goto done_8;
 				}
-				u64 result_51 = suri_bits_f64(sum_3);
-				i64 i_15 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_15) < ((u64)args.posts_.len), 5, i_15, args.posts_.len);
-				ptr_u64 p_11 = args.posts_.data + i_15;
-				u64 v_3 = 8589934592ull | ((u64)((u32)result_51));
+				u64 result_64 = suri_bits_f64(sum_3);
+				i64 i_14 = MUL(i64, 2ll, result_5);
+				CHECK(((u64)i_14) < ((u64)args.posts_.len), 8, i_14, args.posts_.len);
+				ptr_u64 p_11 = args.posts_.data + i_14;
+				u64 v_3 = 8589934592ull | ((u64)((u32)result_64));
 				suri_atomic_store_u64(p_11, v_3);
-				i64 i_16 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_16) < ((u64)args.posts_.len), 6, i_16, args.posts_.len);
-				ptr_u64 p_12 = args.posts_.data + i_16;
-				u64 v_4 = 8589934592ull | (result_51 >> 32ull);
+				i64 i_15 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
+				CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+				ptr_u64 p_12 = args.posts_.data + i_15;
+				u64 v_4 = 8589934592ull | (result_64 >> 32ull);
 				suri_atomic_store_u64(p_12, v_4);
-			} done_7:;
-			b8 result_52 = suri_thread == 0ll;
-			if (result_52) {
-				*shared_1 = result_48;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					f64 total_4 = result_48 + result_14;
-					if (args.src_.len < args.dst_.len) {
-						CHECK(((u64)result_2) < ((u64)args.dst_.len), 11, result_2, args.dst_.len);
-						args.dst_.data[result_2] = total_4;
-					}
-				}
+			} done_8:;
+			b8 result_65 = suri_thread == 0ll;
+			if (result_65) {
+				*shared_1 = result_61;
 			}
 		}
 		suri_sync();
-		f64 start_1 = (*shared_1) + result_13;
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(3072ll, suri_threads);
-		i64 result_53 = suri_thread >> 5ull;
-		i64 result_54 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_53, rounds_3), 32ll), result_54);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_17 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_17 < n_1) {
-				b8 live_2 = i_17 < size_1;
-				f64 value_1 = 0.0;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				f64 total_5 = 0.0;
-				f64 result_55 = suri_warp_scan_f64(value_1, &total_5);
-				f64 result_56 = total_5;
-				if (live_2) {
-					f64 before_2 = start_1 + result_55;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					i64 i_18 = ADD(i64, first_1, i_17);
-					f64 before_3 = before_2;
-					f64 value_2 = private_1[slot_3];
-					if (args.inclusive_) {
-						before_3 = before_3 + value_2;
-					}
-					CHECK(((u64)i_18) < ((u64)args.dst_.len), 14, i_18, args.dst_.len);
-					args.dst_.data[i_18] = before_3;
-				}
-				start_1 = start_1 + result_56;
+		f64 earlier_1 = *shared_1;
+		f64 start_1 = earlier_1 + result_26;
+		{
+			i64 result_66 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_67 = MUL(i64, MUL(i64, result_66, suri_div_i64(3072ll, suri_threads)), 32ll);
+			b8 result_68 = result_67 < result_22;
+			if (!result_68) {
+				goto done_9;
 			}
+			i64 result_69 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_70 = MUL(i64, MUL(i64, result_69, suri_div_i64(3072ll, suri_threads)), 32ll);
+			i64 result_71 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_70, result_71);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_72 = suri_div_i64(3072ll, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_72; slot_4++) {
+				i64 i_16 = ADD(i64, first_4, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				f64 total_4 = 0.0;
+				f64 result_73 = suri_warp_scan_f64(private_1[slot_4], &total_4);
+				f64 result_74 = total_4;
+				b8 result_75 = i_16 < result_22;
+				if (result_75) {
+					f64 before_2 = start_1 + result_73;
+					if (args.inclusive_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+						before_2 = before_2 + private_1[slot_4];
+					}
+					CHECK(((u64)i_16) < ((u64)result_8), 16, i_16, result_8);
+					x_data_3[i_16] = before_2;
+				}
+				start_1 = start_1 + result_74;
+			}
+		} done_9:;
+		i64 result_76 = SUB(i64, ADD(i64, result_2, 3072ll), 1ll) / 3072ll;
+		i64 result_77 = suri_max_i64(result_76, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_77, 1ll);
+		if (truth_1) {
+			b8 result_78 = suri_thread == 0ll;
+			truth_1 = result_78;
+		}
+		b8 result_79 = truth_1;
+		f64 result_80 = earlier_1 + result_27;
+		if (result_79 && (args.src_.len < args.dst_.len)) {
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 17, result_2, args.dst_.len);
+			args.dst_.data[result_2] = result_80;
 		}
 	}
 }
@@ -10050,6 +11804,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u8 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10070,175 +11826,296 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = (u8)0;
+	}
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.keep_.len), 2, i_3, args.keep_.len);
-				i32 result_8 = (i32)args.keep_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
+		ptr_u8 x_data_1 = args.keep_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 20, result_13, result_8);
+				ptr_u8 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 21, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
+				}
+				goto done_2;
+			}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+					item_1 = x_data_1[i_5];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_2:;
+		if (0ll < args.src_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			ptr_u32 x_data_3 = args.src_.data + result_7;
+			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_23 = ADD(i64, result_22, strip_2) <= result_8;
+				if (result_23) {
+					i64 result_24 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+					i64 result_25 = MUL(i64, MUL(i64, result_24, suri_div_i64(2048ll, suri_threads)), 32ll);
+					CHECK(((u64)result_25) <= ((u64)result_8), 20, result_25, result_8);
+					ptr_u32 x_data_4 = x_data_3 + result_25;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_25);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_4), 21, strip_2, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_26 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
+					}
+					goto done_3;
+				}
+				i64 result_28 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_29 = MUL(i64, MUL(i64, result_28, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_30 = suri_thread & 31ll;
+				i64 first_3 = ADD(i64, result_29, result_30);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+						item_2 = x_data_3[i_7];
+					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_33 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_34 = MUL(i64, MUL(i64, result_33, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_35 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_34, result_35);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_36 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_37 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+			private_1[slot_6] = (i32)private_2[slot_6];
+		}
+		i64 first_5 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_38 = (i64)((u32)n_2);
+		first_5 = result_38;
+		i64 result_39 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_5));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
-			}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_40 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
-		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_42 = total_2;
+		before_1 = result_41;
+		total_1 = result_42;
+		i32 result_43 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_44 = total_1;
+		i64 result_45 = suri_thread >> 5ull;
+		if (result_45 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_46 = suri_thread & 31ll;
+				b8 result_47 = result_46 == 0ll;
+				if (!result_47) {
+					goto done_4;
 				}
-				u32 result_18 = (u32)result_14;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				u32 result_48 = (u32)result_44;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_48);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_4:;
 			i32 total_3 = 0;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_5;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					i32 result_20 = 0;
-					b8 result_21 = (b8)0;
+					i64 result_49 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_49);
+					i32 result_50 = 0;
+					b8 result_51 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0;
-							result_21 = (b8)1;
-							goto done_4;
+							result_50 = 0;
+							result_51 = (b8)1;
+							goto done_6;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_22)) return;
-						i32 result_23 = (i32)result_22;
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
-						goto done_4;
-					} done_4:;
-					i32 result_25 = result_20;
-					b8 result_26 = result_21;
-					i32 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_52;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_52)) return;
+						i32 result_53 = (i32)result_52;
+						b8 result_54 = 8589934592ull <= result_52;
+						result_50 = result_53;
+						result_51 = result_54;
+						goto done_6;
+					} done_6:;
+					i32 result_55 = result_50;
+					b8 result_56 = result_51;
+					i32 sum_2 = result_55;
+					u64 result_57 = suri_ballot_b8(result_56);
+					running_1 = result_57;
+					i64 result_58 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_58)) {
 						sum_2 = 0;
 					}
-					i32 result_29 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_29);
+					i32 result_59 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_59);
 				}
-			} done_3:;
-			i32 result_30 = total_3;
-			i32 sum_3 = ADD(i32, result_30, result_14);
-			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_5;
-				}
-				u32 result_33 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_33);
-				suri_atomic_store_u64(p_3, v_2);
 			} done_5:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_1 = result_30;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					i32 total_4 = ADD(i32, result_30, result_14);
-					CHECK(0ull < ((u64)args.kept_.len), 7, 0ll, args.kept_.len);
-					*args.kept_.data = total_4;
+			i32 result_60 = total_3;
+			i32 sum_3 = ADD(i32, result_60, result_44);
+			{
+				i64 result_61 = suri_thread & 31ll;
+				b8 result_62 = result_61 == 0ll;
+				if (!result_62) {
+					goto done_7;
 				}
+				u32 result_63 = (u32)sum_3;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				ptr_u64 p_3 = args.posts_.data + result_5;
+				u64 v_2 = 8589934592ull | ((u64)result_63);
+				suri_atomic_store_u64(p_3, v_2);
+			} done_7:;
+			b8 result_64 = suri_thread == 0ll;
+			if (result_64) {
+				*shared_1 = result_60;
 			}
 		}
 		suri_sync();
-		i32 start_1 = ADD(i32, *shared_1, result_13);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_35 = suri_thread >> 5ull;
-		i64 result_36 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_35, rounds_3), 32ll), result_36);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_5 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_5 < n_1) {
-				b8 live_2 = i_5 < size_1;
-				i32 value_1 = 0;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				i32 total_5 = 0;
-				i32 result_37 = suri_warp_scan_i32(value_1, &total_5);
-				i32 result_38 = total_5;
-				if (live_2) {
-					i32 before_2 = ADD(i32, start_1, result_37);
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-					i64 i_6 = ADD(i64, first_1, i_5);
-					i32 flag_1 = private_1[slot_3];
-					if (!(flag_1 == 0)) {
-						u32 result_39 = 0u;
-						{
-							if (args.src_.len == 0ll) {
-								u32 result_40 = (u32)i_6;
-								result_39 = result_40;
-								goto done_6;
-							}
-							CHECK(((u64)i_6) < ((u64)args.src_.len), 11, i_6, args.src_.len);
-							u32 result_41 = args.src_.data[i_6];
-							result_39 = result_41;
-							goto done_6;
-						} done_6:;
-						u32 result_42 = result_39;
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.dst_.len), 8, i_7, args.dst_.len);
-						args.dst_.data[i_7] = result_42;
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_43);
+		{
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_67 = result_66 < result_39;
+			if (!result_67) {
+				goto done_8;
+			}
+			i64 result_68 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_69 = MUL(i64, MUL(i64, result_68, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_70 = suri_thread & 31ll;
+			i64 first_6 = ADD(i64, result_69, result_70);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_71 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_71; slot_8++) {
+				i64 i_9 = ADD(i64, first_6, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 14, slot_8, private_len_1);
+				i32 total_4 = 0;
+				i32 result_72 = suri_warp_scan_i32(private_1[slot_8], &total_4);
+				i32 result_73 = total_4;
+				b8 result_74 = i_9 < result_39;
+				if (result_74) {
+					i32 before_2 = ADD(i32, start_1, result_72);
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 15, slot_8, private_len_2);
+					if (!(private_2[slot_8] == ((u8)0))) {
+						CHECK(((u64)slot_8) < ((u64)private_len_3), 16, slot_8, private_len_3);
+						i64 i_10 = (i64)before_2;
+						CHECK(((u64)i_10) < ((u64)args.dst_.len), 13, i_10, args.dst_.len);
+						args.dst_.data[i_10] = private_3[slot_8];
 					}
 				}
-				start_1 = ADD(i32, start_1, result_38);
+				start_1 = ADD(i32, start_1, result_73);
 			}
+		} done_8:;
+		i64 result_75 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_76 = suri_max_i64(result_75, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_76, 1ll);
+		if (truth_1) {
+			b8 result_77 = suri_thread == 0ll;
+			truth_1 = result_77;
+		}
+		b8 result_78 = truth_1;
+		i32 result_79 = ADD(i32, earlier_1, result_44);
+		if (result_78) {
+			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			*args.kept_.data = result_79;
 		}
 	}
 }
@@ -10250,6 +12127,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u8 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10270,186 +12149,309 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = (u8)0;
+	}
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
+		private_3[i_3] = 0ull;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				CHECK(((u64)i_3) < ((u64)args.keep_.len), 2, i_3, args.keep_.len);
-				i32 result_8 = (i32)args.keep_.data[i_3];
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
+		ptr_u8 x_data_1 = args.keep_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 20, result_13, result_8);
+				ptr_u8 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 21, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
+				}
+				goto done_2;
+			}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+					item_1 = x_data_1[i_5];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_2:;
+		if (0ll < args.src_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			ptr_u64 x_data_3 = args.src_.data + result_7;
+			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_23 = ADD(i64, result_22, strip_2) <= result_8;
+				if (result_23) {
+					i64 result_24 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+					i64 result_25 = MUL(i64, MUL(i64, result_24, suri_div_i64(2048ll, suri_threads)), 32ll);
+					CHECK(((u64)result_25) <= ((u64)result_8), 20, result_25, result_8);
+					ptr_u64 x_data_4 = x_data_3 + result_25;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_25);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_4), 21, strip_2, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_26 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
+					}
+					goto done_3;
+				}
+				i64 result_28 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				i64 result_29 = MUL(i64, MUL(i64, result_28, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_30 = suri_thread & 31ll;
+				i64 first_3 = ADD(i64, result_29, result_30);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+						item_2 = x_data_3[i_7];
+					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_33 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_34 = MUL(i64, MUL(i64, result_33, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_35 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_34, result_35);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_36 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_37 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+			private_1[slot_6] = (i32)private_2[slot_6];
+		}
+		i64 first_5 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_38 = (i64)((u32)n_2);
+		first_5 = result_38;
+		i64 result_39 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_5));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_4 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
-			}
+		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_40 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
-		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_42 = total_2;
+		before_1 = result_41;
+		total_1 = result_42;
+		i32 result_43 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_44 = total_1;
+		i64 result_45 = suri_thread >> 5ull;
+		if (result_45 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_46 = suri_thread & 31ll;
+				b8 result_47 = result_46 == 0ll;
+				if (!result_47) {
+					goto done_4;
 				}
-				u32 result_18 = (u32)result_14;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
+				u32 result_48 = (u32)result_44;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_48);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_4:;
 			i32 total_3 = 0;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_5;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					i32 result_20 = 0;
-					b8 result_21 = (b8)0;
+					i64 result_49 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_49);
+					i32 result_50 = 0;
+					b8 result_51 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0;
-							result_21 = (b8)1;
-							goto done_4;
+							result_50 = 0;
+							result_51 = (b8)1;
+							goto done_6;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 6, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_22)) return;
-						i32 result_23 = (i32)result_22;
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
-						goto done_4;
-					} done_4:;
-					i32 result_25 = result_20;
-					b8 result_26 = result_21;
-					i32 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_52;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_52)) return;
+						i32 result_53 = (i32)result_52;
+						b8 result_54 = 8589934592ull <= result_52;
+						result_50 = result_53;
+						result_51 = result_54;
+						goto done_6;
+					} done_6:;
+					i32 result_55 = result_50;
+					b8 result_56 = result_51;
+					i32 sum_2 = result_55;
+					u64 result_57 = suri_ballot_b8(result_56);
+					running_1 = result_57;
+					i64 result_58 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_58)) {
 						sum_2 = 0;
 					}
-					i32 result_29 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_29);
+					i32 result_59 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_59);
 				}
-			} done_3:;
-			i32 result_30 = total_3;
-			i32 sum_3 = ADD(i32, result_30, result_14);
-			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_5;
-				}
-				u32 result_33 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 5, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_33);
-				suri_atomic_store_u64(p_3, v_2);
 			} done_5:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_1 = result_30;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					i32 total_4 = ADD(i32, result_30, result_14);
-					CHECK(0ull < ((u64)args.kept_.len), 7, 0ll, args.kept_.len);
-					*args.kept_.data = total_4;
+			i32 result_60 = total_3;
+			i32 sum_3 = ADD(i32, result_60, result_44);
+			{
+				i64 result_61 = suri_thread & 31ll;
+				b8 result_62 = result_61 == 0ll;
+				if (!result_62) {
+					goto done_7;
 				}
+				u32 result_63 = (u32)sum_3;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				ptr_u64 p_3 = args.posts_.data + result_5;
+				u64 v_2 = 8589934592ull | ((u64)result_63);
+				suri_atomic_store_u64(p_3, v_2);
+			} done_7:;
+			b8 result_64 = suri_thread == 0ll;
+			if (result_64) {
+				*shared_1 = result_60;
 			}
 		}
 		suri_sync();
-		i32 start_1 = ADD(i32, *shared_1, result_13);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_35 = suri_thread >> 5ull;
-		i64 result_36 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_35, rounds_3), 32ll), result_36);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_5 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_5 < n_1) {
-				b8 live_2 = i_5 < size_1;
-				i32 value_1 = 0;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 9, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				i32 total_5 = 0;
-				i32 result_37 = suri_warp_scan_i32(value_1, &total_5);
-				i32 result_38 = total_5;
-				if (live_2) {
-					i32 before_2 = ADD(i32, start_1, result_37);
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-					i64 i_6 = ADD(i64, first_1, i_5);
-					i32 flag_1 = private_1[slot_3];
-					if (!(flag_1 == 0)) {
-						u64 result_39 = 0ull;
-						{
-							if (args.src_.len == 0ll) {
-								u64 result_40 = (u64)i_6;
-								result_39 = result_40;
-								goto done_6;
-							}
-							CHECK(((u64)i_6) < ((u64)args.src_.len), 11, i_6, args.src_.len);
-							u64 result_41 = args.src_.data[i_6];
-							result_39 = result_41;
-							goto done_6;
-						} done_6:;
-						u64 result_42 = result_39;
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.dst_.len), 8, i_7, args.dst_.len);
-						args.dst_.data[i_7] = result_42;
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_43);
+		{
+			i64 result_65 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_66 = MUL(i64, MUL(i64, result_65, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_67 = result_66 < result_39;
+			if (!result_67) {
+				goto done_8;
+			}
+			i64 result_68 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			i64 result_69 = MUL(i64, MUL(i64, result_68, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_70 = suri_thread & 31ll;
+			i64 first_6 = ADD(i64, result_69, result_70);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_71 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_71; slot_8++) {
+				i64 i_9 = ADD(i64, first_6, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 14, slot_8, private_len_1);
+				i32 total_4 = 0;
+				i32 result_72 = suri_warp_scan_i32(private_1[slot_8], &total_4);
+				i32 result_73 = total_4;
+				b8 result_74 = i_9 < result_39;
+				if (result_74) {
+					i32 before_2 = ADD(i32, start_1, result_72);
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 15, slot_8, private_len_2);
+					if (!(private_2[slot_8] == ((u8)0))) {
+						CHECK(((u64)slot_8) < ((u64)private_len_3), 16, slot_8, private_len_3);
+						i64 i_10 = (i64)before_2;
+						CHECK(((u64)i_10) < ((u64)args.dst_.len), 13, i_10, args.dst_.len);
+						args.dst_.data[i_10] = private_3[slot_8];
 					}
 				}
-				start_1 = ADD(i32, start_1, result_38);
+				start_1 = ADD(i32, start_1, result_73);
 			}
+		} done_8:;
+		i64 result_75 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_76 = suri_max_i64(result_75, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_76, 1ll);
+		if (truth_1) {
+			b8 result_77 = suri_thread == 0ll;
+			truth_1 = result_77;
+		}
+		b8 result_78 = truth_1;
+		i32 result_79 = ADD(i32, earlier_1, result_44);
+		if (result_78) {
+			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			*args.kept_.data = result_79;
 		}
 	}
 }
 
 // Kernel kernels.findRuns[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_3cb3f8ac> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_e379c296> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_3cb3f8ac &args = suri_launch.args;
+	[[maybe_unused]] const struct200_e379c296 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10470,197 +12472,347 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0u;
+	}
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				i32 starts_1 = 0;
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 3, i_3, args.sorted_.len);
-				i64 i_4 = suri_max_i64(SUB(i64, i_3, 1ll), 0ll);
-				CHECK(((u64)i_4) < ((u64)args.sorted_.len), 2, i_4, args.sorted_.len);
-				u32 changed_1 = (args.sorted_.data[i_3] ^ args.sorted_.data[i_4]) & args.mask_;
-				if ((!(changed_1 == 0u)) || (i_3 == 0ll)) {
-					starts_1 = 1;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
+		ptr_u32 x_data_1 = args.sorted_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 26, result_13, result_8);
+				ptr_u32 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 27, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
-				i32 result_8 = starts_1;
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+				goto done_2;
+			}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+					item_1 = x_data_1[i_5];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_2:;
+		if (0ll < args.out_.Order_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
+			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_23 = ADD(i64, result_22, strip_2) <= result_8;
+				if (result_23) {
+					i64 result_24 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+					i64 result_25 = MUL(i64, MUL(i64, result_24, suri_div_i64(2048ll, suri_threads)), 32ll);
+					CHECK(((u64)result_25) <= ((u64)result_8), 26, result_25, result_8);
+					ptr_u32 x_data_4 = x_data_3 + result_25;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_25);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_4), 27, strip_2, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+					i64 result_26 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
+					}
+					goto done_3;
+				}
+				i64 result_28 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_29 = MUL(i64, MUL(i64, result_28, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_30 = suri_thread & 31ll;
+				i64 first_3 = ADD(i64, result_29, result_30);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+						item_2 = x_data_3[i_7];
+					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_33 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_34 = MUL(i64, MUL(i64, result_33, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_35 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_34, result_35);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_36 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
+		i64 result_37 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		i64 result_38 = MUL(i64, MUL(i64, result_37, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_39 = suri_thread & 31ll;
+		i64 first_5 = ADD(i64, result_38, result_39);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_40 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+			private_1[slot_6] = 0;
+			b8 result_41 = i_9 < result_8;
+			b8 truth_1 = result_41;
+			if (truth_1) {
+				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+				if (!truth_2) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
+				}
+				truth_1 = truth_2;
+			}
+			b8 result_42 = truth_1;
+			if (result_42) {
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+				private_1[slot_6] = 1;
+			}
+		}
+		i64 first_6 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_43 = (i64)((u32)n_2);
+		first_6 = result_43;
+		i64 result_44 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_6));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_5 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_5 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
-			}
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_45 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
-		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_47 = total_2;
+		before_1 = result_46;
+		total_1 = result_47;
+		i32 result_48 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_49 = total_1;
+		i64 result_50 = suri_thread >> 5ull;
+		if (result_50 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_51 = suri_thread & 31ll;
+				b8 result_52 = result_51 == 0ll;
+				if (!result_52) {
+					goto done_4;
 				}
-				u32 result_18 = (u32)result_14;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				u32 result_53 = (u32)result_49;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_53);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_4:;
 			i32 total_3 = 0;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_5;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					i32 result_20 = 0;
-					b8 result_21 = (b8)0;
+					i64 result_54 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_54);
+					i32 result_55 = 0;
+					b8 result_56 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0;
-							result_21 = (b8)1;
-							goto done_4;
+							result_55 = 0;
+							result_56 = (b8)1;
+							goto done_6;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_22)) return;
-						i32 result_23 = (i32)result_22;
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
-						goto done_4;
-					} done_4:;
-					i32 result_25 = result_20;
-					b8 result_26 = result_21;
-					i32 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_57;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
+						i32 result_58 = (i32)result_57;
+						b8 result_59 = 8589934592ull <= result_57;
+						result_55 = result_58;
+						result_56 = result_59;
+						goto done_6;
+					} done_6:;
+					i32 result_60 = result_55;
+					b8 result_61 = result_56;
+					i32 sum_2 = result_60;
+					u64 result_62 = suri_ballot_b8(result_61);
+					running_1 = result_62;
+					i64 result_63 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_63)) {
 						sum_2 = 0;
 					}
-					i32 result_29 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_29);
+					i32 result_64 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_64);
 				}
-			} done_3:;
-			i32 result_30 = total_3;
-			i32 sum_3 = ADD(i32, result_30, result_14);
-			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_5;
-				}
-				u32 result_33 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_33);
-				suri_atomic_store_u64(p_3, v_2);
 			} done_5:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_1 = result_30;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					i32 total_4 = ADD(i32, result_30, result_14);
-					CHECK(0ull < ((u64)args.out_.Count_.len), 8, 0ll, args.out_.Count_.len);
-					*args.out_.Count_.data = total_4;
-					if (0ll < args.out_.Offsets_.len) {
-						i64 i_6 = (i64)total_4;
-						CHECK(((u64)i_6) < ((u64)args.out_.Offsets_.len), 9, i_6, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_6] = (i32)result_2;
-					}
+			i32 result_65 = total_3;
+			i32 sum_3 = ADD(i32, result_65, result_49);
+			{
+				i64 result_66 = suri_thread & 31ll;
+				b8 result_67 = result_66 == 0ll;
+				if (!result_67) {
+					goto done_7;
 				}
+				u32 result_68 = (u32)sum_3;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				ptr_u64 p_3 = args.posts_.data + result_5;
+				u64 v_2 = 8589934592ull | ((u64)result_68);
+				suri_atomic_store_u64(p_3, v_2);
+			} done_7:;
+			b8 result_69 = suri_thread == 0ll;
+			if (result_69) {
+				*shared_1 = result_65;
 			}
 		}
 		suri_sync();
-		i32 start_1 = ADD(i32, *shared_1, result_13);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_35 = suri_thread >> 5ull;
-		i64 result_36 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_35, rounds_3), 32ll), result_36);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_7 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_7 < n_1) {
-				b8 live_2 = i_7 < size_1;
-				i32 value_1 = 0;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				i32 total_5 = 0;
-				i32 result_37 = suri_warp_scan_i32(value_1, &total_5);
-				i32 result_38 = total_5;
-				if (live_2) {
-					i32 before_2 = ADD(i32, start_1, result_37);
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					i64 i_8 = ADD(i64, first_1, i_7);
-					i32 starts_2 = private_1[slot_3];
-					if (0ll < args.out_.Inverse_.len) {
-						CHECK(((u64)i_8) < ((u64)args.out_.Order_.len), 15, i_8, args.out_.Order_.len);
-						i64 i_9 = (i64)args.out_.Order_.data[i_8];
-						CHECK(((u64)i_9) < ((u64)args.out_.Inverse_.len), 10, i_9, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_9] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-					}
-					if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)i_8) < ((u64)args.sorted_.len), 16, i_8, args.sorted_.len);
-						i64 i_10 = (i64)before_2;
-						CHECK(((u64)i_10) < ((u64)args.distinct_.len), 11, i_10, args.distinct_.len);
-						args.distinct_.data[i_10] = args.sorted_.data[i_8];
-					}
-					if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_11 = (i64)before_2;
-						CHECK(((u64)i_11) < ((u64)args.out_.Offsets_.len), 12, i_11, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_11] = (i32)i_8;
-					}
-				}
-				start_1 = ADD(i32, start_1, result_38);
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_48);
+		{
+			i64 result_70 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_71 = MUL(i64, MUL(i64, result_70, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_72 = result_71 < result_44;
+			if (!result_72) {
+				goto done_8;
 			}
+			i64 result_73 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_75 = suri_thread & 31ll;
+			i64 first_7 = ADD(i64, result_74, result_75);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_76 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_76; slot_8++) {
+				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 18, slot_8, private_len_1);
+				i32 total_4 = 0;
+				i32 result_77 = suri_warp_scan_i32(private_1[slot_8], &total_4);
+				i32 result_78 = total_4;
+				b8 result_79 = i_11 < result_44;
+				if (result_79) {
+					i32 before_2 = ADD(i32, start_1, result_77);
+					CHECK(((u64)slot_8) < ((u64)private_len_1), 19, slot_8, private_len_1);
+					i32 starts_1 = private_1[slot_8];
+					if (0ll < args.out_.Inverse_.len) {
+						CHECK(((u64)slot_8) < ((u64)private_len_3), 20, slot_8, private_len_3);
+						i64 i_12 = (i64)private_3[slot_8];
+						CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 15, i_12, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 21, slot_8, private_len_2);
+						i64 i_13 = (i64)before_2;
+						CHECK(((u64)i_13) < ((u64)args.distinct_.len), 16, i_13, args.distinct_.len);
+						args.distinct_.data[i_13] = private_2[slot_8];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_14 = (i64)before_2;
+						CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 17, i_14, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
+					}
+				}
+				start_1 = ADD(i32, start_1, result_78);
+			}
+		} done_8:;
+		i64 result_80 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_81 = suri_max_i64(result_80, 1ll);
+		b8 truth_3 = result_5 == SUB(i64, result_81, 1ll);
+		if (truth_3) {
+			b8 result_82 = suri_thread == 0ll;
+			truth_3 = result_82;
+		}
+		b8 result_83 = truth_3;
+		i32 result_84 = ADD(i32, earlier_1, result_49);
+		if (result_83) {
+			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			*args.out_.Count_.data = result_84;
+		}
+		if (result_83 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_15 = (i64)result_84;
+			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 23, i_15, args.out_.Offsets_.len);
+			args.out_.Offsets_.data[i_15] = (i32)result_2;
 		}
 	}
 }
 
 // Kernel kernels.findRuns[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_e9d8e1a0> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_3612db9a> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_e9d8e1a0 &args = suri_launch.args;
+	[[maybe_unused]] const struct200_3612db9a &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -10681,186 +12833,334 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
+		private_2[i_2] = 0ull;
+	}
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
+		private_3[i_3] = 0u;
+	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 result_4 = suri_max_i64(result_3, 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
 		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = MUL(i64, result_5, 2048ll);
-		i64 size_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_1 = suri_div_i64(2048ll, suri_threads);
-		i64 result_6 = suri_thread >> 5ull;
-		i64 result_7 = suri_thread & 31ll;
-		i64 first_2 = ADD(i64, MUL(i64, MUL(i64, result_6, rounds_1), 32ll), result_7);
-		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			if (i_2 < size_1) {
-				i64 i_3 = ADD(i64, first_1, i_2);
-				i32 starts_1 = 0;
-				CHECK(((u64)i_3) < ((u64)args.sorted_.len), 3, i_3, args.sorted_.len);
-				i64 i_4 = suri_max_i64(SUB(i64, i_3, 1ll), 0ll);
-				CHECK(((u64)i_4) < ((u64)args.sorted_.len), 2, i_4, args.sorted_.len);
-				u64 changed_1 = (args.sorted_.data[i_3] ^ args.sorted_.data[i_4]) & args.mask_;
-				if ((!(changed_1 == 0ull)) || (i_3 == 0ll)) {
-					starts_1 = 1;
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_5, 2048ll);
+		i64 result_6 = (i64)((u32)n_1);
+		first_1 = result_6;
+		i64 result_7 = first_1;
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
+		ptr_u64 x_data_1 = args.sorted_.data + result_7;
+		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
+		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		{
+			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			i64 strip_1 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_10 = MUL(i64, MUL(i64, result_9, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_11 = ADD(i64, result_10, strip_1) <= result_8;
+			if (result_11) {
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_13 = MUL(i64, MUL(i64, result_12, suri_div_i64(2048ll, suri_threads)), 32ll);
+				CHECK(((u64)result_13) <= ((u64)result_8), 26, result_13, result_8);
+				ptr_u64 x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK(((u64)strip_1) <= ((u64)x_cap_2), 27, strip_1, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_14 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
-				i32 result_8 = starts_1;
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 4, slot_1, private_len_1);
-				private_1[slot_1] = result_8;
+				goto done_2;
+			}
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, MUL(i64, result_16, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+					item_1 = x_data_1[i_5];
+				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
+			}
+		} done_2:;
+		if (0ll < args.out_.Order_.len) {
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
+			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
+			{
+				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+				i64 strip_2 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, MUL(i64, result_21, suri_div_i64(2048ll, suri_threads)), 32ll);
+				b8 result_23 = ADD(i64, result_22, strip_2) <= result_8;
+				if (result_23) {
+					i64 result_24 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+					i64 result_25 = MUL(i64, MUL(i64, result_24, suri_div_i64(2048ll, suri_threads)), 32ll);
+					CHECK(((u64)result_25) <= ((u64)result_8), 26, result_25, result_8);
+					ptr_u32 x_data_4 = x_data_3 + result_25;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_25);
+					CHECK(((u64)strip_2) <= ((u64)x_cap_4), 27, strip_2, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+					i64 result_26 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
+					}
+					goto done_3;
+				}
+				i64 result_28 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				i64 result_29 = MUL(i64, MUL(i64, result_28, suri_div_i64(2048ll, suri_threads)), 32ll);
+				i64 result_30 = suri_thread & 31ll;
+				i64 first_3 = ADD(i64, result_29, result_30);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+						item_2 = x_data_3[i_7];
+					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
+				}
+			} done_3:;
+		} else {
+			i64 result_33 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_34 = MUL(i64, MUL(i64, result_33, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_35 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_34, result_35);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_36 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
+		i64 result_37 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		i64 result_38 = MUL(i64, MUL(i64, result_37, suri_div_i64(2048ll, suri_threads)), 32ll);
+		i64 result_39 = suri_thread & 31ll;
+		i64 first_5 = ADD(i64, result_38, result_39);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_40 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+			private_1[slot_6] = 0;
+			b8 result_41 = i_9 < result_8;
+			b8 truth_1 = result_41;
+			if (truth_1) {
+				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+				if (!truth_2) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
+				}
+				truth_1 = truth_2;
+			}
+			b8 result_42 = truth_1;
+			if (result_42) {
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+				private_1[slot_6] = 1;
+			}
+		}
+		i64 first_6 = 0ll;
+		i64 n_2 = MUL(i64, result_5, 2048ll);
+		i64 result_43 = (i64)((u32)n_2);
+		first_6 = result_43;
+		i64 result_44 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_6));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_2 = suri_div_i64(2048ll, suri_threads);
-		i64 result_9 = suri_thread >> 5ull;
-		i64 result_10 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, MUL(i64, MUL(i64, result_9, rounds_2), 32ll), result_10);
-		for (i64 slot_2 = 0ll; slot_2 < rounds_2; slot_2++) {
-			i64 i_5 = ADD(i64, first_3, MUL(i64, slot_2, 32ll));
-			if (i_5 < size_1) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_2]);
-			}
+		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_45 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
-		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_14 = total_1;
-		i64 result_15 = suri_thread >> 5ull;
-		if (result_15 == 0ll) {
+		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_47 = total_2;
+		before_1 = result_46;
+		total_1 = result_47;
+		i32 result_48 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_49 = total_1;
+		i64 result_50 = suri_thread >> 5ull;
+		if (result_50 == 0ll) {
 			{
-				i64 result_16 = suri_thread & 31ll;
-				b8 result_17 = result_16 == 0ll;
-				if (!result_17) {
-					goto done_2;
+				i64 result_51 = suri_thread & 31ll;
+				b8 result_52 = result_51 == 0ll;
+				if (!result_52) {
+					goto done_4;
 				}
-				u32 result_18 = (u32)result_14;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				u32 result_53 = (u32)result_49;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_53);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} done_4:;
 			i32 total_3 = 0;
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
 				for (;;) {
 					if (!(running_1 == 0ull)) {
-						goto done_3;
+						goto done_5;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_19 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_19);
-					i32 result_20 = 0;
-					b8 result_21 = (b8)0;
+					i64 result_54 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_54);
+					i32 result_55 = 0;
+					b8 result_56 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0;
-							result_21 = (b8)1;
-							goto done_4;
+							result_55 = 0;
+							result_56 = (b8)1;
+							goto done_6;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_22)) return;
-						i32 result_23 = (i32)result_22;
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
-						goto done_4;
-					} done_4:;
-					i32 result_25 = result_20;
-					b8 result_26 = result_21;
-					i32 sum_2 = result_25;
-					u64 result_27 = suri_ballot_b8(result_26);
-					running_1 = result_27;
-					i64 result_28 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_28)) {
+						u64 result_57;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
+						i32 result_58 = (i32)result_57;
+						b8 result_59 = 8589934592ull <= result_57;
+						result_55 = result_58;
+						result_56 = result_59;
+						goto done_6;
+					} done_6:;
+					i32 result_60 = result_55;
+					b8 result_61 = result_56;
+					i32 sum_2 = result_60;
+					u64 result_62 = suri_ballot_b8(result_61);
+					running_1 = result_62;
+					i64 result_63 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_63)) {
 						sum_2 = 0;
 					}
-					i32 result_29 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_29);
+					i32 result_64 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_64);
 				}
-			} done_3:;
-			i32 result_30 = total_3;
-			i32 sum_3 = ADD(i32, result_30, result_14);
-			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
-					goto done_5;
-				}
-				u32 result_33 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_33);
-				suri_atomic_store_u64(p_3, v_2);
 			} done_5:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_1 = result_30;
-				if (result_5 == SUB(i64, result_4, 1ll)) {
-					i32 total_4 = ADD(i32, result_30, result_14);
-					CHECK(0ull < ((u64)args.out_.Count_.len), 8, 0ll, args.out_.Count_.len);
-					*args.out_.Count_.data = total_4;
-					if (0ll < args.out_.Offsets_.len) {
-						i64 i_6 = (i64)total_4;
-						CHECK(((u64)i_6) < ((u64)args.out_.Offsets_.len), 9, i_6, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_6] = (i32)result_2;
-					}
+			i32 result_65 = total_3;
+			i32 sum_3 = ADD(i32, result_65, result_49);
+			{
+				i64 result_66 = suri_thread & 31ll;
+				b8 result_67 = result_66 == 0ll;
+				if (!result_67) {
+					goto done_7;
 				}
+				u32 result_68 = (u32)sum_3;
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				ptr_u64 p_3 = args.posts_.data + result_5;
+				u64 v_2 = 8589934592ull | ((u64)result_68);
+				suri_atomic_store_u64(p_3, v_2);
+			} done_7:;
+			b8 result_69 = suri_thread == 0ll;
+			if (result_69) {
+				*shared_1 = result_65;
 			}
 		}
 		suri_sync();
-		i32 start_1 = ADD(i32, *shared_1, result_13);
-		i64 n_1 = SUB(i64, ADD(i64, size_1, 32ll), 1ll) & (-32ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 rounds_3 = suri_div_i64(2048ll, suri_threads);
-		i64 result_35 = suri_thread >> 5ull;
-		i64 result_36 = suri_thread & 31ll;
-		i64 first_4 = ADD(i64, MUL(i64, MUL(i64, result_35, rounds_3), 32ll), result_36);
-		for (i64 slot_3 = 0ll; slot_3 < rounds_3; slot_3++) {
-			i64 i_7 = ADD(i64, first_4, MUL(i64, slot_3, 32ll));
-			if (i_7 < n_1) {
-				b8 live_2 = i_7 < size_1;
-				i32 value_1 = 0;
-				if (live_2) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					value_1 = private_1[slot_3];
-				}
-				i32 total_5 = 0;
-				i32 result_37 = suri_warp_scan_i32(value_1, &total_5);
-				i32 result_38 = total_5;
-				if (live_2) {
-					i32 before_2 = ADD(i32, start_1, result_37);
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					i64 i_8 = ADD(i64, first_1, i_7);
-					i32 starts_2 = private_1[slot_3];
-					if (0ll < args.out_.Inverse_.len) {
-						CHECK(((u64)i_8) < ((u64)args.out_.Order_.len), 15, i_8, args.out_.Order_.len);
-						i64 i_9 = (i64)args.out_.Order_.data[i_8];
-						CHECK(((u64)i_9) < ((u64)args.out_.Inverse_.len), 10, i_9, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_9] = SUB(i32, ADD(i32, before_2, starts_2), 1);
-					}
-					if ((!(starts_2 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)i_8) < ((u64)args.sorted_.len), 16, i_8, args.sorted_.len);
-						i64 i_10 = (i64)before_2;
-						CHECK(((u64)i_10) < ((u64)args.distinct_.len), 11, i_10, args.distinct_.len);
-						args.distinct_.data[i_10] = args.sorted_.data[i_8];
-					}
-					if ((!(starts_2 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_11 = (i64)before_2;
-						CHECK(((u64)i_11) < ((u64)args.out_.Offsets_.len), 12, i_11, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_11] = (i32)i_8;
-					}
-				}
-				start_1 = ADD(i32, start_1, result_38);
+		i32 earlier_1 = *shared_1;
+		i32 start_1 = ADD(i32, earlier_1, result_48);
+		{
+			i64 result_70 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_71 = MUL(i64, MUL(i64, result_70, suri_div_i64(2048ll, suri_threads)), 32ll);
+			b8 result_72 = result_71 < result_44;
+			if (!result_72) {
+				goto done_8;
 			}
+			i64 result_73 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			i64 result_74 = MUL(i64, MUL(i64, result_73, suri_div_i64(2048ll, suri_threads)), 32ll);
+			i64 result_75 = suri_thread & 31ll;
+			i64 first_7 = ADD(i64, result_74, result_75);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_76 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_8 = 0ll; slot_8 < result_76; slot_8++) {
+				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 18, slot_8, private_len_1);
+				i32 total_4 = 0;
+				i32 result_77 = suri_warp_scan_i32(private_1[slot_8], &total_4);
+				i32 result_78 = total_4;
+				b8 result_79 = i_11 < result_44;
+				if (result_79) {
+					i32 before_2 = ADD(i32, start_1, result_77);
+					CHECK(((u64)slot_8) < ((u64)private_len_1), 19, slot_8, private_len_1);
+					i32 starts_1 = private_1[slot_8];
+					if (0ll < args.out_.Inverse_.len) {
+						CHECK(((u64)slot_8) < ((u64)private_len_3), 20, slot_8, private_len_3);
+						i64 i_12 = (i64)private_3[slot_8];
+						CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 15, i_12, args.out_.Inverse_.len);
+						args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 21, slot_8, private_len_2);
+						i64 i_13 = (i64)before_2;
+						CHECK(((u64)i_13) < ((u64)args.distinct_.len), 16, i_13, args.distinct_.len);
+						args.distinct_.data[i_13] = private_2[slot_8];
+					}
+					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+						i64 i_14 = (i64)before_2;
+						CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 17, i_14, args.out_.Offsets_.len);
+						args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
+					}
+				}
+				start_1 = ADD(i32, start_1, result_78);
+			}
+		} done_8:;
+		i64 result_80 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
+		i64 result_81 = suri_max_i64(result_80, 1ll);
+		b8 truth_3 = result_5 == SUB(i64, result_81, 1ll);
+		if (truth_3) {
+			b8 result_82 = suri_thread == 0ll;
+			truth_3 = result_82;
+		}
+		b8 result_83 = truth_3;
+		i32 result_84 = ADD(i32, earlier_1, result_49);
+		if (result_83) {
+			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			*args.out_.Count_.data = result_84;
+		}
+		if (result_83 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_15 = (i64)result_84;
+			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 23, i_15, args.out_.Offsets_.len);
+			args.out_.Offsets_.data[i_15] = (i32)result_2;
 		}
 	}
 }

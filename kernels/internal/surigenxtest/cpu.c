@@ -147,57 +147,60 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 				if (!(first_2 < suri_min_i64(args.x_.len, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_1;
 				}
-				i64 size_1 = suri_min_i64(256ll, SUB(i64, args.x_.len, first_2));
-				if ((((((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.x_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))))) && (((u64)ADD(i64, first_2, SUB(i64, size_1, 1ll))) < ((u64)args.y_.len))) && (((u64)SUB(i64, size_1, 1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+				i64 n_1 = suri_min_i64(256ll, SUB(i64, args.x_.len, first_2));
+				i64 result_3 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(256ll, result_3);
+				if ((((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.x_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.y_.len))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						f32 result_3 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
-						private_1[slot_2] = result_3;
+						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
+						private_1[slot_2] = result_4;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < size_1; slot_2++) {
+					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
 						CHECK(((u64)i_3) < ((u64)args.y_.len), 2, i_3, args.y_.len);
 						CHECK(((u64)i_3) < ((u64)args.x_.len), 3, i_3, args.x_.len);
 						CHECK(((u64)i_3) < ((u64)args.y_.len), 4, i_3, args.y_.len);
-						f32 result_3 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
+						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
 						CHECK(((u64)slot_2) < 256ull, 5, slot_2, 256ll);
-						private_1[slot_2] = result_3;
+						private_1[slot_2] = result_4;
 					}
 				}
-				if (((u64)SUB(i64, size_1, 1ll)) < 256ull) {
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+				i64 n_3 = suri_min_i64(256ll, result_3);
+				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
-						f32 result_4 = a_1 + b_1;
-						private_2[slot_3] = result_4;
+						f32 result_5 = a_1 + b_1;
+						private_2[slot_3] = result_5;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < size_1; slot_3++) {
+					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
 						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
-						f32 result_4 = a_1 + b_1;
+						f32 result_5 = a_1 + b_1;
 						CHECK(((u64)slot_3) < 256ull, 8, slot_3, 256ll);
-						private_2[slot_3] = result_4;
+						private_2[slot_3] = result_5;
 					}
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
 		} done_1:;
-		f32 result_5 = 0.0f;
+		f32 result_6 = 0.0f;
 		for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-			f32 a_2 = result_5;
+			f32 a_2 = result_6;
 			f32 b_2 = private_2[slot_4];
-			f32 result_6 = a_2 + b_2;
-			result_5 = result_6;
+			f32 result_7 = a_2 + b_2;
+			result_6 = result_7;
 		}
-		f32 result_7 = result_5;
-		args.partials_.data[part_1] = result_7;
+		f32 result_8 = result_6;
+		args.partials_.data[part_1] = result_8;
 	}
 }
 SURI_ENTRIES(kernel0, struct72_c39d33f4)
