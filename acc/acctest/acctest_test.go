@@ -1,7 +1,9 @@
 package acctest_test
 
 import (
+	"flag"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -26,7 +28,9 @@ func TestRunNamesEachTargetAndClosesIt(t *testing.T) {
 		open(nil)
 		require.Equal(t, []int{1, 2}, acctest.Download(t, s, x))
 	})
-	require.NotEmpty(t, visited)
+	if filter := flag.Lookup("test.run").Value.String(); !strings.Contains(filter, "/") {
+		require.Len(t, visited, len(acctest.Targets()))
+	}
 	for _, a := range visited {
 		_, err := a.NewStream()
 		require.ErrorIs(t, err, stream.ErrClosed)

@@ -2,6 +2,7 @@ package acctest_test
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"time"
 	"unsafe"
@@ -56,11 +57,15 @@ type asyncQueue struct {
 }
 
 func (q *asyncQueue) Launch(l *kernel.Launch) error {
-	q.submit(func() error { return q.inner.Launch(l) })
+	own := *l
+	own.Params = slices.Clone(l.Params)
+	own.Body = reflect.NewAt(reflect.TypeOf(l.Body).Elem(), own.Args()).Interface()
+	q.submit(func() error { return q.inner.Launch(&own) })
 	return nil
 }
 
 func (q *asyncQueue) Fill(dst driver.Address, size int, pattern []byte) error {
+	pattern = slices.Clone(pattern)
 	q.submit(func() error { return q.inner.Fill(dst, size, pattern) })
 	return nil
 }

@@ -14,15 +14,21 @@ package cuda
 #include <cuda.h>
 #include <stdint.h>
 
+static CUresult suri_enter(uintptr_t context) {
+	CUcontext current = 0;
+	cuCtxGetCurrent(&current);
+	return current == (CUcontext)context ? CUDA_SUCCESS : cuCtxSetCurrent((CUcontext)context);
+}
+
 static CUresult suri_launch(uintptr_t context, uintptr_t stream, uintptr_t function,
 		unsigned blocks, unsigned threads, unsigned shared, uint64_t *params) {
 	void *args[] = {params};
-	CUresult r = cuCtxSetCurrent((CUcontext)context);
+	CUresult r = suri_enter(context);
 	return r ? r : cuLaunchKernel((CUfunction)function, blocks, 1, 1, threads, 1, 1, shared, (CUstream)stream, args, 0);
 }
 
 static CUresult suri_replay(uintptr_t context, uintptr_t stream, CUgraphExec graph) {
-	CUresult r = cuCtxSetCurrent((CUcontext)context);
+	CUresult r = suri_enter(context);
 	return r ? r : cuGraphLaunch(graph, (CUstream)stream);
 }
 

@@ -78,7 +78,7 @@ func inC(env *harness.Env, name, mode string, launches int) harness.Contender {
 
 // enqueue times the host's share of a burst of launches.
 func enqueue(env *harness.Env) (harness.Case, error) {
-	const launches = 250
+	const launches = 512
 	c := newCounter(env)
 	var allocations samples
 	run := func() (time.Duration, error) {

@@ -69,7 +69,8 @@ type Queue interface {
 }
 
 // An AsyncQueue belongs to a device that runs beside the host. Its calls
-// return once the work is handed over, except for a copy that [Copy.Waits].
+// return once the work is handed over, except for a copy that [Copy.Waits], and
+// keep none of their arguments.
 type AsyncQueue interface {
 	Queue
 

@@ -7,10 +7,10 @@ import (
 
 const (
 	// fenceEvery bounds the operations whose operands one fence keeps alive.
-	fenceEvery = 128
+	fenceEvery = 256
 
-	// maxFlying is under the size of a GPU's own queue, where a launch would
-	// otherwise block, spinning, in the goroutine that enqueues it.
+	// maxFlying, with the open work, is under the size of a GPU's own queue, where
+	// a launch would block, spinning, in the goroutine that enqueues it.
 	maxFlying = 512
 )
 
@@ -29,8 +29,8 @@ func (s *Stream) fence(op *Op) {
 	ahead := s.fences.len > 0
 	s.mu.Unlock()
 
-	op.covers, s.open = s.open, opList{}
-	s.settled = s.settled || !ahead && op.covers.len == 0
+	op.covers, s.open = s.open, nil
+	s.settled = s.settled || !ahead && op.covers == nil
 	if timed := op.timed(); timed || !s.settled {
 		mark, err := s.async.Mark(timed)
 		op.mark, op.err = mark, cmp.Or(op.err, err)
@@ -45,7 +45,7 @@ func (s *Stream) fence(op *Op) {
 
 	s.mu.Lock()
 	s.fences.push(op)
-	s.flying += 1 + op.covers.len
+	s.flying += 1 + op.covers.len()
 	s.reaperNeeded.Signal()
 	s.mu.Unlock()
 }
@@ -56,7 +56,7 @@ func (op *Op) timed() bool {
 
 // flush puts a fence behind any open work. It needs the turn.
 func (s *Stream) flush() {
-	if s.open.len > 0 {
+	if s.open != nil {
 		s.fence(s.newOp(opFence))
 	}
 }
@@ -64,7 +64,7 @@ func (s *Stream) flush() {
 // nudge flushes s if nobody has the turn. The pump flushes before it parks.
 func (s *Stream) nudge() {
 	s.mu.Lock()
-	take := s.turn == nobody && !s.ended && s.open.len > 0
+	take := s.turn == nobody && !s.ended && s.open != nil
 	if take {
 		s.turn = caller
 	}
@@ -100,7 +100,7 @@ func (s *Stream) reap() {
 			s.reaperNeeded.Wait()
 			continue
 		}
-		count := 1 + op.covers.len
+		count := 1 + op.covers.len()
 		s.mu.Unlock()
 		s.finish(op)
 		s.mu.Lock()
@@ -122,25 +122,15 @@ func (s *Stream) retire(op *Op) {
 // completes op's event.
 func (s *Stream) finish(op *Op) {
 	var (
-		fault, late error
-		at          time.Time
+		fault error
+		at    time.Time
 	)
 	if op.mark != nil {
 		defer op.mark.Release() // after the event has let go of it
 		fault = op.mark.Wait()
 	}
-	// Waits that the device did come first in what a fence covers, and an
-	// operation that the driver refused comes last.
-	for covered := op.covers.pop(); covered != nil; covered = op.covers.pop() {
-		if covered.held {
-			<-covered.event.Done() // reached on the device, so its reaper is not far behind
-			s.fail(covered.event.Err())
-		}
-		late = cmp.Or(late, covered.err)
-		covered.span.emit(covered, at)
-		covered.release()
-	}
-	s.fail(cmp.Or(fault, late, op.err))
+	refused := op.covers.retire(s)
+	s.fail(cmp.Or(fault, refused, op.err))
 
 	if op.timed() {
 		at = timeOf(op.mark)

@@ -44,7 +44,7 @@ type Op struct {
 	held    bool              // the device does the waiting
 
 	mark   driver.Mark // of a fence
-	covers opList
+	covers *batch
 }
 
 var opPool = sync.Pool{New: func() any { return new(Op) }}
@@ -60,6 +60,11 @@ func (op *Op) release() {
 	for _, b := range op.blocks {
 		b.release()
 	}
+	op.recycle()
+}
+
+// recycle ends op's life. Its references to its operands have been dealt with.
+func (op *Op) recycle() {
 	if race.Enabled && op.stream.async == nil {
 		return // see isolate: the detector does not know that op's readers are done
 	}

@@ -78,7 +78,7 @@ func (s *Stream) nextWaiting() *Op {
 				s.room = nil
 			}
 			return s.waiting.pop()
-		case s.open.len > 0:
+		case s.open != nil:
 			s.mu.Unlock()
 			s.flush()
 			s.mu.Lock()
@@ -136,11 +136,14 @@ func (s *Stream) conclude(op *Op, err error) {
 		s.retire(op)
 		return
 	}
-	s.open.push(op)
+	if s.open == nil {
+		s.open = newBatch()
+	}
+	s.open.add(op)
 	if err != nil {
 		s.stopped.Store(true)
 	}
-	if err != nil || s.settled || s.open.len >= fenceEvery {
+	if err != nil || s.settled || s.open.count >= fenceEvery {
 		s.flush()
 	}
 }
@@ -174,7 +177,7 @@ func (s *Stream) await(op *Op) error {
 	}
 	// A fault in earlier work should end the wait, and takes precedence over
 	// the event's error.
-	if last := s.open.tail; last != nil && (!last.held || !s.sharesDevice(e)) {
+	if s.open != nil && (s.open.held < s.open.count || !s.sharesDevice(e)) {
 		s.flush()
 	}
 	var placed <-chan struct{}

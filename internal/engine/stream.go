@@ -52,7 +52,7 @@ type Stream struct {
 	goroutines sync.WaitGroup // the pump and the reaper
 
 	// These belong to whoever has the turn.
-	open    opList
+	open    *batch     // nil if no work is open
 	settled bool       // the device has nothing left to do
 	history sync.Mutex // see isolate
 

@@ -17,9 +17,10 @@ import (
 )
 
 var (
-	arch    = flag.String("arch", "sm_90", "the GPU `architecture` to compile for")
-	threads = flag.Int("threads", 256, "the block `size` to compile for")
-	dump    = flag.String("dump", "", "write each kernel's cubin and resource report to this `folder`")
+	arch     = flag.String("arch", "sm_90", "the GPU `architecture` to compile for")
+	threads  = flag.Int("threads", 256, "the block `size` to compile for")
+	fastMath = flag.Bool("fastmath", false, "compile as for a fastmath kernel")
+	dump     = flag.String("dump", "", "write each kernel's cubin and resource report to this `folder`")
 )
 
 // generatedKernels returns the CUDA source of every kernel in the module.
@@ -31,7 +32,7 @@ func generatedKernels(t *testing.T) []nvrtc.Unit {
 		}
 		file, err := os.ReadFile(path)
 		for name, source := range kernel.CUDASources(string(file)) {
-			units = append(units, nvrtc.Unit{Name: name, Source: source, Arch: *arch, Threads: *threads})
+			units = append(units, nvrtc.Unit{Name: name, Source: source, Arch: *arch, Threads: *threads, FastMath: *fastMath})
 		}
 		return err
 	}))
