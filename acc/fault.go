@@ -11,7 +11,7 @@ import "github.com/suri/suri/internal/kernel"
 //	Err           error  // the cause, which Unwrap returns: one of the errors below, or device.Fail's
 //	Index, Length int    // with ErrOutOfRange
 //	Values        [2]int // as given to device.Fail
-type Fault = kernel.Fault
+type Fault = kernel.Fault //nolint:errname // a fault, as hardware has them
 
 // The causes of a [Fault].
 var (

@@ -315,7 +315,7 @@ func (a *suriArgs_Dot) Run(thread *device.Thread) {
 }
 
 var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 4,
+	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 32,
 	Decls: []int{7},
 	Sites: []abi.Site{{7, 3, 0}, {7, 7, 0}},
 })
@@ -416,7 +416,7 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.mirrorAll", Index: 21, Cost: 84468,
 	Decls: []int{22, 23},
-	Sites: []abi.Site{{23, 3, 1}, {23, 3, 1}, {23, 9, 0}, {23, 1, 1}, {23, 1, 1}, {23, 2, 2}, {23, 5, 0}, {23, 9, 0}, {23, 5, 0}},
+	Sites: []abi.Site{{23, 3, 1}, {23, 3, 1}, {23, 1, 1}, {23, 1, 1}, {23, 2, 2}, {23, 5, 0}, {23, 9, 0}, {23, 9, 0}, {23, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -492,7 +492,7 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.racy", Index: 25, Cost: 1130,
 	Decls: []int{29, 30, 31},
-	Sites: []abi.Site{{30, 2, 0}, {30, 3, 0}, {30, 3, 0}, {30, 5, 0}, {30, 7, 0}, {30, 9, 0}, {29, 5, 1}, {29, 10, 0}, {29, 16, 0}, {29, 24, 0}, {29, 24, 0}, {29, 31, 0}},
+	Sites: []abi.Site{{30, 2, 0}, {30, 3, 0}, {30, 3, 0}, {30, 5, 0}, {30, 7, 0}, {30, 9, 0}, {29, 5, 1}, {29, 10, 0}, {29, 24, 0}, {29, 24, 0}, {29, 31, 0}, {29, 16, 0}},
 })
 
 const _ = abi.Version1

@@ -123,7 +123,7 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 }
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.stencil", Index: 3, Cost: 32,
+	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 8,
 	Decls: []int{15},
 	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
 })

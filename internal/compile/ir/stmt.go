@@ -114,8 +114,12 @@ type (
 		Pos          token.Pos
 		Spread       Spread
 		Hint         Hint
+		Matrix       *Matrix // if Var counts the cells of one
 	}
 )
+
+// A Matrix gives the place of a cell. Its variables are declared first in the loop's body.
+type Matrix struct{ Row, Col *Var }
 
 // A Label names a Block.
 type Label struct{ Used bool }

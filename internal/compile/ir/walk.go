@@ -196,3 +196,21 @@ func Count[S Stmt](list []Stmt) (n int) {
 	}
 	return n
 }
+
+// MapLoops returns a copy of list in which each outermost For is replaced by what f makes of it.
+// f gets a copy, which it may change.
+func MapLoops(list []Stmt, f func(*For) []Stmt) (out []Stmt) {
+	for _, s := range list {
+		s = clone(s)
+		if loop, ok := s.(*For); ok {
+			out = append(out, f(loop)...)
+			continue
+		}
+		_, lists := parts(s)
+		for _, inner := range lists {
+			*inner = MapLoops(*inner, f)
+		}
+		out = append(out, s)
+	}
+	return out
+}

@@ -148,8 +148,7 @@ func (s spreader) counted(f *ir.For, body func(i *ir.Expr)) {
 // overLaunch spreads 0..n over the members of all blocks, of which this is one in its own block.
 func (s spreader) overLaunch(n, member, members *ir.Expr, body func(i *ir.Expr)) {
 	if s.fn.Target == ir.GPU {
-		lo, step := blockIndex.Times(members).Plus(member), blockCount.Times(members)
-		s.counted(&ir.For{Lo: lo, Hi: n, Step: step, Spread: ir.OverLaunch}, body)
+		s.counted(s.strided(n, member, members), body)
 		return
 	}
 	lo, hi := s.run(n)
@@ -157,6 +156,17 @@ func (s spreader) overLaunch(n, member, members *ir.Expr, body func(i *ir.Expr))
 		i.Var.Below = n
 		body(i)
 	})
+}
+
+func (s spreader) strided(n, member, members *ir.Expr) *ir.For {
+	return &ir.For{Lo: blockIndex.Times(members).Plus(member), Hi: n, Step: blockCount.Times(members), Spread: ir.OverLaunch}
+}
+
+// index declares a variable that is used only where it lies in 0..n.
+func (s spreader) index(name string, value, n *ir.Expr) *ir.Var {
+	v := &ir.Var{Name: name, Type: ir.I64, NonNegative: true, Below: n, Def: value}
+	s.emit(&ir.Decl{Var: v, Init: value})
+	return v
 }
 
 // run returns the contiguous part of 0..n that falls to this block on the CPU.
@@ -175,15 +185,20 @@ func ceilDiv(a, b *ir.Expr) *ir.Expr { return ir.Binary(ir.Div, a.Plus(b).Minus(
 
 // split returns i/n and i%n, for operands that are not negative.
 func (s spreader) split(i, n *ir.Expr) (quotient, remainder *ir.Expr) {
-	quotient = s.keep("row", ir.Cast(ir.I64, ir.Binary(ir.Div, ir.Cast(ir.U64, i), ir.Cast(ir.U64, n))))
+	quotient = s.keep("quotient", ir.Cast(ir.I64, ir.Binary(ir.Div, ir.Cast(ir.U64, i), ir.Cast(ir.U64, n))))
 	return quotient, i.Minus(quotient.Times(n))
 }
 
 func (s spreader) matrix(rows, cols *ir.Expr, body func(row, col *ir.Expr)) {
-	cols = s.keep("cols", notNegative(cols))
-	cells := s.keep("cells", notNegative(rows).Times(cols))
+	rows, cols = s.keep("rows", notNegative(rows)), s.keep("cols", notNegative(cols))
+	cells := s.keep("cells", rows.Times(cols))
 	if s.fn.Target == ir.GPU {
-		s.overLaunch(cells, s.thread(), s.blockSize(), func(i *ir.Expr) { body(s.split(i, cols)) })
+		f := s.strided(cells, s.thread(), s.blockSize())
+		s.counted(f, func(i *ir.Expr) {
+			row, col := s.split(i, cols)
+			f.Matrix = &ir.Matrix{Row: s.index("row", row, rows), Col: s.index("col", col, cols)}
+			body(f.Matrix.Row.Expr(), f.Matrix.Col.Expr())
+		})
 		return
 	}
 	lo, hi := s.run(cells)
@@ -216,8 +231,7 @@ func (s spreader) overGroup(n, member, members *ir.Expr, body func(i *ir.Expr)) 
 func (s spreader) rounds(n, limit, member, members *ir.Expr, hint ir.Hint, body func(round, i *ir.Expr)) {
 	loop := &ir.For{Lo: ir.Index(0), Hi: ceilDiv(limit, members), Spread: ir.OverGroup, Hint: hint}
 	s.count("slot", loop, func(round *ir.Expr) {
-		i := &ir.Var{Name: "i", Type: ir.I64, NonNegative: true, Below: n, Def: round.Times(members).Plus(member)}
-		s.emit(&ir.Decl{Var: i, Init: i.Def})
+		i := s.index("i", round.Times(members).Plus(member), n)
 		s.branch(i.Expr().Less(n), func() { body(round, i.Expr()) }, nil)
 	})
 }

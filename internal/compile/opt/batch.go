@@ -18,16 +18,21 @@ const (
 // rounds that a thread should be given.
 func batchLoads(fn *ir.Func) (rounds int) {
 	addressed := addressed(fn.Body)
-	fn.Body = ir.Map(fn.Body, func(s ir.Stmt) []ir.Stmt {
-		f, ok := s.(*ir.For)
-		if !ok || f.Spread != ir.OverLaunch || !streams(f.Body) {
-			return []ir.Stmt{s}
+	fn.Body = ir.MapLoops(fn.Body, func(f *ir.For) []ir.Stmt {
+		var batched []ir.Stmt
+		if f.Spread == ir.OverLaunch && streams(f.Body) {
+			batched = batch(f, addressed)
 		}
-		batched := batch(f, addressed)
-		if batched == nil {
-			return []ir.Stmt{s}
+		switch {
+		case batched == nil:
+			return []ir.Stmt{f}
+		case cooperates(fn.Body):
+			rounds = 8 * batchRounds // to pay for a reduction at the end
+		case f.Matrix != nil:
+			rounds = 2 * batchRounds // to pay for the guard
+		default:
+			rounds = batchRounds
 		}
-		rounds = batchRounds
 		return batched
 	})
 	return rounds
@@ -50,10 +55,19 @@ func streams(body []ir.Stmt) bool {
 func batch(f *ir.For, addressed targets) []ir.Stmt {
 	next := &ir.Var{Name: "next", Type: ir.I64, Mutable: true}
 	round := func(k int64) *ir.Expr { return next.Expr().Plus(f.Step.Times(ir.Index(k))) }
-	h := newHoister(f, addressed, round(0), round(batchRounds-1))
+	last := round(batchRounds - 1)
+	h := newHoister(f, addressed, axis{f.Var, round(0), f.Step.Times(ir.Index(batchRounds - 1))})
+	if m := f.Matrix; m != nil {
+		whole := func(v *ir.Var) axis { return axis{v, ir.Index(0), v.Below.Minus(ir.Index(1))} }
+		h.axes = []axis{whole(m.Row), whole(m.Col)}
+		h.require(ir.Truth(true), f.Hi.Less(ir.Index(1<<32)))
+	}
 	body := h.hoist(f.Body, ir.Truth(true))
 	if len(h.kept) > 0 {
 		return nil
+	}
+	if f.Matrix != nil {
+		body = narrowDivision(body, f.Var)
 	}
 	body, split := loadsFirst(body, h)
 	if split == 0 {
@@ -61,7 +75,7 @@ func batch(f *ir.For, addressed targets) []ir.Stmt {
 	}
 
 	done := &ir.Label{Used: true}
-	whole := ir.Binary(ir.AndAlso, h.last.Less(f.Hi), h.guard())
+	whole := ir.Binary(ir.AndAlso, last.Less(f.Hi), h.condition())
 	loads := []ir.Stmt{&ir.If{Cond: ir.Negate(whole), Then: []ir.Stmt{&ir.Exit{Label: done}}}}
 	var rest []ir.Stmt
 	for k := range int64(batchRounds) {
@@ -74,6 +88,19 @@ func batch(f *ir.For, addressed targets) []ir.Stmt {
 	return with(next, f.Lo, []ir.Stmt{
 		&ir.Block{Label: done, Body: []ir.Stmt{&ir.Loop{Body: slices.Concat(loads, rest, []ir.Stmt{advance})}}},
 		&tail,
+	})
+}
+
+// narrowDivision finds the row of cell i in 32 bits, which takes a GPU a fraction of the time.
+func narrowDivision(body []ir.Stmt, i *ir.Var) []ir.Stmt {
+	first := true
+	return ir.Substitute(body, func(e *ir.Expr) *ir.Expr {
+		if !first || e.Op != ir.Div || !ir.Equal(e.Args[0], ir.Cast(ir.U64, i.Expr())) {
+			return nil
+		}
+		first = false
+		cols := ir.Binary(ir.Max, ir.Cast(ir.U32, e.Args[1]), ir.Int(ir.U32, 1)) // as it is, but now the compiler knows
+		return ir.Cast(e.Type, ir.Binary(ir.Div, ir.Cast(ir.U32, e.Args[0]), cols))
 	})
 }
 

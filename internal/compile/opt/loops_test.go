@@ -151,6 +151,33 @@ func stream(t *device.Thread, out, x, y []int32, total []int64) {
 	device.AtomicAdd(&total[0], sum)
 }
 
+//suri:kernel
+func slopes(t *device.Thread, out, x []int32, rows, cols int) {
+	for row, col := range t.Grid2(rows-1, cols) {
+		out[row*cols+col] = x[(row+1)*cols+col] - x[row*cols+col]
+	}
+}
+
+func TestBatchedCellsComputeTheSameAndStillFault(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		const rows, cols = 30, 37
+		in, want := make([]int32, rows*cols), make([]int32, (rows-1)*cols)
+		for i := range in {
+			in[i] = int32(i * i)
+		}
+		for i := range want {
+			want[i] = in[i+cols] - in[i]
+		}
+		s, grid := acctest.Stream(t, a), acc.Over2(rows, cols).Threads(32).MaxBlocks(3)
+		out, x := acctest.Alloc[int32](t, a, len(want)), acctest.Upload(t, s, in)
+		launchSlopes(s, grid, out, x, rows, cols)
+		require.Equal(t, want, acctest.Download(t, s, out))
+
+		launchSlopes(s, grid, out, x.Slice(0, len(in)-1), rows, cols)
+		require.ErrorIs(t, s.Close(), acc.ErrOutOfRange)
+	})
+}
+
 func TestBatchedRoundsComputeTheSameAndStillFault(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		const n = 1000

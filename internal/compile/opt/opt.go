@@ -4,8 +4,6 @@
 package opt
 
 import (
-	"strings"
-
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -22,7 +20,9 @@ func Optimise(fn *ir.Func, errs, remarks *diag.List) Tuning {
 	checkPointers(fn, errs)
 	if fn.Target == ir.GPU {
 		relaxAwaits(fn.Body)
+		findAlignment(fn)
 		unrollForRegisters(fn)
+		fn.Body = hoistOnGPU(fn.Body, addressed(fn.Body))
 		return Tuning{Unroll: batchLoads(fn)}
 	}
 	tuning := Tuning{Cost: itemCost(fn.Body)}
@@ -48,20 +48,4 @@ func removeUnused(body []ir.Stmt) []ir.Stmt {
 		})
 	}
 	return body
-}
-
-// relaxAwaits lets Await use plain loads in a kernel that publishes nothing for it to acquire.
-func relaxAwaits(body []ir.Stmt) {
-	var effects []*ir.Effect
-	for s := range ir.All(body) {
-		if e, ok := s.(*ir.Effect); ok {
-			if strings.HasPrefix(e.Name, "suri_atomic_publish_") {
-				return
-			}
-			effects = append(effects, e)
-		}
-	}
-	for _, e := range effects {
-		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
-	}
 }

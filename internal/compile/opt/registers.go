@@ -21,7 +21,7 @@ func unrollForRegisters(fn *ir.Func) {
 			continue
 		}
 		ir.Visit(f.Body, func(e *ir.Expr) {
-			if e.Op == ir.Element || e.Op == ir.Deref {
+			if (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) {
 				for v := range p.holders(e) {
 					if own(v) {
 						f.Hint = ir.Unroll
@@ -30,6 +30,11 @@ func unrollForRegisters(fn *ir.Func) {
 			}
 		})
 	}
+}
+
+// mayDepend reports whether the index or pointer e may change with the loop variable v.
+func mayDepend(e *ir.Expr, v *ir.Var) bool {
+	return e.Expand(func(*ir.Var) bool { return true }).Any(func(e *ir.Expr) bool { return e.Op == ir.Ref && (e.Var == v || e.Var.Mutable) })
 }
 
 func isPrivate(fn *ir.Func, v *ir.Var) bool {

@@ -66,6 +66,16 @@ func launchStream(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buf
 	l.Enqueue(a)
 }
 
+// launchSlopes enqueues the kernel [slopes] on s, with the size g.
+func launchSlopes(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], rows int, cols int) {
+	l, a := abi.Begin[suriArgs_slopes](s, g, suriKernel_slopes)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.rows = rows
+	a.cols = cols
+	l.Enqueue(a)
+}
+
 type suriArgs_sums struct {
 	out   []float32
 	x     []float32
@@ -162,6 +172,23 @@ var suriKernel_stream = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{8, 3, 0}, {8, 3, 0}, {8, 4, 0}, {8, 6, 0}},
 })
 
+type suriArgs_slopes struct {
+	out  []int32
+	x    []int32
+	rows int
+	cols int
+}
+
+func (a *suriArgs_slopes) Run(thread *device.Thread) {
+	slopes(thread, a.out, a.x, a.rows, a.cols)
+}
+
+var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.slopes", Index: 6, Cost: 24, Unroll: 8,
+	Decls: []int{9},
+	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+})
+
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
@@ -181,5 +208,6 @@ var suriPackageTest = &abi.Package{
 		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x8305e2db103d665c},
 		{Name: "shiftAndCount", File: "loops_test.go", Line: 121, Hash: 0xa984ca9e69ea5b5d},
 		{Name: "stream", File: "loops_test.go", Line: 145, Hash: 0x9a07432d69ea8825},
+		{Name: "slopes", File: "loops_test.go", Line: 155, Hash: 0xe93d091a7ceb9d21},
 	},
 }

@@ -119,13 +119,6 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b 
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
@@ -446,7 +439,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -461,7 +454,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				shared_1[slot_2] = 0u;
 			}
@@ -499,7 +492,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 				private_2[slot_3] = private_1[slot_3];
 				u32 value_1 = all_1 | private_1[slot_3];
@@ -522,7 +515,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
@@ -548,7 +541,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
@@ -706,7 +699,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 			}
 		}
 		if (0ll < result_rows_1) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					private_3[slot_7] = shared_1[slot_7];
 				}
@@ -721,7 +714,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
 			u32 sum_1 = 0u;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
 					sum_1 = sum_1 + private_3[slot_8];
 				}
@@ -742,7 +735,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 				if (!result_38) {
 					goto done_5;
 				}
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
 						u32 result_39 = private_3[slot_9];
 						u32 before_2 = start_2;
@@ -761,7 +754,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 					}
 				}
 			} done_5:;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
 					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
 				}
@@ -784,7 +777,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_10 = ADD(i64, result_rows_1, 1ll);
 			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
 					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
 					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
@@ -823,7 +816,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 				u32 rows_2 = (u32)result_40;
 				ptr_u32 next_data_1 = args.ids_.data + i_12;
 				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
 						private_3[slot_12] = 4294967295u;
 						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
@@ -856,7 +849,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 					}
 				}
 				i64 end_2 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_13 = MUL(i64, 4ll, b_1);
@@ -975,7 +968,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_21 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_ids_1, i_21)), -1ll)) < 2048ull)) {
 					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
 						u32 result_52 = private_3[i_22];
 						if (((i64)result_52) < shared_len_1) {
@@ -1017,7 +1010,7 @@ SURI_FN void kernel0(const struct240_1908ad26 args, suri_control *suri_state, ch
 							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
 							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
 							u32 sum_2 = 0u;
-							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+							if ((((((((u64)SUB(i64, result_55, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_55, -1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_54), result_55), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
 								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
 									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 									i64 result_58 = (i64)((u32)n_8);
@@ -1177,7 +1170,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -1192,7 +1185,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				shared_1[slot_2] = 0u;
 			}
@@ -1230,7 +1223,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 				private_2[slot_3] = private_1[slot_3];
 				u32 value_1 = all_1 | private_1[slot_3];
@@ -1253,7 +1246,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
@@ -1279,7 +1272,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_1 = 0ull;
@@ -1437,7 +1430,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 			}
 		}
 		if (0ll < result_rows_1) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					private_3[slot_7] = shared_1[slot_7];
 				}
@@ -1452,7 +1445,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
 			u32 sum_1 = 0u;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
 					sum_1 = sum_1 + private_3[slot_8];
 				}
@@ -1473,7 +1466,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 				if (!result_38) {
 					goto done_5;
 				}
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
 						u32 result_39 = private_3[slot_9];
 						u32 before_2 = start_2;
@@ -1492,7 +1485,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 					}
 				}
 			} done_5:;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
 					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
 				}
@@ -1515,7 +1508,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_10 = ADD(i64, result_rows_1, 1ll);
 			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
 					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
 					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
@@ -1554,7 +1547,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 				u32 rows_2 = (u32)result_40;
 				ptr_u32 next_data_1 = args.ids_.data + i_12;
 				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
 						private_3[slot_12] = 4294967295u;
 						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
@@ -1587,7 +1580,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 					}
 				}
 				i64 end_2 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_13 = MUL(i64, 4ll, b_1);
@@ -1706,7 +1699,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_21 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_ids_1, i_21)), -1ll)) < 2048ull)) {
 					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
 						u32 result_52 = private_3[i_22];
 						if (((i64)result_52) < shared_len_1) {
@@ -1748,7 +1741,7 @@ SURI_FN void kernel1(const struct240_78ff5b57 args, suri_control *suri_state, ch
 							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
 							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
 							u32 sum_2 = 0u;
-							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+							if ((((((((u64)SUB(i64, result_55, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_55, -1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_54), result_55), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
 								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
 									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 									i64 result_58 = (i64)((u32)n_8);
@@ -1908,7 +1901,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -1923,7 +1916,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				shared_1[slot_2] = 0u;
 			}
@@ -1961,7 +1954,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 				private_2[slot_3] = (u32)private_1[slot_3];
 				u64 value_1 = all_1 | private_1[slot_3];
@@ -1984,7 +1977,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
@@ -2010,7 +2003,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
@@ -2168,7 +2161,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 			}
 		}
 		if (0ll < result_rows_1) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					private_3[slot_7] = shared_1[slot_7];
 				}
@@ -2183,7 +2176,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
 			u32 sum_1 = 0u;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
 					sum_1 = sum_1 + private_3[slot_8];
 				}
@@ -2204,7 +2197,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 				if (!result_38) {
 					goto done_5;
 				}
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
 						u32 result_39 = private_3[slot_9];
 						u32 before_2 = start_2;
@@ -2223,7 +2216,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 					}
 				}
 			} done_5:;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
 					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
 				}
@@ -2246,7 +2239,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_10 = ADD(i64, result_rows_1, 1ll);
 			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
 					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
 					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
@@ -2285,7 +2278,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 				u32 rows_2 = (u32)result_40;
 				ptr_u64 next_data_1 = args.ids_.data + i_12;
 				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
 						private_3[slot_12] = 4294967295u;
 						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
@@ -2318,7 +2311,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 					}
 				}
 				i64 end_2 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_13 = MUL(i64, 4ll, b_1);
@@ -2437,7 +2430,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_21 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_ids_1, i_21)), -1ll)) < 2048ull)) {
 					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
 						u32 result_52 = private_3[i_22];
 						if (((i64)result_52) < shared_len_1) {
@@ -2479,7 +2472,7 @@ SURI_FN void kernel2(const struct240_a4bc5f20 args, suri_control *suri_state, ch
 							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
 							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
 							u32 sum_2 = 0u;
-							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+							if ((((((((u64)SUB(i64, result_55, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_55, -1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_54), result_55), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
 								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
 									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 									i64 result_58 = (i64)((u32)n_8);
@@ -2639,7 +2632,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 4, result_ids_1, x_cap_1);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -2654,7 +2647,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				shared_1[slot_2] = 0u;
 			}
@@ -2692,7 +2685,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 				private_2[slot_3] = (u32)private_1[slot_3];
 				u64 value_1 = all_1 | private_1[slot_3];
@@ -2715,7 +2708,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
@@ -2741,7 +2734,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_1 = 0ull;
@@ -2899,7 +2892,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 			}
 		}
 		if (0ll < result_rows_1) {
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					private_3[slot_7] = shared_1[slot_7];
 				}
@@ -2914,7 +2907,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
 			u32 sum_1 = 0u;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
 					sum_1 = sum_1 + private_3[slot_8];
 				}
@@ -2935,7 +2928,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 				if (!result_38) {
 					goto done_5;
 				}
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
 						u32 result_39 = private_3[slot_9];
 						u32 before_2 = start_2;
@@ -2954,7 +2947,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 					}
 				}
 			} done_5:;
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
 					private_2[slot_10] = private_2[slot_10] | (private_3[slot_10] << 16ull);
 				}
@@ -2977,7 +2970,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_10 = ADD(i64, result_rows_1, 1ll);
 			CHECK(((u64)i_10) <= ((u64)x_cap_5), 34, i_10, x_cap_5);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
 					i64 i_11 = (i64)(private_2[slot_11] >> 16ull);
 					CHECK(((u64)i_11) < ((u64)i_10), 35, i_11, i_10);
@@ -3016,7 +3009,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 				u32 rows_2 = (u32)result_40;
 				ptr_u64 next_data_1 = args.ids_.data + i_12;
 				i64 next_len_1 = SUB(i64, args.ids_.len, i_12);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
 						private_3[slot_12] = 4294967295u;
 						u32 row_1 = (private_2[slot_12] >> 16ull) - first_3;
@@ -3049,7 +3042,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 					}
 				}
 				i64 end_2 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_13 = MUL(i64, 4ll, b_1);
@@ -3168,7 +3161,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_21 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_ids_1, i_21)), -1ll)) < 2048ull)) {
 					for (i64 i_22 = i_21; i_22 < result_ids_1; i_22++) {
 						u32 result_52 = private_3[i_22];
 						if (((i64)result_52) < shared_len_1) {
@@ -3210,7 +3203,7 @@ SURI_FN void kernel3(const struct240_c54ba951 args, suri_control *suri_state, ch
 							i64 x_cap_6 = SUB(i64, shared_cap_1, i_24);
 							CHECK(((u64)result_40) <= ((u64)x_cap_6), 45, result_40, x_cap_6);
 							u32 sum_2 = 0u;
-							if (((((((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len)) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)SUB(i64, result_55, 1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) <= ((u64)ADD(i64, ADD(i64, result_firstRow_1, result_54), SUB(i64, result_55, 1ll))))) {
+							if ((((((((u64)SUB(i64, result_55, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_55, -1ll)) < ((u64)result_40))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_54), result_55), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_54)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
 								for (i64 r_3 = 0ll; r_3 < result_55; r_3++) {
 									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 									i64 result_58 = (i64)((u32)n_8);
@@ -3358,7 +3351,7 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 		ptr_i32 x_data_1 = args.lengths_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				i32 item_1 = 0;
 				item_1 = x_data_1[slot_1];
@@ -3373,7 +3366,7 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 				private_2[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
 			}
@@ -3397,7 +3390,7 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 				sum_1 = sum_1 + private_1[slot_3];
 			}
@@ -3508,7 +3501,7 @@ SURI_FN void kernel4(const struct112_b57128a2 args, suri_control *suri_state, ch
 			if (!result_25) {
 				goto done_3;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, result_8, 1ll)) < ((u64)result_6))) {
+			if (((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, result_8, -1ll)) < ((u64)result_6))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 					u64 result_26 = private_1[slot_4];
 					u64 before_2 = start_1;
@@ -3609,7 +3602,7 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 		ptr_i64 x_data_1 = args.lengths_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.lengths_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				i64 item_1 = 0ll;
 				item_1 = x_data_1[slot_1];
@@ -3624,7 +3617,7 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 				private_2[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_6, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				private_1[slot_2] = suri_min_u64((u64)private_2[slot_2], 2147483648ull);
 			}
@@ -3648,7 +3641,7 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 				sum_1 = sum_1 + private_1[slot_3];
 			}
@@ -3759,7 +3752,7 @@ SURI_FN void kernel5(const struct112_5c25f264 args, suri_control *suri_state, ch
 			if (!result_25) {
 				goto done_3;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, result_8, 1ll)) < ((u64)result_6))) {
+			if (((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, result_8, -1ll)) < ((u64)result_6))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 					u64 result_26 = private_1[slot_4];
 					u64 before_2 = start_2;
@@ -3980,7 +3973,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
@@ -4009,7 +4002,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 		i64 start_3 = MUL(i64, k_1, result_4);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -4130,7 +4123,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
 		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_2[slot_1];
@@ -4146,7 +4139,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			}
 		}
 		i64 result_12 = (i64)args.p_.Buckets_;
-		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
 			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
 				i64 result_13 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -4171,7 +4164,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				private_2[slot_2] = private_1[slot_2];
 				u32 value_1 = all_1 | private_1[slot_2];
@@ -4194,7 +4187,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
@@ -4229,7 +4222,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = (u64)private_1[slot_4];
 						u64 bucket_4 = 0ull;
@@ -4408,7 +4401,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					x_data_4[slot_6] = private_2[slot_6];
 				}
@@ -4438,7 +4431,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			b8 result_50 = truth_2;
 			if (result_50) {
 				i64 end_6 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_7 = MUL(i64, 4ll, b_1);
@@ -4585,7 +4578,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_30 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
 					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
 						u32 result_59 = private_2[i_31];
 						i64 result_60 = suri_ones32(0u);
@@ -4624,7 +4617,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
 			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
 				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
 					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
 					ptr_u32 counter_1 = shared_1 + i_35;
@@ -4654,7 +4647,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
 		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
-		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_15 = MUL(i64, 4ll, b_2);
@@ -4789,7 +4782,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			}
 		}
 		i64 i_49 = result_ids_1 & (-4ll);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
 			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
 				u32 tag_5 = private_2[i_50];
 				i64 i_51 = (i64)(tag_5 & 65535u);
@@ -4825,7 +4818,7 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
 					x_data_7[slot_23] = private_2[slot_23];
 				}
@@ -4863,7 +4856,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
@@ -4892,7 +4885,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 		i64 start_3 = MUL(i64, k_1, result_4);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -5013,7 +5006,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
 		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_2[slot_1];
@@ -5029,7 +5022,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			}
 		}
 		i64 result_12 = (i64)args.p_.Buckets_;
-		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
 			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
 				i64 result_13 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5054,7 +5047,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				private_2[slot_2] = private_1[slot_2];
 				u32 value_1 = all_1 | private_1[slot_2];
@@ -5077,7 +5070,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
@@ -5112,7 +5105,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = (u64)private_1[slot_4];
 						u64 bucket_4 = 0ull;
@@ -5291,7 +5284,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					x_data_4[slot_6] = private_2[slot_6];
 				}
@@ -5321,7 +5314,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			b8 result_50 = truth_2;
 			if (result_50) {
 				i64 end_6 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_7 = MUL(i64, 4ll, b_1);
@@ -5468,7 +5461,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_30 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
 					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
 						u32 result_59 = private_2[i_31];
 						i64 result_60 = suri_ones32(0u);
@@ -5507,7 +5500,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
 			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
 				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
 					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
 					ptr_u32 counter_1 = shared_1 + i_35;
@@ -5537,7 +5530,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
 		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
-		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_15 = MUL(i64, 4ll, b_2);
@@ -5672,7 +5665,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			}
 		}
 		i64 i_49 = result_ids_1 & (-4ll);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
 			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
 				u32 tag_5 = private_2[i_50];
 				i64 i_51 = (i64)(tag_5 & 65535u);
@@ -5708,7 +5701,7 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
 					x_data_7[slot_23] = private_2[slot_23];
 				}
@@ -5746,7 +5739,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
@@ -5775,7 +5768,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 		i64 start_3 = MUL(i64, k_1, result_4);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -5896,7 +5889,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
 		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_2[slot_1];
@@ -5912,7 +5905,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			}
 		}
 		i64 result_12 = (i64)args.p_.Buckets_;
-		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
 			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
 				i64 result_13 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5937,7 +5930,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				private_2[slot_2] = (u32)private_1[slot_2];
 				u64 value_1 = all_1 | private_1[slot_2];
@@ -5960,7 +5953,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
@@ -5997,7 +5990,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = private_1[slot_4];
 						u64 bucket_4 = 0ull;
@@ -6173,7 +6166,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
@@ -6203,7 +6196,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			b8 result_50 = truth_2;
 			if (result_50) {
 				i64 end_6 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_7 = MUL(i64, 4ll, b_1);
@@ -6350,7 +6343,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 					}
 				}
 				i64 i_30 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
 					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
 						u32 result_59 = private_2[i_31];
 						i64 result_60 = suri_ones32(0u);
@@ -6389,7 +6382,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
 			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
 				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
 					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
 					ptr_u32 counter_1 = shared_1 + i_35;
@@ -6419,7 +6412,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
 		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
-		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_15 = MUL(i64, 4ll, b_2);
@@ -6554,7 +6547,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			}
 		}
 		i64 i_49 = result_ids_1 & (-4ll);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
 			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
 				u32 tag_5 = private_2[i_50];
 				i64 i_51 = (i64)(tag_5 & 65535u);
@@ -6590,7 +6583,7 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
 					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
@@ -6628,7 +6621,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if (((((u64)MUL(i64, SUB(i64, args.out_.Offsets_.len, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)))) < ((u64)args.p_.Starts_.len)) && (0ull < ((u64)args.p_.Starts_.len))) && suri_steady(0ll, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll))) {
+		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
@@ -6657,7 +6650,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 		i64 start_3 = MUL(i64, k_1, result_4);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if (((((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_3, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1)) < ((u64)args.p_.Starts_.len))) && suri_steady(ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1))) {
+		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -6778,7 +6771,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
 		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
 		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_2[slot_1];
@@ -6794,7 +6787,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		}
 		i64 result_12 = (i64)args.p_.Buckets_;
-		if (((u64)SUB(i64, result_12, 1ll)) < ((u64)shared_len_2)) {
+		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
 			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
 				i64 result_13 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -6819,7 +6812,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				private_2[slot_2] = (u32)private_1[slot_2];
 				u64 value_1 = all_1 | private_1[slot_2];
@@ -6842,7 +6835,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
 					u32 x_1 = private_2[slot_3];
 					u32 quotient_1 = 0u;
@@ -6879,7 +6872,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull))) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 						u64 id_1 = private_1[slot_4];
 						u64 bucket_4 = 0ull;
@@ -7055,7 +7048,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					x_data_4[slot_6] = (u64)private_2[slot_6];
 				}
@@ -7085,7 +7078,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			b8 result_50 = truth_2;
 			if (result_50) {
 				i64 end_6 = result_ids_1 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) {
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_7 = MUL(i64, 4ll, b_1);
@@ -7232,7 +7225,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 					}
 				}
 				i64 i_30 = result_ids_1 & (-4ll);
-				if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
 					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
 						u32 result_59 = private_2[i_31];
 						i64 result_60 = suri_ones32(0u);
@@ -7271,7 +7264,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
 			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if (((((u64)ADD(i64, MUL(i64, SUB(i64, result_62, 1ll), result_1), bucket_6)) < ((u64)shared_len_1)) && (((u64)bucket_6) < ((u64)shared_len_1))) && suri_steady(bucket_6, result_1, SUB(i64, result_62, 1ll))) {
+			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
 				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
 					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
 					ptr_u32 counter_1 = shared_1 + i_35;
@@ -7301,7 +7294,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
 		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
-		if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull) && suri_steady(0ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 1ll)) < 2048ull)) && suri_steady(1ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 2ll)) < 2048ull)) && suri_steady(2ll, 4ll, SUB(i64, end_7, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) && suri_steady(3ll, 4ll, SUB(i64, end_7, 1ll))) {
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_15 = MUL(i64, 4ll, b_2);
@@ -7436,7 +7429,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		}
 		i64 i_49 = result_ids_1 & (-4ll);
-		if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
 			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
 				u32 tag_5 = private_2[i_50];
 				i64 i_51 = (i64)(tag_5 & 65535u);
@@ -7472,7 +7465,7 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
-			if (((u64)SUB(i64, result_ids_1, 1ll)) < 2048ull) {
+			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
 					x_data_7[slot_23] = (u64)private_2[slot_23];
 				}
@@ -7496,7 +7489,7 @@ SURI_FN void kernel11(const struct224_8531ed98 args, suri_control *suri_state, c
 	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.p_.Positions_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Positions_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.permute_.data[i_1];
 			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
@@ -7523,7 +7516,7 @@ SURI_FN void kernel12(const struct224_dca09205 args, suri_control *suri_state, c
 	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.p_.Positions_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Positions_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.permute_.data[i_1];
 			CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
@@ -7552,7 +7545,7 @@ SURI_FN void kernel13(const struct256_2a0b3fc8 args, suri_control *suri_state, c
 			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 			i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-			if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+			if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
 				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 					i64 i_2 = (i64)args.permute_.data[i_1];
 					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
@@ -7583,7 +7576,7 @@ SURI_FN void kernel13(const struct256_2a0b3fc8 args, suri_control *suri_state, c
 			i64 start_1 = MUL(i64, i_3, cols_1);
 			i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
 			i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
-			if (((((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))) < ((u64)args.src_.len)) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) <= ((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))))) && (((u64)i_3) < ((u64)args.permute_.len))) {
+			if ((((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_3, args.width_), from_1), SUB(i64, end_4, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_3) < ((u64)args.permute_.len))) {
 				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
 					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
 					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
@@ -7616,7 +7609,7 @@ SURI_FN void kernel14(const struct256_d819293b args, suri_control *suri_state, c
 			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 			i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-			if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.permute_.len))) {
+			if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
 				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 					i64 i_2 = (i64)args.permute_.data[i_1];
 					CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
@@ -7647,7 +7640,7 @@ SURI_FN void kernel14(const struct256_d819293b args, suri_control *suri_state, c
 			i64 start_1 = MUL(i64, i_3, cols_1);
 			i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
 			i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
-			if (((((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))) < ((u64)args.src_.len)) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) <= ((u64)ADD(i64, MUL(i64, i_3, args.width_), SUB(i64, end_4, 1ll))))) && (((u64)i_3) < ((u64)args.permute_.len))) {
+			if ((((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_3, args.width_), from_1), SUB(i64, end_4, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_3, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_3) < ((u64)args.permute_.len))) {
 				for (i64 d_1 = from_1; d_1 < end_4; d_1++) {
 					i64 i_4 = ADD(i64, MUL(i64, i_3, args.width_), d_1);
 					i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_3], args.width_), d_1);
@@ -7721,7 +7714,7 @@ SURI_FN void kernel15(const struct112_b1bb4f29 args, suri_control *suri_state, c
 				} done_3:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				if (((u64)SUB(i64, result_6.len, 1ll)) < ((u64)result_5.len)) {
+				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
 					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
 						result_5.data[d_1] = result_6.data[d_1];
 					}
@@ -7770,7 +7763,7 @@ SURI_FN void kernel15(const struct112_b1bb4f29 args, suri_control *suri_state, c
 				slice_u32 result_10 = result_8;
 				if ((args.width_ % 4ll) == 0ll) {
 					i64 n_1 = result_10.len >> 2ull;
-					if ((((((((((((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len)) && (0ull < ((u64)result_10.len))) && suri_steady(0ll, 4ll, SUB(i64, n_1, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (3ull < ((u64)result_10.len))) && suri_steady(3ll, 4ll, SUB(i64, n_1, 1ll))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (0ull < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) && (3ull < ((u64)result_9.len))) {
+					if (((((((u64)SUB(i64, n_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = 0ll; d_2 < n_1; d_2++) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
@@ -7798,7 +7791,7 @@ SURI_FN void kernel15(const struct112_b1bb4f29 args, suri_control *suri_state, c
 					}
 					goto done_4;
 				}
-				if (((u64)SUB(i64, result_10.len, 1ll)) < ((u64)result_9.len)) {
+				if ((((u64)SUB(i64, result_10.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10.len, -1ll)) < ((u64)result_9.len))) {
 					for (i64 d_3 = 0ll; d_3 < result_10.len; d_3++) {
 						result_9.data[d_3] = result_10.data[d_3];
 					}
@@ -7866,7 +7859,7 @@ SURI_FN void kernel16(const struct112_d3413140 args, suri_control *suri_state, c
 				} done_3:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				if (((u64)SUB(i64, result_6.len, 1ll)) < ((u64)result_5.len)) {
+				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
 					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
 						result_5.data[d_1] = result_6.data[d_1];
 					}
@@ -7915,7 +7908,7 @@ SURI_FN void kernel16(const struct112_d3413140 args, suri_control *suri_state, c
 				slice_u32 result_10 = result_8;
 				if ((args.width_ % 4ll) == 0ll) {
 					i64 n_1 = result_10.len >> 2ull;
-					if ((((((((((((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len)) && (0ull < ((u64)result_10.len))) && suri_steady(0ll, 4ll, SUB(i64, n_1, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (3ull < ((u64)result_10.len))) && suri_steady(3ll, 4ll, SUB(i64, n_1, 1ll))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (0ull < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) && (3ull < ((u64)result_9.len))) {
+					if (((((((u64)SUB(i64, n_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = 0ll; d_2 < n_1; d_2++) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
@@ -7943,7 +7936,7 @@ SURI_FN void kernel16(const struct112_d3413140 args, suri_control *suri_state, c
 					}
 					goto done_4;
 				}
-				if (((u64)SUB(i64, result_10.len, 1ll)) < ((u64)result_9.len)) {
+				if ((((u64)SUB(i64, result_10.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10.len, -1ll)) < ((u64)result_9.len))) {
 					for (i64 d_3 = 0ll; d_3 < result_10.len; d_3++) {
 						result_9.data[d_3] = result_10.data[d_3];
 					}
@@ -8001,7 +7994,7 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 		ptr_i32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				i32 item_1 = 0;
 				item_1 = x_data_1[slot_1];
@@ -8016,7 +8009,7 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				i32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8075,7 +8068,7 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8138,7 +8131,7 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -8153,7 +8146,7 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8212,7 +8205,7 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8275,7 +8268,7 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 		ptr_i64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				i64 item_1 = 0ll;
 				item_1 = x_data_1[slot_1];
@@ -8290,7 +8283,7 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				i64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8349,7 +8342,7 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8412,7 +8405,7 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -8427,7 +8420,7 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (args.b_.width_ != 0ull)) {
+		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8486,7 +8479,7 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8549,7 +8542,7 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 		ptr_f32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				f32 item_1 = 0.0f;
 				item_1 = x_data_1[slot_1];
@@ -8564,7 +8557,7 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				f32 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8622,7 +8615,7 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8685,7 +8678,7 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 		ptr_f64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				f64 item_1 = 0.0;
 				item_1 = x_data_1[slot_1];
@@ -8700,7 +8693,7 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				f64 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8758,7 +8751,7 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8821,7 +8814,7 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				u8 item_1 = (u8)0;
 				item_1 = x_data_1[slot_1];
@@ -8836,7 +8829,7 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 1024ull) && (((u64)args.b_.width_) != 0ull)) {
+		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 				u8 x_1 = private_1[slot_2];
 				u64 bin_2 = (u64)args.n_;
@@ -8895,7 +8888,7 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 			}
 		}
 	}
-	if (((u64)SUB(i64, args.n_, 1ll)) < ((u64)args.totals_.len)) {
+	if ((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
 				ptr_u32 p_2 = args.totals_.data + bin_3;
@@ -8936,7 +8929,7 @@ SURI_FN void kernel24(const struct104_70e1790b args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)args.b_.width_) != 0ull)) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i32 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9014,7 +9007,7 @@ SURI_FN void kernel25(const struct104_8765efc3 args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)args.b_.width_) != 0ull)) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u32 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9092,7 +9085,7 @@ SURI_FN void kernel26(const struct112_fa4d53ea args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)args.b_.width_) != 0ull)) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9170,7 +9163,7 @@ SURI_FN void kernel27(const struct112_be4cc8d6 args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (args.b_.width_ != 0ull)) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u64 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9248,7 +9241,7 @@ SURI_FN void kernel28(const struct104_5bfb642e args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f32 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9325,7 +9318,7 @@ SURI_FN void kernel29(const struct112_49d30de5 args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f64 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9402,7 +9395,7 @@ SURI_FN void kernel30(const struct104_2abfd22e args, suri_control *suri_state, c
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) && (((u64)args.b_.width_) != 0ull)) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u8 x_1 = args.src_.data[i_1];
 			u64 bin_1 = (u64)args.totals_.len;
@@ -9501,7 +9494,7 @@ SURI_ENTRIES(kernel33, struct32_5b0e8279)
 SURI_FN void kernel34(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.want_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
 				FAULT(0, i_1, (i64)args.want_.data[i_1]);
@@ -9524,7 +9517,7 @@ SURI_ENTRIES(kernel34, struct48_b12494f7)
 SURI_FN void kernel35(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.want_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
 				FAULT(0, i_1, args.want_.data[i_1]);
@@ -9588,7 +9581,7 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 		ptr_u32 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -9614,7 +9607,7 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 			ptr_u32 x_data_2 = shared_1 + i_3;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
 			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
-			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					u32 key_1 = private_1[slot_2];
 					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
@@ -9631,7 +9624,7 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 				}
 			}
 			i64 end_3 = result_6 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 1024ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 1024ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
 					i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -9718,7 +9711,7 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 				}
 			}
 			i64 i_8 = result_6 & (-4ll);
-			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_6, i_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_8, SUB(i64, result_6, i_8)), -1ll)) < 1024ull)) {
 				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
 					u32 result_16 = private_2[i_9];
 					i64 i_10 = (i64)result_16;
@@ -9796,7 +9789,7 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 		ptr_u64 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -9822,7 +9815,7 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 			ptr_u32 x_data_2 = shared_1 + i_3;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
 			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
-			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
 					u64 key_1 = private_1[slot_2];
 					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
@@ -9839,7 +9832,7 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 				}
 			}
 			i64 end_3 = result_6 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 1024ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 1024ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
 					i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -9926,7 +9919,7 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 				}
 			}
 			i64 i_8 = result_6 & (-4ll);
-			if (((u64)SUB(i64, result_6, 1ll)) < 1024ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_6, i_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_8, SUB(i64, result_6, i_8)), -1ll)) < 1024ull)) {
 				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
 					u32 result_16 = private_2[i_9];
 					i64 i_10 = (i64)result_16;
@@ -10019,7 +10012,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -10034,7 +10027,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				private_3[slot_2] = 255u;
 				u32 key_1 = private_1[slot_2];
@@ -10065,7 +10058,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 			b8 result_11 = truth_1;
 			if (result_11) {
 				i64 end_2 = result_8 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -10212,7 +10205,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 					}
 				}
 				i64 i_21 = result_8 & (-4ll);
-				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
 					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
 						u32 result_20 = private_3[i_22];
 						i64 result_21 = suri_ones32(0u);
@@ -10251,7 +10244,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
 					u32 item_2 = 0u;
 					item_2 = x_data_2[slot_11];
@@ -10267,7 +10260,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
 					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
 				}
@@ -10279,7 +10272,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
+		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
 				u32 items_1 = 0u;
 				i64 i_26 = slot_13;
@@ -10348,7 +10341,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 		b8 result_25 = 0ll < result_8;
 		if (result_25) {
 			i64 end_3 = result_8 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
 				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
 					array4_u32 found_2 = ZERO(array4_u32);
 					i64 slot_16 = MUL(i64, 4ll, b_2);
@@ -10539,7 +10532,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 				}
 			}
 			i64 i_49 = result_8 & (-4ll);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
 				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
 					u32 tag_5 = private_3[i_50];
 					i64 i_51 = (i64)(tag_5 & 65535u);
@@ -10621,7 +10614,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 			u32 v_2 = 2147483648u | end_5;
 			suri_atomic_store_u32(p_13, v_2);
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
 				u32 key_6 = shared_1[slot_25];
 				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
@@ -10642,7 +10635,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
 		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
 		i64 end_6 = result_8 >> 2ull;
-		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
 			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
 				array4_u32 found_3 = ZERO(array4_u32);
 				i64 slot_26 = MUL(i64, 4ll, b_3);
@@ -10825,7 +10818,7 @@ SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, c
 			}
 		}
 		i64 i_81 = result_8 & (-4ll);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
 			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
 				i64 i_83 = (i64)private_3[i_82];
 				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
@@ -10932,7 +10925,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -10947,7 +10940,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				private_3[slot_2] = 255u;
 				u32 key_1 = private_1[slot_2];
@@ -10978,7 +10971,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 			b8 result_11 = truth_1;
 			if (result_11) {
 				i64 end_2 = result_8 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -11125,7 +11118,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 					}
 				}
 				i64 i_21 = result_8 & (-4ll);
-				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
 					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
 						u32 result_20 = private_3[i_22];
 						i64 result_21 = suri_ones32(0u);
@@ -11164,7 +11157,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
 					u64 item_2 = 0ull;
 					item_2 = x_data_2[slot_11];
@@ -11180,7 +11173,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
 					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
 				}
@@ -11192,7 +11185,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
+		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
 				u32 items_1 = 0u;
 				i64 i_26 = slot_13;
@@ -11261,7 +11254,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 		b8 result_25 = 0ll < result_8;
 		if (result_25) {
 			i64 end_3 = result_8 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
 				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
 					array4_u32 found_2 = ZERO(array4_u32);
 					i64 slot_16 = MUL(i64, 4ll, b_2);
@@ -11452,7 +11445,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 				}
 			}
 			i64 i_49 = result_8 & (-4ll);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
 				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
 					u32 tag_5 = private_3[i_50];
 					i64 i_51 = (i64)(tag_5 & 65535u);
@@ -11534,7 +11527,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 			u32 v_2 = 2147483648u | end_5;
 			suri_atomic_store_u32(p_13, v_2);
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
 				u32 key_6 = shared_1[slot_25];
 				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
@@ -11555,7 +11548,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
 		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
 		i64 end_6 = result_8 >> 2ull;
-		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
 			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
 				array4_u32 found_3 = ZERO(array4_u32);
 				i64 slot_26 = MUL(i64, 4ll, b_3);
@@ -11738,7 +11731,7 @@ SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, c
 			}
 		}
 		i64 i_81 = result_8 & (-4ll);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
 			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
 				i64 i_83 = (i64)private_3[i_82];
 				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
@@ -11845,7 +11838,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -11860,7 +11853,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				private_3[slot_2] = 255u;
 				u64 key_1 = private_1[slot_2];
@@ -11891,7 +11884,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			b8 result_11 = truth_1;
 			if (result_11) {
 				i64 end_2 = result_8 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -12038,7 +12031,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 					}
 				}
 				i64 i_21 = result_8 & (-4ll);
-				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
 					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
 						u32 result_20 = private_3[i_22];
 						i64 result_21 = suri_ones32(0u);
@@ -12077,7 +12070,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
 					u32 item_2 = 0u;
 					item_2 = x_data_2[slot_11];
@@ -12093,7 +12086,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
 					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
 				}
@@ -12105,7 +12098,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
+		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
 				u32 items_1 = 0u;
 				i64 i_26 = slot_13;
@@ -12174,7 +12167,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 		b8 result_25 = 0ll < result_8;
 		if (result_25) {
 			i64 end_3 = result_8 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
 				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
 					array4_u32 found_2 = ZERO(array4_u32);
 					i64 slot_16 = MUL(i64, 4ll, b_2);
@@ -12365,7 +12358,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				}
 			}
 			i64 i_49 = result_8 & (-4ll);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
 				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
 					u32 tag_5 = private_3[i_50];
 					i64 i_51 = (i64)(tag_5 & 65535u);
@@ -12447,7 +12440,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			u32 v_2 = 2147483648u | end_5;
 			suri_atomic_store_u32(p_13, v_2);
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
 				u64 key_6 = shared_1[slot_25];
 				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
@@ -12468,7 +12461,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
 		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
 		i64 end_6 = result_8 >> 2ull;
-		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
 			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
 				array4_u32 found_3 = ZERO(array4_u32);
 				i64 slot_26 = MUL(i64, 4ll, b_3);
@@ -12651,7 +12644,7 @@ SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			}
 		}
 		i64 i_81 = result_8 & (-4ll);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
 			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
 				i64 i_83 = (i64)private_3[i_82];
 				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
@@ -12758,7 +12751,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -12773,7 +12766,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 				private_1[slot_1] = item_1;
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 				private_3[slot_2] = 255u;
 				u64 key_1 = private_1[slot_2];
@@ -12804,7 +12797,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 			b8 result_11 = truth_1;
 			if (result_11) {
 				i64 end_2 = result_8 >> 2ull;
-				if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_2, 1ll))) {
+				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_3 = MUL(i64, 4ll, b_1);
@@ -12951,7 +12944,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 					}
 				}
 				i64 i_21 = result_8 & (-4ll);
-				if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
 					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
 						u32 result_20 = private_3[i_22];
 						i64 result_21 = suri_ones32(0u);
@@ -12990,7 +12983,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
 					u64 item_2 = 0ull;
 					item_2 = x_data_2[slot_11];
@@ -13006,7 +12999,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
 					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
 				}
@@ -13018,7 +13011,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) <= ((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll))))) {
+		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
 				u32 items_1 = 0u;
 				i64 i_26 = slot_13;
@@ -13087,7 +13080,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 		b8 result_25 = 0ll < result_8;
 		if (result_25) {
 			i64 end_3 = result_8 >> 2ull;
-			if ((((((((((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_3, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_3, 1ll))) {
+			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
 				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
 					array4_u32 found_2 = ZERO(array4_u32);
 					i64 slot_16 = MUL(i64, 4ll, b_2);
@@ -13278,7 +13271,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 				}
 			}
 			i64 i_49 = result_8 & (-4ll);
-			if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
 				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
 					u32 tag_5 = private_3[i_50];
 					i64 i_51 = (i64)(tag_5 & 65535u);
@@ -13360,7 +13353,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 			u32 v_2 = 2147483648u | end_5;
 			suri_atomic_store_u32(p_13, v_2);
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 16384ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
 			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
 				u64 key_6 = shared_1[slot_25];
 				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
@@ -13381,7 +13374,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
 		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
 		i64 end_6 = result_8 >> 2ull;
-		if ((((((((((((((((((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull) && suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull)) && suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull)) && suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll))) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(0ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 1ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(1ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 2ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(2ll, 4ll, SUB(i64, end_6, 1ll)))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) && ((!(0ll < result_38)) || suri_steady(3ll, 4ll, SUB(i64, end_6, 1ll)))) {
+		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
 			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
 				array4_u32 found_3 = ZERO(array4_u32);
 				i64 slot_26 = MUL(i64, 4ll, b_3);
@@ -13564,7 +13557,7 @@ SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, c
 			}
 		}
 		i64 i_81 = result_8 & (-4ll);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 16384ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, result_8, 1ll)) < 16384ull))) {
+		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
 			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
 				i64 i_83 = (i64)private_3[i_82];
 				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
@@ -13672,7 +13665,7 @@ SURI_FN void kernel42(const struct80_e1f37dcc args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						i32 result_8 = args.src_.data[i_3];
@@ -13689,7 +13682,7 @@ SURI_FN void kernel42(const struct80_e1f37dcc args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						i32 a_1 = private_2[slot_3];
 						i32 b_1 = private_1[slot_3];
@@ -13873,7 +13866,7 @@ SURI_FN void kernel43(const struct80_7d718144 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						u32 result_8 = args.src_.data[i_3];
@@ -13890,7 +13883,7 @@ SURI_FN void kernel43(const struct80_7d718144 args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						u32 a_1 = private_2[slot_3];
 						u32 b_1 = private_1[slot_3];
@@ -14074,7 +14067,7 @@ SURI_FN void kernel44(const struct80_4423cf0c args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						i64 result_8 = args.src_.data[i_3];
@@ -14091,7 +14084,7 @@ SURI_FN void kernel44(const struct80_4423cf0c args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						i64 a_1 = private_2[slot_3];
 						i64 b_1 = private_1[slot_3];
@@ -14275,7 +14268,7 @@ SURI_FN void kernel45(const struct80_d8a13384 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						u64 result_8 = args.src_.data[i_3];
@@ -14292,7 +14285,7 @@ SURI_FN void kernel45(const struct80_d8a13384 args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						u64 a_1 = private_2[slot_3];
 						u64 b_1 = private_1[slot_3];
@@ -14480,7 +14473,7 @@ SURI_FN void kernel46(const struct80_29298868 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_11 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_11);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f32 result_12 = args.src_.data[i_3];
@@ -14497,7 +14490,7 @@ SURI_FN void kernel46(const struct80_29298868 args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_11);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];
@@ -14687,7 +14680,7 @@ SURI_FN void kernel47(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_9 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_9);
-				if (((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.src_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f64 result_10 = args.src_.data[i_3];
@@ -14704,7 +14697,7 @@ SURI_FN void kernel47(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_9);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f64 a_1 = private_2[slot_3];
 						f64 b_1 = private_1[slot_3];
@@ -14867,7 +14860,7 @@ SURI_FN void kernel48(const struct104_a69d6322 args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -14894,7 +14887,7 @@ SURI_FN void kernel48(const struct104_a69d6322 args, suri_control *suri_state, c
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
@@ -14968,7 +14961,7 @@ SURI_FN void kernel48(const struct104_a69d6322 args, suri_control *suri_state, c
 			if (!result_24) {
 				goto done_4;
 			}
-			if (((((u64)SUB(i64, result_10, 1ll)) < 4096ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 4096ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+			if (((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 4096ull))) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)result_8))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
 					u32 result_25 = private_1[slot_3];
 					u32 before_2 = start_1;
@@ -15052,7 +15045,7 @@ SURI_FN void kernel49(const struct104_15b5c221 args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -15079,7 +15072,7 @@ SURI_FN void kernel49(const struct104_15b5c221 args, suri_control *suri_state, c
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if (((u64)SUB(i64, result_10, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
@@ -15190,7 +15183,7 @@ SURI_FN void kernel49(const struct104_15b5c221 args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if (((((u64)SUB(i64, result_10, 1ll)) < 2048ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 2048ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+			if (((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 2048ull))) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)result_8))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
 					u64 result_28 = private_1[slot_3];
 					u64 before_2 = start_1;
@@ -15274,7 +15267,7 @@ SURI_FN void kernel50(const struct104_8e0fc948 args, suri_control *suri_state, c
 		ptr_f32 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				f32 item_1 = 0.0f;
 				item_1 = x_data_1[slot_1];
@@ -15301,7 +15294,7 @@ SURI_FN void kernel50(const struct104_8e0fc948 args, suri_control *suri_state, c
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
-		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
@@ -15418,7 +15411,7 @@ SURI_FN void kernel50(const struct104_8e0fc948 args, suri_control *suri_state, c
 			if (!result_36) {
 				goto done_6;
 			}
-			if (((((u64)SUB(i64, result_10, 1ll)) < 4096ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 4096ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+			if (((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 4096ull))) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)result_8))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
 					f32 result_37 = private_1[slot_3];
 					f32 before_2 = start_1 + 0.0f;
@@ -15502,7 +15495,7 @@ SURI_FN void kernel51(const struct104_3d27684b args, suri_control *suri_state, c
 		ptr_f64 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				f64 item_1 = 0.0;
 				item_1 = x_data_1[slot_1];
@@ -15529,7 +15522,7 @@ SURI_FN void kernel51(const struct104_3d27684b args, suri_control *suri_state, c
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
-		if (((u64)SUB(i64, result_10, 1ll)) < 2048ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
 				sum_1 = sum_1 + private_1[slot_2];
 			}
@@ -15708,7 +15701,7 @@ SURI_FN void kernel51(const struct104_3d27684b args, suri_control *suri_state, c
 			if (!result_42) {
 				goto done_6;
 			}
-			if (((((u64)SUB(i64, result_10, 1ll)) < 2048ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 2048ull))) && (((u64)SUB(i64, result_10, 1ll)) < ((u64)result_8))) {
+			if (((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 2048ull))) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)result_8))) {
 				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
 					f64 result_43 = private_1[slot_3];
 					f64 before_2 = start_1 + 0.0;
@@ -15800,7 +15793,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u8 item_1 = (u8)0;
 				item_1 = x_data_1[slot_1];
@@ -15820,7 +15813,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 					u32 item_2 = 0u;
 					item_2 = x_data_2[slot_2];
@@ -15836,7 +15829,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
 				}
@@ -15848,7 +15841,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 				private_1[slot_4] = (i32)private_2[slot_4];
 			}
@@ -15868,7 +15861,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
 				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
@@ -15944,7 +15937,7 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 			if (!result_26) {
 				goto done_4;
 			}
-			if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
 					i32 result_27 = private_1[slot_6];
 					i32 before_2 = start_1;
@@ -16034,7 +16027,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u8 item_1 = (u8)0;
 				item_1 = x_data_1[slot_1];
@@ -16054,7 +16047,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 			ptr_u64 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 					u64 item_2 = 0ull;
 					item_2 = x_data_2[slot_2];
@@ -16070,7 +16063,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 					private_3[slot_3] = (u64)ADD(i64, result_7, slot_3);
 				}
@@ -16082,7 +16075,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 				private_1[slot_4] = (i32)private_2[slot_4];
 			}
@@ -16102,7 +16095,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
 				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
@@ -16178,7 +16171,7 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 			if (!result_26) {
 				goto done_4;
 			}
-			if (((u64)SUB(i64, result_10, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
 				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
 					i32 result_27 = private_1[slot_6];
 					i32 before_2 = start_1;
@@ -16268,7 +16261,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u32 item_1 = 0u;
 				item_1 = x_data_1[slot_1];
@@ -16288,7 +16281,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 					u32 item_2 = 0u;
 					item_2 = x_data_2[slot_2];
@@ -16304,7 +16297,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
 				}
@@ -16316,7 +16309,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)) < ((u64)args.sorted_.len))) && (((u64)SUB(i64, result_7, 1ll)) <= ((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)))) {
+		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
 			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 				private_1[slot_4] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
@@ -16356,7 +16349,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, result_11, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
 			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
 				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
@@ -16432,7 +16425,7 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_11, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 4096ull))) {
+			if ((((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, result_11, -1ll)) < 4096ull))) {
 				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
 					i32 result_28 = private_1[slot_6];
 					i32 before_2 = start_1;
@@ -16551,7 +16544,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
 				u64 item_1 = 0ull;
 				item_1 = x_data_1[slot_1];
@@ -16571,7 +16564,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
 					u32 item_2 = 0u;
 					item_2 = x_data_2[slot_2];
@@ -16587,7 +16580,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 				}
 			}
 		} else {
-			if (((u64)SUB(i64, result_8, 1ll)) < 4096ull) {
+			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
 				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
 					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
 				}
@@ -16599,7 +16592,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 				}
 			}
 		}
-		if (((((u64)SUB(i64, result_8, 1ll)) < 4096ull) && (((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)) < ((u64)args.sorted_.len))) && (((u64)SUB(i64, result_7, 1ll)) <= ((u64)SUB(i64, ADD(i64, result_7, SUB(i64, result_8, 1ll)), 1ll)))) {
+		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
 			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
 				private_1[slot_4] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
@@ -16639,7 +16632,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if (((u64)SUB(i64, result_11, 1ll)) < 4096ull) {
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
 			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
 				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
 			}
@@ -16715,7 +16708,7 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_11, 1ll)) < 4096ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 4096ull))) {
+			if ((((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, result_11, -1ll)) < 4096ull))) {
 				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
 					i32 result_28 = private_1[slot_6];
 					i32 before_2 = start_2;
@@ -16793,7 +16786,7 @@ SURI_FN void kernel56(const struct72_e2117a41 args, suri_control *suri_state, ch
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll)) < ((u64)args.offsets_.len)) && (((u64)ADD(i64, first_1, 1ll)) <= ((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll)))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.sizes_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.sizes_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			i64 i_1 = ADD(i64, g_1, 1ll);
 			args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[g_1]);

@@ -244,11 +244,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -259,9 +259,9 @@ template <class V, class T> SURI_FN V suri_load(const T *p) {
 	return v;
 }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
@@ -775,12 +775,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-					i64 result_8 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_1;
 			}
@@ -791,16 +800,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_13 = i_6 < result_ids_1;
-				if (result_13) {
-					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -810,10 +832,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = ADD(i64, result_15, result_16);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_17 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
-			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
-			shared_1[i_7] = 0u;
+		if (((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < 2048ull)) && (((u64)first_2) < 2048ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				shared_1[i_7] = 0u;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
+				shared_1[i_7] = 0u;
+			}
 		}
 		i64 result_18 = (i64)args.p_.Buckets_;
 		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
@@ -846,79 +876,148 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-			private_2[slot_4] = private_1[slot_4];
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-			u32 value_1 = all_1 | private_1[slot_4];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				private_2[slot_4] = private_1[slot_4];
+				u32 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+				private_2[slot_4] = private_1[slot_4];
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+				u32 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-				u32 x_1 = private_2[slot_5];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-				u32 result_24 = quotient_1;
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = result_24;
+			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					private_2[slot_5] = result_24;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+					private_2[slot_5] = result_24;
+				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-					u64 id_1 = (u64)private_1[slot_6];
-					u64 bucket_1 = 0ull;
-					u64 result_26 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_27 = 0ull;
-					{
-						if (id_1 < r_2.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_29;
-							u64 result_30 = quotient_2;
-							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-							result_26 = result_30;
-							result_27 = result_31;
+				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						u64 id_1 = (u64)private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_2;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
 							goto done_2;
-						}
-						u64 quotient_3 = 0ull;
-						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-						quotient_3 = result_33;
-						u64 result_34 = quotient_3;
-						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-						local_1 = result_34;
-						bucket_1 = result_35;
-						if (1ull < r_2.bucketSpan_.value_) {
-							u64 x_3 = bucket_1;
-							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-							bucket_1 = result_37;
-						}
-						u64 result_38 = bucket_1;
-						u64 result_39 = local_1;
-						result_26 = result_38;
-						result_27 = result_39;
-						goto done_2;
-					} done_2:;
-					u64 result_40 = result_26;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					private_2[slot_6] = (u32)result_40;
+						} done_2:;
+						u64 result_40 = result_26;
+						private_2[slot_6] = (u32)result_40;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+						u64 id_1 = (u64)private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_3;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
+							goto done_3;
+						} done_3:;
+						u64 result_40 = result_26;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_40;
+					}
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -953,7 +1052,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_3;
+								goto done_4;
 							}
 							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -965,7 +1064,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_4;
+									goto done_5;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -974,7 +1073,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_4:;
+						} done_5:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -984,8 +1083,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_3;
-					} done_3:;
+						goto done_4;
+					} done_4:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -1000,11 +1099,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-				private_3[slot_8] = shared_1[i_13];
+			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					private_3[slot_8] = shared_1[i_13];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+					private_3[slot_8] = shared_1[i_13];
+				}
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -1012,9 +1119,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-				sum_1 = sum_1 + private_3[slot_9];
+			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					sum_1 = sum_1 + private_3[slot_9];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+					sum_1 = sum_1 + private_3[slot_9];
+				}
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -1029,7 +1143,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_5;
+					goto done_6;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1052,14 +1166,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_5:;
+			} done_6:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -1095,7 +1216,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_6;
+					goto done_7;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -1120,22 +1241,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-					private_3[slot_13] = 4294967295u;
-					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-					b8 truth_1 = row_1 < rows_2;
-					if (truth_1) {
-						b8 result_87 = i_19 < result_ids_1;
-						truth_1 = result_87;
+				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						private_3[slot_13] = 4294967295u;
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
-					b8 result_88 = truth_1;
-					if (result_88) {
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+						private_3[slot_13] = 4294967295u;
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1167,21 +1306,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
 							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
 							u32 sum_2 = 0u;
-							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
-								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 result_96 = (i64)((u32)n_8);
-								i64 result_97 = (i64)((u32)bucket_3);
-								i64 i_22 = MUL(i64, result_97, result_96);
-								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
-								ptr_i32 x_data_8 = args.lengths_.data + i_22;
-								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
-								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
-								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
-								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
-								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
-								x_data_8[i_23] = (i32)x_data_7[r_3];
-								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
-								sum_2 = sum_2 + x_data_7[r_3];
+							if ((((((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_93, -1ll)) < ((u64)result_80))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_92), result_93), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_92)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									ptr_i32 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									x_data_8[i_23] = (i32)x_data_7[r_3];
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
+							} else {
+								ROLLED
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+									ptr_i32 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+									CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+									x_data_8[i_23] = (i32)x_data_7[r_3];
+									CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
 							}
 							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
 							u32 sum_3 = sum_2;
@@ -1208,7 +1362,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_7;
+						goto done_8;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -1268,12 +1422,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_7:;
+				} done_8:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_6:;
+		} done_7:;
 	}
 }
 
@@ -1341,12 +1495,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-					i64 result_8 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_1;
 			}
@@ -1357,16 +1520,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_13 = i_6 < result_ids_1;
-				if (result_13) {
-					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -1376,10 +1552,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = ADD(i64, result_15, result_16);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_17 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
-			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
-			shared_1[i_7] = 0u;
+		if (((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < 2048ull)) && (((u64)first_2) < 2048ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				shared_1[i_7] = 0u;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
+				shared_1[i_7] = 0u;
+			}
 		}
 		i64 result_18 = (i64)args.p_.Buckets_;
 		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
@@ -1412,79 +1596,148 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-			private_2[slot_4] = private_1[slot_4];
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-			u32 value_1 = all_1 | private_1[slot_4];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				private_2[slot_4] = private_1[slot_4];
+				u32 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+				private_2[slot_4] = private_1[slot_4];
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+				u32 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-				u32 x_1 = private_2[slot_5];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-				u32 result_24 = quotient_1;
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = result_24;
+			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					private_2[slot_5] = result_24;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+					private_2[slot_5] = result_24;
+				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-					u64 id_1 = (u64)private_1[slot_6];
-					u64 bucket_1 = 0ull;
-					u64 result_26 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_27 = 0ull;
-					{
-						if (id_1 < r_2.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_29;
-							u64 result_30 = quotient_2;
-							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-							result_26 = result_30;
-							result_27 = result_31;
+				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						u64 id_1 = (u64)private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_2;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
 							goto done_2;
-						}
-						u64 quotient_3 = 0ull;
-						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-						quotient_3 = result_33;
-						u64 result_34 = quotient_3;
-						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-						local_1 = result_34;
-						bucket_1 = result_35;
-						if (1ull < r_2.bucketSpan_.value_) {
-							u64 x_3 = bucket_1;
-							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-							bucket_1 = result_37;
-						}
-						u64 result_38 = bucket_1;
-						u64 result_39 = local_1;
-						result_26 = result_38;
-						result_27 = result_39;
-						goto done_2;
-					} done_2:;
-					u64 result_40 = result_26;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					private_2[slot_6] = (u32)result_40;
+						} done_2:;
+						u64 result_40 = result_26;
+						private_2[slot_6] = (u32)result_40;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+						u64 id_1 = (u64)private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_3;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
+							goto done_3;
+						} done_3:;
+						u64 result_40 = result_26;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_40;
+					}
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -1519,7 +1772,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_3;
+								goto done_4;
 							}
 							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -1531,7 +1784,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_4;
+									goto done_5;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -1540,7 +1793,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_4:;
+						} done_5:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -1550,8 +1803,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_3;
-					} done_3:;
+						goto done_4;
+					} done_4:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -1566,11 +1819,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-				private_3[slot_8] = shared_1[i_13];
+			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					private_3[slot_8] = shared_1[i_13];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+					private_3[slot_8] = shared_1[i_13];
+				}
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -1578,9 +1839,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-				sum_1 = sum_1 + private_3[slot_9];
+			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					sum_1 = sum_1 + private_3[slot_9];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+					sum_1 = sum_1 + private_3[slot_9];
+				}
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -1595,7 +1863,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_5;
+					goto done_6;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1618,14 +1886,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_5:;
+			} done_6:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -1661,7 +1936,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_6;
+					goto done_7;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -1686,22 +1961,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-					private_3[slot_13] = 4294967295u;
-					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-					b8 truth_1 = row_1 < rows_2;
-					if (truth_1) {
-						b8 result_87 = i_19 < result_ids_1;
-						truth_1 = result_87;
+				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						private_3[slot_13] = 4294967295u;
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
-					b8 result_88 = truth_1;
-					if (result_88) {
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+						private_3[slot_13] = 4294967295u;
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1733,21 +2026,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
 							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
 							u32 sum_2 = 0u;
-							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
-								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 result_96 = (i64)((u32)n_8);
-								i64 result_97 = (i64)((u32)bucket_3);
-								i64 i_22 = MUL(i64, result_97, result_96);
-								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
-								ptr_i64 x_data_8 = args.lengths_.data + i_22;
-								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
-								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
-								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
-								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
-								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
-								x_data_8[i_23] = (i64)x_data_7[r_3];
-								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
-								sum_2 = sum_2 + x_data_7[r_3];
+							if ((((((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_93, -1ll)) < ((u64)result_80))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_92), result_93), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_92)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									ptr_i64 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									x_data_8[i_23] = (i64)x_data_7[r_3];
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
+							} else {
+								ROLLED
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+									ptr_i64 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+									CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+									x_data_8[i_23] = (i64)x_data_7[r_3];
+									CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
 							}
 							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
 							u32 sum_3 = sum_2;
@@ -1774,7 +2082,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_7;
+						goto done_8;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -1834,12 +2142,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_7:;
+				} done_8:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_6:;
+		} done_7:;
 	}
 }
 
@@ -1907,12 +2215,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-					i64 result_8 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_1;
 			}
@@ -1923,16 +2240,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_13 = i_6 < result_ids_1;
-				if (result_13) {
-					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -1942,10 +2272,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = ADD(i64, result_15, result_16);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_17 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
-			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
-			shared_1[i_7] = 0u;
+		if (((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < 2048ull)) && (((u64)first_2) < 2048ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				shared_1[i_7] = 0u;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
+				shared_1[i_7] = 0u;
+			}
 		}
 		i64 result_18 = (i64)args.p_.Buckets_;
 		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
@@ -1978,79 +2316,148 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-			private_2[slot_4] = (u32)private_1[slot_4];
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-			u64 value_1 = all_1 | private_1[slot_4];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				private_2[slot_4] = (u32)private_1[slot_4];
+				u64 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+				private_2[slot_4] = (u32)private_1[slot_4];
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+				u64 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-				u32 x_1 = private_2[slot_5];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-				u32 result_24 = quotient_1;
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = result_24;
+			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					private_2[slot_5] = result_24;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+					private_2[slot_5] = result_24;
+				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-					u64 id_1 = private_1[slot_6];
-					u64 bucket_1 = 0ull;
-					u64 result_26 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_27 = 0ull;
-					{
-						if (id_1 < r_2.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_29;
-							u64 result_30 = quotient_2;
-							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-							result_26 = result_30;
-							result_27 = result_31;
+				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						u64 id_1 = private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_2;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
 							goto done_2;
-						}
-						u64 quotient_3 = 0ull;
-						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-						quotient_3 = result_33;
-						u64 result_34 = quotient_3;
-						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-						local_1 = result_34;
-						bucket_1 = result_35;
-						if (1ull < r_2.bucketSpan_.value_) {
-							u64 x_3 = bucket_1;
-							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-							bucket_1 = result_37;
-						}
-						u64 result_38 = bucket_1;
-						u64 result_39 = local_1;
-						result_26 = result_38;
-						result_27 = result_39;
-						goto done_2;
-					} done_2:;
-					u64 result_40 = result_26;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					private_2[slot_6] = (u32)result_40;
+						} done_2:;
+						u64 result_40 = result_26;
+						private_2[slot_6] = (u32)result_40;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+						u64 id_1 = private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_3;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
+							goto done_3;
+						} done_3:;
+						u64 result_40 = result_26;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_40;
+					}
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -2085,7 +2492,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_3;
+								goto done_4;
 							}
 							u64 x_5 = bucket_2 * r_2.limit_;
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -2097,7 +2504,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_4;
+									goto done_5;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -2106,7 +2513,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_4:;
+						} done_5:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -2116,8 +2523,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_3;
-					} done_3:;
+						goto done_4;
+					} done_4:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -2132,11 +2539,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-				private_3[slot_8] = shared_1[i_13];
+			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					private_3[slot_8] = shared_1[i_13];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+					private_3[slot_8] = shared_1[i_13];
+				}
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -2144,9 +2559,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-				sum_1 = sum_1 + private_3[slot_9];
+			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					sum_1 = sum_1 + private_3[slot_9];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+					sum_1 = sum_1 + private_3[slot_9];
+				}
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -2161,7 +2583,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_5;
+					goto done_6;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2184,14 +2606,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_5:;
+			} done_6:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -2227,7 +2656,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_6;
+					goto done_7;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -2252,22 +2681,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-					private_3[slot_13] = 4294967295u;
-					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-					b8 truth_1 = row_1 < rows_2;
-					if (truth_1) {
-						b8 result_87 = i_19 < result_ids_1;
-						truth_1 = result_87;
+				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						private_3[slot_13] = 4294967295u;
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
-					b8 result_88 = truth_1;
-					if (result_88) {
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+						private_3[slot_13] = 4294967295u;
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2299,21 +2746,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
 							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
 							u32 sum_2 = 0u;
-							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
-								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 result_96 = (i64)((u32)n_8);
-								i64 result_97 = (i64)((u32)bucket_3);
-								i64 i_22 = MUL(i64, result_97, result_96);
-								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
-								ptr_i32 x_data_8 = args.lengths_.data + i_22;
-								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
-								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
-								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
-								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
-								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
-								x_data_8[i_23] = (i32)x_data_7[r_3];
-								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
-								sum_2 = sum_2 + x_data_7[r_3];
+							if ((((((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_93, -1ll)) < ((u64)result_80))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_92), result_93), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_92)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									ptr_i32 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									x_data_8[i_23] = (i32)x_data_7[r_3];
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
+							} else {
+								ROLLED
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+									ptr_i32 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+									CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+									x_data_8[i_23] = (i32)x_data_7[r_3];
+									CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
 							}
 							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
 							u32 sum_3 = sum_2;
@@ -2340,7 +2802,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_7;
+						goto done_8;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -2400,12 +2862,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_7:;
+				} done_8:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_6:;
+		} done_7:;
 	}
 }
 
@@ -2473,12 +2935,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-					i64 result_8 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						i64 result_8 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_1;
 			}
@@ -2489,16 +2960,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_13 = i_6 < result_ids_1;
-				if (result_13) {
-					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_13 = i_6 < result_ids_1;
+					if (result_13) {
+						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -2508,10 +2992,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = ADD(i64, result_15, result_16);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_17 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
-			i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
-			shared_1[i_7] = 0u;
+		if (((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < 2048ull)) && (((u64)first_2) < 2048ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				shared_1[i_7] = 0u;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_17; slot_3++) {
+				i64 i_7 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)i_7) < 2048ull, 6, i_7, 2048ll);
+				shared_1[i_7] = 0u;
+			}
 		}
 		i64 result_18 = (i64)args.p_.Buckets_;
 		i64 rows_1 = suri_min_i64(args.span_, ADD(i64, result_rows_1, 1ll));
@@ -2544,79 +3036,148 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-			private_2[slot_4] = (u32)private_1[slot_4];
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-			u64 value_1 = all_1 | private_1[slot_4];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				private_2[slot_4] = (u32)private_1[slot_4];
+				u64 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+				private_2[slot_4] = (u32)private_1[slot_4];
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+				u64 value_1 = all_1 | private_1[slot_4];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-				u32 x_1 = private_2[slot_5];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-				u32 result_24 = quotient_1;
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = result_24;
+			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					private_2[slot_5] = result_24;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+					u32 x_1 = private_2[slot_5];
+					u32 quotient_1 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+					u32 result_24 = quotient_1;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+					private_2[slot_5] = result_24;
+				}
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-					u64 id_1 = private_1[slot_6];
-					u64 bucket_1 = 0ull;
-					u64 result_26 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_27 = 0ull;
-					{
-						if (id_1 < r_2.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_29;
-							u64 result_30 = quotient_2;
-							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-							result_26 = result_30;
-							result_27 = result_31;
+				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						u64 id_1 = private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_2;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
 							goto done_2;
-						}
-						u64 quotient_3 = 0ull;
-						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-						quotient_3 = result_33;
-						u64 result_34 = quotient_3;
-						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-						local_1 = result_34;
-						bucket_1 = result_35;
-						if (1ull < r_2.bucketSpan_.value_) {
-							u64 x_3 = bucket_1;
-							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-							bucket_1 = result_37;
-						}
-						u64 result_38 = bucket_1;
-						u64 result_39 = local_1;
-						result_26 = result_38;
-						result_27 = result_39;
-						goto done_2;
-					} done_2:;
-					u64 result_40 = result_26;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-					private_2[slot_6] = (u32)result_40;
+						} done_2:;
+						u64 result_40 = result_26;
+						private_2[slot_6] = (u32)result_40;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+						u64 id_1 = private_1[slot_6];
+						u64 bucket_1 = 0ull;
+						u64 result_26 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_27 = 0ull;
+						{
+							if (id_1 < r_2.limit_) {
+								u64 quotient_2 = 0ull;
+								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_29;
+								u64 result_30 = quotient_2;
+								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_26 = result_30;
+								result_27 = result_31;
+								goto done_3;
+							}
+							u64 quotient_3 = 0ull;
+							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_33;
+							u64 result_34 = quotient_3;
+							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_34;
+							bucket_1 = result_35;
+							if (1ull < r_2.bucketSpan_.value_) {
+								u64 x_3 = bucket_1;
+								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_37;
+							}
+							u64 result_38 = bucket_1;
+							u64 result_39 = local_1;
+							result_26 = result_38;
+							result_27 = result_39;
+							goto done_3;
+						} done_3:;
+						u64 result_40 = result_26;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_40;
+					}
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -2651,7 +3212,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_3;
+								goto done_4;
 							}
 							u64 x_5 = bucket_2 * r_2.limit_;
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -2663,7 +3224,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_4;
+									goto done_5;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -2672,7 +3233,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_4:;
+						} done_5:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -2682,8 +3243,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_3;
-					} done_3:;
+						goto done_4;
+					} done_4:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -2698,11 +3259,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-				private_3[slot_8] = shared_1[i_13];
+			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					private_3[slot_8] = shared_1[i_13];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+					private_3[slot_8] = shared_1[i_13];
+				}
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -2710,9 +3279,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-				sum_1 = sum_1 + private_3[slot_9];
+			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					sum_1 = sum_1 + private_3[slot_9];
+				}
+			} else {
+				ROLLED
+				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+					sum_1 = sum_1 + private_3[slot_9];
+				}
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -2727,7 +3303,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_5;
+					goto done_6;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2750,14 +3326,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_5:;
+			} done_6:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
+				}
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -2793,7 +3376,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_6;
+					goto done_7;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -2818,22 +3401,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-					private_3[slot_13] = 4294967295u;
-					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-					b8 truth_1 = row_1 < rows_2;
-					if (truth_1) {
-						b8 result_87 = i_19 < result_ids_1;
-						truth_1 = result_87;
+				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						private_3[slot_13] = 4294967295u;
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
-					b8 result_88 = truth_1;
-					if (result_88) {
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+						private_3[slot_13] = 4294967295u;
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+						b8 truth_1 = row_1 < rows_2;
+						if (truth_1) {
+							b8 result_87 = i_19 < result_ids_1;
+							truth_1 = result_87;
+						}
+						b8 result_88 = truth_1;
+						if (result_88) {
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
+						}
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2865,21 +3466,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 x_cap_7 = SUB(i64, shared_cap_1, i_21);
 							CHECK(((u64)result_80) <= ((u64)x_cap_7), 45, result_80, x_cap_7);
 							u32 sum_2 = 0u;
-							for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
-								i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-								i64 result_96 = (i64)((u32)n_8);
-								i64 result_97 = (i64)((u32)bucket_3);
-								i64 i_22 = MUL(i64, result_97, result_96);
-								CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
-								ptr_i64 x_data_8 = args.lengths_.data + i_22;
-								i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
-								CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
-								CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
-								i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
-								CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
-								x_data_8[i_23] = (i64)x_data_7[r_3];
-								CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
-								sum_2 = sum_2 + x_data_7[r_3];
+							if ((((((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll)))) <= ((u64)args.lengths_.len))) && (((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))) <= ((u64)SUB(i64, args.lengths_.cap, MUL(i64, (i64)((u32)bucket_3), (i64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))))) && (((u64)ADD(i64, result_93, -1ll)) < ((u64)result_80))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_firstRow_1, result_92), result_93), -1ll)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) && (((u64)ADD(i64, result_firstRow_1, result_92)) < ((u64)((u32)SUB(i64, args.p_.RowStarts_.len, 1ll))))) {
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									ptr_i64 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									x_data_8[i_23] = (i64)x_data_7[r_3];
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
+							} else {
+								ROLLED
+								for (i64 r_3 = 0ll; r_3 < result_93; r_3++) {
+									i64 n_8 = SUB(i64, args.p_.RowStarts_.len, 1ll);
+									i64 result_96 = (i64)((u32)n_8);
+									i64 result_97 = (i64)((u32)bucket_3);
+									i64 i_22 = MUL(i64, result_97, result_96);
+									CHECK(((u64)i_22) <= ((u64)args.lengths_.len), 46, i_22, args.lengths_.len);
+									ptr_i64 x_data_8 = args.lengths_.data + i_22;
+									i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_22);
+									CHECK(((u64)result_96) <= ((u64)x_cap_8), 47, result_96, x_cap_8);
+									CHECK(((u64)r_3) < ((u64)result_80), 48, r_3, result_80);
+									i64 i_23 = ADD(i64, ADD(i64, result_firstRow_1, result_92), r_3);
+									CHECK(((u64)i_23) < ((u64)result_96), 49, i_23, result_96);
+									x_data_8[i_23] = (i64)x_data_7[r_3];
+									CHECK(((u64)r_3) < ((u64)result_80), 50, r_3, result_80);
+									sum_2 = sum_2 + x_data_7[r_3];
+								}
 							}
 							CHECK(((u64)result_93) <= ((u64)result_80), 51, result_93, result_80);
 							u32 sum_3 = sum_2;
@@ -2906,7 +3522,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_7;
+						goto done_8;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -2966,12 +3582,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_7:;
+				} done_8:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_6:;
+		} done_7:;
 	}
 }
 
@@ -3025,12 +3641,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_3];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_2[slot_1] = x_data_2[i_3];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_3];
+					}
 				}
 				goto done_1;
 			}
@@ -3041,25 +3666,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				i32 item_1 = 0;
-				b8 result_18 = i_4 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
-					item_1 = x_data_1[i_4];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i32 item_1 = 0;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_4];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i32 item_1 = 0;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+						item_1 = x_data_1[i_4];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_19 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
-			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+		if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+			}
 		}
 		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
 		ptr_i32 x_data_3 = args.starts_.data + result_5;
@@ -3076,9 +3721,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_22 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
+		if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+				sum_1 = sum_1 + private_1[slot_4];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				sum_1 = sum_1 + private_1[slot_4];
+			}
 		}
 		u64 total_2 = 0ull;
 		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
@@ -3334,12 +3986,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_3];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_2[slot_1] = x_data_2[i_3];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_3];
+					}
 				}
 				goto done_1;
 			}
@@ -3350,25 +4011,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				i64 item_1 = 0ll;
-				b8 result_18 = i_4 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
-					item_1 = x_data_1[i_4];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i64 item_1 = 0ll;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_4];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i64 item_1 = 0ll;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+						item_1 = x_data_1[i_4];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_1:;
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_19 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
-			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+		if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
+			}
 		}
 		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
 		ptr_i32 x_data_3 = args.starts_.data + result_5;
@@ -3385,9 +4066,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_22 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
+		if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+				sum_1 = sum_1 + private_1[slot_4];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				sum_1 = sum_1 + private_1[slot_4];
+			}
 		}
 		u64 total_2 = 0ull;
 		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
@@ -3754,12 +4442,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_2 = (i64)((u32)n_1);
-			i64 i_3 = MUL(i64, bucket_1, result_2);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -3767,8 +4465,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = (i64)args.p_.Buckets_;
 	i64 cells_1 = MUL(i64, result_3, result_4);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
-		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_4));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -3791,7 +4490,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
 			i64 result_6 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), col_1);
 			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
@@ -3799,16 +4498,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_7 = (i64)((u32)n_3);
 				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_8 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				i64 i_6 = ADD(i64, MUL(i64, col_1, result_7), row_1);
 				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_8), began_1), 1ll);
 				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 			}
 			if (0u < earlier_1) {
 				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 				i64 result_9 = (i64)((u32)n_5);
-				i64 result_10 = (i64)((u32)bucket_2);
+				i64 result_10 = (i64)((u32)col_1);
 				i64 i_8 = MUL(i64, result_10, result_9);
 				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
 				ptr_i32 x_data_1 = args.lengths_.data + i_8;
@@ -3852,12 +4551,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-					i64 result_18 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-					private_1[slot_1] = x_data_3[i_10];
+				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						private_1[slot_1] = x_data_3[i_10];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+						private_1[slot_1] = x_data_3[i_10];
+					}
 				}
 				goto done_2;
 			}
@@ -3868,27 +4576,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_23 = i_11 < result_ids_1;
-				if (result_23) {
-					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-					item_1 = x_data_2[i_11];
+			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						item_1 = x_data_2[i_11];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+						item_1 = x_data_2[i_11];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
-		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
-			i64 result_25 = (i64)((u32)bucket_3);
+		for (i64 bucket_2 = suri_thread; bucket_2 < result_24; bucket_2 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_2);
 			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_26 = (i64)((u32)n_7);
 			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
 			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
-			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
-			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)bucket_2) < ((u64)shared_len_2), 17, bucket_2, shared_len_2);
+			shared_2[bucket_2] = args.p_.Starts_.data[i_12];
 		}
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
@@ -3897,35 +4618,63 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-			private_2[slot_3] = private_1[slot_3];
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-			u32 value_1 = all_1 | private_1[slot_3];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-				u32 x_1 = private_2[slot_4];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-				u32 result_30 = quotient_1;
-				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-				private_2[slot_4] = result_30;
-				if (!route_1.keep_) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-					private_1[slot_4] = result_31;
+			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					private_2[slot_4] = result_30;
+					if (!route_1.keep_) {
+						private_1[slot_4] = result_31;
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+					private_2[slot_4] = result_30;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+						private_1[slot_4] = result_31;
+					}
 				}
 			}
 		} else {
@@ -3933,53 +4682,103 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-					u64 id_1 = (u64)private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_33 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_34 = 0ull;
-					{
-						if (id_1 < route_1.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_36;
-							u64 result_37 = quotient_2;
-							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-							result_33 = result_37;
-							result_34 = result_38;
+				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_3;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_1 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_1;
+							result_33 = result_45;
+							result_34 = result_46;
 							goto done_3;
+						} done_3:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						private_2[slot_5] = (u32)result_47;
+						u32 local_2 = (u32)result_48;
+						if (!route_1.keep_) {
+							private_1[slot_5] = local_2;
 						}
-						u64 quotient_3 = 0ull;
-						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-						quotient_3 = result_40;
-						u64 result_41 = quotient_3;
-						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
-						local_1 = result_41;
-						bucket_4 = result_42;
-						if (1ull < route_1.bucketSpan_.value_) {
-							u64 x_3 = bucket_4;
-							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-							bucket_4 = result_44;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+						u64 id_1 = (u64)private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_4;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_1 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_1;
+							result_33 = result_45;
+							result_34 = result_46;
+							goto done_4;
+						} done_4:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+						private_2[slot_5] = (u32)result_47;
+						u32 local_2 = (u32)result_48;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+							private_1[slot_5] = local_2;
 						}
-						u64 result_45 = bucket_4;
-						u64 result_46 = local_1;
-						result_33 = result_45;
-						result_34 = result_46;
-						goto done_3;
-					} done_3:;
-					u64 result_47 = result_33;
-					u64 result_48 = result_34;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-					private_2[slot_5] = (u32)result_47;
-					u32 local_2 = (u32)result_48;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
@@ -3994,7 +4793,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
 					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
 					u32 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
+					u64 bucket_4 = 0ull;
 					u64 result_51 = 0ull;
 					u64 local_3 = 0ull;
 					u64 result_52 = 0ull;
@@ -4002,22 +4801,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
-							u64 quotient_4 = 0ull;
+							u64 quotient_5 = 0ull;
 							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
 							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_54;
-							u64 result_55 = quotient_4;
-							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							quotient_5 = result_54;
+							u64 result_55 = quotient_5;
+							u64 result_56 = x_4 - (quotient_5 * route_1.blocks_.value_);
 							local_3 = result_55;
-							bucket_5 = result_56;
+							bucket_4 = result_56;
 							if (!route_1.scaled_) {
-								u64 result_57 = bucket_5;
+								u64 result_57 = bucket_4;
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_4;
+								goto done_5;
 							}
-							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
 							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
 							point_1 = result_60;
@@ -4027,7 +4826,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_5;
+									goto done_6;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -4036,7 +4835,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_5:;
+						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -4046,8 +4845,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_4;
-					} done_4:;
+						goto done_5;
+					} done_5:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -4072,13 +4871,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-				b8 result_69 = i_15 < result_ids_1;
-				if (result_69) {
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-					x_data_5[i_15] = private_2[slot_7];
+			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						x_data_5[i_15] = private_2[slot_7];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+						x_data_5[i_15] = private_2[slot_7];
+					}
 				}
 			}
 		}
@@ -4134,18 +4944,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			suri_sync();
 		}
 		i64 result_83 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
+		for (i64 bucket_5 = suri_thread; bucket_5 < result_83; bucket_5 += suri_threads) {
+			CHECK(((u64)bucket_5) < ((u64)shared_len_2), 41, bucket_5, shared_len_2);
+			u32 place_1 = shared_2[bucket_5];
 			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
-				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
-				ptr_u32 counter_1 = shared_1 + i_19;
-				u32 value_3 = place_1;
-				u32 value_4 = place_1 + (*counter_1);
-				*counter_1 = value_3;
-				place_1 = value_4;
+			if ((((((u64)SUB(i64, result_84, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
+			} else {
+				ROLLED
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
 			}
 		}
 		suri_sync();
@@ -4193,13 +5015,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-				b8 result_97 = i_24 < result_ids_1;
-				if (result_97) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-					x_data_8[i_24] = private_2[slot_10];
+			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						x_data_8[i_24] = private_2[slot_10];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+						x_data_8[i_24] = private_2[slot_10];
+					}
 				}
 			}
 		}
@@ -4236,12 +5069,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_2 = (i64)((u32)n_1);
-			i64 i_3 = MUL(i64, bucket_1, result_2);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -4249,8 +5092,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = (i64)args.p_.Buckets_;
 	i64 cells_1 = MUL(i64, result_3, result_4);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
-		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_4));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -4273,7 +5117,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
 			i64 result_6 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), col_1);
 			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
@@ -4281,16 +5125,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_7 = (i64)((u32)n_3);
 				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_8 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				i64 i_6 = ADD(i64, MUL(i64, col_1, result_7), row_1);
 				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_8), began_1), 1ll);
 				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 			}
 			if (0u < earlier_1) {
 				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 				i64 result_9 = (i64)((u32)n_5);
-				i64 result_10 = (i64)((u32)bucket_2);
+				i64 result_10 = (i64)((u32)col_1);
 				i64 i_8 = MUL(i64, result_10, result_9);
 				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
 				ptr_i64 x_data_1 = args.lengths_.data + i_8;
@@ -4334,12 +5178,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-					i64 result_18 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-					private_1[slot_1] = x_data_3[i_10];
+				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						private_1[slot_1] = x_data_3[i_10];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+						private_1[slot_1] = x_data_3[i_10];
+					}
 				}
 				goto done_2;
 			}
@@ -4350,27 +5203,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_23 = i_11 < result_ids_1;
-				if (result_23) {
-					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-					item_1 = x_data_2[i_11];
+			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						item_1 = x_data_2[i_11];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+						item_1 = x_data_2[i_11];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
-		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
-			i64 result_25 = (i64)((u32)bucket_3);
+		for (i64 bucket_2 = suri_thread; bucket_2 < result_24; bucket_2 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_2);
 			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_26 = (i64)((u32)n_7);
 			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
 			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
-			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
-			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)bucket_2) < ((u64)shared_len_2), 17, bucket_2, shared_len_2);
+			shared_2[bucket_2] = args.p_.Starts_.data[i_12];
 		}
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
@@ -4379,35 +5245,63 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-			private_2[slot_3] = private_1[slot_3];
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-			u32 value_1 = all_1 | private_1[slot_3];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-				u32 x_1 = private_2[slot_4];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-				u32 result_30 = quotient_1;
-				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-				private_2[slot_4] = result_30;
-				if (!route_1.keep_) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-					private_1[slot_4] = result_31;
+			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					private_2[slot_4] = result_30;
+					if (!route_1.keep_) {
+						private_1[slot_4] = result_31;
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+					private_2[slot_4] = result_30;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+						private_1[slot_4] = result_31;
+					}
 				}
 			}
 		} else {
@@ -4415,53 +5309,103 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-					u64 id_1 = (u64)private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_33 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_34 = 0ull;
-					{
-						if (id_1 < route_1.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_36;
-							u64 result_37 = quotient_2;
-							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-							result_33 = result_37;
-							result_34 = result_38;
+				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_3;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_1 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_1;
+							result_33 = result_45;
+							result_34 = result_46;
 							goto done_3;
+						} done_3:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						private_2[slot_5] = (u32)result_47;
+						u32 local_2 = (u32)result_48;
+						if (!route_1.keep_) {
+							private_1[slot_5] = local_2;
 						}
-						u64 quotient_3 = 0ull;
-						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-						quotient_3 = result_40;
-						u64 result_41 = quotient_3;
-						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
-						local_1 = result_41;
-						bucket_4 = result_42;
-						if (1ull < route_1.bucketSpan_.value_) {
-							u64 x_3 = bucket_4;
-							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-							bucket_4 = result_44;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+						u64 id_1 = (u64)private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_4;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_1 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_1;
+							result_33 = result_45;
+							result_34 = result_46;
+							goto done_4;
+						} done_4:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+						private_2[slot_5] = (u32)result_47;
+						u32 local_2 = (u32)result_48;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+							private_1[slot_5] = local_2;
 						}
-						u64 result_45 = bucket_4;
-						u64 result_46 = local_1;
-						result_33 = result_45;
-						result_34 = result_46;
-						goto done_3;
-					} done_3:;
-					u64 result_47 = result_33;
-					u64 result_48 = result_34;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-					private_2[slot_5] = (u32)result_47;
-					u32 local_2 = (u32)result_48;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
@@ -4476,7 +5420,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
 					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
 					u32 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
+					u64 bucket_4 = 0ull;
 					u64 result_51 = 0ull;
 					u64 local_3 = 0ull;
 					u64 result_52 = 0ull;
@@ -4484,22 +5428,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
-							u64 quotient_4 = 0ull;
+							u64 quotient_5 = 0ull;
 							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
 							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_54;
-							u64 result_55 = quotient_4;
-							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							quotient_5 = result_54;
+							u64 result_55 = quotient_5;
+							u64 result_56 = x_4 - (quotient_5 * route_1.blocks_.value_);
 							local_3 = result_55;
-							bucket_5 = result_56;
+							bucket_4 = result_56;
 							if (!route_1.scaled_) {
-								u64 result_57 = bucket_5;
+								u64 result_57 = bucket_4;
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_4;
+								goto done_5;
 							}
-							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
+							u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
 							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
 							point_1 = result_60;
@@ -4509,7 +5453,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_5;
+									goto done_6;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -4518,7 +5462,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_5:;
+						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -4528,8 +5472,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_4;
-					} done_4:;
+						goto done_5;
+					} done_5:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -4554,13 +5498,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-				b8 result_69 = i_15 < result_ids_1;
-				if (result_69) {
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-					x_data_5[i_15] = private_2[slot_7];
+			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						x_data_5[i_15] = private_2[slot_7];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+						x_data_5[i_15] = private_2[slot_7];
+					}
 				}
 			}
 		}
@@ -4616,18 +5571,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			suri_sync();
 		}
 		i64 result_83 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
+		for (i64 bucket_5 = suri_thread; bucket_5 < result_83; bucket_5 += suri_threads) {
+			CHECK(((u64)bucket_5) < ((u64)shared_len_2), 41, bucket_5, shared_len_2);
+			u32 place_1 = shared_2[bucket_5];
 			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
-				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
-				ptr_u32 counter_1 = shared_1 + i_19;
-				u32 value_3 = place_1;
-				u32 value_4 = place_1 + (*counter_1);
-				*counter_1 = value_3;
-				place_1 = value_4;
+			if ((((((u64)SUB(i64, result_84, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
+			} else {
+				ROLLED
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
 			}
 		}
 		suri_sync();
@@ -4675,13 +5642,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-				b8 result_97 = i_24 < result_ids_1;
-				if (result_97) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-					x_data_8[i_24] = private_2[slot_10];
+			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						x_data_8[i_24] = private_2[slot_10];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+						x_data_8[i_24] = private_2[slot_10];
+					}
 				}
 			}
 		}
@@ -4718,12 +5696,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_2 = (i64)((u32)n_1);
-			i64 i_3 = MUL(i64, bucket_1, result_2);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -4731,8 +5719,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = (i64)args.p_.Buckets_;
 	i64 cells_1 = MUL(i64, result_3, result_4);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
-		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_4));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -4755,7 +5744,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
 			i64 result_6 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), col_1);
 			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
@@ -4763,16 +5752,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_7 = (i64)((u32)n_3);
 				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_8 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				i64 i_6 = ADD(i64, MUL(i64, col_1, result_7), row_1);
 				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_8), began_1), 1ll);
 				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 			}
 			if (0u < earlier_1) {
 				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 				i64 result_9 = (i64)((u32)n_5);
-				i64 result_10 = (i64)((u32)bucket_2);
+				i64 result_10 = (i64)((u32)col_1);
 				i64 i_8 = MUL(i64, result_10, result_9);
 				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
 				ptr_i32 x_data_1 = args.lengths_.data + i_8;
@@ -4816,12 +5805,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-					i64 result_18 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-					private_1[slot_1] = x_data_3[i_10];
+				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						private_1[slot_1] = x_data_3[i_10];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+						private_1[slot_1] = x_data_3[i_10];
+					}
 				}
 				goto done_2;
 			}
@@ -4832,27 +5830,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_23 = i_11 < result_ids_1;
-				if (result_23) {
-					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-					item_1 = x_data_2[i_11];
+			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						item_1 = x_data_2[i_11];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+						item_1 = x_data_2[i_11];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
-		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
-			i64 result_25 = (i64)((u32)bucket_3);
+		for (i64 bucket_2 = suri_thread; bucket_2 < result_24; bucket_2 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_2);
 			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_26 = (i64)((u32)n_7);
 			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
 			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
-			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
-			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)bucket_2) < ((u64)shared_len_2), 17, bucket_2, shared_len_2);
+			shared_2[bucket_2] = args.p_.Starts_.data[i_12];
 		}
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
@@ -4861,36 +5872,65 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-			private_2[slot_3] = (u32)private_1[slot_3];
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-			u64 value_1 = all_1 | private_1[slot_3];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-				u32 x_1 = private_2[slot_4];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-				u32 result_30 = quotient_1;
-				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-				private_2[slot_4] = result_30;
-				u64 local_1 = (u64)result_31;
-				if (!route_1.keep_) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-					private_1[slot_4] = local_1;
+			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					private_2[slot_4] = result_30;
+					u64 local_1 = (u64)result_31;
+					if (!route_1.keep_) {
+						private_1[slot_4] = local_1;
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+					private_2[slot_4] = result_30;
+					u64 local_1 = (u64)result_31;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+						private_1[slot_4] = local_1;
+					}
 				}
 			}
 		} else {
@@ -4898,52 +5938,101 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-					u64 id_1 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_33 = 0ull;
-					u64 local_2 = 0ull;
-					u64 result_34 = 0ull;
-					{
-						if (id_1 < route_1.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_36;
-							u64 result_37 = quotient_2;
-							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-							result_33 = result_37;
-							result_34 = result_38;
+				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						u64 id_1 = private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_2 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_3;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_2 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_2;
+							result_33 = result_45;
+							result_34 = result_46;
 							goto done_3;
+						} done_3:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						private_2[slot_5] = (u32)result_47;
+						if (!route_1.keep_) {
+							private_1[slot_5] = result_48;
 						}
-						u64 quotient_3 = 0ull;
-						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-						quotient_3 = result_40;
-						u64 result_41 = quotient_3;
-						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
-						local_2 = result_41;
-						bucket_4 = result_42;
-						if (1ull < route_1.bucketSpan_.value_) {
-							u64 x_3 = bucket_4;
-							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-							bucket_4 = result_44;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+						u64 id_1 = private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_2 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_4;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_2 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_2;
+							result_33 = result_45;
+							result_34 = result_46;
+							goto done_4;
+						} done_4:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+						private_2[slot_5] = (u32)result_47;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+							private_1[slot_5] = result_48;
 						}
-						u64 result_45 = bucket_4;
-						u64 result_46 = local_2;
-						result_33 = result_45;
-						result_34 = result_46;
-						goto done_3;
-					} done_3:;
-					u64 result_47 = result_33;
-					u64 result_48 = result_34;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-					private_2[slot_5] = (u32)result_47;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
@@ -4958,7 +6047,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
 					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
 					u64 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
+					u64 bucket_4 = 0ull;
 					u64 result_51 = 0ull;
 					u64 local_3 = 0ull;
 					u64 result_52 = 0ull;
@@ -4966,22 +6055,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
-							u64 quotient_4 = 0ull;
+							u64 quotient_5 = 0ull;
 							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
 							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_54;
-							u64 result_55 = quotient_4;
-							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							quotient_5 = result_54;
+							u64 result_55 = quotient_5;
+							u64 result_56 = x_4 - (quotient_5 * route_1.blocks_.value_);
 							local_3 = result_55;
-							bucket_5 = result_56;
+							bucket_4 = result_56;
 							if (!route_1.scaled_) {
-								u64 result_57 = bucket_5;
+								u64 result_57 = bucket_4;
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_4;
+								goto done_5;
 							}
-							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 x_5 = bucket_4 * route_1.limit_;
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
 							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
 							point_1 = result_60;
@@ -4991,7 +6080,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_5;
+									goto done_6;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -5000,7 +6089,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_5:;
+						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -5010,8 +6099,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_4;
-					} done_4:;
+						goto done_5;
+					} done_5:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -5035,13 +6124,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-				b8 result_69 = i_15 < result_ids_1;
-				if (result_69) {
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-					x_data_5[i_15] = (u64)private_2[slot_7];
+			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						x_data_5[i_15] = (u64)private_2[slot_7];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+						x_data_5[i_15] = (u64)private_2[slot_7];
+					}
 				}
 			}
 		}
@@ -5097,18 +6197,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			suri_sync();
 		}
 		i64 result_83 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
+		for (i64 bucket_5 = suri_thread; bucket_5 < result_83; bucket_5 += suri_threads) {
+			CHECK(((u64)bucket_5) < ((u64)shared_len_2), 41, bucket_5, shared_len_2);
+			u32 place_1 = shared_2[bucket_5];
 			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
-				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
-				ptr_u32 counter_1 = shared_1 + i_19;
-				u32 value_3 = place_1;
-				u32 value_4 = place_1 + (*counter_1);
-				*counter_1 = value_3;
-				place_1 = value_4;
+			if ((((((u64)SUB(i64, result_84, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
+			} else {
+				ROLLED
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
 			}
 		}
 		suri_sync();
@@ -5156,13 +6268,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-				b8 result_97 = i_24 < result_ids_1;
-				if (result_97) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-					x_data_8[i_24] = (u64)private_2[slot_10];
+			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						x_data_8[i_24] = (u64)private_2[slot_10];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+						x_data_8[i_24] = (u64)private_2[slot_10];
+					}
 				}
 			}
 		}
@@ -5199,12 +6322,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_2 = (i64)((u32)n_1);
-			i64 i_3 = MUL(i64, bucket_1, result_2);
-			CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-			args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
+		} else {
+			ROLLED
+			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 i_3 = MUL(i64, bucket_1, result_2);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5212,8 +6345,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_4 = (i64)args.p_.Buckets_;
 	i64 cells_1 = MUL(i64, result_3, result_4);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
-		i64 bucket_2 = SUB(i64, k_1, MUL(i64, row_1, result_4));
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_4));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 10, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -5236,7 +6370,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
 			i64 result_6 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), col_1);
 			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
@@ -5244,16 +6378,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_7 = (i64)((u32)n_3);
 				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_8 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), row_1);
+				i64 i_6 = ADD(i64, MUL(i64, col_1, result_7), row_1);
 				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
+				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_8), began_1), 1ll);
 				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 			}
 			if (0u < earlier_1) {
 				i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
 				i64 result_9 = (i64)((u32)n_5);
-				i64 result_10 = (i64)((u32)bucket_2);
+				i64 result_10 = (i64)((u32)col_1);
 				i64 i_8 = MUL(i64, result_10, result_9);
 				CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
 				ptr_i64 x_data_1 = args.lengths_.data + i_8;
@@ -5297,12 +6431,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-					i64 result_18 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-					private_1[slot_1] = x_data_3[i_10];
+				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						private_1[slot_1] = x_data_3[i_10];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 result_18 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+						private_1[slot_1] = x_data_3[i_10];
+					}
 				}
 				goto done_2;
 			}
@@ -5313,27 +6456,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_23 = i_11 < result_ids_1;
-				if (result_23) {
-					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-					item_1 = x_data_2[i_11];
+			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						item_1 = x_data_2[i_11];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_23 = i_11 < result_ids_1;
+					if (result_23) {
+						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+						item_1 = x_data_2[i_11];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
-		for (i64 bucket_3 = suri_thread; bucket_3 < result_24; bucket_3 += suri_threads) {
-			i64 result_25 = (i64)((u32)bucket_3);
+		for (i64 bucket_2 = suri_thread; bucket_2 < result_24; bucket_2 += suri_threads) {
+			i64 result_25 = (i64)((u32)bucket_2);
 			i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_26 = (i64)((u32)n_7);
 			i64 i_12 = ADD(i64, MUL(i64, result_25, result_26), k_2);
 			CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 16, i_12, args.p_.Starts_.len);
-			CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
-			shared_2[bucket_3] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)bucket_2) < ((u64)shared_len_2), 17, bucket_2, shared_len_2);
+			shared_2[bucket_2] = args.p_.Starts_.data[i_12];
 		}
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
@@ -5342,36 +6498,65 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-			private_2[slot_3] = (u32)private_1[slot_3];
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-			u64 value_1 = all_1 | private_1[slot_3];
-			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-			all_1 = value_1;
-			greatest_1 = value_2;
+		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+				all_1 = value_1;
+				greatest_1 = value_2;
+			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-				u32 x_1 = private_2[slot_4];
-				u32 quotient_1 = 0u;
-				u32 x_2 = 2u * x_1;
-				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-				quotient_1 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-				u32 result_30 = quotient_1;
-				u32 result_31 = x_1 - (quotient_1 * route_1.small_.value_);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-				private_2[slot_4] = result_30;
-				u64 local_1 = (u64)result_31;
-				if (!route_1.keep_) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-					private_1[slot_4] = local_1;
+			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					private_2[slot_4] = result_30;
+					u64 local_1 = (u64)result_31;
+					if (!route_1.keep_) {
+						private_1[slot_4] = local_1;
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+					u32 x_1 = private_2[slot_4];
+					u32 quotient_2 = 0u;
+					u32 x_2 = 2u * x_1;
+					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_30 = quotient_2;
+					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+					private_2[slot_4] = result_30;
+					u64 local_1 = (u64)result_31;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+						private_1[slot_4] = local_1;
+					}
 				}
 			}
 		} else {
@@ -5379,52 +6564,101 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-					u64 id_1 = private_1[slot_5];
-					u64 bucket_4 = 0ull;
-					u64 result_33 = 0ull;
-					u64 local_2 = 0ull;
-					u64 result_34 = 0ull;
-					{
-						if (id_1 < route_1.limit_) {
-							u64 quotient_2 = 0ull;
-							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-							quotient_2 = result_36;
-							u64 result_37 = quotient_2;
-							u64 result_38 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-							result_33 = result_37;
-							result_34 = result_38;
+				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						u64 id_1 = private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_2 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_3;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_2 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_2;
+							result_33 = result_45;
+							result_34 = result_46;
 							goto done_3;
+						} done_3:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						private_2[slot_5] = (u32)result_47;
+						if (!route_1.keep_) {
+							private_1[slot_5] = result_48;
 						}
-						u64 quotient_3 = 0ull;
-						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-						quotient_3 = result_40;
-						u64 result_41 = quotient_3;
-						u64 result_42 = id_1 - (quotient_3 * route_1.blocks_.value_);
-						local_2 = result_41;
-						bucket_4 = result_42;
-						if (1ull < route_1.bucketSpan_.value_) {
-							u64 x_3 = bucket_4;
-							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-							bucket_4 = result_44;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+						u64 id_1 = private_1[slot_5];
+						u64 bucket_3 = 0ull;
+						u64 result_33 = 0ull;
+						u64 local_2 = 0ull;
+						u64 result_34 = 0ull;
+						{
+							if (id_1 < route_1.limit_) {
+								u64 quotient_3 = 0ull;
+								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_36;
+								u64 result_37 = quotient_3;
+								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+								result_33 = result_37;
+								result_34 = result_38;
+								goto done_4;
+							}
+							u64 quotient_4 = 0ull;
+							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_40;
+							u64 result_41 = quotient_4;
+							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+							local_2 = result_41;
+							bucket_3 = result_42;
+							if (1ull < route_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_44;
+							}
+							u64 result_45 = bucket_3;
+							u64 result_46 = local_2;
+							result_33 = result_45;
+							result_34 = result_46;
+							goto done_4;
+						} done_4:;
+						u64 result_47 = result_33;
+						u64 result_48 = result_34;
+						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+						private_2[slot_5] = (u32)result_47;
+						if (!route_1.keep_) {
+							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+							private_1[slot_5] = result_48;
 						}
-						u64 result_45 = bucket_4;
-						u64 result_46 = local_2;
-						result_33 = result_45;
-						result_34 = result_46;
-						goto done_3;
-					} done_3:;
-					u64 result_47 = result_33;
-					u64 result_48 = result_34;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-					private_2[slot_5] = (u32)result_47;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
@@ -5439,7 +6673,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
 					CHECK(((u64)slot_6) < ((u64)private_len_1), 30, slot_6, private_len_1);
 					u64 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
+					u64 bucket_4 = 0ull;
 					u64 result_51 = 0ull;
 					u64 local_3 = 0ull;
 					u64 result_52 = 0ull;
@@ -5447,22 +6681,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
-							u64 quotient_4 = 0ull;
+							u64 quotient_5 = 0ull;
 							u64 result_53 = suri_mul_high(x_4, route_1.blocks_.magic_);
 							u64 result_54 = suri_shr_u64(result_53 + suri_shr_u64(x_4 - result_53, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_54;
-							u64 result_55 = quotient_4;
-							u64 result_56 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							quotient_5 = result_54;
+							u64 result_55 = quotient_5;
+							u64 result_56 = x_4 - (quotient_5 * route_1.blocks_.value_);
 							local_3 = result_55;
-							bucket_5 = result_56;
+							bucket_4 = result_56;
 							if (!route_1.scaled_) {
-								u64 result_57 = bucket_5;
+								u64 result_57 = bucket_4;
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_4;
+								goto done_5;
 							}
-							u64 x_5 = bucket_5 * route_1.limit_;
+							u64 x_5 = bucket_4 * route_1.limit_;
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
 							u64 result_60 = suri_shr_u64(result_59 + suri_shr_u64(x_5 - result_59, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
 							point_1 = result_60;
@@ -5472,7 +6706,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_5;
+									goto done_6;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -5481,7 +6715,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_5:;
+						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -5491,8 +6725,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_4;
-					} done_4:;
+						goto done_5;
+					} done_5:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -5516,13 +6750,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-				b8 result_69 = i_15 < result_ids_1;
-				if (result_69) {
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-					x_data_5[i_15] = (u64)private_2[slot_7];
+			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						x_data_5[i_15] = (u64)private_2[slot_7];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+					b8 result_69 = i_15 < result_ids_1;
+					if (result_69) {
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+						x_data_5[i_15] = (u64)private_2[slot_7];
+					}
 				}
 			}
 		}
@@ -5578,18 +6823,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			suri_sync();
 		}
 		i64 result_83 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = suri_thread; bucket_6 < result_83; bucket_6 += suri_threads) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
+		for (i64 bucket_5 = suri_thread; bucket_5 < result_83; bucket_5 += suri_threads) {
+			CHECK(((u64)bucket_5) < ((u64)shared_len_2), 41, bucket_5, shared_len_2);
+			u32 place_1 = shared_2[bucket_5];
 			i64 result_84 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-			for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
-				i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-				CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
-				ptr_u32 counter_1 = shared_1 + i_19;
-				u32 value_3 = place_1;
-				u32 value_4 = place_1 + (*counter_1);
-				*counter_1 = value_3;
-				place_1 = value_4;
+			if ((((((u64)SUB(i64, result_84, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_1, SUB(i64, result_84, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
+			} else {
+				ROLLED
+				for (i64 team_1 = 0ll; team_1 < result_84; team_1++) {
+					i64 i_19 = ADD(i64, MUL(i64, team_1, result_1), bucket_5);
+					CHECK(((u64)i_19) < ((u64)shared_len_1), 42, i_19, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_19;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
 			}
 		}
 		suri_sync();
@@ -5637,13 +6894,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-				b8 result_97 = i_24 < result_ids_1;
-				if (result_97) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-					x_data_8[i_24] = (u64)private_2[slot_10];
+			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						x_data_8[i_24] = (u64)private_2[slot_10];
+					}
+				}
+			} else {
+				ROLLED
+				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+					b8 result_97 = i_24 < result_ids_1;
+					if (result_97) {
+						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+						x_data_8[i_24] = (u64)private_2[slot_10];
+					}
 				}
 			}
 		}
@@ -5714,12 +6982,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 cols_1 = suri_max_i64(args.width_, 0ll);
 		i64 cells_1 = MUL(i64, result_4, cols_1);
 		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 row_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
-			i64 d_1 = SUB(i64, i_3, MUL(i64, row_1, cols_1));
-			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), d_1);
+			i64 quotient_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, i_3, MUL(i64, quotient_1, cols_1));
+			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
 			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
 			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
-			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), d_1);
+			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), col_1);
 			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
 			args.dst_.data[i_5] = args.src_.data[i_4];
 		}
@@ -5753,12 +7022,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 cols_1 = suri_max_i64(args.width_, 0ll);
 		i64 cells_1 = MUL(i64, result_4, cols_1);
 		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 row_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
-			i64 d_1 = SUB(i64, i_3, MUL(i64, row_1, cols_1));
-			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), d_1);
+			i64 quotient_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, i_3, MUL(i64, quotient_1, cols_1));
+			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
 			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
 			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
-			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), d_1);
+			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), col_1);
 			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
 			args.dst_.data[i_5] = args.src_.data[i_4];
 		}
@@ -5817,9 +7087,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} done_3:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-					CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
-					result_5.data[d_1] = result_6.data[d_1];
+				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
+					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+						result_5.data[d_1] = result_6.data[d_1];
+					}
+				} else {
+					ROLLED
+					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+						CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+						result_5.data[d_1] = result_6.data[d_1];
+					}
 				}
 			}
 			goto done_1;
@@ -5857,21 +7134,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				slice_u32 result_10 = result_8;
 				if ((args.width_ % 4ll) == 0ll) {
 					i64 n_1 = result_10.len >> 2ull;
-					for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-						i64 i_7 = MUL(i64, 4ll, d_2);
-						CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
-						CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-						array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7);
-						i64 i_8 = MUL(i64, 4ll, d_2);
-						CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
-						CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-						suri_store(result_9.data + i_8, result_11);
+					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
+						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
+							i64 i_7 = MUL(i64, 4ll, d_2);
+							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							i64 i_8 = MUL(i64, 4ll, d_2);
+							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+						}
+					} else {
+						ROLLED
+						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
+							i64 i_7 = MUL(i64, 4ll, d_2);
+							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
+							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
+							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							i64 i_8 = MUL(i64, 4ll, d_2);
+							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
+							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
+							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+						}
 					}
 					goto done_4;
 				}
-				for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-					CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
-					result_9.data[d_3] = result_10.data[d_3];
+				if ((((u64)SUB(i64, SUB(i64, result_10.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_10.len, suri_thread & 31ll)), -1ll)) < ((u64)result_9.len))) {
+					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
+						result_9.data[d_3] = result_10.data[d_3];
+					}
+				} else {
+					ROLLED
+					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
+						CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
+						result_9.data[d_3] = result_10.data[d_3];
+					}
 				}
 			} done_4:;
 		}
@@ -5930,9 +7224,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} done_3:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-					CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
-					result_5.data[d_1] = result_6.data[d_1];
+				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
+					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+						result_5.data[d_1] = result_6.data[d_1];
+					}
+				} else {
+					ROLLED
+					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+						CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+						result_5.data[d_1] = result_6.data[d_1];
+					}
 				}
 			}
 			goto done_1;
@@ -5970,21 +7271,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				slice_u32 result_10 = result_8;
 				if ((args.width_ % 4ll) == 0ll) {
 					i64 n_1 = result_10.len >> 2ull;
-					for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-						i64 i_7 = MUL(i64, 4ll, d_2);
-						CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
-						CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-						array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7);
-						i64 i_8 = MUL(i64, 4ll, d_2);
-						CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
-						CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-						suri_store(result_9.data + i_8, result_11);
+					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
+						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
+							i64 i_7 = MUL(i64, 4ll, d_2);
+							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							i64 i_8 = MUL(i64, 4ll, d_2);
+							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+						}
+					} else {
+						ROLLED
+						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
+							i64 i_7 = MUL(i64, 4ll, d_2);
+							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
+							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
+							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							i64 i_8 = MUL(i64, 4ll, d_2);
+							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
+							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
+							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+						}
 					}
 					goto done_4;
 				}
-				for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-					CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
-					result_9.data[d_3] = result_10.data[d_3];
+				if ((((u64)SUB(i64, SUB(i64, result_10.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_10.len, suri_thread & 31ll)), -1ll)) < ((u64)result_9.len))) {
+					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
+						result_9.data[d_3] = result_10.data[d_3];
+					}
+				} else {
+					ROLLED
+					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
+						CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
+						result_9.data[d_3] = result_10.data[d_3];
+					}
 				}
 			} done_4:;
 		}
@@ -6054,12 +7372,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6070,16 +7397,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				i32 item_1 = 0;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i32 item_1 = 0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i32 item_1 = 0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6122,12 +7462,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6195,12 +7546,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6211,16 +7571,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6263,12 +7636,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6336,12 +7720,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6352,16 +7745,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				i64 item_1 = 0ll;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i64 item_1 = 0ll;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					i64 item_1 = 0ll;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6404,12 +7810,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6477,12 +7894,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6493,16 +7919,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6545,12 +7984,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6618,12 +8068,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6634,16 +8093,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				f32 item_1 = 0.0f;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f32 item_1 = 0.0f;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f32 item_1 = 0.0f;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6685,12 +8157,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6758,12 +8241,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6774,16 +8266,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				f64 item_1 = 0.0;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f64 item_1 = 0.0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f64 item_1 = 0.0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6825,12 +8330,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -6898,12 +8414,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -6914,16 +8439,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u8 item_1 = (u8)0;
-				b8 result_18 = i_3 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_18 = i_3 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -6966,12 +8504,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-		if (!(shared_1[bin_3] == 0u)) {
-			CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
-			ptr_u32 p_2 = args.totals_.data + bin_3;
-			u32 v_1 = shared_1[bin_3];
-			u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
+			if (!(shared_1[bin_3] == 0u)) {
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				ptr_u32 p_2 = args.totals_.data + bin_3;
+				u32 v_1 = shared_1[bin_3];
+				u32 result_28 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -7452,12 +9001,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_3];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_3];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_3];
+					}
 				}
 				goto done_2;
 			}
@@ -7468,16 +9026,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_18 = i_4 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
-					item_1 = x_data_1[i_4];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_4];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+						item_1 = x_data_1[i_4];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 end_1 = args.totals_.len >> 8ull;
@@ -7494,12 +9065,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-				u32 key_1 = private_1[slot_3];
-				u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
-				private_2[slot_3] = result_20;
+			if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+					u32 key_1 = private_1[slot_3];
+					u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+					private_2[slot_3] = result_20;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					u32 key_1 = private_1[slot_3];
+					u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+					private_2[slot_3] = result_20;
+				}
 			}
 			i64 result_21 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
@@ -7601,12 +9181,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-					i64 result_13 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_3];
+				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						private_1[slot_1] = x_data_2[i_3];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						i64 result_13 = suri_thread & 31ll;
+						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+						CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_3];
+					}
 				}
 				goto done_2;
 			}
@@ -7617,16 +9206,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_18 = i_4 < result_6;
-				if (result_18) {
-					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
-					item_1 = x_data_1[i_4];
+			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						item_1 = x_data_1[i_4];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_18 = i_4 < result_6;
+					if (result_18) {
+						CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+						item_1 = x_data_1[i_4];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 end_1 = args.totals_.len >> 8ull;
@@ -7643,12 +9245,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-				u64 key_1 = private_1[slot_3];
-				u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
-				private_2[slot_3] = result_20;
+			if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+					u64 key_1 = private_1[slot_3];
+					u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+					private_2[slot_3] = result_20;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					u64 key_1 = private_1[slot_3];
+					u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+					private_2[slot_3] = result_20;
+				}
 			}
 			i64 result_21 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
@@ -7765,12 +9376,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_2;
 			}
@@ -7781,16 +9401,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_20 = i_6 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -7800,17 +9433,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-			private_3[slot_3] = 255u;
-			b8 result_25 = i_7 < result_8;
-			if (result_25) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-				u32 key_1 = private_1[slot_3];
-				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-				private_3[slot_3] = result_26;
+		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					u32 key_1 = private_1[slot_3];
+					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_26;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					u32 key_1 = private_1[slot_3];
+					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+					private_3[slot_3] = result_26;
+				}
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -7829,7 +9476,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
 		i64 result_28 = suri_thread & 31ll;
 		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
-		UNROLL()
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = 0u == turn_1;
 			if (truth_1) {
@@ -7890,12 +9536,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-						i64 result_45 = suri_thread & 31ll;
-						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-						private_2[slot_6] = x_data_5[i_12];
+					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							private_2[slot_6] = x_data_5[i_12];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+							private_2[slot_6] = x_data_5[i_12];
+						}
 					}
 					goto done_3;
 				}
@@ -7906,16 +9561,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-					u32 item_2 = 0u;
-					b8 result_50 = i_13 < result_8;
-					if (result_50) {
-						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-						item_2 = x_data_4[i_13];
+				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u32 item_2 = 0u;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							item_2 = x_data_4[i_13];
+						}
+						private_2[slot_7] = item_2;
 					}
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-					private_2[slot_7] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u32 item_2 = 0u;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+							item_2 = x_data_4[i_13];
+						}
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+						private_2[slot_7] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -7926,10 +9594,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+				}
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -7939,10 +9615,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (i_15 < 256ll) {
 				u32 items_1 = 0u;
 				i64 result_55 = suri_threads >> 5ull;
-				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
-					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
-					items_1 = items_1 + shared_4[i_16];
+				if ((((u64)SUB(i64, result_55, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_55, 1ll)))) < ((u64)shared_len_1))) {
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						items_1 = items_1 + shared_4[i_16];
+					}
+				} else {
+					ROLLED
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+						items_1 = items_1 + shared_4[i_16];
+					}
 				}
 				u32 result_56 = items_1;
 				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
@@ -7970,14 +9654,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 before_1 = earlier_1 + result_58;
 			u32 place_1 = before_1;
 			i64 result_60 = suri_threads >> 5ull;
-			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
-				ptr_u32 counter_1 = shared_4 + i_18;
-				u32 value_1 = place_1;
-				u32 value_2 = place_1 + (*counter_1);
-				*counter_1 = value_1;
-				place_1 = value_2;
+			if (((((u64)SUB(i64, result_60, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_2, MUL(i64, 256ll, SUB(i64, result_60, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_2) < ((u64)shared_len_1))) {
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
+			} else {
+				ROLLED
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
 			}
 			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
 			shared_3[key_2] = 0u - before_1;
@@ -8088,13 +9784,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-			u32 key_4 = shared_1[i_26];
-			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-			private_3[slot_14] = result_79;
+		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				u32 key_4 = shared_1[i_26];
+				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_14] = result_79;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+				u32 key_4 = shared_1[i_26];
+				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+				private_3[slot_14] = result_79;
+			}
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -8215,12 +9921,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_2;
 			}
@@ -8231,16 +9946,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_20 = i_6 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -8250,17 +9978,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-			private_3[slot_3] = 255u;
-			b8 result_25 = i_7 < result_8;
-			if (result_25) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-				u32 key_1 = private_1[slot_3];
-				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-				private_3[slot_3] = result_26;
+		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					u32 key_1 = private_1[slot_3];
+					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_26;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					u32 key_1 = private_1[slot_3];
+					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+					private_3[slot_3] = result_26;
+				}
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -8279,7 +10021,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
 		i64 result_28 = suri_thread & 31ll;
 		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
-		UNROLL()
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = 0u == turn_1;
 			if (truth_1) {
@@ -8340,12 +10081,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-						i64 result_45 = suri_thread & 31ll;
-						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-						private_2[slot_6] = x_data_5[i_12];
+					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							private_2[slot_6] = x_data_5[i_12];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+							private_2[slot_6] = x_data_5[i_12];
+						}
 					}
 					goto done_3;
 				}
@@ -8356,16 +10106,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-					u64 item_2 = 0ull;
-					b8 result_50 = i_13 < result_8;
-					if (result_50) {
-						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-						item_2 = x_data_4[i_13];
+				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							item_2 = x_data_4[i_13];
+						}
+						private_2[slot_7] = item_2;
 					}
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-					private_2[slot_7] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+							item_2 = x_data_4[i_13];
+						}
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+						private_2[slot_7] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -8376,10 +10139,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+				}
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -8389,10 +10160,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (i_15 < 256ll) {
 				u32 items_1 = 0u;
 				i64 result_55 = suri_threads >> 5ull;
-				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
-					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
-					items_1 = items_1 + shared_4[i_16];
+				if ((((u64)SUB(i64, result_55, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_55, 1ll)))) < ((u64)shared_len_1))) {
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						items_1 = items_1 + shared_4[i_16];
+					}
+				} else {
+					ROLLED
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+						items_1 = items_1 + shared_4[i_16];
+					}
 				}
 				u32 result_56 = items_1;
 				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
@@ -8420,14 +10199,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 before_1 = earlier_1 + result_58;
 			u32 place_1 = before_1;
 			i64 result_60 = suri_threads >> 5ull;
-			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
-				ptr_u32 counter_1 = shared_4 + i_18;
-				u32 value_1 = place_1;
-				u32 value_2 = place_1 + (*counter_1);
-				*counter_1 = value_1;
-				place_1 = value_2;
+			if (((((u64)SUB(i64, result_60, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_2, MUL(i64, 256ll, SUB(i64, result_60, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_2) < ((u64)shared_len_1))) {
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
+			} else {
+				ROLLED
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
 			}
 			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
 			shared_3[key_2] = 0u - before_1;
@@ -8538,13 +10329,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-			u32 key_4 = shared_1[i_26];
-			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-			private_3[slot_14] = result_79;
+		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				u32 key_4 = shared_1[i_26];
+				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_14] = result_79;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+				u32 key_4 = shared_1[i_26];
+				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+				private_3[slot_14] = result_79;
+			}
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -8665,12 +10466,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_2;
 			}
@@ -8681,16 +10491,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_20 = i_6 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -8700,17 +10523,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-			private_3[slot_3] = 255u;
-			b8 result_25 = i_7 < result_8;
-			if (result_25) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-				u64 key_1 = private_1[slot_3];
-				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-				private_3[slot_3] = result_26;
+		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					u64 key_1 = private_1[slot_3];
+					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_26;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					u64 key_1 = private_1[slot_3];
+					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+					private_3[slot_3] = result_26;
+				}
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -8729,7 +10566,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
 		i64 result_28 = suri_thread & 31ll;
 		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
-		UNROLL()
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = 0u == turn_1;
 			if (truth_1) {
@@ -8790,12 +10626,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-						i64 result_45 = suri_thread & 31ll;
-						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-						private_2[slot_6] = x_data_5[i_12];
+					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							private_2[slot_6] = x_data_5[i_12];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+							private_2[slot_6] = x_data_5[i_12];
+						}
 					}
 					goto done_3;
 				}
@@ -8806,16 +10651,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-					u32 item_2 = 0u;
-					b8 result_50 = i_13 < result_8;
-					if (result_50) {
-						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-						item_2 = x_data_4[i_13];
+				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u32 item_2 = 0u;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							item_2 = x_data_4[i_13];
+						}
+						private_2[slot_7] = item_2;
 					}
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-					private_2[slot_7] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u32 item_2 = 0u;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+							item_2 = x_data_4[i_13];
+						}
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+						private_2[slot_7] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -8826,10 +10684,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
+				}
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -8839,10 +10705,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (i_15 < 256ll) {
 				u32 items_1 = 0u;
 				i64 result_55 = suri_threads >> 5ull;
-				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
-					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
-					items_1 = items_1 + shared_4[i_16];
+				if ((((u64)SUB(i64, result_55, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_55, 1ll)))) < ((u64)shared_len_1))) {
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						items_1 = items_1 + shared_4[i_16];
+					}
+				} else {
+					ROLLED
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+						items_1 = items_1 + shared_4[i_16];
+					}
 				}
 				u32 result_56 = items_1;
 				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
@@ -8870,14 +10744,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 before_1 = earlier_1 + result_58;
 			u32 place_1 = before_1;
 			i64 result_60 = suri_threads >> 5ull;
-			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
-				ptr_u32 counter_1 = shared_4 + i_18;
-				u32 value_1 = place_1;
-				u32 value_2 = place_1 + (*counter_1);
-				*counter_1 = value_1;
-				place_1 = value_2;
+			if (((((u64)SUB(i64, result_60, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_2, MUL(i64, 256ll, SUB(i64, result_60, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_2) < ((u64)shared_len_1))) {
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
+			} else {
+				ROLLED
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
 			}
 			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
 			shared_3[key_2] = 0u - before_1;
@@ -8988,13 +10874,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-			u64 key_4 = shared_1[i_26];
-			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-			private_3[slot_14] = result_79;
+		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				u64 key_4 = shared_1[i_26];
+				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_14] = result_79;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+				u64 key_4 = shared_1[i_26];
+				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+				private_3[slot_14] = result_79;
+			}
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -9116,12 +11012,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_5];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_5];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_5];
+					}
 				}
 				goto done_2;
 			}
@@ -9132,16 +11037,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_20 = i_6 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-					item_1 = x_data_1[i_6];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_6];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_6 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+						item_1 = x_data_1[i_6];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -9151,17 +11069,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-			private_3[slot_3] = 255u;
-			b8 result_25 = i_7 < result_8;
-			if (result_25) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-				u64 key_1 = private_1[slot_3];
-				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-				private_3[slot_3] = result_26;
+		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					u64 key_1 = private_1[slot_3];
+					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_26;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+				private_3[slot_3] = 255u;
+				b8 result_25 = i_7 < result_8;
+				if (result_25) {
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					u64 key_1 = private_1[slot_3];
+					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+					private_3[slot_3] = result_26;
+				}
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -9180,7 +11112,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(256ull <= ((u64)x_cap_3), 46, 256ll, x_cap_3);
 		i64 result_28 = suri_thread & 31ll;
 		u32 lower_1 = suri_shl_u32(1u, (u64)result_28) - 1u;
-		UNROLL()
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = 0u == turn_1;
 			if (truth_1) {
@@ -9241,12 +11172,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-						i64 result_45 = suri_thread & 31ll;
-						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-						private_2[slot_6] = x_data_5[i_12];
+					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							private_2[slot_6] = x_data_5[i_12];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+							i64 result_45 = suri_thread & 31ll;
+							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+							private_2[slot_6] = x_data_5[i_12];
+						}
 					}
 					goto done_3;
 				}
@@ -9257,16 +11197,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-					u64 item_2 = 0ull;
-					b8 result_50 = i_13 < result_8;
-					if (result_50) {
-						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-						item_2 = x_data_4[i_13];
+				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							item_2 = x_data_4[i_13];
+						}
+						private_2[slot_7] = item_2;
 					}
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-					private_2[slot_7] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_50 = i_13 < result_8;
+						if (result_50) {
+							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+							item_2 = x_data_4[i_13];
+						}
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+						private_2[slot_7] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -9277,10 +11230,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
+				}
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -9290,10 +11251,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (i_15 < 256ll) {
 				u32 items_1 = 0u;
 				i64 result_55 = suri_threads >> 5ull;
-				for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
-					i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
-					items_1 = items_1 + shared_4[i_16];
+				if ((((u64)SUB(i64, result_55, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_55, 1ll)))) < ((u64)shared_len_1))) {
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						items_1 = items_1 + shared_4[i_16];
+					}
+				} else {
+					ROLLED
+					for (i64 team_1 = 0ll; team_1 < result_55; team_1++) {
+						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 15, i_16, shared_len_1);
+						items_1 = items_1 + shared_4[i_16];
+					}
 				}
 				u32 result_56 = items_1;
 				CHECK(((u64)slot_9) < ((u64)private_len_4), 47, slot_9, private_len_4);
@@ -9321,14 +11290,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 before_1 = earlier_1 + result_58;
 			u32 place_1 = before_1;
 			i64 result_60 = suri_threads >> 5ull;
-			for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
-				i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
-				ptr_u32 counter_1 = shared_4 + i_18;
-				u32 value_1 = place_1;
-				u32 value_2 = place_1 + (*counter_1);
-				*counter_1 = value_1;
-				place_1 = value_2;
+			if (((((u64)SUB(i64, result_60, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_2, MUL(i64, 256ll, SUB(i64, result_60, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_2) < ((u64)shared_len_1))) {
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
+			} else {
+				ROLLED
+				for (i64 team_2 = 0ll; team_2 < result_60; team_2++) {
+					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_2);
+					CHECK(((u64)i_18) < ((u64)shared_len_1), 51, i_18, shared_len_1);
+					ptr_u32 counter_1 = shared_4 + i_18;
+					u32 value_1 = place_1;
+					u32 value_2 = place_1 + (*counter_1);
+					*counter_1 = value_1;
+					place_1 = value_2;
+				}
 			}
 			CHECK(((u64)key_2) < 256ull, 52, key_2, 256ll);
 			shared_3[key_2] = 0u - before_1;
@@ -9439,13 +11420,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-			u64 key_4 = shared_1[i_26];
-			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-			private_3[slot_14] = result_79;
+		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				u64 key_4 = shared_1[i_26];
+				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_14] = result_79;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+				u64 key_4 = shared_1[i_26];
+				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+				private_3[slot_14] = result_79;
+			}
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -9521,152 +11512,252 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				i32 result_5 = 0;
-				{
-					if (args.op_ == 1ll) {
-						result_5 = 2147483647;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = -2147483647 - 1;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					i32 result_5 = 0;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 2147483647;
 							goto done_2;
 						} else {
-							result_5 = 0;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = -2147483647 - 1;
+								goto done_2;
+							} else {
+								result_5 = 0;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				i32 result_6 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_6;
+					} done_2:;
+					i32 result_6 = result_5;
+					private_2[slot_1] = result_6;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					i32 result_5 = 0;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 2147483647;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = -2147483647 - 1;
+								goto done_3;
+							} else {
+								result_5 = 0;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					i32 result_6 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_6;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_7);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						i32 result_8 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_8;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							i32 result_8 = args.src_.data[i_5];
+							private_1[slot_2] = result_8;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							i32 result_8 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_8;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_7);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						i32 a_1 = private_2[slot_3];
-						i32 b_1 = private_1[slot_3];
-						i32 result_9 = 0;
-						{
-							if (args.op_ == 1ll) {
-								i32 result_10 = suri_min_i32(a_1, b_1);
-								result_9 = result_10;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									i32 result_11 = suri_max_i32(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							i32 a_1 = private_2[slot_3];
+							i32 b_1 = private_1[slot_3];
+							i32 result_9 = 0;
+							{
+								if (args.op_ == 1ll) {
+									i32 result_10 = suri_min_i32(a_1, b_1);
+									result_9 = result_10;
+									goto done_5;
 								} else {
-									i32 result_12 = ADD(i32, a_1, b_1);
-									result_9 = result_12;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										i32 result_11 = suri_max_i32(a_1, b_1);
+										result_9 = result_11;
+										goto done_5;
+									} else {
+										i32 result_12 = ADD(i32, a_1, b_1);
+										result_9 = result_12;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						i32 result_13 = result_9;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_13;
+							} done_5:;
+							i32 result_13 = result_9;
+							private_2[slot_3] = result_13;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							i32 a_1 = private_2[slot_3];
+							i32 b_1 = private_1[slot_3];
+							i32 result_9 = 0;
+							{
+								if (args.op_ == 1ll) {
+									i32 result_10 = suri_min_i32(a_1, b_1);
+									result_9 = result_10;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										i32 result_11 = suri_max_i32(a_1, b_1);
+										result_9 = result_11;
+										goto done_6;
+									} else {
+										i32 result_12 = ADD(i32, a_1, b_1);
+										result_9 = result_12;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							i32 result_13 = result_9;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_13;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		i32 result_14 = 0;
 		{
 			i32 result_15 = 0;
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 2147483647;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = -2147483647 - 1;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_15 = 0;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			i32 result_16 = result_15;
 			i32 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					i32 a_2 = result_17;
-					i32 b_2 = private_2[slot_4];
-					i32 result_18 = 0;
-					{
-						if (args.op_ == 1ll) {
-							i32 result_19 = suri_min_i32(a_2, b_2);
-							result_18 = result_19;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								i32 result_20 = suri_max_i32(a_2, b_2);
-								result_18 = result_20;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						i32 a_2 = result_17;
+						i32 b_2 = private_2[slot_4];
+						i32 result_18 = 0;
+						{
+							if (args.op_ == 1ll) {
+								i32 result_19 = suri_min_i32(a_2, b_2);
+								result_18 = result_19;
+								goto done_9;
 							} else {
-								i32 result_21 = ADD(i32, a_2, b_2);
-								result_18 = result_21;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									i32 result_20 = suri_max_i32(a_2, b_2);
+									result_18 = result_20;
+									goto done_9;
+								} else {
+									i32 result_21 = ADD(i32, a_2, b_2);
+									result_18 = result_21;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					i32 result_22 = result_18;
-					result_17 = result_22;
+						} done_9:;
+						i32 result_22 = result_18;
+						result_17 = result_22;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						i32 a_2 = result_17;
+						i32 b_2 = private_2[slot_4];
+						i32 result_18 = 0;
+						{
+							if (args.op_ == 1ll) {
+								i32 result_19 = suri_min_i32(a_2, b_2);
+								result_18 = result_19;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									i32 result_20 = suri_max_i32(a_2, b_2);
+									result_18 = result_20;
+									goto done_10;
+								} else {
+									i32 result_21 = ADD(i32, a_2, b_2);
+									result_18 = result_21;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						i32 result_22 = result_18;
+						result_17 = result_22;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				i32 result_23 = suri_block_min_i32(result_17);
 				result_14 = result_23;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					i32 result_24 = suri_block_max_i32(result_17);
 					result_14 = result_24;
-					goto done_5;
+					goto done_7;
 				} else {
 					i32 result_25 = suri_block_sum_i32(result_17);
 					result_14 = result_25;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		i32 result_26 = result_14;
 		b8 result_27 = suri_thread == 0ll;
 		if (result_27) {
@@ -9714,152 +11805,252 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				u32 result_5 = 0u;
-				{
-					if (args.op_ == 1ll) {
-						result_5 = 4294967295u;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = 0u;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					u32 result_5 = 0u;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 4294967295u;
 							goto done_2;
 						} else {
-							result_5 = 0u;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = 0u;
+								goto done_2;
+							} else {
+								result_5 = 0u;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				u32 result_6 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_6;
+					} done_2:;
+					u32 result_6 = result_5;
+					private_2[slot_1] = result_6;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					u32 result_5 = 0u;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 4294967295u;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = 0u;
+								goto done_3;
+							} else {
+								result_5 = 0u;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					u32 result_6 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_6;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_7);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						u32 result_8 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_8;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							u32 result_8 = args.src_.data[i_5];
+							private_1[slot_2] = result_8;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							u32 result_8 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_8;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_7);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						u32 a_1 = private_2[slot_3];
-						u32 b_1 = private_1[slot_3];
-						u32 result_9 = 0u;
-						{
-							if (args.op_ == 1ll) {
-								u32 result_10 = suri_min_u32(a_1, b_1);
-								result_9 = result_10;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									u32 result_11 = suri_max_u32(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							u32 a_1 = private_2[slot_3];
+							u32 b_1 = private_1[slot_3];
+							u32 result_9 = 0u;
+							{
+								if (args.op_ == 1ll) {
+									u32 result_10 = suri_min_u32(a_1, b_1);
+									result_9 = result_10;
+									goto done_5;
 								} else {
-									u32 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										u32 result_11 = suri_max_u32(a_1, b_1);
+										result_9 = result_11;
+										goto done_5;
+									} else {
+										u32 result_12 = a_1 + b_1;
+										result_9 = result_12;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						u32 result_13 = result_9;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_13;
+							} done_5:;
+							u32 result_13 = result_9;
+							private_2[slot_3] = result_13;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							u32 a_1 = private_2[slot_3];
+							u32 b_1 = private_1[slot_3];
+							u32 result_9 = 0u;
+							{
+								if (args.op_ == 1ll) {
+									u32 result_10 = suri_min_u32(a_1, b_1);
+									result_9 = result_10;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										u32 result_11 = suri_max_u32(a_1, b_1);
+										result_9 = result_11;
+										goto done_6;
+									} else {
+										u32 result_12 = a_1 + b_1;
+										result_9 = result_12;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							u32 result_13 = result_9;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_13;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		u32 result_14 = 0u;
 		{
 			u32 result_15 = 0u;
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 4294967295u;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = 0u;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_15 = 0u;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			u32 result_16 = result_15;
 			u32 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					u32 a_2 = result_17;
-					u32 b_2 = private_2[slot_4];
-					u32 result_18 = 0u;
-					{
-						if (args.op_ == 1ll) {
-							u32 result_19 = suri_min_u32(a_2, b_2);
-							result_18 = result_19;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								u32 result_20 = suri_max_u32(a_2, b_2);
-								result_18 = result_20;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						u32 a_2 = result_17;
+						u32 b_2 = private_2[slot_4];
+						u32 result_18 = 0u;
+						{
+							if (args.op_ == 1ll) {
+								u32 result_19 = suri_min_u32(a_2, b_2);
+								result_18 = result_19;
+								goto done_9;
 							} else {
-								u32 result_21 = a_2 + b_2;
-								result_18 = result_21;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									u32 result_20 = suri_max_u32(a_2, b_2);
+									result_18 = result_20;
+									goto done_9;
+								} else {
+									u32 result_21 = a_2 + b_2;
+									result_18 = result_21;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					u32 result_22 = result_18;
-					result_17 = result_22;
+						} done_9:;
+						u32 result_22 = result_18;
+						result_17 = result_22;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						u32 a_2 = result_17;
+						u32 b_2 = private_2[slot_4];
+						u32 result_18 = 0u;
+						{
+							if (args.op_ == 1ll) {
+								u32 result_19 = suri_min_u32(a_2, b_2);
+								result_18 = result_19;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									u32 result_20 = suri_max_u32(a_2, b_2);
+									result_18 = result_20;
+									goto done_10;
+								} else {
+									u32 result_21 = a_2 + b_2;
+									result_18 = result_21;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						u32 result_22 = result_18;
+						result_17 = result_22;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				u32 result_23 = suri_block_min_u32(result_17);
 				result_14 = result_23;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					u32 result_24 = suri_block_max_u32(result_17);
 					result_14 = result_24;
-					goto done_5;
+					goto done_7;
 				} else {
 					u32 result_25 = suri_block_sum_u32(result_17);
 					result_14 = result_25;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		u32 result_26 = result_14;
 		b8 result_27 = suri_thread == 0ll;
 		if (result_27) {
@@ -9907,152 +12098,252 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				i64 result_5 = 0ll;
-				{
-					if (args.op_ == 1ll) {
-						result_5 = 9223372036854775807ll;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = -9223372036854775807ll - 1;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					i64 result_5 = 0ll;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 9223372036854775807ll;
 							goto done_2;
 						} else {
-							result_5 = 0ll;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = -9223372036854775807ll - 1;
+								goto done_2;
+							} else {
+								result_5 = 0ll;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				i64 result_6 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_6;
+					} done_2:;
+					i64 result_6 = result_5;
+					private_2[slot_1] = result_6;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					i64 result_5 = 0ll;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 9223372036854775807ll;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = -9223372036854775807ll - 1;
+								goto done_3;
+							} else {
+								result_5 = 0ll;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					i64 result_6 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_6;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_7);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						i64 result_8 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_8;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							i64 result_8 = args.src_.data[i_5];
+							private_1[slot_2] = result_8;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							i64 result_8 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_8;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_7);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						i64 a_1 = private_2[slot_3];
-						i64 b_1 = private_1[slot_3];
-						i64 result_9 = 0ll;
-						{
-							if (args.op_ == 1ll) {
-								i64 result_10 = suri_min_i64(a_1, b_1);
-								result_9 = result_10;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									i64 result_11 = suri_max_i64(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							i64 a_1 = private_2[slot_3];
+							i64 b_1 = private_1[slot_3];
+							i64 result_9 = 0ll;
+							{
+								if (args.op_ == 1ll) {
+									i64 result_10 = suri_min_i64(a_1, b_1);
+									result_9 = result_10;
+									goto done_5;
 								} else {
-									i64 result_12 = ADD(i64, a_1, b_1);
-									result_9 = result_12;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										i64 result_11 = suri_max_i64(a_1, b_1);
+										result_9 = result_11;
+										goto done_5;
+									} else {
+										i64 result_12 = ADD(i64, a_1, b_1);
+										result_9 = result_12;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						i64 result_13 = result_9;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_13;
+							} done_5:;
+							i64 result_13 = result_9;
+							private_2[slot_3] = result_13;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							i64 a_1 = private_2[slot_3];
+							i64 b_1 = private_1[slot_3];
+							i64 result_9 = 0ll;
+							{
+								if (args.op_ == 1ll) {
+									i64 result_10 = suri_min_i64(a_1, b_1);
+									result_9 = result_10;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										i64 result_11 = suri_max_i64(a_1, b_1);
+										result_9 = result_11;
+										goto done_6;
+									} else {
+										i64 result_12 = ADD(i64, a_1, b_1);
+										result_9 = result_12;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							i64 result_13 = result_9;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_13;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		i64 result_14 = 0ll;
 		{
 			i64 result_15 = 0ll;
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 9223372036854775807ll;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = -9223372036854775807ll - 1;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_15 = 0ll;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			i64 result_16 = result_15;
 			i64 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					i64 a_2 = result_17;
-					i64 b_2 = private_2[slot_4];
-					i64 result_18 = 0ll;
-					{
-						if (args.op_ == 1ll) {
-							i64 result_19 = suri_min_i64(a_2, b_2);
-							result_18 = result_19;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								i64 result_20 = suri_max_i64(a_2, b_2);
-								result_18 = result_20;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						i64 a_2 = result_17;
+						i64 b_2 = private_2[slot_4];
+						i64 result_18 = 0ll;
+						{
+							if (args.op_ == 1ll) {
+								i64 result_19 = suri_min_i64(a_2, b_2);
+								result_18 = result_19;
+								goto done_9;
 							} else {
-								i64 result_21 = ADD(i64, a_2, b_2);
-								result_18 = result_21;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									i64 result_20 = suri_max_i64(a_2, b_2);
+									result_18 = result_20;
+									goto done_9;
+								} else {
+									i64 result_21 = ADD(i64, a_2, b_2);
+									result_18 = result_21;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					i64 result_22 = result_18;
-					result_17 = result_22;
+						} done_9:;
+						i64 result_22 = result_18;
+						result_17 = result_22;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						i64 a_2 = result_17;
+						i64 b_2 = private_2[slot_4];
+						i64 result_18 = 0ll;
+						{
+							if (args.op_ == 1ll) {
+								i64 result_19 = suri_min_i64(a_2, b_2);
+								result_18 = result_19;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									i64 result_20 = suri_max_i64(a_2, b_2);
+									result_18 = result_20;
+									goto done_10;
+								} else {
+									i64 result_21 = ADD(i64, a_2, b_2);
+									result_18 = result_21;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						i64 result_22 = result_18;
+						result_17 = result_22;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				i64 result_23 = suri_block_min_i64(result_17);
 				result_14 = result_23;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					i64 result_24 = suri_block_max_i64(result_17);
 					result_14 = result_24;
-					goto done_5;
+					goto done_7;
 				} else {
 					i64 result_25 = suri_block_sum_i64(result_17);
 					result_14 = result_25;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		i64 result_26 = result_14;
 		b8 result_27 = suri_thread == 0ll;
 		if (result_27) {
@@ -10100,152 +12391,252 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				u64 result_5 = 0ull;
-				{
-					if (args.op_ == 1ll) {
-						result_5 = 18446744073709551615ull;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = 0ull;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					u64 result_5 = 0ull;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 18446744073709551615ull;
 							goto done_2;
 						} else {
-							result_5 = 0ull;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = 0ull;
+								goto done_2;
+							} else {
+								result_5 = 0ull;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				u64 result_6 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_6;
+					} done_2:;
+					u64 result_6 = result_5;
+					private_2[slot_1] = result_6;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					u64 result_5 = 0ull;
+					{
+						if (args.op_ == 1ll) {
+							result_5 = 18446744073709551615ull;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = 0ull;
+								goto done_3;
+							} else {
+								result_5 = 0ull;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					u64 result_6 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_6;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_7);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						u64 result_8 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_8;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							u64 result_8 = args.src_.data[i_5];
+							private_1[slot_2] = result_8;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							u64 result_8 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_8;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_7);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						u64 a_1 = private_2[slot_3];
-						u64 b_1 = private_1[slot_3];
-						u64 result_9 = 0ull;
-						{
-							if (args.op_ == 1ll) {
-								u64 result_10 = suri_min_u64(a_1, b_1);
-								result_9 = result_10;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									u64 result_11 = suri_max_u64(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							u64 a_1 = private_2[slot_3];
+							u64 b_1 = private_1[slot_3];
+							u64 result_9 = 0ull;
+							{
+								if (args.op_ == 1ll) {
+									u64 result_10 = suri_min_u64(a_1, b_1);
+									result_9 = result_10;
+									goto done_5;
 								} else {
-									u64 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										u64 result_11 = suri_max_u64(a_1, b_1);
+										result_9 = result_11;
+										goto done_5;
+									} else {
+										u64 result_12 = a_1 + b_1;
+										result_9 = result_12;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						u64 result_13 = result_9;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_13;
+							} done_5:;
+							u64 result_13 = result_9;
+							private_2[slot_3] = result_13;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							u64 a_1 = private_2[slot_3];
+							u64 b_1 = private_1[slot_3];
+							u64 result_9 = 0ull;
+							{
+								if (args.op_ == 1ll) {
+									u64 result_10 = suri_min_u64(a_1, b_1);
+									result_9 = result_10;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										u64 result_11 = suri_max_u64(a_1, b_1);
+										result_9 = result_11;
+										goto done_6;
+									} else {
+										u64 result_12 = a_1 + b_1;
+										result_9 = result_12;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							u64 result_13 = result_9;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_13;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		u64 result_14 = 0ull;
 		{
 			u64 result_15 = 0ull;
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 18446744073709551615ull;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = 0ull;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_15 = 0ull;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			u64 result_16 = result_15;
 			u64 result_17 = result_16;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					u64 a_2 = result_17;
-					u64 b_2 = private_2[slot_4];
-					u64 result_18 = 0ull;
-					{
-						if (args.op_ == 1ll) {
-							u64 result_19 = suri_min_u64(a_2, b_2);
-							result_18 = result_19;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								u64 result_20 = suri_max_u64(a_2, b_2);
-								result_18 = result_20;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						u64 a_2 = result_17;
+						u64 b_2 = private_2[slot_4];
+						u64 result_18 = 0ull;
+						{
+							if (args.op_ == 1ll) {
+								u64 result_19 = suri_min_u64(a_2, b_2);
+								result_18 = result_19;
+								goto done_9;
 							} else {
-								u64 result_21 = a_2 + b_2;
-								result_18 = result_21;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									u64 result_20 = suri_max_u64(a_2, b_2);
+									result_18 = result_20;
+									goto done_9;
+								} else {
+									u64 result_21 = a_2 + b_2;
+									result_18 = result_21;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					u64 result_22 = result_18;
-					result_17 = result_22;
+						} done_9:;
+						u64 result_22 = result_18;
+						result_17 = result_22;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						u64 a_2 = result_17;
+						u64 b_2 = private_2[slot_4];
+						u64 result_18 = 0ull;
+						{
+							if (args.op_ == 1ll) {
+								u64 result_19 = suri_min_u64(a_2, b_2);
+								result_18 = result_19;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									u64 result_20 = suri_max_u64(a_2, b_2);
+									result_18 = result_20;
+									goto done_10;
+								} else {
+									u64 result_21 = a_2 + b_2;
+									result_18 = result_21;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						u64 result_22 = result_18;
+						result_17 = result_22;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				u64 result_23 = suri_block_min_u64(result_17);
 				result_14 = result_23;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					u64 result_24 = suri_block_max_u64(result_17);
 					result_14 = result_24;
-					goto done_5;
+					goto done_7;
 				} else {
 					u64 result_25 = suri_block_sum_u64(result_17);
 					result_14 = result_25;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		u64 result_26 = result_14;
 		b8 result_27 = suri_thread == 0ll;
 		if (result_27) {
@@ -10293,91 +12684,164 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				f32 result_5 = 0.0f;
-				{
-					f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-					f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
-					f32 result_8 = (f32)result_6;
-					f32 result_9 = (f32)result_7;
-					if (args.op_ == 1ll) {
-						result_5 = result_9;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = result_8;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					f32 result_5 = 0.0f;
+					{
+						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+						f32 result_8 = (f32)result_6;
+						f32 result_9 = (f32)result_7;
+						if (args.op_ == 1ll) {
+							result_5 = result_9;
 							goto done_2;
 						} else {
-							result_5 = 0.0f;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = result_8;
+								goto done_2;
+							} else {
+								result_5 = 0.0f;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				f32 result_10 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_10;
+					} done_2:;
+					f32 result_10 = result_5;
+					private_2[slot_1] = result_10;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					f32 result_5 = 0.0f;
+					{
+						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+						f32 result_8 = (f32)result_6;
+						f32 result_9 = (f32)result_7;
+						if (args.op_ == 1ll) {
+							result_5 = result_9;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = result_8;
+								goto done_3;
+							} else {
+								result_5 = 0.0f;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					f32 result_10 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_10;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_11 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_11);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						f32 result_12 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_12;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							f32 result_12 = args.src_.data[i_5];
+							private_1[slot_2] = result_12;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							f32 result_12 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_12;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_11);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_13 = 0.0f;
-						{
-							if (args.op_ == 1ll) {
-								f32 result_14 = suri_min_f32(a_1, b_1);
-								result_13 = result_14;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									f32 result_15 = suri_max_f32(a_1, b_1);
-									result_13 = result_15;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							f32 a_1 = private_2[slot_3];
+							f32 b_1 = private_1[slot_3];
+							f32 result_13 = 0.0f;
+							{
+								if (args.op_ == 1ll) {
+									f32 result_14 = suri_min_f32(a_1, b_1);
+									result_13 = result_14;
+									goto done_5;
 								} else {
-									f32 result_16 = a_1 + b_1;
-									result_13 = result_16;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										f32 result_15 = suri_max_f32(a_1, b_1);
+										result_13 = result_15;
+										goto done_5;
+									} else {
+										f32 result_16 = a_1 + b_1;
+										result_13 = result_16;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						f32 result_17 = result_13;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_17;
+							} done_5:;
+							f32 result_17 = result_13;
+							private_2[slot_3] = result_17;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							f32 a_1 = private_2[slot_3];
+							f32 b_1 = private_1[slot_3];
+							f32 result_13 = 0.0f;
+							{
+								if (args.op_ == 1ll) {
+									f32 result_14 = suri_min_f32(a_1, b_1);
+									result_13 = result_14;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										f32 result_15 = suri_max_f32(a_1, b_1);
+										result_13 = result_15;
+										goto done_6;
+									} else {
+										f32 result_16 = a_1 + b_1;
+										result_13 = result_16;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							f32 result_17 = result_13;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_17;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		f32 result_18 = 0.0f;
 		{
 			f32 result_19 = 0.0f;
@@ -10388,65 +12852,96 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 result_23 = (f32)result_21;
 				if (args.op_ == 1ll) {
 					result_19 = result_23;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_19 = result_22;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_19 = 0.0f;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			f32 result_24 = result_19;
 			f32 result_25 = result_24;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					f32 a_2 = result_25;
-					f32 b_2 = private_2[slot_4];
-					f32 result_26 = 0.0f;
-					{
-						if (args.op_ == 1ll) {
-							f32 result_27 = suri_min_f32(a_2, b_2);
-							result_26 = result_27;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								f32 result_28 = suri_max_f32(a_2, b_2);
-								result_26 = result_28;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						f32 a_2 = result_25;
+						f32 b_2 = private_2[slot_4];
+						f32 result_26 = 0.0f;
+						{
+							if (args.op_ == 1ll) {
+								f32 result_27 = suri_min_f32(a_2, b_2);
+								result_26 = result_27;
+								goto done_9;
 							} else {
-								f32 result_29 = a_2 + b_2;
-								result_26 = result_29;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									f32 result_28 = suri_max_f32(a_2, b_2);
+									result_26 = result_28;
+									goto done_9;
+								} else {
+									f32 result_29 = a_2 + b_2;
+									result_26 = result_29;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					f32 result_30 = result_26;
-					result_25 = result_30;
+						} done_9:;
+						f32 result_30 = result_26;
+						result_25 = result_30;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						f32 a_2 = result_25;
+						f32 b_2 = private_2[slot_4];
+						f32 result_26 = 0.0f;
+						{
+							if (args.op_ == 1ll) {
+								f32 result_27 = suri_min_f32(a_2, b_2);
+								result_26 = result_27;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									f32 result_28 = suri_max_f32(a_2, b_2);
+									result_26 = result_28;
+									goto done_10;
+								} else {
+									f32 result_29 = a_2 + b_2;
+									result_26 = result_29;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						f32 result_30 = result_26;
+						result_25 = result_30;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				f32 result_31 = suri_block_min_f32(result_25);
 				result_18 = result_31;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					f32 result_32 = suri_block_max_f32(result_25);
 					result_18 = result_32;
-					goto done_5;
+					goto done_7;
 				} else {
 					f32 result_33 = suri_block_sum_f32(result_25);
 					result_18 = result_33;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		f32 result_34 = result_18;
 		b8 result_35 = suri_thread == 0ll;
 		if (result_35) {
@@ -10494,89 +12989,160 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_4, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				f64 result_5 = 0.0;
-				{
-					f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-					f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
-					if (args.op_ == 1ll) {
-						result_5 = result_7;
-						goto done_2;
-					} else {
-						if (args.op_ == 2ll) {
-							result_5 = result_6;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					f64 result_5 = 0.0;
+					{
+						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+						if (args.op_ == 1ll) {
+							result_5 = result_7;
 							goto done_2;
 						} else {
-							result_5 = 0.0;
-							goto done_2;
+							if (args.op_ == 2ll) {
+								result_5 = result_6;
+								goto done_2;
+							} else {
+								result_5 = 0.0;
+								goto done_2;
+							}
 						}
-					}
-				} done_2:;
-				f64 result_8 = result_5;
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
-				private_2[slot_1] = result_8;
+					} done_2:;
+					f64 result_8 = result_5;
+					private_2[slot_1] = result_8;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					f64 result_5 = 0.0;
+					{
+						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+						if (args.op_ == 1ll) {
+							result_5 = result_7;
+							goto done_3;
+						} else {
+							if (args.op_ == 2ll) {
+								result_5 = result_6;
+								goto done_3;
+							} else {
+								result_5 = 0.0;
+								goto done_3;
+							}
+						}
+					} done_3:;
+					f64 result_8 = result_5;
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					private_2[slot_1] = result_8;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
 				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_3;
+					goto done_4;
 				}
 				i64 n_1 = suri_min_i64(4096ll, SUB(i64, result_2, first_1));
 				i64 result_9 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_9);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
-						f64 result_10 = args.src_.data[i_5];
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-						private_1[slot_2] = result_10;
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							f64 result_10 = args.src_.data[i_5];
+							private_1[slot_2] = result_10;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							f64 result_10 = args.src_.data[i_5];
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+							private_1[slot_2] = result_10;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_9);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-						f64 a_1 = private_2[slot_3];
-						f64 b_1 = private_1[slot_3];
-						f64 result_11 = 0.0;
-						{
-							if (args.op_ == 1ll) {
-								f64 result_12 = suri_min_f64(a_1, b_1);
-								result_11 = result_12;
-								goto done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									f64 result_13 = suri_max_f64(a_1, b_1);
-									result_11 = result_13;
-									goto done_4;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							f64 a_1 = private_2[slot_3];
+							f64 b_1 = private_1[slot_3];
+							f64 result_11 = 0.0;
+							{
+								if (args.op_ == 1ll) {
+									f64 result_12 = suri_min_f64(a_1, b_1);
+									result_11 = result_12;
+									goto done_5;
 								} else {
-									f64 result_14 = a_1 + b_1;
-									result_11 = result_14;
-									goto done_4;
+									if (args.op_ == 2ll) {
+										f64 result_13 = suri_max_f64(a_1, b_1);
+										result_11 = result_13;
+										goto done_5;
+									} else {
+										f64 result_14 = a_1 + b_1;
+										result_11 = result_14;
+										goto done_5;
+									}
 								}
-							}
-						} done_4:;
-						f64 result_15 = result_11;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-						private_2[slot_3] = result_15;
+							} done_5:;
+							f64 result_15 = result_11;
+							private_2[slot_3] = result_15;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+							f64 a_1 = private_2[slot_3];
+							f64 b_1 = private_1[slot_3];
+							f64 result_11 = 0.0;
+							{
+								if (args.op_ == 1ll) {
+									f64 result_12 = suri_min_f64(a_1, b_1);
+									result_11 = result_12;
+									goto done_6;
+								} else {
+									if (args.op_ == 2ll) {
+										f64 result_13 = suri_max_f64(a_1, b_1);
+										result_11 = result_13;
+										goto done_6;
+									} else {
+										f64 result_14 = a_1 + b_1;
+										result_11 = result_14;
+										goto done_6;
+									}
+								}
+							} done_6:;
+							f64 result_15 = result_11;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
+							private_2[slot_3] = result_15;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
 			}
-		} done_3:;
+		} done_4:;
 		f64 result_16 = 0.0;
 		{
 			f64 result_17 = 0.0;
@@ -10585,65 +13151,96 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
 				if (args.op_ == 1ll) {
 					result_17 = result_19;
-					goto done_6;
+					goto done_8;
 				} else {
 					if (args.op_ == 2ll) {
 						result_17 = result_18;
-						goto done_6;
+						goto done_8;
 					} else {
 						result_17 = 0.0;
-						goto done_6;
+						goto done_8;
 					}
 				}
-			} done_6:;
+			} done_8:;
 			f64 result_20 = result_17;
 			f64 result_21 = result_20;
 			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					f64 a_2 = result_21;
-					f64 b_2 = private_2[slot_4];
-					f64 result_22 = 0.0;
-					{
-						if (args.op_ == 1ll) {
-							f64 result_23 = suri_min_f64(a_2, b_2);
-							result_22 = result_23;
-							goto done_7;
-						} else {
-							if (args.op_ == 2ll) {
-								f64 result_24 = suri_max_f64(a_2, b_2);
-								result_22 = result_24;
-								goto done_7;
+			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						f64 a_2 = result_21;
+						f64 b_2 = private_2[slot_4];
+						f64 result_22 = 0.0;
+						{
+							if (args.op_ == 1ll) {
+								f64 result_23 = suri_min_f64(a_2, b_2);
+								result_22 = result_23;
+								goto done_9;
 							} else {
-								f64 result_25 = a_2 + b_2;
-								result_22 = result_25;
-								goto done_7;
+								if (args.op_ == 2ll) {
+									f64 result_24 = suri_max_f64(a_2, b_2);
+									result_22 = result_24;
+									goto done_9;
+								} else {
+									f64 result_25 = a_2 + b_2;
+									result_22 = result_25;
+									goto done_9;
+								}
 							}
-						}
-					} done_7:;
-					f64 result_26 = result_22;
-					result_21 = result_26;
+						} done_9:;
+						f64 result_26 = result_22;
+						result_21 = result_26;
+					}
+				}
+			} else {
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_7 < 4096ll) {
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						f64 a_2 = result_21;
+						f64 b_2 = private_2[slot_4];
+						f64 result_22 = 0.0;
+						{
+							if (args.op_ == 1ll) {
+								f64 result_23 = suri_min_f64(a_2, b_2);
+								result_22 = result_23;
+								goto done_10;
+							} else {
+								if (args.op_ == 2ll) {
+									f64 result_24 = suri_max_f64(a_2, b_2);
+									result_22 = result_24;
+									goto done_10;
+								} else {
+									f64 result_25 = a_2 + b_2;
+									result_22 = result_25;
+									goto done_10;
+								}
+							}
+						} done_10:;
+						f64 result_26 = result_22;
+						result_21 = result_26;
+					}
 				}
 			}
 			if (args.op_ == 1ll) {
 				f64 result_27 = suri_block_min_f64(result_21);
 				result_16 = result_27;
-				goto done_5;
+				goto done_7;
 			} else {
 				if (args.op_ == 2ll) {
 					f64 result_28 = suri_block_max_f64(result_21);
 					result_16 = result_28;
-					goto done_5;
+					goto done_7;
 				} else {
 					f64 result_29 = suri_block_sum_f64(result_21);
 					result_16 = result_29;
-					goto done_5;
+					goto done_7;
 				}
 			}
-		} done_5:;
+		} done_7:;
 		f64 result_30 = result_16;
 		b8 result_31 = suri_thread == 0ll;
 		if (result_31) {
@@ -10711,12 +13308,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(6144ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -10727,16 +13333,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(6144ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_20 = i_3 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -10754,9 +13373,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(6144ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-			sum_1 = sum_1 + private_1[slot_3];
+		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				sum_1 = sum_1 + private_1[slot_3];
+			}
 		}
 		u32 total_2 = 0u;
 		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
@@ -10950,12 +13576,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -10966,16 +13601,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_20 = i_3 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -10993,9 +13641,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-			sum_1 = sum_1 + private_1[slot_3];
+		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				sum_1 = sum_1 + private_1[slot_3];
+			}
 		}
 		u64 total_2 = 0ull;
 		u64 result_24 = suri_block_scan_u64(sum_1, &total_2);
@@ -11226,12 +13881,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(6144ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -11242,16 +13906,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(6144ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				f32 item_1 = 0.0f;
-				b8 result_20 = i_3 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f32 item_1 = 0.0f;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f32 item_1 = 0.0f;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -11269,9 +13946,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(6144ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-			sum_1 = sum_1 + private_1[slot_3];
+		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				sum_1 = sum_1 + private_1[slot_3];
+			}
 		}
 		f32 total_2 = 0.0f;
 		f32 result_24 = suri_block_scan_f32(sum_1, &total_2);
@@ -11510,12 +14194,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-					private_1[slot_1] = x_data_2[i_2];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_1[slot_1] = x_data_2[i_2];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+						private_1[slot_1] = x_data_2[i_2];
+					}
 				}
 				goto done_2;
 			}
@@ -11526,16 +14219,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				f64 item_1 = 0.0;
-				b8 result_20 = i_3 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
-					item_1 = x_data_1[i_3];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f64 item_1 = 0.0;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_3];
+					}
+					private_1[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-				private_1[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					f64 item_1 = 0.0;
+					b8 result_20 = i_3 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+						item_1 = x_data_1[i_3];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+					private_1[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -11553,9 +14259,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(3072ll, suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-			sum_1 = sum_1 + private_1[slot_3];
+		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				sum_1 = sum_1 + private_1[slot_3];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+				sum_1 = sum_1 + private_1[slot_3];
+			}
 		}
 		f64 total_2 = 0.0;
 		f64 result_24 = suri_block_scan_f64(sum_1, &total_2);
@@ -11868,12 +14581,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_4];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_2[slot_1] = x_data_2[i_4];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_4];
+					}
 				}
 				goto done_2;
 			}
@@ -11884,16 +14606,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u8 item_1 = (u8)0;
-				b8 result_20 = i_5 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
-					item_1 = x_data_1[i_5];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_5];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+						item_1 = x_data_1[i_5];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		if (0ll < args.src_.len) {
@@ -11919,12 +14654,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-						i64 result_27 = suri_thread & 31ll;
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
-						private_3[slot_3] = x_data_4[i_6];
+					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							private_3[slot_3] = x_data_4[i_6];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+							private_3[slot_3] = x_data_4[i_6];
+						}
 					}
 					goto done_3;
 				}
@@ -11935,16 +14679,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-					u32 item_2 = 0u;
-					b8 result_32 = i_7 < result_8;
-					if (result_32) {
-						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
-						item_2 = x_data_3[i_7];
+				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							item_2 = x_data_3[i_7];
+						}
+						private_3[slot_4] = item_2;
 					}
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-					private_3[slot_4] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+							item_2 = x_data_3[i_7];
+						}
+						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+						private_3[slot_4] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -11955,19 +14712,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
 			}
 		}
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_37 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
-			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
-			private_1[slot_6] = (i32)private_2[slot_6];
+		if (((((u64)SUB(i64, result_37, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+				private_1[slot_6] = (i32)private_2[slot_6];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+				private_1[slot_6] = (i32)private_2[slot_6];
+			}
 		}
 		i64 first_5 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -11980,9 +14752,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+		if ((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+				CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
 		}
 		i32 total_2 = 0;
 		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
@@ -12191,12 +14970,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_4];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_2[slot_1] = x_data_2[i_4];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_4];
+					}
 				}
 				goto done_2;
 			}
@@ -12207,16 +14995,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u8 item_1 = (u8)0;
-				b8 result_20 = i_5 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
-					item_1 = x_data_1[i_5];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_5];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u8 item_1 = (u8)0;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+						item_1 = x_data_1[i_5];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		if (0ll < args.src_.len) {
@@ -12242,12 +15043,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-						i64 result_27 = suri_thread & 31ll;
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
-						private_3[slot_3] = x_data_4[i_6];
+					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							private_3[slot_3] = x_data_4[i_6];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+							private_3[slot_3] = x_data_4[i_6];
+						}
 					}
 					goto done_3;
 				}
@@ -12258,16 +15068,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-					u64 item_2 = 0ull;
-					b8 result_32 = i_7 < result_8;
-					if (result_32) {
-						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
-						item_2 = x_data_3[i_7];
+				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							item_2 = x_data_3[i_7];
+						}
+						private_3[slot_4] = item_2;
 					}
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-					private_3[slot_4] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u64 item_2 = 0ull;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+							item_2 = x_data_3[i_7];
+						}
+						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+						private_3[slot_4] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -12278,19 +15101,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-				private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
+			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+					private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
+				}
 			}
 		}
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_37 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
-			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
-			private_1[slot_6] = (i32)private_2[slot_6];
+		if (((((u64)SUB(i64, result_37, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+				private_1[slot_6] = (i32)private_2[slot_6];
+			}
+		} else {
+			ROLLED
+			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+				private_1[slot_6] = (i32)private_2[slot_6];
+			}
 		}
 		i64 first_5 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -12303,9 +15141,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+		if ((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+				CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
 		}
 		i32 total_2 = 0;
 		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
@@ -12514,12 +15359,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_4];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_2[slot_1] = x_data_2[i_4];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_4];
+					}
 				}
 				goto done_2;
 			}
@@ -12530,16 +15384,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u32 item_1 = 0u;
-				b8 result_20 = i_5 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
-					item_1 = x_data_1[i_5];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_5];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u32 item_1 = 0u;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+						item_1 = x_data_1[i_5];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		if (0ll < args.out_.Order_.len) {
@@ -12565,12 +15432,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-						i64 result_27 = suri_thread & 31ll;
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
-						private_3[slot_3] = x_data_4[i_6];
+					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							private_3[slot_3] = x_data_4[i_6];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+							private_3[slot_3] = x_data_4[i_6];
+						}
 					}
 					goto done_3;
 				}
@@ -12581,16 +15457,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-					u32 item_2 = 0u;
-					b8 result_32 = i_7 < result_8;
-					if (result_32) {
-						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
-						item_2 = x_data_3[i_7];
+				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							item_2 = x_data_3[i_7];
+						}
+						private_3[slot_4] = item_2;
 					}
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-					private_3[slot_4] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+							item_2 = x_data_3[i_7];
+						}
+						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+						private_3[slot_4] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -12601,10 +15490,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
 			}
 		}
 		i64 result_37 = suri_thread >> 5ull;
@@ -12614,26 +15511,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_5 = ADD(i64, result_38, result_39);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
-			private_1[slot_6] = 0;
-			b8 result_41 = i_9 < result_8;
-			b8 truth_1 = result_41;
-			if (truth_1) {
-				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-				if (!truth_2) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
-					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
-					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
+		if ((((((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_40, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_7, first_5), MUL(i64, 32ll, SUB(i64, result_40, 1ll))), -1ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, ADD(i64, result_7, first_5), -1ll)) < ((u64)args.sorted_.len))) {
+			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+				private_1[slot_6] = 0;
+				b8 result_41 = i_9 < result_8;
+				b8 truth_1 = result_41;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+					if (!truth_2) {
+						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
+					}
+					truth_1 = truth_2;
 				}
-				truth_1 = truth_2;
+				b8 result_42 = truth_1;
+				if (result_42) {
+					private_1[slot_6] = 1;
+				}
 			}
-			b8 result_42 = truth_1;
-			if (result_42) {
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
-				private_1[slot_6] = 1;
+		} else {
+			ROLLED
+			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+				private_1[slot_6] = 0;
+				b8 result_41 = i_9 < result_8;
+				b8 truth_1 = result_41;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+					if (!truth_2) {
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+						CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
+					}
+					truth_1 = truth_2;
+				}
+				b8 result_42 = truth_1;
+				if (result_42) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+					private_1[slot_6] = 1;
+				}
 			}
 		}
 		i64 first_6 = 0ll;
@@ -12647,9 +15566,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+		if ((((u64)SUB(i64, result_45, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_45, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+				CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
 		}
 		i32 total_2 = 0;
 		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
@@ -12875,12 +15801,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					i64 result_15 = suri_thread & 31ll;
-					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-					private_2[slot_1] = x_data_2[i_4];
+				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						private_2[slot_1] = x_data_2[i_4];
+					}
+				} else {
+					ROLLED
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						i64 result_15 = suri_thread & 31ll;
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+						CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+						private_2[slot_1] = x_data_2[i_4];
+					}
 				}
 				goto done_2;
 			}
@@ -12891,16 +15826,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-				u64 item_1 = 0ull;
-				b8 result_20 = i_5 < result_8;
-				if (result_20) {
-					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
-					item_1 = x_data_1[i_5];
+			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						item_1 = x_data_1[i_5];
+					}
+					private_2[slot_2] = item_1;
 				}
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-				private_2[slot_2] = item_1;
+			} else {
+				ROLLED
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+					u64 item_1 = 0ull;
+					b8 result_20 = i_5 < result_8;
+					if (result_20) {
+						CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+						item_1 = x_data_1[i_5];
+					}
+					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+					private_2[slot_2] = item_1;
+				}
 			}
 		} done_2:;
 		if (0ll < args.out_.Order_.len) {
@@ -12926,12 +15874,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-						i64 result_27 = suri_thread & 31ll;
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
-						private_3[slot_3] = x_data_4[i_6];
+					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							private_3[slot_3] = x_data_4[i_6];
+						}
+					} else {
+						ROLLED
+						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+							i64 result_27 = suri_thread & 31ll;
+							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+							CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+							private_3[slot_3] = x_data_4[i_6];
+						}
 					}
 					goto done_3;
 				}
@@ -12942,16 +15899,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-					u32 item_2 = 0u;
-					b8 result_32 = i_7 < result_8;
-					if (result_32) {
-						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
-						item_2 = x_data_3[i_7];
+				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							item_2 = x_data_3[i_7];
+						}
+						private_3[slot_4] = item_2;
 					}
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-					private_3[slot_4] = item_2;
+				} else {
+					ROLLED
+					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+						u32 item_2 = 0u;
+						b8 result_32 = i_7 < result_8;
+						if (result_32) {
+							CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+							item_2 = x_data_3[i_7];
+						}
+						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+						private_3[slot_4] = item_2;
+					}
 				}
 			} done_3:;
 		} else {
@@ -12962,10 +15932,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
+			} else {
+				ROLLED
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
+				}
 			}
 		}
 		i64 result_37 = suri_thread >> 5ull;
@@ -12975,26 +15953,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_5 = ADD(i64, result_38, result_39);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
-			private_1[slot_6] = 0;
-			b8 result_41 = i_9 < result_8;
-			b8 truth_1 = result_41;
-			if (truth_1) {
-				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-				if (!truth_2) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
-					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
-					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
+		if ((((((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_40, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_7, first_5), MUL(i64, 32ll, SUB(i64, result_40, 1ll))), -1ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, ADD(i64, result_7, first_5), -1ll)) < ((u64)args.sorted_.len))) {
+			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+				private_1[slot_6] = 0;
+				b8 result_41 = i_9 < result_8;
+				b8 truth_1 = result_41;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+					if (!truth_2) {
+						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
+					}
+					truth_1 = truth_2;
 				}
-				truth_1 = truth_2;
+				b8 result_42 = truth_1;
+				if (result_42) {
+					private_1[slot_6] = 1;
+				}
 			}
-			b8 result_42 = truth_1;
-			if (result_42) {
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
-				private_1[slot_6] = 1;
+		} else {
+			ROLLED
+			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+				private_1[slot_6] = 0;
+				b8 result_41 = i_9 < result_8;
+				b8 truth_1 = result_41;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+					if (!truth_2) {
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+						CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
+					}
+					truth_1 = truth_2;
+				}
+				b8 result_42 = truth_1;
+				if (result_42) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+					private_1[slot_6] = 1;
+				}
 			}
 		}
 		i64 first_6 = 0ll;
@@ -13008,9 +16008,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+		if ((((u64)SUB(i64, result_45, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_45, -1ll)) < ((u64)private_len_1))) {
+			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
+		} else {
+			ROLLED
+			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+				CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
+			}
 		}
 		i32 total_2 = 0;
 		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
@@ -13175,7 +16182,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < n_1) && ((((((u64)ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), 1ll)) < ((u64)args.offsets_.len)) && (((u64)ADD(i64, next_1, 1ll)) <= ((u64)ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), 1ll)))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.sizes_.len))))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < n_1) && (((((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), 1ll)) < ((u64)args.offsets_.len))) && (((u64)next_1) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, next_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.sizes_.len))) && (((u64)next_1) < ((u64)args.sizes_.len))))) {
 				goto done_1;
 			}
 			i64 i_1 = ADD(i64, next_1, 1ll);

@@ -150,7 +150,7 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, args.x_.len, first_2));
 				i64 result_3 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_3);
-				if ((((((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.x_.len)) && (((u64)first_2) <= ((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))))) && (((u64)ADD(i64, first_2, SUB(i64, n_2, 1ll))) < ((u64)args.y_.len))) && (((u64)SUB(i64, n_2, 1ll)) < 256ull)) {
+				if ((((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.y_.len))) && (((u64)first_2) < ((u64)args.y_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
@@ -170,7 +170,7 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_3);
-				if (((u64)SUB(i64, n_3, 1ll)) < 256ull) {
+				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
 					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
 						f32 a_1 = private_2[slot_3];
 						f32 b_1 = private_1[slot_3];

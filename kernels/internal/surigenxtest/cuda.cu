@@ -140,12 +140,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, result_2, 4096ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 4096ll) {
-				CHECK(((u64)slot_1) < ((u64)private_len_2), 9, slot_1, private_len_2);
-				private_2[slot_1] = 0.0f;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					private_2[slot_1] = 0.0f;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 4096ll) {
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 9, slot_1, private_len_2);
+					private_2[slot_1] = 0.0f;
+				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
@@ -158,33 +168,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_3 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(4096ll, result_3);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < n_2) {
-						i64 i_5 = ADD(i64, first_1, i_4);
-						CHECK(((u64)i_5) < ((u64)args.x_.len), 1, i_5, args.x_.len);
-						CHECK(((u64)i_5) < ((u64)args.y_.len), 2, i_5, args.y_.len);
-						CHECK(((u64)i_5) < ((u64)args.x_.len), 3, i_5, args.x_.len);
-						CHECK(((u64)i_5) < ((u64)args.y_.len), 4, i_5, args.y_.len);
-						f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-						private_1[slot_2] = result_4;
+				if ((((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
+							private_1[slot_2] = result_4;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+						if (i_4 < n_2) {
+							i64 i_5 = ADD(i64, first_1, i_4);
+							CHECK(((u64)i_5) < ((u64)args.x_.len), 1, i_5, args.x_.len);
+							CHECK(((u64)i_5) < ((u64)args.y_.len), 2, i_5, args.y_.len);
+							CHECK(((u64)i_5) < ((u64)args.x_.len), 3, i_5, args.x_.len);
+							CHECK(((u64)i_5) < ((u64)args.y_.len), 4, i_5, args.y_.len);
+							f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
+							CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+							private_1[slot_2] = result_4;
+						}
 					}
 				}
 				i64 n_3 = suri_min_i64(4096ll, result_3);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < n_3) {
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 6, slot_3, private_len_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_5 = a_1 + b_1;
-						CHECK(((u64)slot_3) < ((u64)private_len_2), 8, slot_3, private_len_2);
-						private_2[slot_3] = result_5;
+				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							f32 a_1 = private_2[slot_3];
+							f32 b_1 = private_1[slot_3];
+							f32 result_5 = a_1 + b_1;
+							private_2[slot_3] = result_5;
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+						if (i_6 < n_3) {
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 6, slot_3, private_len_2);
+							CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+							f32 a_1 = private_2[slot_3];
+							f32 b_1 = private_1[slot_3];
+							f32 result_5 = a_1 + b_1;
+							CHECK(((u64)slot_3) < ((u64)private_len_2), 8, slot_3, private_len_2);
+							private_2[slot_3] = result_5;
+						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 4096ll);
@@ -192,15 +227,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} done_1:;
 		f32 result_6 = 0.0f;
 		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-			i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-			if (i_7 < 4096ll) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 10, slot_4, private_len_2);
-				f32 a_2 = result_6;
-				f32 b_2 = private_2[slot_4];
-				f32 result_7 = a_2 + b_2;
-				result_6 = result_7;
+		if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
+			UNROLL()
+			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+				if (i_7 < 4096ll) {
+					f32 a_2 = result_6;
+					f32 b_2 = private_2[slot_4];
+					f32 result_7 = a_2 + b_2;
+					result_6 = result_7;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+				if (i_7 < 4096ll) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 10, slot_4, private_len_2);
+					f32 a_2 = result_6;
+					f32 b_2 = private_2[slot_4];
+					f32 result_7 = a_2 + b_2;
+					result_6 = result_7;
+				}
 			}
 		}
 		f32 result_8 = suri_block_sum_f32(result_6);

@@ -314,15 +314,6 @@ SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
@@ -518,7 +509,7 @@ SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 SURI_FN void kernel0(const struct72_f8344c4b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.swapped_.len))) && (5ull < ((u64)args.words_.len))) && (4ull < ((u64)args.words_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			ptr_i32 p_1 = args.words_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
@@ -574,7 +565,7 @@ SURI_ENTRIES(kernel0, struct72_f8344c4b)
 SURI_FN void kernel1(const struct72_897f665c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.swapped_.len))) && (5ull < ((u64)args.words_.len))) && (4ull < ((u64)args.words_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			ptr_u64 p_1 = args.words_.data + 0ll;
 			u64 result_1 = suri_atomic_add_u64(p_1, 1ull);
@@ -630,7 +621,7 @@ SURI_ENTRIES(kernel1, struct72_897f665c)
 SURI_FN void kernel2(const struct72_ddf443e7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.swapped_.len))) && (5ull < ((u64)args.words_.len))) && (4ull < ((u64)args.words_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			ptr_f32 p_1 = args.words_.data + 0ll;
 			f32 result_1 = suri_atomic_add_f32(p_1, 1.0f);
@@ -686,7 +677,7 @@ SURI_ENTRIES(kernel2, struct72_ddf443e7)
 SURI_FN void kernel3(const struct72_a3068a26 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.swapped_.len))) && (5ull < ((u64)args.words_.len))) && (4ull < ((u64)args.words_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			ptr_f64 p_1 = args.words_.data + 0ll;
 			f64 result_1 = suri_atomic_add_f64(p_1, 1.0);
@@ -742,7 +733,7 @@ SURI_ENTRIES(kernel3, struct72_a3068a26)
 SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 shared_1[1ll];
 	*shared_1 = 0u;
-	if ((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) {
+	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
 		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
 			u32 own_1 = 0u;
 			u32 result_1 = own_1;
@@ -809,7 +800,7 @@ SURI_ENTRIES(kernel4, struct24_8f514c8c)
 SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 shared_1[1ll];
 	*shared_1 = 0ll;
-	if ((((0ull < ((u64)args.words_.len)) && (1ull < ((u64)args.words_.len))) && (2ull < ((u64)args.words_.len))) && (3ull < ((u64)args.words_.len))) {
+	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
 		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
 			i64 own_1 = 0ll;
 			i64 result_1 = own_1;
@@ -901,7 +892,7 @@ SURI_ENTRIES(kernel6, struct56_0c1c1ea9)
 
 // Kernel device_test.collect[int8]
 SURI_FN void kernel7(const struct48_c670438a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i8 v_1 = args.in_.data[i_1];
 			ptr_struct48_a88ce6ba c_1 = args.out_.data + i_1;
@@ -1011,7 +1002,7 @@ SURI_ENTRIES(kernel7, struct48_c670438a)
 
 // Kernel device_test.collect[uint16]
 SURI_FN void kernel8(const struct48_af127681 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			u16 v_1 = args.in_.data[i_1];
 			ptr_struct56_7d90fc27 c_1 = args.out_.data + i_1;
@@ -1121,7 +1112,7 @@ SURI_ENTRIES(kernel8, struct48_af127681)
 
 // Kernel device_test.collect[int32]
 SURI_FN void kernel9(const struct48_9e961a9f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i32 v_1 = args.in_.data[i_1];
 			ptr_struct80_b448db33 c_1 = args.out_.data + i_1;
@@ -1231,7 +1222,7 @@ SURI_ENTRIES(kernel9, struct48_9e961a9f)
 
 // Kernel device_test.collect[uint32]
 SURI_FN void kernel10(const struct48_aa734af1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			u32 v_1 = args.in_.data[i_1];
 			ptr_struct80_912ba0d1 c_1 = args.out_.data + i_1;
@@ -1341,7 +1332,7 @@ SURI_ENTRIES(kernel10, struct48_aa734af1)
 
 // Kernel device_test.collect[int64]
 SURI_FN void kernel11(const struct48_431562d1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i64 v_1 = args.in_.data[i_1];
 			ptr_struct120_0faa2760 c_1 = args.out_.data + i_1;
@@ -1451,7 +1442,7 @@ SURI_ENTRIES(kernel11, struct48_431562d1)
 
 // Kernel device_test.collect[float32]
 SURI_FN void kernel12(const struct48_52a4ef55 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			f32 v_1 = args.in_.data[i_1];
 			ptr_struct80_1b8ec690 c_1 = args.out_.data + i_1;
@@ -1561,7 +1552,7 @@ SURI_ENTRIES(kernel12, struct48_52a4ef55)
 
 // Kernel device_test.collect[float64]
 SURI_FN void kernel13(const struct48_c5ee9656 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	if (((u64)SUB(i64, args.in_.len, 1ll)) < ((u64)args.out_.len)) {
+	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			f64 v_1 = args.in_.data[i_1];
 			ptr_struct120_b74e1f4d c_1 = args.out_.data + i_1;
@@ -1701,7 +1692,7 @@ SURI_FN void kernel15(const struct72_99697043 args, suri_control *suri_state, ch
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES
@@ -1736,7 +1727,7 @@ SURI_ENTRIES(kernel15, struct72_99697043)
 SURI_FN void kernel16(const struct56_920fc910 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((!args.brain_) || (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.bits_.len))) && (args.brain_ || (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.bits_.len)))) {
+	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			if (args.brain_) {
 				f32 x_1 = args.x_.data[i_1];
@@ -1853,7 +1844,7 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 	for (i64 line_1 = first_1; line_1 < end_1; line_1++) {
 		i64 result_1 = suri_ticket(lines_1);
 		if (args.nesting_ == 0ll) {
-			if ((((u64)ADD(i64, MUL(i64, result_1, args.cols_), SUB(i64, args.cols_, 1ll))) < ((u64)args.cells_.len)) && (((u64)MUL(i64, result_1, args.cols_)) <= ((u64)ADD(i64, MUL(i64, result_1, args.cols_), SUB(i64, args.cols_, 1ll))))) {
+			if (((((u64)SUB(i64, args.cols_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, result_1, args.cols_), args.cols_), -1ll)) < ((u64)args.cells_.len))) && (((u64)MUL(i64, result_1, args.cols_)) < ((u64)args.cells_.len))) {
 				for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
@@ -1884,7 +1875,7 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 			i64 n_1 = MUL(i64, lines_1, args.cols_);
 			i64 first_2 = suri_share(n_1, suri_block, suri_blocks);
 			i64 end_2 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-			if (((u64)SUB(i64, end_2, 1ll)) < ((u64)args.cells_.len)) {
+			if ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.cells_.len))) {
 				for (i64 i_2 = first_2; i_2 < end_2; i_2++) {
 					ptr_struct12_e4f5b0a2 v_2 = args.cells_.data + i_2;
 					ptr_i32 p_2 = &(*v_2).Count_;
@@ -1907,8 +1898,9 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 			}
 		} else {
 			if (args.nesting_ == 2ll) {
+				i64 rows_1 = suri_max_i64(lines_1, 0ll);
 				i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-				i64 cells_1 = MUL(i64, suri_max_i64(lines_1, 0ll), cols_1);
+				i64 cells_1 = MUL(i64, rows_1, cols_1);
 				i64 first_3 = suri_share(cells_1, suri_block, suri_blocks);
 				i64 end_3 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, end_3, cols_1), 1ll), cols_1);
@@ -1916,7 +1908,7 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 					i64 start_1 = MUL(i64, line_2, cols_1);
 					i64 from_1 = suri_max_i64(SUB(i64, first_3, start_1), 0ll);
 					i64 end_5 = suri_min_i64(SUB(i64, end_3, start_1), cols_1);
-					if (((((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)) <= ((u64)args.cells_.cap)) && (((u64)MUL(i64, line_2, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)))) && (((u64)SUB(i64, end_5, 1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_2, 1ll), args.cols_), MUL(i64, line_2, args.cols_))))) {
+					if ((((((u64)SUB(i64, SUB(i64, end_5, from_1), 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)) <= ((u64)args.cells_.cap))) && (((u64)MUL(i64, line_2, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)))) && (((u64)ADD(i64, ADD(i64, from_1, SUB(i64, end_5, from_1)), -1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_2, 1ll), args.cols_), MUL(i64, line_2, args.cols_))))) {
 						for (i64 col_2 = from_1; col_2 < end_5; col_2++) {
 							i64 i_3 = MUL(i64, line_2, args.cols_);
 							i64 i_4 = MUL(i64, ADD(i64, line_2, 1ll), args.cols_);
@@ -1950,8 +1942,9 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
+					i64 rows_2 = suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll);
 					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll), cols_2);
+					i64 cells_2 = MUL(i64, rows_2, cols_2);
 					i64 first_4 = suri_share(cells_2, suri_block, suri_blocks);
 					i64 end_6 = suri_share(cells_2, ADD(i64, suri_block, 1ll), suri_blocks);
 					i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, end_6, cols_2), 1ll), cols_2);
@@ -1959,11 +1952,11 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 						i64 start_2 = MUL(i64, c_1, cols_2);
 						i64 from_2 = suri_max_i64(SUB(i64, first_4, start_2), 0ll);
 						i64 end_8 = suri_min_i64(SUB(i64, end_6, start_2), cols_2);
-						if ((((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), SUB(i64, end_8, 1ll))) < ((u64)args.cells_.len)) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), from_2)) <= ((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), SUB(i64, end_8, 1ll))))) {
+						if (((((u64)SUB(i64, SUB(i64, end_8, from_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), from_2), SUB(i64, end_8, from_2)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), from_2)) < ((u64)args.cells_.len))) {
 							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 row_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, row_1, args.rows_));
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, row_1, args.rows_), c_Row_1), args.cols_), i_5);
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, args.rows_));
+								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
 								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
 								ptr_i32 p_4 = &(*v_4).Count_;
 								i32 result_5 = suri_atomic_add_i32(p_4, 1);
@@ -1974,9 +1967,9 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 						} else {
 							ROLLED
 							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 row_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, row_1, args.rows_));
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, row_1, args.rows_), c_Row_1), args.cols_), i_5);
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, args.rows_));
+								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
 								CHECK(((u64)i_6) < ((u64)args.cells_.len), 4, i_6, args.cells_.len);
 								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
 								ptr_i32 p_4 = &(*v_4).Count_;
@@ -2025,8 +2018,8 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 							i64 first_6 = suri_share(args.planes_, suri_block, suri_blocks);
 							i64 end_10 = suri_share(args.planes_, ADD(i64, suri_block, 1ll), suri_blocks);
 							for (i64 plane_1 = first_6; plane_1 < end_10; plane_1++) {
-								for (i64 row_2 = 0ll; row_2 < args.rows_; row_2++) {
-									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_2), args.cols_);
+								for (i64 row_1 = 0ll; row_1 < args.rows_; row_1++) {
+									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_1), args.cols_);
 									CHECK(((u64)i_8) <= ((u64)args.cells_.len), 7, i_8, args.cells_.len);
 									ptr_struct12_e4f5b0a2 x_data_3 = args.cells_.data + i_8;
 									i64 x_cap_2 = SUB(i64, args.cells_.cap, i_8);
@@ -2157,8 +2150,9 @@ SURI_ENTRIES(kernel17, struct56_0a02cf1e)
 
 // Kernel device_test.countRounds
 SURI_FN void kernel18(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.rows_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -2213,7 +2207,7 @@ SURI_ENTRIES(kernel18, struct40_bce6df8f)
 SURI_FN void kernel19(const struct72_ea44f234 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.in_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.narrow_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.wide_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.wide_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f64 x_1 = args.in_.data[i_1].at[0ll];
 			f64 y_1 = args.in_.data[i_1].at[1ll];
@@ -2350,7 +2344,7 @@ SURI_ENTRIES(kernel19, struct72_ea44f234)
 SURI_FN void kernel20(const struct48_fb85c07c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.counters_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.counters_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			array4_u32 counter_1 = args.counters_.data[i_1];
 			array2_u32 key_1 = args.keys_.data[i_1];
@@ -2451,27 +2445,18 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 			*p_1 = value_1;
 			*p_2 = value_2;
 		}
-		if (suri_steady(99ll, -1ll, 99ll)) {
-			for (i64 slot_2 = 0ll; slot_2 < 100ll; slot_2++) {
-				i64 i_3 = SUB(i64, 99ll, slot_2);
-				x_data_1[slot_2] = ADD(i32, private_1[slot_2], shared_1[i_3]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < 100ll; slot_2++) {
-				i64 i_3 = SUB(i64, 99ll, slot_2);
-				CHECK(((u64)i_3) < 100ull, 2, i_3, 100ll);
-				x_data_1[slot_2] = ADD(i32, private_1[slot_2], shared_1[i_3]);
-			}
+		for (i64 slot_2 = 0ll; slot_2 < 100ll; slot_2++) {
+			i64 i_3 = SUB(i64, 99ll, slot_2);
+			x_data_1[slot_2] = ADD(i32, private_1[slot_2], shared_1[i_3]);
 		}
 	}
+	CHECK(((u64)args.size_) <= 1073741824ull, 2, args.size_, 1073741824ll);
 	CHECK(((u64)args.size_) <= 1073741824ull, 3, args.size_, 1073741824ll);
-	CHECK(((u64)args.size_) <= 1073741824ull, 4, args.size_, 1073741824ll);
 	i64 private_len_1 = SUB(i64, ADD(i64, args.size_, 1ll), 1ll);
 	for (i64 i_4 = 0ll; i_4 < private_len_1; i_4++) {
 		private_2[i_4] = (u8)0;
 	}
-	CHECK(((u64)args.size_) != 0ull, 5, args.size_, 0ll);
+	CHECK(((u64)args.size_) != 0ull, 4, args.size_, 0ll);
 	i64 n_2 = suri_div_i64(args.odd_.len, args.size_);
 	i64 first_2 = suri_share(n_2, suri_block, suri_blocks);
 	i64 end_2 = suri_share(n_2, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -2481,7 +2466,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		ptr_u8 x_data_2 = args.odd_.data + i_5;
 		i64 x_cap_2 = SUB(i64, args.odd_.cap, i_5);
 		CHECK(((u64)args.size_) <= ((u64)x_cap_2), 1, args.size_, x_cap_2);
-		if (((u64)SUB(i64, args.size_, 1ll)) < ((u64)private_len_1)) {
+		if ((((u64)SUB(i64, args.size_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)private_len_1))) {
 			for (i64 slot_3 = 0ll; slot_3 < args.size_; slot_3++) {
 				ptr_u8 p_3 = shared_2 + slot_3;
 				u8 value_3 = x_data_2[slot_3];
@@ -2493,7 +2478,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < args.size_; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
 				ptr_u8 p_3 = shared_2 + slot_3;
 				u8 value_3 = x_data_2[slot_3];
 				ptr_u8 p_4 = private_2 + slot_3;
@@ -2502,7 +2487,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 				*p_4 = value_4;
 			}
 		}
-		if ((((((u64)SUB(i64, args.size_, 1ll)) < ((u64)private_len_1)) && (0ull < ((u64)args.size_))) && (((u64)SUB(i64, args.size_, 1ll)) < ((u64)args.size_))) && suri_steady(SUB(i64, args.size_, 1ll), -1ll, SUB(i64, args.size_, 1ll))) {
+		if ((((((u64)SUB(i64, args.size_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)args.size_))) && (((u64)ADD(i64, ADD(i64, args.size_, MUL(i64, -1ll, SUB(i64, args.size_, 1ll))), -1ll)) < ((u64)args.size_))) {
 			for (i64 slot_4 = 0ll; slot_4 < args.size_; slot_4++) {
 				i64 i_6 = SUB(i64, SUB(i64, args.size_, 1ll), slot_4);
 				x_data_2[slot_4] = ADD(u8, private_2[slot_4], shared_2[i_6]);
@@ -2510,9 +2495,9 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_4 = 0ll; slot_4 < args.size_; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 6, slot_4, private_len_1);
 				i64 i_6 = SUB(i64, SUB(i64, args.size_, 1ll), slot_4);
-				CHECK(((u64)i_6) < ((u64)args.size_), 2, i_6, args.size_);
+				CHECK(((u64)i_6) < ((u64)args.size_), 7, i_6, args.size_);
 				x_data_2[slot_4] = ADD(u8, private_2[slot_4], shared_2[i_6]);
 			}
 		}
@@ -2537,29 +2522,20 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 			*p_5 = value_5;
 			*p_6 = value_6;
 		}
-		if (suri_steady(8999ll, -1ll, 8999ll)) {
-			for (i64 slot_6 = 0ll; slot_6 < 9000ll; slot_6++) {
-				i64 i_9 = SUB(i64, 8999ll, slot_6);
-				x_data_3[slot_6] = private_3[slot_6] + shared_3[i_9];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < 9000ll; slot_6++) {
-				i64 i_9 = SUB(i64, 8999ll, slot_6);
-				CHECK(((u64)i_9) < 9000ull, 2, i_9, 9000ll);
-				x_data_3[slot_6] = private_3[slot_6] + shared_3[i_9];
-			}
+		for (i64 slot_6 = 0ll; slot_6 < 9000ll; slot_6++) {
+			i64 i_9 = SUB(i64, 8999ll, slot_6);
+			x_data_3[slot_6] = private_3[slot_6] + shared_3[i_9];
 		}
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 2, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 4, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
 	i64 private_len_2 = SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1ll), 1ll);
 	for (i64 i_10 = 0ll; i_10 < private_len_2; i_10++) {
 		private_4[i_10] = 0ll;
 	}
-	CHECK(((u64)size_1) != 0ull, 5, size_1, 0ll);
+	CHECK(((u64)size_1) != 0ull, 4, size_1, 0ll);
 	i64 n_4 = suri_div_i64(args.wide_.len, size_1);
 	i64 first_4 = suri_share(n_4, suri_block, suri_blocks);
 	i64 end_4 = suri_share(n_4, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -2569,7 +2545,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		ptr_i64 x_data_4 = args.wide_.data + i_11;
 		i64 x_cap_4 = SUB(i64, args.wide_.cap, i_11);
 		CHECK(((u64)size_1) <= ((u64)x_cap_4), 1, size_1, x_cap_4);
-		if ((((u64)SUB(i64, size_1, 1ll)) < ((u64)shared_len_1)) && (((u64)SUB(i64, size_1, 1ll)) < ((u64)private_len_2))) {
+		if (((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) {
 			for (i64 slot_7 = 0ll; slot_7 < size_1; slot_7++) {
 				ptr_i64 p_7 = shared_4 + slot_7;
 				i64 value_7 = x_data_4[slot_7];
@@ -2582,7 +2558,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_7 = 0ll; slot_7 < size_1; slot_7++) {
 				CHECK(((u64)slot_7) < ((u64)shared_len_1), 8, slot_7, shared_len_1);
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+				CHECK(((u64)slot_7) < ((u64)private_len_2), 5, slot_7, private_len_2);
 				ptr_i64 p_7 = shared_4 + slot_7;
 				i64 value_7 = x_data_4[slot_7];
 				ptr_i64 p_8 = private_4 + slot_7;
@@ -2591,7 +2567,7 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 				*p_8 = value_8;
 			}
 		}
-		if ((((((u64)SUB(i64, size_1, 1ll)) < ((u64)private_len_2)) && (0ull < ((u64)shared_len_1))) && (((u64)SUB(i64, size_1, 1ll)) < ((u64)shared_len_1))) && suri_steady(SUB(i64, size_1, 1ll), -1ll, SUB(i64, size_1, 1ll))) {
+		if ((((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, ADD(i64, size_1, MUL(i64, -1ll, SUB(i64, size_1, 1ll))), -1ll)) < ((u64)shared_len_1))) {
 			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
 				i64 i_12 = SUB(i64, SUB(i64, size_1, 1ll), slot_8);
 				x_data_4[slot_8] = ADD(i64, private_4[slot_8], shared_4[i_12]);
@@ -2599,9 +2575,9 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 7, slot_8, private_len_2);
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
 				i64 i_12 = SUB(i64, SUB(i64, size_1, 1ll), slot_8);
-				CHECK(((u64)i_12) < ((u64)shared_len_1), 2, i_12, shared_len_1);
+				CHECK(((u64)i_12) < ((u64)shared_len_1), 7, i_12, shared_len_1);
 				x_data_4[slot_8] = ADD(i64, private_4[slot_8], shared_4[i_12]);
 			}
 		}
@@ -2618,7 +2594,7 @@ SURI_FN void kernel22(const struct32_74fcaa67 args, suri_control *suri_state, ch
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
-	if ((((u64)SUB(i64, args.n_, 1ll)) < ((u64)private_len_1)) && (0ull < ((u64)args.total_.len))) {
+	if (((((u64)SUB(i64, args.n_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)private_len_1))) && (0ull < ((u64)args.total_.len))) {
 		for (i64 slot_1 = 0ll; slot_1 < args.n_; slot_1++) {
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
 			ptr_i32 p_1 = args.total_.data + 0ll;
@@ -2645,7 +2621,7 @@ SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, c
 	array4_f32 v_1 = ZERO(array4_f32);
 	i64 first_1 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)ADD(i64, args.first_, MUL(i64, SUB(i64, end_1, 1ll), 4ll))) < ((u64)args.floats_.len)) && (((u64)ADD(i64, args.first_, MUL(i64, first_1, 4ll))) < ((u64)args.floats_.len))) && suri_steady(ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, SUB(i64, end_1, 1ll), 4ll)), 3ll)) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 3ll)) < ((u64)args.floats_.len))) && suri_steady(ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 3ll), 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.floats_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_1, 4ll))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 3ll)) < ((u64)args.floats_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
@@ -2708,7 +2684,7 @@ SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, c
 	array4_f64 v_3 = ZERO(array4_f64);
 	i64 first_2 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)ADD(i64, args.first_, MUL(i64, SUB(i64, end_2, 1ll), 4ll))) < ((u64)args.doubles_.len)) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && suri_steady(ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 4ll, SUB(i64, SUB(i64, end_2, 1ll), first_2))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, SUB(i64, end_2, 1ll), 4ll)), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) && suri_steady(ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll), 4ll, SUB(i64, SUB(i64, end_2, 1ll), first_2))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll)))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll))), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) {
 		for (i64 i_8 = first_2; i_8 < end_2; i_8++) {
 			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_8, 40ull), 5ll), args.doubles_.len);
 			i64 i_9 = ADD(i64, args.first_, MUL(i64, i_8, 4ll));
@@ -2771,14 +2747,12 @@ SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, c
 	array16_u8 v_5 = ZERO(array16_u8);
 	i64 first_3 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_3 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_15 = first_3; i_15 < end_3; i_15++) {
-		suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_15, 40ull), 5ll), args.bytes_.len);
-		i64 i_16 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-		CHECK(((u64)i_16) < ((u64)args.bytes_.len), 0, i_16, args.bytes_.len);
-		CHECK(((u64)ADD(i64, i_16, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_16, 15ll), args.bytes_.len);
-		array16_u8 result_3 = MAKE(array16_u8, {args.bytes_.data[i_16], args.bytes_.data[ADD(i64, i_16, 1ll)], args.bytes_.data[ADD(i64, i_16, 2ll)], args.bytes_.data[ADD(i64, i_16, 3ll)], args.bytes_.data[ADD(i64, i_16, 4ll)], args.bytes_.data[ADD(i64, i_16, 5ll)], args.bytes_.data[ADD(i64, i_16, 6ll)], args.bytes_.data[ADD(i64, i_16, 7ll)], args.bytes_.data[ADD(i64, i_16, 8ll)], args.bytes_.data[ADD(i64, i_16, 9ll)], args.bytes_.data[ADD(i64, i_16, 10ll)], args.bytes_.data[ADD(i64, i_16, 11ll)], args.bytes_.data[ADD(i64, i_16, 12ll)], args.bytes_.data[ADD(i64, i_16, 13ll)], args.bytes_.data[ADD(i64, i_16, 14ll)], args.bytes_.data[ADD(i64, i_16, 15ll)]});
-		v_5 = result_3;
-		if (suri_steady(15ll, -1ll, 7ll)) {
+	if (((((((u64)SUB(i64, SUB(i64, end_3, first_3), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll)))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll))), 15ll)) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_3, 16ll))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), 15ll)) < ((u64)args.bytes_.len))) {
+		for (i64 i_15 = first_3; i_15 < end_3; i_15++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_15, 40ull), 5ll), args.bytes_.len);
+			i64 i_16 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
+			array16_u8 result_3 = MAKE(array16_u8, {args.bytes_.data[i_16], args.bytes_.data[ADD(i64, i_16, 1ll)], args.bytes_.data[ADD(i64, i_16, 2ll)], args.bytes_.data[ADD(i64, i_16, 3ll)], args.bytes_.data[ADD(i64, i_16, 4ll)], args.bytes_.data[ADD(i64, i_16, 5ll)], args.bytes_.data[ADD(i64, i_16, 6ll)], args.bytes_.data[ADD(i64, i_16, 7ll)], args.bytes_.data[ADD(i64, i_16, 8ll)], args.bytes_.data[ADD(i64, i_16, 9ll)], args.bytes_.data[ADD(i64, i_16, 10ll)], args.bytes_.data[ADD(i64, i_16, 11ll)], args.bytes_.data[ADD(i64, i_16, 12ll)], args.bytes_.data[ADD(i64, i_16, 13ll)], args.bytes_.data[ADD(i64, i_16, 14ll)], args.bytes_.data[ADD(i64, i_16, 15ll)]});
+			v_5 = result_3;
 			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
 				i64 i_17 = SUB(i64, 15ll, k_1);
 				i64 i_18 = SUB(i64, 15ll, k_1);
@@ -2787,44 +2761,68 @@ SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, c
 				v_5.at[k_1] = value_9;
 				v_5.at[i_18] = value_10;
 			}
-		} else {
-			ROLLED
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_17 = SUB(i64, 15ll, k_1);
-				CHECK(((u64)i_17) < 16ull, 1, i_17, 16ll);
-				i64 i_18 = SUB(i64, 15ll, k_1);
-				CHECK(((u64)i_18) < 16ull, 2, i_18, 16ll);
-				u8 value_9 = v_5.at[i_17];
-				u8 value_10 = v_5.at[k_1];
-				v_5.at[k_1] = value_9;
-				v_5.at[i_18] = value_10;
-			}
+			array16_u8 v_6 = v_5;
+			i64 i_19 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
+			args.bytes_.data[i_19] = v_6.at[0ll];
+			args.bytes_.data[ADD(i64, i_19, 1ll)] = v_6.at[1ll];
+			args.bytes_.data[ADD(i64, i_19, 2ll)] = v_6.at[2ll];
+			args.bytes_.data[ADD(i64, i_19, 3ll)] = v_6.at[3ll];
+			args.bytes_.data[ADD(i64, i_19, 4ll)] = v_6.at[4ll];
+			args.bytes_.data[ADD(i64, i_19, 5ll)] = v_6.at[5ll];
+			args.bytes_.data[ADD(i64, i_19, 6ll)] = v_6.at[6ll];
+			args.bytes_.data[ADD(i64, i_19, 7ll)] = v_6.at[7ll];
+			args.bytes_.data[ADD(i64, i_19, 8ll)] = v_6.at[8ll];
+			args.bytes_.data[ADD(i64, i_19, 9ll)] = v_6.at[9ll];
+			args.bytes_.data[ADD(i64, i_19, 10ll)] = v_6.at[10ll];
+			args.bytes_.data[ADD(i64, i_19, 11ll)] = v_6.at[11ll];
+			args.bytes_.data[ADD(i64, i_19, 12ll)] = v_6.at[12ll];
+			args.bytes_.data[ADD(i64, i_19, 13ll)] = v_6.at[13ll];
+			args.bytes_.data[ADD(i64, i_19, 14ll)] = v_6.at[14ll];
+			args.bytes_.data[ADD(i64, i_19, 15ll)] = v_6.at[15ll];
 		}
-		array16_u8 v_6 = v_5;
-		i64 i_19 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-		CHECK(((u64)i_19) < ((u64)args.bytes_.len), 3, i_19, args.bytes_.len);
-		CHECK(((u64)ADD(i64, i_19, 15ll)) < ((u64)args.bytes_.len), 3, ADD(i64, i_19, 15ll), args.bytes_.len);
-		args.bytes_.data[i_19] = v_6.at[0ll];
-		args.bytes_.data[ADD(i64, i_19, 1ll)] = v_6.at[1ll];
-		args.bytes_.data[ADD(i64, i_19, 2ll)] = v_6.at[2ll];
-		args.bytes_.data[ADD(i64, i_19, 3ll)] = v_6.at[3ll];
-		args.bytes_.data[ADD(i64, i_19, 4ll)] = v_6.at[4ll];
-		args.bytes_.data[ADD(i64, i_19, 5ll)] = v_6.at[5ll];
-		args.bytes_.data[ADD(i64, i_19, 6ll)] = v_6.at[6ll];
-		args.bytes_.data[ADD(i64, i_19, 7ll)] = v_6.at[7ll];
-		args.bytes_.data[ADD(i64, i_19, 8ll)] = v_6.at[8ll];
-		args.bytes_.data[ADD(i64, i_19, 9ll)] = v_6.at[9ll];
-		args.bytes_.data[ADD(i64, i_19, 10ll)] = v_6.at[10ll];
-		args.bytes_.data[ADD(i64, i_19, 11ll)] = v_6.at[11ll];
-		args.bytes_.data[ADD(i64, i_19, 12ll)] = v_6.at[12ll];
-		args.bytes_.data[ADD(i64, i_19, 13ll)] = v_6.at[13ll];
-		args.bytes_.data[ADD(i64, i_19, 14ll)] = v_6.at[14ll];
-		args.bytes_.data[ADD(i64, i_19, 15ll)] = v_6.at[15ll];
+	} else {
+		ROLLED
+		for (i64 i_15 = first_3; i_15 < end_3; i_15++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_15, 40ull), 5ll), args.bytes_.len);
+			i64 i_16 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
+			CHECK(((u64)i_16) < ((u64)args.bytes_.len), 0, i_16, args.bytes_.len);
+			CHECK(((u64)ADD(i64, i_16, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_16, 15ll), args.bytes_.len);
+			array16_u8 result_3 = MAKE(array16_u8, {args.bytes_.data[i_16], args.bytes_.data[ADD(i64, i_16, 1ll)], args.bytes_.data[ADD(i64, i_16, 2ll)], args.bytes_.data[ADD(i64, i_16, 3ll)], args.bytes_.data[ADD(i64, i_16, 4ll)], args.bytes_.data[ADD(i64, i_16, 5ll)], args.bytes_.data[ADD(i64, i_16, 6ll)], args.bytes_.data[ADD(i64, i_16, 7ll)], args.bytes_.data[ADD(i64, i_16, 8ll)], args.bytes_.data[ADD(i64, i_16, 9ll)], args.bytes_.data[ADD(i64, i_16, 10ll)], args.bytes_.data[ADD(i64, i_16, 11ll)], args.bytes_.data[ADD(i64, i_16, 12ll)], args.bytes_.data[ADD(i64, i_16, 13ll)], args.bytes_.data[ADD(i64, i_16, 14ll)], args.bytes_.data[ADD(i64, i_16, 15ll)]});
+			v_5 = result_3;
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_17 = SUB(i64, 15ll, k_1);
+				i64 i_18 = SUB(i64, 15ll, k_1);
+				u8 value_9 = v_5.at[i_17];
+				u8 value_10 = v_5.at[k_1];
+				v_5.at[k_1] = value_9;
+				v_5.at[i_18] = value_10;
+			}
+			array16_u8 v_6 = v_5;
+			i64 i_19 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
+			CHECK(((u64)i_19) < ((u64)args.bytes_.len), 3, i_19, args.bytes_.len);
+			CHECK(((u64)ADD(i64, i_19, 15ll)) < ((u64)args.bytes_.len), 3, ADD(i64, i_19, 15ll), args.bytes_.len);
+			args.bytes_.data[i_19] = v_6.at[0ll];
+			args.bytes_.data[ADD(i64, i_19, 1ll)] = v_6.at[1ll];
+			args.bytes_.data[ADD(i64, i_19, 2ll)] = v_6.at[2ll];
+			args.bytes_.data[ADD(i64, i_19, 3ll)] = v_6.at[3ll];
+			args.bytes_.data[ADD(i64, i_19, 4ll)] = v_6.at[4ll];
+			args.bytes_.data[ADD(i64, i_19, 5ll)] = v_6.at[5ll];
+			args.bytes_.data[ADD(i64, i_19, 6ll)] = v_6.at[6ll];
+			args.bytes_.data[ADD(i64, i_19, 7ll)] = v_6.at[7ll];
+			args.bytes_.data[ADD(i64, i_19, 8ll)] = v_6.at[8ll];
+			args.bytes_.data[ADD(i64, i_19, 9ll)] = v_6.at[9ll];
+			args.bytes_.data[ADD(i64, i_19, 10ll)] = v_6.at[10ll];
+			args.bytes_.data[ADD(i64, i_19, 11ll)] = v_6.at[11ll];
+			args.bytes_.data[ADD(i64, i_19, 12ll)] = v_6.at[12ll];
+			args.bytes_.data[ADD(i64, i_19, 13ll)] = v_6.at[13ll];
+			args.bytes_.data[ADD(i64, i_19, 14ll)] = v_6.at[14ll];
+			args.bytes_.data[ADD(i64, i_19, 15ll)] = v_6.at[15ll];
+		}
 	}
 	array2_u16 v_7 = ZERO(array2_u16);
 	i64 first_4 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_4 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)ADD(i64, args.first_, MUL(i64, SUB(i64, end_4, 1ll), 2ll))) < ((u64)args.halves_.len)) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && suri_steady(ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 2ll, SUB(i64, SUB(i64, end_4, 1ll), first_4))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, SUB(i64, end_4, 1ll), 2ll)), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) && suri_steady(ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll), 2ll, SUB(i64, SUB(i64, end_4, 1ll), first_4))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_4, first_4), 1ll)) < 36028797018963968ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll)))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll))), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) {
 		for (i64 i_20 = first_4; i_20 < end_4; i_20++) {
 			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_20, 40ull), 5ll), args.halves_.len);
 			i64 i_21 = ADD(i64, args.first_, MUL(i64, i_20, 2ll));
@@ -2985,23 +2983,14 @@ SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, ch
 				shared_1[i_3] = result_3;
 			}
 		}
-		if (suri_steady(63ll, -1ll, 63ll)) {
-			for (i64 i_4 = 0ll; i_4 < 64ll; i_4++) {
-				i64 i_5 = SUB(i64, 63ll, i_4);
-				shared_2[i_4] = shared_1[i_5];
-			}
-		} else {
-			ROLLED
-			for (i64 i_4 = 0ll; i_4 < 64ll; i_4++) {
-				i64 i_5 = SUB(i64, 63ll, i_4);
-				CHECK(((u64)i_5) < 64ull, 8, i_5, 64ll);
-				shared_2[i_4] = shared_1[i_5];
-			}
+		for (i64 i_4 = 0ll; i_4 < 64ll; i_4++) {
+			i64 i_5 = SUB(i64, 63ll, i_4);
+			shared_2[i_4] = shared_1[i_5];
 		}
-		if ((((u64)ADD(i64, MUL(i64, b_2, 64ll), 63ll)) < ((u64)args.out_.len)) && (((u64)MUL(i64, b_2, 64ll)) <= ((u64)ADD(i64, MUL(i64, b_2, 64ll), 63ll)))) {
+		if ((((u64)MUL(i64, b_2, 64ll)) < ((u64)args.out_.len)) && (((u64)ADD(i64, MUL(i64, b_2, 64ll), 63ll)) < ((u64)args.out_.len))) {
 			for (i64 i_6 = 0ll; i_6 < 64ll; i_6++) {
 				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 9, i_7, 64ll);
+				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
 				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
 				args.out_.data[i_8] = shared_2[i_7];
 			}
@@ -3009,9 +2998,9 @@ SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, ch
 			ROLLED
 			for (i64 i_6 = 0ll; i_6 < 64ll; i_6++) {
 				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 9, i_7, 64ll);
+				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
 				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
-				CHECK(((u64)i_8) < ((u64)args.out_.len), 10, i_8, args.out_.len);
+				CHECK(((u64)i_8) < ((u64)args.out_.len), 9, i_8, args.out_.len);
 				args.out_.data[i_8] = shared_2[i_7];
 			}
 		}
@@ -3028,7 +3017,7 @@ SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, ch
 	}
 	b8 result_6 = truth_1;
 	if (result_6) {
-		CHECK(1ull < ((u64)args.counts_.len), 11, 1ll, args.counts_.len);
+		CHECK(1ull < ((u64)args.counts_.len), 10, 1ll, args.counts_.len);
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }

@@ -674,11 +674,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -689,9 +689,9 @@ template <class V, class T> SURI_FN V suri_load(const T *p) {
 	return v;
 }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
@@ -984,33 +984,63 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	suri_sync();
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 20ll, suri_threads), 1ll), suri_threads);
-	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-		if (i_1 < 20ll) {
-			u32 own_1 = 0u;
-			u32 result_2 = own_1;
-			own_1 = suri_choose_u32(result_2 == 1u, 7u, result_2);
-			u32 v_1 = suri_shl_u32(1u, (u64)i_1);
-			u32 result_3 = own_1;
-			own_1 = suri_choose_u32(result_3 == 0u, v_1, result_3);
-			ptr_u32 p_1 = shared_1 + 0ll;
-			u32 v_2 = own_1;
-			u32 result_4 = suri_atomic_or_u32(p_1, v_2);
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_u32 p_2 = args.words_.data + 0ll;
-			u32 v_3 = own_1 ^ 4294967295u;
-			u32 result_5 = suri_atomic_and_u32(p_2, v_3);
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_u32 p_3 = args.words_.data + 1ll;
-			u32 v_4 = own_1 | 1u;
-			u32 result_6 = suri_atomic_xor_u32(p_3, v_4);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_u32 p_4 = args.words_.data + 2ll;
-			u32 result_7 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
-			if (result_7 == 0u) {
-				CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-				ptr_u32 p_5 = args.words_.data + 3ll;
-				u32 result_8 = suri_atomic_add_u32(p_5, 1u);
+	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 20ll) {
+				u32 own_1 = 0u;
+				u32 result_2 = own_1;
+				own_1 = suri_choose_u32(result_2 == 1u, 7u, result_2);
+				u32 v_1 = suri_shl_u32(1u, (u64)i_1);
+				u32 result_3 = own_1;
+				own_1 = suri_choose_u32(result_3 == 0u, v_1, result_3);
+				ptr_u32 p_1 = shared_1 + 0ll;
+				u32 v_2 = own_1;
+				u32 result_4 = suri_atomic_or_u32(p_1, v_2);
+				ptr_u32 p_2 = args.words_.data + 0ll;
+				u32 v_3 = own_1 ^ 4294967295u;
+				u32 result_5 = suri_atomic_and_u32(p_2, v_3);
+				ptr_u32 p_3 = args.words_.data + 1ll;
+				u32 v_4 = own_1 | 1u;
+				u32 result_6 = suri_atomic_xor_u32(p_3, v_4);
+				ptr_u32 p_4 = args.words_.data + 2ll;
+				u32 result_7 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
+				if (result_7 == 0u) {
+					ptr_u32 p_5 = args.words_.data + 3ll;
+					u32 result_8 = suri_atomic_add_u32(p_5, 1u);
+				}
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 20ll) {
+				u32 own_1 = 0u;
+				u32 result_2 = own_1;
+				own_1 = suri_choose_u32(result_2 == 1u, 7u, result_2);
+				u32 v_1 = suri_shl_u32(1u, (u64)i_1);
+				u32 result_3 = own_1;
+				own_1 = suri_choose_u32(result_3 == 0u, v_1, result_3);
+				ptr_u32 p_1 = shared_1 + 0ll;
+				u32 v_2 = own_1;
+				u32 result_4 = suri_atomic_or_u32(p_1, v_2);
+				CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
+				ptr_u32 p_2 = args.words_.data + 0ll;
+				u32 v_3 = own_1 ^ 4294967295u;
+				u32 result_5 = suri_atomic_and_u32(p_2, v_3);
+				CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
+				ptr_u32 p_3 = args.words_.data + 1ll;
+				u32 v_4 = own_1 | 1u;
+				u32 result_6 = suri_atomic_xor_u32(p_3, v_4);
+				CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
+				ptr_u32 p_4 = args.words_.data + 2ll;
+				u32 result_7 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
+				if (result_7 == 0u) {
+					CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
+					ptr_u32 p_5 = args.words_.data + 3ll;
+					u32 result_8 = suri_atomic_add_u32(p_5, 1u);
+				}
 			}
 		}
 	}
@@ -1036,33 +1066,63 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	suri_sync();
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 20ll, suri_threads), 1ll), suri_threads);
-	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-		if (i_1 < 20ll) {
-			i64 own_1 = 0ll;
-			i64 result_2 = own_1;
-			own_1 = suri_choose_i64(result_2 == 1ll, 7ll, result_2);
-			i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
-			i64 result_3 = own_1;
-			own_1 = suri_choose_i64(result_3 == 0ll, v_1, result_3);
-			ptr_i64 p_1 = shared_1 + 0ll;
-			i64 v_2 = own_1;
-			i64 result_4 = suri_atomic_or_i64(p_1, v_2);
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_i64 p_2 = args.words_.data + 0ll;
-			i64 v_3 = own_1 ^ (-1ll);
-			i64 result_5 = suri_atomic_and_i64(p_2, v_3);
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_i64 p_3 = args.words_.data + 1ll;
-			i64 v_4 = own_1 | 1ll;
-			i64 result_6 = suri_atomic_xor_i64(p_3, v_4);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_i64 p_4 = args.words_.data + 2ll;
-			i64 result_7 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
-			if (result_7 == 0ll) {
-				CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-				ptr_i64 p_5 = args.words_.data + 3ll;
-				i64 result_8 = suri_atomic_add_i64(p_5, 1ll);
+	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 20ll) {
+				i64 own_1 = 0ll;
+				i64 result_2 = own_1;
+				own_1 = suri_choose_i64(result_2 == 1ll, 7ll, result_2);
+				i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
+				i64 result_3 = own_1;
+				own_1 = suri_choose_i64(result_3 == 0ll, v_1, result_3);
+				ptr_i64 p_1 = shared_1 + 0ll;
+				i64 v_2 = own_1;
+				i64 result_4 = suri_atomic_or_i64(p_1, v_2);
+				ptr_i64 p_2 = args.words_.data + 0ll;
+				i64 v_3 = own_1 ^ (-1ll);
+				i64 result_5 = suri_atomic_and_i64(p_2, v_3);
+				ptr_i64 p_3 = args.words_.data + 1ll;
+				i64 v_4 = own_1 | 1ll;
+				i64 result_6 = suri_atomic_xor_i64(p_3, v_4);
+				ptr_i64 p_4 = args.words_.data + 2ll;
+				i64 result_7 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
+				if (result_7 == 0ll) {
+					ptr_i64 p_5 = args.words_.data + 3ll;
+					i64 result_8 = suri_atomic_add_i64(p_5, 1ll);
+				}
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 20ll) {
+				i64 own_1 = 0ll;
+				i64 result_2 = own_1;
+				own_1 = suri_choose_i64(result_2 == 1ll, 7ll, result_2);
+				i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
+				i64 result_3 = own_1;
+				own_1 = suri_choose_i64(result_3 == 0ll, v_1, result_3);
+				ptr_i64 p_1 = shared_1 + 0ll;
+				i64 v_2 = own_1;
+				i64 result_4 = suri_atomic_or_i64(p_1, v_2);
+				CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
+				ptr_i64 p_2 = args.words_.data + 0ll;
+				i64 v_3 = own_1 ^ (-1ll);
+				i64 result_5 = suri_atomic_and_i64(p_2, v_3);
+				CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
+				ptr_i64 p_3 = args.words_.data + 1ll;
+				i64 v_4 = own_1 | 1ll;
+				i64 result_6 = suri_atomic_xor_i64(p_3, v_4);
+				CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
+				ptr_i64 p_4 = args.words_.data + 2ll;
+				i64 result_7 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
+				if (result_7 == 0ll) {
+					CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
+					ptr_i64 p_5 = args.words_.data + 3ll;
+					i64 result_8 = suri_atomic_add_i64(p_5, 1ll);
+				}
 			}
 		}
 	}
@@ -1688,7 +1748,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len)))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
 				goto done_1;
 			}
 			f64 loaded_1 = args.x_.data[next_1];
@@ -1765,16 +1825,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 line_1 = suri_block; line_1 < lines_1; line_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(lines_1);
 		if (args.nesting_ == 0ll) {
-			for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
-				i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
-				CHECK(((u64)i_1) < ((u64)args.cells_.len), 0, i_1, args.cells_.len);
-				ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
-				ptr_i32 p_1 = &(*v_1).Count_;
-				i32 result_2 = suri_atomic_add_i32(p_1, 1);
-				i32 value_1 = (i32)suri_block;
-				i32 value_2 = (i32)suri_thread;
-				(*v_1).Block_ = value_1;
-				(*v_1).Thread_ = value_2;
+			if (((((u64)SUB(i64, SUB(i64, args.cols_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, result_1, args.cols_), suri_thread), SUB(i64, args.cols_, suri_thread)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, result_1, args.cols_), suri_thread)) < ((u64)args.cells_.len))) {
+				for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
+					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
+					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+					ptr_i32 p_1 = &(*v_1).Count_;
+					i32 result_2 = suri_atomic_add_i32(p_1, 1);
+					i32 value_1 = (i32)suri_block;
+					i32 value_2 = (i32)suri_thread;
+					(*v_1).Block_ = value_1;
+					(*v_1).Thread_ = value_2;
+				}
+			} else {
+				ROLLED
+				for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
+					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
+					CHECK(((u64)i_1) < ((u64)args.cells_.len), 0, i_1, args.cells_.len);
+					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+					ptr_i32 p_1 = &(*v_1).Count_;
+					i32 result_2 = suri_atomic_add_i32(p_1, 1);
+					i32 value_1 = (i32)suri_block;
+					i32 value_2 = (i32)suri_thread;
+					(*v_1).Block_ = value_1;
+					(*v_1).Thread_ = value_2;
+				}
 			}
 		}
 	}
@@ -1794,11 +1868,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 		} else {
 			if (args.nesting_ == 2ll) {
+				i64 rows_1 = suri_max_i64(lines_1, 0ll);
 				i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-				i64 cells_1 = MUL(i64, suri_max_i64(lines_1, 0ll), cols_1);
+				i64 cells_1 = MUL(i64, rows_1, cols_1);
 				for (i64 line_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); line_2 < cells_1; line_2 += MUL(i64, suri_blocks, suri_threads)) {
-					i64 row_1 = (i64)suri_div_u64((u64)line_2, (u64)cols_1);
-					i64 col_2 = SUB(i64, line_2, MUL(i64, row_1, cols_1));
+					i64 quotient_1 = (i64)suri_div_u64((u64)line_2, (u64)cols_1);
+					i64 row_1 = quotient_1;
+					i64 col_2 = SUB(i64, line_2, MUL(i64, quotient_1, cols_1));
 					i64 i_3 = MUL(i64, row_1, args.cols_);
 					i64 i_4 = MUL(i64, ADD(i64, row_1, 1ll), args.cols_);
 					CHECK(((u64)i_4) <= ((u64)args.cells_.cap), 2, i_4, args.cells_.cap);
@@ -1816,14 +1892,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
+					i64 rows_2 = suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll);
 					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll), cols_2);
+					i64 cells_2 = MUL(i64, rows_2, cols_2);
 					for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-						i64 row_2 = (i64)suri_div_u64((u64)c_1, (u64)cols_2);
-						i64 row_3 = (i64)suri_div_u64((u64)row_2, (u64)args.rows_);
-						i64 c_Row_1 = SUB(i64, row_2, MUL(i64, row_3, args.rows_));
-						i64 c_Col_1 = SUB(i64, c_1, MUL(i64, row_2, cols_2));
-						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, row_3, args.rows_), c_Row_1), args.cols_), c_Col_1);
+						i64 quotient_2 = (i64)suri_div_u64((u64)c_1, (u64)cols_2);
+						i64 row_2 = quotient_2;
+						i64 col_3 = SUB(i64, c_1, MUL(i64, quotient_2, cols_2));
+						i64 quotient_3 = (i64)suri_div_u64((u64)row_2, (u64)args.rows_);
+						i64 c_Row_1 = SUB(i64, row_2, MUL(i64, quotient_3, args.rows_));
+						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_3, args.rows_), c_Row_1), args.cols_), col_3);
 						CHECK(((u64)i_5) < ((u64)args.cells_.len), 4, i_5, args.cells_.len);
 						ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_5;
 						ptr_i32 p_4 = &(*v_4).Count_;
@@ -1844,8 +1922,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							b8 padded_1 = args.nesting_ == 5ll;
 							{
 								if (padded_1) {
-									for (i64 col_3 = 0ll; col_3 < args.cols_; col_3 += 32ll) {
-										i64 i_7 = ADD(i64, col_3, suri_thread & 31ll);
+									for (i64 col_4 = 0ll; col_4 < args.cols_; col_4 += 32ll) {
+										i64 i_7 = ADD(i64, col_4, suri_thread & 31ll);
 										b8 ok_1 = i_7 < args.cols_;
 										suri_sync_warp();
 										if (ok_1) {
@@ -1861,8 +1939,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									}
 									goto done_1;
 								}
-								for (i64 col_4 = suri_thread & 31ll; col_4 < args.cols_; col_4 += 32ll) {
-									ptr_struct12_e4f5b0a2 v_6 = x_data_2 + col_4;
+								for (i64 col_5 = suri_thread & 31ll; col_5 < args.cols_; col_5 += 32ll) {
+									ptr_struct12_e4f5b0a2 v_6 = x_data_2 + col_5;
 									ptr_i32 p_6 = &(*v_6).Count_;
 									i32 result_7 = suri_atomic_add_i32(p_6, 1);
 									i32 value_11 = (i32)suri_block;
@@ -1875,8 +1953,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						if ((args.nesting_ == 6ll) || (args.nesting_ == 7ll)) {
 							for (i64 plane_1 = suri_block; plane_1 < args.planes_; plane_1 += suri_blocks) {
-								for (i64 row_4 = suri_thread >> 5ull; row_4 < args.rows_; row_4 += suri_threads >> 5ull) {
-									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_4), args.cols_);
+								for (i64 row_3 = suri_thread >> 5ull; row_3 < args.rows_; row_3 += suri_threads >> 5ull) {
+									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_3), args.cols_);
 									CHECK(((u64)i_8) <= ((u64)args.cells_.len), 7, i_8, args.cells_.len);
 									ptr_struct12_e4f5b0a2 x_data_3 = args.cells_.data + i_8;
 									i64 x_cap_2 = SUB(i64, args.cells_.cap, i_8);
@@ -1884,8 +1962,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									b8 padded_2 = args.nesting_ == 7ll;
 									{
 										if (padded_2) {
-											for (i64 col_5 = 0ll; col_5 < args.cols_; col_5 += 32ll) {
-												i64 i_9 = ADD(i64, col_5, suri_thread & 31ll);
+											for (i64 col_6 = 0ll; col_6 < args.cols_; col_6 += 32ll) {
+												i64 i_9 = ADD(i64, col_6, suri_thread & 31ll);
 												b8 ok_2 = i_9 < args.cols_;
 												suri_sync_warp();
 												if (ok_2) {
@@ -1901,8 +1979,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											}
 											goto done_2;
 										}
-										for (i64 col_6 = suri_thread & 31ll; col_6 < args.cols_; col_6 += 32ll) {
-											ptr_struct12_e4f5b0a2 v_8 = x_data_3 + col_6;
+										for (i64 col_7 = suri_thread & 31ll; col_7 < args.cols_; col_7 += 32ll) {
+											ptr_struct12_e4f5b0a2 v_8 = x_data_3 + col_7;
 											ptr_i32 p_8 = &(*v_8).Count_;
 											i32 result_9 = suri_atomic_add_i32(p_8, 1);
 											i32 value_15 = (i32)suri_block;
@@ -1922,8 +2000,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								CHECK(((u64)args.cols_) <= ((u64)x_cap_3), 10, args.cols_, x_cap_3);
 								i64 way_1 = SUB(i64, args.nesting_, 8ll);
 								if (way_1 == 0ll) {
-									for (i64 col_7 = 0ll; col_7 < args.cols_; col_7 += suri_threads) {
-										i64 i_11 = ADD(i64, col_7, suri_thread);
+									for (i64 col_8 = 0ll; col_8 < args.cols_; col_8 += suri_threads) {
+										i64 i_11 = ADD(i64, col_8, suri_thread);
 										b8 ok_3 = i_11 < args.cols_;
 										suri_sync();
 										if (ok_3) {
@@ -1977,20 +2055,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										} else {
 											{
 												i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-												for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-													i64 i_16 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-													if (i_16 < 300ll) {
-														if (args.cols_ <= i_16) {
-															goto done_3;
+												if ((((((u64)SUB(i64, end_3, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.cols_))) {
+													for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+														i64 i_16 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+														if (i_16 < 300ll) {
+															if (args.cols_ <= i_16) {
+																goto done_3;
+															}
+															ptr_struct12_e4f5b0a2 v_12 = x_data_4 + i_16;
+															ptr_i32 p_12 = &(*v_12).Count_;
+															i32 result_13 = suri_atomic_add_i32(p_12, 1);
+															i32 value_23 = (i32)suri_block;
+															i32 value_24 = (i32)suri_thread;
+															(*v_12).Block_ = value_23;
+															(*v_12).Thread_ = value_24;
 														}
-														CHECK(((u64)i_16) < ((u64)args.cols_), 12, i_16, args.cols_);
-														ptr_struct12_e4f5b0a2 v_12 = x_data_4 + i_16;
-														ptr_i32 p_12 = &(*v_12).Count_;
-														i32 result_13 = suri_atomic_add_i32(p_12, 1);
-														i32 value_23 = (i32)suri_block;
-														i32 value_24 = (i32)suri_thread;
-														(*v_12).Block_ = value_23;
-														(*v_12).Thread_ = value_24;
+													}
+												} else {
+													ROLLED
+													for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+														i64 i_16 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+														if (i_16 < 300ll) {
+															if (args.cols_ <= i_16) {
+																goto done_3;
+															}
+															CHECK(((u64)i_16) < ((u64)args.cols_), 12, i_16, args.cols_);
+															ptr_struct12_e4f5b0a2 v_12 = x_data_4 + i_16;
+															ptr_i32 p_12 = &(*v_12).Count_;
+															i32 result_13 = suri_atomic_add_i32(p_12, 1);
+															i32 value_23 = (i32)suri_block;
+															i32 value_24 = (i32)suri_thread;
+															(*v_12).Block_ = value_23;
+															(*v_12).Thread_ = value_24;
+														}
 													}
 												}
 											} done_3:;
@@ -2011,8 +2108,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct40_bce6df8f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.rows_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < cells_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
 		ptr_i64 p_1 = args.rounds_.data + 0ll;
@@ -2182,40 +2280,66 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_1 = SUB(i64, args.small_.cap, i_2);
 		CHECK(100ull <= ((u64)x_cap_1), 1, 100ll, x_cap_1);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 100ll) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 6, slot_1, private_len_1);
-				ptr_i32 p_1 = shared_1 + i_3;
-				i32 value_1 = x_data_1[i_3];
-				ptr_i32 p_2 = private_1 + slot_1;
-				i32 value_2 = x_data_1[i_3];
-				*p_1 = value_1;
-				*p_2 = value_2;
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 100ll) {
+					ptr_i32 p_1 = shared_1 + i_3;
+					i32 value_1 = x_data_1[i_3];
+					ptr_i32 p_2 = private_1 + slot_1;
+					i32 value_2 = x_data_1[i_3];
+					*p_1 = value_1;
+					*p_2 = value_2;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 100ll) {
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
+					ptr_i32 p_1 = shared_1 + i_3;
+					i32 value_1 = x_data_1[i_3];
+					ptr_i32 p_2 = private_1 + slot_1;
+					i32 value_2 = x_data_1[i_3];
+					*p_1 = value_1;
+					*p_2 = value_2;
+				}
 			}
 		}
 		suri_sync();
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < 100ll) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-				i64 i_5 = SUB(i64, 99ll, i_4);
-				CHECK(((u64)i_5) < 100ull, 2, i_5, 100ll);
-				x_data_1[i_4] = ADD(i32, private_1[slot_2], shared_1[i_5]);
+		if (((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) {
+			UNROLL()
+			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+				if (i_4 < 100ll) {
+					i64 i_5 = SUB(i64, 99ll, i_4);
+					x_data_1[i_4] = ADD(i32, private_1[slot_2], shared_1[i_5]);
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+				if (i_4 < 100ll) {
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
+					i64 i_5 = SUB(i64, 99ll, i_4);
+					CHECK(((u64)i_5) < 100ull, 7, i_5, 100ll);
+					x_data_1[i_4] = ADD(i32, private_1[slot_2], shared_1[i_5]);
+				}
 			}
 		}
 		suri_sync();
 	}
+	CHECK(((u64)args.size_) <= 1073741824ull, 2, args.size_, 1073741824ll);
 	CHECK(((u64)args.size_) <= 1073741824ull, 3, args.size_, 1073741824ll);
-	CHECK(((u64)args.size_) <= 1073741824ull, 4, args.size_, 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
 	for (i64 i_6 = 0ll; i_6 < private_len_2; i_6++) {
 		private_2[i_6] = (u8)0;
 	}
-	CHECK(((u64)args.size_) != 0ull, 5, args.size_, 0ll);
+	CHECK(((u64)args.size_) != 0ull, 4, args.size_, 0ll);
 	i64 n_2 = suri_div_i64(args.odd_.len, args.size_);
 	for (i64 b_2 = suri_block; b_2 < n_2; b_2 += suri_blocks) {
 		i64 i_7 = MUL(i64, b_2, args.size_);
@@ -2224,27 +2348,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_2 = SUB(i64, args.odd_.cap, i_7);
 		CHECK(((u64)args.size_) <= ((u64)x_cap_2), 1, args.size_, x_cap_2);
 		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-			if (i_8 < args.size_) {
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 6, slot_3, private_len_2);
-				ptr_u8 p_3 = shared_2 + i_8;
-				u8 value_3 = x_data_2[i_8];
-				ptr_u8 p_4 = private_2 + slot_3;
-				u8 value_4 = x_data_2[i_8];
-				*p_3 = value_3;
-				*p_4 = value_4;
+		if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) {
+			for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+				i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+				if (i_8 < args.size_) {
+					ptr_u8 p_3 = shared_2 + i_8;
+					u8 value_3 = x_data_2[i_8];
+					ptr_u8 p_4 = private_2 + slot_3;
+					u8 value_4 = x_data_2[i_8];
+					*p_3 = value_3;
+					*p_4 = value_4;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+				i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+				if (i_8 < args.size_) {
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+					ptr_u8 p_3 = shared_2 + i_8;
+					u8 value_3 = x_data_2[i_8];
+					ptr_u8 p_4 = private_2 + slot_3;
+					u8 value_4 = x_data_2[i_8];
+					*p_3 = value_3;
+					*p_4 = value_4;
+				}
 			}
 		}
 		suri_sync();
 		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-			i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-			if (i_9 < args.size_) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 7, slot_4, private_len_2);
-				i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
-				CHECK(((u64)i_10) < ((u64)args.size_), 2, i_10, args.size_);
-				x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
+		if (((((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_4, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.size_, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_4, 1ll)), 0ll)), -1ll)) < ((u64)args.size_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.size_, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_4, 1ll)), 0ll)), -1ll)) < ((u64)args.size_))) {
+			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+				i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+				if (i_9 < args.size_) {
+					i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
+					x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+				i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+				if (i_9 < args.size_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 6, slot_4, private_len_2);
+					i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
+					CHECK(((u64)i_10) < ((u64)args.size_), 7, i_10, args.size_);
+					x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
+				}
 			}
 		}
 		suri_sync();
@@ -2262,42 +2412,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_3 = SUB(i64, args.large_.cap, i_12);
 		CHECK(9000ull <= ((u64)x_cap_3), 1, 9000ll, x_cap_3);
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
-			i64 i_13 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_13 < 9000ll) {
-				CHECK(((u64)slot_5) < ((u64)private_len_3), 6, slot_5, private_len_3);
-				ptr_f64 p_5 = shared_3 + i_13;
-				f64 value_5 = x_data_3[i_13];
-				ptr_f64 p_6 = private_3 + slot_5;
-				f64 value_6 = x_data_3[i_13];
-				*p_5 = value_5;
-				*p_6 = value_6;
+		if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)private_len_3))) {
+			UNROLL()
+			for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
+				if (i_13 < 9000ll) {
+					ptr_f64 p_5 = shared_3 + i_13;
+					f64 value_5 = x_data_3[i_13];
+					ptr_f64 p_6 = private_3 + slot_5;
+					f64 value_6 = x_data_3[i_13];
+					*p_5 = value_5;
+					*p_6 = value_6;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
+				if (i_13 < 9000ll) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 5, slot_5, private_len_3);
+					ptr_f64 p_5 = shared_3 + i_13;
+					f64 value_5 = x_data_3[i_13];
+					ptr_f64 p_6 = private_3 + slot_5;
+					f64 value_6 = x_data_3[i_13];
+					*p_5 = value_5;
+					*p_6 = value_6;
+				}
 			}
 		}
 		suri_sync();
 		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_6 = 0ll; slot_6 < end_6; slot_6++) {
-			i64 i_14 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
-			if (i_14 < 9000ll) {
-				CHECK(((u64)slot_6) < ((u64)private_len_3), 7, slot_6, private_len_3);
-				i64 i_15 = SUB(i64, 8999ll, i_14);
-				CHECK(((u64)i_15) < 9000ull, 2, i_15, 9000ll);
-				x_data_3[i_14] = private_3[slot_6] + shared_3[i_15];
+		if (((((((u64)SUB(i64, end_6, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_6, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_6, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_6, 1ll)), 0ll)), 8999ll)) < 9000ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_6, 1ll)), 0ll)), 8999ll)) < 9000ull)) {
+			UNROLL()
+			for (i64 slot_6 = 0ll; slot_6 < end_6; slot_6++) {
+				i64 i_14 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+				if (i_14 < 9000ll) {
+					i64 i_15 = SUB(i64, 8999ll, i_14);
+					x_data_3[i_14] = private_3[slot_6] + shared_3[i_15];
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_6 = 0ll; slot_6 < end_6; slot_6++) {
+				i64 i_14 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
+				if (i_14 < 9000ll) {
+					CHECK(((u64)slot_6) < ((u64)private_len_3), 6, slot_6, private_len_3);
+					i64 i_15 = SUB(i64, 8999ll, i_14);
+					CHECK(((u64)i_15) < 9000ull, 7, i_15, 9000ll);
+					x_data_3[i_14] = private_3[slot_6] + shared_3[i_15];
+				}
 			}
 		}
 		suri_sync();
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 2, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 4, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), suri_threads), 1ll), suri_threads);
 	for (i64 i_16 = 0ll; i_16 < private_len_4; i_16++) {
 		private_4[i_16] = 0ll;
 	}
-	CHECK(((u64)size_1) != 0ull, 5, size_1, 0ll);
+	CHECK(((u64)size_1) != 0ull, 4, size_1, 0ll);
 	i64 n_4 = suri_div_i64(args.wide_.len, size_1);
 	for (i64 b_4 = suri_block; b_4 < n_4; b_4 += suri_blocks) {
 		i64 i_17 = MUL(i64, b_4, size_1);
@@ -2306,28 +2482,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_4 = SUB(i64, args.wide_.cap, i_17);
 		CHECK(((u64)size_1) <= ((u64)x_cap_4), 1, size_1, x_cap_4);
 		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
-			i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			if (i_18 < size_1) {
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 8, i_18, shared_len_1);
-				CHECK(((u64)slot_7) < ((u64)private_len_4), 6, slot_7, private_len_4);
-				ptr_i64 p_7 = shared_4 + i_18;
-				i64 value_7 = x_data_4[i_18];
-				ptr_i64 p_8 = private_4 + slot_7;
-				i64 value_8 = x_data_4[i_18];
-				*p_7 = value_7;
-				*p_8 = value_8;
+		if ((((((((u64)SUB(i64, end_7, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_7, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_7, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, end_7, -1ll)) < ((u64)private_len_4))) {
+			for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
+				i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
+				if (i_18 < size_1) {
+					ptr_i64 p_7 = shared_4 + i_18;
+					i64 value_7 = x_data_4[i_18];
+					ptr_i64 p_8 = private_4 + slot_7;
+					i64 value_8 = x_data_4[i_18];
+					*p_7 = value_7;
+					*p_8 = value_8;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
+				i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
+				if (i_18 < size_1) {
+					CHECK(((u64)i_18) < ((u64)shared_len_1), 8, i_18, shared_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_4), 5, slot_7, private_len_4);
+					ptr_i64 p_7 = shared_4 + i_18;
+					i64 value_7 = x_data_4[i_18];
+					ptr_i64 p_8 = private_4 + slot_7;
+					i64 value_8 = x_data_4[i_18];
+					*p_7 = value_7;
+					*p_8 = value_8;
+				}
 			}
 		}
 		suri_sync();
 		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
-			i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-			if (i_19 < size_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_4), 7, slot_8, private_len_4);
-				i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
-				CHECK(((u64)i_20) < ((u64)shared_len_1), 2, i_20, shared_len_1);
-				x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
+		if (((((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_8, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)private_len_4))) && (((u64)ADD(i64, ADD(i64, SUB(i64, size_1, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_8, 1ll)), 0ll)), -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, ADD(i64, SUB(i64, size_1, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_8, 1ll)), 0ll)), -1ll)) < ((u64)shared_len_1))) {
+			for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
+				i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
+				if (i_19 < size_1) {
+					i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
+					x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
+				i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
+				if (i_19 < size_1) {
+					CHECK(((u64)slot_8) < ((u64)private_len_4), 6, slot_8, private_len_4);
+					i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
+					CHECK(((u64)i_20) < ((u64)shared_len_1), 7, i_20, shared_len_1);
+					x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
+				}
 			}
 		}
 		suri_sync();
@@ -2347,16 +2549,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		private_1[i_1] = 0;
 	}
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads);
-	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-		i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-		if (i_2 < args.n_) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
-			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
-			CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-			ptr_i32 p_1 = args.total_.data + 0ll;
-			i32 v_1 = private_1[slot_1];
-			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+	if (((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) && (0ull < ((u64)args.total_.len))) {
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < args.n_) {
+				private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
+				ptr_i32 p_1 = args.total_.data + 0ll;
+				i32 v_1 = private_1[slot_1];
+				i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < args.n_) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
+				private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
+				CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
+				ptr_i32 p_1 = args.total_.data + 0ll;
+				i32 v_1 = private_1[slot_1];
+				i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+			}
 		}
 	}
 }
@@ -2372,14 +2587,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
 		CHECK(((u64)i_2) < ((u64)args.floats_.len), 0, i_2, args.floats_.len);
 		CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.floats_.len), 0, ADD(i64, i_2, 3ll), args.floats_.len);
-		array4_f32 result_1 = suri_load<array4_f32>(args.floats_.data + i_2);
+		array4_f32 result_1 = suri_load<array4_f32>(args.floats_.data + i_2, suri_address(args.floats_.data + i_2));
 		v_1 = result_1;
 		UNROLL()
 		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
 			i64 i_3 = SUB(i64, 3ll, k_1);
-			CHECK(((u64)i_3) < 4ull, 1, i_3, 4ll);
 			i64 i_4 = SUB(i64, 3ll, k_1);
-			CHECK(((u64)i_4) < 4ull, 2, i_4, 4ll);
 			f32 value_1 = v_1.at[i_3];
 			f32 value_2 = v_1.at[k_1];
 			v_1.at[k_1] = value_1;
@@ -2389,7 +2602,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
 		CHECK(((u64)i_5) < ((u64)args.floats_.len), 3, i_5, args.floats_.len);
 		CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 3, ADD(i64, i_5, 3ll), args.floats_.len);
-		suri_store(args.floats_.data + i_5, v_2);
+		suri_store(args.floats_.data + i_5, v_2, suri_address(args.floats_.data + i_5));
 	}
 	array4_f64 v_3 = ZERO(array4_f64);
 	for (i64 i_6 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_6 < args.count_; i_6 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2397,14 +2610,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
 		CHECK(((u64)i_7) < ((u64)args.doubles_.len), 0, i_7, args.doubles_.len);
 		CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_7, 3ll), args.doubles_.len);
-		array4_f64 result_2 = suri_load<array4_f64>(args.doubles_.data + i_7);
+		array4_f64 result_2 = suri_load<array4_f64>(args.doubles_.data + i_7, suri_address(args.doubles_.data + i_7));
 		v_3 = result_2;
 		UNROLL()
 		for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
 			i64 i_8 = SUB(i64, 3ll, k_2);
-			CHECK(((u64)i_8) < 4ull, 1, i_8, 4ll);
 			i64 i_9 = SUB(i64, 3ll, k_2);
-			CHECK(((u64)i_9) < 4ull, 2, i_9, 4ll);
 			f64 value_3 = v_3.at[i_8];
 			f64 value_4 = v_3.at[k_2];
 			v_3.at[k_2] = value_3;
@@ -2414,7 +2625,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
 		CHECK(((u64)i_10) < ((u64)args.doubles_.len), 3, i_10, args.doubles_.len);
 		CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 3, ADD(i64, i_10, 3ll), args.doubles_.len);
-		suri_store(args.doubles_.data + i_10, v_4);
+		suri_store(args.doubles_.data + i_10, v_4, suri_address(args.doubles_.data + i_10));
 	}
 	array16_u8 v_5 = ZERO(array16_u8);
 	for (i64 i_11 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_11 < args.count_; i_11 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2422,14 +2633,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
 		CHECK(((u64)i_12) < ((u64)args.bytes_.len), 0, i_12, args.bytes_.len);
 		CHECK(((u64)ADD(i64, i_12, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_12, 15ll), args.bytes_.len);
-		array16_u8 result_3 = suri_load<array16_u8>(args.bytes_.data + i_12);
+		array16_u8 result_3 = suri_load<array16_u8>(args.bytes_.data + i_12, suri_address(args.bytes_.data + i_12));
 		v_5 = result_3;
 		UNROLL()
 		for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
 			i64 i_13 = SUB(i64, 15ll, k_3);
-			CHECK(((u64)i_13) < 16ull, 1, i_13, 16ll);
 			i64 i_14 = SUB(i64, 15ll, k_3);
-			CHECK(((u64)i_14) < 16ull, 2, i_14, 16ll);
 			u8 value_5 = v_5.at[i_13];
 			u8 value_6 = v_5.at[k_3];
 			v_5.at[k_3] = value_5;
@@ -2439,7 +2648,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
 		CHECK(((u64)i_15) < ((u64)args.bytes_.len), 3, i_15, args.bytes_.len);
 		CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 3, ADD(i64, i_15, 15ll), args.bytes_.len);
-		suri_store(args.bytes_.data + i_15, v_6);
+		suri_store(args.bytes_.data + i_15, v_6, suri_address(args.bytes_.data + i_15));
 	}
 	array2_u16 v_7 = ZERO(array2_u16);
 	for (i64 i_16 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_16 < args.count_; i_16 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2447,14 +2656,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
 		CHECK(((u64)i_17) < ((u64)args.halves_.len), 0, i_17, args.halves_.len);
 		CHECK(((u64)ADD(i64, i_17, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_17, 1ll), args.halves_.len);
-		array2_u16 result_4 = suri_load<array2_u16>(args.halves_.data + i_17);
+		array2_u16 result_4 = suri_load<array2_u16>(args.halves_.data + i_17, suri_address(args.halves_.data + i_17));
 		v_7 = result_4;
 		UNROLL()
 		for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
 			i64 i_18 = SUB(i64, 1ll, k_4);
-			CHECK(((u64)i_18) < 2ull, 1, i_18, 2ll);
 			i64 i_19 = SUB(i64, 1ll, k_4);
-			CHECK(((u64)i_19) < 2ull, 2, i_19, 2ll);
 			u16 value_7 = v_7.at[i_18];
 			u16 value_8 = v_7.at[k_4];
 			v_7.at[k_4] = value_7;
@@ -2464,7 +2671,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
 		CHECK(((u64)i_20) < ((u64)args.halves_.len), 3, i_20, args.halves_.len);
 		CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 3, ADD(i64, i_20, 1ll), args.halves_.len);
-		suri_store(args.halves_.data + i_20, v_8);
+		suri_store(args.halves_.data + i_20, v_8, suri_address(args.halves_.data + i_20));
 	}
 }
 
@@ -2558,25 +2765,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 n_1 = args.out_.len >> 6ull;
 	for (i64 b_2 = suri_block; b_2 < n_1; b_2 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_3 < 64ll) {
-				CHECK(0ull < ((u64)args.counts_.len), 7, 0ll, args.counts_.len);
-				ptr_i32 p_4 = args.counts_.data + 0ll;
-				i32 result_4 = suri_atomic_add_i32(p_4, 1);
-				shared_1[i_3] = result_4;
+		if (0ull < ((u64)args.counts_.len)) {
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 64ll) {
+					ptr_i32 p_4 = args.counts_.data + 0ll;
+					i32 result_4 = suri_atomic_add_i32(p_4, 1);
+					shared_1[i_3] = result_4;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_3 < 64ll) {
+					CHECK(0ull < ((u64)args.counts_.len), 7, 0ll, args.counts_.len);
+					ptr_i32 p_4 = args.counts_.data + 0ll;
+					i32 result_4 = suri_atomic_add_i32(p_4, 1);
+					shared_1[i_3] = result_4;
+				}
 			}
 		}
 		if (!(args.bug_ == 1ll)) {
 			suri_sync();
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_4 < 64ll) {
-				i64 i_5 = SUB(i64, 63ll, i_4);
-				CHECK(((u64)i_5) < 64ull, 8, i_5, 64ll);
-				shared_2[i_4] = shared_1[i_5];
+		if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) {
+			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+				if (i_4 < 64ll) {
+					i64 i_5 = SUB(i64, 63ll, i_4);
+					shared_2[i_4] = shared_1[i_5];
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+				if (i_4 < 64ll) {
+					i64 i_5 = SUB(i64, 63ll, i_4);
+					CHECK(((u64)i_5) < 64ull, 11, i_5, 64ll);
+					shared_2[i_4] = shared_1[i_5];
+				}
 			}
 		}
 		if (args.bug_ == 4ll) {
@@ -2591,9 +2821,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
 			if (i_6 < 64ll) {
 				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 9, i_7, 64ll);
+				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
 				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
-				CHECK(((u64)i_8) < ((u64)args.out_.len), 10, i_8, args.out_.len);
+				CHECK(((u64)i_8) < ((u64)args.out_.len), 9, i_8, args.out_.len);
 				args.out_.data[i_8] = shared_2[i_7];
 			}
 		}
@@ -2614,7 +2844,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	b8 result_9 = truth_1;
 	if (result_9) {
-		CHECK(1ull < ((u64)args.counts_.len), 11, 1ll, args.counts_.len);
+		CHECK(1ull < ((u64)args.counts_.len), 10, 1ll, args.counts_.len);
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }

@@ -166,7 +166,7 @@ typedef struct { f64 at[16]; } array16_f64;
 SURI_FN void kernel0(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1];
 		}
@@ -184,7 +184,7 @@ SURI_ENTRIES(kernel0, struct48_d84832a7)
 SURI_FN void kernel1(const struct48_439ca2f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1];
 		}
@@ -202,7 +202,7 @@ SURI_ENTRIES(kernel1, struct48_439ca2f7)
 SURI_FN void kernel2(const struct56_6116a1e0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = UNFUSED(args.scalar_ * args.x_.data[i_1]);
 		}
@@ -220,7 +220,7 @@ SURI_ENTRIES(kernel2, struct56_6116a1e0)
 SURI_FN void kernel3(const struct56_b39329d2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = UNFUSED(args.scalar_ * args.x_.data[i_1]);
 		}
@@ -238,7 +238,7 @@ SURI_ENTRIES(kernel3, struct56_b39329d2)
 SURI_FN void kernel4(const struct72_1f1cd0ab args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
 		}
@@ -257,7 +257,7 @@ SURI_ENTRIES(kernel4, struct72_1f1cd0ab)
 SURI_FN void kernel5(const struct72_b4dbed4e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
 		}
@@ -276,7 +276,7 @@ SURI_ENTRIES(kernel5, struct72_b4dbed4e)
 SURI_FN void kernel6(const struct80_07c6b03f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1] + UNFUSED(args.scalar_ * args.y_.data[i_1]);
 		}
@@ -295,7 +295,7 @@ SURI_ENTRIES(kernel6, struct80_07c6b03f)
 SURI_FN void kernel7(const struct80_b7b94664 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1] + UNFUSED(args.scalar_ * args.y_.data[i_1]);
 		}
@@ -316,7 +316,7 @@ SURI_FN void kernel8(const struct72_1f1cd0ab args, suri_control *suri_state, cha
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 sum_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES
@@ -353,7 +353,7 @@ SURI_FN void kernel9(const struct72_b4dbed4e args, suri_control *suri_state, cha
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES

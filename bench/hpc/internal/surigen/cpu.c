@@ -109,15 +109,6 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
@@ -127,6 +118,10 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 // The total of 16 partial sums, as a tree.
 SURI_FN f32 suri_total_f32(const f32 *part) {
 	f32 half[8], quarter[4];
@@ -134,10 +129,6 @@ SURI_FN f32 suri_total_f32(const f32 *part) {
 	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
 	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
 }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 sqrtf(f32) __attribute__((const));
@@ -174,7 +165,7 @@ SURI_FN void kernel0(const struct48_80191cb9 args, suri_control *suri_state, cha
 	i64 n_1 = args.data_.len >> 4ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)MUL(i64, 16ll, SUB(i64, end_1, 1ll))) < ((u64)args.data_.len)) && (((u64)MUL(i64, 16ll, first_1)) < ((u64)args.data_.len))) && suri_steady(MUL(i64, 16ll, first_1), 16ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))) && (((u64)ADD(i64, MUL(i64, 16ll, SUB(i64, end_1, 1ll)), 15ll)) < ((u64)args.data_.len))) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), 15ll)) < ((u64)args.data_.len))) && suri_steady(ADD(i64, MUL(i64, 16ll, first_1), 15ll), 16ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 15ll)) < ((u64)args.data_.len))) && (((u64)MUL(i64, 16ll, first_1)) < ((u64)args.data_.len))) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), 15ll)) < ((u64)args.data_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 16ll, i_1);
 			array16_u8 result_1 = MAKE(array16_u8, {args.data_.data[i_2], args.data_.data[ADD(i64, i_2, 1ll)], args.data_.data[ADD(i64, i_2, 2ll)], args.data_.data[ADD(i64, i_2, 3ll)], args.data_.data[ADD(i64, i_2, 4ll)], args.data_.data[ADD(i64, i_2, 5ll)], args.data_.data[ADD(i64, i_2, 6ll)], args.data_.data[ADD(i64, i_2, 7ll)], args.data_.data[ADD(i64, i_2, 8ll)], args.data_.data[ADD(i64, i_2, 9ll)], args.data_.data[ADD(i64, i_2, 10ll)], args.data_.data[ADD(i64, i_2, 11ll)], args.data_.data[ADD(i64, i_2, 12ll)], args.data_.data[ADD(i64, i_2, 13ll)], args.data_.data[ADD(i64, i_2, 14ll)], args.data_.data[ADD(i64, i_2, 15ll)]});
@@ -306,28 +297,121 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 					ptr_f32 ys_data_1 = shared_2 + result_9;
 					i64 ys_len_1 = SUB(i64, 16384ll, result_9);
 					array8_array16_f32 sum_1 = private_1[slot_2];
-					for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
-						i64 i_7 = MUL(i64, k_7, 16ll);
-						CHECK(((u64)i_7) < ((u64)ys_len_1), 8, i_7, ys_len_1);
-						CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_7, 15ll), ys_len_1);
-						array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
-						if ((((u64)ADD(i64, MUL(i64, k_7, 8ll), 7ll)) < ((u64)xs_len_1)) && (((u64)MUL(i64, k_7, 8ll)) <= ((u64)ADD(i64, MUL(i64, k_7, 8ll), 7ll)))) {
-							for (i64 i_8 = 0ll; i_8 < 8ll; i_8++) {
-								i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), i_8);
-								f32 x_1 = xs_data_1[i_9];
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									sum_1.at[i_8].at[j_1] = sum_1.at[i_8].at[j_1] + (x_1 * result_10.at[j_1]);
-								}
+					if ((((2032ull < ((u64)ys_len_1)) && (2047ull < ((u64)ys_len_1))) && (1016ull < ((u64)xs_len_1))) && (1023ull < ((u64)xs_len_1))) {
+						for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
+							i64 i_7 = MUL(i64, k_7, 16ll);
+							array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
+							i64 i_8 = MUL(i64, k_7, 8ll);
+							f32 x_1 = xs_data_1[i_8];
+							LANES
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_1 * result_10.at[j_1]);
 							}
-						} else {
-							ROLLED
-							for (i64 i_8 = 0ll; i_8 < 8ll; i_8++) {
-								i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), i_8);
-								CHECK(((u64)i_9) < ((u64)xs_len_1), 9, i_9, xs_len_1);
-								f32 x_1 = xs_data_1[i_9];
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									sum_1.at[i_8].at[j_1] = sum_1.at[i_8].at[j_1] + (x_1 * result_10.at[j_1]);
-								}
+							i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), 1ll);
+							f32 x_2 = xs_data_1[i_9];
+							LANES
+							for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+								sum_1.at[1ll].at[j_2] = sum_1.at[1ll].at[j_2] + (x_2 * result_10.at[j_2]);
+							}
+							i64 i_10 = ADD(i64, MUL(i64, k_7, 8ll), 2ll);
+							f32 x_3 = xs_data_1[i_10];
+							LANES
+							for (i64 j_3 = 0ll; j_3 < 16ll; j_3++) {
+								sum_1.at[2ll].at[j_3] = sum_1.at[2ll].at[j_3] + (x_3 * result_10.at[j_3]);
+							}
+							i64 i_11 = ADD(i64, MUL(i64, k_7, 8ll), 3ll);
+							f32 x_4 = xs_data_1[i_11];
+							LANES
+							for (i64 j_4 = 0ll; j_4 < 16ll; j_4++) {
+								sum_1.at[3ll].at[j_4] = sum_1.at[3ll].at[j_4] + (x_4 * result_10.at[j_4]);
+							}
+							i64 i_12 = ADD(i64, MUL(i64, k_7, 8ll), 4ll);
+							f32 x_5 = xs_data_1[i_12];
+							LANES
+							for (i64 j_5 = 0ll; j_5 < 16ll; j_5++) {
+								sum_1.at[4ll].at[j_5] = sum_1.at[4ll].at[j_5] + (x_5 * result_10.at[j_5]);
+							}
+							i64 i_13 = ADD(i64, MUL(i64, k_7, 8ll), 5ll);
+							f32 x_6 = xs_data_1[i_13];
+							LANES
+							for (i64 j_6 = 0ll; j_6 < 16ll; j_6++) {
+								sum_1.at[5ll].at[j_6] = sum_1.at[5ll].at[j_6] + (x_6 * result_10.at[j_6]);
+							}
+							i64 i_14 = ADD(i64, MUL(i64, k_7, 8ll), 6ll);
+							f32 x_7 = xs_data_1[i_14];
+							LANES
+							for (i64 j_7 = 0ll; j_7 < 16ll; j_7++) {
+								sum_1.at[6ll].at[j_7] = sum_1.at[6ll].at[j_7] + (x_7 * result_10.at[j_7]);
+							}
+							i64 i_15 = ADD(i64, MUL(i64, k_7, 8ll), 7ll);
+							f32 x_8 = xs_data_1[i_15];
+							LANES
+							for (i64 j_8 = 0ll; j_8 < 16ll; j_8++) {
+								sum_1.at[7ll].at[j_8] = sum_1.at[7ll].at[j_8] + (x_8 * result_10.at[j_8]);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
+							i64 i_7 = MUL(i64, k_7, 16ll);
+							CHECK(((u64)i_7) < ((u64)ys_len_1), 8, i_7, ys_len_1);
+							CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_7, 15ll), ys_len_1);
+							array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
+							i64 i_8 = MUL(i64, k_7, 8ll);
+							CHECK(((u64)i_8) < ((u64)xs_len_1), 9, i_8, xs_len_1);
+							f32 x_1 = xs_data_1[i_8];
+							LANES
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_1 * result_10.at[j_1]);
+							}
+							i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), 1ll);
+							CHECK(((u64)i_9) < ((u64)xs_len_1), 9, i_9, xs_len_1);
+							f32 x_2 = xs_data_1[i_9];
+							LANES
+							for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+								sum_1.at[1ll].at[j_2] = sum_1.at[1ll].at[j_2] + (x_2 * result_10.at[j_2]);
+							}
+							i64 i_10 = ADD(i64, MUL(i64, k_7, 8ll), 2ll);
+							CHECK(((u64)i_10) < ((u64)xs_len_1), 9, i_10, xs_len_1);
+							f32 x_3 = xs_data_1[i_10];
+							LANES
+							for (i64 j_3 = 0ll; j_3 < 16ll; j_3++) {
+								sum_1.at[2ll].at[j_3] = sum_1.at[2ll].at[j_3] + (x_3 * result_10.at[j_3]);
+							}
+							i64 i_11 = ADD(i64, MUL(i64, k_7, 8ll), 3ll);
+							CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
+							f32 x_4 = xs_data_1[i_11];
+							LANES
+							for (i64 j_4 = 0ll; j_4 < 16ll; j_4++) {
+								sum_1.at[3ll].at[j_4] = sum_1.at[3ll].at[j_4] + (x_4 * result_10.at[j_4]);
+							}
+							i64 i_12 = ADD(i64, MUL(i64, k_7, 8ll), 4ll);
+							CHECK(((u64)i_12) < ((u64)xs_len_1), 9, i_12, xs_len_1);
+							f32 x_5 = xs_data_1[i_12];
+							LANES
+							for (i64 j_5 = 0ll; j_5 < 16ll; j_5++) {
+								sum_1.at[4ll].at[j_5] = sum_1.at[4ll].at[j_5] + (x_5 * result_10.at[j_5]);
+							}
+							i64 i_13 = ADD(i64, MUL(i64, k_7, 8ll), 5ll);
+							CHECK(((u64)i_13) < ((u64)xs_len_1), 9, i_13, xs_len_1);
+							f32 x_6 = xs_data_1[i_13];
+							LANES
+							for (i64 j_6 = 0ll; j_6 < 16ll; j_6++) {
+								sum_1.at[5ll].at[j_6] = sum_1.at[5ll].at[j_6] + (x_6 * result_10.at[j_6]);
+							}
+							i64 i_14 = ADD(i64, MUL(i64, k_7, 8ll), 6ll);
+							CHECK(((u64)i_14) < ((u64)xs_len_1), 9, i_14, xs_len_1);
+							f32 x_7 = xs_data_1[i_14];
+							LANES
+							for (i64 j_7 = 0ll; j_7 < 16ll; j_7++) {
+								sum_1.at[6ll].at[j_7] = sum_1.at[6ll].at[j_7] + (x_7 * result_10.at[j_7]);
+							}
+							i64 i_15 = ADD(i64, MUL(i64, k_7, 8ll), 7ll);
+							CHECK(((u64)i_15) < ((u64)xs_len_1), 9, i_15, xs_len_1);
+							f32 x_8 = xs_data_1[i_15];
+							LANES
+							for (i64 j_8 = 0ll; j_8 < 16ll; j_8++) {
+								sum_1.at[7ll].at[j_8] = sum_1.at[7ll].at[j_8] + (x_8 * result_10.at[j_8]);
 							}
 						}
 					}
@@ -337,50 +421,50 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 			}
 		} done_1:;
 		for (i64 slot_3 = 0ll; slot_3 < 128ll; slot_3++) {
-			if ((((((((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), 7ll), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll))) < ((u64)args.c_.len)) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll))) < ((u64)args.c_.len))) && suri_steady(ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), args.n_, 7ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), 7ll), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll)) < ((u64)args.c_.len))) && suri_steady(ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), 15ll), args.n_, 7ll)) {
-				for (i64 i_10 = 0ll; i_10 < 8ll; i_10++) {
-					array16_f32 v_5 = private_1[slot_3].at[i_10];
-					i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_10), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
-					args.c_.data[i_11] = v_5.at[0ll];
-					args.c_.data[ADD(i64, i_11, 1ll)] = v_5.at[1ll];
-					args.c_.data[ADD(i64, i_11, 2ll)] = v_5.at[2ll];
-					args.c_.data[ADD(i64, i_11, 3ll)] = v_5.at[3ll];
-					args.c_.data[ADD(i64, i_11, 4ll)] = v_5.at[4ll];
-					args.c_.data[ADD(i64, i_11, 5ll)] = v_5.at[5ll];
-					args.c_.data[ADD(i64, i_11, 6ll)] = v_5.at[6ll];
-					args.c_.data[ADD(i64, i_11, 7ll)] = v_5.at[7ll];
-					args.c_.data[ADD(i64, i_11, 8ll)] = v_5.at[8ll];
-					args.c_.data[ADD(i64, i_11, 9ll)] = v_5.at[9ll];
-					args.c_.data[ADD(i64, i_11, 10ll)] = v_5.at[10ll];
-					args.c_.data[ADD(i64, i_11, 11ll)] = v_5.at[11ll];
-					args.c_.data[ADD(i64, i_11, 12ll)] = v_5.at[12ll];
-					args.c_.data[ADD(i64, i_11, 13ll)] = v_5.at[13ll];
-					args.c_.data[ADD(i64, i_11, 14ll)] = v_5.at[14ll];
-					args.c_.data[ADD(i64, i_11, 15ll)] = v_5.at[15ll];
+			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 15ll)) < ((u64)args.c_.len))) {
+				for (i64 i_16 = 0ll; i_16 < 8ll; i_16++) {
+					array16_f32 v_5 = private_1[slot_3].at[i_16];
+					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_16), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
+					args.c_.data[i_17] = v_5.at[0ll];
+					args.c_.data[ADD(i64, i_17, 1ll)] = v_5.at[1ll];
+					args.c_.data[ADD(i64, i_17, 2ll)] = v_5.at[2ll];
+					args.c_.data[ADD(i64, i_17, 3ll)] = v_5.at[3ll];
+					args.c_.data[ADD(i64, i_17, 4ll)] = v_5.at[4ll];
+					args.c_.data[ADD(i64, i_17, 5ll)] = v_5.at[5ll];
+					args.c_.data[ADD(i64, i_17, 6ll)] = v_5.at[6ll];
+					args.c_.data[ADD(i64, i_17, 7ll)] = v_5.at[7ll];
+					args.c_.data[ADD(i64, i_17, 8ll)] = v_5.at[8ll];
+					args.c_.data[ADD(i64, i_17, 9ll)] = v_5.at[9ll];
+					args.c_.data[ADD(i64, i_17, 10ll)] = v_5.at[10ll];
+					args.c_.data[ADD(i64, i_17, 11ll)] = v_5.at[11ll];
+					args.c_.data[ADD(i64, i_17, 12ll)] = v_5.at[12ll];
+					args.c_.data[ADD(i64, i_17, 13ll)] = v_5.at[13ll];
+					args.c_.data[ADD(i64, i_17, 14ll)] = v_5.at[14ll];
+					args.c_.data[ADD(i64, i_17, 15ll)] = v_5.at[15ll];
 				}
 			} else {
 				ROLLED
-				for (i64 i_10 = 0ll; i_10 < 8ll; i_10++) {
-					array16_f32 v_5 = private_1[slot_3].at[i_10];
-					i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_10), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
-					CHECK(((u64)i_11) < ((u64)args.c_.len), 10, i_11, args.c_.len);
-					CHECK(((u64)ADD(i64, i_11, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_11, 15ll), args.c_.len);
-					args.c_.data[i_11] = v_5.at[0ll];
-					args.c_.data[ADD(i64, i_11, 1ll)] = v_5.at[1ll];
-					args.c_.data[ADD(i64, i_11, 2ll)] = v_5.at[2ll];
-					args.c_.data[ADD(i64, i_11, 3ll)] = v_5.at[3ll];
-					args.c_.data[ADD(i64, i_11, 4ll)] = v_5.at[4ll];
-					args.c_.data[ADD(i64, i_11, 5ll)] = v_5.at[5ll];
-					args.c_.data[ADD(i64, i_11, 6ll)] = v_5.at[6ll];
-					args.c_.data[ADD(i64, i_11, 7ll)] = v_5.at[7ll];
-					args.c_.data[ADD(i64, i_11, 8ll)] = v_5.at[8ll];
-					args.c_.data[ADD(i64, i_11, 9ll)] = v_5.at[9ll];
-					args.c_.data[ADD(i64, i_11, 10ll)] = v_5.at[10ll];
-					args.c_.data[ADD(i64, i_11, 11ll)] = v_5.at[11ll];
-					args.c_.data[ADD(i64, i_11, 12ll)] = v_5.at[12ll];
-					args.c_.data[ADD(i64, i_11, 13ll)] = v_5.at[13ll];
-					args.c_.data[ADD(i64, i_11, 14ll)] = v_5.at[14ll];
-					args.c_.data[ADD(i64, i_11, 15ll)] = v_5.at[15ll];
+				for (i64 i_16 = 0ll; i_16 < 8ll; i_16++) {
+					array16_f32 v_5 = private_1[slot_3].at[i_16];
+					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_16), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
+					CHECK(((u64)i_17) < ((u64)args.c_.len), 10, i_17, args.c_.len);
+					CHECK(((u64)ADD(i64, i_17, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_17, 15ll), args.c_.len);
+					args.c_.data[i_17] = v_5.at[0ll];
+					args.c_.data[ADD(i64, i_17, 1ll)] = v_5.at[1ll];
+					args.c_.data[ADD(i64, i_17, 2ll)] = v_5.at[2ll];
+					args.c_.data[ADD(i64, i_17, 3ll)] = v_5.at[3ll];
+					args.c_.data[ADD(i64, i_17, 4ll)] = v_5.at[4ll];
+					args.c_.data[ADD(i64, i_17, 5ll)] = v_5.at[5ll];
+					args.c_.data[ADD(i64, i_17, 6ll)] = v_5.at[6ll];
+					args.c_.data[ADD(i64, i_17, 7ll)] = v_5.at[7ll];
+					args.c_.data[ADD(i64, i_17, 8ll)] = v_5.at[8ll];
+					args.c_.data[ADD(i64, i_17, 9ll)] = v_5.at[9ll];
+					args.c_.data[ADD(i64, i_17, 10ll)] = v_5.at[10ll];
+					args.c_.data[ADD(i64, i_17, 11ll)] = v_5.at[11ll];
+					args.c_.data[ADD(i64, i_17, 12ll)] = v_5.at[12ll];
+					args.c_.data[ADD(i64, i_17, 13ll)] = v_5.at[13ll];
+					args.c_.data[ADD(i64, i_17, 14ll)] = v_5.at[14ll];
+					args.c_.data[ADD(i64, i_17, 15ll)] = v_5.at[15ll];
 				}
 			}
 		}
@@ -418,7 +502,7 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		array16_f32 a1_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 		array16_f32 a1_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 		array16_f32 a1_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		if (((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.X_.len)) && (((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.Y_.len))) && (((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < ((u64)args.b_.Z_.len))) {
+		if ((((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Z_.len))) {
 			i64 count_1 = args.b_.Mass_.len;
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 				LANES
@@ -557,8 +641,9 @@ SURI_EXACT
 SURI_FN void kernel3(const struct56_538b1540 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -566,7 +651,7 @@ SURI_FN void kernel3(const struct56_538b1540 args, suri_control *suri_state, cha
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((((((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), args.n_)) < ((u64)args.in_.len)) && (((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll), args.n_)) <= ((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), args.n_)))) && (((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), 1ll)) < ((u64)args.in_.len))) && (((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll), 1ll)) <= ((u64)SUB(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), 1ll)))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll)) <= ((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll)))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll), 1ll)) <= ((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), 1ll)))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), args.n_)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll), args.n_)) <= ((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll), args.n_)))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), SUB(i64, end_3, 1ll)), 1ll)) < ((u64)args.out_.len))) {
+		if (((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll)) < ((u64)args.out_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
 				i64 i_2 = SUB(i64, i_1, args.n_);

@@ -86,11 +86,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -105,11 +105,13 @@ SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p,
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
@@ -135,6 +137,10 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v) {
 SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
+
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
@@ -180,7 +186,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_3 = MUL(i64, 16ll, i_2);
 		CHECK(((u64)i_3) < ((u64)args.data_.len), 1, i_3, args.data_.len);
 		CHECK(((u64)ADD(i64, i_3, 15ll)) < ((u64)args.data_.len), 1, ADD(i64, i_3, 15ll), args.data_.len);
-		array16_u8 result_1 = suri_load<array16_u8>(args.data_.data + i_3);
+		array16_u8 result_1 = suri_load<array16_u8>(args.data_.data + i_3, suri_address(args.data_.data + i_3));
 		UNROLL()
 		for (i64 i_4 = 0ll; i_4 < 16ll; i_4++) {
 			u8 b_1 = result_1.at[i_4];
@@ -192,13 +198,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	suri_sync();
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-		i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-		if (i_6 < 256ll) {
-			CHECK(((u64)i_6) < ((u64)args.counts_.len), 2, i_6, args.counts_.len);
-			ptr_u32 p_2 = args.counts_.data + i_6;
-			u32 v_1 = shared_1[i_6];
-			u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+	if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.counts_.len))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.counts_.len))) {
+		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+			if (i_6 < 256ll) {
+				ptr_u32 p_2 = args.counts_.data + i_6;
+				u32 v_1 = shared_1[i_6];
+				u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
+			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+			if (i_6 < 256ll) {
+				CHECK(((u64)i_6) < ((u64)args.counts_.len), 2, i_6, args.counts_.len);
+				ptr_u32 p_2 = args.counts_.data + i_6;
+				u32 v_1 = shared_1[i_6];
+				u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+			}
 		}
 	}
 }
@@ -225,12 +243,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < 256ll) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
-				private_1[slot_1] = ZERO(array8_array16_f32);
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 256ll) {
+					private_1[slot_1] = ZERO(array8_array16_f32);
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 256ll) {
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
+					private_1[slot_1] = ZERO(array8_array16_f32);
+				}
 			}
 		}
 		i64 k0_1 = 0ll;
@@ -248,14 +276,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
 						CHECK(((u64)i_4) < ((u64)args.a_.len), 2, i_4, args.a_.len);
 						CHECK(((u64)ADD(i64, i_4, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_4, 3ll), args.a_.len);
-						array4_f32 result_1 = suri_load<array4_f32>(args.a_.data + i_4);
-						UNROLL()
-						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
-							f32 v_1 = result_1.at[j_1];
-							i64 k_2 = ADD(i64, k_1, j_1);
-							i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
-							CHECK(((u64)result_2) < 2176ull, 3, result_2, 2176ll);
-							shared_1[result_2] = v_1;
+						array4_f32 result_1 = suri_load<array4_f32>(args.a_.data + i_4, suri_address(args.a_.data + i_4));
+						if ((((u64)ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_1, 4ll)), row_1 % 4ll)) < 2176ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_1, 4ll)), row_1 % 4ll), 12ll)) < 2176ull)) {
+							UNROLL()
+							for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 k_2 = ADD(i64, k_1, j_1);
+								i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
+								shared_1[result_2] = v_1;
+							}
+						} else {
+							UNROLL()
+							for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 k_2 = ADD(i64, k_1, j_1);
+								i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
+								CHECK(((u64)result_2) < 2176ull, 3, result_2, 2176ll);
+								shared_1[result_2] = v_1;
+							}
 						}
 						i64 col_1 = MUL(i64, 4ll, i_3) % 128ll;
 						k_1 = MUL(i64, 4ll, i_3) / 128ll;
@@ -264,10 +302,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, k_1), args.n_), left_1), col_1);
 						CHECK(((u64)i_5) < ((u64)args.b_.len), 4, i_5, args.b_.len);
 						CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_5, 3ll), args.b_.len);
-						array4_f32 result_4 = suri_load<array4_f32>(args.b_.data + i_5);
+						array4_f32 result_4 = suri_load<array4_f32>(args.b_.data + i_5, suri_address(args.b_.data + i_5));
 						CHECK(((u64)result_3) < 2080ull, 5, result_3, 2080ll);
 						CHECK(((u64)ADD(i64, result_3, 3ll)) < 2080ull, 5, ADD(i64, result_3, 3ll), 2080ll);
-						suri_store(shared_2 + result_3, result_4);
+						suri_store(shared_2 + result_3, result_4, MUL(i64, result_3, 4ll));
 					}
 				}
 				suri_sync();
@@ -288,20 +326,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 ys_len_1 = SUB(i64, 2080ll, result_6);
 						CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
 						array8_array16_f32 sum_1 = private_1[slot_3];
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
-							i64 i_9 = MUL(i64, k_4, 16ll);
-							CHECK(((u64)i_9) < ((u64)ys_len_1), 8, i_9, ys_len_1);
-							CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_9, 15ll), ys_len_1);
-							array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9);
-							UNROLL()
-							for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
-								i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
-								CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
-								f32 x_1 = xs_data_1[i_11];
+						if (((240ull < ((u64)ys_len_1)) && (255ull < ((u64)ys_len_1))) && (63ull < ((u64)xs_len_1))) {
+							for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
+								i64 i_9 = MUL(i64, k_4, 16ll);
+								array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9, MUL(i64, ADD(i64, i_9, result_6), 4ll));
 								UNROLL()
-								for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-									sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
+								for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
+									i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
+									f32 x_1 = xs_data_1[i_11];
+									UNROLL()
+									for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+										sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
+									}
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
+								i64 i_9 = MUL(i64, k_4, 16ll);
+								CHECK(((u64)i_9) < ((u64)ys_len_1), 8, i_9, ys_len_1);
+								CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_9, 15ll), ys_len_1);
+								array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9, MUL(i64, ADD(i64, i_9, result_6), 4ll));
+								UNROLL()
+								for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
+									i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
+									CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
+									f32 x_1 = xs_data_1[i_11];
+									UNROLL()
+									for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+										sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
+									}
 								}
 							}
 						}
@@ -318,14 +372,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 			i64 i_12 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_12 < 256ll) {
-				UNROLL()
-				for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-					array16_f32 v_2 = private_1[slot_4].at[i_13];
-					i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
-					CHECK(((u64)i_14) < ((u64)args.c_.len), 10, i_14, args.c_.len);
-					CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_14, 15ll), args.c_.len);
-					suri_store(args.c_.data + i_14, v_2);
+				if ((((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)slot_4) < ((u64)private_len_1))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) {
+					UNROLL()
+					for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
+						array16_f32 v_2 = private_1[slot_4].at[i_13];
+						i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
+						suri_store(args.c_.data + i_14, v_2, suri_address(args.c_.data + i_14));
+					}
+				} else {
+					UNROLL()
+					for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+						array16_f32 v_2 = private_1[slot_4].at[i_13];
+						i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
+						CHECK(((u64)i_14) < ((u64)args.c_.len), 10, i_14, args.c_.len);
+						CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_14, 15ll), args.c_.len);
+						suri_store(args.c_.data + i_14, v_2, suri_address(args.c_.data + i_14));
+					}
 				}
 			}
 		}
@@ -355,34 +418,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		f32 result_z_2 = args.b_.Z_.data[i_2];
 		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
 		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
-		for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-			CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
-			CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
-			CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
-			f32 result_x_3 = args.b_.X_.data[j_1];
-			f32 result_y_3 = args.b_.Y_.data[j_1];
-			f32 result_z_3 = args.b_.Z_.data[j_1];
-			f32 mass_1 = args.b_.Mass_.data[j_1];
-			f32 dx_1 = result_x_3 - result_x_1;
-			f32 dy_1 = result_y_3 - result_y_1;
-			f32 dz_1 = result_z_3 - result_z_1;
-			f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = 1.0f / result_1;
-			f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-			a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
-			a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
-			a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
-			f32 dx_2 = result_x_3 - result_x_2;
-			f32 dy_2 = result_y_3 - result_y_2;
-			f32 dz_2 = result_z_3 - result_z_2;
-			f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-			f32 result_3 = sqrtf(x_2);
-			f32 result_4 = 1.0f / result_3;
-			f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-			a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
-			a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
-			a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
+		if ((((((u64)SUB(i64, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Z_.len))) {
+			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
+				f32 result_x_3 = args.b_.X_.data[j_1];
+				f32 result_y_3 = args.b_.Y_.data[j_1];
+				f32 result_z_3 = args.b_.Z_.data[j_1];
+				f32 mass_1 = args.b_.Mass_.data[j_1];
+				f32 dx_1 = result_x_3 - result_x_1;
+				f32 dy_1 = result_y_3 - result_y_1;
+				f32 dz_1 = result_z_3 - result_z_1;
+				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+				f32 result_1 = sqrtf(x_1);
+				f32 result_2 = 1.0f / result_1;
+				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
+				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
+				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
+				f32 dx_2 = result_x_3 - result_x_2;
+				f32 dy_2 = result_y_3 - result_y_2;
+				f32 dz_2 = result_z_3 - result_z_2;
+				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
+				f32 result_3 = sqrtf(x_2);
+				f32 result_4 = 1.0f / result_3;
+				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
+				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
+				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
+			}
+		} else {
+			ROLLED
+			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
+				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
+				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
+				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
+				f32 result_x_3 = args.b_.X_.data[j_1];
+				f32 result_y_3 = args.b_.Y_.data[j_1];
+				f32 result_z_3 = args.b_.Z_.data[j_1];
+				f32 mass_1 = args.b_.Mass_.data[j_1];
+				f32 dx_1 = result_x_3 - result_x_1;
+				f32 dy_1 = result_y_3 - result_y_1;
+				f32 dz_1 = result_z_3 - result_z_1;
+				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+				f32 result_1 = sqrtf(x_1);
+				f32 result_2 = 1.0f / result_1;
+				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
+				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
+				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
+				f32 dx_2 = result_x_3 - result_x_2;
+				f32 dy_2 = result_y_3 - result_y_2;
+				f32 dz_2 = result_z_3 - result_z_2;
+				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
+				f32 result_3 = sqrtf(x_2);
+				f32 result_4 = 1.0f / result_3;
+				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
+				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
+				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
+			}
 		}
 		i64 i_3 = MUL(i64, 2ll, pair_1);
 		f32 result_5 = suri_warp_sum_f32(a0_1.x_);
@@ -434,22 +527,90 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
-	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_2 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, row_1, MUL(i64, row_2, cols_1));
-		i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.n_), col_1), 1ll);
-		i64 i_2 = SUB(i64, i_1, args.n_);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 0, i_2, args.in_.len);
-		i64 i_3 = SUB(i64, i_1, 1ll);
-		CHECK(((u64)i_3) < ((u64)args.in_.len), 1, i_3, args.in_.len);
-		CHECK(((u64)i_1) < ((u64)args.in_.len), 2, i_1, args.in_.len);
-		i64 i_4 = ADD(i64, i_1, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.in_.len), 3, i_4, args.in_.len);
-		i64 i_5 = ADD(i64, i_1, args.n_);
-		CHECK(((u64)i_5) < ((u64)args.in_.len), 4, i_5, args.in_.len);
-		CHECK(((u64)i_1) < ((u64)args.out_.len), 5, i_1, args.out_.len);
-		args.out_.data[i_1] = 0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((((((((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.out_.len))))) {
+				goto done_1;
+			}
+			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+			i64 i_2 = SUB(i64, i_1, args.n_);
+			i64 i_3 = SUB(i64, i_1, 1ll);
+			i64 i_4 = ADD(i64, i_1, 1ll);
+			i64 i_5 = ADD(i64, i_1, args.n_);
+			f32 loaded_1 = args.in_.data[i_2];
+			f32 loaded_2 = args.in_.data[i_3];
+			f32 loaded_3 = args.in_.data[i_1];
+			f32 loaded_4 = args.in_.data[i_4];
+			f32 loaded_5 = args.in_.data[i_5];
+			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_2 = quotient_2;
+			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
+			i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.n_), col_2), 1ll);
+			i64 i_7 = SUB(i64, i_6, args.n_);
+			i64 i_8 = SUB(i64, i_6, 1ll);
+			i64 i_9 = ADD(i64, i_6, 1ll);
+			i64 i_10 = ADD(i64, i_6, args.n_);
+			f32 loaded_6 = args.in_.data[i_7];
+			f32 loaded_7 = args.in_.data[i_8];
+			f32 loaded_8 = args.in_.data[i_6];
+			f32 loaded_9 = args.in_.data[i_9];
+			f32 loaded_10 = args.in_.data[i_10];
+			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_3 = quotient_3;
+			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
+			i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_3, 1ll), args.n_), col_3), 1ll);
+			i64 i_12 = SUB(i64, i_11, args.n_);
+			i64 i_13 = SUB(i64, i_11, 1ll);
+			i64 i_14 = ADD(i64, i_11, 1ll);
+			i64 i_15 = ADD(i64, i_11, args.n_);
+			f32 loaded_11 = args.in_.data[i_12];
+			f32 loaded_12 = args.in_.data[i_13];
+			f32 loaded_13 = args.in_.data[i_11];
+			f32 loaded_14 = args.in_.data[i_14];
+			f32 loaded_15 = args.in_.data[i_15];
+			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_4 = quotient_4;
+			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
+			i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_4, 1ll), args.n_), col_4), 1ll);
+			i64 i_17 = SUB(i64, i_16, args.n_);
+			i64 i_18 = SUB(i64, i_16, 1ll);
+			i64 i_19 = ADD(i64, i_16, 1ll);
+			i64 i_20 = ADD(i64, i_16, args.n_);
+			f32 loaded_16 = args.in_.data[i_17];
+			f32 loaded_17 = args.in_.data[i_18];
+			f32 loaded_18 = args.in_.data[i_16];
+			f32 loaded_19 = args.in_.data[i_19];
+			f32 loaded_20 = args.in_.data[i_20];
+			args.out_.data[i_1] = 0x1.99999ap-03f * ((((loaded_1 + loaded_2) + loaded_3) + loaded_4) + loaded_5);
+			args.out_.data[i_6] = 0x1.99999ap-03f * ((((loaded_6 + loaded_7) + loaded_8) + loaded_9) + loaded_10);
+			args.out_.data[i_11] = 0x1.99999ap-03f * ((((loaded_11 + loaded_12) + loaded_13) + loaded_14) + loaded_15);
+			args.out_.data[i_16] = 0x1.99999ap-03f * ((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20);
+			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		}
+	} done_1:;
+	ROLLED
+	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
+		i64 row_6 = quotient_5;
+		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
+		i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_6, 1ll), args.n_), col_5), 1ll);
+		i64 i_22 = SUB(i64, i_21, args.n_);
+		CHECK(((u64)i_22) < ((u64)args.in_.len), 0, i_22, args.in_.len);
+		i64 i_23 = SUB(i64, i_21, 1ll);
+		CHECK(((u64)i_23) < ((u64)args.in_.len), 1, i_23, args.in_.len);
+		CHECK(((u64)i_21) < ((u64)args.in_.len), 2, i_21, args.in_.len);
+		i64 i_24 = ADD(i64, i_21, 1ll);
+		CHECK(((u64)i_24) < ((u64)args.in_.len), 3, i_24, args.in_.len);
+		i64 i_25 = ADD(i64, i_21, args.n_);
+		CHECK(((u64)i_25) < ((u64)args.in_.len), 4, i_25, args.in_.len);
+		CHECK(((u64)i_21) < ((u64)args.out_.len), 5, i_21, args.out_.len);
+		args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
 	}
 }

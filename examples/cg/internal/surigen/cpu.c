@@ -231,7 +231,7 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 		f64 sum_1 = 0.0;
 		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, MUL(i64, c_1, 2048ll)));
 		array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-		if (((((((u64)ADD(i64, MUL(i64, c_1, 2048ll), SUB(i64, n_1, 1ll))) < ((u64)args.x_.len)) && (((u64)MUL(i64, c_1, 2048ll)) <= ((u64)ADD(i64, MUL(i64, c_1, 2048ll), SUB(i64, n_1, 1ll))))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), SUB(i64, n_1, 1ll))) < ((u64)args.p_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), SUB(i64, n_1, 1ll))) < ((u64)args.r_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), SUB(i64, n_1, 1ll))) < ((u64)args.q_.len))) {
+		if (((((((((((u64)SUB(i64, n_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.p_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.r_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.q_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.q_.len))) {
 			i64 count_1 = suri_max_i64(n_1, 0ll);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 				LANES
@@ -321,7 +321,7 @@ SURI_FN void kernel4(const struct72_814c44a8 args, suri_control *suri_state, cha
 	f64 beta_1 = (*args.s_.data).Beta_;
 	i64 first_1 = suri_share(args.p_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.r_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.r_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.p_.data[i_1] = args.r_.data[i_1] + UNFUSED(beta_1 * args.p_.data[i_1]);
 		}

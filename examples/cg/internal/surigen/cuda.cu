@@ -210,17 +210,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 c_1 = suri_block; c_1 < args.partials_.len; c_1 += suri_blocks) {
 		f64 sum_1 = 0.0;
 		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, MUL(i64, c_1, 2048ll)));
-		for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
-			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.len), 2, i_1, args.p_.len);
-			args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
-			CHECK(((u64)i_1) < ((u64)args.r_.len), 3, i_1, args.r_.len);
-			CHECK(((u64)i_1) < ((u64)args.q_.len), 4, i_1, args.q_.len);
-			args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
-			CHECK(((u64)i_1) < ((u64)args.r_.len), 5, i_1, args.r_.len);
-			CHECK(((u64)i_1) < ((u64)args.r_.len), 6, i_1, args.r_.len);
-			sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
+		if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.p_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.r_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.q_.len))) {
+			for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
+				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
+				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
+				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
+				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
+			}
+		} else {
+			ROLLED
+			for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
+				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.p_.len), 2, i_1, args.p_.len);
+				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
+				CHECK(((u64)i_1) < ((u64)args.r_.len), 3, i_1, args.r_.len);
+				CHECK(((u64)i_1) < ((u64)args.q_.len), 4, i_1, args.q_.len);
+				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
+				CHECK(((u64)i_1) < ((u64)args.r_.len), 5, i_1, args.r_.len);
+				CHECK(((u64)i_1) < ((u64)args.r_.len), 6, i_1, args.r_.len);
+				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
+			}
 		}
 		f64 value_1 = sum_1;
 		f64 result_1 = suri_block_sum_f64(value_1);
@@ -273,7 +283,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.p_.len) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.r_.len)))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.p_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.r_.len))) && (((u64)next_1) < ((u64)args.r_.len))))) {
 				goto done_1;
 			}
 			f64 loaded_1 = args.r_.data[next_1];

@@ -75,10 +75,3 @@ SURI_PURE $T suri_choose_$T(b8 first, $T a, $T b) { return first ? a : b; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}

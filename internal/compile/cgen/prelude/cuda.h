@@ -115,11 +115,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -130,9 +130,9 @@ template <class V, class T> SURI_FN V suri_load(const T *p) {
 	return v;
 }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];

@@ -158,7 +158,7 @@ SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.ids_.len)) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), SUB(i64, end_1, 1ll))) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) <= ((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), SUB(i64, end_1, 1ll))))) && (((u64)ADD(i64, args.b_.Picks_.len, SUB(i64, end_1, 1ll))) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) <= ((u64)ADD(i64, args.b_.Picks_.len, SUB(i64, end_1, 1ll))))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), SUB(i64, end_1, 1ll))) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) <= ((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), SUB(i64, end_1, 1ll))))) {
+	if ((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.Picks_.len, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.b_.Picks_.data[i_1];
 			CHECK(((u64)i_2) < ((u64)args.b_.Examples_.len), 0, i_2, args.b_.Examples_.len);
@@ -232,7 +232,7 @@ SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, ch
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		f32 dot_1 = 0.0f;
 		array16_f32 dot_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		if (((u64)SUB(i64, args.dim_, 1ll)) < ((u64)result_item_len_1)) {
+		if ((((u64)SUB(i64, args.dim_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_1))) {
 			i64 count_1 = suri_max_i64(args.dim_, 0ll);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 				LANES
@@ -302,7 +302,7 @@ SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, cha
 		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
 		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
 		f32 residual_1 = args.residuals_.data[i_1];
-		if ((((u64)SUB(i64, args.dim_, 1ll)) < ((u64)result_item_len_1)) && (((u64)SUB(i64, args.dim_, 1ll)) < ((u64)result_item_len_2))) {
+		if (((((u64)SUB(i64, args.dim_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_1))) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_2))) {
 			for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
 				x_data_2[d_1] = UNFUSED(residual_1 * result_item_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * x_data_1[d_1]);
 				result_item_data_2[d_1] = UNFUSED(residual_1 * x_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * result_item_data_1[d_1]);

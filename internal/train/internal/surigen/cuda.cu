@@ -188,9 +188,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		f32 dot_1 = 0.0f;
-		for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-			CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
-			dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
+		if ((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) {
+			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
+			}
 		}
 		f32 result_3 = suri_warp_sum_f32(dot_1);
 		dot_1 = result_3;
@@ -244,12 +251,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
 		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
 		f32 residual_1 = args.residuals_.data[i_1];
-		for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-			CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
-			x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
-			CHECK(((u64)d_1) < ((u64)result_item_len_1), 6, d_1, result_item_len_1);
-			CHECK(((u64)d_1) < ((u64)result_item_len_2), 7, d_1, result_item_len_2);
-			result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
+		if (((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_2))) {
+			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
+				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+				x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
+				CHECK(((u64)d_1) < ((u64)result_item_len_1), 6, d_1, result_item_len_1);
+				CHECK(((u64)d_1) < ((u64)result_item_len_2), 7, d_1, result_item_len_2);
+				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
+			}
 		}
 		for (i64 slot_1 = 0ll; slot_1 < 1ll; slot_1++) {
 			i64 i_8 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);

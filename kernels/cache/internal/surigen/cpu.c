@@ -461,7 +461,7 @@ SURI_FN void kernel2(const struct72_b7632329 args, suri_control *suri_state, cha
 	i64 result_3 = result_1;
 	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.lines_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = args.lines_.data[i_1];
 			if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
@@ -488,7 +488,7 @@ SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, ch
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)ADD(i64, args.first_, SUB(i64, end_1, 1ll))) < ((u64)args.d_.modified_.len)) && (((u64)ADD(i64, args.first_, first_1)) <= ((u64)ADD(i64, args.first_, SUB(i64, end_1, 1ll))))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, args.first_, SUB(i64, end_1, 1ll))) < ((u64)args.d_.keys_.len))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.modified_.len))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.keys_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.keys_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = ADD(i64, args.first_, i_1);
 			if (args.d_.modified_.data[line_1]) {
@@ -539,7 +539,7 @@ SURI_ENTRIES(kernel3, struct256_ea1c886f)
 SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.d_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.d_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.d_.stamps_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.d_.modified_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) {
 		for (i64 line_1 = first_1; line_1 < end_1; line_1++) {
 			ptr_i64 p_1 = args.d_.keys_.data + line_1;
 			ptr_u32 p_2 = args.d_.stamps_.data + line_1;

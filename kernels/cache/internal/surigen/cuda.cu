@@ -118,11 +118,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -133,9 +133,9 @@ template <class V, class T> SURI_FN V suri_load(const T *p) {
 	return v;
 }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
@@ -539,7 +539,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.d_.keys_.len) && ((((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.stamps_.len)) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.modified_.len))))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.d_.keys_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)next_1) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.modified_.len))) && (((u64)next_1) < ((u64)args.d_.modified_.len))))) {
 				goto done_1;
 			}
 			ptr_i64 p_1 = args.d_.keys_.data + next_1;
@@ -694,15 +694,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ptr_f32 result_data_2 = words_2.data + first_3;
 					i64 result_len_2 = SUB(i64, i_5, first_3);
 					i64 n_2 = result_len_2 / 4ll;
-					for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-						i64 i_6 = MUL(i64, q_1, 4ll);
-						CHECK(((u64)i_6) < ((u64)result_len_2), 11, i_6, result_len_2);
-						CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_2), 11, ADD(i64, i_6, 3ll), result_len_2);
-						array4_f32 result_16 = suri_load<array4_f32>(result_data_2 + i_6);
-						i64 i_7 = MUL(i64, q_1, 4ll);
-						CHECK(((u64)i_7) < ((u64)result_len_1), 12, i_7, result_len_1);
-						CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_7, 3ll), result_len_1);
-						suri_store(result_data_1 + i_7, result_16);
+					if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
+						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_6 = MUL(i64, q_1, 4ll);
+							array4_f32 result_16 = suri_load<array4_f32>(result_data_2 + i_6, suri_address(result_data_2 + i_6));
+							i64 i_7 = MUL(i64, q_1, 4ll);
+							suri_store(result_data_1 + i_7, result_16, suri_address(result_data_1 + i_7));
+						}
+					} else {
+						ROLLED
+						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_6 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)i_6) < ((u64)result_len_2), 11, i_6, result_len_2);
+							CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_2), 11, ADD(i64, i_6, 3ll), result_len_2);
+							array4_f32 result_16 = suri_load<array4_f32>(result_data_2 + i_6, suri_address(result_data_2 + i_6));
+							i64 i_7 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)i_7) < ((u64)result_len_1), 12, i_7, result_len_1);
+							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_7, 3ll), result_len_1);
+							suri_store(result_data_1 + i_7, result_16, suri_address(result_data_1 + i_7));
+						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
@@ -792,15 +802,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)first_3) <= ((u64)i_6), 7, first_3, i_6);
 					ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
 					i64 n_2 = result_len_1 / 4ll;
-					for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-						i64 i_7 = MUL(i64, q_1, 4ll);
-						CHECK(((u64)i_7) < ((u64)result_len_1), 11, i_7, result_len_1);
-						CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 11, ADD(i64, i_7, 3ll), result_len_1);
-						array4_f32 result_14 = suri_load<array4_f32>(result_data_1 + i_7);
-						i64 i_8 = MUL(i64, q_1, 4ll);
-						CHECK(((u64)i_8) < ((u64)result_len_1), 12, i_8, result_len_1);
-						CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_8, 3ll), result_len_1);
-						suri_store(dst_data_1 + i_8, result_14);
+					if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
+						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_7 = MUL(i64, q_1, 4ll);
+							array4_f32 result_14 = suri_load<array4_f32>(result_data_1 + i_7, suri_address(result_data_1 + i_7));
+							i64 i_8 = MUL(i64, q_1, 4ll);
+							suri_store(dst_data_1 + i_8, result_14, suri_address(dst_data_1 + i_8));
+						}
+					} else {
+						ROLLED
+						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_7 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)i_7) < ((u64)result_len_1), 11, i_7, result_len_1);
+							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 11, ADD(i64, i_7, 3ll), result_len_1);
+							array4_f32 result_14 = suri_load<array4_f32>(result_data_1 + i_7, suri_address(result_data_1 + i_7));
+							i64 i_8 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)i_8) < ((u64)result_len_1), 12, i_8, result_len_1);
+							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_8, 3ll), result_len_1);
+							suri_store(dst_data_1 + i_8, result_14, suri_address(dst_data_1 + i_8));
+						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
@@ -891,15 +911,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						ptr_f32 result_data_2 = words_2.data + first_3;
 						i64 result_len_2 = SUB(i64, i_5, first_3);
 						i64 n_2 = result_len_1 / 4ll;
-						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_6) < ((u64)result_len_1), 14, i_6, result_len_1);
-							CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_6, 3ll), result_len_1);
-							array4_f32 result_10 = suri_load<array4_f32>(result_data_1 + i_6);
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_7) < ((u64)result_len_2), 15, i_7, result_len_2);
-							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_2), 15, ADD(i64, i_7, 3ll), result_len_2);
-							suri_store(result_data_2 + i_7, result_10);
+						if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) {
+							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+								i64 i_6 = MUL(i64, q_1, 4ll);
+								array4_f32 result_10 = suri_load<array4_f32>(result_data_1 + i_6, suri_address(result_data_1 + i_6));
+								i64 i_7 = MUL(i64, q_1, 4ll);
+								suri_store(result_data_2 + i_7, result_10, suri_address(result_data_2 + i_7));
+							}
+						} else {
+							ROLLED
+							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+								i64 i_6 = MUL(i64, q_1, 4ll);
+								CHECK(((u64)i_6) < ((u64)result_len_1), 14, i_6, result_len_1);
+								CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_6, 3ll), result_len_1);
+								array4_f32 result_10 = suri_load<array4_f32>(result_data_1 + i_6, suri_address(result_data_1 + i_6));
+								i64 i_7 = MUL(i64, q_1, 4ll);
+								CHECK(((u64)i_7) < ((u64)result_len_2), 15, i_7, result_len_2);
+								CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_2), 15, ADD(i64, i_7, 3ll), result_len_2);
+								suri_store(result_data_2 + i_7, result_10, suri_address(result_data_2 + i_7));
+							}
 						}
 					} else {
 						CHECK(((u64)i_3) < ((u64)args.r_.keys_.len), 7, i_3, args.r_.keys_.len);
@@ -923,15 +953,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(((u64)first_4) <= ((u64)i_9), 10, first_4, i_9);
 						ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
 						i64 n_3 = result_len_1 / 4ll;
-						for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
-							i64 i_10 = MUL(i64, q_2, 4ll);
-							CHECK(((u64)i_10) < ((u64)result_len_1), 14, i_10, result_len_1);
-							CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_10, 3ll), result_len_1);
-							array4_f32 result_15 = suri_load<array4_f32>(result_data_1 + i_10);
-							i64 i_11 = MUL(i64, q_2, 4ll);
-							CHECK(((u64)i_11) < ((u64)result_len_1), 15, i_11, result_len_1);
-							CHECK(((u64)ADD(i64, i_11, 3ll)) < ((u64)result_len_1), 15, ADD(i64, i_11, 3ll), result_len_1);
-							suri_store(dst_data_1 + i_11, result_15);
+						if (((((((u64)SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
+							for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
+								i64 i_10 = MUL(i64, q_2, 4ll);
+								array4_f32 result_15 = suri_load<array4_f32>(result_data_1 + i_10, suri_address(result_data_1 + i_10));
+								i64 i_11 = MUL(i64, q_2, 4ll);
+								suri_store(dst_data_1 + i_11, result_15, suri_address(dst_data_1 + i_11));
+							}
+						} else {
+							ROLLED
+							for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
+								i64 i_10 = MUL(i64, q_2, 4ll);
+								CHECK(((u64)i_10) < ((u64)result_len_1), 14, i_10, result_len_1);
+								CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_10, 3ll), result_len_1);
+								array4_f32 result_15 = suri_load<array4_f32>(result_data_1 + i_10, suri_address(result_data_1 + i_10));
+								i64 i_11 = MUL(i64, q_2, 4ll);
+								CHECK(((u64)i_11) < ((u64)result_len_1), 15, i_11, result_len_1);
+								CHECK(((u64)ADD(i64, i_11, 3ll)) < ((u64)result_len_1), 15, ADD(i64, i_11, 3ll), result_len_1);
+								suri_store(dst_data_1 + i_11, result_15, suri_address(dst_data_1 + i_11));
+							}
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);

@@ -121,15 +121,6 @@ SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.
 
 SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 fabsf(f32) __attribute__((const));
 f32 powf(f32, f32) __attribute__((const));
@@ -201,8 +192,9 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 128ll), 1ll) / 128ll;
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.b_.count_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -257,7 +249,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 				if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 					goto done_1;
 				}
-				if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
 						sum_1.at[k_1] = 0.0f;
 					}
@@ -321,7 +313,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 					} done_4:;
 					f32 result_19 = result_14;
 					slice_f32 result_20 = result_15;
-					if (((u64)SUB(i64, result_20.len, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_20.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_20.len, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_20.len; k_2++) {
 							f32 w_1 = result_20.data[k_2];
 							f32 x_1 = w_1;
@@ -345,7 +337,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 				CHECK(((u64)i_6) <= ((u64)i_7), 11, i_6, i_7);
 				ptr_f32 dst_data_1 = args.out_.data + i_6;
 				if (args.add_) {
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
 							f32 w_2 = dst_data_1[k_3];
 							old_1.at[k_3] = w_2;
@@ -358,7 +350,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 							old_1.at[k_3] = w_2;
 						}
 					}
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
 							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
 						}
@@ -371,7 +363,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 						}
 					}
 				}
-				if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
 						f32 result_22 = sum_1.at[k_5];
 						dst_data_1[k_5] = result_22;
@@ -395,8 +387,9 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 128ll), 1ll) / 128ll;
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.b_.count_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -451,7 +444,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 				if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 					goto done_1;
 				}
-				if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
 						sum_1.at[k_1] = 0.0f;
 					}
@@ -515,7 +508,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 					} done_4:;
 					f32 result_19 = result_14;
 					slice_u16 result_20 = result_15;
-					if (((u64)SUB(i64, result_20.len, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_20.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_20.len, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_20.len; k_2++) {
 							u16 w_1 = result_20.data[k_2];
 							u32 exponent_1 = ((u32)w_1) & 31744u;
@@ -561,7 +554,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 				CHECK(((u64)i_6) <= ((u64)i_7), 11, i_6, i_7);
 				ptr_f32 dst_data_1 = args.out_.data + i_6;
 				if (args.add_) {
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
 							f32 w_2 = dst_data_1[k_3];
 							old_1.at[k_3] = w_2;
@@ -574,7 +567,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 							old_1.at[k_3] = w_2;
 						}
 					}
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
 							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
 						}
@@ -587,7 +580,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 						}
 					}
 				}
-				if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
 						f32 result_25 = sum_1.at[k_5];
 						dst_data_1[k_5] = result_25;
@@ -611,8 +604,9 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 1ll), 1ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -655,7 +649,7 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 				ptr_f32 result_data_1 = elements_1.data + i_3;
 				i64 result_len_1 = SUB(i64, i_4, i_3);
 				ptr_array128_f32 v_1 = &loaded_1.at[0ll];
-				if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_1 = result_data_1[k_1];
 						(*v_1).at[k_1] = w_1;
@@ -670,7 +664,7 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 				}
 			} else {
 				ptr_array128_f32 v_2 = &loaded_1.at[0ll];
-				if (((u64)SUB(i64, result_3, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
 					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
 						(*v_2).at[k_2] = 0.0f;
 					}
@@ -689,7 +683,7 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 6, i_7, args.out_.cap);
 				CHECK(((u64)i_6) <= ((u64)i_7), 6, i_6, i_7);
 				ptr_f32 x_data_1 = args.out_.data + i_6;
-				if (((u64)SUB(i64, result_3, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
 					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
 						f32 result_4 = loaded_1.at[0ll].at[k_3] + 0.0f;
 						x_data_1[k_3] = result_4;
@@ -713,8 +707,9 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 1ll), 1ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -725,86 +720,84 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			i64 result_2 = MUL(i64, c_1, 128ll);
 			i64 result_3 = suri_min_i64(128ll, SUB(i64, args.width_, MUL(i64, c_1, 128ll)));
-			for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-				i64 i_1 = ADD(i64, group_1, u_1);
-				b8 truth_1 = i_1 < args.slots_.len;
-				if (truth_1) {
-					CHECK(((u64)i_1) < ((u64)args.slots_.len), 0, i_1, args.slots_.len);
-					truth_1 = 0ll <= args.slots_.data[i_1];
+			i64 i_1 = group_1;
+			b8 truth_1 = i_1 < args.slots_.len;
+			if (truth_1) {
+				CHECK(((u64)i_1) < ((u64)args.slots_.len), 0, i_1, args.slots_.len);
+				truth_1 = 0ll <= args.slots_.data[i_1];
+			}
+			if (truth_1) {
+				if (ADD(i64, i_1, 16ll) < args.slots_.len) {
+					i64 i_2 = ADD(i64, i_1, 16ll);
+					CHECK(((u64)i_2) < ((u64)args.slots_.len), 1, i_2, args.slots_.len);
+					i64 first_2 = ADD(i64, MUL(i64, args.slots_.data[i_2], args.r_.stride_), result_2);
+					i64 end_4 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
+					for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
+						suri_prefetch(args.r_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 32ll)), args.r_.lines_.len);
+					}
 				}
-				if (truth_1) {
-					if (ADD(i64, i_1, 16ll) < args.slots_.len) {
-						i64 i_2 = ADD(i64, i_1, 16ll);
-						CHECK(((u64)i_2) < ((u64)args.slots_.len), 1, i_2, args.slots_.len);
-						i64 first_2 = ADD(i64, MUL(i64, args.slots_.data[i_2], args.r_.stride_), result_2);
-						i64 end_4 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
-						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
-							suri_prefetch(args.r_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 32ll)), args.r_.lines_.len);
+				CHECK(((u64)i_1) < ((u64)args.slots_.len), 2, i_1, args.slots_.len);
+				i64 slot_1 = args.slots_.data[i_1];
+				slice_u16 elements_1 = args.r_.lines_;
+				i64 first_3 = MUL(i64, slot_1, args.r_.stride_);
+				if (elements_1.len <= first_3) {
+					i64 value_1 = SUB(i64, first_3, elements_1.len);
+					elements_1 = args.r_.pad_;
+					first_3 = value_1;
+				}
+				i64 i_3 = ADD(i64, first_3, result_2);
+				i64 i_4 = ADD(i64, ADD(i64, first_3, result_2), result_3);
+				CHECK(((u64)i_4) <= ((u64)elements_1.cap), 3, i_4, elements_1.cap);
+				CHECK(((u64)i_3) <= ((u64)i_4), 3, i_3, i_4);
+				ptr_u16 result_data_1 = elements_1.data + i_3;
+				i64 result_len_1 = SUB(i64, i_4, i_3);
+				ptr_array128_f32 v_1 = &loaded_1.at[0ll];
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						u16 w_1 = result_data_1[k_1];
+						u32 exponent_1 = ((u32)w_1) & 31744u;
+						u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
 						}
-					}
-					CHECK(((u64)i_1) < ((u64)args.slots_.len), 2, i_1, args.slots_.len);
-					i64 slot_1 = args.slots_.data[i_1];
-					slice_u16 elements_1 = args.r_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.r_.stride_);
-					if (elements_1.len <= first_3) {
-						i64 value_1 = SUB(i64, first_3, elements_1.len);
-						elements_1 = args.r_.pad_;
-						first_3 = value_1;
-					}
-					i64 i_3 = ADD(i64, first_3, result_2);
-					i64 i_4 = ADD(i64, ADD(i64, first_3, result_2), result_3);
-					CHECK(((u64)i_4) <= ((u64)elements_1.cap), 3, i_4, elements_1.cap);
-					CHECK(((u64)i_3) <= ((u64)i_4), 3, i_3, i_4);
-					ptr_u16 result_data_1 = elements_1.data + i_3;
-					i64 result_len_1 = SUB(i64, i_4, i_3);
-					ptr_array128_f32 v_1 = &loaded_1.at[u_1];
-					if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
-						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							u16 w_1 = result_data_1[k_1];
-							u32 exponent_1 = ((u32)w_1) & 31744u;
-							u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) {
-								bits_1 = bits_1 + 939524096u;
-							}
-							if (exponent_1 == 0u) {
-								f32 result_4 = suri_from_bits_f32(bits_1 + 8388608u);
-								u32 result_5 = suri_bits_f32(result_4 - 0x1p-14f);
-								bits_1 = result_5;
-							}
-							f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-							(*v_1).at[k_1] = result_6;
+						if (exponent_1 == 0u) {
+							f32 result_4 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_5 = suri_bits_f32(result_4 - 0x1p-14f);
+							bits_1 = result_5;
 						}
-					} else {
-						ROLLED
-						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							u16 w_1 = result_data_1[k_1];
-							u32 exponent_1 = ((u32)w_1) & 31744u;
-							u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) {
-								bits_1 = bits_1 + 939524096u;
-							}
-							if (exponent_1 == 0u) {
-								f32 result_4 = suri_from_bits_f32(bits_1 + 8388608u);
-								u32 result_5 = suri_bits_f32(result_4 - 0x1p-14f);
-								bits_1 = result_5;
-							}
-							f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-							CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
-							(*v_1).at[k_1] = result_6;
-						}
+						f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
+						(*v_1).at[k_1] = result_6;
 					}
 				} else {
-					ptr_array128_f32 v_2 = &loaded_1.at[u_1];
-					if (((u64)SUB(i64, result_3, 1ll)) < 128ull) {
-						for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-							(*v_2).at[k_2] = 0.0f;
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						u16 w_1 = result_data_1[k_1];
+						u32 exponent_1 = ((u32)w_1) & 31744u;
+						u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
 						}
-					} else {
-						ROLLED
-						for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-							CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
-							(*v_2).at[k_2] = 0.0f;
+						if (exponent_1 == 0u) {
+							f32 result_4 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_5 = suri_bits_f32(result_4 - 0x1p-14f);
+							bits_1 = result_5;
 						}
+						f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
+						CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
+						(*v_1).at[k_1] = result_6;
+					}
+				}
+			} else {
+				ptr_array128_f32 v_2 = &loaded_1.at[0ll];
+				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
+						(*v_2).at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
+						(*v_2).at[k_2] = 0.0f;
 					}
 				}
 			}
@@ -815,7 +808,7 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 6, i_7, args.out_.cap);
 				CHECK(((u64)i_6) <= ((u64)i_7), 6, i_6, i_7);
 				ptr_f32 x_data_1 = args.out_.data + i_6;
-				if (((u64)SUB(i64, result_3, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
 					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
 						f32 result_7 = loaded_1.at[0ll].at[k_3] + 0.0f;
 						x_data_1[k_3] = result_7;
@@ -894,7 +887,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
 					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
 					ptr_f32 x_data_1 = args.grad_.data + i_3;
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
 							f32 w_2 = x_data_1[k_1];
 							g_1.at[k_1] = w_2;
@@ -922,7 +915,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
 					ptr_f32 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
-					if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_len_1; k_2++) {
 							f32 w_3 = result_data_1[k_2];
 							w_1.at[k_2] = w_3;
@@ -937,7 +930,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					}
 					array4_f32 sums_1 = ZERO(array4_f32);
 					i64 whole_1 = result_13 / 4ll;
-					if ((((((((((u64)MUL(i64, SUB(i64, whole_1, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_1, 1ll))) {
+					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 							i64 i_7 = MUL(i64, q_1, 4ll);
 							i64 i_8 = MUL(i64, q_1, 4ll);
@@ -978,7 +971,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 						}
 					}
 					i64 k_3 = MUL(i64, whole_1, 4ll);
-					if ((((u64)SUB(i64, result_13, 1ll)) < 128ull) && (((u64)k_3) <= ((u64)SUB(i64, result_13, 1ll)))) {
+					if (((((u64)SUB(i64, SUB(i64, result_13, k_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_3, SUB(i64, result_13, k_3)), -1ll)) < 128ull)) && (((u64)k_3) < 128ull)) {
 						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
 							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
 						}
@@ -1063,7 +1056,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
 					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
 					ptr_f32 x_data_1 = args.grad_.data + i_3;
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
 							f32 w_2 = x_data_1[k_1];
 							g_1.at[k_1] = w_2;
@@ -1091,7 +1084,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
 					ptr_u16 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
-					if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_len_1; k_2++) {
 							u16 w_3 = result_data_1[k_2];
 							u32 exponent_1 = ((u32)w_3) & 31744u;
@@ -1128,7 +1121,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					}
 					array4_f32 sums_1 = ZERO(array4_f32);
 					i64 whole_1 = result_13 / 4ll;
-					if ((((((((((u64)MUL(i64, SUB(i64, whole_1, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_1, 1ll))) {
+					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 							i64 i_7 = MUL(i64, q_1, 4ll);
 							i64 i_8 = MUL(i64, q_1, 4ll);
@@ -1169,7 +1162,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 						}
 					}
 					i64 k_3 = MUL(i64, whole_1, 4ll);
-					if ((((u64)SUB(i64, result_13, 1ll)) < 128ull) && (((u64)k_3) <= ((u64)SUB(i64, result_13, 1ll)))) {
+					if (((((u64)SUB(i64, SUB(i64, result_13, k_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_3, SUB(i64, result_13, k_3)), -1ll)) < 128ull)) && (((u64)k_3) < 128ull)) {
 						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
 							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
 						}
@@ -1199,8 +1192,9 @@ SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, ch
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -1249,7 +1243,7 @@ SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, ch
 				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_5 <= 0ll)) {
 					goto done_1;
 				}
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
 						sum_1.at[k_1] = 0.0f;
 					}
@@ -1320,7 +1314,7 @@ SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, ch
 					CHECK(((u64)i_7) <= ((u64)args.g_.grad_.cap), 14, i_7, args.g_.grad_.cap);
 					CHECK(((u64)first_3) <= ((u64)i_7), 14, first_3, i_7);
 					ptr_f32 result_data_1 = args.g_.grad_.data + first_3;
-					if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
 							f32 w_1 = result_data_1[k_2];
 							f32 x_1 = w_1;
@@ -1360,7 +1354,7 @@ SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, ch
 				CHECK(((u64)i_8) <= ((u64)args.g_.partials_.cap), 16, i_8, args.g_.partials_.cap);
 				CHECK(((u64)first_4) <= ((u64)i_8), 16, first_4, i_8);
 				ptr_f32 result_data_2 = args.g_.partials_.data + first_4;
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
 						f32 result_19 = sum_1.at[k_3];
 						result_data_2[k_3] = result_19;
@@ -1381,9 +1375,9 @@ SURI_ENTRIES(kernel6, struct296_dfeb4e9a)
 
 // Kernel pooling.findSources
 SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 cells_1 = suri_max_i64(args.b_.count_, 0ll);
-	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
+	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(rows_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = SUB(i64, ADD(i64, end_1, 1ll), 1ll);
 	for (i64 bag_1 = first_1; bag_1 < end_2; bag_1++) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
@@ -1452,8 +1446,9 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 count_1 = (i64)(*args.sums_.count_.data);
 	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	i64 rows_1 = suri_max_i64(count_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(count_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -1519,7 +1514,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
 				ptr_f32 result_data_1 = elements_1.data + i_4;
 				i64 result_len_1 = SUB(i64, i_5, i_4);
-				if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_2 = result_data_1[k_1];
 						w_1.at[k_1] = w_2;
@@ -1532,7 +1527,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 						w_1.at[k_1] = w_2;
 					}
 				}
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
 						g_1.at[k_2] = 0.0f;
 					}
@@ -1553,7 +1548,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 					CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
 					CHECK(((u64)first_5) <= ((u64)i_6), 12, first_5, i_6);
 					ptr_f32 result_data_2 = args.sums_.partials_.data + first_5;
-					if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
 							f32 w_3 = result_data_2[k_3];
 							f32 x_1 = w_3;
@@ -1631,7 +1626,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 					CHECK(((u64)i_9) <= ((u64)args.sums_.grad_.cap), 19, i_9, args.sums_.grad_.cap);
 					CHECK(((u64)first_7) <= ((u64)i_9), 19, first_7, i_9);
 					ptr_f32 result_data_3 = args.sums_.grad_.data + first_7;
-					if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
 							f32 w_4 = result_data_3[k_4];
 							f32 x_2 = w_4;
@@ -1665,7 +1660,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 						}
 					}
 				}
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
 						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
 					}
@@ -1677,7 +1672,7 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
 					}
 				}
-				if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
 						f32 result_20 = w_1.at[k_6];
 						result_data_1[k_6] = result_20;
@@ -1703,8 +1698,9 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 count_1 = (i64)(*args.sums_.count_.data);
 	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	i64 rows_1 = suri_max_i64(count_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(count_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -1770,7 +1766,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
 				ptr_u16 result_data_1 = elements_1.data + i_4;
 				i64 result_len_1 = SUB(i64, i_5, i_4);
-				if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						u16 w_2 = result_data_1[k_1];
 						u32 exponent_1 = ((u32)w_2) & 31744u;
@@ -1805,7 +1801,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 						w_1.at[k_1] = result_8;
 					}
 				}
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
 						g_1.at[k_2] = 0.0f;
 					}
@@ -1826,7 +1822,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 					CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
 					CHECK(((u64)first_5) <= ((u64)i_6), 12, first_5, i_6);
 					ptr_f32 result_data_2 = args.sums_.partials_.data + first_5;
-					if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
 							f32 w_3 = result_data_2[k_3];
 							f32 x_1 = w_3;
@@ -1904,7 +1900,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 					CHECK(((u64)i_9) <= ((u64)args.sums_.grad_.cap), 19, i_9, args.sums_.grad_.cap);
 					CHECK(((u64)first_7) <= ((u64)i_9), 19, first_7, i_9);
 					ptr_f32 result_data_3 = args.sums_.grad_.data + first_7;
-					if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
 							f32 w_4 = result_data_3[k_4];
 							f32 x_2 = w_4;
@@ -1938,7 +1934,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 						}
 					}
 				}
-				if (((u64)SUB(i64, result_5, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
 						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
 					}
@@ -1952,7 +1948,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
 				if (((b8)1) == args.step_.Nearest_) {
-					if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
 							f32 x_3 = w_1.at[k_6];
 							u32 result_23 = suri_bits_f32(x_3);
@@ -2021,7 +2017,7 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 						k1_1 = value_7;
 					}
 					array4_u32 result_27 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
-					if (((u64)SUB(i64, result_len_1, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_7 = 0ll; k_7 < result_len_1; k_7++) {
 							u32 x_4 = result_27.at[0ll] + (((u32)ADD(i64, result_4, k_7)) * (result_27.at[1ll] | 1u));
 							x_4 = (x_4 ^ (x_4 >> 16ull)) * 2246822507u;
@@ -2309,7 +2305,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					CHECK(((u64)i_6) <= ((u64)i_7), 9, i_6, i_7);
 					ptr_f32 result_data_2 = elements_2.data + i_6;
 					i64 result_len_2 = SUB(i64, i_7, i_6);
-					if (((u64)SUB(i64, result_len_2, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
 							f32 w_2 = result_data_2[k_1];
 							w_1.at[k_1] = w_2;
@@ -2322,7 +2318,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							w_1.at[k_1] = w_2;
 						}
 					}
-					if (((u64)SUB(i64, result_12, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_12; k_2++) {
 							g_1.at[k_2] = 0.0f;
 						}
@@ -2343,7 +2339,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
 						CHECK(((u64)first_6) <= ((u64)i_8), 14, first_6, i_8);
 						ptr_f32 result_data_3 = args.sums_.partials_.data + first_6;
-						if (((u64)SUB(i64, result_12, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
 							for (i64 k_3 = 0ll; k_3 < result_12; k_3++) {
 								f32 w_3 = result_data_3[k_3];
 								f32 x_1 = w_3;
@@ -2421,7 +2417,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_11) <= ((u64)args.sums_.grad_.cap), 21, i_11, args.sums_.grad_.cap);
 						CHECK(((u64)first_8) <= ((u64)i_11), 21, first_8, i_11);
 						ptr_f32 result_data_4 = args.sums_.grad_.data + first_8;
-						if (((u64)SUB(i64, result_12, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
 							for (i64 k_4 = 0ll; k_4 < result_12; k_4++) {
 								f32 w_4 = result_data_4[k_4];
 								f32 x_2 = w_4;
@@ -2460,7 +2456,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
 							array4_f32 sums_1 = ZERO(array4_f32);
 							i64 whole_1 = result_12 / 4ll;
-							if ((((((((((u64)MUL(i64, SUB(i64, whole_1, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_1, 1ll))) {
+							if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 									i64 i_12 = MUL(i64, q_1, 4ll);
 									i64 i_13 = MUL(i64, q_1, 4ll);
@@ -2501,7 +2497,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 								}
 							}
 							i64 k_5 = MUL(i64, whole_1, 4ll);
-							if ((((u64)SUB(i64, result_12, 1ll)) < 128ull) && (((u64)k_5) <= ((u64)SUB(i64, result_12, 1ll)))) {
+							if (((((u64)SUB(i64, SUB(i64, result_12, k_5), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_5, SUB(i64, result_12, k_5)), -1ll)) < 128ull)) && (((u64)k_5) < 128ull)) {
 								for (i64 k_6 = k_5; k_6 < result_12; k_6++) {
 									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
 								}
@@ -2517,7 +2513,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							result_27 = result_28;
 							goto done_6;
 						}
-						if (((u64)SUB(i64, result_12, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
 							for (i64 k_7 = 0ll; k_7 < result_12; k_7++) {
 								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
 							}
@@ -2532,7 +2528,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						}
 						array4_f32 sums_2 = ZERO(array4_f32);
 						i64 whole_2 = result_12 / 4ll;
-						if ((((((((((u64)MUL(i64, SUB(i64, whole_2, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_2, 1ll))) {
+						if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
 							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
 								i64 i_20 = MUL(i64, q_2, 4ll);
 								i64 i_21 = MUL(i64, q_2, 4ll);
@@ -2573,7 +2569,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							}
 						}
 						i64 k_8 = MUL(i64, whole_2, 4ll);
-						if ((((u64)SUB(i64, result_12, 1ll)) < 128ull) && (((u64)k_8) <= ((u64)SUB(i64, result_12, 1ll)))) {
+						if (((((u64)SUB(i64, SUB(i64, result_12, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_12, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
 							for (i64 k_9 = k_8; k_9 < result_12; k_9++) {
 								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
 							}
@@ -2660,7 +2656,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					CHECK(((u64)i_32) <= ((u64)i_33), 9, i_32, i_33);
 					ptr_f32 result_data_7 = elements_5.data + i_32;
 					i64 result_len_5 = SUB(i64, i_33, i_32);
-					if (((u64)SUB(i64, result_len_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_5, -1ll)) < 128ull)) {
 						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
 							f32 w_5 = result_data_7[k_10];
 							m_1.at[k_10] = w_5;
@@ -2689,7 +2685,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					CHECK(((u64)i_34) <= ((u64)i_35), 9, i_34, i_35);
 					ptr_f32 result_data_8 = elements_6.data + i_34;
 					i64 result_len_6 = SUB(i64, i_35, i_34);
-					if (((u64)SUB(i64, result_len_6, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_6, -1ll)) < 128ull)) {
 						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
 							f32 w_6 = result_data_8[k_11];
 							v_1.at[k_11] = w_6;
@@ -2704,7 +2700,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					}
 				}
 				if (!result_33) {
-					if (((u64)SUB(i64, result_len_4, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
 							f32 w_7 = result_data_6[k_12];
 							w_1.at[k_12] = w_7;
@@ -2717,7 +2713,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							w_1.at[k_12] = w_7;
 						}
 					}
-					if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 						for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
 							g_1.at[k_13] = 0.0f;
 						}
@@ -2738,7 +2734,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_36) <= ((u64)args.sums_.partials_.cap), 14, i_36, args.sums_.partials_.cap);
 						CHECK(((u64)first_14) <= ((u64)i_36), 14, first_14, i_36);
 						ptr_f32 result_data_9 = args.sums_.partials_.data + first_14;
-						if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 							for (i64 k_14 = 0ll; k_14 < result_35; k_14++) {
 								f32 w_8 = result_data_9[k_14];
 								f32 x_3 = w_8;
@@ -2816,7 +2812,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_39) <= ((u64)args.sums_.grad_.cap), 21, i_39, args.sums_.grad_.cap);
 						CHECK(((u64)first_16) <= ((u64)i_39), 21, first_16, i_39);
 						ptr_f32 result_data_10 = args.sums_.grad_.data + first_16;
-						if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 							for (i64 k_15 = 0ll; k_15 < result_35; k_15++) {
 								f32 w_9 = result_data_10[k_15];
 								f32 x_4 = w_9;
@@ -2863,7 +2859,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							keep_3 = keep_3 - UNFUSED(args.step_.LearningRate_ * args.step_.WeightDecay_);
 						}
 					}
-					if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 						for (i64 k_16 = 0ll; k_16 < result_35; k_16++) {
 							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
 						}
@@ -2879,7 +2875,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					if (0.0f < args.step_.MaxNorm_) {
 						array4_f32 sums_3 = ZERO(array4_f32);
 						i64 whole_3 = result_35 / 4ll;
-						if ((((((((((u64)MUL(i64, SUB(i64, whole_3, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_3, 1ll))) {
+						if (((((u64)SUB(i64, whole_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_3, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_3, 1ll)), 3ll)) < 128ull)) {
 							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
 								i64 i_40 = MUL(i64, q_3, 4ll);
 								i64 i_41 = MUL(i64, q_3, 4ll);
@@ -2920,7 +2916,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							}
 						}
 						i64 k_17 = MUL(i64, whole_3, 4ll);
-						if ((((u64)SUB(i64, result_35, 1ll)) < 128ull) && (((u64)k_17) <= ((u64)SUB(i64, result_35, 1ll)))) {
+						if (((((u64)SUB(i64, SUB(i64, result_35, k_17), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_17, SUB(i64, result_35, k_17)), -1ll)) < 128ull)) && (((u64)k_17) < 128ull)) {
 							for (i64 k_18 = k_17; k_18 < result_35; k_18++) {
 								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
 							}
@@ -2937,7 +2933,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					}
 				} else {
 					if (args.step_.Method_ == 2) {
-						if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 							for (i64 k_19 = 0ll; k_19 < result_35; k_19++) {
 								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
 							}
@@ -2965,7 +2961,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_48) <= ((u64)i_49), 9, i_48, i_49);
 						ptr_f32 result_data_11 = elements_7.data + i_48;
 						i64 result_len_7 = SUB(i64, i_49, i_48);
-						if (((u64)SUB(i64, result_len_7, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_len_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_7, -1ll)) < 128ull)) {
 							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
 								f32 result_52 = v_1.at[k_20];
 								result_data_11[k_20] = result_52;
@@ -2979,7 +2975,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 							}
 						}
 					} else {
-						if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 							for (i64 k_21 = 0ll; k_21 < result_35; k_21++) {
 								v_1.at[k_21] = rowMoment_1;
 							}
@@ -2994,7 +2990,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 				}
 				if (0ll <= result_6.First_) {
 					struct8_961d66e3 unbias_2 = unbias_1;
-					if (((u64)SUB(i64, result_35, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
 						for (i64 k_22 = 0ll; k_22 < result_35; k_22++) {
 							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
 							f32 result_53 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
@@ -3031,7 +3027,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 					CHECK(((u64)i_50) <= ((u64)i_51), 9, i_50, i_51);
 					ptr_f32 result_data_12 = elements_8.data + i_50;
 					i64 result_len_8 = SUB(i64, i_51, i_50);
-					if (((u64)SUB(i64, result_len_8, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_8, -1ll)) < 128ull)) {
 						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
 							f32 result_54 = m_1.at[k_23];
 							result_data_12[k_23] = result_54;
@@ -3045,7 +3041,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						}
 					}
 				}
-				if (((u64)SUB(i64, result_len_4, 1ll)) < 128ull) {
+				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 					for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
 						f32 result_55 = w_1.at[k_24];
 						result_data_6[k_24] = result_55;
@@ -3083,7 +3079,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 						CHECK(((u64)i_52) <= ((u64)i_53), 9, i_52, i_53);
 						ptr_f32 result_data_13 = elements_9.data + i_52;
 						i64 result_len_9 = SUB(i64, i_53, i_52);
-						if (((u64)SUB(i64, result_len_9, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
 							for (i64 k_25 = 0ll; k_25 < result_len_9; k_25++) {
 								f32 w_10 = result_data_13[k_25];
 								w_1.at[k_25] = w_10;
@@ -3096,7 +3092,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 								w_1.at[k_25] = w_10;
 							}
 						}
-						if (((u64)SUB(i64, result_60, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < 128ull)) {
 							for (i64 k_26 = 0ll; k_26 < result_60; k_26++) {
 								w_1.at[k_26] = UNFUSED(w_1.at[k_26] * (args.step_.MaxNorm_ / result_57));
 							}
@@ -3107,7 +3103,7 @@ SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, c
 								w_1.at[k_26] = UNFUSED(w_1.at[k_26] * (args.step_.MaxNorm_ / result_57));
 							}
 						}
-						if (((u64)SUB(i64, result_len_9, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
 							for (i64 k_27 = 0ll; k_27 < result_len_9; k_27++) {
 								f32 result_61 = w_1.at[k_27];
 								result_data_13[k_27] = result_61;
@@ -3249,7 +3245,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					CHECK(((u64)i_6) <= ((u64)i_7), 9, i_6, i_7);
 					ptr_u16 result_data_2 = elements_2.data + i_6;
 					i64 result_len_2 = SUB(i64, i_7, i_6);
-					if (((u64)SUB(i64, result_len_2, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
 							u16 w_2 = result_data_2[k_1];
 							u32 exponent_1 = ((u32)w_2) & 31744u;
@@ -3284,7 +3280,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							w_1.at[k_1] = result_16;
 						}
 					}
-					if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_13; k_2++) {
 							g_1.at[k_2] = 0.0f;
 						}
@@ -3305,7 +3301,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
 						CHECK(((u64)first_6) <= ((u64)i_8), 14, first_6, i_8);
 						ptr_f32 result_data_3 = args.sums_.partials_.data + first_6;
-						if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 							for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
 								f32 w_3 = result_data_3[k_3];
 								f32 x_1 = w_3;
@@ -3383,7 +3379,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_11) <= ((u64)args.sums_.grad_.cap), 21, i_11, args.sums_.grad_.cap);
 						CHECK(((u64)first_8) <= ((u64)i_11), 21, first_8, i_11);
 						ptr_f32 result_data_4 = args.sums_.grad_.data + first_8;
-						if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 							for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
 								f32 w_4 = result_data_4[k_4];
 								f32 x_2 = w_4;
@@ -3422,7 +3418,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
 							array4_f32 sums_1 = ZERO(array4_f32);
 							i64 whole_1 = result_13 / 4ll;
-							if ((((((((((u64)MUL(i64, SUB(i64, whole_1, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_1, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_1, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_1, 1ll))) {
+							if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 									i64 i_12 = MUL(i64, q_1, 4ll);
 									i64 i_13 = MUL(i64, q_1, 4ll);
@@ -3463,7 +3459,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 								}
 							}
 							i64 k_5 = MUL(i64, whole_1, 4ll);
-							if ((((u64)SUB(i64, result_13, 1ll)) < 128ull) && (((u64)k_5) <= ((u64)SUB(i64, result_13, 1ll)))) {
+							if (((((u64)SUB(i64, SUB(i64, result_13, k_5), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_5, SUB(i64, result_13, k_5)), -1ll)) < 128ull)) && (((u64)k_5) < 128ull)) {
 								for (i64 k_6 = k_5; k_6 < result_13; k_6++) {
 									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
 								}
@@ -3479,7 +3475,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							result_31 = result_32;
 							goto done_6;
 						}
-						if (((u64)SUB(i64, result_13, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 							for (i64 k_7 = 0ll; k_7 < result_13; k_7++) {
 								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
 							}
@@ -3494,7 +3490,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						}
 						array4_f32 sums_2 = ZERO(array4_f32);
 						i64 whole_2 = result_13 / 4ll;
-						if ((((((((((u64)MUL(i64, SUB(i64, whole_2, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_2, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_2, 1ll))) {
+						if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
 							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
 								i64 i_20 = MUL(i64, q_2, 4ll);
 								i64 i_21 = MUL(i64, q_2, 4ll);
@@ -3535,7 +3531,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							}
 						}
 						i64 k_8 = MUL(i64, whole_2, 4ll);
-						if ((((u64)SUB(i64, result_13, 1ll)) < 128ull) && (((u64)k_8) <= ((u64)SUB(i64, result_13, 1ll)))) {
+						if (((((u64)SUB(i64, SUB(i64, result_13, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_13, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
 							for (i64 k_9 = k_8; k_9 < result_13; k_9++) {
 								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
 							}
@@ -3622,7 +3618,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					CHECK(((u64)i_32) <= ((u64)i_33), 9, i_32, i_33);
 					ptr_f32 result_data_7 = elements_5.data + i_32;
 					i64 result_len_5 = SUB(i64, i_33, i_32);
-					if (((u64)SUB(i64, result_len_5, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_5, -1ll)) < 128ull)) {
 						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
 							f32 w_5 = result_data_7[k_10];
 							m_1.at[k_10] = w_5;
@@ -3651,7 +3647,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					CHECK(((u64)i_34) <= ((u64)i_35), 9, i_34, i_35);
 					ptr_f32 result_data_8 = elements_6.data + i_34;
 					i64 result_len_6 = SUB(i64, i_35, i_34);
-					if (((u64)SUB(i64, result_len_6, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_6, -1ll)) < 128ull)) {
 						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
 							f32 w_6 = result_data_8[k_11];
 							v_1.at[k_11] = w_6;
@@ -3666,7 +3662,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					}
 				}
 				if (!result_37) {
-					if (((u64)SUB(i64, result_len_4, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
 							u16 w_7 = result_data_6[k_12];
 							u32 exponent_2 = ((u32)w_7) & 31744u;
@@ -3701,7 +3697,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							w_1.at[k_12] = result_42;
 						}
 					}
-					if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 						for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
 							g_1.at[k_13] = 0.0f;
 						}
@@ -3722,7 +3718,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_36) <= ((u64)args.sums_.partials_.cap), 14, i_36, args.sums_.partials_.cap);
 						CHECK(((u64)first_14) <= ((u64)i_36), 14, first_14, i_36);
 						ptr_f32 result_data_9 = args.sums_.partials_.data + first_14;
-						if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 							for (i64 k_14 = 0ll; k_14 < result_39; k_14++) {
 								f32 w_8 = result_data_9[k_14];
 								f32 x_3 = w_8;
@@ -3800,7 +3796,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_39) <= ((u64)args.sums_.grad_.cap), 21, i_39, args.sums_.grad_.cap);
 						CHECK(((u64)first_16) <= ((u64)i_39), 21, first_16, i_39);
 						ptr_f32 result_data_10 = args.sums_.grad_.data + first_16;
-						if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 							for (i64 k_15 = 0ll; k_15 < result_39; k_15++) {
 								f32 w_9 = result_data_10[k_15];
 								f32 x_4 = w_9;
@@ -3847,7 +3843,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							keep_3 = keep_3 - UNFUSED(args.step_.LearningRate_ * args.step_.WeightDecay_);
 						}
 					}
-					if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 						for (i64 k_16 = 0ll; k_16 < result_39; k_16++) {
 							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
 						}
@@ -3863,7 +3859,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					if (0.0f < args.step_.MaxNorm_) {
 						array4_f32 sums_3 = ZERO(array4_f32);
 						i64 whole_3 = result_39 / 4ll;
-						if ((((((((((u64)MUL(i64, SUB(i64, whole_3, 1ll), 4ll)) < 128ull) && suri_steady(0ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 1ll)) < 128ull)) && suri_steady(1ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 2ll)) < 128ull)) && suri_steady(2ll, 4ll, SUB(i64, whole_3, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, whole_3, 1ll), 4ll), 3ll)) < 128ull)) && suri_steady(3ll, 4ll, SUB(i64, whole_3, 1ll))) {
+						if (((((u64)SUB(i64, whole_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_3, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_3, 1ll)), 3ll)) < 128ull)) {
 							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
 								i64 i_40 = MUL(i64, q_3, 4ll);
 								i64 i_41 = MUL(i64, q_3, 4ll);
@@ -3904,7 +3900,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							}
 						}
 						i64 k_17 = MUL(i64, whole_3, 4ll);
-						if ((((u64)SUB(i64, result_39, 1ll)) < 128ull) && (((u64)k_17) <= ((u64)SUB(i64, result_39, 1ll)))) {
+						if (((((u64)SUB(i64, SUB(i64, result_39, k_17), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_17, SUB(i64, result_39, k_17)), -1ll)) < 128ull)) && (((u64)k_17) < 128ull)) {
 							for (i64 k_18 = k_17; k_18 < result_39; k_18++) {
 								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
 							}
@@ -3921,7 +3917,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					}
 				} else {
 					if (args.step_.Method_ == 2) {
-						if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 							for (i64 k_19 = 0ll; k_19 < result_39; k_19++) {
 								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
 							}
@@ -3949,7 +3945,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_48) <= ((u64)i_49), 9, i_48, i_49);
 						ptr_f32 result_data_11 = elements_7.data + i_48;
 						i64 result_len_7 = SUB(i64, i_49, i_48);
-						if (((u64)SUB(i64, result_len_7, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_len_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_7, -1ll)) < 128ull)) {
 							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
 								f32 result_59 = v_1.at[k_20];
 								result_data_11[k_20] = result_59;
@@ -3963,7 +3959,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							}
 						}
 					} else {
-						if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 							for (i64 k_21 = 0ll; k_21 < result_39; k_21++) {
 								v_1.at[k_21] = rowMoment_1;
 							}
@@ -3978,7 +3974,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 				}
 				if (0ll <= result_7.First_) {
 					struct8_961d66e3 unbias_2 = unbias_1;
-					if (((u64)SUB(i64, result_39, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
 						for (i64 k_22 = 0ll; k_22 < result_39; k_22++) {
 							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
 							f32 result_60 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
@@ -4015,7 +4011,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 					CHECK(((u64)i_50) <= ((u64)i_51), 9, i_50, i_51);
 					ptr_f32 result_data_12 = elements_8.data + i_50;
 					i64 result_len_8 = SUB(i64, i_51, i_50);
-					if (((u64)SUB(i64, result_len_8, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_8, -1ll)) < 128ull)) {
 						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
 							f32 result_61 = m_1.at[k_23];
 							result_data_12[k_23] = result_61;
@@ -4031,7 +4027,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
 				if (((b8)1) == args.step_.Nearest_) {
-					if (((u64)SUB(i64, result_len_4, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 						for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
 							f32 x_5 = w_1.at[k_24];
 							u32 result_62 = suri_bits_f32(x_5);
@@ -4100,7 +4096,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						k1_1 = value_17;
 					}
 					array4_u32 result_66 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
-					if (((u64)SUB(i64, result_len_4, 1ll)) < 128ull) {
+					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 						for (i64 k_25 = 0ll; k_25 < result_len_4; k_25++) {
 							u32 x_6 = result_66.at[0ll] + (((u32)ADD(i64, result_38, k_25)) * (result_66.at[1ll] | 1u));
 							x_6 = (x_6 ^ (x_6 >> 16ull)) * 2246822507u;
@@ -4287,7 +4283,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						CHECK(((u64)i_53) <= ((u64)i_54), 9, i_53, i_54);
 						ptr_u16 result_data_13 = elements_9.data + i_53;
 						i64 result_len_9 = SUB(i64, i_54, i_53);
-						if (((u64)SUB(i64, result_len_9, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
 							for (i64 k_26 = 0ll; k_26 < result_len_9; k_26++) {
 								u16 w_10 = result_data_13[k_26];
 								u32 exponent_6 = ((u32)w_10) & 31744u;
@@ -4322,7 +4318,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 								w_1.at[k_26] = result_96;
 							}
 						}
-						if (((u64)SUB(i64, result_93, 1ll)) < 128ull) {
+						if ((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_93, -1ll)) < 128ull)) {
 							for (i64 k_27 = 0ll; k_27 < result_93; k_27++) {
 								w_1.at[k_27] = UNFUSED(w_1.at[k_27] * (args.step_.MaxNorm_ / result_90));
 							}
@@ -4335,7 +4331,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 						}
 						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.step_.Number_), 1ll);
 						if (((b8)1) == args.step_.Nearest_) {
-							if (((u64)SUB(i64, result_len_9, 1ll)) < 128ull) {
+							if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
 								for (i64 k_28 = 0ll; k_28 < result_len_9; k_28++) {
 									f32 x_8 = w_1.at[k_28];
 									u32 result_97 = suri_bits_f32(x_8);
@@ -4404,7 +4400,7 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 								k1_2 = value_24;
 							}
 							array4_u32 result_101 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
-							if (((u64)SUB(i64, result_len_9, 1ll)) < 128ull) {
+							if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
 								for (i64 k_29 = 0ll; k_29 < result_len_9; k_29++) {
 									u32 x_9 = result_101.at[0ll] + (((u32)ADD(i64, result_92, k_29)) * (result_101.at[1ll] | 1u));
 									x_9 = (x_9 ^ (x_9 >> 16ull)) * 2246822507u;

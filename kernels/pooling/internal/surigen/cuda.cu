@@ -88,11 +88,11 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// The unaligned path is volatile, or the compiler would merge the aligned one into it.
-template <class V, class T> SURI_FN V suri_load(const T *p) {
+// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	V v;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
@@ -103,9 +103,9 @@ template <class V, class T> SURI_FN V suri_load(const T *p) {
 	return v;
 }
 
-template <class V, class T> SURI_FN void suri_store(T *p, V v) {
+template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	if (__builtin_expect((u64)p % sizeof(Chunk) == 0, 1)) {
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
@@ -218,11 +218,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.b_.count_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, bag_1, MUL(i64, row_1, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, cols_1));
 		{
 			i64 result_2 = 0ll;
 			i64 result_3 = 0ll;
@@ -264,8 +266,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)result_10) < ((u64)args.b_.features_.len), 3, result_10, args.b_.features_.len);
 			struct32_7dd143dc f_1 = args.b_.features_.data[result_10];
 			i64 result_11 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-			i64 result_12 = MUL(i64, c_1, 4ll);
-			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
+			i64 result_12 = MUL(i64, col_1, 4ll);
+			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
 			if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 				goto done_1;
 			}
@@ -334,15 +336,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (result_20.len == 4ll) {
 									CHECK(0ull < ((u64)result_20.len), 16, 0ll, result_20.len);
 									CHECK(3ull < ((u64)result_20.len), 16, 3ll, result_20.len);
-									array4_f32 result_22 = suri_load<array4_f32>(result_20.data);
+									array4_f32 result_22 = suri_load<array4_f32>(result_20.data, suri_address(result_20.data));
 									result_21 = result_22;
 									goto done_7;
 								}
-								UNROLL()
-								for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-									if (k_2 < result_20.len) {
-										CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
-										q_1.at[k_2] = result_20.data[k_2];
+								if (2ull < ((u64)result_20.len)) {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_20.len) {
+											q_1.at[k_2] = result_20.data[k_2];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_20.len) {
+											CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
+											q_1.at[k_2] = result_20.data[k_2];
+										}
 									}
 								}
 								array4_f32 result_23 = q_1;
@@ -379,15 +390,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (result_13 == 4ll) {
 						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
 						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
-						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1);
+						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
 						result_26 = result_27;
 						goto done_8;
 					}
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-						if (k_4 < result_13) {
-							CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
-							q_2.at[k_4] = dst_data_1[k_4];
+					if (2ull < ((u64)result_13)) {
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+							if (k_4 < result_13) {
+								q_2.at[k_4] = dst_data_1[k_4];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+							if (k_4 < result_13) {
+								CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
+								q_2.at[k_4] = dst_data_1[k_4];
+							}
 						}
 					}
 					array4_f32 result_28 = q_2;
@@ -416,14 +436,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 v_1 = q_3;
 					CHECK(0ull < ((u64)result_13), 18, 0ll, result_13);
 					CHECK(3ull < ((u64)result_13), 18, 3ll, result_13);
-					suri_store(dst_data_1, v_1);
+					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
 					goto done_9;
 				}
-				UNROLL()
-				for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-					if (k_8 < result_13) {
-						CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
-						dst_data_1[k_8] = q_3.at[k_8];
+				if (2ull < ((u64)result_13)) {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_13) {
+							dst_data_1[k_8] = q_3.at[k_8];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_13) {
+							CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
+							dst_data_1[k_8] = q_3.at[k_8];
+						}
 					}
 				}
 			} done_9:;
@@ -439,11 +468,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.b_.count_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, bag_1, MUL(i64, row_1, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, cols_1));
 		{
 			i64 result_2 = 0ll;
 			i64 result_3 = 0ll;
@@ -485,8 +516,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)result_10) < ((u64)args.b_.features_.len), 3, result_10, args.b_.features_.len);
 			struct32_7dd143dc f_1 = args.b_.features_.data[result_10];
 			i64 result_11 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-			i64 result_12 = MUL(i64, c_1, 4ll);
-			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
+			i64 result_12 = MUL(i64, col_1, 4ll);
+			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
 			if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 				goto done_1;
 			}
@@ -555,15 +586,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (result_20.len == 4ll) {
 									CHECK(0ull < ((u64)result_20.len), 16, 0ll, result_20.len);
 									CHECK(3ull < ((u64)result_20.len), 16, 3ll, result_20.len);
-									array4_u16 result_22 = suri_load<array4_u16>(result_20.data);
+									array4_u16 result_22 = suri_load<array4_u16>(result_20.data, suri_address(result_20.data));
 									result_21 = result_22;
 									goto done_7;
 								}
-								UNROLL()
-								for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-									if (k_2 < result_20.len) {
-										CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
-										q_1.at[k_2] = result_20.data[k_2];
+								if (2ull < ((u64)result_20.len)) {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_20.len) {
+											q_1.at[k_2] = result_20.data[k_2];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_20.len) {
+											CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
+											q_1.at[k_2] = result_20.data[k_2];
+										}
 									}
 								}
 								array4_u16 result_23 = q_1;
@@ -601,15 +641,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (result_13 == 4ll) {
 						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
 						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
-						array4_f32 result_28 = suri_load<array4_f32>(dst_data_1);
+						array4_f32 result_28 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
 						result_27 = result_28;
 						goto done_8;
 					}
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-						if (k_4 < result_13) {
-							CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
-							q_2.at[k_4] = dst_data_1[k_4];
+					if (2ull < ((u64)result_13)) {
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+							if (k_4 < result_13) {
+								q_2.at[k_4] = dst_data_1[k_4];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+							if (k_4 < result_13) {
+								CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
+								q_2.at[k_4] = dst_data_1[k_4];
+							}
 						}
 					}
 					array4_f32 result_29 = q_2;
@@ -638,14 +687,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 v_1 = q_3;
 					CHECK(0ull < ((u64)result_13), 18, 0ll, result_13);
 					CHECK(3ull < ((u64)result_13), 18, 3ll, result_13);
-					suri_store(dst_data_1, v_1);
+					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
 					goto done_9;
 				}
-				UNROLL()
-				for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-					if (k_8 < result_13) {
-						CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
-						dst_data_1[k_8] = q_3.at[k_8];
+				if (2ull < ((u64)result_13)) {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_13) {
+							dst_data_1[k_8] = q_3.at[k_8];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_13) {
+							CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
+							dst_data_1[k_8] = q_3.at[k_8];
+						}
 					}
 				}
 			} done_9:;
@@ -661,13 +719,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 4ll), 1ll) / 4ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, group_1, MUL(i64, row_1, cols_1));
-		i64 result_2 = MUL(i64, c_1, 4ll);
-		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, c_1, 4ll)));
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, cols_1));
+		i64 result_2 = MUL(i64, col_1, 4ll);
+		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, col_1, 4ll)));
 		UNROLL()
 		for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, row_1, 4ll), u_1);
@@ -699,15 +759,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (result_len_1 == 4ll) {
 						CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
 						CHECK(3ull < ((u64)result_len_1), 8, 3ll, result_len_1);
-						array4_f32 result_5 = suri_load<array4_f32>(result_data_1);
+						array4_f32 result_5 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 						result_4 = result_5;
 						goto done_1;
 					}
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								q_1.at[k_1] = result_data_1[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
+								q_1.at[k_1] = result_data_1[k_1];
+							}
 						}
 					}
 					array4_f32 result_6 = q_1;
@@ -728,37 +797,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		UNROLL()
-		for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-			if (i_4 < args.slots_.len) {
-				i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-				CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
-				ptr_f32 x_data_1 = args.out_.data + i_5;
-				{
-					array4_f32 q_2 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-						f32 result_8 = loaded_1.at[u_2].at[k_4] + 0.0f;
-						q_2.at[k_4] = result_8;
-					}
-					if (result_3 == 4ll) {
-						array4_f32 v_3 = q_2;
-						CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
-						CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
-						suri_store(x_data_1, v_3);
-						goto done_2;
-					}
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_3) {
-							CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
-							x_data_1[k_5] = q_2.at[k_5];
+		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
+			UNROLL()
+			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
+				if (i_4 < args.slots_.len) {
+					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
+					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
+					ptr_f32 x_data_1 = args.out_.data + i_5;
+					{
+						array4_f32 q_2 = ZERO(array4_f32);
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+							f32 result_8 = loaded_1.at[u_2].at[k_4] + 0.0f;
+							q_2.at[k_4] = result_8;
 						}
-					}
-				} done_2:;
+						if (result_3 == 4ll) {
+							array4_f32 v_3 = q_2;
+							suri_store(x_data_1, v_3, suri_address(x_data_1));
+							goto done_2;
+						}
+						UNROLL()
+						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+							if (k_5 < result_3) {
+								x_data_1[k_5] = q_2.at[k_5];
+							}
+						}
+					} done_2:;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
+				if (i_4 < args.slots_.len) {
+					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
+					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
+					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
+					ptr_f32 x_data_1 = args.out_.data + i_5;
+					{
+						array4_f32 q_2 = ZERO(array4_f32);
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+							f32 result_8 = loaded_1.at[u_2].at[k_4] + 0.0f;
+							q_2.at[k_4] = result_8;
+						}
+						if (result_3 == 4ll) {
+							array4_f32 v_3 = q_2;
+							CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
+							CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
+							suri_store(x_data_1, v_3, suri_address(x_data_1));
+							goto done_3;
+						}
+						UNROLL()
+						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+							if (k_5 < result_3) {
+								CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
+								x_data_1[k_5] = q_2.at[k_5];
+							}
+						}
+					} done_3:;
+				}
 			}
 		}
 	}
@@ -772,13 +872,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 4ll), 1ll) / 4ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, group_1, MUL(i64, row_1, cols_1));
-		i64 result_2 = MUL(i64, c_1, 4ll);
-		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, c_1, 4ll)));
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, cols_1));
+		i64 result_2 = MUL(i64, col_1, 4ll);
+		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, col_1, 4ll)));
 		UNROLL()
 		for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, row_1, 4ll), u_1);
@@ -810,15 +912,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (result_len_1 == 4ll) {
 						CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
 						CHECK(3ull < ((u64)result_len_1), 8, 3ll, result_len_1);
-						array4_u16 result_5 = suri_load<array4_u16>(result_data_1);
+						array4_u16 result_5 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 						result_4 = result_5;
 						goto done_1;
 					}
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								q_1.at[k_1] = result_data_1[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
+								q_1.at[k_1] = result_data_1[k_1];
+							}
 						}
 					}
 					array4_u16 result_6 = q_1;
@@ -840,37 +951,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		UNROLL()
-		for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-			i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-			if (i_4 < args.slots_.len) {
-				i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-				CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
-				ptr_f32 x_data_1 = args.out_.data + i_5;
-				{
-					array4_f32 q_2 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-						f32 result_9 = loaded_1.at[u_2].at[k_4] + 0.0f;
-						q_2.at[k_4] = result_9;
-					}
-					if (result_3 == 4ll) {
-						array4_f32 v_3 = q_2;
-						CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
-						CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
-						suri_store(x_data_1, v_3);
-						goto done_2;
-					}
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_3) {
-							CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
-							x_data_1[k_5] = q_2.at[k_5];
+		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
+			UNROLL()
+			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
+				if (i_4 < args.slots_.len) {
+					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
+					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
+					ptr_f32 x_data_1 = args.out_.data + i_5;
+					{
+						array4_f32 q_2 = ZERO(array4_f32);
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+							f32 result_9 = loaded_1.at[u_2].at[k_4] + 0.0f;
+							q_2.at[k_4] = result_9;
 						}
-					}
-				} done_2:;
+						if (result_3 == 4ll) {
+							array4_f32 v_3 = q_2;
+							suri_store(x_data_1, v_3, suri_address(x_data_1));
+							goto done_2;
+						}
+						UNROLL()
+						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+							if (k_5 < result_3) {
+								x_data_1[k_5] = q_2.at[k_5];
+							}
+						}
+					} done_2:;
+				}
+			}
+		} else {
+			UNROLL()
+			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
+				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
+				if (i_4 < args.slots_.len) {
+					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
+					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
+					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
+					ptr_f32 x_data_1 = args.out_.data + i_5;
+					{
+						array4_f32 q_2 = ZERO(array4_f32);
+						UNROLL()
+						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+							f32 result_9 = loaded_1.at[u_2].at[k_4] + 0.0f;
+							q_2.at[k_4] = result_9;
+						}
+						if (result_3 == 4ll) {
+							array4_f32 v_3 = q_2;
+							CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
+							CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
+							suri_store(x_data_1, v_3, suri_address(x_data_1));
+							goto done_3;
+						}
+						UNROLL()
+						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+							if (k_5 < result_3) {
+								CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
+								x_data_1[k_5] = q_2.at[k_5];
+							}
+						}
+					} done_3:;
+				}
 			}
 		}
 	}
@@ -943,15 +1085,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_13 == 4ll) {
 							CHECK(0ull < ((u64)result_13), 14, 0ll, result_13);
 							CHECK(3ull < ((u64)result_13), 14, 3ll, result_13);
-							array4_f32 result_15 = suri_load<array4_f32>(x_data_1);
+							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
 							result_14 = result_15;
 							goto done_3;
 						}
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_13) {
-								CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
-								q_1.at[k_1] = x_data_1[k_1];
+						if (2ull < ((u64)result_13)) {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_13) {
+									q_1.at[k_1] = x_data_1[k_1];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_13) {
+									CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
+									q_1.at[k_1] = x_data_1[k_1];
+								}
 							}
 						}
 						array4_f32 result_16 = q_1;
@@ -985,15 +1136,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_1 == 4ll) {
 							CHECK(0ull < ((u64)result_len_1), 14, 0ll, result_len_1);
 							CHECK(3ull < ((u64)result_len_1), 14, 3ll, result_len_1);
-							array4_f32 result_19 = suri_load<array4_f32>(result_data_1);
+							array4_f32 result_19 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 							result_18 = result_19;
 							goto done_4;
 						}
-						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-							if (k_3 < result_len_1) {
-								CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
-								q_2.at[k_3] = result_data_1[k_3];
+						if (2ull < ((u64)result_len_1)) {
+							UNROLL()
+							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+								if (k_3 < result_len_1) {
+									q_2.at[k_3] = result_data_1[k_3];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+								if (k_3 < result_len_1) {
+									CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
+									q_2.at[k_3] = result_data_1[k_3];
+								}
 							}
 						}
 						array4_f32 result_20 = q_2;
@@ -1012,9 +1172,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
 							i64 i_7 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							CHECK(((u64)i_7) < 128ull, 9, i_7, 128ll);
 							i64 i_8 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							CHECK(((u64)i_8) < 128ull, 10, i_8, 128ll);
 							sums_1.at[k_5] = sums_1.at[k_5] + (g_1.at[i_7] * w_1.at[i_8]);
 						}
 					}
@@ -1105,15 +1263,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_13 == 4ll) {
 							CHECK(0ull < ((u64)result_13), 14, 0ll, result_13);
 							CHECK(3ull < ((u64)result_13), 14, 3ll, result_13);
-							array4_f32 result_15 = suri_load<array4_f32>(x_data_1);
+							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
 							result_14 = result_15;
 							goto done_3;
 						}
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_13) {
-								CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
-								q_1.at[k_1] = x_data_1[k_1];
+						if (2ull < ((u64)result_13)) {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_13) {
+									q_1.at[k_1] = x_data_1[k_1];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_13) {
+									CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
+									q_1.at[k_1] = x_data_1[k_1];
+								}
 							}
 						}
 						array4_f32 result_16 = q_1;
@@ -1147,15 +1314,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_1 == 4ll) {
 							CHECK(0ull < ((u64)result_len_1), 14, 0ll, result_len_1);
 							CHECK(3ull < ((u64)result_len_1), 14, 3ll, result_len_1);
-							array4_u16 result_19 = suri_load<array4_u16>(result_data_1);
+							array4_u16 result_19 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 							result_18 = result_19;
 							goto done_4;
 						}
-						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-							if (k_3 < result_len_1) {
-								CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
-								q_2.at[k_3] = result_data_1[k_3];
+						if (2ull < ((u64)result_len_1)) {
+							UNROLL()
+							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+								if (k_3 < result_len_1) {
+									q_2.at[k_3] = result_data_1[k_3];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+								if (k_3 < result_len_1) {
+									CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
+									q_2.at[k_3] = result_data_1[k_3];
+								}
 							}
 						}
 						array4_u16 result_20 = q_2;
@@ -1175,9 +1351,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
 							i64 i_7 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							CHECK(((u64)i_7) < 128ull, 9, i_7, 128ll);
 							i64 i_8 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							CHECK(((u64)i_8) < 128ull, 10, i_8, 128ll);
 							sums_1.at[k_5] = sums_1.at[k_5] + (g_1.at[i_7] * w_1.at[i_8]);
 						}
 					}
@@ -1209,11 +1383,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) / 4ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, index_1, MUL(i64, row_1, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
 			i64 i_1 = MUL(i64, row_1, 64ll);
 			CHECK(((u64)i_1) < ((u64)args.g_.order_.len), 0, i_1, args.g_.order_.len);
@@ -1249,8 +1425,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_hi_1 = (i64)args.g_.offsets_.data[i_4];
 			i64 result_width_1 = args.g_.tables_.data[result_3].Width_;
 			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, row_1, 64ll), result_lo_1) / 64ll, 64ll));
-			i64 result_4 = MUL(i64, c_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
 			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_5 <= 0ll)) {
 				goto done_1;
 			}
@@ -1309,15 +1485,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (result_5 == 4ll) {
 									CHECK(0ull < ((u64)result_5), 18, 0ll, result_5);
 									CHECK(3ull < ((u64)result_5), 18, 3ll, result_5);
-									array4_f32 result_14 = suri_load<array4_f32>(result_data_1);
+									array4_f32 result_14 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 									result_13 = result_14;
 									goto done_6;
 								}
-								UNROLL()
-								for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-									if (k_2 < result_5) {
-										CHECK(((u64)k_2) < ((u64)result_5), 19, k_2, result_5);
-										q_1.at[k_2] = result_data_1[k_2];
+								if (2ull < ((u64)result_5)) {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_5) {
+											q_1.at[k_2] = result_data_1[k_2];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
+										if (k_2 < result_5) {
+											CHECK(((u64)k_2) < ((u64)result_5), 19, k_2, result_5);
+											q_1.at[k_2] = result_data_1[k_2];
+										}
 									}
 								}
 								array4_f32 result_15 = q_1;
@@ -1367,14 +1552,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 v_1 = q_2;
 					CHECK(0ull < ((u64)result_5), 20, 0ll, result_5);
 					CHECK(3ull < ((u64)result_5), 20, 3ll, result_5);
-					suri_store(result_data_2, v_1);
+					suri_store(result_data_2, v_1, suri_address(result_data_2));
 					goto done_7;
 				}
-				UNROLL()
-				for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-					if (k_5 < result_5) {
-						CHECK(((u64)k_5) < ((u64)result_5), 21, k_5, result_5);
-						result_data_2[k_5] = q_2.at[k_5];
+				if (2ull < ((u64)result_5)) {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_5) {
+							result_data_2[k_5] = q_2.at[k_5];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_5) {
+							CHECK(((u64)k_5) < ((u64)result_5), 21, k_5, result_5);
+							result_data_2[k_5] = q_2.at[k_5];
+						}
 					}
 				}
 			} done_7:;
@@ -1387,10 +1581,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct136_669e255f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.b_.count_, 0ll), 8ll);
+	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, 8ll);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 member_1 = SUB(i64, bag_1, MUL(i64, row_1, 8ll));
+		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
 		i64 result_1 = 0ll;
 		i64 result_2 = 0ll;
 		{
@@ -1431,7 +1627,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)result_9) < ((u64)args.b_.features_.len), 3, result_9, args.b_.features_.len);
 		struct32_7dd143dc f_1 = args.b_.features_.data[result_9];
 		i64 result_10 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-		i64 j_1 = ADD(i64, result_6, member_1);
+		i64 j_1 = ADD(i64, result_6, col_1);
 		{
 			for (;;) {
 				if (!(j_1 < result_7)) {
@@ -1455,11 +1651,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 count_1 = (i64)(*args.sums_.count_.data);
 	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(count_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(count_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, index_1, MUL(i64, row_1, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
 			CHECK(((u64)row_1) < ((u64)args.sums_.keys_.len), 1, row_1, args.sums_.keys_.len);
 			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[row_1], args.sums_.keyStep_), args.sums_.firstKey_);
@@ -1489,8 +1687,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_lo_1 = (i64)args.sums_.offsets_.data[row_1];
 			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
 			i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, c_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
 			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 				goto done_1;
 			}
@@ -1514,15 +1712,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (result_len_1 == 4ll) {
 					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
 					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
-					array4_f32 result_7 = suri_load<array4_f32>(result_data_1);
+					array4_f32 result_7 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 					result_6 = result_7;
 					goto done_3;
 				}
-				UNROLL()
-				for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-					if (k_1 < result_len_1) {
-						CHECK(((u64)k_1) < ((u64)result_len_1), 24, k_1, result_len_1);
-						q_1.at[k_1] = result_data_1[k_1];
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK(((u64)k_1) < ((u64)result_len_1), 24, k_1, result_len_1);
+							q_1.at[k_1] = result_data_1[k_1];
+						}
 					}
 				}
 				array4_f32 result_8 = q_1;
@@ -1550,40 +1757,74 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					array4_f32 factors_1 = ZERO(array4_f32);
 					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < hi_1) {
-							i64 i_5 = ADD(i64, j_1, u_1);
-							i64 result_10 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-							i64 first_3 = ADD(i64, MUL(i64, i_5, result_10), result_4);
-							i64 i_6 = ADD(i64, first_3, result_5);
-							CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-							CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
-							ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_11 = ZERO(array4_f32);
-							{
-								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 23, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 23, 3ll, result_5);
-									array4_f32 result_12 = suri_load<array4_f32>(result_data_2);
-									result_11 = result_12;
-									goto done_5;
-								}
-								UNROLL()
-								for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-									if (k_4 < result_5) {
-										CHECK(((u64)k_4) < ((u64)result_5), 24, k_4, result_5);
-										q_2.at[k_4] = result_data_2[k_4];
+					if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_5) <= 2305843009213693952ull)) && ((!(result_5 == 4ll)) || (0ull < ((u64)result_5)))) && ((!(result_5 == 4ll)) || (3ull < ((u64)result_5)))) && ((result_5 == 4ll) || (2ull < ((u64)result_5)))) {
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < hi_1) {
+								i64 i_5 = ADD(i64, j_1, u_1);
+								i64 result_10 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_3 = ADD(i64, MUL(i64, i_5, result_10), result_4);
+								i64 i_6 = ADD(i64, first_3, result_5);
+								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_11 = ZERO(array4_f32);
+								{
+									if (result_5 == 4ll) {
+										array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+										result_11 = result_12;
+										goto done_5;
 									}
-								}
-								array4_f32 result_13 = q_2;
-								result_11 = result_13;
-								goto done_5;
-							} done_5:;
-							array4_f32 result_14 = result_11;
-							factors_1.at[u_1] = 1.0f;
-							loaded_1.at[u_1] = result_14;
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_5) {
+											q_2.at[k_4] = result_data_2[k_4];
+										}
+									}
+									array4_f32 result_13 = q_2;
+									result_11 = result_13;
+									goto done_5;
+								} done_5:;
+								array4_f32 result_14 = result_11;
+								factors_1.at[u_1] = 1.0f;
+								loaded_1.at[u_1] = result_14;
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < hi_1) {
+								i64 i_5 = ADD(i64, j_1, u_1);
+								i64 result_10 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_3 = ADD(i64, MUL(i64, i_5, result_10), result_4);
+								i64 i_6 = ADD(i64, first_3, result_5);
+								CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
+								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_11 = ZERO(array4_f32);
+								{
+									if (result_5 == 4ll) {
+										CHECK(0ull < ((u64)result_5), 23, 0ll, result_5);
+										CHECK(3ull < ((u64)result_5), 23, 3ll, result_5);
+										array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+										result_11 = result_12;
+										goto done_6;
+									}
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_5) {
+											CHECK(((u64)k_4) < ((u64)result_5), 24, k_4, result_5);
+											q_2.at[k_4] = result_data_2[k_4];
+										}
+									}
+									array4_f32 result_13 = q_2;
+									result_11 = result_13;
+									goto done_6;
+								} done_6:;
+								array4_f32 result_14 = result_11;
+								factors_1.at[u_1] = 1.0f;
+								loaded_1.at[u_1] = result_14;
+							}
 						}
 					}
 					UNROLL()
@@ -1604,7 +1845,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (;;) {
 					if (!(j_2 < result_hi_1)) {
-						goto done_6;
+						goto done_7;
 					}
 					array4_f32 factors_2 = ZERO(array4_f32);
 					array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
@@ -1619,26 +1860,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (args.sums_.sources_.len == 0ll) {
 									i64 result_17 = MUL(i64, position_1, args.sums_.maxWidth_);
 									result_16 = result_17;
-									goto done_7;
+									goto done_8;
 								}
 								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
 								i64 result_18 = args.sums_.sources_.data[position_1];
 								result_16 = result_18;
-								goto done_7;
-							} done_7:;
+								goto done_8;
+							} done_8:;
 							i64 result_19 = result_16;
 							i64 first_4 = ADD(i64, result_19, result_4);
 							f32 result_20 = 0.0f;
 							{
 								if (args.sums_.factors_.len == 0ll) {
 									result_20 = 1.0f;
-									goto done_8;
+									goto done_9;
 								}
 								CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 18, position_1, args.sums_.factors_.len);
 								f32 result_21 = args.sums_.factors_.data[position_1];
 								result_20 = result_21;
-								goto done_8;
-							} done_8:;
+								goto done_9;
+							} done_9:;
 							f32 result_22 = result_20;
 							i64 i_8 = ADD(i64, first_4, result_5);
 							CHECK(((u64)i_8) <= ((u64)args.sums_.grad_.cap), 19, i_8, args.sums_.grad_.cap);
@@ -1650,21 +1891,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (result_5 == 4ll) {
 									CHECK(0ull < ((u64)result_5), 23, 0ll, result_5);
 									CHECK(3ull < ((u64)result_5), 23, 3ll, result_5);
-									array4_f32 result_24 = suri_load<array4_f32>(result_data_3);
+									array4_f32 result_24 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 									result_23 = result_24;
-									goto done_9;
+									goto done_10;
 								}
-								UNROLL()
-								for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-									if (k_6 < result_5) {
-										CHECK(((u64)k_6) < ((u64)result_5), 24, k_6, result_5);
-										q_3.at[k_6] = result_data_3[k_6];
+								if (2ull < ((u64)result_5)) {
+									UNROLL()
+									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+										if (k_6 < result_5) {
+											q_3.at[k_6] = result_data_3[k_6];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+										if (k_6 < result_5) {
+											CHECK(((u64)k_6) < ((u64)result_5), 24, k_6, result_5);
+											q_3.at[k_6] = result_data_3[k_6];
+										}
 									}
 								}
 								array4_f32 result_25 = q_3;
 								result_23 = result_25;
-								goto done_9;
-							} done_9:;
+								goto done_10;
+							} done_10:;
 							array4_f32 result_26 = result_23;
 							factors_2.at[u_3] = result_22;
 							loaded_2.at[u_3] = result_26;
@@ -1690,7 +1940,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					j_2 = ADD(i64, j_2, 4ll);
 				}
-			} done_6:;
+			} done_7:;
 			UNROLL()
 			for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
 				w_1.at[k_8] = w_1.at[k_8] - (args.step_.LearningRate_ * g_1.at[k_8]);
@@ -1706,17 +1956,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 v_1 = q_4;
 					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
 					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
-					suri_store(result_data_1, v_1);
-					goto done_10;
+					suri_store(result_data_1, v_1, suri_address(result_data_1));
+					goto done_11;
 				}
-				UNROLL()
-				for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-					if (k_10 < result_len_1) {
-						CHECK(((u64)k_10) < ((u64)result_len_1), 26, k_10, result_len_1);
-						result_data_1[k_10] = q_4.at[k_10];
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+						if (k_10 < result_len_1) {
+							result_data_1[k_10] = q_4.at[k_10];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+						if (k_10 < result_len_1) {
+							CHECK(((u64)k_10) < ((u64)result_len_1), 26, k_10, result_len_1);
+							result_data_1[k_10] = q_4.at[k_10];
+						}
 					}
 				}
-			} done_10:;
+			} done_11:;
 		} done_1:;
 	}
 }
@@ -1731,11 +1990,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 count_1 = (i64)(*args.sums_.count_.data);
 	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	i64 rows_1 = suri_max_i64(count_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(count_1, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 c_1 = SUB(i64, index_1, MUL(i64, row_1, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
 			CHECK(((u64)row_1) < ((u64)args.sums_.keys_.len), 1, row_1, args.sums_.keys_.len);
 			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[row_1], args.sums_.keyStep_), args.sums_.firstKey_);
@@ -1765,8 +2026,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_lo_1 = (i64)args.sums_.offsets_.data[row_1];
 			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
 			i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, c_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
 			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 				goto done_1;
 			}
@@ -1790,15 +2051,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (result_len_1 == 4ll) {
 					CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
 					CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
-					array4_u16 result_7 = suri_load<array4_u16>(result_data_1);
+					array4_u16 result_7 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 					result_6 = result_7;
 					goto done_3;
 				}
-				UNROLL()
-				for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-					if (k_1 < result_len_1) {
-						CHECK(((u64)k_1) < ((u64)result_len_1), 25, k_1, result_len_1);
-						q_1.at[k_1] = result_data_1[k_1];
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK(((u64)k_1) < ((u64)result_len_1), 25, k_1, result_len_1);
+							q_1.at[k_1] = result_data_1[k_1];
+						}
 					}
 				}
 				array4_u16 result_8 = q_1;
@@ -1827,40 +2097,74 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					array4_f32 factors_1 = ZERO(array4_f32);
 					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < hi_1) {
-							i64 i_5 = ADD(i64, j_1, u_1);
-							i64 result_11 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-							i64 first_3 = ADD(i64, MUL(i64, i_5, result_11), result_4);
-							i64 i_6 = ADD(i64, first_3, result_5);
-							CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-							CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
-							ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_12 = ZERO(array4_f32);
-							{
-								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 24, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 24, 3ll, result_5);
-									array4_f32 result_13 = suri_load<array4_f32>(result_data_2);
-									result_12 = result_13;
-									goto done_5;
-								}
-								UNROLL()
-								for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-									if (k_4 < result_5) {
-										CHECK(((u64)k_4) < ((u64)result_5), 25, k_4, result_5);
-										q_2.at[k_4] = result_data_2[k_4];
+					if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_5) <= 2305843009213693952ull)) && ((!(result_5 == 4ll)) || (0ull < ((u64)result_5)))) && ((!(result_5 == 4ll)) || (3ull < ((u64)result_5)))) && ((result_5 == 4ll) || (2ull < ((u64)result_5)))) {
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < hi_1) {
+								i64 i_5 = ADD(i64, j_1, u_1);
+								i64 result_11 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_3 = ADD(i64, MUL(i64, i_5, result_11), result_4);
+								i64 i_6 = ADD(i64, first_3, result_5);
+								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_12 = ZERO(array4_f32);
+								{
+									if (result_5 == 4ll) {
+										array4_f32 result_13 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+										result_12 = result_13;
+										goto done_5;
 									}
-								}
-								array4_f32 result_14 = q_2;
-								result_12 = result_14;
-								goto done_5;
-							} done_5:;
-							array4_f32 result_15 = result_12;
-							factors_1.at[u_1] = 1.0f;
-							loaded_1.at[u_1] = result_15;
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_5) {
+											q_2.at[k_4] = result_data_2[k_4];
+										}
+									}
+									array4_f32 result_14 = q_2;
+									result_12 = result_14;
+									goto done_5;
+								} done_5:;
+								array4_f32 result_15 = result_12;
+								factors_1.at[u_1] = 1.0f;
+								loaded_1.at[u_1] = result_15;
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < hi_1) {
+								i64 i_5 = ADD(i64, j_1, u_1);
+								i64 result_11 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_3 = ADD(i64, MUL(i64, i_5, result_11), result_4);
+								i64 i_6 = ADD(i64, first_3, result_5);
+								CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
+								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_12 = ZERO(array4_f32);
+								{
+									if (result_5 == 4ll) {
+										CHECK(0ull < ((u64)result_5), 24, 0ll, result_5);
+										CHECK(3ull < ((u64)result_5), 24, 3ll, result_5);
+										array4_f32 result_13 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+										result_12 = result_13;
+										goto done_6;
+									}
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_5) {
+											CHECK(((u64)k_4) < ((u64)result_5), 25, k_4, result_5);
+											q_2.at[k_4] = result_data_2[k_4];
+										}
+									}
+									array4_f32 result_14 = q_2;
+									result_12 = result_14;
+									goto done_6;
+								} done_6:;
+								array4_f32 result_15 = result_12;
+								factors_1.at[u_1] = 1.0f;
+								loaded_1.at[u_1] = result_15;
+							}
 						}
 					}
 					UNROLL()
@@ -1881,7 +2185,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (;;) {
 					if (!(j_2 < result_hi_1)) {
-						goto done_6;
+						goto done_7;
 					}
 					array4_f32 factors_2 = ZERO(array4_f32);
 					array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
@@ -1896,26 +2200,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (args.sums_.sources_.len == 0ll) {
 									i64 result_18 = MUL(i64, position_1, args.sums_.maxWidth_);
 									result_17 = result_18;
-									goto done_7;
+									goto done_8;
 								}
 								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
 								i64 result_19 = args.sums_.sources_.data[position_1];
 								result_17 = result_19;
-								goto done_7;
-							} done_7:;
+								goto done_8;
+							} done_8:;
 							i64 result_20 = result_17;
 							i64 first_4 = ADD(i64, result_20, result_4);
 							f32 result_21 = 0.0f;
 							{
 								if (args.sums_.factors_.len == 0ll) {
 									result_21 = 1.0f;
-									goto done_8;
+									goto done_9;
 								}
 								CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 18, position_1, args.sums_.factors_.len);
 								f32 result_22 = args.sums_.factors_.data[position_1];
 								result_21 = result_22;
-								goto done_8;
-							} done_8:;
+								goto done_9;
+							} done_9:;
 							f32 result_23 = result_21;
 							i64 i_8 = ADD(i64, first_4, result_5);
 							CHECK(((u64)i_8) <= ((u64)args.sums_.grad_.cap), 19, i_8, args.sums_.grad_.cap);
@@ -1927,21 +2231,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if (result_5 == 4ll) {
 									CHECK(0ull < ((u64)result_5), 24, 0ll, result_5);
 									CHECK(3ull < ((u64)result_5), 24, 3ll, result_5);
-									array4_f32 result_25 = suri_load<array4_f32>(result_data_3);
+									array4_f32 result_25 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 									result_24 = result_25;
-									goto done_9;
+									goto done_10;
 								}
-								UNROLL()
-								for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-									if (k_6 < result_5) {
-										CHECK(((u64)k_6) < ((u64)result_5), 25, k_6, result_5);
-										q_3.at[k_6] = result_data_3[k_6];
+								if (2ull < ((u64)result_5)) {
+									UNROLL()
+									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+										if (k_6 < result_5) {
+											q_3.at[k_6] = result_data_3[k_6];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+										if (k_6 < result_5) {
+											CHECK(((u64)k_6) < ((u64)result_5), 25, k_6, result_5);
+											q_3.at[k_6] = result_data_3[k_6];
+										}
 									}
 								}
 								array4_f32 result_26 = q_3;
 								result_24 = result_26;
-								goto done_9;
-							} done_9:;
+								goto done_10;
+							} done_10:;
 							array4_f32 result_27 = result_24;
 							factors_2.at[u_3] = result_23;
 							loaded_2.at[u_3] = result_27;
@@ -1967,7 +2280,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					j_2 = ADD(i64, j_2, 4ll);
 				}
-			} done_6:;
+			} done_7:;
 			UNROLL()
 			for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
 				w_1.at[k_8] = w_1.at[k_8] - (args.step_.LearningRate_ * g_1.at[k_8]);
@@ -1985,43 +2298,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_u16 v_1 = q_4;
 						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
 						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
-						suri_store(result_data_1, v_1);
-						goto done_10;
+						suri_store(result_data_1, v_1, suri_address(result_data_1));
+						goto done_11;
 					}
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-						if (k_10 < result_len_1) {
-							CHECK(((u64)k_10) < ((u64)result_len_1), 27, k_10, result_len_1);
-							result_data_1[k_10] = q_4.at[k_10];
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+							if (k_10 < result_len_1) {
+								result_data_1[k_10] = q_4.at[k_10];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+							if (k_10 < result_len_1) {
+								CHECK(((u64)k_10) < ((u64)result_len_1), 27, k_10, result_len_1);
+								result_data_1[k_10] = q_4.at[k_10];
+							}
 						}
 					}
-				} done_10:;
+				} done_11:;
 			} else {
 				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
 				u32 a_1 = counter_1.at[0ll];
 				u32 b_1 = counter_1.at[1ll];
-				u32 c_2 = counter_1.at[2ll];
+				u32 c_1 = counter_1.at[2ll];
 				u32 d_1 = counter_1.at[3ll];
 				u32 k0_1 = key_2.at[0ll];
 				u32 k1_1 = key_2.at[1ll];
 				for (i64 i_9 = 0ll; i_9 < 10ll; i_9++) {
 					u64 p_1 = ((u64)a_1) * 3528531795ull;
-					u64 q_5 = ((u64)c_2) * 3449720151ull;
+					u64 q_5 = ((u64)c_1) * 3449720151ull;
 					u32 value_2 = (((u32)(q_5 >> 32ull)) ^ b_1) ^ k0_1;
 					u32 value_3 = (u32)q_5;
 					u32 value_4 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
 					u32 value_5 = (u32)p_1;
 					a_1 = value_2;
 					b_1 = value_3;
-					c_2 = value_4;
+					c_1 = value_4;
 					d_1 = value_5;
 					u32 value_6 = k0_1 + 2654435769u;
 					u32 value_7 = k1_1 + 3144134277u;
 					k0_1 = value_6;
 					k1_1 = value_7;
 				}
-				array4_u32 result_30 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+				array4_u32 result_30 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 				{
 					array4_u16 q_6 = ZERO(array4_u16);
 					UNROLL()
@@ -2050,11 +2372,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if ((result_32 * result_40) < result_41) {
 								u16 result_42 = far_1;
 								result_33 = result_42;
-								goto done_12;
+								goto done_13;
 							}
 							result_33 = result_34;
-							goto done_12;
-						} done_12:;
+							goto done_13;
+						} done_13:;
 						u16 result_43 = result_33;
 						q_6.at[k_11] = result_43;
 					}
@@ -2062,17 +2384,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_u16 v_2 = q_6;
 						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
 						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
-						suri_store(result_data_1, v_2);
-						goto done_11;
+						suri_store(result_data_1, v_2, suri_address(result_data_1));
+						goto done_12;
 					}
-					UNROLL()
-					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-						if (k_12 < result_len_1) {
-							CHECK(((u64)k_12) < ((u64)result_len_1), 27, k_12, result_len_1);
-							result_data_1[k_12] = q_6.at[k_12];
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+							if (k_12 < result_len_1) {
+								result_data_1[k_12] = q_6.at[k_12];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+							if (k_12 < result_len_1) {
+								CHECK(((u64)k_12) < ((u64)result_len_1), 27, k_12, result_len_1);
+								result_data_1[k_12] = q_6.at[k_12];
+							}
 						}
 					}
-				} done_11:;
+				} done_12:;
 			}
 		} done_1:;
 	}
@@ -2199,15 +2530,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_2 == 4ll) {
 							CHECK(0ull < ((u64)result_len_2), 47, 0ll, result_len_2);
 							CHECK(3ull < ((u64)result_len_2), 47, 3ll, result_len_2);
-							array4_f32 result_16 = suri_load<array4_f32>(result_data_2);
+							array4_f32 result_16 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 							result_15 = result_16;
 							goto done_3;
 						}
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 48, k_1, result_len_2);
-								q_1.at[k_1] = result_data_2[k_1];
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									q_1.at[k_1] = result_data_2[k_1];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK(((u64)k_1) < ((u64)result_len_2), 48, k_1, result_len_2);
+									q_1.at[k_1] = result_data_2[k_1];
+								}
 							}
 						}
 						array4_f32 result_17 = q_1;
@@ -2235,40 +2575,74 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							array4_f32 factors_1 = ZERO(array4_f32);
 							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-								if (ADD(i64, j_1, u_1) < hi_1) {
-									i64 i_7 = ADD(i64, j_1, u_1);
-									i64 result_19 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_4 = ADD(i64, MUL(i64, i_7, result_19), result_13);
-									i64 i_8 = ADD(i64, first_4, result_14);
-									CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
-									ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_20 = ZERO(array4_f32);
-									{
-										if (result_14 == 4ll) {
-											CHECK(0ull < ((u64)result_14), 47, 0ll, result_14);
-											CHECK(3ull < ((u64)result_14), 47, 3ll, result_14);
-											array4_f32 result_21 = suri_load<array4_f32>(result_data_3);
-											result_20 = result_21;
-											goto done_5;
-										}
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_14) {
-												CHECK(((u64)k_4) < ((u64)result_14), 48, k_4, result_14);
-												q_2.at[k_4] = result_data_3[k_4];
+							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), result_14), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), result_14), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_14) <= 2305843009213693952ull)) && ((!(result_14 == 4ll)) || (0ull < ((u64)result_14)))) && ((!(result_14 == 4ll)) || (3ull < ((u64)result_14)))) && ((result_14 == 4ll) || (2ull < ((u64)result_14)))) {
+								UNROLL()
+								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									if (ADD(i64, j_1, u_1) < hi_1) {
+										i64 i_7 = ADD(i64, j_1, u_1);
+										i64 result_19 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_4 = ADD(i64, MUL(i64, i_7, result_19), result_13);
+										i64 i_8 = ADD(i64, first_4, result_14);
+										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
+										array4_f32 q_2 = ZERO(array4_f32);
+										array4_f32 result_20 = ZERO(array4_f32);
+										{
+											if (result_14 == 4ll) {
+												array4_f32 result_21 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+												result_20 = result_21;
+												goto done_5;
 											}
-										}
-										array4_f32 result_22 = q_2;
-										result_20 = result_22;
-										goto done_5;
-									} done_5:;
-									array4_f32 result_23 = result_20;
-									factors_1.at[u_1] = 1.0f;
-									loaded_1.at[u_1] = result_23;
+											UNROLL()
+											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+												if (k_4 < result_14) {
+													q_2.at[k_4] = result_data_3[k_4];
+												}
+											}
+											array4_f32 result_22 = q_2;
+											result_20 = result_22;
+											goto done_5;
+										} done_5:;
+										array4_f32 result_23 = result_20;
+										factors_1.at[u_1] = 1.0f;
+										loaded_1.at[u_1] = result_23;
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									if (ADD(i64, j_1, u_1) < hi_1) {
+										i64 i_7 = ADD(i64, j_1, u_1);
+										i64 result_19 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_4 = ADD(i64, MUL(i64, i_7, result_19), result_13);
+										i64 i_8 = ADD(i64, first_4, result_14);
+										CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
+										CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
+										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
+										array4_f32 q_2 = ZERO(array4_f32);
+										array4_f32 result_20 = ZERO(array4_f32);
+										{
+											if (result_14 == 4ll) {
+												CHECK(0ull < ((u64)result_14), 47, 0ll, result_14);
+												CHECK(3ull < ((u64)result_14), 47, 3ll, result_14);
+												array4_f32 result_21 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+												result_20 = result_21;
+												goto done_6;
+											}
+											UNROLL()
+											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+												if (k_4 < result_14) {
+													CHECK(((u64)k_4) < ((u64)result_14), 48, k_4, result_14);
+													q_2.at[k_4] = result_data_3[k_4];
+												}
+											}
+											array4_f32 result_22 = q_2;
+											result_20 = result_22;
+											goto done_6;
+										} done_6:;
+										array4_f32 result_23 = result_20;
+										factors_1.at[u_1] = 1.0f;
+										loaded_1.at[u_1] = result_23;
+									}
 								}
 							}
 							UNROLL()
@@ -2289,7 +2663,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						for (;;) {
 							if (!(j_2 < result_hi_1)) {
-								goto done_6;
+								goto done_7;
 							}
 							array4_f32 factors_2 = ZERO(array4_f32);
 							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
@@ -2304,26 +2678,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (args.sums_.sources_.len == 0ll) {
 											i64 result_26 = MUL(i64, position_1, args.sums_.maxWidth_);
 											result_25 = result_26;
-											goto done_7;
+											goto done_8;
 										}
 										CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
 										i64 result_27 = args.sums_.sources_.data[position_1];
 										result_25 = result_27;
-										goto done_7;
-									} done_7:;
+										goto done_8;
+									} done_8:;
 									i64 result_28 = result_25;
 									i64 first_5 = ADD(i64, result_28, result_13);
 									f32 result_29 = 0.0f;
 									{
 										if (args.sums_.factors_.len == 0ll) {
 											result_29 = 1.0f;
-											goto done_8;
+											goto done_9;
 										}
 										CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 20, position_1, args.sums_.factors_.len);
 										f32 result_30 = args.sums_.factors_.data[position_1];
 										result_29 = result_30;
-										goto done_8;
-									} done_8:;
+										goto done_9;
+									} done_9:;
 									f32 result_31 = result_29;
 									i64 i_10 = ADD(i64, first_5, result_14);
 									CHECK(((u64)i_10) <= ((u64)args.sums_.grad_.cap), 21, i_10, args.sums_.grad_.cap);
@@ -2335,21 +2709,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (result_14 == 4ll) {
 											CHECK(0ull < ((u64)result_14), 47, 0ll, result_14);
 											CHECK(3ull < ((u64)result_14), 47, 3ll, result_14);
-											array4_f32 result_33 = suri_load<array4_f32>(result_data_4);
+											array4_f32 result_33 = suri_load<array4_f32>(result_data_4, suri_address(result_data_4));
 											result_32 = result_33;
-											goto done_9;
+											goto done_10;
 										}
-										UNROLL()
-										for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-											if (k_6 < result_14) {
-												CHECK(((u64)k_6) < ((u64)result_14), 48, k_6, result_14);
-												q_3.at[k_6] = result_data_4[k_6];
+										if (2ull < ((u64)result_14)) {
+											UNROLL()
+											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+												if (k_6 < result_14) {
+													q_3.at[k_6] = result_data_4[k_6];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+												if (k_6 < result_14) {
+													CHECK(((u64)k_6) < ((u64)result_14), 48, k_6, result_14);
+													q_3.at[k_6] = result_data_4[k_6];
+												}
 											}
 										}
 										array4_f32 result_34 = q_3;
 										result_32 = result_34;
-										goto done_9;
-									} done_9:;
+										goto done_10;
+									} done_10:;
 									array4_f32 result_35 = result_32;
 									factors_2.at[u_3] = result_31;
 									loaded_2.at[u_3] = result_35;
@@ -2375,7 +2758,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_2 = ADD(i64, j_2, 4ll);
 						}
-					} done_6:;
+					} done_7:;
 					f32 result_37 = 0.0f;
 					{
 						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
@@ -2385,9 +2768,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								UNROLL()
 								for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
 									i64 i_11 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									CHECK(((u64)i_11) < 128ull, 22, i_11, 128ll);
 									i64 i_12 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									CHECK(((u64)i_12) < 128ull, 23, i_12, 128ll);
 									sums_1.at[k_8] = sums_1.at[k_8] + (g_1.at[i_11] * g_1.at[i_12]);
 								}
 							}
@@ -2397,7 +2778,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							f32 result_38 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
 							result_37 = result_38;
-							goto done_10;
+							goto done_11;
 						}
 						UNROLL()
 						for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
@@ -2409,9 +2790,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
 								i64 i_13 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								CHECK(((u64)i_13) < 128ull, 22, i_13, 128ll);
 								i64 i_14 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								CHECK(((u64)i_14) < 128ull, 23, i_14, 128ll);
 								sums_2.at[k_11] = sums_2.at[k_11] + (v_1.at[i_13] * v_1.at[i_14]);
 							}
 						}
@@ -2421,8 +2800,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						f32 result_39 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
 						result_37 = result_39;
-						goto done_10;
-					} done_10:;
+						goto done_11;
+					} done_11:;
 					f32 result_40 = result_37;
 					squares_1 = squares_1 + result_40;
 				}
@@ -2504,21 +2883,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_5 == 4ll) {
 							CHECK(0ull < ((u64)result_len_5), 47, 0ll, result_len_5);
 							CHECK(3ull < ((u64)result_len_5), 47, 3ll, result_len_5);
-							array4_f32 result_49 = suri_load<array4_f32>(result_data_7);
+							array4_f32 result_49 = suri_load<array4_f32>(result_data_7, suri_address(result_data_7));
 							result_48 = result_49;
-							goto done_11;
+							goto done_12;
 						}
-						UNROLL()
-						for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-							if (k_13 < result_len_5) {
-								CHECK(((u64)k_13) < ((u64)result_len_5), 48, k_13, result_len_5);
-								q_6.at[k_13] = result_data_7[k_13];
+						if (2ull < ((u64)result_len_5)) {
+							UNROLL()
+							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
+								if (k_13 < result_len_5) {
+									q_6.at[k_13] = result_data_7[k_13];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
+								if (k_13 < result_len_5) {
+									CHECK(((u64)k_13) < ((u64)result_len_5), 48, k_13, result_len_5);
+									q_6.at[k_13] = result_data_7[k_13];
+								}
 							}
 						}
 						array4_f32 result_50 = q_6;
 						result_48 = result_50;
-						goto done_11;
-					} done_11:;
+						goto done_12;
+					} done_12:;
 					array4_f32 result_51 = result_48;
 					UNROLL()
 					for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
@@ -2547,21 +2935,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_6 == 4ll) {
 							CHECK(0ull < ((u64)result_len_6), 47, 0ll, result_len_6);
 							CHECK(3ull < ((u64)result_len_6), 47, 3ll, result_len_6);
-							array4_f32 result_53 = suri_load<array4_f32>(result_data_8);
+							array4_f32 result_53 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
 							result_52 = result_53;
-							goto done_12;
+							goto done_13;
 						}
-						UNROLL()
-						for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-							if (k_15 < result_len_6) {
-								CHECK(((u64)k_15) < ((u64)result_len_6), 48, k_15, result_len_6);
-								q_7.at[k_15] = result_data_8[k_15];
+						if (2ull < ((u64)result_len_6)) {
+							UNROLL()
+							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
+								if (k_15 < result_len_6) {
+									q_7.at[k_15] = result_data_8[k_15];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
+								if (k_15 < result_len_6) {
+									CHECK(((u64)k_15) < ((u64)result_len_6), 48, k_15, result_len_6);
+									q_7.at[k_15] = result_data_8[k_15];
+								}
 							}
 						}
 						array4_f32 result_54 = q_7;
 						result_52 = result_54;
-						goto done_12;
-					} done_12:;
+						goto done_13;
+					} done_13:;
 					array4_f32 result_55 = result_52;
 					UNROLL()
 					for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
@@ -2576,21 +2973,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_4 == 4ll) {
 							CHECK(0ull < ((u64)result_len_4), 47, 0ll, result_len_4);
 							CHECK(3ull < ((u64)result_len_4), 47, 3ll, result_len_4);
-							array4_f32 result_57 = suri_load<array4_f32>(result_data_6);
+							array4_f32 result_57 = suri_load<array4_f32>(result_data_6, suri_address(result_data_6));
 							result_56 = result_57;
-							goto done_13;
+							goto done_14;
 						}
-						UNROLL()
-						for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-							if (k_17 < result_len_4) {
-								CHECK(((u64)k_17) < ((u64)result_len_4), 48, k_17, result_len_4);
-								q_8.at[k_17] = result_data_6[k_17];
+						if (2ull < ((u64)result_len_4)) {
+							UNROLL()
+							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
+								if (k_17 < result_len_4) {
+									q_8.at[k_17] = result_data_6[k_17];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
+								if (k_17 < result_len_4) {
+									CHECK(((u64)k_17) < ((u64)result_len_4), 48, k_17, result_len_4);
+									q_8.at[k_17] = result_data_6[k_17];
+								}
 							}
 						}
 						array4_f32 result_58 = q_8;
 						result_56 = result_58;
-						goto done_13;
-					} done_13:;
+						goto done_14;
+					} done_14:;
 					array4_f32 result_59 = result_56;
 					UNROLL()
 					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
@@ -2608,44 +3014,78 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						for (;;) {
 							if (!(j_3 < hi_2)) {
-								goto done_14;
+								goto done_15;
 							}
 							array4_f32 factors_3 = ZERO(array4_f32);
 							array4_array4_f32 loaded_3 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-								if (ADD(i64, j_3, u_5) < hi_2) {
-									i64 i_23 = ADD(i64, j_3, u_5);
-									i64 result_60 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_11 = ADD(i64, MUL(i64, i_23, result_60), result_46);
-									i64 i_24 = ADD(i64, first_11, result_47);
-									CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
-									CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
-									ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-									array4_f32 q_9 = ZERO(array4_f32);
-									array4_f32 result_61 = ZERO(array4_f32);
-									{
-										if (result_47 == 4ll) {
-											CHECK(0ull < ((u64)result_47), 47, 0ll, result_47);
-											CHECK(3ull < ((u64)result_47), 47, 3ll, result_47);
-											array4_f32 result_62 = suri_load<array4_f32>(result_data_9);
-											result_61 = result_62;
-											goto done_15;
-										}
-										UNROLL()
-										for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-											if (k_20 < result_47) {
-												CHECK(((u64)k_20) < ((u64)result_47), 48, k_20, result_47);
-												q_9.at[k_20] = result_data_9[k_20];
+							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), result_47), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), result_47), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_47) <= 2305843009213693952ull)) && ((!(result_47 == 4ll)) || (0ull < ((u64)result_47)))) && ((!(result_47 == 4ll)) || (3ull < ((u64)result_47)))) && ((result_47 == 4ll) || (2ull < ((u64)result_47)))) {
+								UNROLL()
+								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
+									if (ADD(i64, j_3, u_5) < hi_2) {
+										i64 i_23 = ADD(i64, j_3, u_5);
+										i64 result_60 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_11 = ADD(i64, MUL(i64, i_23, result_60), result_46);
+										i64 i_24 = ADD(i64, first_11, result_47);
+										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
+										array4_f32 q_9 = ZERO(array4_f32);
+										array4_f32 result_61 = ZERO(array4_f32);
+										{
+											if (result_47 == 4ll) {
+												array4_f32 result_62 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
+												result_61 = result_62;
+												goto done_16;
 											}
-										}
-										array4_f32 result_63 = q_9;
-										result_61 = result_63;
-										goto done_15;
-									} done_15:;
-									array4_f32 result_64 = result_61;
-									factors_3.at[u_5] = 1.0f;
-									loaded_3.at[u_5] = result_64;
+											UNROLL()
+											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+												if (k_20 < result_47) {
+													q_9.at[k_20] = result_data_9[k_20];
+												}
+											}
+											array4_f32 result_63 = q_9;
+											result_61 = result_63;
+											goto done_16;
+										} done_16:;
+										array4_f32 result_64 = result_61;
+										factors_3.at[u_5] = 1.0f;
+										loaded_3.at[u_5] = result_64;
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
+									if (ADD(i64, j_3, u_5) < hi_2) {
+										i64 i_23 = ADD(i64, j_3, u_5);
+										i64 result_60 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_11 = ADD(i64, MUL(i64, i_23, result_60), result_46);
+										i64 i_24 = ADD(i64, first_11, result_47);
+										CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
+										CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
+										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
+										array4_f32 q_9 = ZERO(array4_f32);
+										array4_f32 result_61 = ZERO(array4_f32);
+										{
+											if (result_47 == 4ll) {
+												CHECK(0ull < ((u64)result_47), 47, 0ll, result_47);
+												CHECK(3ull < ((u64)result_47), 47, 3ll, result_47);
+												array4_f32 result_62 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
+												result_61 = result_62;
+												goto done_17;
+											}
+											UNROLL()
+											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+												if (k_20 < result_47) {
+													CHECK(((u64)k_20) < ((u64)result_47), 48, k_20, result_47);
+													q_9.at[k_20] = result_data_9[k_20];
+												}
+											}
+											array4_f32 result_63 = q_9;
+											result_61 = result_63;
+											goto done_17;
+										} done_17:;
+										array4_f32 result_64 = result_61;
+										factors_3.at[u_5] = 1.0f;
+										loaded_3.at[u_5] = result_64;
+									}
 								}
 							}
 							UNROLL()
@@ -2660,13 +3100,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_3 = ADD(i64, j_3, 4ll);
 						}
-					} done_14:;
+					} done_15:;
 					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
 					i64 j_4 = lo_3;
 					{
 						for (;;) {
 							if (!(j_4 < result_hi_1)) {
-								goto done_16;
+								goto done_18;
 							}
 							array4_f32 factors_4 = ZERO(array4_f32);
 							array4_array4_f32 loaded_4 = ZERO(array4_array4_f32);
@@ -2681,26 +3121,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (args.sums_.sources_.len == 0ll) {
 											i64 result_67 = MUL(i64, position_2, args.sums_.maxWidth_);
 											result_66 = result_67;
-											goto done_17;
+											goto done_19;
 										}
 										CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
 										i64 result_68 = args.sums_.sources_.data[position_2];
 										result_66 = result_68;
-										goto done_17;
-									} done_17:;
+										goto done_19;
+									} done_19:;
 									i64 result_69 = result_66;
 									i64 first_12 = ADD(i64, result_69, result_46);
 									f32 result_70 = 0.0f;
 									{
 										if (args.sums_.factors_.len == 0ll) {
 											result_70 = 1.0f;
-											goto done_18;
+											goto done_20;
 										}
 										CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
 										f32 result_71 = args.sums_.factors_.data[position_2];
 										result_70 = result_71;
-										goto done_18;
-									} done_18:;
+										goto done_20;
+									} done_20:;
 									f32 result_72 = result_70;
 									i64 i_26 = ADD(i64, first_12, result_47);
 									CHECK(((u64)i_26) <= ((u64)args.sums_.grad_.cap), 21, i_26, args.sums_.grad_.cap);
@@ -2712,21 +3152,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (result_47 == 4ll) {
 											CHECK(0ull < ((u64)result_47), 47, 0ll, result_47);
 											CHECK(3ull < ((u64)result_47), 47, 3ll, result_47);
-											array4_f32 result_74 = suri_load<array4_f32>(result_data_10);
+											array4_f32 result_74 = suri_load<array4_f32>(result_data_10, suri_address(result_data_10));
 											result_73 = result_74;
-											goto done_19;
+											goto done_21;
 										}
-										UNROLL()
-										for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-											if (k_22 < result_47) {
-												CHECK(((u64)k_22) < ((u64)result_47), 48, k_22, result_47);
-												q_10.at[k_22] = result_data_10[k_22];
+										if (2ull < ((u64)result_47)) {
+											UNROLL()
+											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+												if (k_22 < result_47) {
+													q_10.at[k_22] = result_data_10[k_22];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+												if (k_22 < result_47) {
+													CHECK(((u64)k_22) < ((u64)result_47), 48, k_22, result_47);
+													q_10.at[k_22] = result_data_10[k_22];
+												}
 											}
 										}
 										array4_f32 result_75 = q_10;
 										result_73 = result_75;
-										goto done_19;
-									} done_19:;
+										goto done_21;
+									} done_21:;
 									array4_f32 result_76 = result_73;
 									factors_4.at[u_7] = result_72;
 									loaded_4.at[u_7] = result_76;
@@ -2752,7 +3201,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_4 = ADD(i64, j_4, 4ll);
 						}
-					} done_16:;
+					} done_18:;
 				}
 				if (args.step_.Method_ == 1) {
 					f32 accumulator_1 = rowMoment_1;
@@ -2777,9 +3226,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
 								i64 i_27 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								CHECK(((u64)i_27) < 128ull, 22, i_27, 128ll);
 								i64 i_28 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								CHECK(((u64)i_28) < 128ull, 23, i_28, 128ll);
 								sums_3.at[k_25] = sums_3.at[k_25] + (w_1.at[i_27] * w_1.at[i_28]);
 							}
 						}
@@ -2821,17 +3268,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 v_2 = q_12;
 								CHECK(0ull < ((u64)result_len_7), 49, 0ll, result_len_7);
 								CHECK(3ull < ((u64)result_len_7), 49, 3ll, result_len_7);
-								suri_store(result_data_11, v_2);
-								goto done_20;
+								suri_store(result_data_11, v_2, suri_address(result_data_11));
+								goto done_22;
 							}
-							UNROLL()
-							for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-								if (k_29 < result_len_7) {
-									CHECK(((u64)k_29) < ((u64)result_len_7), 50, k_29, result_len_7);
-									result_data_11[k_29] = q_12.at[k_29];
+							if (2ull < ((u64)result_len_7)) {
+								UNROLL()
+								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
+									if (k_29 < result_len_7) {
+										result_data_11[k_29] = q_12.at[k_29];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
+									if (k_29 < result_len_7) {
+										CHECK(((u64)k_29) < ((u64)result_len_7), 50, k_29, result_len_7);
+										result_data_11[k_29] = q_12.at[k_29];
+									}
 								}
 							}
-						} done_20:;
+						} done_22:;
 					} else {
 						UNROLL()
 						for (i64 k_30 = 0ll; k_30 < 4ll; k_30++) {
@@ -2873,17 +3329,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 v_3 = q_13;
 							CHECK(0ull < ((u64)result_len_8), 49, 0ll, result_len_8);
 							CHECK(3ull < ((u64)result_len_8), 49, 3ll, result_len_8);
-							suri_store(result_data_12, v_3);
-							goto done_21;
+							suri_store(result_data_12, v_3, suri_address(result_data_12));
+							goto done_23;
 						}
-						UNROLL()
-						for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-							if (k_33 < result_len_8) {
-								CHECK(((u64)k_33) < ((u64)result_len_8), 50, k_33, result_len_8);
-								result_data_12[k_33] = q_13.at[k_33];
+						if (2ull < ((u64)result_len_8)) {
+							UNROLL()
+							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
+								if (k_33 < result_len_8) {
+									result_data_12[k_33] = q_13.at[k_33];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
+								if (k_33 < result_len_8) {
+									CHECK(((u64)k_33) < ((u64)result_len_8), 50, k_33, result_len_8);
+									result_data_12[k_33] = q_13.at[k_33];
+								}
 							}
 						}
-					} done_21:;
+					} done_23:;
 				}
 				{
 					array4_f32 q_14 = ZERO(array4_f32);
@@ -2896,24 +3361,33 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_f32 v_4 = q_14;
 						CHECK(0ull < ((u64)result_len_4), 49, 0ll, result_len_4);
 						CHECK(3ull < ((u64)result_len_4), 49, 3ll, result_len_4);
-						suri_store(result_data_6, v_4);
-						goto done_22;
+						suri_store(result_data_6, v_4, suri_address(result_data_6));
+						goto done_24;
 					}
-					UNROLL()
-					for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-						if (k_35 < result_len_4) {
-							CHECK(((u64)k_35) < ((u64)result_len_4), 50, k_35, result_len_4);
-							result_data_6[k_35] = q_14.at[k_35];
+					if (2ull < ((u64)result_len_4)) {
+						UNROLL()
+						for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
+							if (k_35 < result_len_4) {
+								result_data_6[k_35] = q_14.at[k_35];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
+							if (k_35 < result_len_4) {
+								CHECK(((u64)k_35) < ((u64)result_len_4), 50, k_35, result_len_4);
+								result_data_6[k_35] = q_14.at[k_35];
+							}
 						}
 					}
-				} done_22:;
+				} done_24:;
 			}
 			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
 				f32 result_84 = suri_warp_sum_f32(squares_2);
 				f32 result_85 = sqrtf(result_84);
 				{
 					if (result_85 <= args.step_.MaxNorm_) {
-						goto done_23;
+						goto done_25;
 					}
 					i64 result_86 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
 					for (i64 c_3 = suri_thread & 31ll; c_3 < result_86; c_3 += 32ll) {
@@ -2938,21 +3412,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (result_len_9 == 4ll) {
 								CHECK(0ull < ((u64)result_len_9), 47, 0ll, result_len_9);
 								CHECK(3ull < ((u64)result_len_9), 47, 3ll, result_len_9);
-								array4_f32 result_90 = suri_load<array4_f32>(result_data_13);
+								array4_f32 result_90 = suri_load<array4_f32>(result_data_13, suri_address(result_data_13));
 								result_89 = result_90;
-								goto done_24;
+								goto done_26;
 							}
-							UNROLL()
-							for (i64 k_36 = 0ll; k_36 < 3ll; k_36++) {
-								if (k_36 < result_len_9) {
-									CHECK(((u64)k_36) < ((u64)result_len_9), 48, k_36, result_len_9);
-									q_15.at[k_36] = result_data_13[k_36];
+							if (2ull < ((u64)result_len_9)) {
+								UNROLL()
+								for (i64 k_36 = 0ll; k_36 < 3ll; k_36++) {
+									if (k_36 < result_len_9) {
+										q_15.at[k_36] = result_data_13[k_36];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_36 = 0ll; k_36 < 3ll; k_36++) {
+									if (k_36 < result_len_9) {
+										CHECK(((u64)k_36) < ((u64)result_len_9), 48, k_36, result_len_9);
+										q_15.at[k_36] = result_data_13[k_36];
+									}
 								}
 							}
 							array4_f32 result_91 = q_15;
 							result_89 = result_91;
-							goto done_24;
-						} done_24:;
+							goto done_26;
+						} done_26:;
 						array4_f32 result_92 = result_89;
 						UNROLL()
 						for (i64 k_37 = 0ll; k_37 < 4ll; k_37++) {
@@ -2974,19 +3457,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 v_5 = q_16;
 								CHECK(0ull < ((u64)result_len_9), 49, 0ll, result_len_9);
 								CHECK(3ull < ((u64)result_len_9), 49, 3ll, result_len_9);
-								suri_store(result_data_13, v_5);
-								goto done_25;
+								suri_store(result_data_13, v_5, suri_address(result_data_13));
+								goto done_27;
 							}
-							UNROLL()
-							for (i64 k_40 = 0ll; k_40 < 3ll; k_40++) {
-								if (k_40 < result_len_9) {
-									CHECK(((u64)k_40) < ((u64)result_len_9), 50, k_40, result_len_9);
-									result_data_13[k_40] = q_16.at[k_40];
+							if (2ull < ((u64)result_len_9)) {
+								UNROLL()
+								for (i64 k_40 = 0ll; k_40 < 3ll; k_40++) {
+									if (k_40 < result_len_9) {
+										result_data_13[k_40] = q_16.at[k_40];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_40 = 0ll; k_40 < 3ll; k_40++) {
+									if (k_40 < result_len_9) {
+										CHECK(((u64)k_40) < ((u64)result_len_9), 50, k_40, result_len_9);
+										result_data_13[k_40] = q_16.at[k_40];
+									}
 								}
 							}
-						} done_25:;
+						} done_27:;
 					}
-				} done_23:;
+				} done_25:;
 			}
 		} done_1:;
 	}
@@ -3114,15 +3606,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_2 == 4ll) {
 							CHECK(0ull < ((u64)result_len_2), 48, 0ll, result_len_2);
 							CHECK(3ull < ((u64)result_len_2), 48, 3ll, result_len_2);
-							array4_u16 result_17 = suri_load<array4_u16>(result_data_2);
+							array4_u16 result_17 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
 							result_16 = result_17;
 							goto done_3;
 						}
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 49, k_1, result_len_2);
-								q_1.at[k_1] = result_data_2[k_1];
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									q_1.at[k_1] = result_data_2[k_1];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK(((u64)k_1) < ((u64)result_len_2), 49, k_1, result_len_2);
+									q_1.at[k_1] = result_data_2[k_1];
+								}
 							}
 						}
 						array4_u16 result_18 = q_1;
@@ -3151,40 +3652,74 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							array4_f32 factors_1 = ZERO(array4_f32);
 							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-								if (ADD(i64, j_1, u_1) < hi_1) {
-									i64 i_7 = ADD(i64, j_1, u_1);
-									i64 result_21 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_4 = ADD(i64, MUL(i64, i_7, result_21), result_14);
-									i64 i_8 = ADD(i64, first_4, result_15);
-									CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
-									ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_22 = ZERO(array4_f32);
-									{
-										if (result_15 == 4ll) {
-											CHECK(0ull < ((u64)result_15), 48, 0ll, result_15);
-											CHECK(3ull < ((u64)result_15), 48, 3ll, result_15);
-											array4_f32 result_23 = suri_load<array4_f32>(result_data_3);
-											result_22 = result_23;
-											goto done_5;
-										}
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_15) {
-												CHECK(((u64)k_4) < ((u64)result_15), 49, k_4, result_15);
-												q_2.at[k_4] = result_data_3[k_4];
+							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), result_15), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), result_15), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_15) <= 2305843009213693952ull)) && ((!(result_15 == 4ll)) || (0ull < ((u64)result_15)))) && ((!(result_15 == 4ll)) || (3ull < ((u64)result_15)))) && ((result_15 == 4ll) || (2ull < ((u64)result_15)))) {
+								UNROLL()
+								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									if (ADD(i64, j_1, u_1) < hi_1) {
+										i64 i_7 = ADD(i64, j_1, u_1);
+										i64 result_21 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_4 = ADD(i64, MUL(i64, i_7, result_21), result_14);
+										i64 i_8 = ADD(i64, first_4, result_15);
+										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
+										array4_f32 q_2 = ZERO(array4_f32);
+										array4_f32 result_22 = ZERO(array4_f32);
+										{
+											if (result_15 == 4ll) {
+												array4_f32 result_23 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+												result_22 = result_23;
+												goto done_5;
 											}
-										}
-										array4_f32 result_24 = q_2;
-										result_22 = result_24;
-										goto done_5;
-									} done_5:;
-									array4_f32 result_25 = result_22;
-									factors_1.at[u_1] = 1.0f;
-									loaded_1.at[u_1] = result_25;
+											UNROLL()
+											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+												if (k_4 < result_15) {
+													q_2.at[k_4] = result_data_3[k_4];
+												}
+											}
+											array4_f32 result_24 = q_2;
+											result_22 = result_24;
+											goto done_5;
+										} done_5:;
+										array4_f32 result_25 = result_22;
+										factors_1.at[u_1] = 1.0f;
+										loaded_1.at[u_1] = result_25;
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									if (ADD(i64, j_1, u_1) < hi_1) {
+										i64 i_7 = ADD(i64, j_1, u_1);
+										i64 result_21 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_4 = ADD(i64, MUL(i64, i_7, result_21), result_14);
+										i64 i_8 = ADD(i64, first_4, result_15);
+										CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
+										CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
+										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
+										array4_f32 q_2 = ZERO(array4_f32);
+										array4_f32 result_22 = ZERO(array4_f32);
+										{
+											if (result_15 == 4ll) {
+												CHECK(0ull < ((u64)result_15), 48, 0ll, result_15);
+												CHECK(3ull < ((u64)result_15), 48, 3ll, result_15);
+												array4_f32 result_23 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+												result_22 = result_23;
+												goto done_6;
+											}
+											UNROLL()
+											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+												if (k_4 < result_15) {
+													CHECK(((u64)k_4) < ((u64)result_15), 49, k_4, result_15);
+													q_2.at[k_4] = result_data_3[k_4];
+												}
+											}
+											array4_f32 result_24 = q_2;
+											result_22 = result_24;
+											goto done_6;
+										} done_6:;
+										array4_f32 result_25 = result_22;
+										factors_1.at[u_1] = 1.0f;
+										loaded_1.at[u_1] = result_25;
+									}
 								}
 							}
 							UNROLL()
@@ -3205,7 +3740,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						for (;;) {
 							if (!(j_2 < result_hi_1)) {
-								goto done_6;
+								goto done_7;
 							}
 							array4_f32 factors_2 = ZERO(array4_f32);
 							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
@@ -3220,26 +3755,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (args.sums_.sources_.len == 0ll) {
 											i64 result_28 = MUL(i64, position_1, args.sums_.maxWidth_);
 											result_27 = result_28;
-											goto done_7;
+											goto done_8;
 										}
 										CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
 										i64 result_29 = args.sums_.sources_.data[position_1];
 										result_27 = result_29;
-										goto done_7;
-									} done_7:;
+										goto done_8;
+									} done_8:;
 									i64 result_30 = result_27;
 									i64 first_5 = ADD(i64, result_30, result_14);
 									f32 result_31 = 0.0f;
 									{
 										if (args.sums_.factors_.len == 0ll) {
 											result_31 = 1.0f;
-											goto done_8;
+											goto done_9;
 										}
 										CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 20, position_1, args.sums_.factors_.len);
 										f32 result_32 = args.sums_.factors_.data[position_1];
 										result_31 = result_32;
-										goto done_8;
-									} done_8:;
+										goto done_9;
+									} done_9:;
 									f32 result_33 = result_31;
 									i64 i_10 = ADD(i64, first_5, result_15);
 									CHECK(((u64)i_10) <= ((u64)args.sums_.grad_.cap), 21, i_10, args.sums_.grad_.cap);
@@ -3251,21 +3786,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (result_15 == 4ll) {
 											CHECK(0ull < ((u64)result_15), 48, 0ll, result_15);
 											CHECK(3ull < ((u64)result_15), 48, 3ll, result_15);
-											array4_f32 result_35 = suri_load<array4_f32>(result_data_4);
+											array4_f32 result_35 = suri_load<array4_f32>(result_data_4, suri_address(result_data_4));
 											result_34 = result_35;
-											goto done_9;
+											goto done_10;
 										}
-										UNROLL()
-										for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-											if (k_6 < result_15) {
-												CHECK(((u64)k_6) < ((u64)result_15), 49, k_6, result_15);
-												q_3.at[k_6] = result_data_4[k_6];
+										if (2ull < ((u64)result_15)) {
+											UNROLL()
+											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+												if (k_6 < result_15) {
+													q_3.at[k_6] = result_data_4[k_6];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
+												if (k_6 < result_15) {
+													CHECK(((u64)k_6) < ((u64)result_15), 49, k_6, result_15);
+													q_3.at[k_6] = result_data_4[k_6];
+												}
 											}
 										}
 										array4_f32 result_36 = q_3;
 										result_34 = result_36;
-										goto done_9;
-									} done_9:;
+										goto done_10;
+									} done_10:;
 									array4_f32 result_37 = result_34;
 									factors_2.at[u_3] = result_33;
 									loaded_2.at[u_3] = result_37;
@@ -3291,7 +3835,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_2 = ADD(i64, j_2, 4ll);
 						}
-					} done_6:;
+					} done_7:;
 					f32 result_39 = 0.0f;
 					{
 						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
@@ -3301,9 +3845,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								UNROLL()
 								for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
 									i64 i_11 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									CHECK(((u64)i_11) < 128ull, 22, i_11, 128ll);
 									i64 i_12 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									CHECK(((u64)i_12) < 128ull, 23, i_12, 128ll);
 									sums_1.at[k_8] = sums_1.at[k_8] + (g_1.at[i_11] * g_1.at[i_12]);
 								}
 							}
@@ -3313,7 +3855,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							f32 result_40 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
 							result_39 = result_40;
-							goto done_10;
+							goto done_11;
 						}
 						UNROLL()
 						for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
@@ -3325,9 +3867,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
 								i64 i_13 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								CHECK(((u64)i_13) < 128ull, 22, i_13, 128ll);
 								i64 i_14 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								CHECK(((u64)i_14) < 128ull, 23, i_14, 128ll);
 								sums_2.at[k_11] = sums_2.at[k_11] + (v_1.at[i_13] * v_1.at[i_14]);
 							}
 						}
@@ -3337,8 +3877,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						f32 result_41 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
 						result_39 = result_41;
-						goto done_10;
-					} done_10:;
+						goto done_11;
+					} done_11:;
 					f32 result_42 = result_39;
 					squares_1 = squares_1 + result_42;
 				}
@@ -3420,21 +3960,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_5 == 4ll) {
 							CHECK(0ull < ((u64)result_len_5), 48, 0ll, result_len_5);
 							CHECK(3ull < ((u64)result_len_5), 48, 3ll, result_len_5);
-							array4_f32 result_51 = suri_load<array4_f32>(result_data_7);
+							array4_f32 result_51 = suri_load<array4_f32>(result_data_7, suri_address(result_data_7));
 							result_50 = result_51;
-							goto done_11;
+							goto done_12;
 						}
-						UNROLL()
-						for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-							if (k_13 < result_len_5) {
-								CHECK(((u64)k_13) < ((u64)result_len_5), 49, k_13, result_len_5);
-								q_6.at[k_13] = result_data_7[k_13];
+						if (2ull < ((u64)result_len_5)) {
+							UNROLL()
+							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
+								if (k_13 < result_len_5) {
+									q_6.at[k_13] = result_data_7[k_13];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
+								if (k_13 < result_len_5) {
+									CHECK(((u64)k_13) < ((u64)result_len_5), 49, k_13, result_len_5);
+									q_6.at[k_13] = result_data_7[k_13];
+								}
 							}
 						}
 						array4_f32 result_52 = q_6;
 						result_50 = result_52;
-						goto done_11;
-					} done_11:;
+						goto done_12;
+					} done_12:;
 					array4_f32 result_53 = result_50;
 					UNROLL()
 					for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
@@ -3463,21 +4012,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_6 == 4ll) {
 							CHECK(0ull < ((u64)result_len_6), 48, 0ll, result_len_6);
 							CHECK(3ull < ((u64)result_len_6), 48, 3ll, result_len_6);
-							array4_f32 result_55 = suri_load<array4_f32>(result_data_8);
+							array4_f32 result_55 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
 							result_54 = result_55;
-							goto done_12;
+							goto done_13;
 						}
-						UNROLL()
-						for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-							if (k_15 < result_len_6) {
-								CHECK(((u64)k_15) < ((u64)result_len_6), 49, k_15, result_len_6);
-								q_7.at[k_15] = result_data_8[k_15];
+						if (2ull < ((u64)result_len_6)) {
+							UNROLL()
+							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
+								if (k_15 < result_len_6) {
+									q_7.at[k_15] = result_data_8[k_15];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
+								if (k_15 < result_len_6) {
+									CHECK(((u64)k_15) < ((u64)result_len_6), 49, k_15, result_len_6);
+									q_7.at[k_15] = result_data_8[k_15];
+								}
 							}
 						}
 						array4_f32 result_56 = q_7;
 						result_54 = result_56;
-						goto done_12;
-					} done_12:;
+						goto done_13;
+					} done_13:;
 					array4_f32 result_57 = result_54;
 					UNROLL()
 					for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
@@ -3492,21 +4050,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (result_len_4 == 4ll) {
 							CHECK(0ull < ((u64)result_len_4), 48, 0ll, result_len_4);
 							CHECK(3ull < ((u64)result_len_4), 48, 3ll, result_len_4);
-							array4_u16 result_59 = suri_load<array4_u16>(result_data_6);
+							array4_u16 result_59 = suri_load<array4_u16>(result_data_6, suri_address(result_data_6));
 							result_58 = result_59;
-							goto done_13;
+							goto done_14;
 						}
-						UNROLL()
-						for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-							if (k_17 < result_len_4) {
-								CHECK(((u64)k_17) < ((u64)result_len_4), 49, k_17, result_len_4);
-								q_8.at[k_17] = result_data_6[k_17];
+						if (2ull < ((u64)result_len_4)) {
+							UNROLL()
+							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
+								if (k_17 < result_len_4) {
+									q_8.at[k_17] = result_data_6[k_17];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
+								if (k_17 < result_len_4) {
+									CHECK(((u64)k_17) < ((u64)result_len_4), 49, k_17, result_len_4);
+									q_8.at[k_17] = result_data_6[k_17];
+								}
 							}
 						}
 						array4_u16 result_60 = q_8;
 						result_58 = result_60;
-						goto done_13;
-					} done_13:;
+						goto done_14;
+					} done_14:;
 					array4_u16 result_61 = result_58;
 					UNROLL()
 					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
@@ -3525,44 +4092,78 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						for (;;) {
 							if (!(j_3 < hi_2)) {
-								goto done_14;
+								goto done_15;
 							}
 							array4_f32 factors_3 = ZERO(array4_f32);
 							array4_array4_f32 loaded_3 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-								if (ADD(i64, j_3, u_5) < hi_2) {
-									i64 i_23 = ADD(i64, j_3, u_5);
-									i64 result_63 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_11 = ADD(i64, MUL(i64, i_23, result_63), result_48);
-									i64 i_24 = ADD(i64, first_11, result_49);
-									CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
-									CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
-									ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-									array4_f32 q_9 = ZERO(array4_f32);
-									array4_f32 result_64 = ZERO(array4_f32);
-									{
-										if (result_49 == 4ll) {
-											CHECK(0ull < ((u64)result_49), 48, 0ll, result_49);
-											CHECK(3ull < ((u64)result_49), 48, 3ll, result_49);
-											array4_f32 result_65 = suri_load<array4_f32>(result_data_9);
-											result_64 = result_65;
-											goto done_15;
-										}
-										UNROLL()
-										for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-											if (k_20 < result_49) {
-												CHECK(((u64)k_20) < ((u64)result_49), 49, k_20, result_49);
-												q_9.at[k_20] = result_data_9[k_20];
+							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), result_49), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), result_49), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_49) <= 2305843009213693952ull)) && ((!(result_49 == 4ll)) || (0ull < ((u64)result_49)))) && ((!(result_49 == 4ll)) || (3ull < ((u64)result_49)))) && ((result_49 == 4ll) || (2ull < ((u64)result_49)))) {
+								UNROLL()
+								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
+									if (ADD(i64, j_3, u_5) < hi_2) {
+										i64 i_23 = ADD(i64, j_3, u_5);
+										i64 result_63 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_11 = ADD(i64, MUL(i64, i_23, result_63), result_48);
+										i64 i_24 = ADD(i64, first_11, result_49);
+										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
+										array4_f32 q_9 = ZERO(array4_f32);
+										array4_f32 result_64 = ZERO(array4_f32);
+										{
+											if (result_49 == 4ll) {
+												array4_f32 result_65 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
+												result_64 = result_65;
+												goto done_16;
 											}
-										}
-										array4_f32 result_66 = q_9;
-										result_64 = result_66;
-										goto done_15;
-									} done_15:;
-									array4_f32 result_67 = result_64;
-									factors_3.at[u_5] = 1.0f;
-									loaded_3.at[u_5] = result_67;
+											UNROLL()
+											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+												if (k_20 < result_49) {
+													q_9.at[k_20] = result_data_9[k_20];
+												}
+											}
+											array4_f32 result_66 = q_9;
+											result_64 = result_66;
+											goto done_16;
+										} done_16:;
+										array4_f32 result_67 = result_64;
+										factors_3.at[u_5] = 1.0f;
+										loaded_3.at[u_5] = result_67;
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
+									if (ADD(i64, j_3, u_5) < hi_2) {
+										i64 i_23 = ADD(i64, j_3, u_5);
+										i64 result_63 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_11 = ADD(i64, MUL(i64, i_23, result_63), result_48);
+										i64 i_24 = ADD(i64, first_11, result_49);
+										CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
+										CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
+										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
+										array4_f32 q_9 = ZERO(array4_f32);
+										array4_f32 result_64 = ZERO(array4_f32);
+										{
+											if (result_49 == 4ll) {
+												CHECK(0ull < ((u64)result_49), 48, 0ll, result_49);
+												CHECK(3ull < ((u64)result_49), 48, 3ll, result_49);
+												array4_f32 result_65 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
+												result_64 = result_65;
+												goto done_17;
+											}
+											UNROLL()
+											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+												if (k_20 < result_49) {
+													CHECK(((u64)k_20) < ((u64)result_49), 49, k_20, result_49);
+													q_9.at[k_20] = result_data_9[k_20];
+												}
+											}
+											array4_f32 result_66 = q_9;
+											result_64 = result_66;
+											goto done_17;
+										} done_17:;
+										array4_f32 result_67 = result_64;
+										factors_3.at[u_5] = 1.0f;
+										loaded_3.at[u_5] = result_67;
+									}
 								}
 							}
 							UNROLL()
@@ -3577,13 +4178,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_3 = ADD(i64, j_3, 4ll);
 						}
-					} done_14:;
+					} done_15:;
 					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
 					i64 j_4 = lo_3;
 					{
 						for (;;) {
 							if (!(j_4 < result_hi_1)) {
-								goto done_16;
+								goto done_18;
 							}
 							array4_f32 factors_4 = ZERO(array4_f32);
 							array4_array4_f32 loaded_4 = ZERO(array4_array4_f32);
@@ -3598,26 +4199,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (args.sums_.sources_.len == 0ll) {
 											i64 result_70 = MUL(i64, position_2, args.sums_.maxWidth_);
 											result_69 = result_70;
-											goto done_17;
+											goto done_19;
 										}
 										CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
 										i64 result_71 = args.sums_.sources_.data[position_2];
 										result_69 = result_71;
-										goto done_17;
-									} done_17:;
+										goto done_19;
+									} done_19:;
 									i64 result_72 = result_69;
 									i64 first_12 = ADD(i64, result_72, result_48);
 									f32 result_73 = 0.0f;
 									{
 										if (args.sums_.factors_.len == 0ll) {
 											result_73 = 1.0f;
-											goto done_18;
+											goto done_20;
 										}
 										CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
 										f32 result_74 = args.sums_.factors_.data[position_2];
 										result_73 = result_74;
-										goto done_18;
-									} done_18:;
+										goto done_20;
+									} done_20:;
 									f32 result_75 = result_73;
 									i64 i_26 = ADD(i64, first_12, result_49);
 									CHECK(((u64)i_26) <= ((u64)args.sums_.grad_.cap), 21, i_26, args.sums_.grad_.cap);
@@ -3629,21 +4230,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if (result_49 == 4ll) {
 											CHECK(0ull < ((u64)result_49), 48, 0ll, result_49);
 											CHECK(3ull < ((u64)result_49), 48, 3ll, result_49);
-											array4_f32 result_77 = suri_load<array4_f32>(result_data_10);
+											array4_f32 result_77 = suri_load<array4_f32>(result_data_10, suri_address(result_data_10));
 											result_76 = result_77;
-											goto done_19;
+											goto done_21;
 										}
-										UNROLL()
-										for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-											if (k_22 < result_49) {
-												CHECK(((u64)k_22) < ((u64)result_49), 49, k_22, result_49);
-												q_10.at[k_22] = result_data_10[k_22];
+										if (2ull < ((u64)result_49)) {
+											UNROLL()
+											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+												if (k_22 < result_49) {
+													q_10.at[k_22] = result_data_10[k_22];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+												if (k_22 < result_49) {
+													CHECK(((u64)k_22) < ((u64)result_49), 49, k_22, result_49);
+													q_10.at[k_22] = result_data_10[k_22];
+												}
 											}
 										}
 										array4_f32 result_78 = q_10;
 										result_76 = result_78;
-										goto done_19;
-									} done_19:;
+										goto done_21;
+									} done_21:;
 									array4_f32 result_79 = result_76;
 									factors_4.at[u_7] = result_75;
 									loaded_4.at[u_7] = result_79;
@@ -3669,7 +4279,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							j_4 = ADD(i64, j_4, 4ll);
 						}
-					} done_16:;
+					} done_18:;
 				}
 				if (args.step_.Method_ == 1) {
 					f32 accumulator_1 = rowMoment_1;
@@ -3694,9 +4304,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
 								i64 i_27 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								CHECK(((u64)i_27) < 128ull, 22, i_27, 128ll);
 								i64 i_28 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								CHECK(((u64)i_28) < 128ull, 23, i_28, 128ll);
 								sums_3.at[k_25] = sums_3.at[k_25] + (w_1.at[i_27] * w_1.at[i_28]);
 							}
 						}
@@ -3738,17 +4346,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 v_2 = q_12;
 								CHECK(0ull < ((u64)result_len_7), 50, 0ll, result_len_7);
 								CHECK(3ull < ((u64)result_len_7), 50, 3ll, result_len_7);
-								suri_store(result_data_11, v_2);
-								goto done_20;
+								suri_store(result_data_11, v_2, suri_address(result_data_11));
+								goto done_22;
 							}
-							UNROLL()
-							for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-								if (k_29 < result_len_7) {
-									CHECK(((u64)k_29) < ((u64)result_len_7), 51, k_29, result_len_7);
-									result_data_11[k_29] = q_12.at[k_29];
+							if (2ull < ((u64)result_len_7)) {
+								UNROLL()
+								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
+									if (k_29 < result_len_7) {
+										result_data_11[k_29] = q_12.at[k_29];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
+									if (k_29 < result_len_7) {
+										CHECK(((u64)k_29) < ((u64)result_len_7), 51, k_29, result_len_7);
+										result_data_11[k_29] = q_12.at[k_29];
+									}
 								}
 							}
-						} done_20:;
+						} done_22:;
 					} else {
 						UNROLL()
 						for (i64 k_30 = 0ll; k_30 < 4ll; k_30++) {
@@ -3790,17 +4407,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 v_3 = q_13;
 							CHECK(0ull < ((u64)result_len_8), 50, 0ll, result_len_8);
 							CHECK(3ull < ((u64)result_len_8), 50, 3ll, result_len_8);
-							suri_store(result_data_12, v_3);
-							goto done_21;
+							suri_store(result_data_12, v_3, suri_address(result_data_12));
+							goto done_23;
 						}
-						UNROLL()
-						for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-							if (k_33 < result_len_8) {
-								CHECK(((u64)k_33) < ((u64)result_len_8), 51, k_33, result_len_8);
-								result_data_12[k_33] = q_13.at[k_33];
+						if (2ull < ((u64)result_len_8)) {
+							UNROLL()
+							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
+								if (k_33 < result_len_8) {
+									result_data_12[k_33] = q_13.at[k_33];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
+								if (k_33 < result_len_8) {
+									CHECK(((u64)k_33) < ((u64)result_len_8), 51, k_33, result_len_8);
+									result_data_12[k_33] = q_13.at[k_33];
+								}
 							}
 						}
-					} done_21:;
+					} done_23:;
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
 				if (((b8)1) == args.step_.Nearest_) {
@@ -3815,17 +4441,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_u16 v_4 = q_14;
 							CHECK(0ull < ((u64)result_len_4), 50, 0ll, result_len_4);
 							CHECK(3ull < ((u64)result_len_4), 50, 3ll, result_len_4);
-							suri_store(result_data_6, v_4);
-							goto done_22;
+							suri_store(result_data_6, v_4, suri_address(result_data_6));
+							goto done_24;
 						}
-						UNROLL()
-						for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-							if (k_35 < result_len_4) {
-								CHECK(((u64)k_35) < ((u64)result_len_4), 51, k_35, result_len_4);
-								result_data_6[k_35] = q_14.at[k_35];
+						if (2ull < ((u64)result_len_4)) {
+							UNROLL()
+							for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
+								if (k_35 < result_len_4) {
+									result_data_6[k_35] = q_14.at[k_35];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
+								if (k_35 < result_len_4) {
+									CHECK(((u64)k_35) < ((u64)result_len_4), 51, k_35, result_len_4);
+									result_data_6[k_35] = q_14.at[k_35];
+								}
 							}
 						}
-					} done_22:;
+					} done_24:;
 				} else {
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
@@ -3880,11 +4515,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								if ((result_89 * result_97) < result_98) {
 									u16 result_99 = far_1;
 									result_90 = result_99;
-									goto done_24;
+									goto done_26;
 								}
 								result_90 = result_91;
-								goto done_24;
-							} done_24:;
+								goto done_26;
+							} done_26:;
 							u16 result_100 = result_90;
 							q_16.at[k_36] = result_100;
 						}
@@ -3892,17 +4527,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_u16 v_5 = q_16;
 							CHECK(0ull < ((u64)result_len_4), 50, 0ll, result_len_4);
 							CHECK(3ull < ((u64)result_len_4), 50, 3ll, result_len_4);
-							suri_store(result_data_6, v_5);
-							goto done_23;
+							suri_store(result_data_6, v_5, suri_address(result_data_6));
+							goto done_25;
 						}
-						UNROLL()
-						for (i64 k_37 = 0ll; k_37 < 3ll; k_37++) {
-							if (k_37 < result_len_4) {
-								CHECK(((u64)k_37) < ((u64)result_len_4), 51, k_37, result_len_4);
-								result_data_6[k_37] = q_16.at[k_37];
+						if (2ull < ((u64)result_len_4)) {
+							UNROLL()
+							for (i64 k_37 = 0ll; k_37 < 3ll; k_37++) {
+								if (k_37 < result_len_4) {
+									result_data_6[k_37] = q_16.at[k_37];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_37 = 0ll; k_37 < 3ll; k_37++) {
+								if (k_37 < result_len_4) {
+									CHECK(((u64)k_37) < ((u64)result_len_4), 51, k_37, result_len_4);
+									result_data_6[k_37] = q_16.at[k_37];
+								}
 							}
 						}
-					} done_23:;
+					} done_25:;
 				}
 			}
 			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
@@ -3910,7 +4554,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 result_102 = sqrtf(result_101);
 				{
 					if (result_102 <= args.step_.MaxNorm_) {
-						goto done_25;
+						goto done_27;
 					}
 					i64 result_103 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
 					for (i64 c_4 = suri_thread & 31ll; c_4 < result_103; c_4 += 32ll) {
@@ -3935,21 +4579,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (result_len_9 == 4ll) {
 								CHECK(0ull < ((u64)result_len_9), 48, 0ll, result_len_9);
 								CHECK(3ull < ((u64)result_len_9), 48, 3ll, result_len_9);
-								array4_u16 result_107 = suri_load<array4_u16>(result_data_13);
+								array4_u16 result_107 = suri_load<array4_u16>(result_data_13, suri_address(result_data_13));
 								result_106 = result_107;
-								goto done_26;
+								goto done_28;
 							}
-							UNROLL()
-							for (i64 k_38 = 0ll; k_38 < 3ll; k_38++) {
-								if (k_38 < result_len_9) {
-									CHECK(((u64)k_38) < ((u64)result_len_9), 49, k_38, result_len_9);
-									q_17.at[k_38] = result_data_13[k_38];
+							if (2ull < ((u64)result_len_9)) {
+								UNROLL()
+								for (i64 k_38 = 0ll; k_38 < 3ll; k_38++) {
+									if (k_38 < result_len_9) {
+										q_17.at[k_38] = result_data_13[k_38];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_38 = 0ll; k_38 < 3ll; k_38++) {
+									if (k_38 < result_len_9) {
+										CHECK(((u64)k_38) < ((u64)result_len_9), 49, k_38, result_len_9);
+										q_17.at[k_38] = result_data_13[k_38];
+									}
 								}
 							}
 							array4_u16 result_108 = q_17;
 							result_106 = result_108;
-							goto done_26;
-						} done_26:;
+							goto done_28;
+						} done_28:;
 						array4_u16 result_109 = result_106;
 						UNROLL()
 						for (i64 k_39 = 0ll; k_39 < 4ll; k_39++) {
@@ -3974,17 +4627,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_u16 v_6 = q_18;
 									CHECK(0ull < ((u64)result_len_9), 50, 0ll, result_len_9);
 									CHECK(3ull < ((u64)result_len_9), 50, 3ll, result_len_9);
-									suri_store(result_data_13, v_6);
-									goto done_27;
+									suri_store(result_data_13, v_6, suri_address(result_data_13));
+									goto done_29;
 								}
-								UNROLL()
-								for (i64 k_42 = 0ll; k_42 < 3ll; k_42++) {
-									if (k_42 < result_len_9) {
-										CHECK(((u64)k_42) < ((u64)result_len_9), 51, k_42, result_len_9);
-										result_data_13[k_42] = q_18.at[k_42];
+								if (2ull < ((u64)result_len_9)) {
+									UNROLL()
+									for (i64 k_42 = 0ll; k_42 < 3ll; k_42++) {
+										if (k_42 < result_len_9) {
+											result_data_13[k_42] = q_18.at[k_42];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_42 = 0ll; k_42 < 3ll; k_42++) {
+										if (k_42 < result_len_9) {
+											CHECK(((u64)k_42) < ((u64)result_len_9), 51, k_42, result_len_9);
+											result_data_13[k_42] = q_18.at[k_42];
+										}
 									}
 								}
-							} done_27:;
+							} done_29:;
 						} else {
 							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
 							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
@@ -4039,11 +4701,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										if ((result_114 * result_122) < result_123) {
 											u16 result_124 = far_2;
 											result_115 = result_124;
-											goto done_29;
+											goto done_31;
 										}
 										result_115 = result_116;
-										goto done_29;
-									} done_29:;
+										goto done_31;
+									} done_31:;
 									u16 result_125 = result_115;
 									q_20.at[k_43] = result_125;
 								}
@@ -4051,20 +4713,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_u16 v_7 = q_20;
 									CHECK(0ull < ((u64)result_len_9), 50, 0ll, result_len_9);
 									CHECK(3ull < ((u64)result_len_9), 50, 3ll, result_len_9);
-									suri_store(result_data_13, v_7);
-									goto done_28;
+									suri_store(result_data_13, v_7, suri_address(result_data_13));
+									goto done_30;
 								}
-								UNROLL()
-								for (i64 k_44 = 0ll; k_44 < 3ll; k_44++) {
-									if (k_44 < result_len_9) {
-										CHECK(((u64)k_44) < ((u64)result_len_9), 51, k_44, result_len_9);
-										result_data_13[k_44] = q_20.at[k_44];
+								if (2ull < ((u64)result_len_9)) {
+									UNROLL()
+									for (i64 k_44 = 0ll; k_44 < 3ll; k_44++) {
+										if (k_44 < result_len_9) {
+											result_data_13[k_44] = q_20.at[k_44];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_44 = 0ll; k_44 < 3ll; k_44++) {
+										if (k_44 < result_len_9) {
+											CHECK(((u64)k_44) < ((u64)result_len_9), 51, k_44, result_len_9);
+											result_data_13[k_44] = q_20.at[k_44];
+										}
 									}
 								}
-							} done_28:;
+							} done_30:;
 						}
 					}
-				} done_25:;
+				} done_27:;
 			}
 		} done_1:;
 	}

@@ -141,15 +141,6 @@ SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v,
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { slice_u64 x_; u64 value_; } struct32_2b9f8c30;
@@ -196,7 +187,7 @@ SURI_ENTRIES(kernel0, struct32_2b9f8c30)
 SURI_FN void kernel1(const struct48_299be3c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.y_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u64 state_1 = args.x_.data[i_1];
 			u64 value_1 = args.y_.data[i_1];
@@ -327,7 +318,7 @@ SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, cha
 	i64 first_1 = suri_share(1ll, suri_block, suri_blocks);
 	i64 end_1 = suri_share(1ll, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		if (((u64)SUB(i64, args.x_.len, 1ll)) < ((u64)args.n_)) {
+		if ((((u64)SUB(i64, args.x_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < ((u64)args.n_))) {
 			for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
 				shared_1[i_2] = args.x_.data[i_2];
 			}
@@ -338,7 +329,7 @@ SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, cha
 				shared_1[i_2] = args.x_.data[i_2];
 			}
 		}
-		if (((0ull < ((u64)args.n_)) && (((u64)SUB(i64, args.x_.len, 1ll)) < ((u64)args.n_))) && suri_steady(SUB(i64, args.x_.len, 1ll), -1ll, SUB(i64, args.x_.len, 1ll))) {
+		if (((((u64)SUB(i64, args.x_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, args.x_.len, MUL(i64, -1ll, SUB(i64, args.x_.len, 1ll))), -1ll)) < ((u64)args.n_))) {
 			for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
 				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
 				args.x_.data[i_3] = shared_1[i_4];

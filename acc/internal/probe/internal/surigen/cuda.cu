@@ -165,7 +165,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len)))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
 				goto done_1;
 			}
 			u64 state_1 = args.x_.data[next_1];
@@ -358,15 +358,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	u64 *const shared_1 = (u64 *)start_1;
 	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
 	for (i64 i_1 = suri_block; i_1 < 1ll; i_1 += suri_blocks) {
-		for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
-			CHECK(((u64)i_2) < ((u64)args.n_), 1, i_2, args.n_);
-			shared_1[i_2] = args.x_.data[i_2];
+		if ((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.x_.len, suri_thread)), -1ll)) < ((u64)args.n_))) {
+			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
+				shared_1[i_2] = args.x_.data[i_2];
+			}
+		} else {
+			ROLLED
+			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
+				CHECK(((u64)i_2) < ((u64)args.n_), 1, i_2, args.n_);
+				shared_1[i_2] = args.x_.data[i_2];
+			}
 		}
 		suri_sync();
-		for (i64 i_3 = suri_thread; i_3 < args.x_.len; i_3 += suri_threads) {
-			i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
-			CHECK(((u64)i_4) < ((u64)args.n_), 2, i_4, args.n_);
-			args.x_.data[i_3] = shared_1[i_4];
+		if (((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, args.x_.len, suri_thread), -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.x_.len, suri_thread), MUL(i64, -1ll, SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll))), -1ll)) < ((u64)args.n_))) {
+			for (i64 i_3 = suri_thread; i_3 < args.x_.len; i_3 += suri_threads) {
+				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
+				args.x_.data[i_3] = shared_1[i_4];
+			}
+		} else {
+			ROLLED
+			for (i64 i_3 = suri_thread; i_3 < args.x_.len; i_3 += suri_threads) {
+				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
+				CHECK(((u64)i_4) < ((u64)args.n_), 2, i_4, args.n_);
+				args.x_.data[i_3] = shared_1[i_4];
+			}
 		}
 	}
 }

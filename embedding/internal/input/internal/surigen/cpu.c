@@ -182,7 +182,7 @@ SURI_ENTRIES(kernel0, struct24_f7fbbdbd)
 SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.b_.offsets_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), 1ll)) < ((u64)args.b_.rawOffsets_.len)) && (((u64)SUB(i64, first_1, 1ll)) <= ((u64)SUB(i64, SUB(i64, end_1, 1ll), 1ll)))) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i32 least_1 = 0;
 			i32 most_1 = 0;
@@ -447,9 +447,9 @@ SURI_ENTRIES(kernel4, struct192_596c7056)
 // Kernel input.meanFactors
 SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
-	i64 cells_1 = suri_max_i64(n_1, 0ll);
-	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(rows_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = SUB(i64, ADD(i64, end_1, 1ll), 1ll);
 	for (i64 bag_1 = first_1; bag_1 < end_2; bag_1++) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
@@ -485,7 +485,7 @@ SURI_ENTRIES(kernel5, struct72_4bda7059)
 SURI_FN void kernel6(const struct48_8d0a1d71 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.lengths_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.lengths_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll)) < ((u64)args.offsets_.len))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, 1ll)) <= ((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll))))) && ((!(0ll < args.offsets_.len)) || (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.offsets_.len)))) {
+	if (((((!(0ll < args.offsets_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len)))) {
 		for (i64 bag_1 = first_1; bag_1 < end_1; bag_1++) {
 			args.lengths_.data[bag_1] = 1;
 			if (0ll < args.offsets_.len) {
@@ -517,7 +517,7 @@ SURI_FN void kernel7(const struct80_22683fdf args, suri_control *suri_state, cha
 	i64 hi_1 = (i64)args.offsets_.data[i_1];
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.own_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len))) {
 		for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
 			args.own_.data[i_2] = -1ll;
 			if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
@@ -542,7 +542,7 @@ SURI_ENTRIES(kernel7, struct80_22683fdf)
 SURI_FN void kernel8(const struct48_42bbcbec args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.dst_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.dst_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.src_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
 		}

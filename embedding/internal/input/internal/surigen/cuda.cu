@@ -388,16 +388,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct72_4bda7059 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(n_1, 0ll), 8ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, 8ll);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 member_1 = SUB(i64, bag_1, MUL(i64, row_1, 8ll));
+		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
 		CHECK(((u64)row_1) < ((u64)args.offsets_.len), 0, row_1, args.offsets_.len);
 		i64 i_1 = ADD(i64, row_1, 1ll);
 		CHECK(((u64)i_1) < ((u64)args.offsets_.len), 1, i_1, args.offsets_.len);
 		i64 lo_1 = (i64)args.offsets_.data[row_1];
 		i64 hi_1 = (i64)args.offsets_.data[i_1];
-		i64 i_2 = ADD(i64, lo_1, member_1);
+		i64 i_2 = ADD(i64, lo_1, col_1);
 		{
 			for (;;) {
 				if (!(i_2 < hi_1)) {
@@ -460,7 +462,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.dst_.len) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.src_.len)))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.dst_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.src_.len))) && (((u64)next_1) < ((u64)args.src_.len))))) {
 				goto done_1;
 			}
 			f32 loaded_1 = args.dst_.data[next_1];

@@ -184,7 +184,7 @@ SURI_ASSERT(sizeof(struct104_18c96c34) == 104);
 SURI_FN void kernel0(const struct96_8279c4d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.last_.len)) && (((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) <= ((u64)ADD(i64, SUB(i64, end_1, 1ll), 1ll)))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.last_.len))) && (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			args.last_.data[g_1] = -1ll;
 			if (0ll <= args.keys_.data[g_1]) {
@@ -216,7 +216,7 @@ SURI_ENTRIES(kernel0, struct96_8279c4d6)
 SURI_FN void kernel1(const struct72_59e46b40 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.sources_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.sources_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.inverse_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.inverse_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.inverse_.data[i_1];
 			CHECK(((u64)i_2) < ((u64)args.last_.len), 0, i_2, args.last_.len);
@@ -245,7 +245,7 @@ SURI_FN void kernel2(const struct104_526d33c0 args, suri_control *suri_state, ch
 	i32 padded_1 = 0;
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.inverse_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.inverse_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.inverse_.data[i_1];
 			CHECK(((u64)i_2) < ((u64)args.groupSlots_.len), 0, i_2, args.groupSlots_.len);
@@ -394,7 +394,7 @@ SURI_ENTRIES(kernel3, struct264_a5f9ee95)
 SURI_FN void kernel4(const struct112_b021edff args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((0ull < ((u64)args.count_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.ranks_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
@@ -469,7 +469,7 @@ SURI_ENTRIES(kernel4, struct112_b021edff)
 SURI_FN void kernel5(const struct112_6ab04556 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((0ull < ((u64)args.count_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.ranks_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
@@ -544,7 +544,7 @@ SURI_ENTRIES(kernel5, struct112_6ab04556)
 SURI_FN void kernel6(const struct112_d1b3f242 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((0ull < ((u64)args.count_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.ranks_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			args.keys_.data[g_1] = -1ll;
 			if (g_1 < ((i64)(*args.count_.data))) {
@@ -603,7 +603,7 @@ SURI_ENTRIES(kernel6, struct112_d1b3f242)
 SURI_FN void kernel7(const struct112_e5bfd1c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((0ull < ((u64)args.count_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.ranks_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			args.keys_.data[g_1] = -1ll;
 			if (g_1 < ((i64)(*args.count_.data))) {
@@ -796,7 +796,7 @@ SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, ch
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.tickets_.len)) && (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.keys_.len))) && (0ull < ((u64)args.listed_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.keys_.len))) && (0ull < ((u64)args.listed_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.tickets_.data[i_1] = -1ll;
 			if (0ll <= args.keys_.data[i_1]) {
@@ -857,7 +857,7 @@ SURI_FN void kernel11(const struct104_18c96c34 args, suri_control *suri_state, c
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)ADD(i64, args.first_, SUB(i64, end_1, 1ll))) < ((u64)args.modified_.len)) && (((u64)ADD(i64, args.first_, first_1)) <= ((u64)ADD(i64, args.first_, SUB(i64, end_1, 1ll))))) && (0ull < ((u64)args.count_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.modified_.len))) && (0ull < ((u64)args.count_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = ADD(i64, args.first_, i_1);
 			if (args.modified_.data[key_1]) {

@@ -119,18 +119,13 @@ SURI_FN f32 suri_total_f32(const f32 *part) {
 	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
 }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 typedef struct { f32 at[16]; } array16_f32;
 typedef f32 *ptr_f32;
@@ -151,6 +146,8 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
+typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
+SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
 
 // Kernel opt_test.sums
 SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -159,7 +156,7 @@ SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, cha
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 spread_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-	if (((u64)SUB(i64, end_1, 1ll)) < ((u64)args.spare_.len)) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spare_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES
@@ -207,7 +204,7 @@ SURI_ENTRIES(kernel0, struct72_b72bda74)
 // Kernel opt_test.exact
 SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 end_1 = args.x_.len >> 1ull;
-	if ((((((((((((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len)) && (0ull < ((u64)args.x_.len))) && suri_steady(0ll, 2ll, SUB(i64, end_1, 1ll))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (1ull < ((u64)args.x_.len))) && suri_steady(1ll, 2ll, SUB(i64, end_1, 1ll))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (0ull < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) && (1ull < ((u64)args.out_.len))) {
+	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
@@ -250,7 +247,7 @@ SURI_ENTRIES(kernel1, struct48_d84832a7)
 SURI_FASTMATH
 SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 end_1 = args.x_.len >> 1ull;
-	if ((((((((((((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len)) && (0ull < ((u64)args.x_.len))) && suri_steady(0ll, 2ll, SUB(i64, end_1, 1ll))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (1ull < ((u64)args.x_.len))) && suri_steady(1ll, 2ll, SUB(i64, end_1, 1ll))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (0ull < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) && (1ull < ((u64)args.out_.len))) {
+	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
@@ -298,7 +295,7 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 		struct24_7487ace5 l_1 = args.l_;
 		if (args.way_ == 0ll) {
 			i64 end_1 = l_1.Count_;
-			if (((((u64)ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_1, 1ll), l_1.Slope_))) < ((u64)x_1.len)) && (((u64)l_1.First_) < ((u64)x_1.len))) && suri_steady(l_1.First_, l_1.Slope_, SUB(i64, end_1, 1ll))) {
+			if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) {
 				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
 					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
@@ -327,7 +324,7 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 			} else {
 				if (args.way_ == 2ll) {
 					i64 end_2 = l_1.Count_;
-					if ((((((((((u64)SUB(i64, l_1.First_, SUB(i64, end_2, 1ll))) < ((u64)x_1.len)) && (((u64)l_1.First_) < ((u64)x_1.len))) && suri_steady(l_1.First_, -1ll, SUB(i64, end_2, 1ll))) && (((u64)ADD(i64, MUL(i64, SUB(i64, end_2, 1ll), l_1.Slope_), 2ll)) <= ((u64)x_1.cap))) && (2ull <= ((u64)x_1.cap))) && suri_steady(2ll, l_1.Slope_, SUB(i64, end_2, 1ll))) && (((u64)MUL(i64, SUB(i64, end_2, 1ll), l_1.Slope_)) <= ((u64)ADD(i64, MUL(i64, SUB(i64, end_2, 1ll), l_1.Slope_), 2ll)))) && suri_steady(0ll, l_1.Slope_, SUB(i64, end_2, 1ll))) {
+					if ((((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_2, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) {
 						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
 							i64 i_5 = SUB(i64, l_1.First_, i_4);
 							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
@@ -349,7 +346,7 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 				} else {
 					if (args.way_ == 3ll) {
 						i8 end_3 = (i8)l_1.Count_;
-						if ((((!(0ll < args.absent_.len)) || (((u64)((i8)SUB(i64, (i64)end_3, 1ll))) < ((u64)args.absent_.len))) && (((u64)SUB(i64, ADD(i64, (i64)((i8)SUB(i64, (i64)end_3, 1ll)), l_1.First_), 1ll)) < ((u64)x_1.len))) && (((u64)SUB(i64, l_1.First_, 1ll)) <= ((u64)SUB(i64, ADD(i64, (i64)((i8)SUB(i64, (i64)end_3, 1ll)), l_1.First_), 1ll)))) {
+						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_3, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_3), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
 							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
 								if (0ll < args.absent_.len) {
 									i64 i_9 = (i64)i_8;
@@ -389,7 +386,7 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 						} else {
 							if (args.way_ == 5ll) {
 								i64 end_5 = l_1.Count_;
-								if (((((((((((u64)ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_))) < ((u64)x_1.len)) && (((u64)l_1.First_) < ((u64)x_1.len))) && suri_steady(l_1.First_, l_1.Slope_, SUB(i64, end_5, 1ll))) && (((u64)SUB(i64, ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_)), 1ll)) < ((u64)x_1.len))) && (((u64)SUB(i64, l_1.First_, 1ll)) < ((u64)x_1.len))) && suri_steady(SUB(i64, l_1.First_, 1ll), l_1.Slope_, SUB(i64, end_5, 1ll))) && (((u64)SUB(i64, ADD(i64, l_1.First_, MUL(i64, SUB(i64, end_5, 1ll), l_1.Slope_)), 2ll)) < ((u64)x_1.len))) && (((u64)SUB(i64, l_1.First_, 2ll)) < ((u64)x_1.len))) && suri_steady(SUB(i64, l_1.First_, 2ll), l_1.Slope_, SUB(i64, end_5, 1ll))) {
+								if ((((((((u64)SUB(i64, end_5, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) {
 									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
 										i64 i_15 = ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_));
 										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
@@ -482,7 +479,7 @@ SURI_FN void kernel4(const struct72_d39f1986 args, suri_control *suri_state, cha
 		if (!result_1) {
 			goto done_1;
 		}
-		if (((u64)SUB(i64, args.dst_.len, 1ll)) < ((u64)args.src_.len)) {
+		if ((((u64)SUB(i64, args.dst_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dst_.len, -1ll)) < ((u64)args.src_.len))) {
 			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
 				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
 			}
@@ -508,7 +505,7 @@ SURI_FN void kernel5(const struct96_0267b290 args, suri_control *suri_state, cha
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, end_1, 1ll)) < ((u64)args.x_.len)) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len))) && suri_steady(MUL(i64, 2ll, first_1), 2ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 36028797018963968ull)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
 			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
@@ -532,6 +529,42 @@ SURI_FN void kernel5(const struct96_0267b290 args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel5, struct96_0267b290)
 
+// Kernel opt_test.slopes
+SURI_FN void kernel6(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 n_1 = SUB(i64, args.rows_, 1ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+	for (i64 row_1 = suri_div_i64(first_1, cols_1); row_1 < end_2; row_1++) {
+		i64 start_1 = MUL(i64, row_1, cols_1);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		if (((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.cols_), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.cols_), from_1)) < ((u64)args.out_.len))) {
+			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
+				i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+				i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+				args.out_.data[i_3] = SUB(i32, args.x_.data[i_1], args.x_.data[i_2]);
+			}
+		} else {
+			ROLLED
+			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+				CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
+				i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+				CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
+				args.out_.data[i_3] = SUB(i32, args.x_.data[i_1], args.x_.data[i_2]);
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel6, struct64_3bcb80ea)
+
 void *suri_entry_572a31547f9e0fbd(int kernel, int level) {
 	static void *const entries[][3] = {
 		SURI_LEVELS(kernel0),
@@ -540,6 +573,7 @@ void *suri_entry_572a31547f9e0fbd(int kernel, int level) {
 		SURI_LEVELS(kernel3),
 		SURI_LEVELS(kernel4),
 		SURI_LEVELS(kernel5),
+		SURI_LEVELS(kernel6),
 	};
 	return entries[kernel][level];
 }

@@ -76,18 +76,19 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
-SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
-
-// Whether first + k*slope stays between 0 and 2^63 for k from 0 to steps.
-SURI_FN b8 suri_steady(i64 first, i64 slope, i64 steps) {
-	u64 size = slope < 0 ? 0 - (u64)slope : (u64)slope;
-	u64 room = slope < 0 ? (u64)first : 0x7fffffffffffffffull - (u64)first;
-	return first >= 0 && suri_mul_high(size, (u64)steps) == 0 && size * (u64)steps <= room;
-}
-
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
+
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+
+SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -107,6 +108,8 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
+typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
+SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
@@ -141,23 +144,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 end_1 = args.x_.len >> 1ull;
-	for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-		i64 i_2 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-		i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-		f32 a_1 = args.x_.data[i_2];
-		f32 b_1 = args.x_.data[i_3];
-		i64 i_4 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
-		i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-		ptr_f32 p_1 = args.out_.data + i_4;
-		f32 value_1 = (a_1 * a_1) - b_1;
-		ptr_f32 p_2 = args.out_.data + i_5;
-		f32 value_2 = (b_1 * b_1) + a_1;
-		*p_1 = value_1;
-		*p_2 = value_2;
+	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = (a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = (b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = (a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = (b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
 	}
 }
 
@@ -167,23 +188,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 end_1 = args.x_.len >> 1ull;
-	for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-		i64 i_2 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-		i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-		f32 a_1 = args.x_.data[i_2];
-		f32 b_1 = args.x_.data[i_3];
-		i64 i_4 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
-		i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-		ptr_f32 p_1 = args.out_.data + i_4;
-		f32 value_1 = (a_1 * a_1) - b_1;
-		ptr_f32 p_2 = args.out_.data + i_5;
-		f32 value_2 = (b_1 * b_1) + a_1;
-		*p_1 = value_1;
-		*p_2 = value_2;
+	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = (a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = (b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = (a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = (b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
 	}
 }
 
@@ -198,10 +237,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		struct24_7487ace5 l_1 = args.l_;
 		if (args.way_ == 0ll) {
 			i64 end_1 = l_1.Count_;
-			for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-				i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
-				CHECK(((u64)i_2) < ((u64)x_1.len), 0, i_2, x_1.len);
-				x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+			if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) {
+				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
+					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+				}
+			} else {
+				ROLLED
+				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
+					CHECK(((u64)i_2) < ((u64)x_1.len), 0, i_2, x_1.len);
+					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+				}
 			}
 		} else {
 			if (args.way_ == 1ll) {
@@ -219,28 +266,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				if (args.way_ == 2ll) {
 					i64 end_2 = l_1.Count_;
-					for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
-						i64 i_5 = SUB(i64, l_1.First_, i_4);
-						CHECK(((u64)i_5) < ((u64)x_1.len), 2, i_5, x_1.len);
-						i64 i_6 = MUL(i64, i_4, l_1.Slope_);
-						i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
-						CHECK(((u64)i_7) <= ((u64)x_1.cap), 3, i_7, x_1.cap);
-						CHECK(((u64)i_6) <= ((u64)i_7), 3, i_6, i_7);
-						x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+					if ((((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_2, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) {
+						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
+							i64 i_5 = SUB(i64, l_1.First_, i_4);
+							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
+							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
+							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+						}
+					} else {
+						ROLLED
+						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
+							i64 i_5 = SUB(i64, l_1.First_, i_4);
+							CHECK(((u64)i_5) < ((u64)x_1.len), 2, i_5, x_1.len);
+							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
+							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
+							CHECK(((u64)i_7) <= ((u64)x_1.cap), 3, i_7, x_1.cap);
+							CHECK(((u64)i_6) <= ((u64)i_7), 3, i_6, i_7);
+							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+						}
 					}
 				} else {
 					if (args.way_ == 3ll) {
 						i8 end_3 = (i8)l_1.Count_;
-						for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
-							if (0ll < args.absent_.len) {
-								i64 i_9 = (i64)i_8;
-								CHECK(((u64)i_9) < ((u64)args.absent_.len), 4, i_9, args.absent_.len);
-								args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_3, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_3), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
+							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+								if (0ll < args.absent_.len) {
+									i64 i_9 = (i64)i_8;
+									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+								}
+								if (((i8)0) < i_8) {
+									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
+									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								}
 							}
-							if (((i8)0) < i_8) {
-								i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
-								CHECK(((u64)i_10) < ((u64)x_1.len), 5, i_10, x_1.len);
-								x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+						} else {
+							ROLLED
+							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+								if (0ll < args.absent_.len) {
+									i64 i_9 = (i64)i_8;
+									CHECK(((u64)i_9) < ((u64)args.absent_.len), 4, i_9, args.absent_.len);
+									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+								}
+								if (((i8)0) < i_8) {
+									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
+									CHECK(((u64)i_10) < ((u64)x_1.len), 5, i_10, x_1.len);
+									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								}
 							}
 						}
 					} else {
@@ -257,11 +328,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							if (args.way_ == 5ll) {
 								i64 end_5 = l_1.Count_;
-								for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
-									for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
-										i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
-										CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
-										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+								if ((((((u64)SUB(i64, end_5, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) {
+									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+											i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
+											x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+										}
+									}
+								} else {
+									ROLLED
+									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+											i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
+											CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
+											x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+										}
 									}
 								}
 							} else {
@@ -310,9 +391,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if (!result_1) {
 			goto done_1;
 		}
-		for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
-			args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
+		if ((((u64)SUB(i64, args.dst_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dst_.len, -1ll)) < ((u64)args.src_.len))) {
+			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
+			}
+		} else {
+			ROLLED
+			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+				CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
+			}
 		}
 		for (i64 i_2 = 0ll; i_2 < args.dst_.len; i_2++) {
 			i32 v_1 = args.dst_.data[i_2];
@@ -332,7 +420,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && ((((((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len)) && (((u64)MUL(i64, 2ll, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, next_1)) < ((u64)args.y_.len))) && suri_steady(MUL(i64, 2ll, next_1), 2ll, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))))) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && ((((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 36028797018963968ull)) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, next_1), MUL(i64, 2ll, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, next_1)) < ((u64)args.y_.len))))) {
 				goto done_1;
 			}
 			i64 i_1 = MUL(i64, 2ll, next_1);
@@ -371,4 +459,73 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	ptr_i64 p_1 = args.total_.data + 0ll;
 	i64 v_1 = sum_1;
 	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
+}
+
+// Kernel opt_test.slopes
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_3bcb80ea> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct64_3bcb80ea &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = SUB(i64, args.rows_, 1ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.cols_, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.cols_, suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))))) {
+				goto done_1;
+			}
+			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
+			i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+			i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
+			i32 loaded_1 = args.x_.data[i_1];
+			i32 loaded_2 = args.x_.data[i_2];
+			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_2 = quotient_2;
+			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
+			i64 i_4 = ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.cols_), col_2);
+			i64 i_5 = ADD(i64, MUL(i64, row_2, args.cols_), col_2);
+			i64 i_6 = ADD(i64, MUL(i64, row_2, args.cols_), col_2);
+			i32 loaded_3 = args.x_.data[i_4];
+			i32 loaded_4 = args.x_.data[i_5];
+			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_3 = quotient_3;
+			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
+			i64 i_7 = ADD(i64, MUL(i64, ADD(i64, row_3, 1ll), args.cols_), col_3);
+			i64 i_8 = ADD(i64, MUL(i64, row_3, args.cols_), col_3);
+			i64 i_9 = ADD(i64, MUL(i64, row_3, args.cols_), col_3);
+			i32 loaded_5 = args.x_.data[i_7];
+			i32 loaded_6 = args.x_.data[i_8];
+			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_4 = quotient_4;
+			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
+			i64 i_10 = ADD(i64, MUL(i64, ADD(i64, row_4, 1ll), args.cols_), col_4);
+			i64 i_11 = ADD(i64, MUL(i64, row_4, args.cols_), col_4);
+			i64 i_12 = ADD(i64, MUL(i64, row_4, args.cols_), col_4);
+			i32 loaded_7 = args.x_.data[i_10];
+			i32 loaded_8 = args.x_.data[i_11];
+			args.out_.data[i_3] = SUB(i32, loaded_1, loaded_2);
+			args.out_.data[i_6] = SUB(i32, loaded_3, loaded_4);
+			args.out_.data[i_9] = SUB(i32, loaded_5, loaded_6);
+			args.out_.data[i_12] = SUB(i32, loaded_7, loaded_8);
+			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		}
+	} done_1:;
+	ROLLED
+	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
+		i64 row_6 = quotient_5;
+		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
+		i64 i_13 = ADD(i64, MUL(i64, ADD(i64, row_6, 1ll), args.cols_), col_5);
+		CHECK(((u64)i_13) < ((u64)args.x_.len), 0, i_13, args.x_.len);
+		i64 i_14 = ADD(i64, MUL(i64, row_6, args.cols_), col_5);
+		CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
+		i64 i_15 = ADD(i64, MUL(i64, row_6, args.cols_), col_5);
+		CHECK(((u64)i_15) < ((u64)args.out_.len), 2, i_15, args.out_.len);
+		args.out_.data[i_15] = SUB(i32, args.x_.data[i_13], args.x_.data[i_14]);
+	}
 }

@@ -1,0 +1,73 @@
+package opt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// hoistOnGPU takes the checks out of each inner loop that can lose them all. CUDA's compiler can
+// then unroll it and start its loads early.
+func hoistOnGPU(body []ir.Stmt, addressed targets) []ir.Stmt {
+	return ir.MapLoops(body, func(f *ir.For) []ir.Stmt {
+		if f.Spread != ir.OverLaunch && innermost(f) && !cooperates(f.Body) {
+			h, fast := newHoister(f, addressed, axisOf(f)), *f
+			if fast.Body = h.hoist(f.Body, ir.Truth(true)); len(h.kept) == 0 {
+				return h.guarded([]ir.Stmt{&fast}, f)
+			}
+		}
+		f.Body = hoistOnGPU(f.Body, addressed)
+		return []ir.Stmt{f}
+	})
+}
+
+// cooperates reports whether body has threads work together, so that they must not take different copies of it.
+func cooperates(body []ir.Stmt) bool {
+	for s := range ir.All(body) {
+		if e, ok := s.(*ir.Effect); ok && e.Atomic == nil && !movesVector(e) && e.Name != "suri_copy" && e.Name != "suri_prefetch" {
+			return true
+		}
+	}
+	return false
+}
+
+func movesVector(e *ir.Effect) bool {
+	return strings.HasPrefix(e.Name, "suri_load<") || e.Name == "suri_store"
+}
+
+// findAlignment gives each wide load and store a last argument: a number that is aligned as its
+// address is. Within a region that is the offset, whose alignment the compiler can usually see.
+func findAlignment(fn *ir.Func) {
+	for s := range ir.All(fn.Body) {
+		e, ok := s.(*ir.Effect)
+		if !ok || !movesVector(e) {
+			continue
+		}
+		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)
+		for ; base.Op == ir.Offset; base = base.Args[0] {
+			offset = offset.Plus(base.Args[1])
+		}
+		where := offset.Times(ir.Index(base.Type.Elem.Size))
+		if r := fn.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
+			where = ir.Prelude("suri_address", ir.I64, e.Args[0])
+		}
+		e.Args = append(slices.Clip(e.Args), where)
+	}
+}
+
+// relaxAwaits lets Await use plain loads in a kernel that publishes nothing for it to acquire.
+func relaxAwaits(body []ir.Stmt) {
+	var effects []*ir.Effect
+	for s := range ir.All(body) {
+		if e, ok := s.(*ir.Effect); ok {
+			if strings.HasPrefix(e.Name, "suri_atomic_publish_") {
+				return
+			}
+			effects = append(effects, e)
+		}
+	}
+	for _, e := range effects {
+		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
+	}
+}

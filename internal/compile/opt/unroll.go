@@ -1,0 +1,97 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+const (
+	tinyTrips  = 4
+	shortTrips = 16
+	smallBody  = 48 // statements
+	groupSize  = 32 // see ir.Groups
+)
+
+// unrollShortLoops unrolls two kinds of loop for the CPU. One is tiny, and its checks may be hoisted
+// once its variable is a constant. The other runs over the rows of a local matrix, such as the sums
+// of a matrix product, whose rows should each stay in vector registers. Left alone, the C compiler
+// unrolls the loop along a row too and vectorises the one outside both, which is many times slower.
+func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
+	return ir.Map(body, func(s ir.Stmt) []ir.Stmt {
+		f, ok := s.(*ir.For)
+		if !ok || f.Spread != ir.Serial || ir.Count[ir.Stmt](f.Body) > smallBody {
+			return []ir.Stmt{s}
+		}
+		trips, constant := f.Trips()
+		row := slices.IndexFunc(f.Body, updatesLocalRow)
+		switch {
+		case constant && trips <= shortTrips && row >= 0:
+			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // updatesLocalRow has seen to it
+			return unrolled(f, trips)
+		case constant && trips <= tinyTrips && ir.Count[*ir.Check](f.Body) > 0:
+			return unrolled(f, trips)
+		}
+		return []ir.Stmt{s}
+	})
+}
+
+// updatesLocalRow reports whether s is a loop of a few whole vectors of assignments along a local array.
+func updatesLocalRow(s ir.Stmt) bool {
+	f, ok := s.(*ir.For)
+	if !ok || len(f.Body) != 1 {
+		return false
+	}
+	trips, constant := f.Trips()
+	a, ok := f.Body[0].(*ir.Assign)
+	return ok && constant && trips%lanes == 0 && trips <= 4*lanes &&
+		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var
+}
+
+func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {
+	for i := range trips {
+		list = append(list, ir.Copy(f.Body, f.Var, f.Lo.Plus(ir.Int(f.Var.Type, i)))...)
+	}
+	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
+		if c, ok := s.(*ir.Check); ok && c.Holds().Is(1) {
+			return nil
+		}
+		return []ir.Stmt{s}
+	})
+}
+
+// grouped returns f, cut into unrolled groups if it asks for that. Such a loop starts at 0.
+func grouped(f *ir.For) []ir.Stmt {
+	if f.Hint != ir.Groups {
+		return []ir.Stmt{f}
+	}
+	group, member := counter("group"), counter("member")
+	size := ir.Index(groupSize)
+	quotient, remainder := ir.Binary(ir.Div, f.Var.Expr(), size), ir.Binary(ir.Rem, f.Var.Expr(), size)
+	body := ir.Substitute(f.Body, func(e *ir.Expr) *ir.Expr {
+		switch {
+		case ir.Equal(e, quotient):
+			return group.Expr()
+		case ir.Equal(e, remainder):
+			return member.Expr()
+		}
+		return nil
+	})
+	groups := ir.Binary(ir.Div, ir.Binary(ir.Max, f.Hi, ir.Index(0)), size)
+	inner := upTo(member, size, with(f.Var, group.Expr().Times(size).Plus(member.Expr()), body))
+	inner.Hint = ir.Unroll
+	rest := *f
+	rest.Lo, rest.Hint = groups.Times(size), ir.Rolled
+	return []ir.Stmt{upTo(group, groups, []ir.Stmt{inner}), &rest}
+}
+
+func counter(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64, NonNegative: true} }
+
+func upTo(v *ir.Var, n *ir.Expr, body []ir.Stmt) *ir.For {
+	return &ir.For{Var: v, Lo: ir.Index(0), Hi: n, Step: ir.Index(1), Body: body}
+}
+
+// with returns body, preceded by a declaration of v.
+func with(v *ir.Var, value *ir.Expr, body []ir.Stmt) []ir.Stmt {
+	return append([]ir.Stmt{&ir.Decl{Var: v, Init: ir.Cast(v.Type, value)}}, body...)
+}
