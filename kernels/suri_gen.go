@@ -32,9 +32,9 @@ func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBu
 	l.Enqueue(a)
 }
 
-// launchFindStarts enqueues the kernel [findStarts] on s_, with the size g.
-func launchFindStarts[L Integer](s_ stream.Stream, g acc.Grid, starts acc.Buffer[int32], lengths acc.Buffer[L], count acc.Buffer[int32], want int, ofFeatures bool, posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_findStarts[L]](s_, g, suriKernel_findStarts.For(reflect.TypeFor[L]()))
+// launchFindStarts enqueues the kernel [findStarts] on s, with the size g.
+func launchFindStarts[L Integer](s stream.Stream, g acc.Grid, starts acc.Buffer[int32], lengths acc.Buffer[L], count acc.Buffer[int32], want int, ofFeatures bool, posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_findStarts[L]](s, g, suriKernel_findStarts.For(reflect.TypeFor[L]()))
 	abi.Bind(l, &a.starts, starts)
 	abi.Bind(l, &a.lengths, lengths)
 	abi.Bind(l, &a.count, count)
@@ -202,9 +202,9 @@ func launchReduceParts[T Number](s stream.Stream, g acc.Grid, partials acc.Buffe
 	l.Enqueue(a)
 }
 
-// launchPrefixSums enqueues the kernel [prefixSums] on s_, with the size g.
-func launchPrefixSums[T word | float32 | float64](s_ stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], posts acc.Buffer[uint64], inclusive bool) {
-	l, a := abi.Begin[suriArgs_prefixSums[T]](s_, g, suriKernel_prefixSums.For(reflect.TypeFor[T]()))
+// launchPrefixSums enqueues the kernel [prefixSums] on s, with the size g.
+func launchPrefixSums[T word | float32 | float64](s stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], posts acc.Buffer[uint64], inclusive bool) {
+	l, a := abi.Begin[suriArgs_prefixSums[T]](s, g, suriKernel_prefixSums.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
 	abi.Bind(l, &a.count, count)
@@ -213,9 +213,9 @@ func launchPrefixSums[T word | float32 | float64](s_ stream.Stream, g acc.Grid, 
 	l.Enqueue(a)
 }
 
-// launchCompact enqueues the kernel [compact] on s_, with the size g.
-func launchCompact[T word](s_ stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_compact[T]](s_, g, suriKernel_compact.For(reflect.TypeFor[T]()))
+// launchCompact enqueues the kernel [compact] on s, with the size g.
+func launchCompact[T word](s stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_compact[T]](s, g, suriKernel_compact.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.kept, kept)
 	abi.Bind(l, &a.src, src)
@@ -225,9 +225,9 @@ func launchCompact[T word](s_ stream.Stream, g acc.Grid, dst acc.Buffer[T], kept
 	l.Enqueue(a)
 }
 
-// launchFindRuns enqueues the kernel [findRuns] on s_, with the size g.
-func launchFindRuns[K word](s_ stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_findRuns[K]](s_, g, suriKernel_findRuns.For(reflect.TypeFor[K]()))
+// launchFindRuns enqueues the kernel [findRuns] on s, with the size g.
+func launchFindRuns[K word](s stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_findRuns[K]](s, g, suriKernel_findRuns.For(reflect.TypeFor[K]()))
 	abi.Bind(l, &a.out.Count, out.Count)
 	abi.Bind(l, &a.out.Offsets, out.Offsets)
 	abi.Bind(l, &a.out.Inverse, out.Inverse)

@@ -33,16 +33,16 @@ type Result struct {
 // Generate compiles the kernels of the packages that match patterns in dir. It writes nothing.
 func Generate(dir string, patterns ...string) (*Result, error) {
 	fset := token.NewFileSet()
-	c := &compiler{errs: &diag.List{Fset: fset}, remarks: &diag.List{Fset: fset}, files: make(Files), twins: make(map[string]map[string]bool)}
+	c := &compiler{errs: &diag.List{Fset: fset}, remarks: &diag.List{Fset: fset}, files: make(Files), scopes: make(map[string]*gogen.Scope)}
 	var err error
 	if c.prog, err = load.Load(dir, patterns, c.errs); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(c.prog.Units, func(a, b *load.Unit) int { return int(a.Variant) - int(b.Variant) })
 	for _, u := range c.prog.Units {
-		if u.Variant == load.Plain {
-			c.files.forget(u.Dir)
-		}
+		c.files.forget(u.Dir)
+	}
+	for _, u := range c.prog.Units {
 		if err := c.unit(u); err != nil {
 			return nil, err
 		}
@@ -57,38 +57,34 @@ type compiler struct {
 	prog          *load.Program
 	errs, remarks *diag.List
 	files         Files
-	twins         map[string]map[string]bool // by package: see gogen.Launchers
+	scopes        map[string]*gogen.Scope // by package
 }
 
 func (c *compiler) unit(u *load.Unit) error {
-	if len(u.Kernels) == 0 {
+	if len(u.Kernels) == 0 || c.prog.Unreadable {
 		return nil
 	}
 	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: cgen.NewFile(ir.CPU), gpu: cgen.NewFile(ir.GPU), indices: make(map[string]int)}
-	var kernels []*gogen.Kernel
-	launchers := make(map[string]bool)
-	for _, d := range u.Kernels {
-		k := b.context.Kernel(d)
-		if k == nil {
-			continue
-		}
-		name := gogen.LauncherName(k.Func.Name())
-		if launchers[name] || u.Package.Types.Scope().Lookup(name) != nil {
-			c.errs.Addf(k.Func.Pos(), "the launcher of kernel %s would be %s, but that name is taken; rename one of them", k.Func.Name(), name)
-		}
-		launchers[name] = true
-		kernels = append(kernels, b.kernel(k))
+	if c.scopes[u.Package.Path] == nil {
+		c.scopes[u.Package.Path] = gogen.NewScope(u.Taken(), c.errs)
 	}
-	if c.errs.Len() > 0 {
+	scope := c.scopes[u.Package.Path]
+	var kernels []*gogen.Kernel
+	complete := true
+	for _, d := range u.Kernels {
+		if k := b.context.Kernel(d); k != nil {
+			compiled := b.kernel(k)
+			kernels, complete = append(kernels, compiled), complete && len(compiled.Compiled) == len(k.Instances)
+			scope.Declare(compiled)
+		}
+	}
+	if !complete || len(kernels) == 0 {
 		return nil
 	}
 
 	names := layouts[u.Variant]
 	cPath := u.Path + "/internal/" + names.cPackage
-	if c.twins[u.Package.Path] == nil {
-		c.twins[u.Package.Path] = make(map[string]bool)
-	}
-	source, err := gogen.Launchers(c.prog, u, kernels, cPath, c.twins[u.Package.Path])
+	source, err := gogen.Launchers(c.prog, u, kernels, cPath, scope)
 	if err != nil {
 		return fmt.Errorf("%s: %w", u.Path, err)
 	}

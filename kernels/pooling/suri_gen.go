@@ -42,9 +42,9 @@ func launchGatherRows[W element](s stream.Stream, g acc.Grid, out acc.Buffer[flo
 	l.Enqueue(a)
 }
 
-// launchDotBags enqueues the kernel [dotBags] on s, with the size g_.
-func launchDotBags[W element](s stream.Stream, g_ acc.Grid, dst acc.Buffer[float32], grad acc.Buffer[float32], r rowsBuffers[W], b bagsBuffers) {
-	l, a := abi.Begin[suriArgs_dotBags[W]](s, g_, suriKernel_dotBags.For(reflect.TypeFor[W]()))
+// launchDotBags enqueues the kernel [dotBags] on s, with the size g.
+func launchDotBags[W element](s stream.Stream, g acc.Grid, dst acc.Buffer[float32], grad acc.Buffer[float32], r rowsBuffers[W], b bagsBuffers) {
+	l, a := abi.Begin[suriArgs_dotBags[W]](s, g, suriKernel_dotBags.For(reflect.TypeFor[W]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.grad, grad)
 	abi.Bind(l, &a.r.lines, r.lines)
@@ -93,9 +93,9 @@ func launchFindSources(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], b
 	l.Enqueue(a)
 }
 
-// launchDescend enqueues the kernel [descend] on s, with the size g_.
-func launchDescend[W element](s stream.Stream, g_ acc.Grid, weights rowsBuffers[W], sums gradientsBuffers, step Step) {
-	l, a := abi.Begin[suriArgs_descend[W]](s, g_, suriKernel_descend.For(reflect.TypeFor[W]()))
+// launchDescend enqueues the kernel [descend] on s, with the size g.
+func launchDescend[W element](s stream.Stream, g acc.Grid, weights rowsBuffers[W], sums gradientsBuffers, step Step) {
+	l, a := abi.Begin[suriArgs_descend[W]](s, g, suriKernel_descend.For(reflect.TypeFor[W]()))
 	abi.Bind(l, &a.weights.lines, weights.lines)
 	abi.Bind(l, &a.weights.pad, weights.pad)
 	a.weights.stride = weights.stride
@@ -118,9 +118,9 @@ func launchDescend[W element](s stream.Stream, g_ acc.Grid, weights rowsBuffers[
 	l.Enqueue(a)
 }
 
-// launchAdapt enqueues the kernel [adapt] on s, with the size g_.
-func launchAdapt[W element](s stream.Stream, g_ acc.Grid, weights rowsBuffers[W], state rowsBuffers[float32], sums gradientsBuffers, step Step, shared correction) {
-	l, a := abi.Begin[suriArgs_adapt[W]](s, g_, suriKernel_adapt.For(reflect.TypeFor[W]()))
+// launchAdapt enqueues the kernel [adapt] on s, with the size g.
+func launchAdapt[W element](s stream.Stream, g acc.Grid, weights rowsBuffers[W], state rowsBuffers[float32], sums gradientsBuffers, step Step, shared correction) {
+	l, a := abi.Begin[suriArgs_adapt[W]](s, g, suriKernel_adapt.For(reflect.TypeFor[W]()))
 	abi.Bind(l, &a.weights.lines, weights.lines)
 	abi.Bind(l, &a.weights.pad, weights.pad)
 	a.weights.stride = weights.stride

@@ -43,14 +43,20 @@ type writer struct {
 	imports map[string]string // names, by path
 	decls   []*load.Decl
 
-	twins    []*types.Named  // the structs whose twins this file needs
-	declared map[string]bool // twins that it or a file beside it has
+	twins  []twin // that this file must declare
+	scope  *Scope
+	hidden map[string]bool // names that a launcher's type parameters have
 }
 
-// Launchers returns the Go file for the kernels of u. Their C is in the package at cPath. twins
-// holds the names of the host twins that the package has already, and gains this file's.
-func Launchers(prog *load.Program, u *load.Unit, kernels []*Kernel, cPath string, twins map[string]bool) ([]byte, error) {
-	w := &writer{prog: prog, unit: u, imports: make(map[string]string), declared: twins}
+// Launchers returns the Go file for the kernels of u, which scope has declared. Their C is in the
+// package at cPath.
+func Launchers(prog *load.Program, u *load.Unit, kernels []*Kernel, cPath string, scope *Scope) ([]byte, error) {
+	w := &writer{prog: prog, unit: u, imports: make(map[string]string), scope: scope, hidden: make(map[string]bool)}
+	for _, k := range kernels {
+		for p := range k.Func.Signature().TypeParams().TypeParams() {
+			w.hidden[p.Obj().Name()] = true
+		}
+	}
 	for _, k := range kernels {
 		w.launcher(k)
 	}
@@ -84,7 +90,7 @@ func (w *writer) printf(format string, args ...any) { fmt.Fprintf(&w.body, forma
 // importName imports a package, under a name that nothing in the kernels' package has.
 func (w *writer) importName(path, name string) string {
 	if w.imports[path] == "" {
-		for w.unit.Package.Types.Scope().Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(w.imports)), name) {
+		for w.scope.taken[name] || w.hidden[name] || types.Universe.Lookup(name) != nil || slices.Contains(slices.Collect(maps.Values(w.imports)), name) {
 			name += "_"
 		}
 		w.imports[path] = name

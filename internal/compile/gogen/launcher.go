@@ -1,6 +1,7 @@
 package gogen
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"go/types"
@@ -25,29 +26,45 @@ func TwinName(t *types.Named) string { return t.Obj().Name() + "Buffers" }
 type param struct {
 	name string
 	typ  types.Type
+	pos  token.Pos
+}
+
+// A twin is a struct that holds slices, and the argument that needs its host twin.
+type twin struct {
+	of  *types.Named
+	pos token.Pos
 }
 
 // params returns k's parameters after the thread, under names that hide nothing that the launcher uses.
 func (w *writer) params(k *Kernel) (list []param) {
 	sig := k.Func.Signature()
-	reserved := []string{"", "_", "Run", w.suri("acc/abi"), "reflect", "reflect_"}
+	reserved := []string{"Run", w.suri("acc/abi")}
+	if sig.TypeParams().Len() > 0 {
+		reserved = append(reserved, w.std("reflect"))
+	}
 	for i := 1; i < sig.Params().Len(); i++ {
 		p := sig.Params().At(i)
 		name := p.Name()
 		if name == "" || name == "_" {
 			name = fmt.Sprint("arg", i)
 		}
-		for slices.Contains(reserved, name) || name != p.Name() && k.Func.Scope().Lookup(name) != nil {
+		for slices.Contains(reserved, name) || name != p.Name() && inSignature(k, name) {
 			name += "_"
 		}
-		list = append(list, param{name, p.Type()})
+		list = append(list, param{name, p.Type(), p.Pos()})
 	}
 	return list
 }
 
+// inSignature reports whether k has a parameter after the thread, or a type parameter, with the given name.
+func inSignature(k *Kernel, name string) bool {
+	obj := k.Func.Scope().Lookup(name)
+	return obj != nil && obj.Pos() < k.Decl.Func().Body.Pos() && obj != k.Func.Signature().Params().At(0)
+}
+
 // local returns a name for a variable of k's launcher.
 func local(k *Kernel, name string) string {
-	for k.Func.Scope().Lookup(name) != nil || name == k.Func.Name() {
+	for inSignature(k, name) || name == k.Func.Name() {
 		name += "_"
 	}
 	return name
@@ -61,7 +78,7 @@ func (w *writer) launcher(k *Kernel) {
 	w.printf("\n// %s enqueues the kernel [%s] on %s, with the size %s.\n", LauncherName(name), name, s, g)
 	w.printf("func %s%s(%s %s.Stream, %s %s.Grid", LauncherName(name), declared, s, w.suri("stream"), g, w.suri("acc"))
 	for _, p := range params {
-		w.printf(", %s %s", p.name, w.hostType(p.typ))
+		w.printf(", %s %s", p.name, w.hostType(p.typ, p.pos))
 	}
 	description := "suriKernel_" + name
 	if used != "" {
@@ -111,8 +128,8 @@ func holdsSlices(t types.Type) bool {
 	return false
 }
 
-// hostType returns the type in which the host passes a t.
-func (w *writer) hostType(t types.Type) string {
+// hostType returns the type in which the host passes a t, which is or is part of the argument at pos.
+func (w *writer) hostType(t types.Type, pos token.Pos) string {
 	if !holdsSlices(t) {
 		return w.typeString(t)
 	}
@@ -120,12 +137,11 @@ func (w *writer) hostType(t types.Type) string {
 	case *types.Slice:
 		return fmt.Sprintf("%s.Buffer[%s]", w.suri("acc"), w.typeString(u.Elem()))
 	case *types.Array:
-		return fmt.Sprintf("[%d]%s", u.Len(), w.hostType(u.Elem()))
+		return fmt.Sprintf("[%d]%s", u.Len(), w.hostType(u.Elem(), pos))
 	}
 	named, _ := types.Unalias(t).(*types.Named) // package lower refuses a struct without a name
-	if !w.declared[TwinName(named)] {
-		w.declared[TwinName(named)] = true
-		w.twins = append(w.twins, named.Origin())
+	if w.scope.declareTwin(named, pos) {
+		w.twins = append(w.twins, twin{named.Origin(), pos})
 	}
 	var args []string
 	for arg := range named.TypeArgs().Types() {
@@ -139,13 +155,17 @@ func (w *writer) hostType(t types.Type) string {
 
 func (w *writer) hostTwins() {
 	for i := 0; i < len(w.twins); i++ { // a twin's fields may call for more
-		t := w.twins[i]
+		t, pos := w.twins[i].of, w.twins[i].pos
 		declared, _ := w.typeParams(t.TypeParams())
-		w.printf("\n// %s is how the host passes a [%s] to a kernel: with buffers for its slices.\n", TwinName(t), w.objectName(t.Obj()))
+		name := t.Obj().Name()
+		if from := t.Obj().Pkg(); from.Path() != w.unit.Package.Path {
+			name = cmp.Or(w.imports[from.Path()], from.Name()) + "." + name // a comment is no reason to import
+		}
+		w.printf("\n// %s is how the host passes a [%s] to a kernel: with buffers for its slices.\n", TwinName(t), name)
 		w.printf("type %s%s struct {\n", TwinName(t), declared)
 		fields, _ := t.Underlying().(*types.Struct)
 		for f := range fields.Fields() {
-			w.printf("%s %s\n", f.Name(), w.hostType(f.Type()))
+			w.printf("%s %s\n", f.Name(), w.hostType(f.Type(), pos))
 		}
 		w.printf("}\n")
 	}

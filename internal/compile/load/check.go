@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
+	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/stdlib"
 )
 
@@ -38,7 +39,9 @@ func (p *Program) open(meta *packages.Package) *Package {
 		if generated(path) {
 			continue
 		}
-		for _, d := range p.parse(pkg, path, nil).Decls {
+		f := p.parse(pkg, path, nil)
+		pkg.Name = f.Syntax.Name.Name // the go command may have taken it from an outdated generated file
+		for _, d := range f.Decls {
 			for _, name := range d.Names() {
 				pkg.names[name] = append(pkg.names[name], d)
 			}
@@ -115,7 +118,7 @@ func (p *Program) check(pkg *Package) *types.Package {
 		Error: func(err error) {
 			if e, ok := errors.AsType[types.Error](err); ok {
 				if d := p.DeclAt(e.Pos); d != nil {
-					d.Errors = append(d.Errors, e)
+					d.addError(diag.Message{Pos: p.Fset.Position(e.Pos), Text: e.Msg})
 				}
 			}
 		},

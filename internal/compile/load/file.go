@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"go/ast"
-	"go/build/constraint"
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"go/types"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,6 +21,8 @@ type File struct {
 	Package *Package
 	Syntax  *ast.File
 	Decls   []*Decl
+
+	constrained bool
 }
 
 // A Decl is a top-level declaration.
@@ -31,15 +31,24 @@ type Decl struct {
 	Syntax ast.Decl
 	Line   int
 	Hash   uint64
-	Errors []types.Error
 
-	reached bool
+	problems          []diag.Message
+	reached, examined bool
 }
 
 // Func returns d's syntax if it is a function, and otherwise nil.
 func (d *Decl) Func() *ast.FuncDecl {
 	f, _ := d.Syntax.(*ast.FuncDecl)
 	return f
+}
+
+// RunsAtStart reports whether d is an init function, or declares variables.
+func (d *Decl) RunsAtStart() bool {
+	if f := d.Func(); f != nil {
+		return f.Recv == nil && f.Name.Name == "init"
+	}
+	general, _ := d.Syntax.(*ast.GenDecl)
+	return general != nil && general.Tok == token.VAR
 }
 
 // Names returns what d declares. A method goes by the name of its receiver's type.
@@ -96,6 +105,8 @@ func (p *Program) parse(pkg *Package, path string, src []byte) *File {
 	if src == nil {
 		if src, err = os.ReadFile(path); err != nil {
 			p.errs.Add(diag.Message{Text: err.Error()})
+			src = []byte("package " + pkg.Name)
+			p.Unreadable = true
 		}
 	}
 	syntax, err := parser.ParseFile(p.Fset, path, src, parser.ParseComments|parser.SkipObjectResolution)
@@ -103,10 +114,10 @@ func (p *Program) parse(pkg *Package, path string, src []byte) *File {
 		for _, e := range list {
 			p.errs.Add(diag.Message{Pos: e.Pos, Text: "syntax error: " + e.Msg})
 		}
-		syntax.Decls = nil
+		syntax.Decls, p.Unreadable = nil, true
 	}
 
-	f := &File{Path: path, Package: pkg, Syntax: syntax}
+	f := &File{Path: path, Package: pkg, Syntax: syntax, constrained: constrained(path, syntax)}
 	file := p.Fset.File(syntax.FileStart)
 	p.byToken[file] = f
 	prints := make(map[int]fingerprint.Decl)
@@ -121,6 +132,32 @@ func (p *Program) parse(pkg *Package, path string, src []byte) *File {
 	}
 	pkg.Files = append(pkg.Files, f)
 	return f
+}
+
+// Taken returns the package-level names of u's package in any build, with or without its tests.
+// Generated code must keep clear of them all.
+func (u *Unit) Taken() map[string]bool {
+	taken := make(map[string]bool)
+	entries, _ := os.ReadDir(u.Dir) // what cannot be read cannot be built either
+	for _, entry := range entries {
+		name := entry.Name()
+		if filepath.Ext(name) != ".go" || generated(name) {
+			continue
+		}
+		f, err := parser.ParseFile(token.NewFileSet(), filepath.Join(u.Dir, name), nil, parser.SkipObjectResolution)
+		if err != nil || f.Name.Name != u.Package.Name {
+			continue
+		}
+		for _, d := range f.Decls {
+			if f, ok := d.(*ast.FuncDecl); ok && f.Recv != nil { // a host twin may be given methods
+				continue
+			}
+			for _, name := range (&Decl{Syntax: d}).Names() {
+				taken[name] = true
+			}
+		}
+	}
+	return taken
 }
 
 const directivePrefix = "//suri:"
@@ -155,7 +192,7 @@ func mentionsDirective(path string) bool {
 }
 
 // kernelsIn returns the functions of f that are marked as kernels, and reports marks that are astray.
-func (p *Program) kernelsIn(f *File, constrained bool) (kernels []*Decl) {
+func (p *Program) kernelsIn(f *File) (kernels []*Decl) {
 	attached := make(map[token.Pos]bool)
 	for _, d := range f.Decls {
 		isKernel := false
@@ -168,8 +205,8 @@ func (p *Program) kernelsIn(f *File, constrained bool) (kernels []*Decl) {
 		for _, directive := range d.Directives() {
 			attached[directive.Pos] = true
 		}
-		if constrained {
-			p.errs.Addf(d.Func().Name.Pos(), "kernel %s is in a file with a build constraint, but its launcher is in every build; move it to a file without one", d.Name())
+		if f.constrained {
+			p.errs.Addf(d.Func().Name.Pos(), "kernel %s is in a file for only some builds, but its launcher is in all; move it to another file", d.Name())
 			continue
 		}
 		kernels = append(kernels, d)
@@ -184,15 +221,4 @@ func (p *Program) kernelsIn(f *File, constrained bool) (kernels []*Decl) {
 		}
 	}
 	return kernels
-}
-
-func constrained(f *ast.File) bool {
-	for _, group := range f.Comments {
-		for _, c := range group.List {
-			if c.Pos() < f.Package && constraint.IsGoBuild(c.Text) {
-				return true
-			}
-		}
-	}
-	return false
 }

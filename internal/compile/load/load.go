@@ -35,6 +35,9 @@ type Program struct {
 	Stdlib *Package
 	Info   *types.Info
 
+	// Unreadable is true after a syntax error, when nothing has been type-checked.
+	Unreadable bool
+
 	errs     *diag.List
 	packages map[*packages.Package]*Package
 	byToken  map[*token.File]*File
@@ -101,7 +104,7 @@ func Load(dir string, patterns []string, errs *diag.List) (*Program, error) {
 			return nil, err
 		}
 	}
-	if !slices.ContainsFunc(p.Units, func(u *Unit) bool { return len(u.Kernels) > 0 }) {
+	if p.Unreadable || !slices.ContainsFunc(p.Units, func(u *Unit) bool { return len(u.Kernels) > 0 }) {
 		return p, nil
 	}
 	if err := p.addStdlib(config); err != nil {
@@ -118,6 +121,12 @@ func Load(dir string, patterns []string, errs *diag.List) (*Program, error) {
 func (p *Program) addUnit(root *packages.Package) error {
 	if strings.HasSuffix(root.ID, ".test") {
 		return nil
+	}
+	if root.PkgPath == "command-line-arguments" {
+		return errors.New("name packages, not files, as in surigen ./...")
+	}
+	if m := root.Module; m != nil && !m.Main && (m.Replace == nil || m.Replace.Version != "") {
+		return fmt.Errorf("package %s belongs to a dependency, which comes with its own generated code", root.PkgPath)
 	}
 	if root.Dir == "" || len(root.GoFiles)+len(root.IgnoredFiles) == 0 {
 		if len(root.Errors) > 0 {
@@ -138,7 +147,7 @@ func (p *Program) addUnit(root *packages.Package) error {
 	own := func(name string) bool { return strings.HasSuffix(name, "_test.go") == (u.Variant != Plain) }
 	for _, name := range root.IgnoredFiles {
 		if strings.HasSuffix(name, ".go") && mentionsDirective(name) {
-			p.kernelsIn(p.parse(new(Package), name, nil), true)
+			p.kernelsIn(p.parse(new(Package), name, nil))
 		}
 	}
 	if !slices.ContainsFunc(root.GoFiles, func(name string) bool { return own(name) && mentionsDirective(name) }) {
@@ -147,7 +156,7 @@ func (p *Program) addUnit(root *packages.Package) error {
 	u.Package = p.open(root)
 	for _, f := range u.Package.Files {
 		if own(f.Path) {
-			u.Kernels = append(u.Kernels, p.kernelsIn(f, constrained(f.Syntax))...)
+			u.Kernels = append(u.Kernels, p.kernelsIn(f)...)
 		}
 	}
 	for _, k := range u.Kernels {

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -47,7 +48,7 @@ func (l *lowerer) incDecStmt(s *ast.IncDecStmt) {
 }
 
 func (l *lowerer) assignAll(lhs, rhs []ast.Expr) {
-	l.prepare(lhs...)
+	l.prepare(slices.Concat(lhs, rhs)...)
 	l.store(lhs, l.values(rhs, func(i int) types.Type {
 		if isBlank(lhs[i]) {
 			return nil

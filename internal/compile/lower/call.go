@@ -10,66 +10,6 @@ import (
 	"github.com/suri/suri/internal/compile/load"
 )
 
-// prepare makes the calls in exprs, in order, and keeps their results for when the expressions
-// are lowered. Go's compiler also makes a statement's calls first and reads its variables last.
-// And nothing can then change an index between its check and its use.
-func (l *lowerer) prepare(exprs ...ast.Expr) {
-	for _, e := range exprs {
-		l.eachCall(e, func(e ast.Expr) {
-			var results []*ir.Expr
-			if call, ok := e.(*ast.CallExpr); ok {
-				results = l.call(call)
-			} else {
-				results = []*ir.Expr{l.expr(e)}
-			}
-			for i, r := range results {
-				results[i] = l.keep("result", r)
-			}
-			l.frame.pending[e] = results
-		})
-	}
-}
-
-// eachCall visits the outermost calls in e that have not been made, and any && or || that holds one.
-func (l *lowerer) eachCall(e ast.Expr, visit func(ast.Expr)) {
-	if e == nil {
-		return
-	}
-	ast.Inspect(e, func(n ast.Node) bool {
-		e, ok := n.(ast.Expr)
-		if _, done := l.frame.pending[e]; done || ok && l.info.Types[e].Value != nil {
-			return false
-		}
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			return false
-		case *ast.BinaryExpr:
-			if n.Op == token.LAND || n.Op == token.LOR {
-				calls := false
-				l.eachCall(n.X, func(ast.Expr) { calls = true })
-				l.eachCall(n.Y, func(ast.Expr) { calls = true })
-				if calls {
-					visit(n)
-				}
-				return false
-			}
-		case *ast.CallExpr:
-			if name := l.builtinName(n.Fun); name == "copy" || name == "" && !l.info.Types[n.Fun].IsType() {
-				visit(n)
-				return false
-			}
-		}
-		return true
-	})
-}
-
-// prepared returns and forgets what prepare kept for e.
-func (l *lowerer) prepared(e ast.Expr) ([]*ir.Expr, bool) {
-	results, ok := l.frame.pending[e]
-	delete(l.frame.pending, e)
-	return results, ok
-}
-
 // values lowers a list of expressions, or one call with several results. want gives the type of
 // each, which a nil lacks.
 func (l *lowerer) values(exprs []ast.Expr, want func(i int) types.Type) (values []value) {
@@ -84,7 +24,7 @@ func (l *lowerer) values(exprs []ast.Expr, want func(i int) types.Type) (values 
 				values = append(values, value{data: r})
 			}
 		} else if isFunc(l.goType(e)) {
-			values = append(values, value{fn: l.function(e)})
+			values = append(values, value{fn: l.functionValue(e)})
 		} else {
 			values = append(values, value{data: l.exprAs(e, want(i))})
 		}
@@ -104,23 +44,19 @@ func (l *lowerer) call(call *ast.CallExpr) []*ir.Expr {
 		return l.builtin(call, name)
 	}
 
-	var fn *function
-	var args []value
-	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && l.isMethod(selector) {
-		l.prepare(selector.X)
-		l.prepare(call.Args...)
-		var receiver *ir.Expr
-		fn, receiver = l.method(selector)
-		args = []value{{data: receiver}}
-	} else {
-		fn = l.function(call.Fun)
-	}
-	fn = l.resolve(call, fn)
+	fn := l.resolve(call, l.callee(call))
 	if fn.fullName() == load.DevicePath+".Fail" {
 		l.fail(call)
 		return nil
 	}
-	return l.apply(call, fn, append(args, l.arguments(call)...))
+	args := l.arguments(call)
+	switch {
+	case fn.receiver != nil:
+		args = append([]value{{data: fn.receiver}}, args...)
+	case fn.adapt != nil:
+		args[0].data = fn.adapt(call, args[0].data)
+	}
+	return l.apply(call, fn, args)
 }
 
 func (l *lowerer) arguments(call *ast.CallExpr) []value {
@@ -161,7 +97,7 @@ func (l *lowerer) apply(call ast.Node, fn *function, args []value) []*ir.Expr {
 		return results
 	}
 	if l.calls++; l.calls > maxCalls {
-		l.refuse(at(l.outermost(call.Pos())), "this call expands to more than %d calls, since every helper is inlined; use a loop", maxCalls)
+		l.refuse(at(l.abandon(call.Pos())), "this call expands to more than %d calls, since every helper is inlined; use a loop", maxCalls)
 	}
 	var (
 		f      *frame
@@ -172,6 +108,7 @@ func (l *lowerer) apply(call ast.Node, fn *function, args []value) []*ir.Expr {
 	if fn.literal != nil {
 		f = l.newFrame(fn.outer.decl, "a function literal", call.Pos())
 		f.outer, header, body = fn.outer, fn.literal.Type, fn.literal.Body
+		maps.Copy(f.typeArgs, l.frame.typeArgs)
 		maps.Copy(f.typeArgs, fn.outer.typeArgs)
 		sig, _ = l.info.TypeOf(fn.literal).(*types.Signature)
 	} else {
@@ -182,10 +119,12 @@ func (l *lowerer) apply(call ast.Node, fn *function, args []value) []*ir.Expr {
 		l.use(d)
 		f = l.newFrame(d, d.Name(), call.Pos())
 		header, body, sig = d.Func().Type, d.Func().Body, fn.object.Signature()
+		maps.Copy(f.typeArgs, l.frame.typeArgs) // for a type that a generic caller declares
 		f.bindTypes(sig.TypeParams(), fn.typeArgs)
 		f.bindTypes(sig.RecvTypeParams(), fn.typeArgs)
 	}
-	l.checkRecursion(call, f.name, body, fn)
+	f.passed = fn.passed
+	l.checkRecursion(call, f, body)
 
 	l.frame = f
 	results := l.body(header, body, sig, args)
@@ -194,19 +133,23 @@ func (l *lowerer) apply(call ast.Node, fn *function, args []value) []*ir.Expr {
 }
 
 // checkRecursion refuses a function that is being inlined already. A helper may well be entered
-// again from a function literal that it was given, so the search ends at the first literal.
-func (l *lowerer) checkRecursion(call ast.Node, name string, body *ast.BlockStmt, fn *function) {
-	depth, throughLiteral := 0, false
+// again from a function that it was given, so the search ends at the first of those.
+func (l *lowerer) checkRecursion(call ast.Node, callee *frame, body *ast.BlockStmt) {
+	depth, passed := 0, callee.passed
 	for f := l.frame; f != nil; f = f.caller {
-		if depth++; f.syntax == body && (!throughLiteral || fn.literal != nil) || depth > 200 {
-			l.refuse(call, "a kernel cannot recurse, and %s calls itself; use a loop", name)
+		if f.syntax == body && !passed {
+			l.refuse(call, "a kernel cannot recurse, and %s calls itself; use a loop", callee.name)
 		}
-		throughLiteral = throughLiteral || f.outer != nil
+		if depth++; depth > maxDepth {
+			l.refuse(at(l.abandon(call.Pos())), "this leads to calls more than %d deep, and a kernel cannot recurse; use a loop", maxDepth)
+		}
+		passed = passed || f.passed
 	}
 }
 
-// outermost returns where the kernel itself makes the call that has led to pos.
-func (l *lowerer) outermost(pos token.Pos) token.Pos {
+// abandon stops all lowering, and returns where the kernel itself makes the call that has led to pos.
+func (l *lowerer) abandon(pos token.Pos) token.Pos {
+	l.exhausted = true
 	for ; l.frame.caller != nil; l.frame = l.frame.caller {
 		pos = l.frame.callPos
 	}

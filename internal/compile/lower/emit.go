@@ -94,10 +94,17 @@ func brief(e *ir.Expr) bool {
 }
 
 func (l *lowerer) assign(pos token.Pos, dst, src *ir.Expr) {
+	if dst.Type.Kind == ir.Array && mayOverlap(dst, src) {
+		src = l.keep("value", src)
+	}
 	if dst.Type.Size > 0 {
 		l.emit(&ir.Assign{Dst: dst, Src: src, Pos: l.blame(pos)})
 	}
 }
+
+// mayOverlap reports whether two arrays may share only some of their elements, as those made from
+// slices can. C cannot assign one of such a pair to the other.
+func mayOverlap(a, b *ir.Expr) bool { return a.Op == ir.Deref && b.Op == ir.Deref }
 
 // check emits a test that a op b, unless that is known.
 func (l *lowerer) check(pos token.Pos, kind kernel.SiteKind, op ir.Op, a, b *ir.Expr) {

@@ -149,7 +149,7 @@ func (l *lowerer) fields(n ast.Node, x *ir.Expr, t types.Type, path []int) (*ir.
 
 func (l *lowerer) deref(n ast.Node, p *ir.Expr) *ir.Expr {
 	if p.Type.Kind != ir.Pointer {
-		l.refuse(n, "a kernel can only pass its *device.Thread on and call its methods")
+		l.refuse(n, threadAdvice)
 	}
 	if !p.NonNil() {
 		p = l.shorten("p", p)

@@ -17,6 +17,7 @@ type frame struct {
 	caller   *frame
 	callPos  token.Pos
 	outer    *frame // where a function literal was written
+	passed   bool   // the caller had it as a value
 	typeArgs map[*types.TypeParam]types.Type
 	changes  mutations
 	vars     map[types.Object]value
@@ -62,12 +63,19 @@ func (l *lowerer) lookup(obj types.Object) value {
 			return v
 		}
 	}
-	panic(giveUp{}) // its declaration was refused
+	// Its declaration was refused. A stand-in lets the rest of the statement be checked.
+	form, _ := l.translate(l.frame.substitute(obj.Type()), nil)
+	if form == nil {
+		panic(giveUp{})
+	}
+	l.guessed, l.failed = true, true
+	return value{data: l.variable(obj.Name(), obj.Pos(), ir.ZeroOf(form))}
 }
 
-// define brings a variable into being with the value v. obj may be nil or blank.
+// define brings a variable into being with the value v. obj may be nil or blank, and v
+// empty if it was refused.
 func (l *lowerer) define(obj types.Object, v value) {
-	if obj == nil || obj.Name() == "_" || obj.Name() == "" {
+	if obj == nil || obj.Name() == "_" || obj.Name() == "" || v == (value{}) {
 		return
 	}
 	change := l.frame.changes[obj]

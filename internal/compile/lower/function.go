@@ -15,6 +15,27 @@ type function struct {
 
 	literal *ast.FuncLit
 	outer   *frame
+
+	receiver *ir.Expr                          // of a method that was selected from a value
+	adapt    func(ast.Node, *ir.Expr) *ir.Expr // makes a receiver of the first argument of T.Method
+	passed   bool                              // it has been an argument or a variable's value
+}
+
+// callee returns the function that call calls.
+func (l *lowerer) callee(call *ast.CallExpr) *function {
+	if selector, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && l.isMethod(selector) {
+		l.prepare(append([]ast.Expr{selector.X}, call.Args...)...)
+	}
+	return l.function(call.Fun)
+}
+
+// functionValue is function for one that is called later.
+func (l *lowerer) functionValue(e ast.Expr) *function {
+	fn := *l.function(e)
+	if fn.passed = true; fn.receiver != nil {
+		fn.receiver = l.keep("receiver", fn.receiver)
+	}
+	return &fn
 }
 
 // function returns the function that e stands for.
@@ -33,7 +54,7 @@ func (l *lowerer) function(e ast.Expr) *function {
 			return l.function(e.Sel)
 		}
 		if l.info.Selections[e].Kind() != types.FieldVal {
-			l.refuse(e, "a kernel cannot use a method as a value; call it from a function literal")
+			return l.method(e)
 		}
 	case *ast.Ident:
 		switch obj := l.info.Uses[e].(type) {
@@ -62,33 +83,38 @@ func (l *lowerer) isMethod(e *ast.SelectorExpr) bool {
 	return sel != nil && sel.Kind() == types.MethodVal
 }
 
-// method returns the method that e selects in the current instance, and its receiver.
-func (l *lowerer) method(e *ast.SelectorExpr) (*function, *ir.Expr) {
-	t := l.goType(e.X)
-	obj, path, _ := types.LookupFieldOrMethod(t, true, l.info.Selections[e].Obj().Pkg(), e.Sel.Name)
-	receiver := l.expr(e.X)
+// method returns the method that e selects in the current instance, from a value or a type.
+func (l *lowerer) method(e *ast.SelectorExpr) *function {
+	whole := l.goType(e.X)
+	l.irType(e.X, whole)
+	obj, path, _ := types.LookupFieldOrMethod(whole, true, l.info.Selections[e].Obj().Pkg(), e.Sel.Name)
 	method, ok := obj.(*types.Func)
 	if !ok {
 		l.unsupported(e)
 	}
-	if isThread(t) {
-		return &function{object: method}, receiver
-	}
-	receiver, t = l.fields(e, receiver, t, path[:len(path)-1])
-	pointer, isPointer := t.Underlying().(*types.Pointer)
-	switch {
-	case isThread(t):
-	case hasPointerReceiver(method) && !isPointer:
-		receiver = receiver.Addr()
-	case !hasPointerReceiver(method) && isPointer:
-		receiver = l.deref(e, receiver)
-	}
-	if isPointer {
-		t = pointer.Elem()
-	}
 	fn := &function{object: method.Origin()}
-	if named, ok := types.Unalias(t).(*types.Named); ok {
-		fn.typeArgs = slices.Collect(named.TypeArgs().Types())
+	declared := method.Signature().Recv().Type()
+	if pointer, ok := types.Unalias(declared).(*types.Pointer); ok {
+		declared = pointer.Elem()
 	}
-	return fn, receiver
+	if named, ok := types.Unalias(declared).(*types.Named); ok {
+		for arg := range named.TypeArgs().Types() {
+			fn.typeArgs = append(fn.typeArgs, l.frame.substitute(arg))
+		}
+	}
+	fn.adapt = func(n ast.Node, x *ir.Expr) *ir.Expr {
+		x, t := l.fields(n, x, whole, path[:len(path)-1])
+		switch _, isPointer := t.Underlying().(*types.Pointer); {
+		case isThread(t):
+		case hasPointerReceiver(method) && !isPointer:
+			return x.Addr()
+		case !hasPointerReceiver(method) && isPointer:
+			return l.deref(n, x)
+		}
+		return x
+	}
+	if l.isMethod(e) {
+		fn.receiver = fn.adapt(e, l.expr(e.X))
+	}
+	return fn
 }

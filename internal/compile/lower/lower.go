@@ -11,14 +11,18 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/compile/load"
 )
 
-// maxCalls bounds inlining, which a few lines of source can make exponential.
-const maxCalls = 20_000
+// The bounds on inlining, which a few lines of source can make exponential or endless.
+const (
+	maxCalls = 20_000
+	maxDepth = 200
+)
 
 // A Context lowers the kernels of one generated package, which share its tables.
 type Context struct {
@@ -47,6 +51,9 @@ type lowerer struct {
 	failed bool
 
 	hasTickets bool
+	broken     bool // one of uses is not valid Go
+	guessed    bool // a variable whose declaration was refused has been used
+	exhausted  bool // inlining has gone on too long
 }
 
 // A list collects statements.
@@ -66,11 +73,33 @@ func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, [
 		l.use(k.Decl)
 		l.body(k.Decl.Func().Type, k.Decl.Func().Body, k.Func.Signature(), l.kernelArgs(k))
 	})
+	if size := localBytes(l.out.stmts); size > maxLocalBytes && !l.failed {
+		l.report(k.Func.Pos(), "the variables of kernel %s and their copies take %d bytes, but a thread has %d; use a buffer or device.Shared, and pass large arrays by pointer",
+			k.Func.Name(), size, maxLocalBytes)
+	}
 	if l.failed {
 		return nil, nil
 	}
 	l.fn.Body = l.out.stmts
 	return l.fn, l.uses
+}
+
+// maxLocalBytes leaves some room in the 512 KiB that CUDA allows a thread.
+const maxLocalBytes = 448 << 10
+
+// localBytes returns the most that the variables of list take at one time.
+func localBytes(list []ir.Stmt) (most int64) {
+	live := int64(0)
+	for _, s := range list {
+		if v := ir.Declares(s); v != nil {
+			live += v.Type.Size
+		}
+		most = max(most, live)
+		for _, inner := range ir.Lists(s) {
+			most = max(most, live+localBytes(inner))
+		}
+	}
+	return most
 }
 
 func (c *Context) newLowerer(d *load.Decl) *lowerer {
@@ -79,27 +108,26 @@ func (c *Context) newLowerer(d *load.Decl) *lowerer {
 	return l
 }
 
-// use records that the kernel depends on d, and gives up if Go itself would refuse that.
+// use records that the kernel depends on d, and gives up if that is wrong in itself.
 func (l *lowerer) use(d *load.Decl) {
 	known := len(l.uses)
 	l.uses = l.prog.Uses(d, l.uses)
 	for _, used := range l.uses[known:] {
-		for _, e := range used.Errors {
-			l.errs.Addf(e.Pos, "%s", e.Msg)
+		for _, m := range l.prog.Problems(used) {
+			l.errs.Add(m)
+			l.broken = true
 		}
 	}
-	for _, used := range l.prog.Uses(d, nil) {
-		if len(used.Errors) > 0 {
-			panic(giveUp{})
-		}
+	if l.broken && slices.ContainsFunc(l.prog.Uses(d, nil), func(used *load.Decl) bool { return len(l.prog.Problems(used)) > 0 }) {
+		panic(giveUp{})
 	}
 }
 
 // giveUp is the panic that abandons a statement whose error has been reported.
 type giveUp struct{}
 
-// attempt runs f and, if that gives up, carries on, so that one run finds every error.
-func (l *lowerer) attempt(f func()) {
+// attempt runs f and, if that gives up, returns false, so that one run can find every error.
+func (l *lowerer) attempt(f func()) (ok bool) {
 	frame, out, place, targets := l.frame, l.out, l.place, l.frame.targets
 	defer func() {
 		switch p := recover().(type) {
@@ -111,6 +139,7 @@ func (l *lowerer) attempt(f func()) {
 		}
 	}()
 	f()
+	return true
 }
 
 // refuse reports an error at n, and gives up. The result is only there to be returned.

@@ -135,9 +135,17 @@ func (l *lowerer) equality(e *ast.BinaryExpr) *ir.Expr {
 	if l.info.Types[e.X].IsNil() {
 		t = l.goType(e.Y)
 	}
-	x, y := l.exprAs(e.X, t), l.exprAs(e.Y, t)
+	if isThread(t) {
+		l.refuse(e, threadAdvice)
+	}
+	x := l.exprAs(e.X, t)
+	return l.compare(e, x, l.exprAs(e.Y, t))
+}
+
+// compare lowers x == y, which the source has at n.
+func (l *lowerer) compare(n ast.Node, x, y *ir.Expr) *ir.Expr {
 	if x.Type.Kind == ir.Slice {
-		l.refuse(e, "a kernel cannot compare a slice with nil, since an empty buffer may or may not be; test its length")
+		l.refuse(n, "a kernel cannot compare a slice with nil, since an empty buffer may or may not be; test its length")
 	}
 	return l.equal(x, y)
 }

@@ -27,6 +27,9 @@ func (l *lowerer) region(call ast.Node, name string, elemType types.Type, n *ir.
 	}
 	size := expand(n)
 	if !knownAtLaunch(size) {
+		if l.guessed {
+			panic(giveUp{})
+		}
 		l.refuse(call, "the length of device.%s must be known at launch; make it of integer constants and arguments, in variables that are never reassigned", name)
 	}
 	l.check(call.Pos(), kernel.SiteSlice, ir.Le, size, ir.Index(kernel.MaxScratch))

@@ -20,11 +20,39 @@ type target struct {
 
 func (l *lowerer) stmts(list []ast.Stmt) {
 	for _, s := range list {
-		if l.out.ended {
+		if l.out.ended || l.exhausted {
 			return
 		}
-		l.attempt(func() { l.stmt(s, "") })
+		if !l.attempt(func() { l.stmt(s, "") }) {
+			l.salvage(s)
+		}
 	}
+}
+
+// salvage looks for more errors in the bodies of a statement that has been given up.
+func (l *lowerer) salvage(s ast.Stmt) {
+	ast.Inspect(s, func(n ast.Node) bool {
+		var body []ast.Stmt
+		switch n := n.(type) {
+		case *ast.FuncLit, *ast.TypeSwitchStmt, *ast.SelectStmt:
+			return false
+		case *ast.BlockStmt:
+			if body = n.List; len(body) > 0 && isClause(body[0]) {
+				return true
+			}
+		case *ast.CaseClause:
+			body = n.Body
+		default:
+			return true
+		}
+		l.nested(func() { l.conditionally(func() { l.stmts(body) }) })
+		return false
+	})
+}
+
+func isClause(s ast.Stmt) bool {
+	_, ok := s.(*ast.CaseClause)
+	return ok
 }
 
 func (l *lowerer) stmt(s ast.Stmt, label string) {
@@ -175,7 +203,7 @@ func (l *lowerer) choose(s *ast.SwitchStmt, tag *ir.Expr, clauses []*ast.CaseCla
 		for _, e := range clauses[first].List {
 			matches = l.shortCircuit(e.Pos(), ir.OrElse, matches, func() *ir.Expr {
 				l.prepare(e)
-				return l.equal(tag, l.exprAs(e, l.info.TypeOf(s.Tag)))
+				return l.compare(e, tag, l.exprAs(e, l.info.TypeOf(s.Tag)))
 			})
 		}
 		l.branch(matches, func() { chosen(first) }, func() { l.choose(s, tag, clauses, first+1, chosen) })

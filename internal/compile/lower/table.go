@@ -4,6 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"math"
+	"path/filepath"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -26,9 +28,9 @@ func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 	if literal == nil {
 		l.refuse(use, "a kernel cannot read the package-level variable %s, which is not a table given by a composite literal; make it a constant, or %s", v.Name(), advice)
 	}
-	if pos := l.firstWrite(d.File.Package, v); pos.IsValid() {
-		l.refuse(use, "a kernel cannot read %s, since line %d of its package's %s changes it; %s",
-			v.Name(), l.prog.Fset.Position(pos).Line, l.prog.DeclAt(pos).Name(), advice)
+	if pos, verb := l.firstWrite(v, d.File.Package, l.home); pos.IsValid() {
+		where := l.prog.Fset.Position(pos)
+		l.refuse(use, "a kernel cannot read %s, since %s:%d %s it; %s", v.Name(), filepath.Base(where.Filename), where.Line, verb, advice)
 	}
 	l.use(d)
 
@@ -43,7 +45,7 @@ func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 		}
 	})
 	l.frame = l.frame.caller
-	if content.Type.HasPointers() || content.Any(func(e *ir.Expr) bool { return e.Op != ir.Const && e.Op != ir.Zero && e.Op != ir.Compose }) {
+	if content.Type.HasPointers() || content.Any(computed) {
 		l.refuse(use, "a kernel cannot read %s, whose elements are not all constant numbers, arrays and structs; %s", v.Name(), advice)
 	}
 	if content.Type.Size > 0 {
@@ -54,6 +56,14 @@ func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 	}
 	l.tables[v] = content
 	return content
+}
+
+// computed reports whether C has no constant for e, whatever its parts are.
+func computed(e *ir.Expr) bool {
+	if e.Op == ir.Const {
+		return e.Type.Kind == ir.Float && (math.IsNaN(e.Float64()) || math.IsInf(e.Float64(), 0))
+	}
+	return e.Op != ir.Zero && e.Op != ir.Compose
 }
 
 // initialiser returns the composite literal with which d initialises v, or nil.
@@ -69,21 +79,71 @@ func initialiser(d *load.Decl, v *types.Var) (literal *ast.CompositeLit) {
 	return literal
 }
 
-// firstWrite returns where pkg visibly stores in v, or no position.
-func (l *lowerer) firstWrite(pkg *load.Package, v *types.Var) (pos token.Pos) {
-	for _, f := range pkg.Files {
-		ast.Inspect(f.Syntax, func(n ast.Node) bool {
-			places := assignedBy(n)
-			if call, ok := n.(*ast.CallExpr); ok && slices.Contains([]string{"copy", "clear"}, l.builtinName(call.Fun)) {
-				places = call.Args[:min(1, len(call.Args))]
-			}
-			for _, place := range places {
-				if owner(l.info, place, true) == v {
+// firstWrite returns where one of pkgs stores in v or, while it is being initialised, lets a
+// reference to v go elsewhere. It returns no position if none does.
+func (l *lowerer) firstWrite(v *types.Var, pkgs ...*load.Package) (pos token.Pos, verb string) {
+	find := func(root ast.Node, places func(ast.Node) []ast.Expr) bool {
+		ast.Inspect(root, func(n ast.Node) bool {
+			for _, place := range places(n) {
+				if !pos.IsValid() && owner(l.info, place, true) == v {
 					pos = place.Pos()
 				}
 			}
-			return !pos.IsValid()
+			return true
 		})
+		return pos.IsValid()
 	}
-	return pos
+	var startup []*load.Decl
+	for _, pkg := range pkgs {
+		for _, f := range pkg.Files {
+			if find(f.Syntax, l.storedBy) {
+				return pos, "changes"
+			}
+			for _, d := range f.Decls {
+				if d.RunsAtStart() {
+					startup = l.prog.Uses(d, startup)
+				}
+			}
+		}
+	}
+	for _, d := range startup {
+		if !slices.Contains(l.uses, d) && find(d.Syntax, l.lentBy) { // package opt sees what the kernel's own code writes
+			return pos, "may change"
+		}
+	}
+	return token.NoPos, ""
+}
+
+// storedBy returns the places and slices in which n stores.
+func (l *lowerer) storedBy(n ast.Node) []ast.Expr {
+	if call, ok := n.(*ast.CallExpr); ok && slices.Contains([]string{"copy", "clear"}, l.builtinName(call.Fun)) {
+		return call.Args[:min(1, len(call.Args))]
+	}
+	return assignedBy(n)
+}
+
+// lentBy returns the expressions through which n gives other code the means to store.
+func (l *lowerer) lentBy(n ast.Node) []ast.Expr {
+	var given []ast.Expr
+	switch n := n.(type) {
+	case *ast.UnaryExpr:
+		if n.Op == token.AND {
+			return []ast.Expr{n.X}
+		}
+	case *ast.SelectorExpr:
+		if sel := l.info.Selections[n]; sel != nil && hasPointerReceiver(sel.Obj()) {
+			return []ast.Expr{n.X}
+		}
+	case *ast.CallExpr:
+		if l.builtinName(n.Fun) == "" {
+			given = n.Args
+		}
+	case *ast.AssignStmt:
+		given = n.Rhs
+	case *ast.ValueSpec:
+		given = n.Values
+	case *ast.ReturnStmt:
+		given = n.Results
+	}
+	return slices.DeleteFunc(slices.Clone(given), func(e ast.Expr) bool { return !indirect(l.info.TypeOf(e)) })
 }

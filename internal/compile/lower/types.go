@@ -29,6 +29,8 @@ func complexOf(part *ir.Type) *ir.Type {
 // threadType stands for *device.Thread, which compiled code does not need.
 var threadType = ir.StructOf(nil)
 
+const threadAdvice = "a kernel can only pass its *device.Thread on and call its methods"
+
 func isThread(t types.Type) bool {
 	pointer, ok := types.Unalias(t).(*types.Pointer)
 	if !ok {

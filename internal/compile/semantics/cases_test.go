@@ -1,0 +1,99 @@
+package semantics
+
+import "unsafe"
+
+func digits(list ...int) (n int) {
+	for _, d := range list {
+		n = 10*n + d
+	}
+	return n
+}
+
+// A built-in function is called in its turn, like any other.
+func builtinBeforeCall(one int) int {
+	s := []int{1, 2, 3}
+	shrink := func() int { s, one = s[1:], one+1; return 0 }
+	return digits(len(s), min(one, 9), shrink(), len(s))
+}
+
+func logicBeforeCall(one int) int {
+	bump := func() int { one++; return 0 }
+	if was, _ := one > 0 && one < 2, bump(); was {
+		return 1
+	}
+	return 2
+}
+
+func indexBeforeCall(one int) int {
+	var a [3]int
+	bump := func() int { one++; return 7 }
+	a[min(one, 2)] = bump()
+	return digits(a[:]...)
+}
+
+// C leaves it undefined to assign between objects that overlap in part.
+func overlappingArrays(one int) (sum int) {
+	var a [50]int
+	for i := range a {
+		a[i] = i * one
+	}
+	*(*[40]int)(a[one+2:]) = [40]int(a[one-1:])
+	for i, x := range a {
+		sum += i * x
+	}
+	return sum
+}
+
+func sizeofCallsNothing[T any](x T) (calls int) {
+	f := func() T { calls++; return x }
+	size := int(unsafe.Sizeof(f()))
+	return digits(size, calls)
+}
+
+func same[T any](x T) T { return x }
+
+func localGenericType[T any](x T) T {
+	type box struct{ content T }
+	return same(box{x}).content
+}
+
+func twice(x int, f func(int) int) int { return f(f(x)) }
+func double(x int) int                 { return 2 * x }
+func quadruple(x int) int              { return twice(x, double) }
+
+// A helper that is entered again through its argument does not recurse.
+func helperReentered(one int) int { return twice(one, quadruple) }
+
+type counter struct{ n int }
+
+func (c counter) plus(x int) int { return c.n + x }
+func (c *counter) add(x int) int { c.n += x; return c.n }
+
+type wrapper struct {
+	_ int8
+	counter
+}
+
+// A method value holds a copy of its receiver, unless that is a pointer.
+func methodValue(one int) int {
+	w := wrapper{counter: counter{one}}
+	plus, add := w.plus, w.add
+	w.n = 2
+	return digits(twice(0, plus), twice(1, add), plus(0))
+}
+
+func methodExpression(one int) int {
+	w := wrapper{counter: counter{one}}
+	add, plus := (*wrapper).add, counter.plus
+	add(&w, 2)
+	return digits(plus(w.counter, 1), (*counter).plus(&w.counter, 2))
+}
+
+func loopVariablePerRound(one int) (sum int) {
+	for i := 0; i < 6; i++ {
+		p := &i
+		*p += one
+		sum = digits(sum, i)
+	}
+	return sum
+}

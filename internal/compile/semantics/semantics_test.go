@@ -1,0 +1,49 @@
+package semantics
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/device"
+)
+
+func TestMain(m *testing.M) { acctest.Main(m) }
+
+// answers has a field for each case.
+type answers struct {
+	BuiltinBeforeCall, LogicBeforeCall, IndexBeforeCall int
+	OverlappingArrays, SizeofCallsNothing               int
+	LocalGenericType, HelperReentered                   int
+	MethodValue, MethodExpression                       int
+	LoopVariablePerRound                    int
+}
+
+// answer works out every case. The compiler does not know that one is 1.
+func answer(one int) answers {
+	return answers{
+		builtinBeforeCall(one), logicBeforeCall(one), indexBeforeCall(one),
+		overlappingArrays(one), sizeofCallsNothing(int16(one)),
+		localGenericType(one), helperReentered(one),
+		methodValue(one), methodExpression(one),
+		loopVariablePerRound(one),
+	}
+}
+
+//suri:kernel
+func answerOnce(t *device.Thread, out []answers, one int) {
+	for i := range t.Grid(len(out)) {
+		out[i] = answer(one)
+	}
+}
+
+func TestKernelsMeanWhatGoMeans(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s := acctest.Stream(t, a)
+		out := acctest.Alloc[answers](t, a, 1)
+		launchAnswerOnce(s, acc.Over(1), out, 1)
+		assert.Equal(t, answer(1), acctest.Download(t, s, out)[0])
+	})
+}
