@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -47,18 +48,19 @@ func mayBeThousands(text string) bool {
 // A decimalMark is the character that a file's fractions use: "." or ",".
 type decimalMark string
 
-// findDecimalMark goes by the first value that leaves no doubt, or else by the
-// separator: semicolons are used where the comma is taken.
-func findDecimalMark(values []string, sep separator) decimalMark {
+// findDecimalMark goes by the first value that leaves no doubt. Failing that it
+// assumes a comma beside semicolons, unless every value has three places after a point.
+func findDecimalMark(values []string, sep separator) (mark decimalMark, sure bool) {
 	for _, text := range values {
 		if i := strings.IndexAny(text, ".,"); i >= 0 && isNumber(text) && !mayBeThousands(text) {
-			return decimalMark(text[i : i+1])
+			return decimalMark(text[i : i+1]), true
 		}
 	}
-	if sep == ";" && !strings.Contains(strings.Join(values, ""), ".") {
-		return ","
+	lacksPoint := func(text string) bool { return !strings.Contains(text, ".") }
+	if sep == ";" && slices.ContainsFunc(values, lacksPoint) {
+		return ",", false
 	}
-	return "."
+	return ".", false
 }
 
 func (mark decimalMark) parseRating(text string) (float64, error) {

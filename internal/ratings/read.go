@@ -91,11 +91,19 @@ func newParser(t *table, want Columns) (p *parser, err error) {
 			p.fixed = c + 1
 		}
 	}
-	p.mark = findDecimalMark(t.values(p.at[rating]), t.sep)
+	p.chooseMark(t.values(p.at[rating]))
 	p.comments = !t.mostly(0, func(v string) bool { return v[0] == '#' })
 	p.users = newIDColumn(user, t.mostly(p.at[user], isNumber))
 	p.items = newIDColumn(item, t.mostly(p.at[item], isNumber))
 	return p, nil
+}
+
+func (p *parser) chooseMark(values []string) {
+	var sure bool
+	p.mark, sure = findDecimalMark(values, p.sep)
+	if i := slices.IndexFunc(values, mayBeThousands); !sure && i >= 0 {
+		p.note("took the %q in ratings such as %s as a decimal mark", p.mark, quote(values[i]))
+	}
 }
 
 func (p *parser) add(rec record) error {

@@ -144,6 +144,7 @@ var refusals = []struct{ file, want string }{
 	{replace(clean, "4.0", ""), "line 3: the rating is empty"},
 	{replace(clean, "4.0", `"1,250"`), `the rating "1,250" could be 1.25 or 1250`},
 	{replace(clean, ",", ";", "4.0", "1.250", ".", ","), `the rating "1.250" could be 1.25 or 1250`},
+	{"1;1;500\n1;2;4.000\n", `line 2: the rating "4.000" could be 4 or 4000`},
 	{replace(clean, "4.0", "4,5"), "line 3: expected 4 fields but found 5"},
 	{replace(clean, "8,4.0", "4.0"), "line 3: expected 4 fields but found 3"},
 	{replace(clean, "12,", "NULL,"), `line 4: the user is "NULL"`},
@@ -180,6 +181,7 @@ func TestWhatIsSkippedOrAssumedIsNoted(t *testing.T) {
 	for file, want := range map[string][]string{
 		clean:                                  nil,
 		body:                                   {"took columns 1, 2 and 3 as user, item and rating"},
+		"user;item;rating\n1;2;4.000\n":        {`took the "." in ratings such as "4.000" as a decimal mark`},
 		"My ratings\n" + clean:                 {`skipped line 1, which is not a rating: "My ratings"`},
 		"# a\n" + clean + "# b\n":              {`skipped 2 titles, comments or repeated headers, from line 1: "# a"`},
 		replace(clean, "12,", "007,"):          {`"7" and "007" count as different users, because ids are compared as text`},
