@@ -12,10 +12,10 @@ run: ## Train a recommender, on generated ratings unless ARGS names a file
 build: ## Build bin/suri
 	$(go) build -o bin/suri ./cmd/suri
 
-test: ## Run the tests with and without the race detector, then the README's program
+test: ## Run the tests with and without the race detector, then the code in the docs
 	$(go) test ./...
 	$(go) test -race ./...
-	scripts/check-readme '$(TAGS)'
+	scripts/check-docs '$(TAGS)'
 
 bench: ## Run the benchmarks beside their baselines, and draw bin/bench.svg
 	@mkdir -p bin

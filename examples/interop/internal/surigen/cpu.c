@@ -150,8 +150,9 @@ SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 // Kernel main.basis
 SURI_FN void kernel0(const struct32_becf753b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
+	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.n_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -159,7 +160,7 @@ SURI_FN void kernel0(const struct32_becf753b args, suri_control *suri_state, cha
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if ((((u64)ADD(i64, MUL(i64, row_1, args.n_), SUB(i64, end_3, 1ll))) < ((u64)args.q_.len)) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) <= ((u64)ADD(i64, MUL(i64, row_1, args.n_), SUB(i64, end_3, 1ll))))) {
+		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = sin(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
@@ -183,8 +184,9 @@ SURI_ENTRIES(kernel0, struct32_becf753b)
 // Kernel main.distance
 SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	f64 mine_1 = 0.0;
+	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.n_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
@@ -192,7 +194,7 @@ SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, cha
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if ((((u64)ADD(i64, MUL(i64, row_1, args.n_), SUB(i64, end_3, 1ll))) < ((u64)args.m_.len)) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) <= ((u64)ADD(i64, MUL(i64, row_1, args.n_), SUB(i64, end_3, 1ll))))) {
+		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				f64 value_1 = args.m_.data[i_1];

@@ -78,6 +78,12 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
@@ -141,16 +147,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct32_becf753b &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
+	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.n_, 0ll), cols_1);
-	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_2 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, row_1, MUL(i64, row_2, cols_1));
-		f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
-		f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_2, 1ll), ADD(i64, col_1, 1ll))));
-		i64 i_1 = ADD(i64, MUL(i64, row_2, args.n_), col_1);
-		CHECK(((u64)i_1) < ((u64)args.q_.len), 0, i_1, args.q_.len);
-		args.q_.data[i_1] = result_1 * result_2;
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len))))) {
+				goto done_1;
+			}
+			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
+			f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
+			i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_2 = quotient_2;
+			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
+			f64 result_3 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_4 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_2, 1ll), ADD(i64, col_2, 1ll))));
+			i64 i_2 = ADD(i64, MUL(i64, row_2, args.n_), col_2);
+			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_3 = quotient_3;
+			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
+			f64 result_5 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_6 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_3, 1ll), ADD(i64, col_3, 1ll))));
+			i64 i_3 = ADD(i64, MUL(i64, row_3, args.n_), col_3);
+			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
+			i64 row_4 = quotient_4;
+			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
+			f64 result_7 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_8 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_4, 1ll), ADD(i64, col_4, 1ll))));
+			i64 i_4 = ADD(i64, MUL(i64, row_4, args.n_), col_4);
+			args.q_.data[i_1] = result_1 * result_2;
+			args.q_.data[i_2] = result_3 * result_4;
+			args.q_.data[i_3] = result_5 * result_6;
+			args.q_.data[i_4] = result_7 * result_8;
+			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		}
+	} done_1:;
+	ROLLED
+	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
+		i64 row_6 = quotient_5;
+		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
+		f64 result_9 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+		f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_6, 1ll), ADD(i64, col_5, 1ll))));
+		i64 i_5 = ADD(i64, MUL(i64, row_6, args.n_), col_5);
+		CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
+		args.q_.data[i_5] = result_9 * result_10;
 	}
 }
 
@@ -160,11 +206,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct56_e270fb0f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 mine_1 = 0.0;
+	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, suri_max_i64(args.n_, 0ll), cols_1);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 row_2 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, row_1, MUL(i64, row_2, cols_1));
+		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+		i64 row_2 = quotient_1;
+		i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
 		i64 i_1 = ADD(i64, MUL(i64, row_2, args.n_), col_1);
 		CHECK(((u64)i_1) < ((u64)args.m_.len), 0, i_1, args.m_.len);
 		f64 value_1 = args.m_.data[i_1];
