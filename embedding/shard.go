@@ -34,6 +34,7 @@ type shard struct {
 // A part is a shard's share of a batch.
 type part struct {
 	tier.Batch
+	keys     acc.Buffer[int64]
 	bags     pooling.Bags
 	copied   input.Bags // if the shard is remote
 	features scratch.Mirror[pooling.Feature]
@@ -108,9 +109,9 @@ func (sh *shard) on(s stream.Stream) stream.Stream {
 	return s
 }
 
-// stage takes the shard's bags from s, and starts to bring in their rows.
-func (sh *shard) stage(s stream.Stream, turn int, in input.Bags, places []pooling.Feature, maxWidth int, train bool) {
-	p, own := &sh.parts[turn], sh.on(s)
+// receive takes the shard's bags from s.
+func (sh *shard) receive(s stream.Stream, p *part, in input.Bags, places []pooling.Feature, maxWidth int) {
+	own := sh.on(s)
 	if sh.remote {
 		there := p.copied.Resize(own, in)
 		transfer(own, there.Keys, s, in.Keys)
@@ -118,9 +119,17 @@ func (sh *shard) stage(s stream.Stream, turn int, in input.Bags, places []poolin
 		transfer(own, there.Factors, s, in.Factors)
 		in = there
 	}
-	features := p.features.Set(own, places)
-	sh.memory.Stage(&p.Batch, in.Keys, own.Record(), train)
-	p.bags = pooling.Bags{Slots: p.Slots, Factors: in.Factors, Offsets: in.Offsets, Features: features, MaxWidth: maxWidth}
+	p.keys = in.Keys
+	p.bags = pooling.Bags{Factors: in.Factors, Offsets: in.Offsets, Features: p.features.Set(own, places), MaxWidth: maxWidth}
+}
+
+// after returns an event that follows e, which is of the caller's stream, and the shard's own work.
+func (sh *shard) after(e event.Event) event.Event {
+	if !sh.remote {
+		return e
+	}
+	sh.stream.Wait(e)
+	return sh.stream.Record()
 }
 
 func (p *part) rows(half bool) pooling.Rows {

@@ -14,10 +14,10 @@ import (
 // A flight is a batch from its Prefetch to its end. Its memory is reused by the batch after next.
 type flight struct {
 	shape
-	input  input.Batch
-	routed input.Routed
-	number int64
-	ended  mark
+	input          input.Batch
+	routed         input.Routed
+	number         int64
+	checked, ended mark
 }
 
 func (f *flight) free() {
@@ -59,7 +59,7 @@ func (t *Tables) Prefetch(s stream.Stream, b Batch) error {
 	if err := t.flights[turn].set(b, &t.cfg, t.format); err != nil {
 		return err
 	}
-	t.prefetch(s, turn, b, true)
+	t.prefetch(s, turn, b)
 	return nil
 }
 
@@ -80,6 +80,9 @@ func (t *Tables) Forward(s stream.Stream, out acc.Buffer[float32]) error {
 	}
 	t.forward(s, out)
 	t.stepped = markOf(s)
+	for _, sh := range t.shards {
+		sh.memory.Group(&sh.parts[t.oldest].Batch)
+	}
 	return nil
 }
 
@@ -139,7 +142,7 @@ func (t *Tables) Lookup(s stream.Stream, out acc.Buffer[float32], b Batch) error
 	if err := cmp.Or(f.set(b, &t.cfg, t.format), f.checkOutput("out", out)); err != nil {
 		return err
 	}
-	t.prefetch(s, t.oldest, b, false)
+	t.prefetch(s, t.oldest, b)
 	t.forward(s, out)
 	t.end(s, false)
 	return nil
@@ -167,7 +170,7 @@ func (t *Tables) checkGradient(call string, grad acc.Buffer[float32]) error {
 }
 
 // prefetch checks a batch, routes it to the shards, and has them stage it.
-func (t *Tables) prefetch(s stream.Stream, turn int, b Batch, train bool) {
+func (t *Tables) prefetch(s stream.Stream, turn int, b Batch) {
 	f := &t.flights[turn]
 	f.ended.order(s)
 	t.checked.order(s)
@@ -187,9 +190,15 @@ func (t *Tables) prefetch(s stream.Stream, turn int, b Batch, train bool) {
 		if t.routed() {
 			bags = f.routed.Shards[i]
 		}
-		sh.stage(s, turn, bags, places, t.format.maxWidth, train)
+		sh.receive(s, &sh.parts[turn], bags, places, t.format.maxWidth)
 	}
-	t.checked = markOf(s)
+	f.checked = markOf(s)
+	for _, sh := range t.shards {
+		p := &sh.parts[turn]
+		sh.memory.Stage(&p.Batch, p.keys, sh.after(f.checked.event))
+		p.bags.Slots = p.Slots
+	}
+	t.checked = f.checked
 	t.inFlight++
 	t.ids += int64(f.ids)
 }
@@ -198,12 +207,13 @@ func (t *Tables) prefetch(s stream.Stream, turn int, b Batch, train bool) {
 func (t *Tables) await(s stream.Stream) {
 	f := &t.flights[t.oldest]
 	t.stepped.order(s)
+	f.checked.order(s)
 	if f.input.Verdict != nil {
 		s.Wait(f.input.Verdict)
 		t.history.note(f.number, t.step, t.checker)
 	}
 	for _, sh := range t.shards {
-		sh.on(s).Wait(sh.parts[t.oldest].Ready)
+		wait(sh.on(s), sh.parts[t.oldest].Ready)
 	}
 }
 
@@ -233,12 +243,7 @@ func (t *Tables) end(s stream.Stream, trained bool) {
 		if t.inFlight > 1 {
 			next = &sh.parts[t.turn(1)].Batch
 		}
-		done := t.stepped.event
-		if sh.remote {
-			sh.stream.Wait(done)
-			done = sh.stream.Record()
-		}
-		sh.memory.Retire(&sh.parts[t.oldest].Batch, next, done, trained)
+		sh.memory.Retire(&sh.parts[t.oldest].Batch, next, sh.after(t.stepped.event), trained)
 	}
 	t.flights[t.oldest].ended = t.stepped
 	t.oldest, t.inFlight, t.forwarded = t.turn(1), t.inFlight-1, false

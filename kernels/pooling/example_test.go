@@ -25,7 +25,7 @@ func ExampleSum() {
 	defer a.Close()
 	s, _ := a.NewStream()
 
-	rows := pooling.Rows{Lines: upload[float32](s, 1, 2, 10, 20, 100, 200), Stride: 2}
+	rows := pooling.Rows{Lines: upload[float32](s, 1, 2, 0, 0, 10, 20, 0, 0, 100, 200, 0, 0), Stride: 4}
 	out := acc.AllocOn[float32](s, 4)
 	pooling.Sum(s, out, rows, pooling.Bags{
 		Slots:    upload[int64](s, 0, 2, 1),

@@ -109,12 +109,12 @@ func sumBags[W element](t *device.Thread, out []float32, r rows[W], b bags, add 
 			continue
 		}
 		zero(t, &sum, n)
-		addTerms(t, &sum, lo, hi, 0, func(j int) (float32, []W) {
+		addTerms(t, &sum, lo, hi, maxDepth, func(j int) (float32, []W) {
 			r.prefetch(t, b.slots, j, column, n)
 			if b.slots[j] < 0 {
 				return 0, nil
 			}
-			return factorAt(b.factors, j), r.at(b.slots[j], column, n)
+			return factorAt(b.factors, j), r.at(t, b.slots[j], column, n)
 		})
 		dst := out[first+column : first+column+n]
 		if add {
@@ -154,7 +154,7 @@ func gatherRows[W element](t *device.Thread, out []float32, r rows[W], slots []i
 		for u := range depth {
 			if i := group*depth + u; i < len(slots) && slots[i] >= 0 {
 				r.prefetch(t, slots, i, column, n)
-				load(t, &loaded[u], r.at(slots[i], column, n))
+				load(t, &loaded[u], r.at(t, slots[i], column, n))
 			} else {
 				zero(t, &loaded[u], n)
 			}
@@ -194,8 +194,8 @@ func dotBags[W element](t *device.Thread, dst, grad []float32, r rows[W], b bags
 			for c := range t.Lanes(tileCount(t, width)) {
 				if column, n := tileAt(t, c, width); b.slots[j] >= 0 {
 					load(t, &g, grad[first+column:first+column+n])
-					load(t, &w, r.at(b.slots[j], column, n))
-					sum += dot(t, &g, &w, n)
+					load(t, &w, r.at(t, b.slots[j], column, n))
+					sum += sumOf(t, n, func(k int) float32 { return g[k] * w[k] })
 				}
 			}
 			if sum = device.WarpSum(t, sum); t.FirstInWarp() {

@@ -42,11 +42,11 @@ type gradients struct {
 	sources       []int64   // where in grad each position's term starts; if empty, position*maxWidth
 	partials      []float32 // a row of align(maxWidth) for each chunk
 	maxWidth      int
-	limit         float32
 }
 
 // A group is what a kernel needs to know of one row of the batch.
 type group struct {
+	index     int
 	key, slot int64
 	lo, hi    int
 	width     int
@@ -55,7 +55,7 @@ type group struct {
 func (g gradients) group(index int) group {
 	key := g.keys[index]*g.keyStep + g.firstKey
 	table := lastAtMost(len(g.tables), func(i int) bool { return g.tables[i].FirstKey <= key })
-	return group{key, g.slots[index], int(g.offsets[index]), int(g.offsets[index+1]), g.tables[table].Width}
+	return group{index, key, g.slots[index], int(g.offsets[index]), int(g.offsets[index+1]), g.tables[table].Width}
 }
 
 func (g gradients) source(position int) int {
@@ -81,12 +81,19 @@ func (g gradients) partial(index, column, n int) []float32 {
 	return g.partials[first : first+n]
 }
 
-// sum sets v to n columns of a row's gradient.
+// sum sets v to n columns of a row's gradient: its chunks' partial sums, and then the other terms.
+// Most rows have a term or two, and a deeper loop would cost a GPU registers, and so threads.
 func (g gradients) sum(t *device.Thread, v *tile, row group, column, n int) {
+	const depth = 1
+	chunks := (row.hi - row.lo) / chunk
+	rest := row.lo + chunks*chunk
 	zero(t, v, n)
-	first, chunks := (row.lo+chunk-1)/chunk, (row.hi-row.lo)/chunk
-	addTerms(t, v, first, first+chunks, 0, func(i int) (float32, []float32) { return 1, g.partial(i, column, n) })
-	addTerms(t, v, row.lo+chunks*chunk, row.hi, g.limit, func(i int) (float32, []float32) { return g.term(t, i, column, n) })
+	addTerms(t, v, rest-chunks, row.hi, depth, func(i int) (float32, []float32) {
+		if i < rest {
+			return 1, g.partial((row.lo+chunk-1)/chunk+chunks-(rest-i), column, n)
+		}
+		return g.term(t, i, column, n)
+	})
 }
 
 // sumChunks writes the partial sum of every full chunk.
@@ -102,7 +109,7 @@ func sumChunks(t *device.Thread, g gradients) {
 			continue
 		}
 		zero(t, &sum, n)
-		addTerms(t, &sum, lo, lo+chunk, g.limit, func(i int) (float32, []float32) { return g.term(t, i, column, n) })
+		addTerms(t, &sum, lo, lo+chunk, maxDepth, func(i int) (float32, []float32) { return g.term(t, i, column, n) })
 		store(t, g.partial(index, column, n), &sum)
 	}
 }
@@ -123,3 +130,12 @@ func findSources(t *device.Thread, sources []int64, b bags) {
 }
 
 const sourceTeam = 8
+
+// clamp sets dst to src, with each element brought within ±limit.
+//
+//suri:kernel
+func clamp(t *device.Thread, dst, src []float32, limit float32) {
+	for i := range t.Grid(len(src)) {
+		dst[i] = min(max(src[i], -limit), limit)
+	}
+}

@@ -1,6 +1,7 @@
 package pooling
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/suri/suri/acc"
@@ -55,22 +56,22 @@ type Step struct {
 
 // An Updater holds the scratch memory of updates. Its zero value is ready, for one stream at a time.
 type Updater struct {
-	sources  acc.Buffer[int64]
-	partials acc.Buffer[float32]
+	sources           acc.Buffer[int64]
+	partials, clamped acc.Buffer[float32]
+	unbias            acc.Buffer[correction]
 }
 
 // Free releases the scratch memory once the work queued on it is done.
 func (u *Updater) Free() {
-	u.sources.Free()
-	u.partials.Free()
-	*u = Updater{}
+	scratch.Free(&u.sources)
+	scratch.Free(&u.partials, &u.clamped)
+	scratch.Free(&u.unbias)
 }
 
 // Update sums grad, the gradient of the output of b, for each group, and updates that group's row
 // once. If b has no features, the output is that of [Gather].
 func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buffer[float32], step Step) {
-	words := NewLayout(b.MaxWidth, r.Half, step.Method, step.RowSteps).Words
-	if !r.check(s, words) {
+	if !r.check(s, NewLayout(b.MaxWidth, r.Half, step.Method, step.RowSteps).Words) {
 		return
 	}
 	n := g.Order.Len()
@@ -78,8 +79,12 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 	sums := gradientsBuffers{
 		count: g.Count, offsets: g.Offsets, order: g.Order, inverse: g.Inverse,
 		slots: g.Slots, keys: g.Keys, keyStep: g.KeyStep, firstKey: g.FirstKey, tables: g.Tables,
-		grad: grad, factors: b.Factors, maxWidth: b.MaxWidth, limit: step.MaxGradient,
+		grad: grad, factors: b.Factors, maxWidth: b.MaxWidth,
 		partials: scratch.Grow(s, &u.partials, chunks*align(b.MaxWidth)),
+	}
+	if step.MaxGradient > 0 {
+		sums.grad = scratch.Grow(s, &u.clamped, grad.Len())
+		launchClamp(s, acc.Over(grad.Len()), sums.grad, grad, step.MaxGradient)
 	}
 	if b.Features.Len() > 0 {
 		in, team := b.bind(), acc.Tune(acc.Of(s), 1, sourceTeam)
@@ -87,23 +92,39 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 		launchFindSources(s, acc.Over(in.count*team).Cost(in.meanLength()), sums.sources, in)
 	}
 	launchSumChunks(s, tileGrid(s, chunks, b.MaxWidth, chunk), sums)
+	var rowUnbias acc.Buffer[correction]
+	if step.RowSteps && (step.Method == Adam || step.Method == PartialRowwiseAdam) {
+		rowUnbias = scratch.Grow(s, &u.unbias, n)
+		launchCountSteps(s, acc.Over(n), rowUnbias, view[float32](r), sums, r.Half, step)
+	}
 	if r.Half {
-		launchUpdate[device.Float16](s, r, sums, step, words)
+		apply[device.Float16](s, r, sums, step, rowUnbias)
 	} else {
-		launchUpdate[float32](s, r, sums, step, words)
+		apply[float32](s, r, sums, step, rowUnbias)
 	}
 }
 
-// groupsPerWarp keeps a launch small when most of a batch's ids are repeats.
-const groupsPerWarp = 4
-
-func launchUpdate[W element](s stream.Stream, r Rows, sums gradientsBuffers, step Step, words int) {
-	n := (sums.order.Len() + groupsPerWarp - 1) / groupsPerWarp
-	if step.Method == SGD {
-		launchDescend(s, tileGrid(s, n, sums.maxWidth, 2*groupsPerWarp), view[W](r), sums, step)
-		return
-	}
+func apply[W element](s stream.Stream, r Rows, sums gradientsBuffers, step Step, rowUnbias acc.Buffer[correction]) {
 	unbias := func(beta float32) float32 { return float32(1 / (1 - math.Pow(float64(beta), float64(step.Number)))) }
-	grid := acc.Warps(n).Cost(4 * groupsPerWarp * words)
-	launchAdapt(s, grid, view[W](r), view[float32](r), sums, step, correction{unbias(step.Beta1), unbias(step.Beta2)})
+	u := updateBuffers[W]{
+		weights: view[W](r), state: view[float32](r), sums: sums, step: step,
+		unbias: correction{unbias(step.Beta1), unbias(step.Beta2)}, rowUnbias: rowUnbias,
+	}
+	// Only the device knows how many groups there are. In a large batch a thread takes several, so
+	// that few are launched for nothing.
+	rounds := min(sums.order.Len()>>15+1, 16)
+	n := (sums.order.Len() + rounds - 1) / rounds
+	tiles, warps := tileGrid(s, n, sums.maxWidth, 4*rounds), acc.Warps(n).Cost(4*rounds*sums.maxWidth)
+	switch step.Method {
+	case SGD:
+		launchApplySGD(s, tiles, u)
+	case Adam:
+		launchApplyAdam(s, tiles, u)
+	case RowwiseAdagrad:
+		launchApplyAdagrad(s, warps, u)
+	case PartialRowwiseAdam:
+		launchApplyPartialAdam(s, warps, u)
+	default:
+		s.Fail(fmt.Errorf("pooling: there is no method %d", step.Method))
+	}
 }

@@ -10,17 +10,17 @@ import (
 )
 
 // Rows are rows addressed by slot: first those of Lines, then those of Pad. Each begins with its
-// weights; [Layout] has the rest.
+// weights, padded with zeros to 16 bytes; [Layout] has the rest.
 type Rows struct {
 	Lines, Pad acc.Buffer[float32]
-	Stride     int  // four-byte words in a row
+	Stride     int  // four-byte words in a row, a multiple of 4
 	Half       bool // the weights are device.Float16, two to a word
 }
 
 // check reports whether r can hold rows of the given number of words, and fails s if not.
 func (r Rows) check(s stream.Stream, words int) bool {
-	if words < 1 || r.Stride < words {
-		s.Fail(fmt.Errorf("pooling: rows need %d words, which must be from 1 to the stride, %d", words, r.Stride))
+	if words < 1 || r.Stride < words || r.Stride%quad != 0 {
+		s.Fail(fmt.Errorf("pooling: rows need %d words, but the stride is %d; it must be a multiple of 4 that holds them", words, r.Stride))
 		return false
 	}
 	return true
@@ -40,13 +40,14 @@ func view[W element](r Rows) rowsBuffers[W] {
 	return rowsBuffers[W]{lines: acc.Cast[W](r.Lines), pad: acc.Cast[W](r.Pad), stride: r.Stride * 4 / int(unsafe.Sizeof(w))}
 }
 
-// at returns n elements of a row, from the given column on.
-func (r rows[W]) at(slot int64, column, n int) []W {
+// at returns a tile of n elements of a row, from the given column on. On a GPU it is always a whole
+// one, which takes in the row's padding.
+func (r rows[W]) at(t *device.Thread, slot int64, column, n int) []W {
 	elements, first := r.lines, int(slot)*r.stride
 	if first >= len(elements) {
 		elements, first = r.pad, first-len(elements)
 	}
-	return elements[first+column : first+column+n]
+	return elements[first+column : first+column+used(t, n)]
 }
 
 // prefetch has the CPU start loading part of the row that it will need some positions after i.

@@ -13,7 +13,7 @@ import (
 const (
 	quad     = 4
 	maxTile  = 128
-	maxDepth = 4 // rows that a GPU thread loads before it waits for the first
+	maxDepth = 4 // the most loads that a GPU thread keeps in flight
 )
 
 // A tile has room for the CPU's columns. A GPU's compiler keeps only those that it uses.
@@ -104,58 +104,46 @@ func zero(t *device.Thread, v *tile, n int) {
 	}
 }
 
-// addTerms adds to sum, in order, the terms from lo to hi. A term is a factor times up to a tile of
-// elements, each first clamped to ±limit if that is not zero.
-func addTerms[W element](t *device.Thread, sum *tile, lo, hi int, limit float32, term func(j int) (float32, []W)) {
+// addTerms adds to sum, in order, the terms from lo to hi, each a factor times up to a tile of
+// elements. A GPU thread loads depth terms before it waits for the first.
+func addTerms[W element](t *device.Thread, sum *tile, lo, hi, depth int, term func(j int) (float32, []W)) {
 	if tileSize(t) != quad {
 		for j := lo; j < hi; j++ {
 			factor, x := term(j)
 			for k := range x {
-				sum[k] += float32(factor * clamp(widen(x[k]), limit))
+				sum[k] += float32(factor * widen(x[k]))
 			}
 		}
 		return
 	}
-	for j := lo; j < hi; j += maxDepth {
+	for j := lo; j < hi; j += depth {
 		var factors [maxDepth]float32
 		var loaded [maxDepth][quad]W
-		for u := range maxDepth {
+		for u := range depth {
 			if j+u < hi {
 				factor, x := term(j + u)
 				factors[u], loaded[u] = factor, loadQuad(x)
 			}
 		}
-		for u := range maxDepth {
+		for u := range depth {
 			for k := range quad {
-				sum[k] += float32(factors[u] * clamp(widen(loaded[u][k]), limit))
+				sum[k] += float32(factors[u] * widen(loaded[u][k]))
 			}
 		}
 	}
 }
 
-func clamp(x, limit float32) float32 {
-	if limit > 0 {
-		if x > limit {
-			x = limit
-		}
-		if x < -limit {
-			x = -limit
-		}
-	}
-	return x
-}
-
-// dot returns the sum of a[k]*b[k] over a tile of n, in four partial sums so that the additions overlap.
-func dot(t *device.Thread, a, b *tile, n int) float32 {
+// sumOf adds value(k) over a tile of n, in four partial sums so that the additions overlap.
+func sumOf(t *device.Thread, n int, value func(k int) float32) float32 {
 	var sums [quad]float32
 	whole := used(t, n) / quad
 	for q := range whole {
 		for k := range quad {
-			sums[k] += float32(a[q*quad+k] * b[q*quad+k])
+			sums[k] += float32(value(q*quad + k))
 		}
 	}
 	for k := whole * quad; k < used(t, n); k++ {
-		sums[0] += float32(a[k] * b[k])
+		sums[0] += float32(value(k))
 	}
 	return (sums[0] + sums[1]) + (sums[2] + sums[3])
 }

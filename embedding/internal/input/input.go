@@ -173,7 +173,7 @@ func (c *Checker) Check(s stream.Stream, b *Batch, raw Raw) {
 		b.Factors = scratch.Grow(s, &b.memory.Factors, raw.IDs.Len())
 		grid := acc.Over(bags * acc.Tune(c.cfg.Accelerator, 1, bagTeam)).Cost(raw.IDs.Len()/max(bags, 1) + 1)
 		launchMeanFactors(s, grid, b.Factors, raw.Weights, b.Offsets)
-	} else {
+	} else if raw.Weights.Len() > 0 {
 		acc.Copy(s, b.Factors, raw.Weights)
 	}
 }
@@ -187,7 +187,7 @@ func (c *Checker) judge(s stream.Stream, args batchBuffers) event.Event {
 	turn, threads := int(c.batches%2), 1
 	if mode == Fatal {
 		threads += args.keys.Len() / 16
-	} else if c.reading.Swap(true) {
+	} else if !worthReporting(c.batches) || c.reading.Swap(true) {
 		launchJudge(s, acc.Over(1), args, acc.Buffer[report]{}, false)
 		return nil // a later batch, or Status, will report it
 	}
@@ -211,6 +211,10 @@ func (c *Checker) judge(s stream.Stream, args batchBuffers) event.Event {
 	}
 	return c.watch.Record()
 }
+
+// worthReporting picks the batches after which the host looks for something to warn of: a few early
+// ones, and then so few that it costs nothing.
+func worthReporting(batch int64) bool { return batch&(batch-1) == 0 || batch%64 == 0 }
 
 func (c *Checker) log(first report) {
 	if c.cfg.Mode == Warn && first.batch != 0 && !c.logged.Swap(true) {

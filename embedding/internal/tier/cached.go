@@ -51,7 +51,7 @@ func NewCached(cfg Config) (*Cached, error) {
 }
 
 // Stage implements [Memory].
-func (c *Cached) Stage(b *Batch, keys acc.Buffer[int64], after event.Event, _ bool) {
+func (c *Cached) Stage(b *Batch, keys acc.Buffer[int64], after event.Event) {
 	s, g := c.s, &b.Groups
 	s.Wait(after)
 	c.grouper.group(s, g, keys, acc.Buffer[int32]{})
@@ -71,6 +71,9 @@ func (c *Cached) Stage(b *Batch, keys acc.Buffer[int64], after event.Event, _ bo
 	b.Ready = c.exchange(b.Rows, misses, victims, Evicted)
 	c.staged++
 }
+
+// Group implements [Memory].
+func (c *Cached) Group(*Batch) {}
 
 // Retire implements [Memory].
 func (c *Cached) Retire(b, next *Batch, after event.Event, trained bool) {

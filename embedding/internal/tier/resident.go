@@ -42,14 +42,16 @@ func NewResident(cfg Config) (*Resident, error) {
 	return r, nil
 }
 
-// Stage implements [Memory]. Only the update needs the groups, so the sort overlaps the forward pass.
-func (r *Resident) Stage(b *Batch, keys acc.Buffer[int64], after event.Event, train bool) {
-	b.Rows, b.Slots, b.Ready, b.Grouped = r.rows, keys, after, nil
-	if train {
-		r.s.Wait(after)
-		r.grouper.group(r.s, &b.Groups, keys, acc.Buffer[int32]{})
-		b.Groups.Slots, b.Grouped = b.Groups.Keys, r.s.Record()
-	}
+// Stage implements [Memory].
+func (r *Resident) Stage(b *Batch, keys acc.Buffer[int64], after event.Event) {
+	b.Rows, b.Slots, b.staged, b.Grouped = r.rows, keys, after, nil
+}
+
+// Group implements [Memory]. Only the update needs the groups, so the sort overlaps the forward pass.
+func (r *Resident) Group(b *Batch) {
+	r.s.Wait(b.staged)
+	r.grouper.group(r.s, &b.Groups, b.Slots, acc.Buffer[int32]{})
+	b.Groups.Slots, b.Grouped = b.Groups.Keys, r.s.Record()
 }
 
 // Retire implements [Memory].

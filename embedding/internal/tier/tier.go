@@ -19,8 +19,11 @@ import (
 // most two are between the two calls. Neither call waits.
 type Memory interface {
 	// Stage starts to bring in the rows of keys, once after has completed. Negative keys are
-	// skipped. Unless the batch may be trained, it need not be grouped.
-	Stage(b *Batch, keys acc.Buffer[int64], after event.Event, train bool)
+	// skipped.
+	Stage(b *Batch, keys acc.Buffer[int64], after event.Event)
+
+	// Group starts to fill in the groups of a staged batch, if Stage has not.
+	Group(b *Batch)
 
 	// Retire ends b, whose rows are no longer in use once after has completed. Next is the batch
 	// staged since, or nil; its Ready event may be replaced.
@@ -69,10 +72,11 @@ type PadCounters struct {
 type Batch struct {
 	Rows    cache.Rows
 	Slots   acc.Buffer[int64] // the row at each position
-	Ready   event.Event       // the rows and Slots can be used; nil if they always can
+	Ready   event.Event       // the rows and Slots can be used; nil if they can as soon as the keys can
 	Groups  Groups
 	Grouped event.Event // Groups can be used; nil if Ready says so
 
+	staged            event.Event
 	slots, groupSlots acc.Buffer[int64]
 	pad               acc.Buffer[float32]
 }
