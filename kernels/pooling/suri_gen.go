@@ -76,7 +76,6 @@ func launchSumChunks(s stream.Stream, g_ acc.Grid, g gradientsBuffers) {
 	abi.Bind(l, &a.g.sources, g.sources)
 	abi.Bind(l, &a.g.partials, g.partials)
 	a.g.maxWidth = g.maxWidth
-	a.g.limit = g.limit
 	l.Enqueue(a)
 }
 
@@ -93,37 +92,135 @@ func launchFindSources(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], b
 	l.Enqueue(a)
 }
 
-// launchDescend enqueues the kernel [descend] on s, with the size g.
-func launchDescend[W element](s stream.Stream, g acc.Grid, weights rowsBuffers[W], sums gradientsBuffers, step Step) {
-	l, a := abi.Begin[suriArgs_descend[W]](s, g, suriKernel_descend.For(reflect.TypeFor[W]()))
-	abi.Bind(l, &a.weights.lines, weights.lines)
-	abi.Bind(l, &a.weights.pad, weights.pad)
-	a.weights.stride = weights.stride
-	abi.Bind(l, &a.sums.count, sums.count)
-	abi.Bind(l, &a.sums.offsets, sums.offsets)
-	abi.Bind(l, &a.sums.order, sums.order)
-	abi.Bind(l, &a.sums.inverse, sums.inverse)
-	abi.Bind(l, &a.sums.slots, sums.slots)
-	abi.Bind(l, &a.sums.keys, sums.keys)
-	a.sums.keyStep = sums.keyStep
-	a.sums.firstKey = sums.firstKey
-	abi.Bind(l, &a.sums.tables, sums.tables)
-	abi.Bind(l, &a.sums.grad, sums.grad)
-	abi.Bind(l, &a.sums.factors, sums.factors)
-	abi.Bind(l, &a.sums.sources, sums.sources)
-	abi.Bind(l, &a.sums.partials, sums.partials)
-	a.sums.maxWidth = sums.maxWidth
-	a.sums.limit = sums.limit
-	a.step = step
+// launchClamp enqueues the kernel [clamp] on s, with the size g.
+func launchClamp(s stream.Stream, g acc.Grid, dst acc.Buffer[float32], src acc.Buffer[float32], limit float32) {
+	l, a := abi.Begin[suriArgs_clamp](s, g, suriKernel_clamp)
+	abi.Bind(l, &a.dst, dst)
+	abi.Bind(l, &a.src, src)
+	a.limit = limit
 	l.Enqueue(a)
 }
 
-// launchAdapt enqueues the kernel [adapt] on s, with the size g.
-func launchAdapt[W element](s stream.Stream, g acc.Grid, weights rowsBuffers[W], state rowsBuffers[float32], sums gradientsBuffers, step Step, shared correction) {
-	l, a := abi.Begin[suriArgs_adapt[W]](s, g, suriKernel_adapt.For(reflect.TypeFor[W]()))
-	abi.Bind(l, &a.weights.lines, weights.lines)
-	abi.Bind(l, &a.weights.pad, weights.pad)
-	a.weights.stride = weights.stride
+// launchApplyAdagrad enqueues the kernel [applyAdagrad] on s, with the size g.
+func launchApplyAdagrad[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) {
+	l, a := abi.Begin[suriArgs_applyAdagrad[W]](s, g, suriKernel_applyAdagrad.For(reflect.TypeFor[W]()))
+	abi.Bind(l, &a.u.weights.lines, u.weights.lines)
+	abi.Bind(l, &a.u.weights.pad, u.weights.pad)
+	a.u.weights.stride = u.weights.stride
+	abi.Bind(l, &a.u.state.lines, u.state.lines)
+	abi.Bind(l, &a.u.state.pad, u.state.pad)
+	a.u.state.stride = u.state.stride
+	abi.Bind(l, &a.u.sums.count, u.sums.count)
+	abi.Bind(l, &a.u.sums.offsets, u.sums.offsets)
+	abi.Bind(l, &a.u.sums.order, u.sums.order)
+	abi.Bind(l, &a.u.sums.inverse, u.sums.inverse)
+	abi.Bind(l, &a.u.sums.slots, u.sums.slots)
+	abi.Bind(l, &a.u.sums.keys, u.sums.keys)
+	a.u.sums.keyStep = u.sums.keyStep
+	a.u.sums.firstKey = u.sums.firstKey
+	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
+	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
+	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
+	abi.Bind(l, &a.u.sums.partials, u.sums.partials)
+	a.u.sums.maxWidth = u.sums.maxWidth
+	a.u.step = u.step
+	a.u.unbias = u.unbias
+	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	l.Enqueue(a)
+}
+
+// launchApplyPartialAdam enqueues the kernel [applyPartialAdam] on s, with the size g.
+func launchApplyPartialAdam[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) {
+	l, a := abi.Begin[suriArgs_applyPartialAdam[W]](s, g, suriKernel_applyPartialAdam.For(reflect.TypeFor[W]()))
+	abi.Bind(l, &a.u.weights.lines, u.weights.lines)
+	abi.Bind(l, &a.u.weights.pad, u.weights.pad)
+	a.u.weights.stride = u.weights.stride
+	abi.Bind(l, &a.u.state.lines, u.state.lines)
+	abi.Bind(l, &a.u.state.pad, u.state.pad)
+	a.u.state.stride = u.state.stride
+	abi.Bind(l, &a.u.sums.count, u.sums.count)
+	abi.Bind(l, &a.u.sums.offsets, u.sums.offsets)
+	abi.Bind(l, &a.u.sums.order, u.sums.order)
+	abi.Bind(l, &a.u.sums.inverse, u.sums.inverse)
+	abi.Bind(l, &a.u.sums.slots, u.sums.slots)
+	abi.Bind(l, &a.u.sums.keys, u.sums.keys)
+	a.u.sums.keyStep = u.sums.keyStep
+	a.u.sums.firstKey = u.sums.firstKey
+	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
+	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
+	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
+	abi.Bind(l, &a.u.sums.partials, u.sums.partials)
+	a.u.sums.maxWidth = u.sums.maxWidth
+	a.u.step = u.step
+	a.u.unbias = u.unbias
+	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	l.Enqueue(a)
+}
+
+// launchApplySGD enqueues the kernel [applySGD] on s, with the size g.
+func launchApplySGD[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) {
+	l, a := abi.Begin[suriArgs_applySGD[W]](s, g, suriKernel_applySGD.For(reflect.TypeFor[W]()))
+	abi.Bind(l, &a.u.weights.lines, u.weights.lines)
+	abi.Bind(l, &a.u.weights.pad, u.weights.pad)
+	a.u.weights.stride = u.weights.stride
+	abi.Bind(l, &a.u.state.lines, u.state.lines)
+	abi.Bind(l, &a.u.state.pad, u.state.pad)
+	a.u.state.stride = u.state.stride
+	abi.Bind(l, &a.u.sums.count, u.sums.count)
+	abi.Bind(l, &a.u.sums.offsets, u.sums.offsets)
+	abi.Bind(l, &a.u.sums.order, u.sums.order)
+	abi.Bind(l, &a.u.sums.inverse, u.sums.inverse)
+	abi.Bind(l, &a.u.sums.slots, u.sums.slots)
+	abi.Bind(l, &a.u.sums.keys, u.sums.keys)
+	a.u.sums.keyStep = u.sums.keyStep
+	a.u.sums.firstKey = u.sums.firstKey
+	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
+	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
+	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
+	abi.Bind(l, &a.u.sums.partials, u.sums.partials)
+	a.u.sums.maxWidth = u.sums.maxWidth
+	a.u.step = u.step
+	a.u.unbias = u.unbias
+	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	l.Enqueue(a)
+}
+
+// launchApplyAdam enqueues the kernel [applyAdam] on s, with the size g.
+func launchApplyAdam[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) {
+	l, a := abi.Begin[suriArgs_applyAdam[W]](s, g, suriKernel_applyAdam.For(reflect.TypeFor[W]()))
+	abi.Bind(l, &a.u.weights.lines, u.weights.lines)
+	abi.Bind(l, &a.u.weights.pad, u.weights.pad)
+	a.u.weights.stride = u.weights.stride
+	abi.Bind(l, &a.u.state.lines, u.state.lines)
+	abi.Bind(l, &a.u.state.pad, u.state.pad)
+	a.u.state.stride = u.state.stride
+	abi.Bind(l, &a.u.sums.count, u.sums.count)
+	abi.Bind(l, &a.u.sums.offsets, u.sums.offsets)
+	abi.Bind(l, &a.u.sums.order, u.sums.order)
+	abi.Bind(l, &a.u.sums.inverse, u.sums.inverse)
+	abi.Bind(l, &a.u.sums.slots, u.sums.slots)
+	abi.Bind(l, &a.u.sums.keys, u.sums.keys)
+	a.u.sums.keyStep = u.sums.keyStep
+	a.u.sums.firstKey = u.sums.firstKey
+	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
+	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
+	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
+	abi.Bind(l, &a.u.sums.partials, u.sums.partials)
+	a.u.sums.maxWidth = u.sums.maxWidth
+	a.u.step = u.step
+	a.u.unbias = u.unbias
+	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	l.Enqueue(a)
+}
+
+// launchCountSteps enqueues the kernel [countSteps] on s, with the size g.
+func launchCountSteps(s stream.Stream, g acc.Grid, unbias acc.Buffer[correction], state rowsBuffers[float32], sums gradientsBuffers, half bool, step Step) {
+	l, a := abi.Begin[suriArgs_countSteps](s, g, suriKernel_countSteps)
+	abi.Bind(l, &a.unbias, unbias)
 	abi.Bind(l, &a.state.lines, state.lines)
 	abi.Bind(l, &a.state.pad, state.pad)
 	a.state.stride = state.stride
@@ -141,9 +238,8 @@ func launchAdapt[W element](s stream.Stream, g acc.Grid, weights rowsBuffers[W],
 	abi.Bind(l, &a.sums.sources, sums.sources)
 	abi.Bind(l, &a.sums.partials, sums.partials)
 	a.sums.maxWidth = sums.maxWidth
-	a.sums.limit = sums.limit
+	a.half = half
 	a.step = step
-	a.shared = shared
 	l.Enqueue(a)
 }
 
@@ -180,7 +276,16 @@ type gradientsBuffers struct {
 	sources  acc.Buffer[int64]
 	partials acc.Buffer[float32]
 	maxWidth int
-	limit    float32
+}
+
+// updateBuffers is how the host passes a [update] to a kernel: with buffers for its slices.
+type updateBuffers[W element] struct {
+	weights   rowsBuffers[W]
+	state     rowsBuffers[float32]
+	sums      gradientsBuffers
+	step      Step
+	unbias    correction
+	rowUnbias acc.Buffer[correction]
 }
 
 type suriArgs_sumBags[W element] struct {
@@ -198,14 +303,14 @@ var suriKernel_sumBags = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.sumBags[float32]", Index: 0, Cost: 220959,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25},
-		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {13, 2, 0}, {19, 2, 0}, {0, 12, 0}, {21, 4, 0}, {0, 15, 0}, {22, 5, 1}, {15, 5, 0}, {0, 17, 1}, {23, 3, 0}, {0, 21, 0}, {0, 21, 0}, {24, 1, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24},
+		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {13, 2, 0}, {18, 2, 0}, {0, 12, 0}, {20, 4, 0}, {0, 15, 0}, {21, 5, 1}, {15, 5, 0}, {0, 17, 1}, {22, 3, 0}, {0, 21, 0}, {0, 21, 0}, {23, 1, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.sumBags[device.Float16]", Index: 1, Cost: 810783,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25},
-		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {13, 2, 0}, {19, 2, 0}, {0, 12, 0}, {21, 4, 0}, {0, 15, 0}, {22, 5, 1}, {15, 5, 0}, {0, 17, 1}, {23, 3, 0}, {0, 21, 0}, {0, 21, 0}, {24, 1, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24},
+		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {13, 2, 0}, {18, 2, 0}, {0, 12, 0}, {20, 4, 0}, {0, 15, 0}, {21, 5, 1}, {15, 5, 0}, {0, 17, 1}, {22, 3, 0}, {0, 21, 0}, {0, 21, 0}, {23, 1, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 }
 
@@ -224,14 +329,14 @@ var suriKernel_gatherRows = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.gatherRows[float32]", Index: 2, Cost: 1972,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{26, 1, 2, 6, 5, 7, 8, 12, 19, 20, 23, 17, 18, 22, 13, 14, 25},
-		Sites:    []abi.Site{{26, 6, 0}, {19, 2, 0}, {26, 8, 0}, {22, 5, 1}, {23, 3, 0}, {13, 2, 0}, {26, 16, 1}, {26, 16, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{25, 1, 2, 6, 5, 7, 8, 12, 18, 19, 22, 16, 17, 21, 14, 13, 24},
+		Sites:    []abi.Site{{25, 6, 0}, {18, 2, 0}, {25, 8, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {25, 16, 1}, {25, 16, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.gatherRows[device.Float16]", Index: 3, Cost: 6580,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{26, 1, 2, 6, 5, 7, 8, 12, 19, 20, 23, 17, 18, 22, 13, 14, 25},
-		Sites:    []abi.Site{{26, 6, 0}, {19, 2, 0}, {26, 8, 0}, {22, 5, 1}, {23, 3, 0}, {13, 2, 0}, {26, 16, 1}, {26, 16, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{25, 1, 2, 6, 5, 7, 8, 12, 18, 19, 22, 16, 17, 21, 14, 13, 24},
+		Sites:    []abi.Site{{25, 6, 0}, {18, 2, 0}, {25, 8, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {25, 16, 1}, {25, 16, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 }
 
@@ -250,14 +355,14 @@ var suriKernel_dotBags = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.dotBags[float32]", Index: 4, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{27, 1, 2, 3, 4, 5, 6, 9, 10, 11, 7, 8, 12, 23, 17, 18, 22, 28, 14},
-		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {27, 8, 0}, {27, 9, 1}, {23, 3, 0}, {27, 10, 0}, {22, 5, 1}, {28, 5, 0}, {28, 5, 0}, {28, 9, 0}, {28, 9, 0}, {27, 15, 0}, {18, 2, 0}, {18, 6, 0}},
+		Decls:    []int{26, 1, 2, 3, 4, 5, 6, 9, 10, 11, 7, 8, 12, 22, 16, 17, 21, 14, 27},
+		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {26, 8, 0}, {26, 9, 1}, {22, 3, 0}, {26, 10, 0}, {21, 5, 1}, {26, 11, 0}, {26, 11, 0}, {26, 15, 0}, {17, 2, 0}, {17, 6, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.dotBags[device.Float16]", Index: 5, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{27, 1, 2, 3, 4, 5, 6, 9, 10, 11, 7, 8, 12, 23, 17, 18, 22, 28, 14},
-		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {27, 8, 0}, {27, 9, 1}, {23, 3, 0}, {27, 10, 0}, {22, 5, 1}, {28, 5, 0}, {28, 5, 0}, {28, 9, 0}, {28, 9, 0}, {27, 15, 0}, {18, 2, 0}, {18, 6, 0}},
+		Decls:    []int{26, 1, 2, 3, 4, 5, 6, 9, 10, 11, 7, 8, 12, 22, 16, 17, 21, 14, 27},
+		Sites:    []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {26, 8, 0}, {26, 9, 1}, {22, 3, 0}, {26, 10, 0}, {21, 5, 1}, {26, 11, 0}, {26, 11, 0}, {26, 15, 0}, {17, 2, 0}, {17, 6, 0}},
 	}),
 }
 
@@ -270,9 +375,9 @@ func (a *suriArgs_sumChunks) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumChunks = suriPackage.Add(&abi.Kernel{
-	Name: "pooling.sumChunks", Index: 6, Cost: 270771,
-	Decls: []int{29, 30, 31, 5, 6, 32, 7, 8, 33, 34, 11, 12, 13, 14, 15, 1, 16, 17, 18, 35, 20, 36, 21, 24, 25, 37, 38},
-	Sites: []abi.Site{{29, 3, 0}, {29, 3, 0}, {33, 1, 0}, {33, 2, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {13, 2, 0}, {35, 2, 0}, {35, 3, 0}, {36, 4, 0}, {35, 5, 0}, {21, 4, 0}, {35, 7, 1}, {15, 5, 0}, {37, 2, 1}, {24, 1, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+	Name: "pooling.sumChunks", Index: 6, Cost: 221619,
+	Decls: []int{28, 29, 30, 5, 6, 31, 7, 8, 32, 33, 11, 12, 13, 14, 15, 1, 16, 17, 34, 19, 35, 20, 23, 24, 36, 37},
+	Sites: []abi.Site{{28, 3, 0}, {28, 3, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {13, 2, 0}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {36, 2, 1}, {23, 1, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 })
 
 type suriArgs_findSources struct {
@@ -286,73 +391,147 @@ func (a *suriArgs_findSources) Run(thread *device.Thread) {
 
 var suriKernel_findSources = suriPackage.Add(&abi.Kernel{
 	Name: "pooling.findSources", Index: 7, Cost: 4238,
-	Decls: []int{39, 3, 4, 40, 9, 10, 11},
-	Sites: []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {39, 6, 0}},
+	Decls: []int{38, 3, 4, 39, 9, 10, 11},
+	Sites: []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {38, 6, 0}},
 })
 
-type suriArgs_descend[W element] struct {
-	weights rows[W]
-	sums    gradients
-	step    Step
+type suriArgs_clamp struct {
+	dst   []float32
+	src   []float32
+	limit float32
 }
 
-func (a *suriArgs_descend[W]) Run(thread *device.Thread) {
-	descend[W](thread, a.weights, a.sums, a.step)
+func (a *suriArgs_clamp) Run(thread *device.Thread) {
+	clamp(thread, a.dst, a.src, a.limit)
 }
 
-var suriKernel_descend = abi.Generic{
+var suriKernel_clamp = suriPackage.Add(&abi.Kernel{
+	Name: "pooling.clamp", Index: 8, Cost: 4, Unroll: 4,
+	Decls: []int{40},
+	Sites: []abi.Site{{40, 2, 0}},
+})
+
+type suriArgs_applyAdagrad[W element] struct {
+	u update[W]
+}
+
+func (a *suriArgs_applyAdagrad[W]) Run(thread *device.Thread) {
+	applyAdagrad[W](thread, a.u)
+}
+
+var suriKernel_applyAdagrad = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.descend[float32]", Index: 8, Cost: 322376,
+		Name: "pooling.applyAdagrad[float32]", Index: 9, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{41, 1, 2, 30, 31, 42, 43, 44, 5, 6, 7, 8, 33, 34, 11, 12, 19, 20, 22, 23, 17, 18, 45, 13, 14, 32, 15, 16, 37, 38, 35, 36, 21, 46, 47, 25, 48, 49, 50},
-		Sites:    []abi.Site{{41, 2, 0}, {33, 1, 0}, {33, 2, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {41, 9, 1}, {19, 2, 0}, {22, 5, 1}, {23, 3, 0}, {13, 2, 0}, {37, 2, 1}, {15, 5, 0}, {35, 2, 0}, {35, 3, 0}, {36, 4, 0}, {35, 5, 0}, {21, 4, 0}, {35, 7, 1}, {41, 14, 0}, {41, 14, 0}, {46, 4, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{41, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 47, 48, 33, 49, 32, 11, 50, 51, 37, 52, 53, 54, 18, 19, 55, 21, 14, 7, 8, 12, 22, 16, 17, 56, 31, 13, 15, 36, 34, 35, 20, 27, 57, 58, 59, 24, 60, 61, 62, 63},
+		Sites:    []abi.Site{{48, 1, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {55, 2, 0}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {55, 11, 0}, {55, 11, 0}, {41, 14, 0}, {41, 14, 0}, {41, 14, 0}, {41, 17, 0}, {41, 17, 0}, {58, 4, 0}, {63, 9, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.descend[device.Float16]", Index: 9, Cost: 357809,
+		Name: "pooling.applyAdagrad[device.Float16]", Index: 10, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{41, 1, 2, 30, 31, 42, 43, 44, 5, 6, 7, 8, 33, 34, 11, 12, 19, 20, 22, 23, 17, 18, 45, 13, 14, 32, 15, 16, 37, 38, 35, 36, 21, 46, 47, 25, 48, 49, 50},
-		Sites:    []abi.Site{{41, 2, 0}, {33, 1, 0}, {33, 2, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {41, 9, 1}, {19, 2, 0}, {22, 5, 1}, {23, 3, 0}, {13, 2, 0}, {37, 2, 1}, {15, 5, 0}, {35, 2, 0}, {35, 3, 0}, {36, 4, 0}, {35, 5, 0}, {21, 4, 0}, {35, 7, 1}, {41, 14, 0}, {41, 14, 0}, {46, 6, 0}, {46, 12, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{41, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 47, 48, 33, 49, 32, 11, 50, 51, 37, 52, 53, 54, 18, 19, 55, 21, 14, 7, 8, 12, 22, 16, 17, 56, 31, 13, 15, 36, 34, 35, 20, 27, 57, 58, 59, 24, 60, 61, 62, 63},
+		Sites:    []abi.Site{{48, 1, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {55, 2, 0}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {55, 11, 0}, {55, 11, 0}, {41, 14, 0}, {41, 14, 0}, {41, 14, 0}, {41, 17, 0}, {41, 17, 0}, {58, 6, 0}, {58, 12, 0}, {63, 9, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 }
 
-type suriArgs_adapt[W element] struct {
-	weights rows[W]
-	state   rows[float32]
-	sums    gradients
-	step    Step
-	shared  correction
+type suriArgs_applyPartialAdam[W element] struct {
+	u update[W]
 }
 
-func (a *suriArgs_adapt[W]) Run(thread *device.Thread) {
-	adapt[W](thread, a.weights, a.state, a.sums, a.step, a.shared)
+func (a *suriArgs_applyPartialAdam[W]) Run(thread *device.Thread) {
+	applyPartialAdam[W](thread, a.u)
 }
 
-var suriKernel_adapt = abi.Generic{
+var suriKernel_applyPartialAdam = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.adapt[float32]", Index: 10, Cost: 16777216,
+		Name: "pooling.applyPartialAdam[float32]", Index: 11, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{51, 1, 2, 30, 31, 42, 43, 44, 52, 5, 6, 33, 34, 11, 53, 54, 38, 55, 56, 19, 20, 7, 8, 57, 22, 12, 23, 17, 18, 45, 13, 14, 32, 15, 16, 37, 35, 36, 21, 58, 59, 28, 60, 24, 25, 61, 46, 47, 48, 49, 50, 62},
-		Sites:    []abi.Site{{51, 3, 0}, {33, 1, 0}, {33, 2, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {51, 10, 1}, {19, 2, 0}, {22, 5, 1}, {57, 3, 0}, {57, 4, 0}, {23, 3, 0}, {13, 2, 0}, {37, 2, 1}, {15, 5, 0}, {35, 2, 0}, {35, 3, 0}, {36, 4, 0}, {35, 5, 0}, {21, 4, 0}, {35, 7, 1}, {28, 5, 0}, {28, 5, 0}, {28, 9, 0}, {28, 9, 0}, {58, 5, 0}, {58, 5, 0}, {58, 5, 0}, {60, 9, 0}, {60, 9, 0}, {60, 9, 0}, {51, 60, 0}, {51, 60, 0}, {51, 60, 0}, {51, 60, 0}, {24, 1, 0}, {51, 65, 0}, {61, 2, 0}, {61, 2, 0}, {61, 2, 0}, {61, 3, 0}, {61, 3, 0}, {61, 4, 0}, {61, 4, 0}, {46, 4, 0}, {62, 9, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{64, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 48, 33, 49, 32, 11, 50, 51, 37, 52, 53, 54, 18, 19, 55, 21, 14, 7, 8, 12, 22, 16, 17, 56, 31, 13, 15, 36, 34, 35, 20, 27, 65, 57, 58, 59, 24, 60, 61, 62, 66, 23},
+		Sites:    []abi.Site{{48, 1, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {55, 2, 0}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {55, 11, 0}, {55, 11, 0}, {65, 4, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {23, 1, 0}, {58, 4, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.adapt[device.Float16]", Index: 11, Cost: 16777216,
+		Name: "pooling.applyPartialAdam[device.Float16]", Index: 12, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{51, 1, 2, 30, 31, 42, 43, 44, 52, 5, 6, 33, 34, 11, 53, 54, 38, 55, 56, 19, 20, 7, 8, 57, 22, 12, 23, 17, 18, 45, 13, 14, 32, 15, 16, 37, 35, 36, 21, 58, 59, 28, 60, 24, 25, 61, 46, 47, 48, 49, 50, 62},
-		Sites:    []abi.Site{{51, 3, 0}, {33, 1, 0}, {33, 2, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {33, 3, 0}, {51, 10, 1}, {19, 2, 0}, {22, 5, 1}, {57, 3, 0}, {57, 4, 0}, {23, 3, 0}, {13, 2, 0}, {37, 2, 1}, {15, 5, 0}, {35, 2, 0}, {35, 3, 0}, {36, 4, 0}, {35, 5, 0}, {21, 4, 0}, {35, 7, 1}, {28, 5, 0}, {28, 5, 0}, {28, 9, 0}, {28, 9, 0}, {58, 5, 0}, {58, 5, 0}, {58, 5, 0}, {60, 9, 0}, {60, 9, 0}, {60, 9, 0}, {51, 60, 0}, {51, 60, 0}, {51, 60, 0}, {51, 60, 0}, {24, 1, 0}, {51, 65, 0}, {61, 2, 0}, {61, 2, 0}, {61, 2, 0}, {61, 3, 0}, {61, 3, 0}, {61, 4, 0}, {61, 4, 0}, {46, 6, 0}, {46, 12, 0}, {62, 9, 0}, {18, 2, 0}, {18, 6, 0}, {25, 12, 0}, {25, 17, 0}},
+		Decls:    []int{64, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 48, 33, 49, 32, 11, 50, 51, 37, 52, 53, 54, 18, 19, 55, 21, 14, 7, 8, 12, 22, 16, 17, 56, 31, 13, 15, 36, 34, 35, 20, 27, 65, 57, 58, 59, 24, 60, 61, 62, 66, 23},
+		Sites:    []abi.Site{{48, 1, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {55, 2, 0}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {55, 11, 0}, {55, 11, 0}, {65, 4, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {64, 8, 0}, {23, 1, 0}, {58, 6, 0}, {58, 12, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
 	}),
 }
+
+type suriArgs_applySGD[W element] struct {
+	u update[W]
+}
+
+func (a *suriArgs_applySGD[W]) Run(thread *device.Thread) {
+	applySGD[W](thread, a.u)
+}
+
+var suriKernel_applySGD = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "pooling.applySGD[float32]", Index: 13, Cost: 226115,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:    []int{67, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 68, 33, 7, 8, 32, 11, 12, 54, 18, 19, 50, 49, 51, 37, 52, 53, 21, 14, 22, 16, 17, 58, 59, 24, 60, 61, 62, 56, 31, 13, 15, 36, 34, 35, 20},
+		Sites:    []abi.Site{{68, 2, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {67, 5, 0}, {67, 5, 0}, {58, 4, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "pooling.applySGD[device.Float16]", Index: 14, Cost: 261557,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
+		Decls:    []int{67, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 68, 33, 7, 8, 32, 11, 12, 54, 18, 19, 50, 49, 51, 37, 52, 53, 21, 14, 22, 16, 17, 58, 59, 24, 60, 61, 62, 56, 31, 13, 15, 36, 34, 35, 20},
+		Sites:    []abi.Site{{68, 2, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {67, 5, 0}, {67, 5, 0}, {58, 6, 0}, {58, 12, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
+	}),
+}
+
+type suriArgs_applyAdam[W element] struct {
+	u update[W]
+}
+
+func (a *suriArgs_applyAdam[W]) Run(thread *device.Thread) {
+	applyAdam[W](thread, a.u)
+}
+
+var suriKernel_applyAdam = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "pooling.applyAdam[float32]", Index: 15, Cost: 230504,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:    []int{69, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 68, 33, 7, 8, 32, 11, 12, 54, 18, 19, 50, 49, 51, 37, 52, 53, 21, 14, 22, 16, 17, 58, 59, 24, 60, 61, 62, 56, 31, 13, 15, 36, 34, 35, 20, 65, 66, 23},
+		Sites:    []abi.Site{{68, 2, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {65, 4, 0}, {69, 10, 0}, {69, 10, 0}, {69, 10, 0}, {69, 10, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {23, 1, 0}, {58, 4, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "pooling.applyAdam[device.Float16]", Index: 16, Cost: 265955,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
+		Decls:    []int{69, 1, 42, 2, 29, 30, 43, 44, 45, 46, 5, 6, 68, 33, 7, 8, 32, 11, 12, 54, 18, 19, 50, 49, 51, 37, 52, 53, 21, 14, 22, 16, 17, 58, 59, 24, 60, 61, 62, 56, 31, 13, 15, 36, 34, 35, 20, 65, 66, 23},
+		Sites:    []abi.Site{{68, 2, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {54, 2, 0}, {54, 2, 1}, {18, 2, 0}, {21, 5, 1}, {22, 3, 0}, {13, 2, 0}, {36, 2, 1}, {34, 2, 0}, {34, 3, 0}, {35, 4, 0}, {34, 5, 0}, {20, 4, 0}, {34, 7, 1}, {15, 5, 0}, {65, 4, 0}, {69, 10, 0}, {69, 10, 0}, {69, 10, 0}, {69, 10, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {69, 11, 0}, {23, 1, 0}, {58, 6, 0}, {58, 12, 0}, {17, 2, 0}, {17, 6, 0}, {24, 12, 0}, {24, 17, 0}},
+	}),
+}
+
+type suriArgs_countSteps struct {
+	unbias []correction
+	state  rows[float32]
+	sums   gradients
+	half   bool
+	step   Step
+}
+
+func (a *suriArgs_countSteps) Run(thread *device.Thread) {
+	countSteps(thread, a.unbias, a.state, a.sums, a.half, a.step)
+}
+
+var suriKernel_countSteps = suriPackage.Add(&abi.Kernel{
+	Name: "pooling.countSteps", Index: 17, Cost: 3922,
+	Decls: []int{70, 46, 2, 1, 29, 30, 43, 44, 45, 32, 33, 11, 21, 14, 6, 51, 49, 37, 52, 53},
+	Sites: []abi.Site{{70, 1, 0}, {32, 1, 0}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {21, 5, 1}, {70, 3, 0}, {70, 5, 0}},
+})
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "forward.go" "gradient.go" "optimizer.go" "round.go" "rows.go" "tile.go" "update.go"
+//go:embed "forward.go" "gradient.go" "optimizer.go" "round.go" "rows.go" "rowwise.go" "tile.go" "update.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels/pooling", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "sumBags", File: "forward.go", Line: 102, Hash: 0xc04d6cb30bb5c152},
+		{Name: "sumBags", File: "forward.go", Line: 102, Hash: 0xb7142e7cb0ffc417},
 		{Name: "element", File: "rows.go", Line: 30, Hash: 0xa8208629cd29b4da},
 		{Name: "rows", File: "rows.go", Line: 33, Hash: 0x83935014feafa79d},
 		{Name: "bags", File: "forward.go", Line: 28, Hash: 0xea26eb89c7b9ee3c},
@@ -367,53 +546,61 @@ var suriPackage = &abi.Package{
 		{Name: "tileAt", File: "tile.go", Line: 27, Hash: 0x2c4ed784ec5bbcb9},
 		{Name: "zero", File: "tile.go", Line: 101, Hash: 0x381d8ad8bf6914ae},
 		{Name: "used", File: "tile.go", Line: 33, Hash: 0xc1a519131ed512c7},
-		{Name: "addTerms", File: "tile.go", Line: 109, Hash: 0x1c3a0f838731e668},
-		{Name: "clamp", File: "tile.go", Line: 136, Hash: 0xc3a603a63182dfcf},
+		{Name: "addTerms", File: "tile.go", Line: 109, Hash: 0x04ae334a2ac6297b},
 		{Name: "widen", File: "tile.go", Line: 41, Hash: 0x5b2944507fc4499a},
 		{Name: "loadQuad", File: "tile.go", Line: 48, Hash: 0x7f6902472d27378e},
-		{Name: "rows.prefetch", File: "rows.go", Line: 53, Hash: 0x295e4a10cf932711},
-		{Name: "prefetch", File: "rows.go", Line: 60, Hash: 0xbf077162699329a2},
+		{Name: "rows.prefetch", File: "rows.go", Line: 54, Hash: 0x295e4a10cf932711},
+		{Name: "prefetch", File: "rows.go", Line: 61, Hash: 0xbf077162699329a2},
 		{Name: "factorAt", File: "forward.go", Line: 75, Hash: 0xaa0801fe9d54b587},
-		{Name: "rows.at", File: "rows.go", Line: 44, Hash: 0x6475894a2600d565},
+		{Name: "rows.at", File: "rows.go", Line: 45, Hash: 0xafcf9fdf5003a632},
 		{Name: "load", File: "tile.go", Line: 61, Hash: 0x650caee3c6bbb59c},
 		{Name: "store", File: "tile.go", Line: 97, Hash: 0xa200c2444a600e4b},
 		{Name: "fill", File: "tile.go", Line: 75, Hash: 0xe0d51913cc07e569},
-		{Name: "gatherRows", File: "forward.go", Line: 149, Hash: 0x2b1a990025b3f8ba},
-		{Name: "dotBags", File: "forward.go", Line: 187, Hash: 0x0b7b2483bc82a469},
-		{Name: "dot", File: "tile.go", Line: 149, Hash: 0xbea54486ea2199c0},
-		{Name: "sumChunks", File: "gradient.go", Line: 95, Hash: 0xba67629de29f4140},
-		{Name: "gradients", File: "gradient.go", Line: 35, Hash: 0xf50de8130b86f1a8},
+		{Name: "gatherRows", File: "forward.go", Line: 149, Hash: 0x1f784b5f11fc6062},
+		{Name: "dotBags", File: "forward.go", Line: 187, Hash: 0xbd7c127ff3881584},
+		{Name: "sumOf", File: "tile.go", Line: 137, Hash: 0x03a688ebbae811b8},
+		{Name: "sumChunks", File: "gradient.go", Line: 102, Hash: 0x5cc0f46ed9f78bcf},
+		{Name: "gradients", File: "gradient.go", Line: 35, Hash: 0x9b20520d709de485},
 		{Name: "Table", File: "gradient.go", Line: 9, Hash: 0xdf2c13cce8464357},
 		{Name: "chunk", File: "gradient.go", Line: 32, Hash: 0x8722074a69c48f74},
-		{Name: "gradients.group", File: "gradient.go", Line: 55, Hash: 0xd9ecdf1cc2edda1f},
-		{Name: "group", File: "gradient.go", Line: 49, Hash: 0x08b04f945ce12500},
+		{Name: "gradients.group", File: "gradient.go", Line: 55, Hash: 0xc20356b2a20a9103},
+		{Name: "group", File: "gradient.go", Line: 48, Hash: 0x56bbdbf2b5eb4c3b},
 		{Name: "gradients.term", File: "gradient.go", Line: 69, Hash: 0x5c02db7136c7cb09},
 		{Name: "gradients.source", File: "gradient.go", Line: 61, Hash: 0x85278d7bd876420f},
 		{Name: "gradients.partial", File: "gradient.go", Line: 79, Hash: 0x572b9eca03953439},
-		{Name: "align", File: "rows.go", Line: 107, Hash: 0x6adb1bcca7b7bd06},
-		{Name: "findSources", File: "gradient.go", Line: 114, Hash: 0x818680f18090fd96},
-		{Name: "sourceTeam", File: "gradient.go", Line: 125, Hash: 0xc54b4ed6a720a8c1},
-		{Name: "descend", File: "update.go", Line: 12, Hash: 0xb59cae72eece7694},
-		{Name: "Step", File: "optimizer.go", Line: 39, Hash: 0xef2f39033836f08d},
-		{Name: "Method", File: "optimizer.go", Line: 13, Hash: 0x19d353b73294fcd8},
-		{Name: "Decay", File: "optimizer.go", Line: 27, Hash: 0xc7b74fd792b8d7e7},
-		{Name: "gradients.sum", File: "gradient.go", Line: 85, Hash: 0x09bbb9ecfe2e8a52},
+		{Name: "align", File: "rows.go", Line: 108, Hash: 0x6adb1bcca7b7bd06},
+		{Name: "findSources", File: "gradient.go", Line: 121, Hash: 0x818680f18090fd96},
+		{Name: "sourceTeam", File: "gradient.go", Line: 132, Hash: 0xc54b4ed6a720a8c1},
+		{Name: "clamp", File: "gradient.go", Line: 137, Hash: 0xc9fa536f469d4175},
+		{Name: "applyAdagrad", File: "rowwise.go", Line: 60, Hash: 0xfd6ab09e7fe79eba},
+		{Name: "update", File: "update.go", Line: 11, Hash: 0x08eb59f9f0237fd7},
+		{Name: "Step", File: "optimizer.go", Line: 40, Hash: 0xef2f39033836f08d},
+		{Name: "Method", File: "optimizer.go", Line: 14, Hash: 0x19d353b73294fcd8},
+		{Name: "Decay", File: "optimizer.go", Line: 28, Hash: 0xc7b74fd792b8d7e7},
+		{Name: "correction", File: "update.go", Line: 22, Hash: 0xf3b4b73ae2c23e95},
+		{Name: "NoDecay", File: "optimizer.go", Line: 30, Hash: 0x18df7a95d0955f35},
+		{Name: "update.eachRow", File: "rowwise.go", Line: 9, Hash: 0x3527b756997f666c},
+		{Name: "Layout", File: "rows.go", Line: 71, Hash: 0xd0ef559fa22ccecd},
+		{Name: "update.layout", File: "update.go", Line: 31, Hash: 0xfbe6a178cf7bc834},
+		{Name: "NewLayout", File: "rows.go", Line: 80, Hash: 0x25e78b669a9b59be},
+		{Name: "weightWords", File: "rows.go", Line: 101, Hash: 0x59d4fd98bd52c6af},
+		{Name: "SGD", File: "optimizer.go", Line: 16, Hash: 0xeb122ec80d028d52},
+		{Name: "update.prefetch", File: "update.go", Line: 37, Hash: 0x882e363faaa12b10},
+		{Name: "update.measure", File: "rowwise.go", Line: 21, Hash: 0xea1753559bc7aade},
+		{Name: "gradients.sum", File: "gradient.go", Line: 86, Hash: 0xf298e9f3dc965b7b},
+		{Name: "update.move", File: "rowwise.go", Line: 45, Hash: 0x382f475f13ff4232},
 		{Name: "storeWeights", File: "round.go", Line: 22, Hash: 0x2429c34d2c8cb7d2},
 		{Name: "dice", File: "round.go", Line: 10, Hash: 0x49a3e83bcead8b69},
 		{Name: "roundStochastic", File: "round.go", Line: 48, Hash: 0x2843c23fe4db0f1b},
 		{Name: "scramble", File: "round.go", Line: 40, Hash: 0x3435c4cf35f4d122},
 		{Name: "newDice", File: "round.go", Line: 17, Hash: 0xb2372938cf1b2684},
-		{Name: "adapt", File: "update.go", Line: 38, Hash: 0xe29949bbfadf8e7d},
-		{Name: "correction", File: "update.go", Line: 33, Hash: 0xf3b4b73ae2c23e95},
-		{Name: "NewLayout", File: "rows.go", Line: 79, Hash: 0x25e78b669a9b59be},
-		{Name: "Layout", File: "rows.go", Line: 70, Hash: 0xd0ef559fa22ccecd},
-		{Name: "weightWords", File: "rows.go", Line: 100, Hash: 0x59d4fd98bd52c6af},
-		{Name: "SGD", File: "optimizer.go", Line: 15, Hash: 0xeb122ec80d028d52},
-		{Name: "advance", File: "update.go", Line: 119, Hash: 0xcc9218b874f1c911},
-		{Name: "squaredGradient", File: "update.go", Line: 129, Hash: 0x68987b44dbca17a2},
-		{Name: "NoDecay", File: "optimizer.go", Line: 29, Hash: 0x18df7a95d0955f35},
-		{Name: "adagrad", File: "update.go", Line: 139, Hash: 0x5d1e8f8fe5e670dc},
-		{Name: "adam", File: "update.go", Line: 153, Hash: 0x2abc479808617a86},
-		{Name: "limitNorm", File: "update.go", Line: 162, Hash: 0x52effd89c9424adb},
+		{Name: "update.limitNorm", File: "rowwise.go", Line: 87, Hash: 0x8b74b613c6bebaaf},
+		{Name: "applyPartialAdam", File: "rowwise.go", Line: 103, Hash: 0x9c45d902e60314f2},
+		{Name: "update.correction", File: "update.go", Line: 24, Hash: 0xfc9cb639457bb265},
+		{Name: "adam", File: "update.go", Line: 93, Hash: 0xbc5b921d915eb073},
+		{Name: "applySGD", File: "update.go", Line: 63, Hash: 0x0eeff2f28ccae4ea},
+		{Name: "update.eachTile", File: "update.go", Line: 44, Hash: 0x4d81fb9096cc7dde},
+		{Name: "applyAdam", File: "update.go", Line: 74, Hash: 0x134caca1be4bbf74},
+		{Name: "countSteps", File: "update.go", Line: 102, Hash: 0x7c09086aba0ad231},
 	},
 }

@@ -121,6 +121,18 @@ SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.
 
 SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
+SURI_FN f32 suri_min_f32(f32 a, f32 b) {
+	f32 least = a < b ? a : b; // a NaN in b comes through
+	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
+	return a != a ? a : least;
+}
+
+SURI_FN f32 suri_max_f32(f32 a, f32 b) {
+	f32 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
+	return a != a ? a : greatest;
+}
+
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 fabsf(f32) __attribute__((const));
 f32 powf(f32, f32) __attribute__((const));
@@ -164,28 +176,34 @@ typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
 SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
 typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
 typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; f32 limit_; } struct296_c85152e0;
-SURI_ASSERT(sizeof(struct296_c85152e0) == 296);
-typedef struct { struct296_c85152e0 g_; } struct296_dfeb4e9a;
-SURI_ASSERT(sizeof(struct296_dfeb4e9a) == 296);
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
+SURI_ASSERT(sizeof(struct288_bf545610) == 288);
+typedef struct { struct288_bf545610 g_; } struct288_f5f55ccc;
+SURI_ASSERT(sizeof(struct288_f5f55ccc) == 288);
 typedef struct { slice_i64 sources_; struct112_e42634b9 b_; } struct136_669e255f;
 SURI_ASSERT(sizeof(struct136_669e255f) == 136);
-typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
-SURI_ASSERT(sizeof(struct56_e270215e) == 56);
-typedef struct { struct56_9d794e23 weights_; struct296_c85152e0 sums_; struct56_e270215e step_; } struct408_cff93ae6;
-SURI_ASSERT(sizeof(struct408_cff93ae6) == 408);
-typedef struct { u32 at[4]; } array4_u32;
-typedef struct { u32 at[2]; } array2_u32;
-typedef struct { struct56_a85b6238 weights_; struct296_c85152e0 sums_; struct56_e270215e step_; } struct408_03d6b0aa;
-SURI_ASSERT(sizeof(struct408_03d6b0aa) == 408);
+typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a;
+SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 typedef struct { i64 RowMoment_; i64 First_; i64 Second_; i64 Steps_; i64 Words_; } struct40_0fdfaa96;
 SURI_ASSERT(sizeof(struct40_0fdfaa96) == 40);
+typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
+SURI_ASSERT(sizeof(struct56_e270215e) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct296_c85152e0 sums_; struct56_e270215e step_; struct8_961d66e3 shared_; } struct472_bdf78dea;
-SURI_ASSERT(sizeof(struct472_bdf78dea) == 472);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct296_c85152e0 sums_; struct56_e270215e step_; struct8_961d66e3 shared_; } struct472_f4aa6b2d;
-SURI_ASSERT(sizeof(struct472_f4aa6b2d) == 472);
+typedef struct8_961d66e3 *ptr_struct8_961d66e3;
+typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_45c0888f;
+SURI_ASSERT(sizeof(struct488_45c0888f) == 488);
+typedef struct { struct488_45c0888f u_; } struct488_003ab01d;
+SURI_ASSERT(sizeof(struct488_003ab01d) == 488);
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct { u32 at[2]; } array2_u32;
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_3f9bcf47;
+SURI_ASSERT(sizeof(struct488_3f9bcf47) == 488);
+typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
+SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_e270215e step_; } struct432_cbecd7b7;
+SURI_ASSERT(sizeof(struct432_cbecd7b7) == 432);
 
 // Kernel pooling.sumBags[float32]
 SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -316,18 +334,14 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 					if ((((u64)SUB(i64, result_20.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_20.len, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_20.len; k_2++) {
 							f32 w_1 = result_20.data[k_2];
-							f32 x_1 = w_1;
-							f32 result_21 = x_1;
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_21);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * w_1);
 						}
 					} else {
 						ROLLED
 						for (i64 k_2 = 0ll; k_2 < result_20.len; k_2++) {
 							f32 w_1 = result_20.data[k_2];
-							f32 x_1 = w_1;
-							f32 result_21 = x_1;
 							CHECK(((u64)k_2) < 128ull, 10, k_2, 128ll);
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_21);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * w_1);
 						}
 					}
 				}
@@ -365,15 +379,15 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 				}
 				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						f32 result_22 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_22;
+						f32 result_21 = sum_1.at[k_5];
+						dst_data_1[k_5] = result_21;
 					}
 				} else {
 					ROLLED
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
 						CHECK(((u64)k_5) < 128ull, 15, k_5, 128ll);
-						f32 result_22 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_22;
+						f32 result_21 = sum_1.at[k_5];
+						dst_data_1[k_5] = result_21;
 					}
 				}
 			} done_1:;
@@ -522,9 +536,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 								bits_1 = result_22;
 							}
 							f32 result_23 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-							f32 x_1 = result_23;
-							f32 result_24 = x_1;
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_24);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_23);
 						}
 					} else {
 						ROLLED
@@ -541,10 +553,8 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 								bits_1 = result_22;
 							}
 							f32 result_23 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-							f32 x_1 = result_23;
-							f32 result_24 = x_1;
 							CHECK(((u64)k_2) < 128ull, 10, k_2, 128ll);
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_24);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_23);
 						}
 					}
 				}
@@ -582,15 +592,15 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 				}
 				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						f32 result_25 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_25;
+						f32 result_24 = sum_1.at[k_5];
+						dst_data_1[k_5] = result_24;
 					}
 				} else {
 					ROLLED
 					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
 						CHECK(((u64)k_5) < 128ull, 15, k_5, 128ll);
-						f32 result_25 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_25;
+						f32 result_24 = sum_1.at[k_5];
+						dst_data_1[k_5] = result_24;
 					}
 				}
 			} done_1:;
@@ -932,64 +942,66 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					i64 whole_1 = result_13 / 4ll;
 					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_7] * w_1.at[i_8]);
-							i64 i_9 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_9] * w_1.at[i_10]);
-							i64 i_11 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							i64 i_12 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_11] * w_1.at[i_12]);
-							i64 i_13 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_13] * w_1.at[i_14]);
+							i64 k_3 = MUL(i64, q_1, 4ll);
+							f32 result_14 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_14;
+							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+							f32 result_15 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+							sums_1.at[1ll] = sums_1.at[1ll] + result_15;
+							i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+							f32 result_16 = UNFUSED(g_1.at[k_5] * w_1.at[k_5]);
+							sums_1.at[2ll] = sums_1.at[2ll] + result_16;
+							i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+							f32 result_17 = UNFUSED(g_1.at[k_6] * w_1.at[k_6]);
+							sums_1.at[3ll] = sums_1.at[3ll] + result_17;
 						}
 					} else {
 						ROLLED
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_7) < 128ull, 9, i_7, 128ll);
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_8) < 128ull, 10, i_8, 128ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_7] * w_1.at[i_8]);
-							i64 i_9 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK(((u64)i_9) < 128ull, 9, i_9, 128ll);
-							i64 i_10 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK(((u64)i_10) < 128ull, 10, i_10, 128ll);
-							sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_9] * w_1.at[i_10]);
-							i64 i_11 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK(((u64)i_11) < 128ull, 9, i_11, 128ll);
-							i64 i_12 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK(((u64)i_12) < 128ull, 10, i_12, 128ll);
-							sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_11] * w_1.at[i_12]);
-							i64 i_13 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK(((u64)i_13) < 128ull, 9, i_13, 128ll);
-							i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK(((u64)i_14) < 128ull, 10, i_14, 128ll);
-							sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_13] * w_1.at[i_14]);
+							i64 k_3 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)k_3) < 128ull, 9, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 10, k_3, 128ll);
+							f32 result_14 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_14;
+							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+							CHECK(((u64)k_4) < 128ull, 9, k_4, 128ll);
+							CHECK(((u64)k_4) < 128ull, 10, k_4, 128ll);
+							f32 result_15 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+							sums_1.at[1ll] = sums_1.at[1ll] + result_15;
+							i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+							CHECK(((u64)k_5) < 128ull, 9, k_5, 128ll);
+							CHECK(((u64)k_5) < 128ull, 10, k_5, 128ll);
+							f32 result_16 = UNFUSED(g_1.at[k_5] * w_1.at[k_5]);
+							sums_1.at[2ll] = sums_1.at[2ll] + result_16;
+							i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+							CHECK(((u64)k_6) < 128ull, 9, k_6, 128ll);
+							CHECK(((u64)k_6) < 128ull, 10, k_6, 128ll);
+							f32 result_17 = UNFUSED(g_1.at[k_6] * w_1.at[k_6]);
+							sums_1.at[3ll] = sums_1.at[3ll] + result_17;
 						}
 					}
-					i64 k_3 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_13, k_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_3, SUB(i64, result_13, k_3)), -1ll)) < 128ull)) && (((u64)k_3) < 128ull)) {
-						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+					i64 k_7 = MUL(i64, whole_1, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_13, k_7), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_7, SUB(i64, result_13, k_7)), -1ll)) < 128ull)) && (((u64)k_7) < 128ull)) {
+						for (i64 k_8 = k_7; k_8 < result_13; k_8++) {
+							f32 result_18 = UNFUSED(g_1.at[k_8] * w_1.at[k_8]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_18;
 						}
 					} else {
 						ROLLED
-						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
-							CHECK(((u64)k_4) < 128ull, 11, k_4, 128ll);
-							CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+						for (i64 k_8 = k_7; k_8 < result_13; k_8++) {
+							CHECK(((u64)k_8) < 128ull, 9, k_8, 128ll);
+							CHECK(((u64)k_8) < 128ull, 10, k_8, 128ll);
+							f32 result_18 = UNFUSED(g_1.at[k_8] * w_1.at[k_8]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_18;
 						}
 					}
-					f32 result_14 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_14;
+					f32 result_19 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					sum_1 = sum_1 + result_19;
 				}
 			}
-			f32 result_15 = sum_1;
-			sum_1 = result_15;
-			CHECK(((u64)j_1) < ((u64)args.dst_.len), 13, j_1, args.dst_.len);
+			f32 result_20 = sum_1;
+			sum_1 = result_20;
+			CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
 			args.dst_.data[j_1] = sum_1;
 		}
 	}
@@ -1123,64 +1135,66 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					i64 whole_1 = result_13 / 4ll;
 					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_7] * w_1.at[i_8]);
-							i64 i_9 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_9] * w_1.at[i_10]);
-							i64 i_11 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							i64 i_12 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_11] * w_1.at[i_12]);
-							i64 i_13 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_13] * w_1.at[i_14]);
+							i64 k_3 = MUL(i64, q_1, 4ll);
+							f32 result_17 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_17;
+							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+							f32 result_18 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+							sums_1.at[1ll] = sums_1.at[1ll] + result_18;
+							i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+							f32 result_19 = UNFUSED(g_1.at[k_5] * w_1.at[k_5]);
+							sums_1.at[2ll] = sums_1.at[2ll] + result_19;
+							i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+							f32 result_20 = UNFUSED(g_1.at[k_6] * w_1.at[k_6]);
+							sums_1.at[3ll] = sums_1.at[3ll] + result_20;
 						}
 					} else {
 						ROLLED
 						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_7) < 128ull, 9, i_7, 128ll);
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_8) < 128ull, 10, i_8, 128ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_7] * w_1.at[i_8]);
-							i64 i_9 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK(((u64)i_9) < 128ull, 9, i_9, 128ll);
-							i64 i_10 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK(((u64)i_10) < 128ull, 10, i_10, 128ll);
-							sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_9] * w_1.at[i_10]);
-							i64 i_11 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK(((u64)i_11) < 128ull, 9, i_11, 128ll);
-							i64 i_12 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK(((u64)i_12) < 128ull, 10, i_12, 128ll);
-							sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_11] * w_1.at[i_12]);
-							i64 i_13 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK(((u64)i_13) < 128ull, 9, i_13, 128ll);
-							i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK(((u64)i_14) < 128ull, 10, i_14, 128ll);
-							sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_13] * w_1.at[i_14]);
+							i64 k_3 = MUL(i64, q_1, 4ll);
+							CHECK(((u64)k_3) < 128ull, 9, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 10, k_3, 128ll);
+							f32 result_17 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_17;
+							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+							CHECK(((u64)k_4) < 128ull, 9, k_4, 128ll);
+							CHECK(((u64)k_4) < 128ull, 10, k_4, 128ll);
+							f32 result_18 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+							sums_1.at[1ll] = sums_1.at[1ll] + result_18;
+							i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+							CHECK(((u64)k_5) < 128ull, 9, k_5, 128ll);
+							CHECK(((u64)k_5) < 128ull, 10, k_5, 128ll);
+							f32 result_19 = UNFUSED(g_1.at[k_5] * w_1.at[k_5]);
+							sums_1.at[2ll] = sums_1.at[2ll] + result_19;
+							i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+							CHECK(((u64)k_6) < 128ull, 9, k_6, 128ll);
+							CHECK(((u64)k_6) < 128ull, 10, k_6, 128ll);
+							f32 result_20 = UNFUSED(g_1.at[k_6] * w_1.at[k_6]);
+							sums_1.at[3ll] = sums_1.at[3ll] + result_20;
 						}
 					}
-					i64 k_3 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_13, k_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_3, SUB(i64, result_13, k_3)), -1ll)) < 128ull)) && (((u64)k_3) < 128ull)) {
-						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+					i64 k_7 = MUL(i64, whole_1, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_13, k_7), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_7, SUB(i64, result_13, k_7)), -1ll)) < 128ull)) && (((u64)k_7) < 128ull)) {
+						for (i64 k_8 = k_7; k_8 < result_13; k_8++) {
+							f32 result_21 = UNFUSED(g_1.at[k_8] * w_1.at[k_8]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_21;
 						}
 					} else {
 						ROLLED
-						for (i64 k_4 = k_3; k_4 < result_13; k_4++) {
-							CHECK(((u64)k_4) < 128ull, 11, k_4, 128ll);
-							CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
-							sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+						for (i64 k_8 = k_7; k_8 < result_13; k_8++) {
+							CHECK(((u64)k_8) < 128ull, 9, k_8, 128ll);
+							CHECK(((u64)k_8) < 128ull, 10, k_8, 128ll);
+							f32 result_21 = UNFUSED(g_1.at[k_8] * w_1.at[k_8]);
+							sums_1.at[0ll] = sums_1.at[0ll] + result_21;
 						}
 					}
-					f32 result_17 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_17;
+					f32 result_22 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					sum_1 = sum_1 + result_22;
 				}
 			}
-			f32 result_18 = sum_1;
-			sum_1 = result_18;
-			CHECK(((u64)j_1) < ((u64)args.dst_.len), 13, j_1, args.dst_.len);
+			f32 result_23 = sum_1;
+			sum_1 = result_23;
+			CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
 			args.dst_.data[j_1] = sum_1;
 		}
 	}
@@ -1188,7 +1202,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel5, struct216_7278c599)
 
 // Kernel pooling.sumChunks
-SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
@@ -1317,61 +1331,41 @@ SURI_FN void kernel6(const struct296_dfeb4e9a args, suri_control *suri_state, ch
 					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 						for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
 							f32 w_1 = result_data_1[k_2];
-							f32 x_1 = w_1;
-							if (0.0f < args.g_.limit_) {
-								if (args.g_.limit_ < x_1) {
-									x_1 = args.g_.limit_;
-								}
-								if (x_1 < (-args.g_.limit_)) {
-									x_1 = -args.g_.limit_;
-								}
-							}
-							f32 result_17 = x_1;
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * result_17);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
 						}
 					} else {
 						ROLLED
 						for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
 							f32 w_1 = result_data_1[k_2];
-							f32 x_1 = w_1;
-							if (0.0f < args.g_.limit_) {
-								if (args.g_.limit_ < x_1) {
-									x_1 = args.g_.limit_;
-								}
-								if (x_1 < (-args.g_.limit_)) {
-									x_1 = -args.g_.limit_;
-								}
-							}
-							f32 result_17 = x_1;
 							CHECK(((u64)k_2) < 128ull, 15, k_2, 128ll);
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * result_17);
+							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
 						}
 					}
 				}
-				i64 result_18 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
-				i64 first_4 = ADD(i64, MUL(i64, index_1, result_18), result_4);
+				i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
+				i64 first_4 = ADD(i64, MUL(i64, index_1, result_17), result_4);
 				i64 i_8 = ADD(i64, first_4, result_5);
 				CHECK(((u64)i_8) <= ((u64)args.g_.partials_.cap), 16, i_8, args.g_.partials_.cap);
 				CHECK(((u64)first_4) <= ((u64)i_8), 16, first_4, i_8);
 				ptr_f32 result_data_2 = args.g_.partials_.data + first_4;
 				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
 					for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-						f32 result_19 = sum_1.at[k_3];
-						result_data_2[k_3] = result_19;
+						f32 result_18 = sum_1.at[k_3];
+						result_data_2[k_3] = result_18;
 					}
 				} else {
 					ROLLED
 					for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
 						CHECK(((u64)k_3) < 128ull, 17, k_3, 128ll);
-						f32 result_19 = sum_1.at[k_3];
-						result_data_2[k_3] = result_19;
+						f32 result_18 = sum_1.at[k_3];
+						result_data_2[k_3] = result_18;
 					}
 				}
 			} done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct296_dfeb4e9a)
+SURI_ENTRIES(kernel6, struct288_f5f55ccc)
 
 // Kernel pooling.findSources
 SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -1439,14 +1433,3084 @@ SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, ch
 }
 SURI_ENTRIES(kernel7, struct136_669e255f)
 
-// Kernel pooling.descend[float32]
-SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+// Kernel pooling.clamp
+SURI_FN void kernel8(const struct56_a6a2f74a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.dst_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
+			args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
+		}
+	}
+}
+SURI_ENTRIES(kernel8, struct56_a6a2f74a)
+
+// Kernel pooling.applyAdagrad[float32]
+SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	f32 coupled_1 = 0.0f;
+	f32 decoupled_1 = 0.0f;
+	if (args.u_.step_.Decay_ == 1) {
+		coupled_1 = args.u_.step_.WeightDecay_;
+	} else {
+		if (args.u_.step_.Decay_ == 2) {
+			decoupled_1 = args.u_.step_.WeightDecay_;
+		}
+	}
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			struct40_0fdfaa96 result_4 = l_1;
+			CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+			i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+			CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+			i64 n_3 = suri_min_i64(result_4.Words_, 512ll);
+			if (ADD(i64, index_1, 16ll) < i_3) {
+				i64 i_4 = ADD(i64, index_1, 16ll);
+				CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+				i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+				i64 end_2 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
+					suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+				}
+			}
+			f32 decay_1 = coupled_1;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_3 = value_1;
+			}
+			i64 i_5 = ADD(i64, first_3, result_4.RowMoment_);
+			i64 i_6 = ADD(i64, ADD(i64, first_3, result_4.RowMoment_), 1ll);
+			CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_1 = elements_1.data + i_5;
+			i64 result_len_1 = SUB(i64, i_6, i_5);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			moment_1 = *result_data_1;
+			i64 result_5 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_5; c_1++) {
+				i64 result_6 = MUL(i64, c_1, 128ll);
+				i64 result_7 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				slice_f32 elements_2 = args.u_.weights_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_4 = value_2;
+				}
+				i64 i_7 = ADD(i64, first_4, result_6);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, result_6), result_7);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_f32 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 w_2 = result_data_2[k_1];
+						w_1.at[k_1] = w_2;
+					}
+				} else {
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 w_2 = result_data_2[k_1];
+						CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
+						w_1.at[k_1] = w_2;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_7, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_7; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_7; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_8 = 0.0f;
+					slice_f32 result_9 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_10 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_5 = ADD(i64, MUL(i64, index_2, result_10), result_6);
+							i64 i_9 = ADD(i64, first_5, result_7);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
+							result_8 = 1.0f;
+							result_9 = MAKE(slice_f32, result_data_3, result_7, result_cap_1);
+							goto done_2;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_10 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
+							i64 i_11 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
+							i64 result_11 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_12 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_11 = result_12;
+									goto done_3;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								i64 result_13 = args.u_.sums_.sources_.data[position_1];
+								result_11 = result_13;
+								goto done_3;
+							} done_3:;
+							i64 result_14 = result_11;
+							i64 first_6 = ADD(i64, result_14, result_6);
+							i64 end_3 = SUB(i64, ADD(i64, result_7, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_15 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_16 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_15 = result_16;
+								goto done_4;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							i64 result_17 = args.u_.sums_.sources_.data[position_2];
+							result_15 = result_17;
+							goto done_4;
+						} done_4:;
+						i64 result_18 = result_15;
+						i64 first_7 = ADD(i64, result_18, result_6);
+						f32 result_19 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_19 = 1.0f;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							f32 result_20 = args.u_.sums_.factors_.data[position_2];
+							result_19 = result_20;
+							goto done_5;
+						} done_5:;
+						f32 result_21 = result_19;
+						i64 i_12 = ADD(i64, first_7, result_7);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+						result_8 = result_21;
+						result_9 = MAKE(slice_f32, result_data_4, result_7, result_cap_2);
+						goto done_2;
+					} done_2:;
+					f32 result_22 = result_8;
+					slice_f32 result_23 = result_9;
+					if ((((u64)SUB(i64, result_23.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
+							f32 w_3 = result_23.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
+						}
+					} else {
+						ROLLED
+						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
+							f32 w_3 = result_23.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
+						}
+					}
+				}
+				array4_f32 sums_1 = ZERO(array4_f32);
+				i64 whole_1 = result_7 / 4ll;
+				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
+						f32 result_24 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_24;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
+						f32 result_25 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_25;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
+						f32 result_26 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_26;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
+						f32 result_27 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_27;
+					}
+				} else {
+					ROLLED
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
+						f32 result_24 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_24;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
+						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
+						f32 result_25 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_25;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
+						f32 result_26 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_26;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
+						f32 result_27 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_27;
+					}
+				}
+				i64 k_8 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_7, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_7, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
+					for (i64 k_9 = k_8; k_9 < result_7; k_9++) {
+						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
+						f32 result_28 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
+					}
+				} else {
+					ROLLED
+					for (i64 k_9 = k_8; k_9 < result_7; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
+						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
+						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
+						f32 result_28 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
+					}
+				}
+				f32 result_29 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_29;
+			}
+			f32 result_30 = squares_1;
+			f32 mean_1 = result_30 / ((f32)result_width_1);
+			moment_1 = UNFUSED(1.0f * moment_1) + UNFUSED(1.0f * mean_1);
+			*result_data_1 = moment_1;
+			f32 result_31 = moment_1;
+			f32 result_32 = sqrtf(result_31);
+			f32 rate_1 = args.u_.step_.LearningRate_ / (result_32 + args.u_.step_.Epsilon_);
+			f32 keep_1 = (1.0f - UNFUSED(rate_1 * coupled_1)) - UNFUSED(args.u_.step_.LearningRate_ * decoupled_1);
+			f32 squares_2 = 0.0f;
+			i64 result_33 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_2 = 0ll; c_2 < result_33; c_2++) {
+				i64 result_34 = MUL(i64, c_2, 128ll);
+				i64 result_35 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
+				slice_f32 elements_3 = args.u_.weights_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_8) {
+					i64 value_3 = SUB(i64, first_8, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_8 = value_3;
+				}
+				i64 i_13 = ADD(i64, first_8, result_34);
+				i64 i_14 = ADD(i64, ADD(i64, first_8, result_34), result_35);
+				CHECK(((u64)i_14) <= ((u64)elements_3.cap), 10, i_14, elements_3.cap);
+				CHECK(((u64)i_13) <= ((u64)i_14), 10, i_13, i_14);
+				ptr_f32 result_data_5 = elements_3.data + i_13;
+				i64 result_len_3 = SUB(i64, i_14, i_13);
+				if (1ll < result_33) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							f32 w_4 = result_data_5[k_10];
+							w_1.at[k_10] = w_4;
+						}
+					} else {
+						ROLLED
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							f32 w_4 = result_data_5[k_10];
+							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
+							w_1.at[k_10] = w_4;
+						}
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
+						for (i64 k_11 = 0ll; k_11 < result_35; k_11++) {
+							g_1.at[k_11] = 0.0f;
+						}
+					} else {
+						ROLLED
+						for (i64 k_11 = 0ll; k_11 < result_35; k_11++) {
+							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
+							g_1.at[k_11] = 0.0f;
+						}
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
+						f32 result_36 = 0.0f;
+						slice_f32 result_37 = ZERO(slice_f32);
+						{
+							if (j_2 < rest_2) {
+								i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, j_2));
+								i64 result_38 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_9 = ADD(i64, MUL(i64, index_3, result_38), result_34);
+								i64 i_15 = ADD(i64, first_9, result_35);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
+								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
+								result_36 = 1.0f;
+								result_37 = MAKE(slice_f32, result_data_6, result_35, result_cap_3);
+								goto done_6;
+							}
+							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
+								i64 i_16 = ADD(i64, j_2, 16ll);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
+								i64 i_17 = ADD(i64, j_2, 8ll);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
+								i64 result_39 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_40 = MUL(i64, position_3, args.u_.sums_.maxWidth_);
+										result_39 = result_40;
+										goto done_7;
+									}
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									i64 result_41 = args.u_.sums_.sources_.data[position_3];
+									result_39 = result_41;
+									goto done_7;
+								} done_7:;
+								i64 result_42 = result_39;
+								i64 first_10 = ADD(i64, result_42, result_34);
+								i64 end_4 = SUB(i64, ADD(i64, result_35, 16ll), 1ll) / 16ll;
+								for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
+									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
+								}
+							}
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
+							i64 result_43 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_44 = MUL(i64, position_4, args.u_.sums_.maxWidth_);
+									result_43 = result_44;
+									goto done_8;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								i64 result_45 = args.u_.sums_.sources_.data[position_4];
+								result_43 = result_45;
+								goto done_8;
+							} done_8:;
+							i64 result_46 = result_43;
+							i64 first_11 = ADD(i64, result_46, result_34);
+							f32 result_47 = 0.0f;
+							{
+								if (args.u_.sums_.factors_.len == 0ll) {
+									result_47 = 1.0f;
+									goto done_9;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								f32 result_48 = args.u_.sums_.factors_.data[position_4];
+								result_47 = result_48;
+								goto done_9;
+							} done_9:;
+							f32 result_49 = result_47;
+							i64 i_18 = ADD(i64, first_11, result_35);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
+							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
+							result_36 = result_49;
+							result_37 = MAKE(slice_f32, result_data_7, result_35, result_cap_4);
+							goto done_6;
+						} done_6:;
+						f32 result_50 = result_36;
+						slice_f32 result_51 = result_37;
+						if ((((u64)SUB(i64, result_51.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_51.len, -1ll)) < 128ull)) {
+							for (i64 k_12 = 0ll; k_12 < result_51.len; k_12++) {
+								f32 w_5 = result_51.data[k_12];
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_50 * w_5);
+							}
+						} else {
+							ROLLED
+							for (i64 k_12 = 0ll; k_12 < result_51.len; k_12++) {
+								f32 w_5 = result_51.data[k_12];
+								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_50 * w_5);
+							}
+						}
+					}
+				}
+				if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
+					for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
+						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
+					}
+				} else {
+					ROLLED
+					for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
+						CHECK(((u64)k_13) < 128ull, 24, k_13, 128ll);
+						CHECK(((u64)k_13) < 128ull, 25, k_13, 128ll);
+						CHECK(((u64)k_13) < 128ull, 26, k_13, 128ll);
+						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
+					}
+				}
+				if (0.0f < args.u_.step_.MaxNorm_) {
+					array4_f32 sums_2 = ZERO(array4_f32);
+					i64 whole_2 = result_35 / 4ll;
+					if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
+						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
+							i64 k_14 = MUL(i64, q_2, 4ll);
+							f32 result_52 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_52;
+							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
+							f32 result_53 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
+							sums_2.at[1ll] = sums_2.at[1ll] + result_53;
+							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
+							f32 result_54 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
+							sums_2.at[2ll] = sums_2.at[2ll] + result_54;
+							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
+							f32 result_55 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
+							sums_2.at[3ll] = sums_2.at[3ll] + result_55;
+						}
+					} else {
+						ROLLED
+						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
+							i64 k_14 = MUL(i64, q_2, 4ll);
+							CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+							f32 result_52 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_52;
+							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
+							CHECK(((u64)k_15) < 128ull, 27, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 28, k_15, 128ll);
+							f32 result_53 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
+							sums_2.at[1ll] = sums_2.at[1ll] + result_53;
+							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
+							CHECK(((u64)k_16) < 128ull, 27, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 28, k_16, 128ll);
+							f32 result_54 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
+							sums_2.at[2ll] = sums_2.at[2ll] + result_54;
+							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
+							CHECK(((u64)k_17) < 128ull, 27, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 28, k_17, 128ll);
+							f32 result_55 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
+							sums_2.at[3ll] = sums_2.at[3ll] + result_55;
+						}
+					}
+					i64 k_18 = MUL(i64, whole_2, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_35, k_18), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_18, SUB(i64, result_35, k_18)), -1ll)) < 128ull)) && (((u64)k_18) < 128ull)) {
+						for (i64 k_19 = k_18; k_19 < result_35; k_19++) {
+							f32 result_56 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_56;
+						}
+					} else {
+						ROLLED
+						for (i64 k_19 = k_18; k_19 < result_35; k_19++) {
+							CHECK(((u64)k_19) < 128ull, 27, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 28, k_19, 128ll);
+							f32 result_56 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_56;
+						}
+					}
+					f32 result_57 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
+					squares_2 = squares_2 + result_57;
+				}
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
+						f32 result_58 = w_1.at[k_20];
+						result_data_5[k_20] = result_58;
+					}
+				} else {
+					ROLLED
+					for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
+						CHECK(((u64)k_20) < 128ull, 29, k_20, 128ll);
+						f32 result_58 = w_1.at[k_20];
+						result_data_5[k_20] = result_58;
+					}
+				}
+			}
+			if (0.0f < args.u_.step_.MaxNorm_) {
+				f32 result_59 = squares_2;
+				f32 result_60 = sqrtf(result_59);
+				{
+					if (result_60 <= args.u_.step_.MaxNorm_) {
+						goto done_10;
+					}
+					i64 result_61 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+					for (i64 c_3 = 0ll; c_3 < result_61; c_3++) {
+						i64 result_62 = MUL(i64, c_3, 128ll);
+						i64 result_63 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_3, 128ll)));
+						slice_f32 elements_4 = args.u_.weights_.lines_;
+						i64 first_12 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+						if (elements_4.len <= first_12) {
+							i64 value_4 = SUB(i64, first_12, elements_4.len);
+							elements_4 = args.u_.weights_.pad_;
+							first_12 = value_4;
+						}
+						i64 i_19 = ADD(i64, first_12, result_62);
+						i64 i_20 = ADD(i64, ADD(i64, first_12, result_62), result_63);
+						CHECK(((u64)i_20) <= ((u64)elements_4.cap), 10, i_20, elements_4.cap);
+						CHECK(((u64)i_19) <= ((u64)i_20), 10, i_19, i_20);
+						ptr_f32 result_data_8 = elements_4.data + i_19;
+						i64 result_len_4 = SUB(i64, i_20, i_19);
+						if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+							for (i64 k_21 = 0ll; k_21 < result_len_4; k_21++) {
+								f32 w_6 = result_data_8[k_21];
+								w_1.at[k_21] = w_6;
+							}
+						} else {
+							ROLLED
+							for (i64 k_21 = 0ll; k_21 < result_len_4; k_21++) {
+								f32 w_6 = result_data_8[k_21];
+								CHECK(((u64)k_21) < 128ull, 12, k_21, 128ll);
+								w_1.at[k_21] = w_6;
+							}
+						}
+						if ((((u64)SUB(i64, result_63, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_63, -1ll)) < 128ull)) {
+							for (i64 k_22 = 0ll; k_22 < result_63; k_22++) {
+								w_1.at[k_22] = UNFUSED(w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_60));
+							}
+						} else {
+							ROLLED
+							for (i64 k_22 = 0ll; k_22 < result_63; k_22++) {
+								CHECK(((u64)k_22) < 128ull, 30, k_22, 128ll);
+								w_1.at[k_22] = UNFUSED(w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_60));
+							}
+						}
+						if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+							for (i64 k_23 = 0ll; k_23 < result_len_4; k_23++) {
+								f32 result_64 = w_1.at[k_23];
+								result_data_8[k_23] = result_64;
+							}
+						} else {
+							ROLLED
+							for (i64 k_23 = 0ll; k_23 < result_len_4; k_23++) {
+								CHECK(((u64)k_23) < 128ull, 29, k_23, 128ll);
+								f32 result_64 = w_1.at[k_23];
+								result_data_8[k_23] = result_64;
+							}
+						}
+					}
+				} done_10:;
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel9, struct488_003ab01d)
+
+// Kernel pooling.applyAdagrad[device.Float16]
+SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	f32 coupled_1 = 0.0f;
+	f32 decoupled_1 = 0.0f;
+	if (args.u_.step_.Decay_ == 1) {
+		coupled_1 = args.u_.step_.WeightDecay_;
+	} else {
+		if (args.u_.step_.Decay_ == 2) {
+			decoupled_1 = args.u_.step_.WeightDecay_;
+		}
+	}
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
+			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			struct40_0fdfaa96 result_5 = l_1;
+			CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+			i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+			CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+			i64 n_3 = suri_min_i64(result_5.Words_, 512ll);
+			if (ADD(i64, index_1, 16ll) < i_3) {
+				i64 i_4 = ADD(i64, index_1, 16ll);
+				CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+				i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+				i64 end_2 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
+					suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+				}
+			}
+			f32 decay_1 = coupled_1;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_3 = value_1;
+			}
+			i64 i_5 = ADD(i64, first_3, result_5.RowMoment_);
+			i64 i_6 = ADD(i64, ADD(i64, first_3, result_5.RowMoment_), 1ll);
+			CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_1 = elements_1.data + i_5;
+			i64 result_len_1 = SUB(i64, i_6, i_5);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			moment_1 = *result_data_1;
+			i64 result_6 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_6; c_1++) {
+				i64 result_7 = MUL(i64, c_1, 128ll);
+				i64 result_8 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				slice_u16 elements_2 = args.u_.weights_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_4 = value_2;
+				}
+				i64 i_7 = ADD(i64, first_4, result_7);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, result_7), result_8);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_u16 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						u16 w_2 = result_data_2[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_9 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_10 = suri_bits_f32(result_9 - 0x1p-14f);
+							bits_1 = result_10;
+						}
+						f32 result_11 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						w_1.at[k_1] = result_11;
+					}
+				} else {
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						u16 w_2 = result_data_2[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_9 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_10 = suri_bits_f32(result_9 - 0x1p-14f);
+							bits_1 = result_10;
+						}
+						f32 result_11 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
+						w_1.at[k_1] = result_11;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_12 = 0.0f;
+					slice_f32 result_13 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_14 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_5 = ADD(i64, MUL(i64, index_2, result_14), result_7);
+							i64 i_9 = ADD(i64, first_5, result_8);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
+							result_12 = 1.0f;
+							result_13 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+							goto done_2;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_10 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
+							i64 i_11 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
+							i64 result_15 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_16 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_15 = result_16;
+									goto done_3;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								i64 result_17 = args.u_.sums_.sources_.data[position_1];
+								result_15 = result_17;
+								goto done_3;
+							} done_3:;
+							i64 result_18 = result_15;
+							i64 first_6 = ADD(i64, result_18, result_7);
+							i64 end_3 = SUB(i64, ADD(i64, result_8, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_19 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_20 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_19 = result_20;
+								goto done_4;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							i64 result_21 = args.u_.sums_.sources_.data[position_2];
+							result_19 = result_21;
+							goto done_4;
+						} done_4:;
+						i64 result_22 = result_19;
+						i64 first_7 = ADD(i64, result_22, result_7);
+						f32 result_23 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_23 = 1.0f;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							f32 result_24 = args.u_.sums_.factors_.data[position_2];
+							result_23 = result_24;
+							goto done_5;
+						} done_5:;
+						f32 result_25 = result_23;
+						i64 i_12 = ADD(i64, first_7, result_8);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+						result_12 = result_25;
+						result_13 = MAKE(slice_f32, result_data_4, result_8, result_cap_2);
+						goto done_2;
+					} done_2:;
+					f32 result_26 = result_12;
+					slice_f32 result_27 = result_13;
+					if ((((u64)SUB(i64, result_27.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
+							f32 w_3 = result_27.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
+						}
+					} else {
+						ROLLED
+						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
+							f32 w_3 = result_27.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
+						}
+					}
+				}
+				array4_f32 sums_1 = ZERO(array4_f32);
+				i64 whole_1 = result_8 / 4ll;
+				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
+						f32 result_28 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
+						f32 result_29 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_29;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
+						f32 result_30 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_30;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
+						f32 result_31 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_31;
+					}
+				} else {
+					ROLLED
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
+						f32 result_28 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
+						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
+						f32 result_29 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_29;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
+						f32 result_30 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_30;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
+						f32 result_31 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_31;
+					}
+				}
+				i64 k_8 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_8, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_8, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
+					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
+						f32 result_32 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_32;
+					}
+				} else {
+					ROLLED
+					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
+						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
+						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
+						f32 result_32 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_32;
+					}
+				}
+				f32 result_33 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_33;
+			}
+			f32 result_34 = squares_1;
+			f32 mean_1 = result_34 / ((f32)result_width_1);
+			moment_1 = UNFUSED(1.0f * moment_1) + UNFUSED(1.0f * mean_1);
+			*result_data_1 = moment_1;
+			f32 result_35 = moment_1;
+			f32 result_36 = sqrtf(result_35);
+			f32 rate_1 = args.u_.step_.LearningRate_ / (result_36 + args.u_.step_.Epsilon_);
+			f32 keep_1 = (1.0f - UNFUSED(rate_1 * coupled_1)) - UNFUSED(args.u_.step_.LearningRate_ * decoupled_1);
+			f32 squares_2 = 0.0f;
+			i64 result_37 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_2 = 0ll; c_2 < result_37; c_2++) {
+				i64 result_38 = MUL(i64, c_2, 128ll);
+				i64 result_39 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
+				slice_u16 elements_3 = args.u_.weights_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_8) {
+					i64 value_3 = SUB(i64, first_8, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_8 = value_3;
+				}
+				i64 i_13 = ADD(i64, first_8, result_38);
+				i64 i_14 = ADD(i64, ADD(i64, first_8, result_38), result_39);
+				CHECK(((u64)i_14) <= ((u64)elements_3.cap), 10, i_14, elements_3.cap);
+				CHECK(((u64)i_13) <= ((u64)i_14), 10, i_13, i_14);
+				ptr_u16 result_data_5 = elements_3.data + i_13;
+				i64 result_len_3 = SUB(i64, i_14, i_13);
+				if (1ll < result_37) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							u16 w_4 = result_data_5[k_10];
+							u32 exponent_2 = ((u32)w_4) & 31744u;
+							u32 bits_2 = ((((u32)w_4) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) {
+								bits_2 = bits_2 + 939524096u;
+							}
+							if (exponent_2 == 0u) {
+								f32 result_40 = suri_from_bits_f32(bits_2 + 8388608u);
+								u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
+								bits_2 = result_41;
+							}
+							f32 result_42 = suri_from_bits_f32(bits_2 | ((((u32)w_4) & 32768u) << 16ull));
+							w_1.at[k_10] = result_42;
+						}
+					} else {
+						ROLLED
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							u16 w_4 = result_data_5[k_10];
+							u32 exponent_2 = ((u32)w_4) & 31744u;
+							u32 bits_2 = ((((u32)w_4) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) {
+								bits_2 = bits_2 + 939524096u;
+							}
+							if (exponent_2 == 0u) {
+								f32 result_40 = suri_from_bits_f32(bits_2 + 8388608u);
+								u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
+								bits_2 = result_41;
+							}
+							f32 result_42 = suri_from_bits_f32(bits_2 | ((((u32)w_4) & 32768u) << 16ull));
+							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
+							w_1.at[k_10] = result_42;
+						}
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
+						for (i64 k_11 = 0ll; k_11 < result_39; k_11++) {
+							g_1.at[k_11] = 0.0f;
+						}
+					} else {
+						ROLLED
+						for (i64 k_11 = 0ll; k_11 < result_39; k_11++) {
+							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
+							g_1.at[k_11] = 0.0f;
+						}
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
+						f32 result_43 = 0.0f;
+						slice_f32 result_44 = ZERO(slice_f32);
+						{
+							if (j_2 < rest_2) {
+								i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, j_2));
+								i64 result_45 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_9 = ADD(i64, MUL(i64, index_3, result_45), result_38);
+								i64 i_15 = ADD(i64, first_9, result_39);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
+								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
+								result_43 = 1.0f;
+								result_44 = MAKE(slice_f32, result_data_6, result_39, result_cap_3);
+								goto done_6;
+							}
+							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
+								i64 i_16 = ADD(i64, j_2, 16ll);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
+								i64 i_17 = ADD(i64, j_2, 8ll);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
+								i64 result_46 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_47 = MUL(i64, position_3, args.u_.sums_.maxWidth_);
+										result_46 = result_47;
+										goto done_7;
+									}
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									i64 result_48 = args.u_.sums_.sources_.data[position_3];
+									result_46 = result_48;
+									goto done_7;
+								} done_7:;
+								i64 result_49 = result_46;
+								i64 first_10 = ADD(i64, result_49, result_38);
+								i64 end_4 = SUB(i64, ADD(i64, result_39, 16ll), 1ll) / 16ll;
+								for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
+									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
+								}
+							}
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
+							i64 result_50 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_51 = MUL(i64, position_4, args.u_.sums_.maxWidth_);
+									result_50 = result_51;
+									goto done_8;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								i64 result_52 = args.u_.sums_.sources_.data[position_4];
+								result_50 = result_52;
+								goto done_8;
+							} done_8:;
+							i64 result_53 = result_50;
+							i64 first_11 = ADD(i64, result_53, result_38);
+							f32 result_54 = 0.0f;
+							{
+								if (args.u_.sums_.factors_.len == 0ll) {
+									result_54 = 1.0f;
+									goto done_9;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								f32 result_55 = args.u_.sums_.factors_.data[position_4];
+								result_54 = result_55;
+								goto done_9;
+							} done_9:;
+							f32 result_56 = result_54;
+							i64 i_18 = ADD(i64, first_11, result_39);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
+							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
+							result_43 = result_56;
+							result_44 = MAKE(slice_f32, result_data_7, result_39, result_cap_4);
+							goto done_6;
+						} done_6:;
+						f32 result_57 = result_43;
+						slice_f32 result_58 = result_44;
+						if ((((u64)SUB(i64, result_58.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_58.len, -1ll)) < 128ull)) {
+							for (i64 k_12 = 0ll; k_12 < result_58.len; k_12++) {
+								f32 w_5 = result_58.data[k_12];
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_57 * w_5);
+							}
+						} else {
+							ROLLED
+							for (i64 k_12 = 0ll; k_12 < result_58.len; k_12++) {
+								f32 w_5 = result_58.data[k_12];
+								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_57 * w_5);
+							}
+						}
+					}
+				}
+				if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
+					for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
+						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
+					}
+				} else {
+					ROLLED
+					for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
+						CHECK(((u64)k_13) < 128ull, 24, k_13, 128ll);
+						CHECK(((u64)k_13) < 128ull, 25, k_13, 128ll);
+						CHECK(((u64)k_13) < 128ull, 26, k_13, 128ll);
+						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
+					}
+				}
+				if (0.0f < args.u_.step_.MaxNorm_) {
+					array4_f32 sums_2 = ZERO(array4_f32);
+					i64 whole_2 = result_39 / 4ll;
+					if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
+						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
+							i64 k_14 = MUL(i64, q_2, 4ll);
+							f32 result_59 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_59;
+							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
+							f32 result_60 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
+							sums_2.at[1ll] = sums_2.at[1ll] + result_60;
+							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
+							f32 result_61 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
+							sums_2.at[2ll] = sums_2.at[2ll] + result_61;
+							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
+							f32 result_62 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
+							sums_2.at[3ll] = sums_2.at[3ll] + result_62;
+						}
+					} else {
+						ROLLED
+						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
+							i64 k_14 = MUL(i64, q_2, 4ll);
+							CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+							f32 result_59 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_59;
+							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
+							CHECK(((u64)k_15) < 128ull, 27, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 28, k_15, 128ll);
+							f32 result_60 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
+							sums_2.at[1ll] = sums_2.at[1ll] + result_60;
+							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
+							CHECK(((u64)k_16) < 128ull, 27, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 28, k_16, 128ll);
+							f32 result_61 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
+							sums_2.at[2ll] = sums_2.at[2ll] + result_61;
+							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
+							CHECK(((u64)k_17) < 128ull, 27, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 28, k_17, 128ll);
+							f32 result_62 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
+							sums_2.at[3ll] = sums_2.at[3ll] + result_62;
+						}
+					}
+					i64 k_18 = MUL(i64, whole_2, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_39, k_18), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_18, SUB(i64, result_39, k_18)), -1ll)) < 128ull)) && (((u64)k_18) < 128ull)) {
+						for (i64 k_19 = k_18; k_19 < result_39; k_19++) {
+							f32 result_63 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_63;
+						}
+					} else {
+						ROLLED
+						for (i64 k_19 = k_18; k_19 < result_39; k_19++) {
+							CHECK(((u64)k_19) < 128ull, 27, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 28, k_19, 128ll);
+							f32 result_63 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
+							sums_2.at[0ll] = sums_2.at[0ll] + result_63;
+						}
+					}
+					f32 result_64 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
+					squares_2 = squares_2 + result_64;
+				}
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
+							f32 x_1 = w_1.at[k_20];
+							u32 result_65 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_65 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) {
+								f32 result_66 = suri_from_bits_f32(magnitude_1);
+								u32 result_67 = suri_bits_f32(result_66 + 0.5f);
+								half_1 = result_67 - 1056964608u;
+							}
+							if (1199570944u <= magnitude_1) {
+								half_1 = 31744u;
+							}
+							if (2139095040u < magnitude_1) {
+								half_1 = 32767u;
+							}
+							u16 result_68 = (u16)(half_1 | ((result_65 >> 16ull) & 32768u));
+							result_data_5[k_20] = result_68;
+						}
+					} else {
+						ROLLED
+						for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
+							CHECK(((u64)k_20) < 128ull, 29, k_20, 128ll);
+							f32 x_1 = w_1.at[k_20];
+							u32 result_65 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_65 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) {
+								f32 result_66 = suri_from_bits_f32(magnitude_1);
+								u32 result_67 = suri_bits_f32(result_66 + 0.5f);
+								half_1 = result_67 - 1056964608u;
+							}
+							if (1199570944u <= magnitude_1) {
+								half_1 = 31744u;
+							}
+							if (2139095040u < magnitude_1) {
+								half_1 = 32767u;
+							}
+							u16 result_68 = (u16)(half_1 | ((result_65 >> 16ull) & 32768u));
+							result_data_5[k_20] = result_68;
+						}
+					}
+				} else {
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_3 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_2.at[0ll];
+					u32 k1_1 = key_2.at[1ll];
+					for (i64 i_19 = 0ll; i_19 < 10ll; i_19++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_3 = ((u64)c_3) * 3449720151ull;
+						u32 value_4 = (((u32)(q_3 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_5 = (u32)q_3;
+						u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_7 = (u32)p_1;
+						a_1 = value_4;
+						b_1 = value_5;
+						c_3 = value_6;
+						d_1 = value_7;
+						u32 value_8 = k0_1 + 2654435769u;
+						u32 value_9 = k1_1 + 3144134277u;
+						k0_1 = value_8;
+						k1_1 = value_9;
+					}
+					array4_u32 result_69 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_21 = 0ll; k_21 < result_len_3; k_21++) {
+							u32 x_2 = result_69.at[0ll] + (((u32)ADD(i64, result_38, k_21)) * (result_69.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_70 = x_2 ^ (x_2 >> 16ull);
+							f32 result_71 = UNFUSED(((f32)((i32)(result_70 >> 8ull))) * 0x1p-24f);
+							f32 x_3 = w_1.at[k_21];
+							u16 result_72 = (u16)0;
+							{
+								u32 result_73 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_73 & 2147483647u;
+								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
+								if (magnitude_2 < 947912704u) {
+									f32 result_74 = suri_from_bits_f32(magnitude_2);
+									u32 result_75 = suri_bits_f32(result_74 + 0.5f);
+									half_2 = result_75 - 1056964608u;
+								}
+								if (1199570944u <= magnitude_2) {
+									half_2 = 31744u;
+								}
+								if (2139095040u < magnitude_2) {
+									half_2 = 32767u;
+								}
+								u16 result_76 = (u16)(half_2 | ((result_73 >> 16ull) & 32768u));
+								f32 result_77 = fabsf(x_3);
+								u32 exponent_3 = ((u32)result_76) & 31744u;
+								u32 bits_3 = ((((u32)result_76) & 32767u) << 13ull) + 939524096u;
+								if (exponent_3 == 31744u) {
+									bits_3 = bits_3 + 939524096u;
+								}
+								if (exponent_3 == 0u) {
+									f32 result_78 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_79 = suri_bits_f32(result_78 - 0x1p-14f);
+									bits_3 = result_79;
+								}
+								f32 result_80 = suri_from_bits_f32(bits_3 | ((((u32)result_76) & 32768u) << 16ull));
+								f32 result_81 = fabsf(result_80);
+								f32 miss_1 = result_77 - result_81;
+								u16 far_1 = ADD(u16, result_76, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_76, (u16)1);
+								}
+								u16 h_6 = far_1;
+								u32 exponent_4 = ((u32)h_6) & 31744u;
+								u32 bits_4 = ((((u32)h_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_4 == 31744u) {
+									bits_4 = bits_4 + 939524096u;
+								}
+								if (exponent_4 == 0u) {
+									f32 result_82 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_83 = suri_bits_f32(result_82 - 0x1p-14f);
+									bits_4 = result_83;
+								}
+								f32 result_84 = suri_from_bits_f32(bits_4 | ((((u32)h_6) & 32768u) << 16ull));
+								u32 exponent_5 = ((u32)result_76) & 31744u;
+								u32 bits_5 = ((((u32)result_76) & 32767u) << 13ull) + 939524096u;
+								if (exponent_5 == 31744u) {
+									bits_5 = bits_5 + 939524096u;
+								}
+								if (exponent_5 == 0u) {
+									f32 result_85 = suri_from_bits_f32(bits_5 + 8388608u);
+									u32 result_86 = suri_bits_f32(result_85 - 0x1p-14f);
+									bits_5 = result_86;
+								}
+								f32 result_87 = suri_from_bits_f32(bits_5 | ((((u32)result_76) & 32768u) << 16ull));
+								f32 result_88 = fabsf(result_84 - result_87);
+								f32 result_89 = fabsf(miss_1);
+								if (UNFUSED(result_71 * result_88) < result_89) {
+									u16 result_90 = far_1;
+									result_72 = result_90;
+									goto done_10;
+								}
+								result_72 = result_76;
+								goto done_10;
+							} done_10:;
+							u16 result_91 = result_72;
+							result_data_5[k_21] = result_91;
+						}
+					} else {
+						ROLLED
+						for (i64 k_21 = 0ll; k_21 < result_len_3; k_21++) {
+							u32 x_2 = result_69.at[0ll] + (((u32)ADD(i64, result_38, k_21)) * (result_69.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_70 = x_2 ^ (x_2 >> 16ull);
+							f32 result_71 = UNFUSED(((f32)((i32)(result_70 >> 8ull))) * 0x1p-24f);
+							CHECK(((u64)k_21) < 128ull, 30, k_21, 128ll);
+							f32 x_3 = w_1.at[k_21];
+							u16 result_72 = (u16)0;
+							{
+								u32 result_73 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_73 & 2147483647u;
+								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
+								if (magnitude_2 < 947912704u) {
+									f32 result_74 = suri_from_bits_f32(magnitude_2);
+									u32 result_75 = suri_bits_f32(result_74 + 0.5f);
+									half_2 = result_75 - 1056964608u;
+								}
+								if (1199570944u <= magnitude_2) {
+									half_2 = 31744u;
+								}
+								if (2139095040u < magnitude_2) {
+									half_2 = 32767u;
+								}
+								u16 result_76 = (u16)(half_2 | ((result_73 >> 16ull) & 32768u));
+								f32 result_77 = fabsf(x_3);
+								u32 exponent_3 = ((u32)result_76) & 31744u;
+								u32 bits_3 = ((((u32)result_76) & 32767u) << 13ull) + 939524096u;
+								if (exponent_3 == 31744u) {
+									bits_3 = bits_3 + 939524096u;
+								}
+								if (exponent_3 == 0u) {
+									f32 result_78 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_79 = suri_bits_f32(result_78 - 0x1p-14f);
+									bits_3 = result_79;
+								}
+								f32 result_80 = suri_from_bits_f32(bits_3 | ((((u32)result_76) & 32768u) << 16ull));
+								f32 result_81 = fabsf(result_80);
+								f32 miss_1 = result_77 - result_81;
+								u16 far_1 = ADD(u16, result_76, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_76, (u16)1);
+								}
+								u16 h_6 = far_1;
+								u32 exponent_4 = ((u32)h_6) & 31744u;
+								u32 bits_4 = ((((u32)h_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_4 == 31744u) {
+									bits_4 = bits_4 + 939524096u;
+								}
+								if (exponent_4 == 0u) {
+									f32 result_82 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_83 = suri_bits_f32(result_82 - 0x1p-14f);
+									bits_4 = result_83;
+								}
+								f32 result_84 = suri_from_bits_f32(bits_4 | ((((u32)h_6) & 32768u) << 16ull));
+								u32 exponent_5 = ((u32)result_76) & 31744u;
+								u32 bits_5 = ((((u32)result_76) & 32767u) << 13ull) + 939524096u;
+								if (exponent_5 == 31744u) {
+									bits_5 = bits_5 + 939524096u;
+								}
+								if (exponent_5 == 0u) {
+									f32 result_85 = suri_from_bits_f32(bits_5 + 8388608u);
+									u32 result_86 = suri_bits_f32(result_85 - 0x1p-14f);
+									bits_5 = result_86;
+								}
+								f32 result_87 = suri_from_bits_f32(bits_5 | ((((u32)result_76) & 32768u) << 16ull));
+								f32 result_88 = fabsf(result_84 - result_87);
+								f32 result_89 = fabsf(miss_1);
+								if (UNFUSED(result_71 * result_88) < result_89) {
+									u16 result_90 = far_1;
+									result_72 = result_90;
+									goto done_11;
+								}
+								result_72 = result_76;
+								goto done_11;
+							} done_11:;
+							u16 result_91 = result_72;
+							result_data_5[k_21] = result_91;
+						}
+					}
+				}
+			}
+			if (0.0f < args.u_.step_.MaxNorm_) {
+				f32 result_92 = squares_2;
+				f32 result_93 = sqrtf(result_92);
+				{
+					if (result_93 <= args.u_.step_.MaxNorm_) {
+						goto done_12;
+					}
+					i64 result_94 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+					for (i64 c_4 = 0ll; c_4 < result_94; c_4++) {
+						i64 result_95 = MUL(i64, c_4, 128ll);
+						i64 result_96 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_4, 128ll)));
+						slice_u16 elements_4 = args.u_.weights_.lines_;
+						i64 first_12 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+						if (elements_4.len <= first_12) {
+							i64 value_10 = SUB(i64, first_12, elements_4.len);
+							elements_4 = args.u_.weights_.pad_;
+							first_12 = value_10;
+						}
+						i64 i_20 = ADD(i64, first_12, result_95);
+						i64 i_21 = ADD(i64, ADD(i64, first_12, result_95), result_96);
+						CHECK(((u64)i_21) <= ((u64)elements_4.cap), 10, i_21, elements_4.cap);
+						CHECK(((u64)i_20) <= ((u64)i_21), 10, i_20, i_21);
+						ptr_u16 result_data_8 = elements_4.data + i_20;
+						i64 result_len_4 = SUB(i64, i_21, i_20);
+						if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+							for (i64 k_22 = 0ll; k_22 < result_len_4; k_22++) {
+								u16 w_6 = result_data_8[k_22];
+								u32 exponent_6 = ((u32)w_6) & 31744u;
+								u32 bits_6 = ((((u32)w_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_6 == 31744u) {
+									bits_6 = bits_6 + 939524096u;
+								}
+								if (exponent_6 == 0u) {
+									f32 result_97 = suri_from_bits_f32(bits_6 + 8388608u);
+									u32 result_98 = suri_bits_f32(result_97 - 0x1p-14f);
+									bits_6 = result_98;
+								}
+								f32 result_99 = suri_from_bits_f32(bits_6 | ((((u32)w_6) & 32768u) << 16ull));
+								w_1.at[k_22] = result_99;
+							}
+						} else {
+							ROLLED
+							for (i64 k_22 = 0ll; k_22 < result_len_4; k_22++) {
+								u16 w_6 = result_data_8[k_22];
+								u32 exponent_6 = ((u32)w_6) & 31744u;
+								u32 bits_6 = ((((u32)w_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_6 == 31744u) {
+									bits_6 = bits_6 + 939524096u;
+								}
+								if (exponent_6 == 0u) {
+									f32 result_97 = suri_from_bits_f32(bits_6 + 8388608u);
+									u32 result_98 = suri_bits_f32(result_97 - 0x1p-14f);
+									bits_6 = result_98;
+								}
+								f32 result_99 = suri_from_bits_f32(bits_6 | ((((u32)w_6) & 32768u) << 16ull));
+								CHECK(((u64)k_22) < 128ull, 12, k_22, 128ll);
+								w_1.at[k_22] = result_99;
+							}
+						}
+						if ((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_96, -1ll)) < 128ull)) {
+							for (i64 k_23 = 0ll; k_23 < result_96; k_23++) {
+								w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
+							}
+						} else {
+							ROLLED
+							for (i64 k_23 = 0ll; k_23 < result_96; k_23++) {
+								CHECK(((u64)k_23) < 128ull, 31, k_23, 128ll);
+								w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
+							}
+						}
+						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+						if (((b8)1) == args.u_.step_.Nearest_) {
+							if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+								for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
+									f32 x_4 = w_1.at[k_24];
+									u32 result_100 = suri_bits_f32(x_4);
+									u32 magnitude_3 = result_100 & 2147483647u;
+									u32 half_3 = (((magnitude_3 - 939524096u) + 4095u) + ((magnitude_3 >> 13ull) & 1u)) >> 13ull;
+									if (magnitude_3 < 947912704u) {
+										f32 result_101 = suri_from_bits_f32(magnitude_3);
+										u32 result_102 = suri_bits_f32(result_101 + 0.5f);
+										half_3 = result_102 - 1056964608u;
+									}
+									if (1199570944u <= magnitude_3) {
+										half_3 = 31744u;
+									}
+									if (2139095040u < magnitude_3) {
+										half_3 = 32767u;
+									}
+									u16 result_103 = (u16)(half_3 | ((result_100 >> 16ull) & 32768u));
+									result_data_8[k_24] = result_103;
+								}
+							} else {
+								ROLLED
+								for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
+									CHECK(((u64)k_24) < 128ull, 29, k_24, 128ll);
+									f32 x_4 = w_1.at[k_24];
+									u32 result_100 = suri_bits_f32(x_4);
+									u32 magnitude_3 = result_100 & 2147483647u;
+									u32 half_3 = (((magnitude_3 - 939524096u) + 4095u) + ((magnitude_3 >> 13ull) & 1u)) >> 13ull;
+									if (magnitude_3 < 947912704u) {
+										f32 result_101 = suri_from_bits_f32(magnitude_3);
+										u32 result_102 = suri_bits_f32(result_101 + 0.5f);
+										half_3 = result_102 - 1056964608u;
+									}
+									if (1199570944u <= magnitude_3) {
+										half_3 = 31744u;
+									}
+									if (2139095040u < magnitude_3) {
+										half_3 = 32767u;
+									}
+									u16 result_103 = (u16)(half_3 | ((result_100 >> 16ull) & 32768u));
+									result_data_8[k_24] = result_103;
+								}
+							}
+						} else {
+							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
+							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+							u32 a_2 = counter_2.at[0ll];
+							u32 b_2 = counter_2.at[1ll];
+							u32 c_5 = counter_2.at[2ll];
+							u32 d_2 = counter_2.at[3ll];
+							u32 k0_2 = key_3.at[0ll];
+							u32 k1_2 = key_3.at[1ll];
+							for (i64 i_22 = 0ll; i_22 < 10ll; i_22++) {
+								u64 p_2 = ((u64)a_2) * 3528531795ull;
+								u64 q_4 = ((u64)c_5) * 3449720151ull;
+								u32 value_11 = (((u32)(q_4 >> 32ull)) ^ b_2) ^ k0_2;
+								u32 value_12 = (u32)q_4;
+								u32 value_13 = (((u32)(p_2 >> 32ull)) ^ d_2) ^ k1_2;
+								u32 value_14 = (u32)p_2;
+								a_2 = value_11;
+								b_2 = value_12;
+								c_5 = value_13;
+								d_2 = value_14;
+								u32 value_15 = k0_2 + 2654435769u;
+								u32 value_16 = k1_2 + 3144134277u;
+								k0_2 = value_15;
+								k1_2 = value_16;
+							}
+							array4_u32 result_104 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
+							if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+								for (i64 k_25 = 0ll; k_25 < result_len_4; k_25++) {
+									u32 x_5 = result_104.at[0ll] + (((u32)ADD(i64, result_95, k_25)) * (result_104.at[1ll] | 1u));
+									x_5 = (x_5 ^ (x_5 >> 16ull)) * 2246822507u;
+									x_5 = (x_5 ^ (x_5 >> 13ull)) * 3266489909u;
+									u32 result_105 = x_5 ^ (x_5 >> 16ull);
+									f32 result_106 = UNFUSED(((f32)((i32)(result_105 >> 8ull))) * 0x1p-24f);
+									f32 x_6 = w_1.at[k_25];
+									u16 result_107 = (u16)0;
+									{
+										u32 result_108 = suri_bits_f32(x_6);
+										u32 magnitude_4 = result_108 & 2147483647u;
+										u32 half_4 = (((magnitude_4 - 939524096u) + 4095u) + ((magnitude_4 >> 13ull) & 1u)) >> 13ull;
+										if (magnitude_4 < 947912704u) {
+											f32 result_109 = suri_from_bits_f32(magnitude_4);
+											u32 result_110 = suri_bits_f32(result_109 + 0.5f);
+											half_4 = result_110 - 1056964608u;
+										}
+										if (1199570944u <= magnitude_4) {
+											half_4 = 31744u;
+										}
+										if (2139095040u < magnitude_4) {
+											half_4 = 32767u;
+										}
+										u16 result_111 = (u16)(half_4 | ((result_108 >> 16ull) & 32768u));
+										f32 result_112 = fabsf(x_6);
+										u32 exponent_7 = ((u32)result_111) & 31744u;
+										u32 bits_7 = ((((u32)result_111) & 32767u) << 13ull) + 939524096u;
+										if (exponent_7 == 31744u) {
+											bits_7 = bits_7 + 939524096u;
+										}
+										if (exponent_7 == 0u) {
+											f32 result_113 = suri_from_bits_f32(bits_7 + 8388608u);
+											u32 result_114 = suri_bits_f32(result_113 - 0x1p-14f);
+											bits_7 = result_114;
+										}
+										f32 result_115 = suri_from_bits_f32(bits_7 | ((((u32)result_111) & 32768u) << 16ull));
+										f32 result_116 = fabsf(result_115);
+										f32 miss_2 = result_112 - result_116;
+										u16 far_2 = ADD(u16, result_111, (u16)1);
+										if (miss_2 < 0.0f) {
+											far_2 = SUB(u16, result_111, (u16)1);
+										}
+										u16 h_7 = far_2;
+										u32 exponent_8 = ((u32)h_7) & 31744u;
+										u32 bits_8 = ((((u32)h_7) & 32767u) << 13ull) + 939524096u;
+										if (exponent_8 == 31744u) {
+											bits_8 = bits_8 + 939524096u;
+										}
+										if (exponent_8 == 0u) {
+											f32 result_117 = suri_from_bits_f32(bits_8 + 8388608u);
+											u32 result_118 = suri_bits_f32(result_117 - 0x1p-14f);
+											bits_8 = result_118;
+										}
+										f32 result_119 = suri_from_bits_f32(bits_8 | ((((u32)h_7) & 32768u) << 16ull));
+										u32 exponent_9 = ((u32)result_111) & 31744u;
+										u32 bits_9 = ((((u32)result_111) & 32767u) << 13ull) + 939524096u;
+										if (exponent_9 == 31744u) {
+											bits_9 = bits_9 + 939524096u;
+										}
+										if (exponent_9 == 0u) {
+											f32 result_120 = suri_from_bits_f32(bits_9 + 8388608u);
+											u32 result_121 = suri_bits_f32(result_120 - 0x1p-14f);
+											bits_9 = result_121;
+										}
+										f32 result_122 = suri_from_bits_f32(bits_9 | ((((u32)result_111) & 32768u) << 16ull));
+										f32 result_123 = fabsf(result_119 - result_122);
+										f32 result_124 = fabsf(miss_2);
+										if (UNFUSED(result_106 * result_123) < result_124) {
+											u16 result_125 = far_2;
+											result_107 = result_125;
+											goto done_13;
+										}
+										result_107 = result_111;
+										goto done_13;
+									} done_13:;
+									u16 result_126 = result_107;
+									result_data_8[k_25] = result_126;
+								}
+							} else {
+								ROLLED
+								for (i64 k_25 = 0ll; k_25 < result_len_4; k_25++) {
+									u32 x_5 = result_104.at[0ll] + (((u32)ADD(i64, result_95, k_25)) * (result_104.at[1ll] | 1u));
+									x_5 = (x_5 ^ (x_5 >> 16ull)) * 2246822507u;
+									x_5 = (x_5 ^ (x_5 >> 13ull)) * 3266489909u;
+									u32 result_105 = x_5 ^ (x_5 >> 16ull);
+									f32 result_106 = UNFUSED(((f32)((i32)(result_105 >> 8ull))) * 0x1p-24f);
+									CHECK(((u64)k_25) < 128ull, 30, k_25, 128ll);
+									f32 x_6 = w_1.at[k_25];
+									u16 result_107 = (u16)0;
+									{
+										u32 result_108 = suri_bits_f32(x_6);
+										u32 magnitude_4 = result_108 & 2147483647u;
+										u32 half_4 = (((magnitude_4 - 939524096u) + 4095u) + ((magnitude_4 >> 13ull) & 1u)) >> 13ull;
+										if (magnitude_4 < 947912704u) {
+											f32 result_109 = suri_from_bits_f32(magnitude_4);
+											u32 result_110 = suri_bits_f32(result_109 + 0.5f);
+											half_4 = result_110 - 1056964608u;
+										}
+										if (1199570944u <= magnitude_4) {
+											half_4 = 31744u;
+										}
+										if (2139095040u < magnitude_4) {
+											half_4 = 32767u;
+										}
+										u16 result_111 = (u16)(half_4 | ((result_108 >> 16ull) & 32768u));
+										f32 result_112 = fabsf(x_6);
+										u32 exponent_7 = ((u32)result_111) & 31744u;
+										u32 bits_7 = ((((u32)result_111) & 32767u) << 13ull) + 939524096u;
+										if (exponent_7 == 31744u) {
+											bits_7 = bits_7 + 939524096u;
+										}
+										if (exponent_7 == 0u) {
+											f32 result_113 = suri_from_bits_f32(bits_7 + 8388608u);
+											u32 result_114 = suri_bits_f32(result_113 - 0x1p-14f);
+											bits_7 = result_114;
+										}
+										f32 result_115 = suri_from_bits_f32(bits_7 | ((((u32)result_111) & 32768u) << 16ull));
+										f32 result_116 = fabsf(result_115);
+										f32 miss_2 = result_112 - result_116;
+										u16 far_2 = ADD(u16, result_111, (u16)1);
+										if (miss_2 < 0.0f) {
+											far_2 = SUB(u16, result_111, (u16)1);
+										}
+										u16 h_7 = far_2;
+										u32 exponent_8 = ((u32)h_7) & 31744u;
+										u32 bits_8 = ((((u32)h_7) & 32767u) << 13ull) + 939524096u;
+										if (exponent_8 == 31744u) {
+											bits_8 = bits_8 + 939524096u;
+										}
+										if (exponent_8 == 0u) {
+											f32 result_117 = suri_from_bits_f32(bits_8 + 8388608u);
+											u32 result_118 = suri_bits_f32(result_117 - 0x1p-14f);
+											bits_8 = result_118;
+										}
+										f32 result_119 = suri_from_bits_f32(bits_8 | ((((u32)h_7) & 32768u) << 16ull));
+										u32 exponent_9 = ((u32)result_111) & 31744u;
+										u32 bits_9 = ((((u32)result_111) & 32767u) << 13ull) + 939524096u;
+										if (exponent_9 == 31744u) {
+											bits_9 = bits_9 + 939524096u;
+										}
+										if (exponent_9 == 0u) {
+											f32 result_120 = suri_from_bits_f32(bits_9 + 8388608u);
+											u32 result_121 = suri_bits_f32(result_120 - 0x1p-14f);
+											bits_9 = result_121;
+										}
+										f32 result_122 = suri_from_bits_f32(bits_9 | ((((u32)result_111) & 32768u) << 16ull));
+										f32 result_123 = fabsf(result_119 - result_122);
+										f32 result_124 = fabsf(miss_2);
+										if (UNFUSED(result_106 * result_123) < result_124) {
+											u16 result_125 = far_2;
+											result_107 = result_125;
+											goto done_14;
+										}
+										result_107 = result_111;
+										goto done_14;
+									} done_14:;
+									u16 result_126 = result_107;
+									result_data_8[k_25] = result_126;
+								}
+							}
+						}
+					}
+				} done_12:;
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel10, struct488_b7ba25ce)
+
+// Kernel pooling.applyPartialAdam[float32]
+SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			l_1.First_ = l_1.Words_;
+			i64 result_4 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_1.Words_ = ADD(i64, l_1.Words_, result_4);
+			struct40_0fdfaa96 result_5 = l_1;
+			CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+			i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+			CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+			i64 n_3 = suri_min_i64(result_5.Words_, 512ll);
+			if (ADD(i64, index_1, 16ll) < i_3) {
+				i64 i_4 = ADD(i64, index_1, 16ll);
+				CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+				i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+				i64 end_2 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
+					suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+				}
+			}
+			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_3 = value_1;
+			}
+			i64 i_5 = ADD(i64, first_3, result_5.RowMoment_);
+			i64 i_6 = ADD(i64, ADD(i64, first_3, result_5.RowMoment_), 1ll);
+			CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_1 = elements_1.data + i_5;
+			i64 result_len_1 = SUB(i64, i_6, i_5);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			moment_1 = *result_data_1;
+			i64 result_6 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_6; c_1++) {
+				i64 result_7 = MUL(i64, c_1, 128ll);
+				i64 result_8 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				slice_f32 elements_2 = args.u_.weights_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_4 = value_2;
+				}
+				i64 i_7 = ADD(i64, first_4, result_7);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, result_7), result_8);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_f32 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 w_2 = result_data_2[k_1];
+						w_1.at[k_1] = w_2;
+					}
+				} else {
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 w_2 = result_data_2[k_1];
+						CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
+						w_1.at[k_1] = w_2;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_9 = 0.0f;
+					slice_f32 result_10 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_11 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_5 = ADD(i64, MUL(i64, index_2, result_11), result_7);
+							i64 i_9 = ADD(i64, first_5, result_8);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
+							result_9 = 1.0f;
+							result_10 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+							goto done_2;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_10 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
+							i64 i_11 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
+							i64 result_12 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_13 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_12 = result_13;
+									goto done_3;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								i64 result_14 = args.u_.sums_.sources_.data[position_1];
+								result_12 = result_14;
+								goto done_3;
+							} done_3:;
+							i64 result_15 = result_12;
+							i64 first_6 = ADD(i64, result_15, result_7);
+							i64 end_3 = SUB(i64, ADD(i64, result_8, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_16 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_17 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_16 = result_17;
+								goto done_4;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							i64 result_18 = args.u_.sums_.sources_.data[position_2];
+							result_16 = result_18;
+							goto done_4;
+						} done_4:;
+						i64 result_19 = result_16;
+						i64 first_7 = ADD(i64, result_19, result_7);
+						f32 result_20 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_20 = 1.0f;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							f32 result_21 = args.u_.sums_.factors_.data[position_2];
+							result_20 = result_21;
+							goto done_5;
+						} done_5:;
+						f32 result_22 = result_20;
+						i64 i_12 = ADD(i64, first_7, result_8);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+						result_9 = result_22;
+						result_10 = MAKE(slice_f32, result_data_4, result_8, result_cap_2);
+						goto done_2;
+					} done_2:;
+					f32 result_23 = result_9;
+					slice_f32 result_24 = result_10;
+					if ((((u64)SUB(i64, result_24.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_24.len; k_3++) {
+							f32 w_3 = result_24.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_23 * w_3);
+						}
+					} else {
+						ROLLED
+						for (i64 k_3 = 0ll; k_3 < result_24.len; k_3++) {
+							f32 w_3 = result_24.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_23 * w_3);
+						}
+					}
+				}
+				array4_f32 sums_1 = ZERO(array4_f32);
+				i64 whole_1 = result_8 / 4ll;
+				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
+						f32 result_25 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_25;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
+						f32 result_26 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_26;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
+						f32 result_27 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_27;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
+						f32 result_28 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_28;
+					}
+				} else {
+					ROLLED
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
+						f32 result_25 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_25;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
+						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
+						f32 result_26 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_26;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
+						f32 result_27 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_27;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
+						f32 result_28 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_28;
+					}
+				}
+				i64 k_8 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_8, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_8, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
+					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
+						f32 result_29 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
+					}
+				} else {
+					ROLLED
+					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
+						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
+						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
+						f32 result_29 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
+					}
+				}
+				f32 result_30 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_30;
+			}
+			f32 result_31 = squares_1;
+			f32 mean_1 = result_31 / ((f32)result_width_1);
+			moment_1 = UNFUSED(args.u_.step_.Beta2_ * moment_1) + UNFUSED(gain_1 * mean_1);
+			*result_data_1 = moment_1;
+			f32 result_32 = moment_1;
+			struct8_961d66e3 result_33 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_33 = args.u_.unbias_;
+					goto done_6;
+				}
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_34 = args.u_.rowUnbias_.data[index_1];
+				result_33 = result_34;
+				goto done_6;
+			} done_6:;
+			struct8_961d66e3 result_35 = result_33;
+			i64 result_36 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_2 = 0ll; c_2 < result_36; c_2++) {
+				i64 result_37 = MUL(i64, c_2, 128ll);
+				i64 result_38 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
+				slice_f32 elements_3 = args.u_.weights_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_8) {
+					i64 value_3 = SUB(i64, first_8, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_8 = value_3;
+				}
+				i64 i_13 = ADD(i64, first_8, result_37);
+				i64 i_14 = ADD(i64, ADD(i64, first_8, result_37), result_38);
+				CHECK(((u64)i_14) <= ((u64)elements_3.cap), 10, i_14, elements_3.cap);
+				CHECK(((u64)i_13) <= ((u64)i_14), 10, i_13, i_14);
+				ptr_f32 result_data_5 = elements_3.data + i_13;
+				i64 result_len_3 = SUB(i64, i_14, i_13);
+				if (1ll < result_36) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							f32 w_4 = result_data_5[k_10];
+							w_1.at[k_10] = w_4;
+						}
+					} else {
+						ROLLED
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							f32 w_4 = result_data_5[k_10];
+							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
+							w_1.at[k_10] = w_4;
+						}
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					if ((((u64)SUB(i64, result_38, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_38, -1ll)) < 128ull)) {
+						for (i64 k_11 = 0ll; k_11 < result_38; k_11++) {
+							g_1.at[k_11] = 0.0f;
+						}
+					} else {
+						ROLLED
+						for (i64 k_11 = 0ll; k_11 < result_38; k_11++) {
+							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
+							g_1.at[k_11] = 0.0f;
+						}
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
+						f32 result_39 = 0.0f;
+						slice_f32 result_40 = ZERO(slice_f32);
+						{
+							if (j_2 < rest_2) {
+								i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, j_2));
+								i64 result_41 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_9 = ADD(i64, MUL(i64, index_3, result_41), result_37);
+								i64 i_15 = ADD(i64, first_9, result_38);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
+								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
+								result_39 = 1.0f;
+								result_40 = MAKE(slice_f32, result_data_6, result_38, result_cap_3);
+								goto done_7;
+							}
+							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
+								i64 i_16 = ADD(i64, j_2, 16ll);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
+								i64 i_17 = ADD(i64, j_2, 8ll);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
+								i64 result_42 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_43 = MUL(i64, position_3, args.u_.sums_.maxWidth_);
+										result_42 = result_43;
+										goto done_8;
+									}
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									i64 result_44 = args.u_.sums_.sources_.data[position_3];
+									result_42 = result_44;
+									goto done_8;
+								} done_8:;
+								i64 result_45 = result_42;
+								i64 first_10 = ADD(i64, result_45, result_37);
+								i64 end_4 = SUB(i64, ADD(i64, result_38, 16ll), 1ll) / 16ll;
+								for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
+									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
+								}
+							}
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
+							i64 result_46 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_47 = MUL(i64, position_4, args.u_.sums_.maxWidth_);
+									result_46 = result_47;
+									goto done_9;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								i64 result_48 = args.u_.sums_.sources_.data[position_4];
+								result_46 = result_48;
+								goto done_9;
+							} done_9:;
+							i64 result_49 = result_46;
+							i64 first_11 = ADD(i64, result_49, result_37);
+							f32 result_50 = 0.0f;
+							{
+								if (args.u_.sums_.factors_.len == 0ll) {
+									result_50 = 1.0f;
+									goto done_10;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								f32 result_51 = args.u_.sums_.factors_.data[position_4];
+								result_50 = result_51;
+								goto done_10;
+							} done_10:;
+							f32 result_52 = result_50;
+							i64 i_18 = ADD(i64, first_11, result_38);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
+							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
+							result_39 = result_52;
+							result_40 = MAKE(slice_f32, result_data_7, result_38, result_cap_4);
+							goto done_7;
+						} done_7:;
+						f32 result_53 = result_39;
+						slice_f32 result_54 = result_40;
+						if ((((u64)SUB(i64, result_54.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54.len, -1ll)) < 128ull)) {
+							for (i64 k_12 = 0ll; k_12 < result_54.len; k_12++) {
+								f32 w_5 = result_54.data[k_12];
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_53 * w_5);
+							}
+						} else {
+							ROLLED
+							for (i64 k_12 = 0ll; k_12 < result_54.len; k_12++) {
+								f32 w_5 = result_54.data[k_12];
+								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_53 * w_5);
+							}
+						}
+					}
+				}
+				i64 column_1 = ADD(i64, result_5.First_, result_37);
+				slice_f32 elements_4 = args.u_.state_.lines_;
+				i64 first_12 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_4.len <= first_12) {
+					i64 value_4 = SUB(i64, first_12, elements_4.len);
+					elements_4 = args.u_.state_.pad_;
+					first_12 = value_4;
+				}
+				i64 i_19 = ADD(i64, first_12, column_1);
+				i64 i_20 = ADD(i64, ADD(i64, first_12, column_1), result_38);
+				CHECK(((u64)i_20) <= ((u64)elements_4.cap), 10, i_20, elements_4.cap);
+				CHECK(((u64)i_19) <= ((u64)i_20), 10, i_19, i_20);
+				ptr_f32 result_data_8 = elements_4.data + i_19;
+				i64 result_len_4 = SUB(i64, i_20, i_19);
+				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+					for (i64 k_13 = 0ll; k_13 < result_len_4; k_13++) {
+						f32 w_6 = result_data_8[k_13];
+						m_1.at[k_13] = w_6;
+					}
+				} else {
+					ROLLED
+					for (i64 k_13 = 0ll; k_13 < result_len_4; k_13++) {
+						f32 w_6 = result_data_8[k_13];
+						CHECK(((u64)k_13) < 128ull, 12, k_13, 128ll);
+						m_1.at[k_13] = w_6;
+					}
+				}
+				if ((((u64)SUB(i64, result_38, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_38, -1ll)) < 128ull)) {
+					for (i64 k_14 = 0ll; k_14 < result_38; k_14++) {
+						f32 w_7 = w_1.at[k_14];
+						f32 m_2 = m_1.at[k_14];
+						f32 g_2 = g_1.at[k_14];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_55 = sqrtf(UNFUSED(result_32 * result_35.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_35.first_) / (result_55 + args.u_.step_.Epsilon_);
+						f32 result_56 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+						f32 result_57 = m_2;
+						w_1.at[k_14] = result_56;
+						m_1.at[k_14] = result_57;
+					}
+				} else {
+					ROLLED
+					for (i64 k_14 = 0ll; k_14 < result_38; k_14++) {
+						CHECK(((u64)k_14) < 128ull, 25, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 26, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
+						f32 w_7 = w_1.at[k_14];
+						f32 m_2 = m_1.at[k_14];
+						f32 g_2 = g_1.at[k_14];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_55 = sqrtf(UNFUSED(result_32 * result_35.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_35.first_) / (result_55 + args.u_.step_.Epsilon_);
+						f32 result_56 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+						f32 result_57 = m_2;
+						CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 29, k_14, 128ll);
+						w_1.at[k_14] = result_56;
+						m_1.at[k_14] = result_57;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
+						f32 result_58 = m_1.at[k_15];
+						result_data_8[k_15] = result_58;
+					}
+				} else {
+					ROLLED
+					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
+						CHECK(((u64)k_15) < 128ull, 30, k_15, 128ll);
+						f32 result_58 = m_1.at[k_15];
+						result_data_8[k_15] = result_58;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
+						f32 result_59 = w_1.at[k_16];
+						result_data_5[k_16] = result_59;
+					}
+				} else {
+					ROLLED
+					for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
+						CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
+						f32 result_59 = w_1.at[k_16];
+						result_data_5[k_16] = result_59;
+					}
+				}
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel11, struct488_003ab01d)
+
+// Kernel pooling.applyPartialAdam[device.Float16]
+SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
+			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			l_1.First_ = l_1.Words_;
+			i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_1.Words_ = ADD(i64, l_1.Words_, result_5);
+			struct40_0fdfaa96 result_6 = l_1;
+			CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+			i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+			CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+			i64 n_3 = suri_min_i64(result_6.Words_, 512ll);
+			if (ADD(i64, index_1, 16ll) < i_3) {
+				i64 i_4 = ADD(i64, index_1, 16ll);
+				CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+				i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+				i64 end_2 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
+					suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+				}
+			}
+			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_3 = value_1;
+			}
+			i64 i_5 = ADD(i64, first_3, result_6.RowMoment_);
+			i64 i_6 = ADD(i64, ADD(i64, first_3, result_6.RowMoment_), 1ll);
+			CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_1 = elements_1.data + i_5;
+			i64 result_len_1 = SUB(i64, i_6, i_5);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			moment_1 = *result_data_1;
+			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_7; c_1++) {
+				i64 result_8 = MUL(i64, c_1, 128ll);
+				i64 result_9 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				slice_u16 elements_2 = args.u_.weights_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_4 = value_2;
+				}
+				i64 i_7 = ADD(i64, first_4, result_8);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, result_8), result_9);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_u16 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						u16 w_2 = result_data_2[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_10 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_11 = suri_bits_f32(result_10 - 0x1p-14f);
+							bits_1 = result_11;
+						}
+						f32 result_12 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						w_1.at[k_1] = result_12;
+					}
+				} else {
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						u16 w_2 = result_data_2[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_10 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_11 = suri_bits_f32(result_10 - 0x1p-14f);
+							bits_1 = result_11;
+						}
+						f32 result_12 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
+						w_1.at[k_1] = result_12;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_9; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_9; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_13 = 0.0f;
+					slice_f32 result_14 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_15 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_5 = ADD(i64, MUL(i64, index_2, result_15), result_8);
+							i64 i_9 = ADD(i64, first_5, result_9);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
+							result_13 = 1.0f;
+							result_14 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
+							goto done_2;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_10 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
+							i64 i_11 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
+							i64 result_16 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_17 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_16 = result_17;
+									goto done_3;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								i64 result_18 = args.u_.sums_.sources_.data[position_1];
+								result_16 = result_18;
+								goto done_3;
+							} done_3:;
+							i64 result_19 = result_16;
+							i64 first_6 = ADD(i64, result_19, result_8);
+							i64 end_3 = SUB(i64, ADD(i64, result_9, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_20 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_21 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_20 = result_21;
+								goto done_4;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							i64 result_22 = args.u_.sums_.sources_.data[position_2];
+							result_20 = result_22;
+							goto done_4;
+						} done_4:;
+						i64 result_23 = result_20;
+						i64 first_7 = ADD(i64, result_23, result_8);
+						f32 result_24 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_24 = 1.0f;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							f32 result_25 = args.u_.sums_.factors_.data[position_2];
+							result_24 = result_25;
+							goto done_5;
+						} done_5:;
+						f32 result_26 = result_24;
+						i64 i_12 = ADD(i64, first_7, result_9);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+						result_13 = result_26;
+						result_14 = MAKE(slice_f32, result_data_4, result_9, result_cap_2);
+						goto done_2;
+					} done_2:;
+					f32 result_27 = result_13;
+					slice_f32 result_28 = result_14;
+					if ((((u64)SUB(i64, result_28.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_28.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_28.len; k_3++) {
+							f32 w_3 = result_28.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_27 * w_3);
+						}
+					} else {
+						ROLLED
+						for (i64 k_3 = 0ll; k_3 < result_28.len; k_3++) {
+							f32 w_3 = result_28.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_27 * w_3);
+						}
+					}
+				}
+				array4_f32 sums_1 = ZERO(array4_f32);
+				i64 whole_1 = result_9 / 4ll;
+				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
+						f32 result_29 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
+						f32 result_30 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_30;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
+						f32 result_31 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_31;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
+						f32 result_32 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_32;
+					}
+				} else {
+					ROLLED
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
+						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
+						f32 result_29 = UNFUSED(h_1 * h_1);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
+						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
+						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
+						f32 result_30 = UNFUSED(h_2 * h_2);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_30;
+						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
+						f32 result_31 = UNFUSED(h_3 * h_3);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_31;
+						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
+						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
+						f32 result_32 = UNFUSED(h_4 * h_4);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_32;
+					}
+				}
+				i64 k_8 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_9, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_9, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
+					for (i64 k_9 = k_8; k_9 < result_9; k_9++) {
+						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
+						f32 result_33 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_33;
+					}
+				} else {
+					ROLLED
+					for (i64 k_9 = k_8; k_9 < result_9; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
+						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
+						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
+						f32 result_33 = UNFUSED(h_5 * h_5);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_33;
+					}
+				}
+				f32 result_34 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_34;
+			}
+			f32 result_35 = squares_1;
+			f32 mean_1 = result_35 / ((f32)result_width_1);
+			moment_1 = UNFUSED(args.u_.step_.Beta2_ * moment_1) + UNFUSED(gain_1 * mean_1);
+			*result_data_1 = moment_1;
+			f32 result_36 = moment_1;
+			struct8_961d66e3 result_37 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_37 = args.u_.unbias_;
+					goto done_6;
+				}
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_38 = args.u_.rowUnbias_.data[index_1];
+				result_37 = result_38;
+				goto done_6;
+			} done_6:;
+			struct8_961d66e3 result_39 = result_37;
+			i64 result_40 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
+			for (i64 c_2 = 0ll; c_2 < result_40; c_2++) {
+				i64 result_41 = MUL(i64, c_2, 128ll);
+				i64 result_42 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
+				slice_u16 elements_3 = args.u_.weights_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_8) {
+					i64 value_3 = SUB(i64, first_8, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_8 = value_3;
+				}
+				i64 i_13 = ADD(i64, first_8, result_41);
+				i64 i_14 = ADD(i64, ADD(i64, first_8, result_41), result_42);
+				CHECK(((u64)i_14) <= ((u64)elements_3.cap), 10, i_14, elements_3.cap);
+				CHECK(((u64)i_13) <= ((u64)i_14), 10, i_13, i_14);
+				ptr_u16 result_data_5 = elements_3.data + i_13;
+				i64 result_len_3 = SUB(i64, i_14, i_13);
+				if (1ll < result_40) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							u16 w_4 = result_data_5[k_10];
+							u32 exponent_2 = ((u32)w_4) & 31744u;
+							u32 bits_2 = ((((u32)w_4) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) {
+								bits_2 = bits_2 + 939524096u;
+							}
+							if (exponent_2 == 0u) {
+								f32 result_43 = suri_from_bits_f32(bits_2 + 8388608u);
+								u32 result_44 = suri_bits_f32(result_43 - 0x1p-14f);
+								bits_2 = result_44;
+							}
+							f32 result_45 = suri_from_bits_f32(bits_2 | ((((u32)w_4) & 32768u) << 16ull));
+							w_1.at[k_10] = result_45;
+						}
+					} else {
+						ROLLED
+						for (i64 k_10 = 0ll; k_10 < result_len_3; k_10++) {
+							u16 w_4 = result_data_5[k_10];
+							u32 exponent_2 = ((u32)w_4) & 31744u;
+							u32 bits_2 = ((((u32)w_4) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) {
+								bits_2 = bits_2 + 939524096u;
+							}
+							if (exponent_2 == 0u) {
+								f32 result_43 = suri_from_bits_f32(bits_2 + 8388608u);
+								u32 result_44 = suri_bits_f32(result_43 - 0x1p-14f);
+								bits_2 = result_44;
+							}
+							f32 result_45 = suri_from_bits_f32(bits_2 | ((((u32)w_4) & 32768u) << 16ull));
+							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
+							w_1.at[k_10] = result_45;
+						}
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					if ((((u64)SUB(i64, result_42, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_42, -1ll)) < 128ull)) {
+						for (i64 k_11 = 0ll; k_11 < result_42; k_11++) {
+							g_1.at[k_11] = 0.0f;
+						}
+					} else {
+						ROLLED
+						for (i64 k_11 = 0ll; k_11 < result_42; k_11++) {
+							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
+							g_1.at[k_11] = 0.0f;
+						}
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
+						f32 result_46 = 0.0f;
+						slice_f32 result_47 = ZERO(slice_f32);
+						{
+							if (j_2 < rest_2) {
+								i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, j_2));
+								i64 result_48 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+								i64 first_9 = ADD(i64, MUL(i64, index_3, result_48), result_41);
+								i64 i_15 = ADD(i64, first_9, result_42);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
+								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
+								result_46 = 1.0f;
+								result_47 = MAKE(slice_f32, result_data_6, result_42, result_cap_3);
+								goto done_7;
+							}
+							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
+								i64 i_16 = ADD(i64, j_2, 16ll);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
+								i64 i_17 = ADD(i64, j_2, 8ll);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
+								i64 result_49 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_50 = MUL(i64, position_3, args.u_.sums_.maxWidth_);
+										result_49 = result_50;
+										goto done_8;
+									}
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									i64 result_51 = args.u_.sums_.sources_.data[position_3];
+									result_49 = result_51;
+									goto done_8;
+								} done_8:;
+								i64 result_52 = result_49;
+								i64 first_10 = ADD(i64, result_52, result_41);
+								i64 end_4 = SUB(i64, ADD(i64, result_42, 16ll), 1ll) / 16ll;
+								for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
+									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
+								}
+							}
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
+							i64 result_53 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_54 = MUL(i64, position_4, args.u_.sums_.maxWidth_);
+									result_53 = result_54;
+									goto done_9;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								i64 result_55 = args.u_.sums_.sources_.data[position_4];
+								result_53 = result_55;
+								goto done_9;
+							} done_9:;
+							i64 result_56 = result_53;
+							i64 first_11 = ADD(i64, result_56, result_41);
+							f32 result_57 = 0.0f;
+							{
+								if (args.u_.sums_.factors_.len == 0ll) {
+									result_57 = 1.0f;
+									goto done_10;
+								}
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								f32 result_58 = args.u_.sums_.factors_.data[position_4];
+								result_57 = result_58;
+								goto done_10;
+							} done_10:;
+							f32 result_59 = result_57;
+							i64 i_18 = ADD(i64, first_11, result_42);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
+							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
+							result_46 = result_59;
+							result_47 = MAKE(slice_f32, result_data_7, result_42, result_cap_4);
+							goto done_7;
+						} done_7:;
+						f32 result_60 = result_46;
+						slice_f32 result_61 = result_47;
+						if ((((u64)SUB(i64, result_61.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_61.len, -1ll)) < 128ull)) {
+							for (i64 k_12 = 0ll; k_12 < result_61.len; k_12++) {
+								f32 w_5 = result_61.data[k_12];
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_60 * w_5);
+							}
+						} else {
+							ROLLED
+							for (i64 k_12 = 0ll; k_12 < result_61.len; k_12++) {
+								f32 w_5 = result_61.data[k_12];
+								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_60 * w_5);
+							}
+						}
+					}
+				}
+				i64 column_1 = ADD(i64, result_6.First_, result_41);
+				slice_f32 elements_4 = args.u_.state_.lines_;
+				i64 first_12 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_4.len <= first_12) {
+					i64 value_4 = SUB(i64, first_12, elements_4.len);
+					elements_4 = args.u_.state_.pad_;
+					first_12 = value_4;
+				}
+				i64 i_19 = ADD(i64, first_12, column_1);
+				i64 i_20 = ADD(i64, ADD(i64, first_12, column_1), result_42);
+				CHECK(((u64)i_20) <= ((u64)elements_4.cap), 10, i_20, elements_4.cap);
+				CHECK(((u64)i_19) <= ((u64)i_20), 10, i_19, i_20);
+				ptr_f32 result_data_8 = elements_4.data + i_19;
+				i64 result_len_4 = SUB(i64, i_20, i_19);
+				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+					for (i64 k_13 = 0ll; k_13 < result_len_4; k_13++) {
+						f32 w_6 = result_data_8[k_13];
+						m_1.at[k_13] = w_6;
+					}
+				} else {
+					ROLLED
+					for (i64 k_13 = 0ll; k_13 < result_len_4; k_13++) {
+						f32 w_6 = result_data_8[k_13];
+						CHECK(((u64)k_13) < 128ull, 12, k_13, 128ll);
+						m_1.at[k_13] = w_6;
+					}
+				}
+				if ((((u64)SUB(i64, result_42, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_42, -1ll)) < 128ull)) {
+					for (i64 k_14 = 0ll; k_14 < result_42; k_14++) {
+						f32 w_7 = w_1.at[k_14];
+						f32 m_2 = m_1.at[k_14];
+						f32 g_2 = g_1.at[k_14];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_62 = sqrtf(UNFUSED(result_36 * result_39.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_39.first_) / (result_62 + args.u_.step_.Epsilon_);
+						f32 result_63 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+						f32 result_64 = m_2;
+						w_1.at[k_14] = result_63;
+						m_1.at[k_14] = result_64;
+					}
+				} else {
+					ROLLED
+					for (i64 k_14 = 0ll; k_14 < result_42; k_14++) {
+						CHECK(((u64)k_14) < 128ull, 25, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 26, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
+						f32 w_7 = w_1.at[k_14];
+						f32 m_2 = m_1.at[k_14];
+						f32 g_2 = g_1.at[k_14];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_62 = sqrtf(UNFUSED(result_36 * result_39.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_39.first_) / (result_62 + args.u_.step_.Epsilon_);
+						f32 result_63 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+						f32 result_64 = m_2;
+						CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+						CHECK(((u64)k_14) < 128ull, 29, k_14, 128ll);
+						w_1.at[k_14] = result_63;
+						m_1.at[k_14] = result_64;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
+					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
+						f32 result_65 = m_1.at[k_15];
+						result_data_8[k_15] = result_65;
+					}
+				} else {
+					ROLLED
+					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
+						CHECK(((u64)k_15) < 128ull, 30, k_15, 128ll);
+						f32 result_65 = m_1.at[k_15];
+						result_data_8[k_15] = result_65;
+					}
+				}
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
+							f32 x_1 = w_1.at[k_16];
+							u32 result_66 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_66 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) {
+								f32 result_67 = suri_from_bits_f32(magnitude_1);
+								u32 result_68 = suri_bits_f32(result_67 + 0.5f);
+								half_1 = result_68 - 1056964608u;
+							}
+							if (1199570944u <= magnitude_1) {
+								half_1 = 31744u;
+							}
+							if (2139095040u < magnitude_1) {
+								half_1 = 32767u;
+							}
+							u16 result_69 = (u16)(half_1 | ((result_66 >> 16ull) & 32768u));
+							result_data_5[k_16] = result_69;
+						}
+					} else {
+						ROLLED
+						for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
+							CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
+							f32 x_1 = w_1.at[k_16];
+							u32 result_66 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_66 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) {
+								f32 result_67 = suri_from_bits_f32(magnitude_1);
+								u32 result_68 = suri_bits_f32(result_67 + 0.5f);
+								half_1 = result_68 - 1056964608u;
+							}
+							if (1199570944u <= magnitude_1) {
+								half_1 = 31744u;
+							}
+							if (2139095040u < magnitude_1) {
+								half_1 = 32767u;
+							}
+							u16 result_69 = (u16)(half_1 | ((result_66 >> 16ull) & 32768u));
+							result_data_5[k_16] = result_69;
+						}
+					}
+				} else {
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_3 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_2.at[0ll];
+					u32 k1_1 = key_2.at[1ll];
+					for (i64 i_21 = 0ll; i_21 < 10ll; i_21++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_2 = ((u64)c_3) * 3449720151ull;
+						u32 value_5 = (((u32)(q_2 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_6 = (u32)q_2;
+						u32 value_7 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_8 = (u32)p_1;
+						a_1 = value_5;
+						b_1 = value_6;
+						c_3 = value_7;
+						d_1 = value_8;
+						u32 value_9 = k0_1 + 2654435769u;
+						u32 value_10 = k1_1 + 3144134277u;
+						k0_1 = value_9;
+						k1_1 = value_10;
+					}
+					array4_u32 result_70 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
+					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+						for (i64 k_17 = 0ll; k_17 < result_len_3; k_17++) {
+							u32 x_2 = result_70.at[0ll] + (((u32)ADD(i64, result_41, k_17)) * (result_70.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_71 = x_2 ^ (x_2 >> 16ull);
+							f32 result_72 = UNFUSED(((f32)((i32)(result_71 >> 8ull))) * 0x1p-24f);
+							f32 x_3 = w_1.at[k_17];
+							u16 result_73 = (u16)0;
+							{
+								u32 result_74 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_74 & 2147483647u;
+								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
+								if (magnitude_2 < 947912704u) {
+									f32 result_75 = suri_from_bits_f32(magnitude_2);
+									u32 result_76 = suri_bits_f32(result_75 + 0.5f);
+									half_2 = result_76 - 1056964608u;
+								}
+								if (1199570944u <= magnitude_2) {
+									half_2 = 31744u;
+								}
+								if (2139095040u < magnitude_2) {
+									half_2 = 32767u;
+								}
+								u16 result_77 = (u16)(half_2 | ((result_74 >> 16ull) & 32768u));
+								f32 result_78 = fabsf(x_3);
+								u32 exponent_3 = ((u32)result_77) & 31744u;
+								u32 bits_3 = ((((u32)result_77) & 32767u) << 13ull) + 939524096u;
+								if (exponent_3 == 31744u) {
+									bits_3 = bits_3 + 939524096u;
+								}
+								if (exponent_3 == 0u) {
+									f32 result_79 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_80 = suri_bits_f32(result_79 - 0x1p-14f);
+									bits_3 = result_80;
+								}
+								f32 result_81 = suri_from_bits_f32(bits_3 | ((((u32)result_77) & 32768u) << 16ull));
+								f32 result_82 = fabsf(result_81);
+								f32 miss_1 = result_78 - result_82;
+								u16 far_1 = ADD(u16, result_77, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_77, (u16)1);
+								}
+								u16 h_6 = far_1;
+								u32 exponent_4 = ((u32)h_6) & 31744u;
+								u32 bits_4 = ((((u32)h_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_4 == 31744u) {
+									bits_4 = bits_4 + 939524096u;
+								}
+								if (exponent_4 == 0u) {
+									f32 result_83 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_84 = suri_bits_f32(result_83 - 0x1p-14f);
+									bits_4 = result_84;
+								}
+								f32 result_85 = suri_from_bits_f32(bits_4 | ((((u32)h_6) & 32768u) << 16ull));
+								u32 exponent_5 = ((u32)result_77) & 31744u;
+								u32 bits_5 = ((((u32)result_77) & 32767u) << 13ull) + 939524096u;
+								if (exponent_5 == 31744u) {
+									bits_5 = bits_5 + 939524096u;
+								}
+								if (exponent_5 == 0u) {
+									f32 result_86 = suri_from_bits_f32(bits_5 + 8388608u);
+									u32 result_87 = suri_bits_f32(result_86 - 0x1p-14f);
+									bits_5 = result_87;
+								}
+								f32 result_88 = suri_from_bits_f32(bits_5 | ((((u32)result_77) & 32768u) << 16ull));
+								f32 result_89 = fabsf(result_85 - result_88);
+								f32 result_90 = fabsf(miss_1);
+								if (UNFUSED(result_72 * result_89) < result_90) {
+									u16 result_91 = far_1;
+									result_73 = result_91;
+									goto done_11;
+								}
+								result_73 = result_77;
+								goto done_11;
+							} done_11:;
+							u16 result_92 = result_73;
+							result_data_5[k_17] = result_92;
+						}
+					} else {
+						ROLLED
+						for (i64 k_17 = 0ll; k_17 < result_len_3; k_17++) {
+							u32 x_2 = result_70.at[0ll] + (((u32)ADD(i64, result_41, k_17)) * (result_70.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_71 = x_2 ^ (x_2 >> 16ull);
+							f32 result_72 = UNFUSED(((f32)((i32)(result_71 >> 8ull))) * 0x1p-24f);
+							CHECK(((u64)k_17) < 128ull, 32, k_17, 128ll);
+							f32 x_3 = w_1.at[k_17];
+							u16 result_73 = (u16)0;
+							{
+								u32 result_74 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_74 & 2147483647u;
+								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
+								if (magnitude_2 < 947912704u) {
+									f32 result_75 = suri_from_bits_f32(magnitude_2);
+									u32 result_76 = suri_bits_f32(result_75 + 0.5f);
+									half_2 = result_76 - 1056964608u;
+								}
+								if (1199570944u <= magnitude_2) {
+									half_2 = 31744u;
+								}
+								if (2139095040u < magnitude_2) {
+									half_2 = 32767u;
+								}
+								u16 result_77 = (u16)(half_2 | ((result_74 >> 16ull) & 32768u));
+								f32 result_78 = fabsf(x_3);
+								u32 exponent_3 = ((u32)result_77) & 31744u;
+								u32 bits_3 = ((((u32)result_77) & 32767u) << 13ull) + 939524096u;
+								if (exponent_3 == 31744u) {
+									bits_3 = bits_3 + 939524096u;
+								}
+								if (exponent_3 == 0u) {
+									f32 result_79 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_80 = suri_bits_f32(result_79 - 0x1p-14f);
+									bits_3 = result_80;
+								}
+								f32 result_81 = suri_from_bits_f32(bits_3 | ((((u32)result_77) & 32768u) << 16ull));
+								f32 result_82 = fabsf(result_81);
+								f32 miss_1 = result_78 - result_82;
+								u16 far_1 = ADD(u16, result_77, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_77, (u16)1);
+								}
+								u16 h_6 = far_1;
+								u32 exponent_4 = ((u32)h_6) & 31744u;
+								u32 bits_4 = ((((u32)h_6) & 32767u) << 13ull) + 939524096u;
+								if (exponent_4 == 31744u) {
+									bits_4 = bits_4 + 939524096u;
+								}
+								if (exponent_4 == 0u) {
+									f32 result_83 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_84 = suri_bits_f32(result_83 - 0x1p-14f);
+									bits_4 = result_84;
+								}
+								f32 result_85 = suri_from_bits_f32(bits_4 | ((((u32)h_6) & 32768u) << 16ull));
+								u32 exponent_5 = ((u32)result_77) & 31744u;
+								u32 bits_5 = ((((u32)result_77) & 32767u) << 13ull) + 939524096u;
+								if (exponent_5 == 31744u) {
+									bits_5 = bits_5 + 939524096u;
+								}
+								if (exponent_5 == 0u) {
+									f32 result_86 = suri_from_bits_f32(bits_5 + 8388608u);
+									u32 result_87 = suri_bits_f32(result_86 - 0x1p-14f);
+									bits_5 = result_87;
+								}
+								f32 result_88 = suri_from_bits_f32(bits_5 | ((((u32)result_77) & 32768u) << 16ull));
+								f32 result_89 = fabsf(result_85 - result_88);
+								f32 result_90 = fabsf(miss_1);
+								if (UNFUSED(result_72 * result_89) < result_90) {
+									u16 result_91 = far_1;
+									result_73 = result_91;
+									goto done_12;
+								}
+								result_73 = result_77;
+								goto done_12;
+							} done_12:;
+							u16 result_92 = result_73;
+							result_data_5[k_17] = result_92;
+						}
+					}
+				}
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel12, struct488_b7ba25ce)
+
+// Kernel pooling.applySGD[float32]
+SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 128ll), 1ll) / 128ll;
-	i64 rows_1 = suri_max_i64(count_1, 0ll);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
@@ -1458,62 +4522,70 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			{
-				CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-				i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-				i64 n_1 = args.sums_.tables_.len;
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+				i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+				i64 n_2 = args.u_.sums_.tables_.len;
 				i64 lo_1 = 0ll;
 				{
 					for (;;) {
-						if (!(1ll < n_1)) {
+						if (!(1ll < n_2)) {
 							goto done_2;
 						}
-						i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-						CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-						b8 result_2 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
 						if (result_2) {
-							lo_1 = ADD(i64, lo_1, n_1 / 2ll);
+							lo_1 = ADD(i64, lo_1, n_2 / 2ll);
 						}
-						n_1 = SUB(i64, n_1, n_1 / 2ll);
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
 				} done_2:;
 				i64 result_3 = lo_1;
-				CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-				CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
 				i64 i_2 = ADD(i64, index_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-				CHECK(((u64)result_3) < ((u64)args.sums_.tables_.len), 6, result_3, args.sums_.tables_.len);
-				i64 result_slot_1 = args.sums_.slots_.data[index_1];
-				i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-				i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-				i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
+				CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+				CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+				i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+				i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+				i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+				i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
 				i64 result_4 = MUL(i64, c_1, 128ll);
 				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
 				if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 					goto done_1;
 				}
-				CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-				if (ADD(i64, index_1, 16ll) < count_1) {
-					i64 i_3 = ADD(i64, index_1, 16ll);
-					CHECK(((u64)i_3) < ((u64)count_1), 8, i_3, count_1);
-					i64 first_2 = ADD(i64, MUL(i64, args.sums_.slots_.data[i_3], args.weights_.stride_), result_4);
-					i64 end_4 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
-					for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
-						suri_prefetch(args.weights_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.weights_.lines_.len);
+				if (c_1 == 0ll) {
+					i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+					struct40_0fdfaa96 result_7 = l_1;
+					CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+					i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+					CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+					i64 n_3 = suri_min_i64(result_7.Words_, 512ll);
+					if (ADD(i64, index_1, 16ll) < i_3) {
+						i64 i_4 = ADD(i64, index_1, 16ll);
+						CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+						i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+						i64 end_4 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
+							suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+						}
 					}
 				}
-				slice_f32 elements_1 = args.weights_.lines_;
-				i64 first_3 = MUL(i64, result_slot_1, args.weights_.stride_);
+				slice_f32 elements_1 = args.u_.weights_.lines_;
+				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_1.len <= first_3) {
 					i64 value_1 = SUB(i64, first_3, elements_1.len);
-					elements_1 = args.weights_.pad_;
+					elements_1 = args.u_.weights_.pad_;
 					first_3 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_3, result_4);
-				i64 i_5 = ADD(i64, ADD(i64, first_3, result_4), result_5);
-				CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
-				ptr_f32 result_data_1 = elements_1.data + i_4;
-				i64 result_len_1 = SUB(i64, i_5, i_4);
+				i64 i_5 = ADD(i64, first_3, result_4);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_4), result_5);
+				CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_f32 result_data_1 = elements_1.data + i_5;
+				i64 result_len_1 = SUB(i64, i_6, i_5);
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_2 = result_data_1[k_1];
@@ -1523,182 +4595,159 @@ SURI_FN void kernel8(const struct408_cff93ae6 args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_2 = result_data_1[k_1];
-						CHECK(((u64)k_1) < 128ull, 10, k_1, 128ll);
+						CHECK(((u64)k_1) < 128ull, 11, k_1, 128ll);
 						w_1.at[k_1] = w_2;
 					}
 				}
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 11, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
-				}
-				i64 first_4 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 hi_1 = ADD(i64, first_4, chunks_1);
-				for (i64 j_1 = first_4; j_1 < hi_1; j_1++) {
-					i64 result_6 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-					i64 first_5 = ADD(i64, MUL(i64, j_1, result_6), result_4);
-					i64 i_6 = ADD(i64, first_5, result_5);
-					CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-					CHECK(((u64)first_5) <= ((u64)i_6), 12, first_5, i_6);
-					ptr_f32 result_data_2 = args.sums_.partials_.data + first_5;
-					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-							f32 w_3 = result_data_2[k_3];
-							f32 x_1 = w_3;
-							f32 result_7 = x_1;
-							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_7);
-						}
-					} else {
-						ROLLED
-						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-							f32 w_3 = result_data_2[k_3];
-							f32 x_1 = w_3;
-							f32 result_7 = x_1;
-							CHECK(((u64)k_3) < 128ull, 13, k_3, 128ll);
-							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_7);
-						}
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 12, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
 					}
 				}
-				i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				for (i64 j_2 = lo_2; j_2 < result_hi_1; j_2++) {
-					if (ADD(i64, j_2, 16ll) < args.sums_.order_.len) {
-						i64 i_7 = ADD(i64, j_2, 16ll);
-						CHECK(((u64)i_7) < ((u64)args.sums_.order_.len), 14, i_7, args.sums_.order_.len);
-						suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_7], args.sums_.sources_.len);
-						i64 i_8 = ADD(i64, j_2, 8ll);
-						CHECK(((u64)i_8) < ((u64)args.sums_.order_.len), 15, i_8, args.sums_.order_.len);
-						i64 position_1 = (i64)args.sums_.order_.data[i_8];
-						i64 result_8 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_9 = MUL(i64, position_1, args.sums_.maxWidth_);
-								result_8 = result_9;
-								goto done_3;
-							}
-							CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
-							i64 result_10 = args.sums_.sources_.data[position_1];
-							result_8 = result_10;
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_8 = 0.0f;
+					slice_f32 result_9 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_10 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_4 = ADD(i64, MUL(i64, index_2, result_10), result_4);
+							i64 i_7 = ADD(i64, first_4, result_5);
+							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 13, i_7, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_4) <= ((u64)i_7), 13, first_4, i_7);
+							ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_4;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
+							result_8 = 1.0f;
+							result_9 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
 							goto done_3;
-						} done_3:;
-						i64 result_11 = result_8;
-						i64 first_6 = ADD(i64, result_11, result_4);
-						i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
-						for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
-							suri_prefetch(args.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.sums_.grad_.len);
 						}
-					}
-					CHECK(((u64)j_2) < ((u64)args.sums_.order_.len), 17, j_2, args.sums_.order_.len);
-					i64 position_2 = (i64)args.sums_.order_.data[j_2];
-					i64 result_12 = 0ll;
-					{
-						if (args.sums_.sources_.len == 0ll) {
-							i64 result_13 = MUL(i64, position_2, args.sums_.maxWidth_);
-							result_12 = result_13;
-							goto done_4;
-						}
-						CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 16, position_2, args.sums_.sources_.len);
-						i64 result_14 = args.sums_.sources_.data[position_2];
-						result_12 = result_14;
-						goto done_4;
-					} done_4:;
-					i64 result_15 = result_12;
-					i64 first_7 = ADD(i64, result_15, result_4);
-					f32 result_16 = 0.0f;
-					{
-						if (args.sums_.factors_.len == 0ll) {
-							result_16 = 1.0f;
-							goto done_5;
-						}
-						CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 18, position_2, args.sums_.factors_.len);
-						f32 result_17 = args.sums_.factors_.data[position_2];
-						result_16 = result_17;
-						goto done_5;
-					} done_5:;
-					f32 result_18 = result_16;
-					i64 i_9 = ADD(i64, first_7, result_5);
-					CHECK(((u64)i_9) <= ((u64)args.sums_.grad_.cap), 19, i_9, args.sums_.grad_.cap);
-					CHECK(((u64)first_7) <= ((u64)i_9), 19, first_7, i_9);
-					ptr_f32 result_data_3 = args.sums_.grad_.data + first_7;
-					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-							f32 w_4 = result_data_3[k_4];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_8 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 14, i_8, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_8], args.u_.sums_.sources_.len);
+							i64 i_9 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 15, i_9, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
+							i64 result_11 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_12 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_11 = result_12;
+									goto done_4;
 								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								i64 result_13 = args.u_.sums_.sources_.data[position_1];
+								result_11 = result_13;
+								goto done_4;
+							} done_4:;
+							i64 result_14 = result_11;
+							i64 first_5 = ADD(i64, result_14, result_4);
+							i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_5, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
-							f32 result_19 = x_2;
-							g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_18 * result_19);
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_15 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_16 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_15 = result_16;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							i64 result_17 = args.u_.sums_.sources_.data[position_2];
+							result_15 = result_17;
+							goto done_5;
+						} done_5:;
+						i64 result_18 = result_15;
+						i64 first_6 = ADD(i64, result_18, result_4);
+						f32 result_19 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_19 = 1.0f;
+								goto done_6;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							f32 result_20 = args.u_.sums_.factors_.data[position_2];
+							result_19 = result_20;
+							goto done_6;
+						} done_6:;
+						f32 result_21 = result_19;
+						i64 i_10 = ADD(i64, first_6, result_5);
+						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 19, i_10, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_6) <= ((u64)i_10), 19, first_6, i_10);
+						ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_6;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_6);
+						result_8 = result_21;
+						result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
+						goto done_3;
+					} done_3:;
+					f32 result_22 = result_8;
+					slice_f32 result_23 = result_9;
+					if ((((u64)SUB(i64, result_23.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
+							f32 w_3 = result_23.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
 						}
 					} else {
 						ROLLED
-						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-							f32 w_4 = result_data_3[k_4];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
-								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
-							}
-							f32 result_19 = x_2;
-							CHECK(((u64)k_4) < 128ull, 13, k_4, 128ll);
-							g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_18 * result_19);
+						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
+							f32 w_3 = result_23.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
 						}
 					}
 				}
 				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
-						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 					}
 				} else {
 					ROLLED
-					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
-						CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
-						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 					}
 				}
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-					for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
-						f32 result_20 = w_1.at[k_6];
-						result_data_1[k_6] = result_20;
+					for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
+						f32 result_24 = w_1.at[k_5];
+						result_data_1[k_5] = result_24;
 					}
 				} else {
 					ROLLED
-					for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
-						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						f32 result_20 = w_1.at[k_6];
-						result_data_1[k_6] = result_20;
+					for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
+						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						f32 result_24 = w_1.at[k_5];
+						result_data_1[k_5] = result_24;
 					}
 				}
 			} done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel8, struct408_cff93ae6)
+SURI_ENTRIES(kernel13, struct488_003ab01d)
 
-// Kernel pooling.descend[device.Float16]
-SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+// Kernel pooling.applySGD[device.Float16]
+SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 128ll), 1ll) / 128ll;
-	i64 rows_1 = suri_max_i64(count_1, 0ll);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
@@ -1710,62 +4759,71 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			{
-				CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-				i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-				i64 n_1 = args.sums_.tables_.len;
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+				i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+				i64 n_2 = args.u_.sums_.tables_.len;
 				i64 lo_1 = 0ll;
 				{
 					for (;;) {
-						if (!(1ll < n_1)) {
+						if (!(1ll < n_2)) {
 							goto done_2;
 						}
-						i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-						CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-						b8 result_2 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
 						if (result_2) {
-							lo_1 = ADD(i64, lo_1, n_1 / 2ll);
+							lo_1 = ADD(i64, lo_1, n_2 / 2ll);
 						}
-						n_1 = SUB(i64, n_1, n_1 / 2ll);
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
 				} done_2:;
 				i64 result_3 = lo_1;
-				CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-				CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
 				i64 i_2 = ADD(i64, index_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-				CHECK(((u64)result_3) < ((u64)args.sums_.tables_.len), 6, result_3, args.sums_.tables_.len);
-				i64 result_slot_1 = args.sums_.slots_.data[index_1];
-				i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-				i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-				i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
+				CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+				CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+				i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+				i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+				i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+				i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
 				i64 result_4 = MUL(i64, c_1, 128ll);
 				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
 				if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 					goto done_1;
 				}
-				CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-				if (ADD(i64, index_1, 16ll) < count_1) {
-					i64 i_3 = ADD(i64, index_1, 16ll);
-					CHECK(((u64)i_3) < ((u64)count_1), 8, i_3, count_1);
-					i64 first_2 = ADD(i64, MUL(i64, args.sums_.slots_.data[i_3], args.weights_.stride_), result_4);
-					i64 end_4 = SUB(i64, ADD(i64, result_5, 32ll), 1ll) / 32ll;
-					for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
-						suri_prefetch(args.weights_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 32ll)), args.weights_.lines_.len);
+				if (c_1 == 0ll) {
+					i64 result_6 = ADD(i64, result_width_1, 1ll) / 2ll;
+					i64 result_7 = SUB(i64, ADD(i64, result_6, 4ll), 1ll) & (-4ll);
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_7);
+					struct40_0fdfaa96 result_8 = l_1;
+					CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+					i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+					CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+					i64 n_3 = suri_min_i64(result_8.Words_, 512ll);
+					if (ADD(i64, index_1, 16ll) < i_3) {
+						i64 i_4 = ADD(i64, index_1, 16ll);
+						CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+						i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+						i64 end_4 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
+							suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+						}
 					}
 				}
-				slice_u16 elements_1 = args.weights_.lines_;
-				i64 first_3 = MUL(i64, result_slot_1, args.weights_.stride_);
+				slice_u16 elements_1 = args.u_.weights_.lines_;
+				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_1.len <= first_3) {
 					i64 value_1 = SUB(i64, first_3, elements_1.len);
-					elements_1 = args.weights_.pad_;
+					elements_1 = args.u_.weights_.pad_;
 					first_3 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_3, result_4);
-				i64 i_5 = ADD(i64, ADD(i64, first_3, result_4), result_5);
-				CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
-				ptr_u16 result_data_1 = elements_1.data + i_4;
-				i64 result_len_1 = SUB(i64, i_5, i_4);
+				i64 i_5 = ADD(i64, first_3, result_4);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_4), result_5);
+				CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_u16 result_data_1 = elements_1.data + i_5;
+				i64 result_len_1 = SUB(i64, i_6, i_5);
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						u16 w_2 = result_data_1[k_1];
@@ -1775,12 +4833,12 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 							bits_1 = bits_1 + 939524096u;
 						}
 						if (exponent_1 == 0u) {
-							f32 result_6 = suri_from_bits_f32(bits_1 + 8388608u);
-							u32 result_7 = suri_bits_f32(result_6 - 0x1p-14f);
-							bits_1 = result_7;
+							f32 result_9 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_10 = suri_bits_f32(result_9 - 0x1p-14f);
+							bits_1 = result_10;
 						}
-						f32 result_8 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-						w_1.at[k_1] = result_8;
+						f32 result_11 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						w_1.at[k_1] = result_11;
 					}
 				} else {
 					ROLLED
@@ -1792,172 +4850,149 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 							bits_1 = bits_1 + 939524096u;
 						}
 						if (exponent_1 == 0u) {
-							f32 result_6 = suri_from_bits_f32(bits_1 + 8388608u);
-							u32 result_7 = suri_bits_f32(result_6 - 0x1p-14f);
-							bits_1 = result_7;
+							f32 result_9 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_10 = suri_bits_f32(result_9 - 0x1p-14f);
+							bits_1 = result_10;
 						}
-						f32 result_8 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-						CHECK(((u64)k_1) < 128ull, 10, k_1, 128ll);
-						w_1.at[k_1] = result_8;
+						f32 result_11 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						CHECK(((u64)k_1) < 128ull, 11, k_1, 128ll);
+						w_1.at[k_1] = result_11;
 					}
 				}
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 11, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
-				}
-				i64 first_4 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 hi_1 = ADD(i64, first_4, chunks_1);
-				for (i64 j_1 = first_4; j_1 < hi_1; j_1++) {
-					i64 result_9 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-					i64 first_5 = ADD(i64, MUL(i64, j_1, result_9), result_4);
-					i64 i_6 = ADD(i64, first_5, result_5);
-					CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-					CHECK(((u64)first_5) <= ((u64)i_6), 12, first_5, i_6);
-					ptr_f32 result_data_2 = args.sums_.partials_.data + first_5;
-					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-							f32 w_3 = result_data_2[k_3];
-							f32 x_1 = w_3;
-							f32 result_10 = x_1;
-							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_10);
-						}
-					} else {
-						ROLLED
-						for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-							f32 w_3 = result_data_2[k_3];
-							f32 x_1 = w_3;
-							f32 result_10 = x_1;
-							CHECK(((u64)k_3) < 128ull, 13, k_3, 128ll);
-							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_10);
-						}
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+						g_1.at[k_2] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+						CHECK(((u64)k_2) < 128ull, 12, k_2, 128ll);
+						g_1.at[k_2] = 0.0f;
 					}
 				}
-				i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				for (i64 j_2 = lo_2; j_2 < result_hi_1; j_2++) {
-					if (ADD(i64, j_2, 16ll) < args.sums_.order_.len) {
-						i64 i_7 = ADD(i64, j_2, 16ll);
-						CHECK(((u64)i_7) < ((u64)args.sums_.order_.len), 14, i_7, args.sums_.order_.len);
-						suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_7], args.sums_.sources_.len);
-						i64 i_8 = ADD(i64, j_2, 8ll);
-						CHECK(((u64)i_8) < ((u64)args.sums_.order_.len), 15, i_8, args.sums_.order_.len);
-						i64 position_1 = (i64)args.sums_.order_.data[i_8];
-						i64 result_11 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_12 = MUL(i64, position_1, args.sums_.maxWidth_);
-								result_11 = result_12;
-								goto done_3;
-							}
-							CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
-							i64 result_13 = args.sums_.sources_.data[position_1];
-							result_11 = result_13;
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_12 = 0.0f;
+					slice_f32 result_13 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_14 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_4 = ADD(i64, MUL(i64, index_2, result_14), result_4);
+							i64 i_7 = ADD(i64, first_4, result_5);
+							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 13, i_7, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_4) <= ((u64)i_7), 13, first_4, i_7);
+							ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_4;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
+							result_12 = 1.0f;
+							result_13 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
 							goto done_3;
-						} done_3:;
-						i64 result_14 = result_11;
-						i64 first_6 = ADD(i64, result_14, result_4);
-						i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
-						for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
-							suri_prefetch(args.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.sums_.grad_.len);
 						}
-					}
-					CHECK(((u64)j_2) < ((u64)args.sums_.order_.len), 17, j_2, args.sums_.order_.len);
-					i64 position_2 = (i64)args.sums_.order_.data[j_2];
-					i64 result_15 = 0ll;
-					{
-						if (args.sums_.sources_.len == 0ll) {
-							i64 result_16 = MUL(i64, position_2, args.sums_.maxWidth_);
-							result_15 = result_16;
-							goto done_4;
-						}
-						CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 16, position_2, args.sums_.sources_.len);
-						i64 result_17 = args.sums_.sources_.data[position_2];
-						result_15 = result_17;
-						goto done_4;
-					} done_4:;
-					i64 result_18 = result_15;
-					i64 first_7 = ADD(i64, result_18, result_4);
-					f32 result_19 = 0.0f;
-					{
-						if (args.sums_.factors_.len == 0ll) {
-							result_19 = 1.0f;
-							goto done_5;
-						}
-						CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 18, position_2, args.sums_.factors_.len);
-						f32 result_20 = args.sums_.factors_.data[position_2];
-						result_19 = result_20;
-						goto done_5;
-					} done_5:;
-					f32 result_21 = result_19;
-					i64 i_9 = ADD(i64, first_7, result_5);
-					CHECK(((u64)i_9) <= ((u64)args.sums_.grad_.cap), 19, i_9, args.sums_.grad_.cap);
-					CHECK(((u64)first_7) <= ((u64)i_9), 19, first_7, i_9);
-					ptr_f32 result_data_3 = args.sums_.grad_.data + first_7;
-					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-							f32 w_4 = result_data_3[k_4];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_8 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 14, i_8, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_8], args.u_.sums_.sources_.len);
+							i64 i_9 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 15, i_9, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
+							i64 result_15 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_16 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_15 = result_16;
+									goto done_4;
 								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								i64 result_17 = args.u_.sums_.sources_.data[position_1];
+								result_15 = result_17;
+								goto done_4;
+							} done_4:;
+							i64 result_18 = result_15;
+							i64 first_5 = ADD(i64, result_18, result_4);
+							i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_5, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
-							f32 result_22 = x_2;
-							g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_21 * result_22);
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_19 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_20 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_19 = result_20;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							i64 result_21 = args.u_.sums_.sources_.data[position_2];
+							result_19 = result_21;
+							goto done_5;
+						} done_5:;
+						i64 result_22 = result_19;
+						i64 first_6 = ADD(i64, result_22, result_4);
+						f32 result_23 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_23 = 1.0f;
+								goto done_6;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							f32 result_24 = args.u_.sums_.factors_.data[position_2];
+							result_23 = result_24;
+							goto done_6;
+						} done_6:;
+						f32 result_25 = result_23;
+						i64 i_10 = ADD(i64, first_6, result_5);
+						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 19, i_10, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_6) <= ((u64)i_10), 19, first_6, i_10);
+						ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_6;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_6);
+						result_12 = result_25;
+						result_13 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
+						goto done_3;
+					} done_3:;
+					f32 result_26 = result_12;
+					slice_f32 result_27 = result_13;
+					if ((((u64)SUB(i64, result_27.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27.len, -1ll)) < 128ull)) {
+						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
+							f32 w_3 = result_27.data[k_3];
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
 						}
 					} else {
 						ROLLED
-						for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-							f32 w_4 = result_data_3[k_4];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
-								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
-							}
-							f32 result_22 = x_2;
-							CHECK(((u64)k_4) < 128ull, 13, k_4, 128ll);
-							g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_21 * result_22);
+						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
+							f32 w_3 = result_27.data[k_3];
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
+							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
 						}
 					}
 				}
 				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
-						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 					}
 				} else {
 					ROLLED
-					for (i64 k_5 = 0ll; k_5 < result_5; k_5++) {
-						CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
-						w_1.at[k_5] = w_1.at[k_5] - UNFUSED(args.step_.LearningRate_ * g_1.at[k_5]);
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
+						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
+						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 					}
 				}
-				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
-				if (((b8)1) == args.step_.Nearest_) {
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-						for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
-							f32 x_3 = w_1.at[k_6];
-							u32 result_23 = suri_bits_f32(x_3);
-							u32 magnitude_1 = result_23 & 2147483647u;
+						for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
+							f32 x_1 = w_1.at[k_5];
+							u32 result_28 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_28 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) {
-								f32 result_24 = suri_from_bits_f32(magnitude_1);
-								u32 result_25 = suri_bits_f32(result_24 + 0.5f);
-								half_1 = result_25 - 1056964608u;
+								f32 result_29 = suri_from_bits_f32(magnitude_1);
+								u32 result_30 = suri_bits_f32(result_29 + 0.5f);
+								half_1 = result_30 - 1056964608u;
 							}
 							if (1199570944u <= magnitude_1) {
 								half_1 = 31744u;
@@ -1965,21 +5000,21 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 							if (2139095040u < magnitude_1) {
 								half_1 = 32767u;
 							}
-							u16 result_26 = (u16)(half_1 | ((result_23 >> 16ull) & 32768u));
-							result_data_1[k_6] = result_26;
+							u16 result_31 = (u16)(half_1 | ((result_28 >> 16ull) & 32768u));
+							result_data_1[k_5] = result_31;
 						}
 					} else {
 						ROLLED
-						for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
-							CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-							f32 x_3 = w_1.at[k_6];
-							u32 result_23 = suri_bits_f32(x_3);
-							u32 magnitude_1 = result_23 & 2147483647u;
+						for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
+							CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+							f32 x_1 = w_1.at[k_5];
+							u32 result_28 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_28 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) {
-								f32 result_24 = suri_from_bits_f32(magnitude_1);
-								u32 result_25 = suri_bits_f32(result_24 + 0.5f);
-								half_1 = result_25 - 1056964608u;
+								f32 result_29 = suri_from_bits_f32(magnitude_1);
+								u32 result_30 = suri_bits_f32(result_29 + 0.5f);
+								half_1 = result_30 - 1056964608u;
 							}
 							if (1199570944u <= magnitude_1) {
 								half_1 = 31744u;
@@ -1987,20 +5022,20 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 							if (2139095040u < magnitude_1) {
 								half_1 = 32767u;
 							}
-							u16 result_26 = (u16)(half_1 | ((result_23 >> 16ull) & 32768u));
-							result_data_1[k_6] = result_26;
+							u16 result_31 = (u16)(half_1 | ((result_28 >> 16ull) & 32768u));
+							result_data_1[k_5] = result_31;
 						}
 					}
 				} else {
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
 					u32 b_1 = counter_1.at[1ll];
 					u32 c_2 = counter_1.at[2ll];
 					u32 d_1 = counter_1.at[3ll];
 					u32 k0_1 = key_2.at[0ll];
 					u32 k1_1 = key_2.at[1ll];
-					for (i64 i_10 = 0ll; i_10 < 10ll; i_10++) {
+					for (i64 i_11 = 0ll; i_11 < 10ll; i_11++) {
 						u64 p_1 = ((u64)a_1) * 3528531795ull;
 						u64 q_1 = ((u64)c_2) * 3449720151ull;
 						u32 value_2 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
@@ -2016,24 +5051,24 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 						k0_1 = value_6;
 						k1_1 = value_7;
 					}
-					array4_u32 result_27 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					array4_u32 result_32 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-						for (i64 k_7 = 0ll; k_7 < result_len_1; k_7++) {
-							u32 x_4 = result_27.at[0ll] + (((u32)ADD(i64, result_4, k_7)) * (result_27.at[1ll] | 1u));
-							x_4 = (x_4 ^ (x_4 >> 16ull)) * 2246822507u;
-							x_4 = (x_4 ^ (x_4 >> 13ull)) * 3266489909u;
-							u32 result_28 = x_4 ^ (x_4 >> 16ull);
-							f32 result_29 = UNFUSED(((f32)((i32)(result_28 >> 8ull))) * 0x1p-24f);
-							f32 x_5 = w_1.at[k_7];
-							u16 result_30 = (u16)0;
+						for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
+							u32 x_2 = result_32.at[0ll] + (((u32)ADD(i64, result_4, k_6)) * (result_32.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_33 = x_2 ^ (x_2 >> 16ull);
+							f32 result_34 = UNFUSED(((f32)((i32)(result_33 >> 8ull))) * 0x1p-24f);
+							f32 x_3 = w_1.at[k_6];
+							u16 result_35 = (u16)0;
 							{
-								u32 result_31 = suri_bits_f32(x_5);
-								u32 magnitude_2 = result_31 & 2147483647u;
+								u32 result_36 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_36 & 2147483647u;
 								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_2 < 947912704u) {
-									f32 result_32 = suri_from_bits_f32(magnitude_2);
-									u32 result_33 = suri_bits_f32(result_32 + 0.5f);
-									half_2 = result_33 - 1056964608u;
+									f32 result_37 = suri_from_bits_f32(magnitude_2);
+									u32 result_38 = suri_bits_f32(result_37 + 0.5f);
+									half_2 = result_38 - 1056964608u;
 								}
 								if (1199570944u <= magnitude_2) {
 									half_2 = 31744u;
@@ -2041,24 +5076,24 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 								if (2139095040u < magnitude_2) {
 									half_2 = 32767u;
 								}
-								u16 result_34 = (u16)(half_2 | ((result_31 >> 16ull) & 32768u));
-								f32 result_35 = fabsf(x_5);
-								u32 exponent_2 = ((u32)result_34) & 31744u;
-								u32 bits_2 = ((((u32)result_34) & 32767u) << 13ull) + 939524096u;
+								u16 result_39 = (u16)(half_2 | ((result_36 >> 16ull) & 32768u));
+								f32 result_40 = fabsf(x_3);
+								u32 exponent_2 = ((u32)result_39) & 31744u;
+								u32 bits_2 = ((((u32)result_39) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) {
 									bits_2 = bits_2 + 939524096u;
 								}
 								if (exponent_2 == 0u) {
-									f32 result_36 = suri_from_bits_f32(bits_2 + 8388608u);
-									u32 result_37 = suri_bits_f32(result_36 - 0x1p-14f);
-									bits_2 = result_37;
+									f32 result_41 = suri_from_bits_f32(bits_2 + 8388608u);
+									u32 result_42 = suri_bits_f32(result_41 - 0x1p-14f);
+									bits_2 = result_42;
 								}
-								f32 result_38 = suri_from_bits_f32(bits_2 | ((((u32)result_34) & 32768u) << 16ull));
-								f32 result_39 = fabsf(result_38);
-								f32 miss_1 = result_35 - result_39;
-								u16 far_1 = ADD(u16, result_34, (u16)1);
+								f32 result_43 = suri_from_bits_f32(bits_2 | ((((u32)result_39) & 32768u) << 16ull));
+								f32 result_44 = fabsf(result_43);
+								f32 miss_1 = result_40 - result_44;
+								u16 far_1 = ADD(u16, result_39, (u16)1);
 								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_34, (u16)1);
+									far_1 = SUB(u16, result_39, (u16)1);
 								}
 								u16 h_1 = far_1;
 								u32 exponent_3 = ((u32)h_1) & 31744u;
@@ -2067,54 +5102,54 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 									bits_3 = bits_3 + 939524096u;
 								}
 								if (exponent_3 == 0u) {
-									f32 result_40 = suri_from_bits_f32(bits_3 + 8388608u);
-									u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
-									bits_3 = result_41;
+									f32 result_45 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_46 = suri_bits_f32(result_45 - 0x1p-14f);
+									bits_3 = result_46;
 								}
-								f32 result_42 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_4 = ((u32)result_34) & 31744u;
-								u32 bits_4 = ((((u32)result_34) & 32767u) << 13ull) + 939524096u;
+								f32 result_47 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_4 = ((u32)result_39) & 31744u;
+								u32 bits_4 = ((((u32)result_39) & 32767u) << 13ull) + 939524096u;
 								if (exponent_4 == 31744u) {
 									bits_4 = bits_4 + 939524096u;
 								}
 								if (exponent_4 == 0u) {
-									f32 result_43 = suri_from_bits_f32(bits_4 + 8388608u);
-									u32 result_44 = suri_bits_f32(result_43 - 0x1p-14f);
-									bits_4 = result_44;
+									f32 result_48 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_49 = suri_bits_f32(result_48 - 0x1p-14f);
+									bits_4 = result_49;
 								}
-								f32 result_45 = suri_from_bits_f32(bits_4 | ((((u32)result_34) & 32768u) << 16ull));
-								f32 result_46 = fabsf(result_42 - result_45);
-								f32 result_47 = fabsf(miss_1);
-								if (UNFUSED(result_29 * result_46) < result_47) {
-									u16 result_48 = far_1;
-									result_30 = result_48;
-									goto done_6;
+								f32 result_50 = suri_from_bits_f32(bits_4 | ((((u32)result_39) & 32768u) << 16ull));
+								f32 result_51 = fabsf(result_47 - result_50);
+								f32 result_52 = fabsf(miss_1);
+								if (UNFUSED(result_34 * result_51) < result_52) {
+									u16 result_53 = far_1;
+									result_35 = result_53;
+									goto done_7;
 								}
-								result_30 = result_34;
-								goto done_6;
-							} done_6:;
-							u16 result_49 = result_30;
-							result_data_1[k_7] = result_49;
+								result_35 = result_39;
+								goto done_7;
+							} done_7:;
+							u16 result_54 = result_35;
+							result_data_1[k_6] = result_54;
 						}
 					} else {
 						ROLLED
-						for (i64 k_7 = 0ll; k_7 < result_len_1; k_7++) {
-							u32 x_4 = result_27.at[0ll] + (((u32)ADD(i64, result_4, k_7)) * (result_27.at[1ll] | 1u));
-							x_4 = (x_4 ^ (x_4 >> 16ull)) * 2246822507u;
-							x_4 = (x_4 ^ (x_4 >> 13ull)) * 3266489909u;
-							u32 result_28 = x_4 ^ (x_4 >> 16ull);
-							f32 result_29 = UNFUSED(((f32)((i32)(result_28 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
-							f32 x_5 = w_1.at[k_7];
-							u16 result_30 = (u16)0;
+						for (i64 k_6 = 0ll; k_6 < result_len_1; k_6++) {
+							u32 x_2 = result_32.at[0ll] + (((u32)ADD(i64, result_4, k_6)) * (result_32.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_33 = x_2 ^ (x_2 >> 16ull);
+							f32 result_34 = UNFUSED(((f32)((i32)(result_33 >> 8ull))) * 0x1p-24f);
+							CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
+							f32 x_3 = w_1.at[k_6];
+							u16 result_35 = (u16)0;
 							{
-								u32 result_31 = suri_bits_f32(x_5);
-								u32 magnitude_2 = result_31 & 2147483647u;
+								u32 result_36 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_36 & 2147483647u;
 								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_2 < 947912704u) {
-									f32 result_32 = suri_from_bits_f32(magnitude_2);
-									u32 result_33 = suri_bits_f32(result_32 + 0.5f);
-									half_2 = result_33 - 1056964608u;
+									f32 result_37 = suri_from_bits_f32(magnitude_2);
+									u32 result_38 = suri_bits_f32(result_37 + 0.5f);
+									half_2 = result_38 - 1056964608u;
 								}
 								if (1199570944u <= magnitude_2) {
 									half_2 = 31744u;
@@ -2122,24 +5157,24 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 								if (2139095040u < magnitude_2) {
 									half_2 = 32767u;
 								}
-								u16 result_34 = (u16)(half_2 | ((result_31 >> 16ull) & 32768u));
-								f32 result_35 = fabsf(x_5);
-								u32 exponent_2 = ((u32)result_34) & 31744u;
-								u32 bits_2 = ((((u32)result_34) & 32767u) << 13ull) + 939524096u;
+								u16 result_39 = (u16)(half_2 | ((result_36 >> 16ull) & 32768u));
+								f32 result_40 = fabsf(x_3);
+								u32 exponent_2 = ((u32)result_39) & 31744u;
+								u32 bits_2 = ((((u32)result_39) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) {
 									bits_2 = bits_2 + 939524096u;
 								}
 								if (exponent_2 == 0u) {
-									f32 result_36 = suri_from_bits_f32(bits_2 + 8388608u);
-									u32 result_37 = suri_bits_f32(result_36 - 0x1p-14f);
-									bits_2 = result_37;
+									f32 result_41 = suri_from_bits_f32(bits_2 + 8388608u);
+									u32 result_42 = suri_bits_f32(result_41 - 0x1p-14f);
+									bits_2 = result_42;
 								}
-								f32 result_38 = suri_from_bits_f32(bits_2 | ((((u32)result_34) & 32768u) << 16ull));
-								f32 result_39 = fabsf(result_38);
-								f32 miss_1 = result_35 - result_39;
-								u16 far_1 = ADD(u16, result_34, (u16)1);
+								f32 result_43 = suri_from_bits_f32(bits_2 | ((((u32)result_39) & 32768u) << 16ull));
+								f32 result_44 = fabsf(result_43);
+								f32 miss_1 = result_40 - result_44;
+								u16 far_1 = ADD(u16, result_39, (u16)1);
 								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_34, (u16)1);
+									far_1 = SUB(u16, result_39, (u16)1);
 								}
 								u16 h_1 = far_1;
 								u32 exponent_3 = ((u32)h_1) & 31744u;
@@ -2148,34 +5183,34 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 									bits_3 = bits_3 + 939524096u;
 								}
 								if (exponent_3 == 0u) {
-									f32 result_40 = suri_from_bits_f32(bits_3 + 8388608u);
-									u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
-									bits_3 = result_41;
+									f32 result_45 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_46 = suri_bits_f32(result_45 - 0x1p-14f);
+									bits_3 = result_46;
 								}
-								f32 result_42 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_4 = ((u32)result_34) & 31744u;
-								u32 bits_4 = ((((u32)result_34) & 32767u) << 13ull) + 939524096u;
+								f32 result_47 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_4 = ((u32)result_39) & 31744u;
+								u32 bits_4 = ((((u32)result_39) & 32767u) << 13ull) + 939524096u;
 								if (exponent_4 == 31744u) {
 									bits_4 = bits_4 + 939524096u;
 								}
 								if (exponent_4 == 0u) {
-									f32 result_43 = suri_from_bits_f32(bits_4 + 8388608u);
-									u32 result_44 = suri_bits_f32(result_43 - 0x1p-14f);
-									bits_4 = result_44;
+									f32 result_48 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_49 = suri_bits_f32(result_48 - 0x1p-14f);
+									bits_4 = result_49;
 								}
-								f32 result_45 = suri_from_bits_f32(bits_4 | ((((u32)result_34) & 32768u) << 16ull));
-								f32 result_46 = fabsf(result_42 - result_45);
-								f32 result_47 = fabsf(miss_1);
-								if (UNFUSED(result_29 * result_46) < result_47) {
-									u16 result_48 = far_1;
-									result_30 = result_48;
-									goto done_7;
+								f32 result_50 = suri_from_bits_f32(bits_4 | ((((u32)result_39) & 32768u) << 16ull));
+								f32 result_51 = fabsf(result_47 - result_50);
+								f32 result_52 = fabsf(miss_1);
+								if (UNFUSED(result_34 * result_51) < result_52) {
+									u16 result_53 = far_1;
+									result_35 = result_53;
+									goto done_8;
 								}
-								result_30 = result_34;
-								goto done_7;
-							} done_7:;
-							u16 result_49 = result_30;
-							result_data_1[k_7] = result_49;
+								result_35 = result_39;
+								goto done_8;
+							} done_8:;
+							u16 result_54 = result_35;
+							result_data_1[k_6] = result_54;
 						}
 					}
 				}
@@ -2183,1860 +5218,777 @@ SURI_FN void kernel9(const struct408_03d6b0aa args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct408_03d6b0aa)
+SURI_ENTRIES(kernel14, struct488_b7ba25ce)
 
-// Kernel pooling.adapt[float32]
-SURI_FN void kernel10(const struct472_bdf78dea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+// Kernel pooling.applyAdam[float32]
+SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 first_1 = suri_share(count_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(count_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
-		{
-			CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
-			i64 lo_1 = 0ll;
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+	for (i64 index_1 = suri_div_i64(first_1, cols_1); index_1 < end_2; index_1++) {
+		i64 start_1 = MUL(i64, index_1, cols_1);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			{
-				for (;;) {
-					if (!(1ll < n_1)) {
-						goto done_2;
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+				i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+				i64 n_2 = args.u_.sums_.tables_.len;
+				i64 lo_1 = 0ll;
+				{
+					for (;;) {
+						if (!(1ll < n_2)) {
+							goto done_2;
+						}
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						if (result_2) {
+							lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+						}
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
+				} done_2:;
+				i64 result_3 = lo_1;
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+				i64 i_2 = ADD(i64, index_1, 1ll);
+				CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+				CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+				i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+				i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+				i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+				i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
+				i64 result_4 = MUL(i64, c_1, 128ll);
+				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
+					goto done_1;
+				}
+				if (c_1 == 0ll) {
+					i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+					l_1.First_ = l_1.Words_;
+					i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					l_1.Words_ = ADD(i64, l_1.Words_, result_7);
+					l_1.Second_ = l_1.Words_;
+					i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+					struct40_0fdfaa96 result_9 = l_1;
+					CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+					i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+					CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+					i64 n_3 = suri_min_i64(result_9.Words_, 512ll);
+					if (ADD(i64, index_1, 16ll) < i_3) {
+						i64 i_4 = ADD(i64, index_1, 16ll);
+						CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+						i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+						i64 end_4 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
+							suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+						}
 					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
 				}
-			} done_2:;
-			i64 result_2 = lo_1;
-			CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-			CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, index_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[index_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
-			if (result_slot_1 < 0ll) {
-				goto done_1;
-			}
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
-			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
-				l_1.RowMoment_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
-				l_1.First_ = l_1.Words_;
-				i64 result_4 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_4);
-			}
-			if (args.step_.Method_ == 2) {
-				l_1.Second_ = l_1.Words_;
-				i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_5);
-			}
-			if (args.step_.RowSteps_ && (0ll <= l_1.First_)) {
-				l_1.Steps_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			struct40_0fdfaa96 result_6 = l_1;
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			i64 n_2 = suri_min_i64(result_6.Words_, 512ll);
-			if (ADD(i64, index_1, 16ll) < count_1) {
-				i64 i_3 = ADD(i64, index_1, 16ll);
-				CHECK(((u64)i_3) < ((u64)count_1), 8, i_3, count_1);
-				i64 first_2 = MUL(i64, args.sums_.slots_.data[i_3], args.state_.stride_);
-				i64 end_2 = SUB(i64, ADD(i64, n_2, 16ll), 1ll) / 16ll;
-				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
-					suri_prefetch(args.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.state_.lines_.len);
-				}
-			}
-			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-			struct8_961d66e3 unbias_1 = args.shared_;
-			if (0ll <= result_6.Steps_) {
-				slice_f32 elements_1 = args.state_.lines_;
-				i64 first_3 = MUL(i64, result_slot_1, args.state_.stride_);
+				slice_f32 elements_1 = args.u_.weights_.lines_;
+				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_1.len <= first_3) {
 					i64 value_1 = SUB(i64, first_3, elements_1.len);
-					elements_1 = args.state_.pad_;
+					elements_1 = args.u_.weights_.pad_;
 					first_3 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_3, result_6.Steps_);
-				i64 i_5 = ADD(i64, ADD(i64, first_3, result_6.Steps_), 1ll);
-				CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
-				ptr_f32 result_data_1 = elements_1.data + i_4;
-				i64 result_len_1 = SUB(i64, i_5, i_4);
-				f32 value_2 = 0.0f;
-				CHECK(0ull < ((u64)result_len_1), 10, 0ll, result_len_1);
-				value_2 = UNFUSED(1.0f * (*result_data_1)) + 1.0f;
-				CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-				*result_data_1 = value_2;
-				f32 result_8 = value_2;
-				f32 result_9 = powf(args.step_.Beta1_, result_8);
-				f32 result_10 = powf(args.step_.Beta2_, result_8);
-				unbias_1 = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_9), 1.0f / (1.0f - result_10));
-			}
-			f32 rowMoment_1 = 0.0f;
-			if (0ll <= result_6.RowMoment_) {
-				f32 squares_1 = 0.0f;
-				for (i64 c_1 = 0ll; c_1 < result_7; c_1++) {
-					i64 result_11 = MUL(i64, c_1, 128ll);
-					i64 result_12 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
-					slice_f32 elements_2 = args.weights_.lines_;
-					i64 first_4 = MUL(i64, result_slot_1, args.weights_.stride_);
-					if (elements_2.len <= first_4) {
-						i64 value_3 = SUB(i64, first_4, elements_2.len);
-						elements_2 = args.weights_.pad_;
-						first_4 = value_3;
-					}
-					i64 i_6 = ADD(i64, first_4, result_11);
-					i64 i_7 = ADD(i64, ADD(i64, first_4, result_11), result_12);
-					CHECK(((u64)i_7) <= ((u64)elements_2.cap), 9, i_7, elements_2.cap);
-					CHECK(((u64)i_6) <= ((u64)i_7), 9, i_6, i_7);
-					ptr_f32 result_data_2 = elements_2.data + i_6;
-					i64 result_len_2 = SUB(i64, i_7, i_6);
-					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							f32 w_2 = result_data_2[k_1];
-							w_1.at[k_1] = w_2;
-						}
-					} else {
-						ROLLED
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							f32 w_2 = result_data_2[k_1];
-							CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
-							w_1.at[k_1] = w_2;
-						}
-					}
-					if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
-						for (i64 k_2 = 0ll; k_2 < result_12; k_2++) {
-							g_1.at[k_2] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_2 = 0ll; k_2 < result_12; k_2++) {
-							CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-							g_1.at[k_2] = 0.0f;
-						}
-					}
-					i64 first_5 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_1 = ADD(i64, first_5, chunks_1);
-					for (i64 j_1 = first_5; j_1 < hi_1; j_1++) {
-						i64 result_13 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-						i64 first_6 = ADD(i64, MUL(i64, j_1, result_13), result_11);
-						i64 i_8 = ADD(i64, first_6, result_12);
-						CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-						CHECK(((u64)first_6) <= ((u64)i_8), 14, first_6, i_8);
-						ptr_f32 result_data_3 = args.sums_.partials_.data + first_6;
-						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
-							for (i64 k_3 = 0ll; k_3 < result_12; k_3++) {
-								f32 w_3 = result_data_3[k_3];
-								f32 x_1 = w_3;
-								f32 result_14 = x_1;
-								g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_14);
-							}
-						} else {
-							ROLLED
-							for (i64 k_3 = 0ll; k_3 < result_12; k_3++) {
-								f32 w_3 = result_data_3[k_3];
-								f32 x_1 = w_3;
-								f32 result_14 = x_1;
-								CHECK(((u64)k_3) < 128ull, 15, k_3, 128ll);
-								g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_14);
-							}
-						}
-					}
-					i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-					for (i64 j_2 = lo_2; j_2 < result_hi_1; j_2++) {
-						if (ADD(i64, j_2, 16ll) < args.sums_.order_.len) {
-							i64 i_9 = ADD(i64, j_2, 16ll);
-							CHECK(((u64)i_9) < ((u64)args.sums_.order_.len), 16, i_9, args.sums_.order_.len);
-							suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_9], args.sums_.sources_.len);
-							i64 i_10 = ADD(i64, j_2, 8ll);
-							CHECK(((u64)i_10) < ((u64)args.sums_.order_.len), 17, i_10, args.sums_.order_.len);
-							i64 position_1 = (i64)args.sums_.order_.data[i_10];
-							i64 result_15 = 0ll;
-							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_16 = MUL(i64, position_1, args.sums_.maxWidth_);
-									result_15 = result_16;
-									goto done_3;
-								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
-								i64 result_17 = args.sums_.sources_.data[position_1];
-								result_15 = result_17;
-								goto done_3;
-							} done_3:;
-							i64 result_18 = result_15;
-							i64 first_7 = ADD(i64, result_18, result_11);
-							i64 end_3 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
-							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
-								suri_prefetch(args.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.sums_.grad_.len);
-							}
-						}
-						CHECK(((u64)j_2) < ((u64)args.sums_.order_.len), 19, j_2, args.sums_.order_.len);
-						i64 position_2 = (i64)args.sums_.order_.data[j_2];
-						i64 result_19 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_20 = MUL(i64, position_2, args.sums_.maxWidth_);
-								result_19 = result_20;
-								goto done_4;
-							}
-							CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
-							i64 result_21 = args.sums_.sources_.data[position_2];
-							result_19 = result_21;
-							goto done_4;
-						} done_4:;
-						i64 result_22 = result_19;
-						i64 first_8 = ADD(i64, result_22, result_11);
-						f32 result_23 = 0.0f;
-						{
-							if (args.sums_.factors_.len == 0ll) {
-								result_23 = 1.0f;
-								goto done_5;
-							}
-							CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
-							f32 result_24 = args.sums_.factors_.data[position_2];
-							result_23 = result_24;
-							goto done_5;
-						} done_5:;
-						f32 result_25 = result_23;
-						i64 i_11 = ADD(i64, first_8, result_12);
-						CHECK(((u64)i_11) <= ((u64)args.sums_.grad_.cap), 21, i_11, args.sums_.grad_.cap);
-						CHECK(((u64)first_8) <= ((u64)i_11), 21, first_8, i_11);
-						ptr_f32 result_data_4 = args.sums_.grad_.data + first_8;
-						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
-							for (i64 k_4 = 0ll; k_4 < result_12; k_4++) {
-								f32 w_4 = result_data_4[k_4];
-								f32 x_2 = w_4;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_2) {
-										x_2 = args.sums_.limit_;
-									}
-									if (x_2 < (-args.sums_.limit_)) {
-										x_2 = -args.sums_.limit_;
-									}
-								}
-								f32 result_26 = x_2;
-								g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_25 * result_26);
-							}
-						} else {
-							ROLLED
-							for (i64 k_4 = 0ll; k_4 < result_12; k_4++) {
-								f32 w_4 = result_data_4[k_4];
-								f32 x_2 = w_4;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_2) {
-										x_2 = args.sums_.limit_;
-									}
-									if (x_2 < (-args.sums_.limit_)) {
-										x_2 = -args.sums_.limit_;
-									}
-								}
-								f32 result_26 = x_2;
-								CHECK(((u64)k_4) < 128ull, 15, k_4, 128ll);
-								g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_25 * result_26);
-							}
-						}
-					}
-					f32 result_27 = 0.0f;
-					{
-						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
-							array4_f32 sums_1 = ZERO(array4_f32);
-							i64 whole_1 = result_12 / 4ll;
-							if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
-								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-									i64 i_12 = MUL(i64, q_1, 4ll);
-									i64 i_13 = MUL(i64, q_1, 4ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_12] * g_1.at[i_13]);
-									i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									i64 i_15 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_14] * g_1.at[i_15]);
-									i64 i_16 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									i64 i_17 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_16] * g_1.at[i_17]);
-									i64 i_18 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									i64 i_19 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_18] * g_1.at[i_19]);
-								}
-							} else {
-								ROLLED
-								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-									i64 i_12 = MUL(i64, q_1, 4ll);
-									CHECK(((u64)i_12) < 128ull, 22, i_12, 128ll);
-									i64 i_13 = MUL(i64, q_1, 4ll);
-									CHECK(((u64)i_13) < 128ull, 23, i_13, 128ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_12] * g_1.at[i_13]);
-									i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									CHECK(((u64)i_14) < 128ull, 22, i_14, 128ll);
-									i64 i_15 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									CHECK(((u64)i_15) < 128ull, 23, i_15, 128ll);
-									sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_14] * g_1.at[i_15]);
-									i64 i_16 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									CHECK(((u64)i_16) < 128ull, 22, i_16, 128ll);
-									i64 i_17 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									CHECK(((u64)i_17) < 128ull, 23, i_17, 128ll);
-									sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_16] * g_1.at[i_17]);
-									i64 i_18 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									CHECK(((u64)i_18) < 128ull, 22, i_18, 128ll);
-									i64 i_19 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									CHECK(((u64)i_19) < 128ull, 23, i_19, 128ll);
-									sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_18] * g_1.at[i_19]);
-								}
-							}
-							i64 k_5 = MUL(i64, whole_1, 4ll);
-							if (((((u64)SUB(i64, SUB(i64, result_12, k_5), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_5, SUB(i64, result_12, k_5)), -1ll)) < 128ull)) && (((u64)k_5) < 128ull)) {
-								for (i64 k_6 = k_5; k_6 < result_12; k_6++) {
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
-								}
-							} else {
-								ROLLED
-								for (i64 k_6 = k_5; k_6 < result_12; k_6++) {
-									CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
-									CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
-								}
-							}
-							f32 result_28 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-							result_27 = result_28;
-							goto done_6;
-						}
-						if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < 128ull)) {
-							for (i64 k_7 = 0ll; k_7 < result_12; k_7++) {
-								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_7 = 0ll; k_7 < result_12; k_7++) {
-								CHECK(((u64)k_7) < 128ull, 26, k_7, 128ll);
-								CHECK(((u64)k_7) < 128ull, 27, k_7, 128ll);
-								CHECK(((u64)k_7) < 128ull, 28, k_7, 128ll);
-								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
-							}
-						}
-						array4_f32 sums_2 = ZERO(array4_f32);
-						i64 whole_2 = result_12 / 4ll;
-						if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
-							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
-								i64 i_20 = MUL(i64, q_2, 4ll);
-								i64 i_21 = MUL(i64, q_2, 4ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[i_20] * v_1.at[i_21]);
-								i64 i_22 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								i64 i_23 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								sums_2.at[1ll] = sums_2.at[1ll] + UNFUSED(v_1.at[i_22] * v_1.at[i_23]);
-								i64 i_24 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								i64 i_25 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								sums_2.at[2ll] = sums_2.at[2ll] + UNFUSED(v_1.at[i_24] * v_1.at[i_25]);
-								i64 i_26 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								i64 i_27 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								sums_2.at[3ll] = sums_2.at[3ll] + UNFUSED(v_1.at[i_26] * v_1.at[i_27]);
-							}
-						} else {
-							ROLLED
-							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
-								i64 i_20 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_20) < 128ull, 22, i_20, 128ll);
-								i64 i_21 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_21) < 128ull, 23, i_21, 128ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[i_20] * v_1.at[i_21]);
-								i64 i_22 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								CHECK(((u64)i_22) < 128ull, 22, i_22, 128ll);
-								i64 i_23 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								CHECK(((u64)i_23) < 128ull, 23, i_23, 128ll);
-								sums_2.at[1ll] = sums_2.at[1ll] + UNFUSED(v_1.at[i_22] * v_1.at[i_23]);
-								i64 i_24 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								CHECK(((u64)i_24) < 128ull, 22, i_24, 128ll);
-								i64 i_25 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								CHECK(((u64)i_25) < 128ull, 23, i_25, 128ll);
-								sums_2.at[2ll] = sums_2.at[2ll] + UNFUSED(v_1.at[i_24] * v_1.at[i_25]);
-								i64 i_26 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								CHECK(((u64)i_26) < 128ull, 22, i_26, 128ll);
-								i64 i_27 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								CHECK(((u64)i_27) < 128ull, 23, i_27, 128ll);
-								sums_2.at[3ll] = sums_2.at[3ll] + UNFUSED(v_1.at[i_26] * v_1.at[i_27]);
-							}
-						}
-						i64 k_8 = MUL(i64, whole_2, 4ll);
-						if (((((u64)SUB(i64, SUB(i64, result_12, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_12, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
-							for (i64 k_9 = k_8; k_9 < result_12; k_9++) {
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_9 = k_8; k_9 < result_12; k_9++) {
-								CHECK(((u64)k_9) < 128ull, 24, k_9, 128ll);
-								CHECK(((u64)k_9) < 128ull, 25, k_9, 128ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
-							}
-						}
-						f32 result_29 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-						result_27 = result_29;
-						goto done_6;
-					} done_6:;
-					f32 result_30 = result_27;
-					squares_1 = squares_1 + result_30;
-				}
-				f32 result_31 = squares_1;
-				f32 keep_1 = 1.0f;
-				f32 mean_1 = result_31 / ((f32)result_width_1);
-				if (args.step_.Method_ == 3) {
-					f32 value_4 = UNFUSED((1.0f - args.step_.Beta2_) * mean_1);
-					keep_1 = args.step_.Beta2_;
-					mean_1 = value_4;
-				}
-				slice_f32 elements_3 = args.state_.lines_;
-				i64 first_9 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_3.len <= first_9) {
-					i64 value_5 = SUB(i64, first_9, elements_3.len);
-					elements_3 = args.state_.pad_;
-					first_9 = value_5;
-				}
-				i64 i_28 = ADD(i64, first_9, result_6.RowMoment_);
-				i64 i_29 = ADD(i64, ADD(i64, first_9, result_6.RowMoment_), 1ll);
-				CHECK(((u64)i_29) <= ((u64)elements_3.cap), 9, i_29, elements_3.cap);
-				CHECK(((u64)i_28) <= ((u64)i_29), 9, i_28, i_29);
-				ptr_f32 result_data_5 = elements_3.data + i_28;
-				i64 result_len_3 = SUB(i64, i_29, i_28);
-				f32 keep_2 = keep_1;
-				f32 add_1 = mean_1;
-				f32 value_6 = 0.0f;
-				CHECK(0ull < ((u64)result_len_3), 10, 0ll, result_len_3);
-				value_6 = UNFUSED(keep_2 * (*result_data_5)) + add_1;
-				CHECK(0ull < ((u64)result_len_3), 11, 0ll, result_len_3);
-				*result_data_5 = value_6;
-				f32 result_32 = value_6;
-				rowMoment_1 = result_32;
-			}
-			b8 truth_1 = 0ll <= result_6.RowMoment_;
-			if (truth_1) {
-				truth_1 = result_7 <= 1ll;
-			}
-			b8 result_33 = truth_1;
-			f32 squares_2 = 0.0f;
-			for (i64 c_2 = 0ll; c_2 < result_7; c_2++) {
-				i64 result_34 = MUL(i64, c_2, 128ll);
-				i64 result_35 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
-				slice_f32 elements_4 = args.weights_.lines_;
-				i64 first_10 = MUL(i64, result_slot_1, args.weights_.stride_);
-				if (elements_4.len <= first_10) {
-					i64 value_7 = SUB(i64, first_10, elements_4.len);
-					elements_4 = args.weights_.pad_;
-					first_10 = value_7;
-				}
-				i64 i_30 = ADD(i64, first_10, result_34);
-				i64 i_31 = ADD(i64, ADD(i64, first_10, result_34), result_35);
-				CHECK(((u64)i_31) <= ((u64)elements_4.cap), 9, i_31, elements_4.cap);
-				CHECK(((u64)i_30) <= ((u64)i_31), 9, i_30, i_31);
-				ptr_f32 result_data_6 = elements_4.data + i_30;
-				i64 result_len_4 = SUB(i64, i_31, i_30);
-				if (0ll <= result_6.First_) {
-					i64 column_1 = ADD(i64, result_6.First_, result_34);
-					slice_f32 elements_5 = args.state_.lines_;
-					i64 first_11 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_5.len <= first_11) {
-						i64 value_8 = SUB(i64, first_11, elements_5.len);
-						elements_5 = args.state_.pad_;
-						first_11 = value_8;
-					}
-					i64 i_32 = ADD(i64, first_11, column_1);
-					i64 i_33 = ADD(i64, ADD(i64, first_11, column_1), result_35);
-					CHECK(((u64)i_33) <= ((u64)elements_5.cap), 9, i_33, elements_5.cap);
-					CHECK(((u64)i_32) <= ((u64)i_33), 9, i_32, i_33);
-					ptr_f32 result_data_7 = elements_5.data + i_32;
-					i64 result_len_5 = SUB(i64, i_33, i_32);
-					if ((((u64)SUB(i64, result_len_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_5, -1ll)) < 128ull)) {
-						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
-							f32 w_5 = result_data_7[k_10];
-							m_1.at[k_10] = w_5;
-						}
-					} else {
-						ROLLED
-						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
-							f32 w_5 = result_data_7[k_10];
-							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
-							m_1.at[k_10] = w_5;
-						}
-					}
-				}
-				if (0ll <= result_6.Second_) {
-					i64 column_2 = ADD(i64, result_6.Second_, result_34);
-					slice_f32 elements_6 = args.state_.lines_;
-					i64 first_12 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_6.len <= first_12) {
-						i64 value_9 = SUB(i64, first_12, elements_6.len);
-						elements_6 = args.state_.pad_;
-						first_12 = value_9;
-					}
-					i64 i_34 = ADD(i64, first_12, column_2);
-					i64 i_35 = ADD(i64, ADD(i64, first_12, column_2), result_35);
-					CHECK(((u64)i_35) <= ((u64)elements_6.cap), 9, i_35, elements_6.cap);
-					CHECK(((u64)i_34) <= ((u64)i_35), 9, i_34, i_35);
-					ptr_f32 result_data_8 = elements_6.data + i_34;
-					i64 result_len_6 = SUB(i64, i_35, i_34);
-					if ((((u64)SUB(i64, result_len_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_6, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
-							f32 w_6 = result_data_8[k_11];
-							v_1.at[k_11] = w_6;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
-							f32 w_6 = result_data_8[k_11];
-							CHECK(((u64)k_11) < 128ull, 12, k_11, 128ll);
-							v_1.at[k_11] = w_6;
-						}
-					}
-				}
-				if (!result_33) {
-					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
-						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
-							f32 w_7 = result_data_6[k_12];
-							w_1.at[k_12] = w_7;
-						}
-					} else {
-						ROLLED
-						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
-							f32 w_7 = result_data_6[k_12];
-							CHECK(((u64)k_12) < 128ull, 12, k_12, 128ll);
-							w_1.at[k_12] = w_7;
-						}
-					}
-					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-						for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
-							g_1.at[k_13] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
-							CHECK(((u64)k_13) < 128ull, 13, k_13, 128ll);
-							g_1.at[k_13] = 0.0f;
-						}
-					}
-					i64 first_13 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_2 = ADD(i64, first_13, chunks_2);
-					for (i64 j_3 = first_13; j_3 < hi_2; j_3++) {
-						i64 result_36 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-						i64 first_14 = ADD(i64, MUL(i64, j_3, result_36), result_34);
-						i64 i_36 = ADD(i64, first_14, result_35);
-						CHECK(((u64)i_36) <= ((u64)args.sums_.partials_.cap), 14, i_36, args.sums_.partials_.cap);
-						CHECK(((u64)first_14) <= ((u64)i_36), 14, first_14, i_36);
-						ptr_f32 result_data_9 = args.sums_.partials_.data + first_14;
-						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-							for (i64 k_14 = 0ll; k_14 < result_35; k_14++) {
-								f32 w_8 = result_data_9[k_14];
-								f32 x_3 = w_8;
-								f32 result_37 = x_3;
-								g_1.at[k_14] = g_1.at[k_14] + UNFUSED(1.0f * result_37);
-							}
-						} else {
-							ROLLED
-							for (i64 k_14 = 0ll; k_14 < result_35; k_14++) {
-								f32 w_8 = result_data_9[k_14];
-								f32 x_3 = w_8;
-								f32 result_37 = x_3;
-								CHECK(((u64)k_14) < 128ull, 15, k_14, 128ll);
-								g_1.at[k_14] = g_1.at[k_14] + UNFUSED(1.0f * result_37);
-							}
-						}
-					}
-					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					for (i64 j_4 = lo_3; j_4 < result_hi_1; j_4++) {
-						if (ADD(i64, j_4, 16ll) < args.sums_.order_.len) {
-							i64 i_37 = ADD(i64, j_4, 16ll);
-							CHECK(((u64)i_37) < ((u64)args.sums_.order_.len), 16, i_37, args.sums_.order_.len);
-							suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_37], args.sums_.sources_.len);
-							i64 i_38 = ADD(i64, j_4, 8ll);
-							CHECK(((u64)i_38) < ((u64)args.sums_.order_.len), 17, i_38, args.sums_.order_.len);
-							i64 position_3 = (i64)args.sums_.order_.data[i_38];
-							i64 result_38 = 0ll;
-							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_39 = MUL(i64, position_3, args.sums_.maxWidth_);
-									result_38 = result_39;
-									goto done_7;
-								}
-								CHECK(((u64)position_3) < ((u64)args.sums_.sources_.len), 18, position_3, args.sums_.sources_.len);
-								i64 result_40 = args.sums_.sources_.data[position_3];
-								result_38 = result_40;
-								goto done_7;
-							} done_7:;
-							i64 result_41 = result_38;
-							i64 first_15 = ADD(i64, result_41, result_34);
-							i64 end_4 = SUB(i64, ADD(i64, result_35, 16ll), 1ll) / 16ll;
-							for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
-								suri_prefetch(args.sums_.grad_.data, ADD(i64, first_15, MUL(i64, line_3, 16ll)), args.sums_.grad_.len);
-							}
-						}
-						CHECK(((u64)j_4) < ((u64)args.sums_.order_.len), 19, j_4, args.sums_.order_.len);
-						i64 position_4 = (i64)args.sums_.order_.data[j_4];
-						i64 result_42 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_43 = MUL(i64, position_4, args.sums_.maxWidth_);
-								result_42 = result_43;
-								goto done_8;
-							}
-							CHECK(((u64)position_4) < ((u64)args.sums_.sources_.len), 18, position_4, args.sums_.sources_.len);
-							i64 result_44 = args.sums_.sources_.data[position_4];
-							result_42 = result_44;
-							goto done_8;
-						} done_8:;
-						i64 result_45 = result_42;
-						i64 first_16 = ADD(i64, result_45, result_34);
-						f32 result_46 = 0.0f;
-						{
-							if (args.sums_.factors_.len == 0ll) {
-								result_46 = 1.0f;
-								goto done_9;
-							}
-							CHECK(((u64)position_4) < ((u64)args.sums_.factors_.len), 20, position_4, args.sums_.factors_.len);
-							f32 result_47 = args.sums_.factors_.data[position_4];
-							result_46 = result_47;
-							goto done_9;
-						} done_9:;
-						f32 result_48 = result_46;
-						i64 i_39 = ADD(i64, first_16, result_35);
-						CHECK(((u64)i_39) <= ((u64)args.sums_.grad_.cap), 21, i_39, args.sums_.grad_.cap);
-						CHECK(((u64)first_16) <= ((u64)i_39), 21, first_16, i_39);
-						ptr_f32 result_data_10 = args.sums_.grad_.data + first_16;
-						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-							for (i64 k_15 = 0ll; k_15 < result_35; k_15++) {
-								f32 w_9 = result_data_10[k_15];
-								f32 x_4 = w_9;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_4) {
-										x_4 = args.sums_.limit_;
-									}
-									if (x_4 < (-args.sums_.limit_)) {
-										x_4 = -args.sums_.limit_;
-									}
-								}
-								f32 result_49 = x_4;
-								g_1.at[k_15] = g_1.at[k_15] + UNFUSED(result_48 * result_49);
-							}
-						} else {
-							ROLLED
-							for (i64 k_15 = 0ll; k_15 < result_35; k_15++) {
-								f32 w_9 = result_data_10[k_15];
-								f32 x_4 = w_9;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_4) {
-										x_4 = args.sums_.limit_;
-									}
-									if (x_4 < (-args.sums_.limit_)) {
-										x_4 = -args.sums_.limit_;
-									}
-								}
-								f32 result_49 = x_4;
-								CHECK(((u64)k_15) < 128ull, 15, k_15, 128ll);
-								g_1.at[k_15] = g_1.at[k_15] + UNFUSED(result_48 * result_49);
-							}
-						}
-					}
-				}
-				if (args.step_.Method_ == 1) {
-					f32 accumulator_1 = rowMoment_1;
-					f32 result_50 = sqrtf(accumulator_1);
-					f32 rate_1 = args.step_.LearningRate_ / (result_50 + args.step_.Epsilon_);
-					f32 keep_3 = 1.0f;
-					if (args.step_.Decay_ == 1) {
-						keep_3 = keep_3 - UNFUSED(rate_1 * args.step_.WeightDecay_);
-					} else {
-						if (args.step_.Decay_ == 2) {
-							keep_3 = keep_3 - UNFUSED(args.step_.LearningRate_ * args.step_.WeightDecay_);
-						}
-					}
-					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-						for (i64 k_16 = 0ll; k_16 < result_35; k_16++) {
-							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
-						}
-					} else {
-						ROLLED
-						for (i64 k_16 = 0ll; k_16 < result_35; k_16++) {
-							CHECK(((u64)k_16) < 128ull, 29, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 30, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
-							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
-						}
-					}
-					if (0.0f < args.step_.MaxNorm_) {
-						array4_f32 sums_3 = ZERO(array4_f32);
-						i64 whole_3 = result_35 / 4ll;
-						if (((((u64)SUB(i64, whole_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_3, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_3, 1ll)), 3ll)) < 128ull)) {
-							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
-								i64 i_40 = MUL(i64, q_3, 4ll);
-								i64 i_41 = MUL(i64, q_3, 4ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[i_40] * w_1.at[i_41]);
-								i64 i_42 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								i64 i_43 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								sums_3.at[1ll] = sums_3.at[1ll] + UNFUSED(w_1.at[i_42] * w_1.at[i_43]);
-								i64 i_44 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								i64 i_45 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								sums_3.at[2ll] = sums_3.at[2ll] + UNFUSED(w_1.at[i_44] * w_1.at[i_45]);
-								i64 i_46 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								i64 i_47 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								sums_3.at[3ll] = sums_3.at[3ll] + UNFUSED(w_1.at[i_46] * w_1.at[i_47]);
-							}
-						} else {
-							ROLLED
-							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
-								i64 i_40 = MUL(i64, q_3, 4ll);
-								CHECK(((u64)i_40) < 128ull, 22, i_40, 128ll);
-								i64 i_41 = MUL(i64, q_3, 4ll);
-								CHECK(((u64)i_41) < 128ull, 23, i_41, 128ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[i_40] * w_1.at[i_41]);
-								i64 i_42 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								CHECK(((u64)i_42) < 128ull, 22, i_42, 128ll);
-								i64 i_43 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								CHECK(((u64)i_43) < 128ull, 23, i_43, 128ll);
-								sums_3.at[1ll] = sums_3.at[1ll] + UNFUSED(w_1.at[i_42] * w_1.at[i_43]);
-								i64 i_44 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								CHECK(((u64)i_44) < 128ull, 22, i_44, 128ll);
-								i64 i_45 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								CHECK(((u64)i_45) < 128ull, 23, i_45, 128ll);
-								sums_3.at[2ll] = sums_3.at[2ll] + UNFUSED(w_1.at[i_44] * w_1.at[i_45]);
-								i64 i_46 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								CHECK(((u64)i_46) < 128ull, 22, i_46, 128ll);
-								i64 i_47 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								CHECK(((u64)i_47) < 128ull, 23, i_47, 128ll);
-								sums_3.at[3ll] = sums_3.at[3ll] + UNFUSED(w_1.at[i_46] * w_1.at[i_47]);
-							}
-						}
-						i64 k_17 = MUL(i64, whole_3, 4ll);
-						if (((((u64)SUB(i64, SUB(i64, result_35, k_17), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_17, SUB(i64, result_35, k_17)), -1ll)) < 128ull)) && (((u64)k_17) < 128ull)) {
-							for (i64 k_18 = k_17; k_18 < result_35; k_18++) {
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_18 = k_17; k_18 < result_35; k_18++) {
-								CHECK(((u64)k_18) < 128ull, 24, k_18, 128ll);
-								CHECK(((u64)k_18) < 128ull, 25, k_18, 128ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
-							}
-						}
-						f32 result_51 = (sums_3.at[0ll] + sums_3.at[1ll]) + (sums_3.at[2ll] + sums_3.at[3ll]);
-						squares_2 = squares_2 + result_51;
-					}
-				} else {
-					if (args.step_.Method_ == 2) {
-						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-							for (i64 k_19 = 0ll; k_19 < result_35; k_19++) {
-								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_19 = 0ll; k_19 < result_35; k_19++) {
-								CHECK(((u64)k_19) < 128ull, 32, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 33, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 34, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 35, k_19, 128ll);
-								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
-							}
-						}
-						i64 column_3 = ADD(i64, result_6.Second_, result_34);
-						slice_f32 elements_7 = args.state_.lines_;
-						i64 first_17 = MUL(i64, result_slot_1, args.state_.stride_);
-						if (elements_7.len <= first_17) {
-							i64 value_10 = SUB(i64, first_17, elements_7.len);
-							elements_7 = args.state_.pad_;
-							first_17 = value_10;
-						}
-						i64 i_48 = ADD(i64, first_17, column_3);
-						i64 i_49 = ADD(i64, ADD(i64, first_17, column_3), result_35);
-						CHECK(((u64)i_49) <= ((u64)elements_7.cap), 9, i_49, elements_7.cap);
-						CHECK(((u64)i_48) <= ((u64)i_49), 9, i_48, i_49);
-						ptr_f32 result_data_11 = elements_7.data + i_48;
-						i64 result_len_7 = SUB(i64, i_49, i_48);
-						if ((((u64)SUB(i64, result_len_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_7, -1ll)) < 128ull)) {
-							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
-								f32 result_52 = v_1.at[k_20];
-								result_data_11[k_20] = result_52;
-							}
-						} else {
-							ROLLED
-							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
-								CHECK(((u64)k_20) < 128ull, 36, k_20, 128ll);
-								f32 result_52 = v_1.at[k_20];
-								result_data_11[k_20] = result_52;
-							}
-						}
-					} else {
-						if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-							for (i64 k_21 = 0ll; k_21 < result_35; k_21++) {
-								v_1.at[k_21] = rowMoment_1;
-							}
-						} else {
-							ROLLED
-							for (i64 k_21 = 0ll; k_21 < result_35; k_21++) {
-								CHECK(((u64)k_21) < 128ull, 37, k_21, 128ll);
-								v_1.at[k_21] = rowMoment_1;
-							}
-						}
-					}
-				}
-				if (0ll <= result_6.First_) {
-					struct8_961d66e3 unbias_2 = unbias_1;
-					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-						for (i64 k_22 = 0ll; k_22 < result_35; k_22++) {
-							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
-							f32 result_53 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
-							f32 direction_1 = UNFUSED(m_1.at[k_22] * unbias_2.first_) / (result_53 + args.step_.Epsilon_);
-							w_1.at[k_22] = w_1.at[k_22] - UNFUSED(args.step_.LearningRate_ * (direction_1 + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_22])));
-						}
-					} else {
-						ROLLED
-						for (i64 k_22 = 0ll; k_22 < result_35; k_22++) {
-							CHECK(((u64)k_22) < 128ull, 38, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 39, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 40, k_22, 128ll);
-							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
-							CHECK(((u64)k_22) < 128ull, 41, k_22, 128ll);
-							f32 result_53 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
-							CHECK(((u64)k_22) < 128ull, 42, k_22, 128ll);
-							f32 direction_1 = UNFUSED(m_1.at[k_22] * unbias_2.first_) / (result_53 + args.step_.Epsilon_);
-							CHECK(((u64)k_22) < 128ull, 43, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 44, k_22, 128ll);
-							w_1.at[k_22] = w_1.at[k_22] - UNFUSED(args.step_.LearningRate_ * (direction_1 + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_22])));
-						}
-					}
-					i64 column_4 = ADD(i64, result_6.First_, result_34);
-					slice_f32 elements_8 = args.state_.lines_;
-					i64 first_18 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_8.len <= first_18) {
-						i64 value_11 = SUB(i64, first_18, elements_8.len);
-						elements_8 = args.state_.pad_;
-						first_18 = value_11;
-					}
-					i64 i_50 = ADD(i64, first_18, column_4);
-					i64 i_51 = ADD(i64, ADD(i64, first_18, column_4), result_35);
-					CHECK(((u64)i_51) <= ((u64)elements_8.cap), 9, i_51, elements_8.cap);
-					CHECK(((u64)i_50) <= ((u64)i_51), 9, i_50, i_51);
-					ptr_f32 result_data_12 = elements_8.data + i_50;
-					i64 result_len_8 = SUB(i64, i_51, i_50);
-					if ((((u64)SUB(i64, result_len_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_8, -1ll)) < 128ull)) {
-						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
-							f32 result_54 = m_1.at[k_23];
-							result_data_12[k_23] = result_54;
-						}
-					} else {
-						ROLLED
-						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
-							CHECK(((u64)k_23) < 128ull, 36, k_23, 128ll);
-							f32 result_54 = m_1.at[k_23];
-							result_data_12[k_23] = result_54;
-						}
-					}
-				}
-				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
-					for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
-						f32 result_55 = w_1.at[k_24];
-						result_data_6[k_24] = result_55;
+				i64 i_5 = ADD(i64, first_3, result_4);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_4), result_5);
+				CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_f32 result_data_1 = elements_1.data + i_5;
+				i64 result_len_1 = SUB(i64, i_6, i_5);
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						f32 w_2 = result_data_1[k_1];
+						w_1.at[k_1] = w_2;
 					}
 				} else {
 					ROLLED
-					for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
-						CHECK(((u64)k_24) < 128ull, 45, k_24, 128ll);
-						f32 result_55 = w_1.at[k_24];
-						result_data_6[k_24] = result_55;
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						f32 w_2 = result_data_1[k_1];
+						CHECK(((u64)k_1) < 128ull, 11, k_1, 128ll);
+						w_1.at[k_1] = w_2;
 					}
 				}
-			}
-			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
-				f32 result_56 = squares_2;
-				f32 result_57 = sqrtf(result_56);
-				{
-					if (result_57 <= args.step_.MaxNorm_) {
-						goto done_10;
-					}
-					i64 result_58 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-					for (i64 c_3 = 0ll; c_3 < result_58; c_3++) {
-						i64 result_59 = MUL(i64, c_3, 128ll);
-						i64 result_60 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_3, 128ll)));
-						slice_f32 elements_9 = args.weights_.lines_;
-						i64 first_19 = MUL(i64, result_slot_1, args.weights_.stride_);
-						if (elements_9.len <= first_19) {
-							i64 value_12 = SUB(i64, first_19, elements_9.len);
-							elements_9 = args.weights_.pad_;
-							first_19 = value_12;
-						}
-						i64 i_52 = ADD(i64, first_19, result_59);
-						i64 i_53 = ADD(i64, ADD(i64, first_19, result_59), result_60);
-						CHECK(((u64)i_53) <= ((u64)elements_9.cap), 9, i_53, elements_9.cap);
-						CHECK(((u64)i_52) <= ((u64)i_53), 9, i_52, i_53);
-						ptr_f32 result_data_13 = elements_9.data + i_52;
-						i64 result_len_9 = SUB(i64, i_53, i_52);
-						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
-							for (i64 k_25 = 0ll; k_25 < result_len_9; k_25++) {
-								f32 w_10 = result_data_13[k_25];
-								w_1.at[k_25] = w_10;
-							}
-						} else {
-							ROLLED
-							for (i64 k_25 = 0ll; k_25 < result_len_9; k_25++) {
-								f32 w_10 = result_data_13[k_25];
-								CHECK(((u64)k_25) < 128ull, 12, k_25, 128ll);
-								w_1.at[k_25] = w_10;
-							}
-						}
-						if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < 128ull)) {
-							for (i64 k_26 = 0ll; k_26 < result_60; k_26++) {
-								w_1.at[k_26] = UNFUSED(w_1.at[k_26] * (args.step_.MaxNorm_ / result_57));
-							}
-						} else {
-							ROLLED
-							for (i64 k_26 = 0ll; k_26 < result_60; k_26++) {
-								CHECK(((u64)k_26) < 128ull, 46, k_26, 128ll);
-								w_1.at[k_26] = UNFUSED(w_1.at[k_26] * (args.step_.MaxNorm_ / result_57));
-							}
-						}
-						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
-							for (i64 k_27 = 0ll; k_27 < result_len_9; k_27++) {
-								f32 result_61 = w_1.at[k_27];
-								result_data_13[k_27] = result_61;
-							}
-						} else {
-							ROLLED
-							for (i64 k_27 = 0ll; k_27 < result_len_9; k_27++) {
-								CHECK(((u64)k_27) < 128ull, 45, k_27, 128ll);
-								f32 result_61 = w_1.at[k_27];
-								result_data_13[k_27] = result_61;
-							}
-						}
-					}
-				} done_10:;
-			}
-		} done_1:;
-	}
-}
-SURI_ENTRIES(kernel10, struct472_bdf78dea)
-
-// Kernel pooling.adapt[device.Float16]
-SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	array128_f32 v_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 first_1 = suri_share(count_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(count_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
-		{
-			CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (;;) {
-					if (!(1ll < n_1)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
+				i64 result_10 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_10);
+				l_2.First_ = l_2.Words_;
+				i64 result_11 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_2.Words_ = ADD(i64, l_2.Words_, result_11);
+				l_2.Second_ = l_2.Words_;
+				i64 result_12 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_2.Words_ = ADD(i64, l_2.Words_, result_12);
+				struct40_0fdfaa96 result_13 = l_2;
+				i64 column_1 = ADD(i64, result_13.First_, result_4);
+				slice_f32 elements_2 = args.u_.state_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.state_.pad_;
+					first_4 = value_2;
 				}
-			} done_2:;
-			i64 result_2 = lo_1;
-			CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-			CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, index_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[index_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
-			if (result_slot_1 < 0ll) {
-				goto done_1;
-			}
-			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
-			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
-			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
-				l_1.RowMoment_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
-				l_1.First_ = l_1.Words_;
-				i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_5);
-			}
-			if (args.step_.Method_ == 2) {
-				l_1.Second_ = l_1.Words_;
-				i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_6);
-			}
-			if (args.step_.RowSteps_ && (0ll <= l_1.First_)) {
-				l_1.Steps_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			struct40_0fdfaa96 result_7 = l_1;
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			i64 n_2 = suri_min_i64(result_7.Words_, 512ll);
-			if (ADD(i64, index_1, 16ll) < count_1) {
-				i64 i_3 = ADD(i64, index_1, 16ll);
-				CHECK(((u64)i_3) < ((u64)count_1), 8, i_3, count_1);
-				i64 first_2 = MUL(i64, args.sums_.slots_.data[i_3], args.state_.stride_);
-				i64 end_2 = SUB(i64, ADD(i64, n_2, 16ll), 1ll) / 16ll;
-				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
-					suri_prefetch(args.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.state_.lines_.len);
+				i64 i_7 = ADD(i64, first_4, column_1);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, column_1), result_5);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_f32 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				i64 column_2 = ADD(i64, result_13.Second_, result_4);
+				slice_f32 elements_3 = args.u_.state_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.state_.pad_;
+					first_5 = value_3;
 				}
-			}
-			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-			struct8_961d66e3 unbias_1 = args.shared_;
-			if (0ll <= result_7.Steps_) {
-				slice_f32 elements_1 = args.state_.lines_;
-				i64 first_3 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_1.len <= first_3) {
-					i64 value_1 = SUB(i64, first_3, elements_1.len);
-					elements_1 = args.state_.pad_;
-					first_3 = value_1;
-				}
-				i64 i_4 = ADD(i64, first_3, result_7.Steps_);
-				i64 i_5 = ADD(i64, ADD(i64, first_3, result_7.Steps_), 1ll);
-				CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-				CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
-				ptr_f32 result_data_1 = elements_1.data + i_4;
-				i64 result_len_1 = SUB(i64, i_5, i_4);
-				f32 value_2 = 0.0f;
-				CHECK(0ull < ((u64)result_len_1), 10, 0ll, result_len_1);
-				value_2 = UNFUSED(1.0f * (*result_data_1)) + 1.0f;
-				CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-				*result_data_1 = value_2;
-				f32 result_9 = value_2;
-				f32 result_10 = powf(args.step_.Beta1_, result_9);
-				f32 result_11 = powf(args.step_.Beta2_, result_9);
-				unbias_1 = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_10), 1.0f / (1.0f - result_11));
-			}
-			f32 rowMoment_1 = 0.0f;
-			if (0ll <= result_7.RowMoment_) {
-				f32 squares_1 = 0.0f;
-				for (i64 c_1 = 0ll; c_1 < result_8; c_1++) {
-					i64 result_12 = MUL(i64, c_1, 128ll);
-					i64 result_13 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
-					slice_u16 elements_2 = args.weights_.lines_;
-					i64 first_4 = MUL(i64, result_slot_1, args.weights_.stride_);
-					if (elements_2.len <= first_4) {
-						i64 value_3 = SUB(i64, first_4, elements_2.len);
-						elements_2 = args.weights_.pad_;
-						first_4 = value_3;
-					}
-					i64 i_6 = ADD(i64, first_4, result_12);
-					i64 i_7 = ADD(i64, ADD(i64, first_4, result_12), result_13);
-					CHECK(((u64)i_7) <= ((u64)elements_2.cap), 9, i_7, elements_2.cap);
-					CHECK(((u64)i_6) <= ((u64)i_7), 9, i_6, i_7);
-					ptr_u16 result_data_2 = elements_2.data + i_6;
-					i64 result_len_2 = SUB(i64, i_7, i_6);
-					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u16 w_2 = result_data_2[k_1];
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) {
-								bits_1 = bits_1 + 939524096u;
-							}
-							if (exponent_1 == 0u) {
-								f32 result_14 = suri_from_bits_f32(bits_1 + 8388608u);
-								u32 result_15 = suri_bits_f32(result_14 - 0x1p-14f);
-								bits_1 = result_15;
-							}
-							f32 result_16 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-							w_1.at[k_1] = result_16;
-						}
-					} else {
-						ROLLED
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u16 w_2 = result_data_2[k_1];
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) {
-								bits_1 = bits_1 + 939524096u;
-							}
-							if (exponent_1 == 0u) {
-								f32 result_14 = suri_from_bits_f32(bits_1 + 8388608u);
-								u32 result_15 = suri_bits_f32(result_14 - 0x1p-14f);
-								bits_1 = result_15;
-							}
-							f32 result_16 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-							CHECK(((u64)k_1) < 128ull, 12, k_1, 128ll);
-							w_1.at[k_1] = result_16;
-						}
-					}
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_2 = 0ll; k_2 < result_13; k_2++) {
-							g_1.at[k_2] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_2 = 0ll; k_2 < result_13; k_2++) {
-							CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-							g_1.at[k_2] = 0.0f;
-						}
-					}
-					i64 first_5 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_1 = ADD(i64, first_5, chunks_1);
-					for (i64 j_1 = first_5; j_1 < hi_1; j_1++) {
-						i64 result_17 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-						i64 first_6 = ADD(i64, MUL(i64, j_1, result_17), result_12);
-						i64 i_8 = ADD(i64, first_6, result_13);
-						CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-						CHECK(((u64)first_6) <= ((u64)i_8), 14, first_6, i_8);
-						ptr_f32 result_data_3 = args.sums_.partials_.data + first_6;
-						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-							for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-								f32 w_3 = result_data_3[k_3];
-								f32 x_1 = w_3;
-								f32 result_18 = x_1;
-								g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_18);
-							}
-						} else {
-							ROLLED
-							for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-								f32 w_3 = result_data_3[k_3];
-								f32 x_1 = w_3;
-								f32 result_18 = x_1;
-								CHECK(((u64)k_3) < 128ull, 15, k_3, 128ll);
-								g_1.at[k_3] = g_1.at[k_3] + UNFUSED(1.0f * result_18);
-							}
-						}
-					}
-					i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-					for (i64 j_2 = lo_2; j_2 < result_hi_1; j_2++) {
-						if (ADD(i64, j_2, 16ll) < args.sums_.order_.len) {
-							i64 i_9 = ADD(i64, j_2, 16ll);
-							CHECK(((u64)i_9) < ((u64)args.sums_.order_.len), 16, i_9, args.sums_.order_.len);
-							suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_9], args.sums_.sources_.len);
-							i64 i_10 = ADD(i64, j_2, 8ll);
-							CHECK(((u64)i_10) < ((u64)args.sums_.order_.len), 17, i_10, args.sums_.order_.len);
-							i64 position_1 = (i64)args.sums_.order_.data[i_10];
-							i64 result_19 = 0ll;
-							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_20 = MUL(i64, position_1, args.sums_.maxWidth_);
-									result_19 = result_20;
-									goto done_3;
-								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
-								i64 result_21 = args.sums_.sources_.data[position_1];
-								result_19 = result_21;
-								goto done_3;
-							} done_3:;
-							i64 result_22 = result_19;
-							i64 first_7 = ADD(i64, result_22, result_12);
-							i64 end_3 = SUB(i64, ADD(i64, result_13, 16ll), 1ll) / 16ll;
-							for (i64 line_2 = 0ll; line_2 < end_3; line_2++) {
-								suri_prefetch(args.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.sums_.grad_.len);
-							}
-						}
-						CHECK(((u64)j_2) < ((u64)args.sums_.order_.len), 19, j_2, args.sums_.order_.len);
-						i64 position_2 = (i64)args.sums_.order_.data[j_2];
-						i64 result_23 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_24 = MUL(i64, position_2, args.sums_.maxWidth_);
-								result_23 = result_24;
-								goto done_4;
-							}
-							CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
-							i64 result_25 = args.sums_.sources_.data[position_2];
-							result_23 = result_25;
-							goto done_4;
-						} done_4:;
-						i64 result_26 = result_23;
-						i64 first_8 = ADD(i64, result_26, result_12);
-						f32 result_27 = 0.0f;
-						{
-							if (args.sums_.factors_.len == 0ll) {
-								result_27 = 1.0f;
-								goto done_5;
-							}
-							CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
-							f32 result_28 = args.sums_.factors_.data[position_2];
-							result_27 = result_28;
-							goto done_5;
-						} done_5:;
-						f32 result_29 = result_27;
-						i64 i_11 = ADD(i64, first_8, result_13);
-						CHECK(((u64)i_11) <= ((u64)args.sums_.grad_.cap), 21, i_11, args.sums_.grad_.cap);
-						CHECK(((u64)first_8) <= ((u64)i_11), 21, first_8, i_11);
-						ptr_f32 result_data_4 = args.sums_.grad_.data + first_8;
-						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-							for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-								f32 w_4 = result_data_4[k_4];
-								f32 x_2 = w_4;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_2) {
-										x_2 = args.sums_.limit_;
-									}
-									if (x_2 < (-args.sums_.limit_)) {
-										x_2 = -args.sums_.limit_;
-									}
-								}
-								f32 result_30 = x_2;
-								g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_29 * result_30);
-							}
-						} else {
-							ROLLED
-							for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-								f32 w_4 = result_data_4[k_4];
-								f32 x_2 = w_4;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_2) {
-										x_2 = args.sums_.limit_;
-									}
-									if (x_2 < (-args.sums_.limit_)) {
-										x_2 = -args.sums_.limit_;
-									}
-								}
-								f32 result_30 = x_2;
-								CHECK(((u64)k_4) < 128ull, 15, k_4, 128ll);
-								g_1.at[k_4] = g_1.at[k_4] + UNFUSED(result_29 * result_30);
-							}
-						}
-					}
-					f32 result_31 = 0.0f;
-					{
-						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
-							array4_f32 sums_1 = ZERO(array4_f32);
-							i64 whole_1 = result_13 / 4ll;
-							if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
-								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-									i64 i_12 = MUL(i64, q_1, 4ll);
-									i64 i_13 = MUL(i64, q_1, 4ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_12] * g_1.at[i_13]);
-									i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									i64 i_15 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_14] * g_1.at[i_15]);
-									i64 i_16 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									i64 i_17 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_16] * g_1.at[i_17]);
-									i64 i_18 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									i64 i_19 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_18] * g_1.at[i_19]);
-								}
-							} else {
-								ROLLED
-								for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-									i64 i_12 = MUL(i64, q_1, 4ll);
-									CHECK(((u64)i_12) < 128ull, 22, i_12, 128ll);
-									i64 i_13 = MUL(i64, q_1, 4ll);
-									CHECK(((u64)i_13) < 128ull, 23, i_13, 128ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[i_12] * g_1.at[i_13]);
-									i64 i_14 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									CHECK(((u64)i_14) < 128ull, 22, i_14, 128ll);
-									i64 i_15 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-									CHECK(((u64)i_15) < 128ull, 23, i_15, 128ll);
-									sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(g_1.at[i_14] * g_1.at[i_15]);
-									i64 i_16 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									CHECK(((u64)i_16) < 128ull, 22, i_16, 128ll);
-									i64 i_17 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-									CHECK(((u64)i_17) < 128ull, 23, i_17, 128ll);
-									sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(g_1.at[i_16] * g_1.at[i_17]);
-									i64 i_18 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									CHECK(((u64)i_18) < 128ull, 22, i_18, 128ll);
-									i64 i_19 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-									CHECK(((u64)i_19) < 128ull, 23, i_19, 128ll);
-									sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(g_1.at[i_18] * g_1.at[i_19]);
-								}
-							}
-							i64 k_5 = MUL(i64, whole_1, 4ll);
-							if (((((u64)SUB(i64, SUB(i64, result_13, k_5), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_5, SUB(i64, result_13, k_5)), -1ll)) < 128ull)) && (((u64)k_5) < 128ull)) {
-								for (i64 k_6 = k_5; k_6 < result_13; k_6++) {
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
-								}
-							} else {
-								ROLLED
-								for (i64 k_6 = k_5; k_6 < result_13; k_6++) {
-									CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
-									CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
-									sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(g_1.at[k_6] * g_1.at[k_6]);
-								}
-							}
-							f32 result_32 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-							result_31 = result_32;
-							goto done_6;
-						}
-						if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-							for (i64 k_7 = 0ll; k_7 < result_13; k_7++) {
-								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_7 = 0ll; k_7 < result_13; k_7++) {
-								CHECK(((u64)k_7) < 128ull, 26, k_7, 128ll);
-								CHECK(((u64)k_7) < 128ull, 27, k_7, 128ll);
-								CHECK(((u64)k_7) < 128ull, 28, k_7, 128ll);
-								v_1.at[k_7] = g_1.at[k_7] + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_7]);
-							}
-						}
-						array4_f32 sums_2 = ZERO(array4_f32);
-						i64 whole_2 = result_13 / 4ll;
-						if (((((u64)SUB(i64, whole_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_2, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_2, 1ll)), 3ll)) < 128ull)) {
-							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
-								i64 i_20 = MUL(i64, q_2, 4ll);
-								i64 i_21 = MUL(i64, q_2, 4ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[i_20] * v_1.at[i_21]);
-								i64 i_22 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								i64 i_23 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								sums_2.at[1ll] = sums_2.at[1ll] + UNFUSED(v_1.at[i_22] * v_1.at[i_23]);
-								i64 i_24 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								i64 i_25 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								sums_2.at[2ll] = sums_2.at[2ll] + UNFUSED(v_1.at[i_24] * v_1.at[i_25]);
-								i64 i_26 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								i64 i_27 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								sums_2.at[3ll] = sums_2.at[3ll] + UNFUSED(v_1.at[i_26] * v_1.at[i_27]);
-							}
-						} else {
-							ROLLED
-							for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
-								i64 i_20 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_20) < 128ull, 22, i_20, 128ll);
-								i64 i_21 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_21) < 128ull, 23, i_21, 128ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[i_20] * v_1.at[i_21]);
-								i64 i_22 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								CHECK(((u64)i_22) < 128ull, 22, i_22, 128ll);
-								i64 i_23 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-								CHECK(((u64)i_23) < 128ull, 23, i_23, 128ll);
-								sums_2.at[1ll] = sums_2.at[1ll] + UNFUSED(v_1.at[i_22] * v_1.at[i_23]);
-								i64 i_24 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								CHECK(((u64)i_24) < 128ull, 22, i_24, 128ll);
-								i64 i_25 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-								CHECK(((u64)i_25) < 128ull, 23, i_25, 128ll);
-								sums_2.at[2ll] = sums_2.at[2ll] + UNFUSED(v_1.at[i_24] * v_1.at[i_25]);
-								i64 i_26 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								CHECK(((u64)i_26) < 128ull, 22, i_26, 128ll);
-								i64 i_27 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-								CHECK(((u64)i_27) < 128ull, 23, i_27, 128ll);
-								sums_2.at[3ll] = sums_2.at[3ll] + UNFUSED(v_1.at[i_26] * v_1.at[i_27]);
-							}
-						}
-						i64 k_8 = MUL(i64, whole_2, 4ll);
-						if (((((u64)SUB(i64, SUB(i64, result_13, k_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_8, SUB(i64, result_13, k_8)), -1ll)) < 128ull)) && (((u64)k_8) < 128ull)) {
-							for (i64 k_9 = k_8; k_9 < result_13; k_9++) {
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_9 = k_8; k_9 < result_13; k_9++) {
-								CHECK(((u64)k_9) < 128ull, 24, k_9, 128ll);
-								CHECK(((u64)k_9) < 128ull, 25, k_9, 128ll);
-								sums_2.at[0ll] = sums_2.at[0ll] + UNFUSED(v_1.at[k_9] * v_1.at[k_9]);
-							}
-						}
-						f32 result_33 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-						result_31 = result_33;
-						goto done_6;
-					} done_6:;
-					f32 result_34 = result_31;
-					squares_1 = squares_1 + result_34;
-				}
-				f32 result_35 = squares_1;
-				f32 keep_1 = 1.0f;
-				f32 mean_1 = result_35 / ((f32)result_width_1);
-				if (args.step_.Method_ == 3) {
-					f32 value_4 = UNFUSED((1.0f - args.step_.Beta2_) * mean_1);
-					keep_1 = args.step_.Beta2_;
-					mean_1 = value_4;
-				}
-				slice_f32 elements_3 = args.state_.lines_;
-				i64 first_9 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_3.len <= first_9) {
-					i64 value_5 = SUB(i64, first_9, elements_3.len);
-					elements_3 = args.state_.pad_;
-					first_9 = value_5;
-				}
-				i64 i_28 = ADD(i64, first_9, result_7.RowMoment_);
-				i64 i_29 = ADD(i64, ADD(i64, first_9, result_7.RowMoment_), 1ll);
-				CHECK(((u64)i_29) <= ((u64)elements_3.cap), 9, i_29, elements_3.cap);
-				CHECK(((u64)i_28) <= ((u64)i_29), 9, i_28, i_29);
-				ptr_f32 result_data_5 = elements_3.data + i_28;
-				i64 result_len_3 = SUB(i64, i_29, i_28);
-				f32 keep_2 = keep_1;
-				f32 add_1 = mean_1;
-				f32 value_6 = 0.0f;
-				CHECK(0ull < ((u64)result_len_3), 10, 0ll, result_len_3);
-				value_6 = UNFUSED(keep_2 * (*result_data_5)) + add_1;
-				CHECK(0ull < ((u64)result_len_3), 11, 0ll, result_len_3);
-				*result_data_5 = value_6;
-				f32 result_36 = value_6;
-				rowMoment_1 = result_36;
-			}
-			b8 truth_1 = 0ll <= result_7.RowMoment_;
-			if (truth_1) {
-				truth_1 = result_8 <= 1ll;
-			}
-			b8 result_37 = truth_1;
-			f32 squares_2 = 0.0f;
-			for (i64 c_2 = 0ll; c_2 < result_8; c_2++) {
-				i64 result_38 = MUL(i64, c_2, 128ll);
-				i64 result_39 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_2, 128ll)));
-				slice_u16 elements_4 = args.weights_.lines_;
-				i64 first_10 = MUL(i64, result_slot_1, args.weights_.stride_);
-				if (elements_4.len <= first_10) {
-					i64 value_7 = SUB(i64, first_10, elements_4.len);
-					elements_4 = args.weights_.pad_;
-					first_10 = value_7;
-				}
-				i64 i_30 = ADD(i64, first_10, result_38);
-				i64 i_31 = ADD(i64, ADD(i64, first_10, result_38), result_39);
-				CHECK(((u64)i_31) <= ((u64)elements_4.cap), 9, i_31, elements_4.cap);
-				CHECK(((u64)i_30) <= ((u64)i_31), 9, i_30, i_31);
-				ptr_u16 result_data_6 = elements_4.data + i_30;
-				i64 result_len_4 = SUB(i64, i_31, i_30);
-				if (0ll <= result_7.First_) {
-					i64 column_1 = ADD(i64, result_7.First_, result_38);
-					slice_f32 elements_5 = args.state_.lines_;
-					i64 first_11 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_5.len <= first_11) {
-						i64 value_8 = SUB(i64, first_11, elements_5.len);
-						elements_5 = args.state_.pad_;
-						first_11 = value_8;
-					}
-					i64 i_32 = ADD(i64, first_11, column_1);
-					i64 i_33 = ADD(i64, ADD(i64, first_11, column_1), result_39);
-					CHECK(((u64)i_33) <= ((u64)elements_5.cap), 9, i_33, elements_5.cap);
-					CHECK(((u64)i_32) <= ((u64)i_33), 9, i_32, i_33);
-					ptr_f32 result_data_7 = elements_5.data + i_32;
-					i64 result_len_5 = SUB(i64, i_33, i_32);
-					if ((((u64)SUB(i64, result_len_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_5, -1ll)) < 128ull)) {
-						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
-							f32 w_5 = result_data_7[k_10];
-							m_1.at[k_10] = w_5;
-						}
-					} else {
-						ROLLED
-						for (i64 k_10 = 0ll; k_10 < result_len_5; k_10++) {
-							f32 w_5 = result_data_7[k_10];
-							CHECK(((u64)k_10) < 128ull, 12, k_10, 128ll);
-							m_1.at[k_10] = w_5;
-						}
-					}
-				}
-				if (0ll <= result_7.Second_) {
-					i64 column_2 = ADD(i64, result_7.Second_, result_38);
-					slice_f32 elements_6 = args.state_.lines_;
-					i64 first_12 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_6.len <= first_12) {
-						i64 value_9 = SUB(i64, first_12, elements_6.len);
-						elements_6 = args.state_.pad_;
-						first_12 = value_9;
-					}
-					i64 i_34 = ADD(i64, first_12, column_2);
-					i64 i_35 = ADD(i64, ADD(i64, first_12, column_2), result_39);
-					CHECK(((u64)i_35) <= ((u64)elements_6.cap), 9, i_35, elements_6.cap);
-					CHECK(((u64)i_34) <= ((u64)i_35), 9, i_34, i_35);
-					ptr_f32 result_data_8 = elements_6.data + i_34;
-					i64 result_len_6 = SUB(i64, i_35, i_34);
-					if ((((u64)SUB(i64, result_len_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_6, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
-							f32 w_6 = result_data_8[k_11];
-							v_1.at[k_11] = w_6;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_len_6; k_11++) {
-							f32 w_6 = result_data_8[k_11];
-							CHECK(((u64)k_11) < 128ull, 12, k_11, 128ll);
-							v_1.at[k_11] = w_6;
-						}
-					}
-				}
-				if (!result_37) {
-					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
-						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
-							u16 w_7 = result_data_6[k_12];
-							u32 exponent_2 = ((u32)w_7) & 31744u;
-							u32 bits_2 = ((((u32)w_7) & 32767u) << 13ull) + 939524096u;
-							if (exponent_2 == 31744u) {
-								bits_2 = bits_2 + 939524096u;
-							}
-							if (exponent_2 == 0u) {
-								f32 result_40 = suri_from_bits_f32(bits_2 + 8388608u);
-								u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
-								bits_2 = result_41;
-							}
-							f32 result_42 = suri_from_bits_f32(bits_2 | ((((u32)w_7) & 32768u) << 16ull));
-							w_1.at[k_12] = result_42;
-						}
-					} else {
-						ROLLED
-						for (i64 k_12 = 0ll; k_12 < result_len_4; k_12++) {
-							u16 w_7 = result_data_6[k_12];
-							u32 exponent_2 = ((u32)w_7) & 31744u;
-							u32 bits_2 = ((((u32)w_7) & 32767u) << 13ull) + 939524096u;
-							if (exponent_2 == 31744u) {
-								bits_2 = bits_2 + 939524096u;
-							}
-							if (exponent_2 == 0u) {
-								f32 result_40 = suri_from_bits_f32(bits_2 + 8388608u);
-								u32 result_41 = suri_bits_f32(result_40 - 0x1p-14f);
-								bits_2 = result_41;
-							}
-							f32 result_42 = suri_from_bits_f32(bits_2 | ((((u32)w_7) & 32768u) << 16ull));
-							CHECK(((u64)k_12) < 128ull, 12, k_12, 128ll);
-							w_1.at[k_12] = result_42;
-						}
-					}
-					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-						for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
-							g_1.at[k_13] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
-							CHECK(((u64)k_13) < 128ull, 13, k_13, 128ll);
-							g_1.at[k_13] = 0.0f;
-						}
-					}
-					i64 first_13 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_2 = ADD(i64, first_13, chunks_2);
-					for (i64 j_3 = first_13; j_3 < hi_2; j_3++) {
-						i64 result_43 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-						i64 first_14 = ADD(i64, MUL(i64, j_3, result_43), result_38);
-						i64 i_36 = ADD(i64, first_14, result_39);
-						CHECK(((u64)i_36) <= ((u64)args.sums_.partials_.cap), 14, i_36, args.sums_.partials_.cap);
-						CHECK(((u64)first_14) <= ((u64)i_36), 14, first_14, i_36);
-						ptr_f32 result_data_9 = args.sums_.partials_.data + first_14;
-						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-							for (i64 k_14 = 0ll; k_14 < result_39; k_14++) {
-								f32 w_8 = result_data_9[k_14];
-								f32 x_3 = w_8;
-								f32 result_44 = x_3;
-								g_1.at[k_14] = g_1.at[k_14] + UNFUSED(1.0f * result_44);
-							}
-						} else {
-							ROLLED
-							for (i64 k_14 = 0ll; k_14 < result_39; k_14++) {
-								f32 w_8 = result_data_9[k_14];
-								f32 x_3 = w_8;
-								f32 result_44 = x_3;
-								CHECK(((u64)k_14) < 128ull, 15, k_14, 128ll);
-								g_1.at[k_14] = g_1.at[k_14] + UNFUSED(1.0f * result_44);
-							}
-						}
-					}
-					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					for (i64 j_4 = lo_3; j_4 < result_hi_1; j_4++) {
-						if (ADD(i64, j_4, 16ll) < args.sums_.order_.len) {
-							i64 i_37 = ADD(i64, j_4, 16ll);
-							CHECK(((u64)i_37) < ((u64)args.sums_.order_.len), 16, i_37, args.sums_.order_.len);
-							suri_prefetch(args.sums_.sources_.data, (i64)args.sums_.order_.data[i_37], args.sums_.sources_.len);
-							i64 i_38 = ADD(i64, j_4, 8ll);
-							CHECK(((u64)i_38) < ((u64)args.sums_.order_.len), 17, i_38, args.sums_.order_.len);
-							i64 position_3 = (i64)args.sums_.order_.data[i_38];
-							i64 result_45 = 0ll;
-							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_46 = MUL(i64, position_3, args.sums_.maxWidth_);
-									result_45 = result_46;
-									goto done_7;
-								}
-								CHECK(((u64)position_3) < ((u64)args.sums_.sources_.len), 18, position_3, args.sums_.sources_.len);
-								i64 result_47 = args.sums_.sources_.data[position_3];
-								result_45 = result_47;
-								goto done_7;
-							} done_7:;
-							i64 result_48 = result_45;
-							i64 first_15 = ADD(i64, result_48, result_38);
-							i64 end_4 = SUB(i64, ADD(i64, result_39, 16ll), 1ll) / 16ll;
-							for (i64 line_3 = 0ll; line_3 < end_4; line_3++) {
-								suri_prefetch(args.sums_.grad_.data, ADD(i64, first_15, MUL(i64, line_3, 16ll)), args.sums_.grad_.len);
-							}
-						}
-						CHECK(((u64)j_4) < ((u64)args.sums_.order_.len), 19, j_4, args.sums_.order_.len);
-						i64 position_4 = (i64)args.sums_.order_.data[j_4];
-						i64 result_49 = 0ll;
-						{
-							if (args.sums_.sources_.len == 0ll) {
-								i64 result_50 = MUL(i64, position_4, args.sums_.maxWidth_);
-								result_49 = result_50;
-								goto done_8;
-							}
-							CHECK(((u64)position_4) < ((u64)args.sums_.sources_.len), 18, position_4, args.sums_.sources_.len);
-							i64 result_51 = args.sums_.sources_.data[position_4];
-							result_49 = result_51;
-							goto done_8;
-						} done_8:;
-						i64 result_52 = result_49;
-						i64 first_16 = ADD(i64, result_52, result_38);
-						f32 result_53 = 0.0f;
-						{
-							if (args.sums_.factors_.len == 0ll) {
-								result_53 = 1.0f;
-								goto done_9;
-							}
-							CHECK(((u64)position_4) < ((u64)args.sums_.factors_.len), 20, position_4, args.sums_.factors_.len);
-							f32 result_54 = args.sums_.factors_.data[position_4];
-							result_53 = result_54;
-							goto done_9;
-						} done_9:;
-						f32 result_55 = result_53;
-						i64 i_39 = ADD(i64, first_16, result_39);
-						CHECK(((u64)i_39) <= ((u64)args.sums_.grad_.cap), 21, i_39, args.sums_.grad_.cap);
-						CHECK(((u64)first_16) <= ((u64)i_39), 21, first_16, i_39);
-						ptr_f32 result_data_10 = args.sums_.grad_.data + first_16;
-						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-							for (i64 k_15 = 0ll; k_15 < result_39; k_15++) {
-								f32 w_9 = result_data_10[k_15];
-								f32 x_4 = w_9;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_4) {
-										x_4 = args.sums_.limit_;
-									}
-									if (x_4 < (-args.sums_.limit_)) {
-										x_4 = -args.sums_.limit_;
-									}
-								}
-								f32 result_56 = x_4;
-								g_1.at[k_15] = g_1.at[k_15] + UNFUSED(result_55 * result_56);
-							}
-						} else {
-							ROLLED
-							for (i64 k_15 = 0ll; k_15 < result_39; k_15++) {
-								f32 w_9 = result_data_10[k_15];
-								f32 x_4 = w_9;
-								if (0.0f < args.sums_.limit_) {
-									if (args.sums_.limit_ < x_4) {
-										x_4 = args.sums_.limit_;
-									}
-									if (x_4 < (-args.sums_.limit_)) {
-										x_4 = -args.sums_.limit_;
-									}
-								}
-								f32 result_56 = x_4;
-								CHECK(((u64)k_15) < 128ull, 15, k_15, 128ll);
-								g_1.at[k_15] = g_1.at[k_15] + UNFUSED(result_55 * result_56);
-							}
-						}
-					}
-				}
-				if (args.step_.Method_ == 1) {
-					f32 accumulator_1 = rowMoment_1;
-					f32 result_57 = sqrtf(accumulator_1);
-					f32 rate_1 = args.step_.LearningRate_ / (result_57 + args.step_.Epsilon_);
-					f32 keep_3 = 1.0f;
-					if (args.step_.Decay_ == 1) {
-						keep_3 = keep_3 - UNFUSED(rate_1 * args.step_.WeightDecay_);
-					} else {
-						if (args.step_.Decay_ == 2) {
-							keep_3 = keep_3 - UNFUSED(args.step_.LearningRate_ * args.step_.WeightDecay_);
-						}
-					}
-					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-						for (i64 k_16 = 0ll; k_16 < result_39; k_16++) {
-							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
-						}
-					} else {
-						ROLLED
-						for (i64 k_16 = 0ll; k_16 < result_39; k_16++) {
-							CHECK(((u64)k_16) < 128ull, 29, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 30, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
-							w_1.at[k_16] = UNFUSED(keep_3 * w_1.at[k_16]) - UNFUSED(rate_1 * g_1.at[k_16]);
-						}
-					}
-					if (0.0f < args.step_.MaxNorm_) {
-						array4_f32 sums_3 = ZERO(array4_f32);
-						i64 whole_3 = result_39 / 4ll;
-						if (((((u64)SUB(i64, whole_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_3, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_3, 1ll)), 3ll)) < 128ull)) {
-							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
-								i64 i_40 = MUL(i64, q_3, 4ll);
-								i64 i_41 = MUL(i64, q_3, 4ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[i_40] * w_1.at[i_41]);
-								i64 i_42 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								i64 i_43 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								sums_3.at[1ll] = sums_3.at[1ll] + UNFUSED(w_1.at[i_42] * w_1.at[i_43]);
-								i64 i_44 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								i64 i_45 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								sums_3.at[2ll] = sums_3.at[2ll] + UNFUSED(w_1.at[i_44] * w_1.at[i_45]);
-								i64 i_46 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								i64 i_47 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								sums_3.at[3ll] = sums_3.at[3ll] + UNFUSED(w_1.at[i_46] * w_1.at[i_47]);
-							}
-						} else {
-							ROLLED
-							for (i64 q_3 = 0ll; q_3 < whole_3; q_3++) {
-								i64 i_40 = MUL(i64, q_3, 4ll);
-								CHECK(((u64)i_40) < 128ull, 22, i_40, 128ll);
-								i64 i_41 = MUL(i64, q_3, 4ll);
-								CHECK(((u64)i_41) < 128ull, 23, i_41, 128ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[i_40] * w_1.at[i_41]);
-								i64 i_42 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								CHECK(((u64)i_42) < 128ull, 22, i_42, 128ll);
-								i64 i_43 = ADD(i64, MUL(i64, q_3, 4ll), 1ll);
-								CHECK(((u64)i_43) < 128ull, 23, i_43, 128ll);
-								sums_3.at[1ll] = sums_3.at[1ll] + UNFUSED(w_1.at[i_42] * w_1.at[i_43]);
-								i64 i_44 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								CHECK(((u64)i_44) < 128ull, 22, i_44, 128ll);
-								i64 i_45 = ADD(i64, MUL(i64, q_3, 4ll), 2ll);
-								CHECK(((u64)i_45) < 128ull, 23, i_45, 128ll);
-								sums_3.at[2ll] = sums_3.at[2ll] + UNFUSED(w_1.at[i_44] * w_1.at[i_45]);
-								i64 i_46 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								CHECK(((u64)i_46) < 128ull, 22, i_46, 128ll);
-								i64 i_47 = ADD(i64, MUL(i64, q_3, 4ll), 3ll);
-								CHECK(((u64)i_47) < 128ull, 23, i_47, 128ll);
-								sums_3.at[3ll] = sums_3.at[3ll] + UNFUSED(w_1.at[i_46] * w_1.at[i_47]);
-							}
-						}
-						i64 k_17 = MUL(i64, whole_3, 4ll);
-						if (((((u64)SUB(i64, SUB(i64, result_39, k_17), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_17, SUB(i64, result_39, k_17)), -1ll)) < 128ull)) && (((u64)k_17) < 128ull)) {
-							for (i64 k_18 = k_17; k_18 < result_39; k_18++) {
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_18 = k_17; k_18 < result_39; k_18++) {
-								CHECK(((u64)k_18) < 128ull, 24, k_18, 128ll);
-								CHECK(((u64)k_18) < 128ull, 25, k_18, 128ll);
-								sums_3.at[0ll] = sums_3.at[0ll] + UNFUSED(w_1.at[k_18] * w_1.at[k_18]);
-							}
-						}
-						f32 result_58 = (sums_3.at[0ll] + sums_3.at[1ll]) + (sums_3.at[2ll] + sums_3.at[3ll]);
-						squares_2 = squares_2 + result_58;
+				i64 i_9 = ADD(i64, first_5, column_2);
+				i64 i_10 = ADD(i64, ADD(i64, first_5, column_2), result_5);
+				CHECK(((u64)i_10) <= ((u64)elements_3.cap), 10, i_10, elements_3.cap);
+				CHECK(((u64)i_9) <= ((u64)i_10), 10, i_9, i_10);
+				ptr_f32 result_data_3 = elements_3.data + i_9;
+				i64 result_len_3 = SUB(i64, i_10, i_9);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_len_2; k_2++) {
+						f32 w_3 = result_data_2[k_2];
+						m_1.at[k_2] = w_3;
 					}
 				} else {
-					if (args.step_.Method_ == 2) {
-						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-							for (i64 k_19 = 0ll; k_19 < result_39; k_19++) {
-								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
-							}
-						} else {
-							ROLLED
-							for (i64 k_19 = 0ll; k_19 < result_39; k_19++) {
-								CHECK(((u64)k_19) < 128ull, 32, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 33, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 34, k_19, 128ll);
-								CHECK(((u64)k_19) < 128ull, 35, k_19, 128ll);
-								v_1.at[k_19] = UNFUSED(args.step_.Beta2_ * v_1.at[k_19]) + UNFUSED(UNFUSED((1.0f - args.step_.Beta2_) * g_1.at[k_19]) * g_1.at[k_19]);
-							}
-						}
-						i64 column_3 = ADD(i64, result_7.Second_, result_38);
-						slice_f32 elements_7 = args.state_.lines_;
-						i64 first_17 = MUL(i64, result_slot_1, args.state_.stride_);
-						if (elements_7.len <= first_17) {
-							i64 value_10 = SUB(i64, first_17, elements_7.len);
-							elements_7 = args.state_.pad_;
-							first_17 = value_10;
-						}
-						i64 i_48 = ADD(i64, first_17, column_3);
-						i64 i_49 = ADD(i64, ADD(i64, first_17, column_3), result_39);
-						CHECK(((u64)i_49) <= ((u64)elements_7.cap), 9, i_49, elements_7.cap);
-						CHECK(((u64)i_48) <= ((u64)i_49), 9, i_48, i_49);
-						ptr_f32 result_data_11 = elements_7.data + i_48;
-						i64 result_len_7 = SUB(i64, i_49, i_48);
-						if ((((u64)SUB(i64, result_len_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_7, -1ll)) < 128ull)) {
-							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
-								f32 result_59 = v_1.at[k_20];
-								result_data_11[k_20] = result_59;
-							}
-						} else {
-							ROLLED
-							for (i64 k_20 = 0ll; k_20 < result_len_7; k_20++) {
-								CHECK(((u64)k_20) < 128ull, 36, k_20, 128ll);
-								f32 result_59 = v_1.at[k_20];
-								result_data_11[k_20] = result_59;
-							}
-						}
-					} else {
-						if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-							for (i64 k_21 = 0ll; k_21 < result_39; k_21++) {
-								v_1.at[k_21] = rowMoment_1;
-							}
-						} else {
-							ROLLED
-							for (i64 k_21 = 0ll; k_21 < result_39; k_21++) {
-								CHECK(((u64)k_21) < 128ull, 37, k_21, 128ll);
-								v_1.at[k_21] = rowMoment_1;
-							}
-						}
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_len_2; k_2++) {
+						f32 w_3 = result_data_2[k_2];
+						CHECK(((u64)k_2) < 128ull, 11, k_2, 128ll);
+						m_1.at[k_2] = w_3;
 					}
 				}
-				if (0ll <= result_7.First_) {
-					struct8_961d66e3 unbias_2 = unbias_1;
-					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-						for (i64 k_22 = 0ll; k_22 < result_39; k_22++) {
-							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
-							f32 result_60 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
-							f32 direction_1 = UNFUSED(m_1.at[k_22] * unbias_2.first_) / (result_60 + args.step_.Epsilon_);
-							w_1.at[k_22] = w_1.at[k_22] - UNFUSED(args.step_.LearningRate_ * (direction_1 + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_22])));
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_3 = 0ll; k_3 < result_len_3; k_3++) {
+						f32 w_4 = result_data_3[k_3];
+						v_1.at[k_3] = w_4;
+					}
+				} else {
+					ROLLED
+					for (i64 k_3 = 0ll; k_3 < result_len_3; k_3++) {
+						f32 w_4 = result_data_3[k_3];
+						CHECK(((u64)k_3) < 128ull, 11, k_3, 128ll);
+						v_1.at[k_3] = w_4;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						g_1.at[k_4] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
+						g_1.at[k_4] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_14 = 0.0f;
+					slice_f32 result_15 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_16 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_6 = ADD(i64, MUL(i64, index_2, result_16), result_4);
+							i64 i_11 = ADD(i64, first_6, result_5);
+							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 13, i_11, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_6) <= ((u64)i_11), 13, first_6, i_11);
+							ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_6;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+							result_14 = 1.0f;
+							result_15 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
+							goto done_3;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_12 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 14, i_12, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_12], args.u_.sums_.sources_.len);
+							i64 i_13 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 15, i_13, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_13];
+							i64 result_17 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_18 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_17 = result_18;
+									goto done_4;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								i64 result_19 = args.u_.sums_.sources_.data[position_1];
+								result_17 = result_19;
+								goto done_4;
+							} done_4:;
+							i64 result_20 = result_17;
+							i64 first_7 = ADD(i64, result_20, result_4);
+							i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_21 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_22 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_21 = result_22;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							i64 result_23 = args.u_.sums_.sources_.data[position_2];
+							result_21 = result_23;
+							goto done_5;
+						} done_5:;
+						i64 result_24 = result_21;
+						i64 first_8 = ADD(i64, result_24, result_4);
+						f32 result_25 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_25 = 1.0f;
+								goto done_6;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							f32 result_26 = args.u_.sums_.factors_.data[position_2];
+							result_25 = result_26;
+							goto done_6;
+						} done_6:;
+						f32 result_27 = result_25;
+						i64 i_14 = ADD(i64, first_8, result_5);
+						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_8) <= ((u64)i_14), 19, first_8, i_14);
+						ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_8;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_8);
+						result_14 = result_27;
+						result_15 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
+						goto done_3;
+					} done_3:;
+					f32 result_28 = result_14;
+					slice_f32 result_29 = result_15;
+					if ((((u64)SUB(i64, result_29.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_29.len, -1ll)) < 128ull)) {
+						for (i64 k_5 = 0ll; k_5 < result_29.len; k_5++) {
+							f32 w_5 = result_29.data[k_5];
+							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_28 * w_5);
 						}
 					} else {
 						ROLLED
-						for (i64 k_22 = 0ll; k_22 < result_39; k_22++) {
-							CHECK(((u64)k_22) < 128ull, 38, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 39, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 40, k_22, 128ll);
-							m_1.at[k_22] = UNFUSED(args.step_.Beta1_ * m_1.at[k_22]) + UNFUSED((1.0f - args.step_.Beta1_) * g_1.at[k_22]);
-							CHECK(((u64)k_22) < 128ull, 41, k_22, 128ll);
-							f32 result_60 = sqrtf(UNFUSED(v_1.at[k_22] * unbias_2.second_));
-							CHECK(((u64)k_22) < 128ull, 42, k_22, 128ll);
-							f32 direction_1 = UNFUSED(m_1.at[k_22] * unbias_2.first_) / (result_60 + args.step_.Epsilon_);
-							CHECK(((u64)k_22) < 128ull, 43, k_22, 128ll);
-							CHECK(((u64)k_22) < 128ull, 44, k_22, 128ll);
-							w_1.at[k_22] = w_1.at[k_22] - UNFUSED(args.step_.LearningRate_ * (direction_1 + UNFUSED(args.step_.WeightDecay_ * w_1.at[k_22])));
-						}
-					}
-					i64 column_4 = ADD(i64, result_7.First_, result_38);
-					slice_f32 elements_8 = args.state_.lines_;
-					i64 first_18 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_8.len <= first_18) {
-						i64 value_11 = SUB(i64, first_18, elements_8.len);
-						elements_8 = args.state_.pad_;
-						first_18 = value_11;
-					}
-					i64 i_50 = ADD(i64, first_18, column_4);
-					i64 i_51 = ADD(i64, ADD(i64, first_18, column_4), result_39);
-					CHECK(((u64)i_51) <= ((u64)elements_8.cap), 9, i_51, elements_8.cap);
-					CHECK(((u64)i_50) <= ((u64)i_51), 9, i_50, i_51);
-					ptr_f32 result_data_12 = elements_8.data + i_50;
-					i64 result_len_8 = SUB(i64, i_51, i_50);
-					if ((((u64)SUB(i64, result_len_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_8, -1ll)) < 128ull)) {
-						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
-							f32 result_61 = m_1.at[k_23];
-							result_data_12[k_23] = result_61;
-						}
-					} else {
-						ROLLED
-						for (i64 k_23 = 0ll; k_23 < result_len_8; k_23++) {
-							CHECK(((u64)k_23) < 128ull, 36, k_23, 128ll);
-							f32 result_61 = m_1.at[k_23];
-							result_data_12[k_23] = result_61;
+						for (i64 k_5 = 0ll; k_5 < result_29.len; k_5++) {
+							f32 w_5 = result_29.data[k_5];
+							CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
+							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_28 * w_5);
 						}
 					}
 				}
-				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
-				if (((b8)1) == args.step_.Nearest_) {
-					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
-						for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
-							f32 x_5 = w_1.at[k_24];
-							u32 result_62 = suri_bits_f32(x_5);
-							u32 magnitude_1 = result_62 & 2147483647u;
+				struct8_961d66e3 result_30 = ZERO(struct8_961d66e3);
+				{
+					if (args.u_.rowUnbias_.len == 0ll) {
+						result_30 = args.u_.unbias_;
+						goto done_7;
+					}
+					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 21, index_1, args.u_.rowUnbias_.len);
+					struct8_961d66e3 result_31 = args.u_.rowUnbias_.data[index_1];
+					result_30 = result_31;
+					goto done_7;
+				} done_7:;
+				struct8_961d66e3 result_32 = result_30;
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+						f32 w_6 = w_1.at[k_6];
+						f32 m_2 = m_1.at[k_6];
+						f32 v_2 = v_1.at[k_6];
+						f32 g_2 = g_1.at[k_6];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_33 = sqrtf(UNFUSED(v_2 * result_32.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_32.first_) / (result_33 + args.u_.step_.Epsilon_);
+						f32 result_34 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+						f32 result_35 = m_2;
+						w_1.at[k_6] = result_34;
+						m_1.at[k_6] = result_35;
+					}
+				} else {
+					ROLLED
+					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
+						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+						CHECK(((u64)k_6) < 128ull, 26, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 27, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 28, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 29, k_6, 128ll);
+						f32 w_6 = w_1.at[k_6];
+						f32 m_2 = m_1.at[k_6];
+						f32 v_2 = v_1.at[k_6];
+						f32 g_2 = g_1.at[k_6];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_33 = sqrtf(UNFUSED(v_2 * result_32.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_32.first_) / (result_33 + args.u_.step_.Epsilon_);
+						f32 result_34 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+						f32 result_35 = m_2;
+						CHECK(((u64)k_6) < 128ull, 30, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 31, k_6, 128ll);
+						w_1.at[k_6] = result_34;
+						m_1.at[k_6] = result_35;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
+						f32 result_36 = m_1.at[k_7];
+						result_data_2[k_7] = result_36;
+					}
+				} else {
+					ROLLED
+					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
+						CHECK(((u64)k_7) < 128ull, 32, k_7, 128ll);
+						f32 result_36 = m_1.at[k_7];
+						result_data_2[k_7] = result_36;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
+						f32 result_37 = v_1.at[k_8];
+						result_data_3[k_8] = result_37;
+					}
+				} else {
+					ROLLED
+					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
+						CHECK(((u64)k_8) < 128ull, 32, k_8, 128ll);
+						f32 result_37 = v_1.at[k_8];
+						result_data_3[k_8] = result_37;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+					for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
+						f32 result_38 = w_1.at[k_9];
+						result_data_1[k_9] = result_38;
+					}
+				} else {
+					ROLLED
+					for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 33, k_9, 128ll);
+						f32 result_38 = w_1.at[k_9];
+						result_data_1[k_9] = result_38;
+					}
+				}
+			} done_1:;
+		}
+	}
+}
+SURI_ENTRIES(kernel15, struct488_003ab01d)
+
+// Kernel pooling.applyAdam[device.Float16]
+SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	array128_f32 v_1 = ZERO(array128_f32);
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+	for (i64 index_1 = suri_div_i64(first_1, cols_1); index_1 < end_2; index_1++) {
+		i64 start_1 = MUL(i64, index_1, cols_1);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
+			{
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+				i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+				i64 n_2 = args.u_.sums_.tables_.len;
+				i64 lo_1 = 0ll;
+				{
+					for (;;) {
+						if (!(1ll < n_2)) {
+							goto done_2;
+						}
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						if (result_2) {
+							lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+						}
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} done_2:;
+				i64 result_3 = lo_1;
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+				i64 i_2 = ADD(i64, index_1, 1ll);
+				CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+				CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+				i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+				i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+				i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+				i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
+				i64 result_4 = MUL(i64, c_1, 128ll);
+				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
+					goto done_1;
+				}
+				if (c_1 == 0ll) {
+					i64 result_6 = ADD(i64, result_width_1, 1ll) / 2ll;
+					i64 result_7 = SUB(i64, ADD(i64, result_6, 4ll), 1ll) & (-4ll);
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_7);
+					l_1.First_ = l_1.Words_;
+					i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+					l_1.Second_ = l_1.Words_;
+					i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+					l_1.Words_ = ADD(i64, l_1.Words_, result_9);
+					struct40_0fdfaa96 result_10 = l_1;
+					CHECK(0ull < ((u64)args.u_.sums_.count_.len), 7, 0ll, args.u_.sums_.count_.len);
+					i64 i_3 = (i64)(*args.u_.sums_.count_.data);
+					CHECK(((u64)i_3) <= ((u64)args.u_.sums_.slots_.cap), 8, i_3, args.u_.sums_.slots_.cap);
+					i64 n_3 = suri_min_i64(result_10.Words_, 512ll);
+					if (ADD(i64, index_1, 16ll) < i_3) {
+						i64 i_4 = ADD(i64, index_1, 16ll);
+						CHECK(((u64)i_4) < ((u64)i_3), 9, i_4, i_3);
+						i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_4], args.u_.state_.stride_);
+						i64 end_4 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
+							suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
+						}
+					}
+				}
+				slice_u16 elements_1 = args.u_.weights_.lines_;
+				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_1.len <= first_3) {
+					i64 value_1 = SUB(i64, first_3, elements_1.len);
+					elements_1 = args.u_.weights_.pad_;
+					first_3 = value_1;
+				}
+				i64 i_5 = ADD(i64, first_3, result_4);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_4), result_5);
+				CHECK(((u64)i_6) <= ((u64)elements_1.cap), 10, i_6, elements_1.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_u16 result_data_1 = elements_1.data + i_5;
+				i64 result_len_1 = SUB(i64, i_6, i_5);
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						u16 w_2 = result_data_1[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_11 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_12 = suri_bits_f32(result_11 - 0x1p-14f);
+							bits_1 = result_12;
+						}
+						f32 result_13 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						w_1.at[k_1] = result_13;
+					}
+				} else {
+					ROLLED
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						u16 w_2 = result_data_1[k_1];
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) {
+							bits_1 = bits_1 + 939524096u;
+						}
+						if (exponent_1 == 0u) {
+							f32 result_11 = suri_from_bits_f32(bits_1 + 8388608u);
+							u32 result_12 = suri_bits_f32(result_11 - 0x1p-14f);
+							bits_1 = result_12;
+						}
+						f32 result_13 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						CHECK(((u64)k_1) < 128ull, 11, k_1, 128ll);
+						w_1.at[k_1] = result_13;
+					}
+				}
+				i64 result_14 = ADD(i64, result_width_1, 1ll) / 2ll;
+				i64 result_15 = SUB(i64, ADD(i64, result_14, 4ll), 1ll) & (-4ll);
+				struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_15);
+				l_2.First_ = l_2.Words_;
+				i64 result_16 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_2.Words_ = ADD(i64, l_2.Words_, result_16);
+				l_2.Second_ = l_2.Words_;
+				i64 result_17 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_2.Words_ = ADD(i64, l_2.Words_, result_17);
+				struct40_0fdfaa96 result_18 = l_2;
+				i64 column_1 = ADD(i64, result_18.First_, result_4);
+				slice_f32 elements_2 = args.u_.state_.lines_;
+				i64 first_4 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_2.len <= first_4) {
+					i64 value_2 = SUB(i64, first_4, elements_2.len);
+					elements_2 = args.u_.state_.pad_;
+					first_4 = value_2;
+				}
+				i64 i_7 = ADD(i64, first_4, column_1);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, column_1), result_5);
+				CHECK(((u64)i_8) <= ((u64)elements_2.cap), 10, i_8, elements_2.cap);
+				CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+				ptr_f32 result_data_2 = elements_2.data + i_7;
+				i64 result_len_2 = SUB(i64, i_8, i_7);
+				i64 column_2 = ADD(i64, result_18.Second_, result_4);
+				slice_f32 elements_3 = args.u_.state_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.state_.pad_;
+					first_5 = value_3;
+				}
+				i64 i_9 = ADD(i64, first_5, column_2);
+				i64 i_10 = ADD(i64, ADD(i64, first_5, column_2), result_5);
+				CHECK(((u64)i_10) <= ((u64)elements_3.cap), 10, i_10, elements_3.cap);
+				CHECK(((u64)i_9) <= ((u64)i_10), 10, i_9, i_10);
+				ptr_f32 result_data_3 = elements_3.data + i_9;
+				i64 result_len_3 = SUB(i64, i_10, i_9);
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_2 = 0ll; k_2 < result_len_2; k_2++) {
+						f32 w_3 = result_data_2[k_2];
+						m_1.at[k_2] = w_3;
+					}
+				} else {
+					ROLLED
+					for (i64 k_2 = 0ll; k_2 < result_len_2; k_2++) {
+						f32 w_3 = result_data_2[k_2];
+						CHECK(((u64)k_2) < 128ull, 11, k_2, 128ll);
+						m_1.at[k_2] = w_3;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_3 = 0ll; k_3 < result_len_3; k_3++) {
+						f32 w_4 = result_data_3[k_3];
+						v_1.at[k_3] = w_4;
+					}
+				} else {
+					ROLLED
+					for (i64 k_3 = 0ll; k_3 < result_len_3; k_3++) {
+						f32 w_4 = result_data_3[k_3];
+						CHECK(((u64)k_3) < 128ull, 11, k_3, 128ll);
+						v_1.at[k_3] = w_4;
+					}
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						g_1.at[k_4] = 0.0f;
+					}
+				} else {
+					ROLLED
+					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+						CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
+						g_1.at[k_4] = 0.0f;
+					}
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
+					f32 result_19 = 0.0f;
+					slice_f32 result_20 = ZERO(slice_f32);
+					{
+						if (j_1 < rest_1) {
+							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
+							i64 result_21 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+							i64 first_6 = ADD(i64, MUL(i64, index_2, result_21), result_4);
+							i64 i_11 = ADD(i64, first_6, result_5);
+							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 13, i_11, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_6) <= ((u64)i_11), 13, first_6, i_11);
+							ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_6;
+							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+							result_19 = 1.0f;
+							result_20 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
+							goto done_3;
+						}
+						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
+							i64 i_12 = ADD(i64, j_1, 16ll);
+							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 14, i_12, args.u_.sums_.order_.len);
+							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_12], args.u_.sums_.sources_.len);
+							i64 i_13 = ADD(i64, j_1, 8ll);
+							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 15, i_13, args.u_.sums_.order_.len);
+							i64 position_1 = (i64)args.u_.sums_.order_.data[i_13];
+							i64 result_22 = 0ll;
+							{
+								if (args.u_.sums_.sources_.len == 0ll) {
+									i64 result_23 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_22 = result_23;
+									goto done_4;
+								}
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								i64 result_24 = args.u_.sums_.sources_.data[position_1];
+								result_22 = result_24;
+								goto done_4;
+							} done_4:;
+							i64 result_25 = result_22;
+							i64 first_7 = ADD(i64, result_25, result_4);
+							i64 end_5 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							for (i64 line_2 = 0ll; line_2 < end_5; line_2++) {
+								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
+							}
+						}
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
+						i64 result_26 = 0ll;
+						{
+							if (args.u_.sums_.sources_.len == 0ll) {
+								i64 result_27 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+								result_26 = result_27;
+								goto done_5;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							i64 result_28 = args.u_.sums_.sources_.data[position_2];
+							result_26 = result_28;
+							goto done_5;
+						} done_5:;
+						i64 result_29 = result_26;
+						i64 first_8 = ADD(i64, result_29, result_4);
+						f32 result_30 = 0.0f;
+						{
+							if (args.u_.sums_.factors_.len == 0ll) {
+								result_30 = 1.0f;
+								goto done_6;
+							}
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							f32 result_31 = args.u_.sums_.factors_.data[position_2];
+							result_30 = result_31;
+							goto done_6;
+						} done_6:;
+						f32 result_32 = result_30;
+						i64 i_14 = ADD(i64, first_8, result_5);
+						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_8) <= ((u64)i_14), 19, first_8, i_14);
+						ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_8;
+						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_8);
+						result_19 = result_32;
+						result_20 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
+						goto done_3;
+					} done_3:;
+					f32 result_33 = result_19;
+					slice_f32 result_34 = result_20;
+					if ((((u64)SUB(i64, result_34.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_34.len, -1ll)) < 128ull)) {
+						for (i64 k_5 = 0ll; k_5 < result_34.len; k_5++) {
+							f32 w_5 = result_34.data[k_5];
+							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_33 * w_5);
+						}
+					} else {
+						ROLLED
+						for (i64 k_5 = 0ll; k_5 < result_34.len; k_5++) {
+							f32 w_5 = result_34.data[k_5];
+							CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
+							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_33 * w_5);
+						}
+					}
+				}
+				struct8_961d66e3 result_35 = ZERO(struct8_961d66e3);
+				{
+					if (args.u_.rowUnbias_.len == 0ll) {
+						result_35 = args.u_.unbias_;
+						goto done_7;
+					}
+					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 21, index_1, args.u_.rowUnbias_.len);
+					struct8_961d66e3 result_36 = args.u_.rowUnbias_.data[index_1];
+					result_35 = result_36;
+					goto done_7;
+				} done_7:;
+				struct8_961d66e3 result_37 = result_35;
+				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
+					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+						f32 w_6 = w_1.at[k_6];
+						f32 m_2 = m_1.at[k_6];
+						f32 v_2 = v_1.at[k_6];
+						f32 g_2 = g_1.at[k_6];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_38 = sqrtf(UNFUSED(v_2 * result_37.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_37.first_) / (result_38 + args.u_.step_.Epsilon_);
+						f32 result_39 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+						f32 result_40 = m_2;
+						w_1.at[k_6] = result_39;
+						m_1.at[k_6] = result_40;
+					}
+				} else {
+					ROLLED
+					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
+						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+						CHECK(((u64)k_6) < 128ull, 26, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 27, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 28, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 29, k_6, 128ll);
+						f32 w_6 = w_1.at[k_6];
+						f32 m_2 = m_1.at[k_6];
+						f32 v_2 = v_1.at[k_6];
+						f32 g_2 = g_1.at[k_6];
+						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+						f32 result_38 = sqrtf(UNFUSED(v_2 * result_37.second_));
+						f32 direction_1 = UNFUSED(m_2 * result_37.first_) / (result_38 + args.u_.step_.Epsilon_);
+						f32 result_39 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+						f32 result_40 = m_2;
+						CHECK(((u64)k_6) < 128ull, 30, k_6, 128ll);
+						CHECK(((u64)k_6) < 128ull, 31, k_6, 128ll);
+						w_1.at[k_6] = result_39;
+						m_1.at[k_6] = result_40;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
+						f32 result_41 = m_1.at[k_7];
+						result_data_2[k_7] = result_41;
+					}
+				} else {
+					ROLLED
+					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
+						CHECK(((u64)k_7) < 128ull, 32, k_7, 128ll);
+						f32 result_41 = m_1.at[k_7];
+						result_data_2[k_7] = result_41;
+					}
+				}
+				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
+					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
+						f32 result_42 = v_1.at[k_8];
+						result_data_3[k_8] = result_42;
+					}
+				} else {
+					ROLLED
+					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
+						CHECK(((u64)k_8) < 128ull, 32, k_8, 128ll);
+						f32 result_42 = v_1.at[k_8];
+						result_data_3[k_8] = result_42;
+					}
+				}
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+						for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
+							f32 x_1 = w_1.at[k_9];
+							u32 result_43 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_43 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) {
-								f32 result_63 = suri_from_bits_f32(magnitude_1);
-								u32 result_64 = suri_bits_f32(result_63 + 0.5f);
-								half_1 = result_64 - 1056964608u;
+								f32 result_44 = suri_from_bits_f32(magnitude_1);
+								u32 result_45 = suri_bits_f32(result_44 + 0.5f);
+								half_1 = result_45 - 1056964608u;
 							}
 							if (1199570944u <= magnitude_1) {
 								half_1 = 31744u;
@@ -4044,21 +5996,21 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							if (2139095040u < magnitude_1) {
 								half_1 = 32767u;
 							}
-							u16 result_65 = (u16)(half_1 | ((result_62 >> 16ull) & 32768u));
-							result_data_6[k_24] = result_65;
+							u16 result_46 = (u16)(half_1 | ((result_43 >> 16ull) & 32768u));
+							result_data_1[k_9] = result_46;
 						}
 					} else {
 						ROLLED
-						for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
-							CHECK(((u64)k_24) < 128ull, 45, k_24, 128ll);
-							f32 x_5 = w_1.at[k_24];
-							u32 result_62 = suri_bits_f32(x_5);
-							u32 magnitude_1 = result_62 & 2147483647u;
+						for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
+							CHECK(((u64)k_9) < 128ull, 33, k_9, 128ll);
+							f32 x_1 = w_1.at[k_9];
+							u32 result_43 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_43 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) {
-								f32 result_63 = suri_from_bits_f32(magnitude_1);
-								u32 result_64 = suri_bits_f32(result_63 + 0.5f);
-								half_1 = result_64 - 1056964608u;
+								f32 result_44 = suri_from_bits_f32(magnitude_1);
+								u32 result_45 = suri_bits_f32(result_44 + 0.5f);
+								half_1 = result_45 - 1056964608u;
 							}
 							if (1199570944u <= magnitude_1) {
 								half_1 = 31744u;
@@ -4066,53 +6018,53 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 							if (2139095040u < magnitude_1) {
 								half_1 = 32767u;
 							}
-							u16 result_65 = (u16)(half_1 | ((result_62 >> 16ull) & 32768u));
-							result_data_6[k_24] = result_65;
+							u16 result_46 = (u16)(half_1 | ((result_43 >> 16ull) & 32768u));
+							result_data_1[k_9] = result_46;
 						}
 					}
 				} else {
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
 					u32 b_1 = counter_1.at[1ll];
-					u32 c_3 = counter_1.at[2ll];
+					u32 c_2 = counter_1.at[2ll];
 					u32 d_1 = counter_1.at[3ll];
 					u32 k0_1 = key_2.at[0ll];
 					u32 k1_1 = key_2.at[1ll];
-					for (i64 i_52 = 0ll; i_52 < 10ll; i_52++) {
+					for (i64 i_15 = 0ll; i_15 < 10ll; i_15++) {
 						u64 p_1 = ((u64)a_1) * 3528531795ull;
-						u64 q_4 = ((u64)c_3) * 3449720151ull;
-						u32 value_12 = (((u32)(q_4 >> 32ull)) ^ b_1) ^ k0_1;
-						u32 value_13 = (u32)q_4;
-						u32 value_14 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-						u32 value_15 = (u32)p_1;
-						a_1 = value_12;
-						b_1 = value_13;
-						c_3 = value_14;
-						d_1 = value_15;
-						u32 value_16 = k0_1 + 2654435769u;
-						u32 value_17 = k1_1 + 3144134277u;
-						k0_1 = value_16;
-						k1_1 = value_17;
+						u64 q_1 = ((u64)c_2) * 3449720151ull;
+						u32 value_4 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_5 = (u32)q_1;
+						u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_7 = (u32)p_1;
+						a_1 = value_4;
+						b_1 = value_5;
+						c_2 = value_6;
+						d_1 = value_7;
+						u32 value_8 = k0_1 + 2654435769u;
+						u32 value_9 = k1_1 + 3144134277u;
+						k0_1 = value_8;
+						k1_1 = value_9;
 					}
-					array4_u32 result_66 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
-					if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
-						for (i64 k_25 = 0ll; k_25 < result_len_4; k_25++) {
-							u32 x_6 = result_66.at[0ll] + (((u32)ADD(i64, result_38, k_25)) * (result_66.at[1ll] | 1u));
-							x_6 = (x_6 ^ (x_6 >> 16ull)) * 2246822507u;
-							x_6 = (x_6 ^ (x_6 >> 13ull)) * 3266489909u;
-							u32 result_67 = x_6 ^ (x_6 >> 16ull);
-							f32 result_68 = UNFUSED(((f32)((i32)(result_67 >> 8ull))) * 0x1p-24f);
-							f32 x_7 = w_1.at[k_25];
-							u16 result_69 = (u16)0;
+					array4_u32 result_47 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+						for (i64 k_10 = 0ll; k_10 < result_len_1; k_10++) {
+							u32 x_2 = result_47.at[0ll] + (((u32)ADD(i64, result_4, k_10)) * (result_47.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_48 = x_2 ^ (x_2 >> 16ull);
+							f32 result_49 = UNFUSED(((f32)((i32)(result_48 >> 8ull))) * 0x1p-24f);
+							f32 x_3 = w_1.at[k_10];
+							u16 result_50 = (u16)0;
 							{
-								u32 result_70 = suri_bits_f32(x_7);
-								u32 magnitude_2 = result_70 & 2147483647u;
+								u32 result_51 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_51 & 2147483647u;
 								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_2 < 947912704u) {
-									f32 result_71 = suri_from_bits_f32(magnitude_2);
-									u32 result_72 = suri_bits_f32(result_71 + 0.5f);
-									half_2 = result_72 - 1056964608u;
+									f32 result_52 = suri_from_bits_f32(magnitude_2);
+									u32 result_53 = suri_bits_f32(result_52 + 0.5f);
+									half_2 = result_53 - 1056964608u;
 								}
 								if (1199570944u <= magnitude_2) {
 									half_2 = 31744u;
@@ -4120,80 +6072,80 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 								if (2139095040u < magnitude_2) {
 									half_2 = 32767u;
 								}
-								u16 result_73 = (u16)(half_2 | ((result_70 >> 16ull) & 32768u));
-								f32 result_74 = fabsf(x_7);
-								u32 exponent_3 = ((u32)result_73) & 31744u;
-								u32 bits_3 = ((((u32)result_73) & 32767u) << 13ull) + 939524096u;
+								u16 result_54 = (u16)(half_2 | ((result_51 >> 16ull) & 32768u));
+								f32 result_55 = fabsf(x_3);
+								u32 exponent_2 = ((u32)result_54) & 31744u;
+								u32 bits_2 = ((((u32)result_54) & 32767u) << 13ull) + 939524096u;
+								if (exponent_2 == 31744u) {
+									bits_2 = bits_2 + 939524096u;
+								}
+								if (exponent_2 == 0u) {
+									f32 result_56 = suri_from_bits_f32(bits_2 + 8388608u);
+									u32 result_57 = suri_bits_f32(result_56 - 0x1p-14f);
+									bits_2 = result_57;
+								}
+								f32 result_58 = suri_from_bits_f32(bits_2 | ((((u32)result_54) & 32768u) << 16ull));
+								f32 result_59 = fabsf(result_58);
+								f32 miss_1 = result_55 - result_59;
+								u16 far_1 = ADD(u16, result_54, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_54, (u16)1);
+								}
+								u16 h_1 = far_1;
+								u32 exponent_3 = ((u32)h_1) & 31744u;
+								u32 bits_3 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) {
 									bits_3 = bits_3 + 939524096u;
 								}
 								if (exponent_3 == 0u) {
-									f32 result_75 = suri_from_bits_f32(bits_3 + 8388608u);
-									u32 result_76 = suri_bits_f32(result_75 - 0x1p-14f);
-									bits_3 = result_76;
+									f32 result_60 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_61 = suri_bits_f32(result_60 - 0x1p-14f);
+									bits_3 = result_61;
 								}
-								f32 result_77 = suri_from_bits_f32(bits_3 | ((((u32)result_73) & 32768u) << 16ull));
-								f32 result_78 = fabsf(result_77);
-								f32 miss_1 = result_74 - result_78;
-								u16 far_1 = ADD(u16, result_73, (u16)1);
-								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_73, (u16)1);
-								}
-								u16 h_1 = far_1;
-								u32 exponent_4 = ((u32)h_1) & 31744u;
-								u32 bits_4 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
+								f32 result_62 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_4 = ((u32)result_54) & 31744u;
+								u32 bits_4 = ((((u32)result_54) & 32767u) << 13ull) + 939524096u;
 								if (exponent_4 == 31744u) {
 									bits_4 = bits_4 + 939524096u;
 								}
 								if (exponent_4 == 0u) {
-									f32 result_79 = suri_from_bits_f32(bits_4 + 8388608u);
-									u32 result_80 = suri_bits_f32(result_79 - 0x1p-14f);
-									bits_4 = result_80;
+									f32 result_63 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_64 = suri_bits_f32(result_63 - 0x1p-14f);
+									bits_4 = result_64;
 								}
-								f32 result_81 = suri_from_bits_f32(bits_4 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_5 = ((u32)result_73) & 31744u;
-								u32 bits_5 = ((((u32)result_73) & 32767u) << 13ull) + 939524096u;
-								if (exponent_5 == 31744u) {
-									bits_5 = bits_5 + 939524096u;
+								f32 result_65 = suri_from_bits_f32(bits_4 | ((((u32)result_54) & 32768u) << 16ull));
+								f32 result_66 = fabsf(result_62 - result_65);
+								f32 result_67 = fabsf(miss_1);
+								if (UNFUSED(result_49 * result_66) < result_67) {
+									u16 result_68 = far_1;
+									result_50 = result_68;
+									goto done_8;
 								}
-								if (exponent_5 == 0u) {
-									f32 result_82 = suri_from_bits_f32(bits_5 + 8388608u);
-									u32 result_83 = suri_bits_f32(result_82 - 0x1p-14f);
-									bits_5 = result_83;
-								}
-								f32 result_84 = suri_from_bits_f32(bits_5 | ((((u32)result_73) & 32768u) << 16ull));
-								f32 result_85 = fabsf(result_81 - result_84);
-								f32 result_86 = fabsf(miss_1);
-								if (UNFUSED(result_68 * result_85) < result_86) {
-									u16 result_87 = far_1;
-									result_69 = result_87;
-									goto done_10;
-								}
-								result_69 = result_73;
-								goto done_10;
-							} done_10:;
-							u16 result_88 = result_69;
-							result_data_6[k_25] = result_88;
+								result_50 = result_54;
+								goto done_8;
+							} done_8:;
+							u16 result_69 = result_50;
+							result_data_1[k_10] = result_69;
 						}
 					} else {
 						ROLLED
-						for (i64 k_25 = 0ll; k_25 < result_len_4; k_25++) {
-							u32 x_6 = result_66.at[0ll] + (((u32)ADD(i64, result_38, k_25)) * (result_66.at[1ll] | 1u));
-							x_6 = (x_6 ^ (x_6 >> 16ull)) * 2246822507u;
-							x_6 = (x_6 ^ (x_6 >> 13ull)) * 3266489909u;
-							u32 result_67 = x_6 ^ (x_6 >> 16ull);
-							f32 result_68 = UNFUSED(((f32)((i32)(result_67 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_25) < 128ull, 46, k_25, 128ll);
-							f32 x_7 = w_1.at[k_25];
-							u16 result_69 = (u16)0;
+						for (i64 k_10 = 0ll; k_10 < result_len_1; k_10++) {
+							u32 x_2 = result_47.at[0ll] + (((u32)ADD(i64, result_4, k_10)) * (result_47.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							u32 result_48 = x_2 ^ (x_2 >> 16ull);
+							f32 result_49 = UNFUSED(((f32)((i32)(result_48 >> 8ull))) * 0x1p-24f);
+							CHECK(((u64)k_10) < 128ull, 34, k_10, 128ll);
+							f32 x_3 = w_1.at[k_10];
+							u16 result_50 = (u16)0;
 							{
-								u32 result_70 = suri_bits_f32(x_7);
-								u32 magnitude_2 = result_70 & 2147483647u;
+								u32 result_51 = suri_bits_f32(x_3);
+								u32 magnitude_2 = result_51 & 2147483647u;
 								u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_2 < 947912704u) {
-									f32 result_71 = suri_from_bits_f32(magnitude_2);
-									u32 result_72 = suri_bits_f32(result_71 + 0.5f);
-									half_2 = result_72 - 1056964608u;
+									f32 result_52 = suri_from_bits_f32(magnitude_2);
+									u32 result_53 = suri_bits_f32(result_52 + 0.5f);
+									half_2 = result_53 - 1056964608u;
 								}
 								if (1199570944u <= magnitude_2) {
 									half_2 = 31744u;
@@ -4201,374 +6153,158 @@ SURI_FN void kernel11(const struct472_f4aa6b2d args, suri_control *suri_state, c
 								if (2139095040u < magnitude_2) {
 									half_2 = 32767u;
 								}
-								u16 result_73 = (u16)(half_2 | ((result_70 >> 16ull) & 32768u));
-								f32 result_74 = fabsf(x_7);
-								u32 exponent_3 = ((u32)result_73) & 31744u;
-								u32 bits_3 = ((((u32)result_73) & 32767u) << 13ull) + 939524096u;
+								u16 result_54 = (u16)(half_2 | ((result_51 >> 16ull) & 32768u));
+								f32 result_55 = fabsf(x_3);
+								u32 exponent_2 = ((u32)result_54) & 31744u;
+								u32 bits_2 = ((((u32)result_54) & 32767u) << 13ull) + 939524096u;
+								if (exponent_2 == 31744u) {
+									bits_2 = bits_2 + 939524096u;
+								}
+								if (exponent_2 == 0u) {
+									f32 result_56 = suri_from_bits_f32(bits_2 + 8388608u);
+									u32 result_57 = suri_bits_f32(result_56 - 0x1p-14f);
+									bits_2 = result_57;
+								}
+								f32 result_58 = suri_from_bits_f32(bits_2 | ((((u32)result_54) & 32768u) << 16ull));
+								f32 result_59 = fabsf(result_58);
+								f32 miss_1 = result_55 - result_59;
+								u16 far_1 = ADD(u16, result_54, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_54, (u16)1);
+								}
+								u16 h_1 = far_1;
+								u32 exponent_3 = ((u32)h_1) & 31744u;
+								u32 bits_3 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) {
 									bits_3 = bits_3 + 939524096u;
 								}
 								if (exponent_3 == 0u) {
-									f32 result_75 = suri_from_bits_f32(bits_3 + 8388608u);
-									u32 result_76 = suri_bits_f32(result_75 - 0x1p-14f);
-									bits_3 = result_76;
+									f32 result_60 = suri_from_bits_f32(bits_3 + 8388608u);
+									u32 result_61 = suri_bits_f32(result_60 - 0x1p-14f);
+									bits_3 = result_61;
 								}
-								f32 result_77 = suri_from_bits_f32(bits_3 | ((((u32)result_73) & 32768u) << 16ull));
-								f32 result_78 = fabsf(result_77);
-								f32 miss_1 = result_74 - result_78;
-								u16 far_1 = ADD(u16, result_73, (u16)1);
-								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_73, (u16)1);
-								}
-								u16 h_1 = far_1;
-								u32 exponent_4 = ((u32)h_1) & 31744u;
-								u32 bits_4 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
+								f32 result_62 = suri_from_bits_f32(bits_3 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_4 = ((u32)result_54) & 31744u;
+								u32 bits_4 = ((((u32)result_54) & 32767u) << 13ull) + 939524096u;
 								if (exponent_4 == 31744u) {
 									bits_4 = bits_4 + 939524096u;
 								}
 								if (exponent_4 == 0u) {
-									f32 result_79 = suri_from_bits_f32(bits_4 + 8388608u);
-									u32 result_80 = suri_bits_f32(result_79 - 0x1p-14f);
-									bits_4 = result_80;
+									f32 result_63 = suri_from_bits_f32(bits_4 + 8388608u);
+									u32 result_64 = suri_bits_f32(result_63 - 0x1p-14f);
+									bits_4 = result_64;
 								}
-								f32 result_81 = suri_from_bits_f32(bits_4 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_5 = ((u32)result_73) & 31744u;
-								u32 bits_5 = ((((u32)result_73) & 32767u) << 13ull) + 939524096u;
-								if (exponent_5 == 31744u) {
-									bits_5 = bits_5 + 939524096u;
+								f32 result_65 = suri_from_bits_f32(bits_4 | ((((u32)result_54) & 32768u) << 16ull));
+								f32 result_66 = fabsf(result_62 - result_65);
+								f32 result_67 = fabsf(miss_1);
+								if (UNFUSED(result_49 * result_66) < result_67) {
+									u16 result_68 = far_1;
+									result_50 = result_68;
+									goto done_9;
 								}
-								if (exponent_5 == 0u) {
-									f32 result_82 = suri_from_bits_f32(bits_5 + 8388608u);
-									u32 result_83 = suri_bits_f32(result_82 - 0x1p-14f);
-									bits_5 = result_83;
-								}
-								f32 result_84 = suri_from_bits_f32(bits_5 | ((((u32)result_73) & 32768u) << 16ull));
-								f32 result_85 = fabsf(result_81 - result_84);
-								f32 result_86 = fabsf(miss_1);
-								if (UNFUSED(result_68 * result_85) < result_86) {
-									u16 result_87 = far_1;
-									result_69 = result_87;
-									goto done_11;
-								}
-								result_69 = result_73;
-								goto done_11;
-							} done_11:;
-							u16 result_88 = result_69;
-							result_data_6[k_25] = result_88;
+								result_50 = result_54;
+								goto done_9;
+							} done_9:;
+							u16 result_69 = result_50;
+							result_data_1[k_10] = result_69;
 						}
 					}
 				}
-			}
-			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
-				f32 result_89 = squares_2;
-				f32 result_90 = sqrtf(result_89);
-				{
-					if (result_90 <= args.step_.MaxNorm_) {
-						goto done_12;
-					}
-					i64 result_91 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-					for (i64 c_4 = 0ll; c_4 < result_91; c_4++) {
-						i64 result_92 = MUL(i64, c_4, 128ll);
-						i64 result_93 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_4, 128ll)));
-						slice_u16 elements_9 = args.weights_.lines_;
-						i64 first_19 = MUL(i64, result_slot_1, args.weights_.stride_);
-						if (elements_9.len <= first_19) {
-							i64 value_18 = SUB(i64, first_19, elements_9.len);
-							elements_9 = args.weights_.pad_;
-							first_19 = value_18;
-						}
-						i64 i_53 = ADD(i64, first_19, result_92);
-						i64 i_54 = ADD(i64, ADD(i64, first_19, result_92), result_93);
-						CHECK(((u64)i_54) <= ((u64)elements_9.cap), 9, i_54, elements_9.cap);
-						CHECK(((u64)i_53) <= ((u64)i_54), 9, i_53, i_54);
-						ptr_u16 result_data_13 = elements_9.data + i_53;
-						i64 result_len_9 = SUB(i64, i_54, i_53);
-						if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
-							for (i64 k_26 = 0ll; k_26 < result_len_9; k_26++) {
-								u16 w_10 = result_data_13[k_26];
-								u32 exponent_6 = ((u32)w_10) & 31744u;
-								u32 bits_6 = ((((u32)w_10) & 32767u) << 13ull) + 939524096u;
-								if (exponent_6 == 31744u) {
-									bits_6 = bits_6 + 939524096u;
-								}
-								if (exponent_6 == 0u) {
-									f32 result_94 = suri_from_bits_f32(bits_6 + 8388608u);
-									u32 result_95 = suri_bits_f32(result_94 - 0x1p-14f);
-									bits_6 = result_95;
-								}
-								f32 result_96 = suri_from_bits_f32(bits_6 | ((((u32)w_10) & 32768u) << 16ull));
-								w_1.at[k_26] = result_96;
-							}
-						} else {
-							ROLLED
-							for (i64 k_26 = 0ll; k_26 < result_len_9; k_26++) {
-								u16 w_10 = result_data_13[k_26];
-								u32 exponent_6 = ((u32)w_10) & 31744u;
-								u32 bits_6 = ((((u32)w_10) & 32767u) << 13ull) + 939524096u;
-								if (exponent_6 == 31744u) {
-									bits_6 = bits_6 + 939524096u;
-								}
-								if (exponent_6 == 0u) {
-									f32 result_94 = suri_from_bits_f32(bits_6 + 8388608u);
-									u32 result_95 = suri_bits_f32(result_94 - 0x1p-14f);
-									bits_6 = result_95;
-								}
-								f32 result_96 = suri_from_bits_f32(bits_6 | ((((u32)w_10) & 32768u) << 16ull));
-								CHECK(((u64)k_26) < 128ull, 12, k_26, 128ll);
-								w_1.at[k_26] = result_96;
-							}
-						}
-						if ((((u64)SUB(i64, result_93, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_93, -1ll)) < 128ull)) {
-							for (i64 k_27 = 0ll; k_27 < result_93; k_27++) {
-								w_1.at[k_27] = UNFUSED(w_1.at[k_27] * (args.step_.MaxNorm_ / result_90));
-							}
-						} else {
-							ROLLED
-							for (i64 k_27 = 0ll; k_27 < result_93; k_27++) {
-								CHECK(((u64)k_27) < 128ull, 47, k_27, 128ll);
-								w_1.at[k_27] = UNFUSED(w_1.at[k_27] * (args.step_.MaxNorm_ / result_90));
-							}
-						}
-						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.step_.Number_), 1ll);
-						if (((b8)1) == args.step_.Nearest_) {
-							if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
-								for (i64 k_28 = 0ll; k_28 < result_len_9; k_28++) {
-									f32 x_8 = w_1.at[k_28];
-									u32 result_97 = suri_bits_f32(x_8);
-									u32 magnitude_3 = result_97 & 2147483647u;
-									u32 half_3 = (((magnitude_3 - 939524096u) + 4095u) + ((magnitude_3 >> 13ull) & 1u)) >> 13ull;
-									if (magnitude_3 < 947912704u) {
-										f32 result_98 = suri_from_bits_f32(magnitude_3);
-										u32 result_99 = suri_bits_f32(result_98 + 0.5f);
-										half_3 = result_99 - 1056964608u;
-									}
-									if (1199570944u <= magnitude_3) {
-										half_3 = 31744u;
-									}
-									if (2139095040u < magnitude_3) {
-										half_3 = 32767u;
-									}
-									u16 result_100 = (u16)(half_3 | ((result_97 >> 16ull) & 32768u));
-									result_data_13[k_28] = result_100;
-								}
-							} else {
-								ROLLED
-								for (i64 k_28 = 0ll; k_28 < result_len_9; k_28++) {
-									CHECK(((u64)k_28) < 128ull, 45, k_28, 128ll);
-									f32 x_8 = w_1.at[k_28];
-									u32 result_97 = suri_bits_f32(x_8);
-									u32 magnitude_3 = result_97 & 2147483647u;
-									u32 half_3 = (((magnitude_3 - 939524096u) + 4095u) + ((magnitude_3 >> 13ull) & 1u)) >> 13ull;
-									if (magnitude_3 < 947912704u) {
-										f32 result_98 = suri_from_bits_f32(magnitude_3);
-										u32 result_99 = suri_bits_f32(result_98 + 0.5f);
-										half_3 = result_99 - 1056964608u;
-									}
-									if (1199570944u <= magnitude_3) {
-										half_3 = 31744u;
-									}
-									if (2139095040u < magnitude_3) {
-										half_3 = 32767u;
-									}
-									u16 result_100 = (u16)(half_3 | ((result_97 >> 16ull) & 32768u));
-									result_data_13[k_28] = result_100;
-								}
-							}
-						} else {
-							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
-							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
-							u32 a_2 = counter_2.at[0ll];
-							u32 b_2 = counter_2.at[1ll];
-							u32 c_5 = counter_2.at[2ll];
-							u32 d_2 = counter_2.at[3ll];
-							u32 k0_2 = key_3.at[0ll];
-							u32 k1_2 = key_3.at[1ll];
-							for (i64 i_55 = 0ll; i_55 < 10ll; i_55++) {
-								u64 p_2 = ((u64)a_2) * 3528531795ull;
-								u64 q_5 = ((u64)c_5) * 3449720151ull;
-								u32 value_19 = (((u32)(q_5 >> 32ull)) ^ b_2) ^ k0_2;
-								u32 value_20 = (u32)q_5;
-								u32 value_21 = (((u32)(p_2 >> 32ull)) ^ d_2) ^ k1_2;
-								u32 value_22 = (u32)p_2;
-								a_2 = value_19;
-								b_2 = value_20;
-								c_5 = value_21;
-								d_2 = value_22;
-								u32 value_23 = k0_2 + 2654435769u;
-								u32 value_24 = k1_2 + 3144134277u;
-								k0_2 = value_23;
-								k1_2 = value_24;
-							}
-							array4_u32 result_101 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
-							if ((((u64)SUB(i64, result_len_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_9, -1ll)) < 128ull)) {
-								for (i64 k_29 = 0ll; k_29 < result_len_9; k_29++) {
-									u32 x_9 = result_101.at[0ll] + (((u32)ADD(i64, result_92, k_29)) * (result_101.at[1ll] | 1u));
-									x_9 = (x_9 ^ (x_9 >> 16ull)) * 2246822507u;
-									x_9 = (x_9 ^ (x_9 >> 13ull)) * 3266489909u;
-									u32 result_102 = x_9 ^ (x_9 >> 16ull);
-									f32 result_103 = UNFUSED(((f32)((i32)(result_102 >> 8ull))) * 0x1p-24f);
-									f32 x_10 = w_1.at[k_29];
-									u16 result_104 = (u16)0;
-									{
-										u32 result_105 = suri_bits_f32(x_10);
-										u32 magnitude_4 = result_105 & 2147483647u;
-										u32 half_4 = (((magnitude_4 - 939524096u) + 4095u) + ((magnitude_4 >> 13ull) & 1u)) >> 13ull;
-										if (magnitude_4 < 947912704u) {
-											f32 result_106 = suri_from_bits_f32(magnitude_4);
-											u32 result_107 = suri_bits_f32(result_106 + 0.5f);
-											half_4 = result_107 - 1056964608u;
-										}
-										if (1199570944u <= magnitude_4) {
-											half_4 = 31744u;
-										}
-										if (2139095040u < magnitude_4) {
-											half_4 = 32767u;
-										}
-										u16 result_108 = (u16)(half_4 | ((result_105 >> 16ull) & 32768u));
-										f32 result_109 = fabsf(x_10);
-										u32 exponent_7 = ((u32)result_108) & 31744u;
-										u32 bits_7 = ((((u32)result_108) & 32767u) << 13ull) + 939524096u;
-										if (exponent_7 == 31744u) {
-											bits_7 = bits_7 + 939524096u;
-										}
-										if (exponent_7 == 0u) {
-											f32 result_110 = suri_from_bits_f32(bits_7 + 8388608u);
-											u32 result_111 = suri_bits_f32(result_110 - 0x1p-14f);
-											bits_7 = result_111;
-										}
-										f32 result_112 = suri_from_bits_f32(bits_7 | ((((u32)result_108) & 32768u) << 16ull));
-										f32 result_113 = fabsf(result_112);
-										f32 miss_2 = result_109 - result_113;
-										u16 far_2 = ADD(u16, result_108, (u16)1);
-										if (miss_2 < 0.0f) {
-											far_2 = SUB(u16, result_108, (u16)1);
-										}
-										u16 h_2 = far_2;
-										u32 exponent_8 = ((u32)h_2) & 31744u;
-										u32 bits_8 = ((((u32)h_2) & 32767u) << 13ull) + 939524096u;
-										if (exponent_8 == 31744u) {
-											bits_8 = bits_8 + 939524096u;
-										}
-										if (exponent_8 == 0u) {
-											f32 result_114 = suri_from_bits_f32(bits_8 + 8388608u);
-											u32 result_115 = suri_bits_f32(result_114 - 0x1p-14f);
-											bits_8 = result_115;
-										}
-										f32 result_116 = suri_from_bits_f32(bits_8 | ((((u32)h_2) & 32768u) << 16ull));
-										u32 exponent_9 = ((u32)result_108) & 31744u;
-										u32 bits_9 = ((((u32)result_108) & 32767u) << 13ull) + 939524096u;
-										if (exponent_9 == 31744u) {
-											bits_9 = bits_9 + 939524096u;
-										}
-										if (exponent_9 == 0u) {
-											f32 result_117 = suri_from_bits_f32(bits_9 + 8388608u);
-											u32 result_118 = suri_bits_f32(result_117 - 0x1p-14f);
-											bits_9 = result_118;
-										}
-										f32 result_119 = suri_from_bits_f32(bits_9 | ((((u32)result_108) & 32768u) << 16ull));
-										f32 result_120 = fabsf(result_116 - result_119);
-										f32 result_121 = fabsf(miss_2);
-										if (UNFUSED(result_103 * result_120) < result_121) {
-											u16 result_122 = far_2;
-											result_104 = result_122;
-											goto done_13;
-										}
-										result_104 = result_108;
-										goto done_13;
-									} done_13:;
-									u16 result_123 = result_104;
-									result_data_13[k_29] = result_123;
-								}
-							} else {
-								ROLLED
-								for (i64 k_29 = 0ll; k_29 < result_len_9; k_29++) {
-									u32 x_9 = result_101.at[0ll] + (((u32)ADD(i64, result_92, k_29)) * (result_101.at[1ll] | 1u));
-									x_9 = (x_9 ^ (x_9 >> 16ull)) * 2246822507u;
-									x_9 = (x_9 ^ (x_9 >> 13ull)) * 3266489909u;
-									u32 result_102 = x_9 ^ (x_9 >> 16ull);
-									f32 result_103 = UNFUSED(((f32)((i32)(result_102 >> 8ull))) * 0x1p-24f);
-									CHECK(((u64)k_29) < 128ull, 46, k_29, 128ll);
-									f32 x_10 = w_1.at[k_29];
-									u16 result_104 = (u16)0;
-									{
-										u32 result_105 = suri_bits_f32(x_10);
-										u32 magnitude_4 = result_105 & 2147483647u;
-										u32 half_4 = (((magnitude_4 - 939524096u) + 4095u) + ((magnitude_4 >> 13ull) & 1u)) >> 13ull;
-										if (magnitude_4 < 947912704u) {
-											f32 result_106 = suri_from_bits_f32(magnitude_4);
-											u32 result_107 = suri_bits_f32(result_106 + 0.5f);
-											half_4 = result_107 - 1056964608u;
-										}
-										if (1199570944u <= magnitude_4) {
-											half_4 = 31744u;
-										}
-										if (2139095040u < magnitude_4) {
-											half_4 = 32767u;
-										}
-										u16 result_108 = (u16)(half_4 | ((result_105 >> 16ull) & 32768u));
-										f32 result_109 = fabsf(x_10);
-										u32 exponent_7 = ((u32)result_108) & 31744u;
-										u32 bits_7 = ((((u32)result_108) & 32767u) << 13ull) + 939524096u;
-										if (exponent_7 == 31744u) {
-											bits_7 = bits_7 + 939524096u;
-										}
-										if (exponent_7 == 0u) {
-											f32 result_110 = suri_from_bits_f32(bits_7 + 8388608u);
-											u32 result_111 = suri_bits_f32(result_110 - 0x1p-14f);
-											bits_7 = result_111;
-										}
-										f32 result_112 = suri_from_bits_f32(bits_7 | ((((u32)result_108) & 32768u) << 16ull));
-										f32 result_113 = fabsf(result_112);
-										f32 miss_2 = result_109 - result_113;
-										u16 far_2 = ADD(u16, result_108, (u16)1);
-										if (miss_2 < 0.0f) {
-											far_2 = SUB(u16, result_108, (u16)1);
-										}
-										u16 h_2 = far_2;
-										u32 exponent_8 = ((u32)h_2) & 31744u;
-										u32 bits_8 = ((((u32)h_2) & 32767u) << 13ull) + 939524096u;
-										if (exponent_8 == 31744u) {
-											bits_8 = bits_8 + 939524096u;
-										}
-										if (exponent_8 == 0u) {
-											f32 result_114 = suri_from_bits_f32(bits_8 + 8388608u);
-											u32 result_115 = suri_bits_f32(result_114 - 0x1p-14f);
-											bits_8 = result_115;
-										}
-										f32 result_116 = suri_from_bits_f32(bits_8 | ((((u32)h_2) & 32768u) << 16ull));
-										u32 exponent_9 = ((u32)result_108) & 31744u;
-										u32 bits_9 = ((((u32)result_108) & 32767u) << 13ull) + 939524096u;
-										if (exponent_9 == 31744u) {
-											bits_9 = bits_9 + 939524096u;
-										}
-										if (exponent_9 == 0u) {
-											f32 result_117 = suri_from_bits_f32(bits_9 + 8388608u);
-											u32 result_118 = suri_bits_f32(result_117 - 0x1p-14f);
-											bits_9 = result_118;
-										}
-										f32 result_119 = suri_from_bits_f32(bits_9 | ((((u32)result_108) & 32768u) << 16ull));
-										f32 result_120 = fabsf(result_116 - result_119);
-										f32 result_121 = fabsf(miss_2);
-										if (UNFUSED(result_103 * result_120) < result_121) {
-											u16 result_122 = far_2;
-											result_104 = result_122;
-											goto done_14;
-										}
-										result_104 = result_108;
-										goto done_14;
-									} done_14:;
-									u16 result_123 = result_104;
-									result_data_13[k_29] = result_123;
-								}
-							}
-						}
-					}
-				} done_12:;
-			}
-		} done_1:;
+			} done_1:;
+		}
 	}
 }
-SURI_ENTRIES(kernel11, struct472_f4aa6b2d)
+SURI_ENTRIES(kernel16, struct488_b7ba25ce)
+
+// Kernel pooling.countSteps
+SURI_FN void kernel17(const struct432_cbecd7b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
+	i64 n_1 = (i64)(*args.sums_.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+		CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
+		i64 n_2 = args.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
+				b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
+		i64 result_slot_1 = args.sums_.slots_.data[index_1];
+		i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = 0ll;
+			{
+				if (args.half_) {
+					i64 result_4 = ADD(i64, result_width_1, 1ll) / 2ll;
+					result_3 = result_4;
+					goto done_2;
+				}
+				result_3 = result_width_1;
+				goto done_2;
+			} done_2:;
+			i64 result_5 = result_3;
+			i64 result_6 = SUB(i64, ADD(i64, result_5, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
+				l_1.RowMoment_ = l_1.Words_;
+				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			}
+			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
+				l_1.First_ = l_1.Words_;
+				i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_7);
+			}
+			if (args.step_.Method_ == 2) {
+				l_1.Second_ = l_1.Words_;
+				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+			}
+			if (0ll <= l_1.First_) {
+				l_1.Steps_ = l_1.Words_;
+				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			}
+			struct40_0fdfaa96 result_9 = l_1;
+			slice_f32 elements_1 = args.state_.lines_;
+			i64 first_2 = MUL(i64, result_slot_1, args.state_.stride_);
+			if (elements_1.len <= first_2) {
+				i64 value_1 = SUB(i64, first_2, elements_1.len);
+				elements_1 = args.state_.pad_;
+				first_2 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_2, result_9.Steps_);
+			i64 i_4 = ADD(i64, ADD(i64, first_2, result_9.Steps_), 1ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 7, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 7, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
+			*result_data_1 = (*result_data_1) + 1.0f;
+			f32 result_10 = powf(args.step_.Beta1_, *result_data_1);
+			f32 result_11 = powf(args.step_.Beta2_, *result_data_1);
+			CHECK(((u64)index_1) < ((u64)args.unbias_.len), 9, index_1, args.unbias_.len);
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_10), 1.0f / (1.0f - result_11));
+		}
+	}
+}
+SURI_ENTRIES(kernel17, struct432_cbecd7b7)
 
 void *suri_entry_4e28028020b5844a(int kernel, int level) {
 	static void *const entries[][3] = {
@@ -4584,6 +6320,12 @@ void *suri_entry_4e28028020b5844a(int kernel, int level) {
 		SURI_LEVELS(kernel9),
 		SURI_LEVELS(kernel10),
 		SURI_LEVELS(kernel11),
+		SURI_LEVELS(kernel12),
+		SURI_LEVELS(kernel13),
+		SURI_LEVELS(kernel14),
+		SURI_LEVELS(kernel15),
+		SURI_LEVELS(kernel16),
+		SURI_LEVELS(kernel17),
 	};
 	return entries[kernel][level];
 }

@@ -138,13 +138,29 @@ SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
 
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN f32 suri_min_f32(f32 a, f32 b) {
+	f32 least = a < b ? a : b; // a NaN in b comes through
+	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
+	return a != a ? a : least;
+}
+
+SURI_FN f32 suri_max_f32(f32 a, f32 b) {
+	f32 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
+	return a != a ? a : greatest;
+}
+
+SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
+
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
 	asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x));
 	return h;
 }
-
-SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
 
 typedef struct { f32 at[128]; } array128_f32;
 typedef struct { i64 FirstBag_; i64 Width_; i64 Base_; i64 Stride_; } struct32_7dd143dc;
@@ -187,28 +203,34 @@ typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
 SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
 typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
 typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; f32 limit_; } struct296_c85152e0;
-SURI_ASSERT(sizeof(struct296_c85152e0) == 296);
-typedef struct { struct296_c85152e0 g_; } struct296_dfeb4e9a;
-SURI_ASSERT(sizeof(struct296_dfeb4e9a) == 296);
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
+SURI_ASSERT(sizeof(struct288_bf545610) == 288);
+typedef struct { struct288_bf545610 g_; } struct288_f5f55ccc;
+SURI_ASSERT(sizeof(struct288_f5f55ccc) == 288);
 typedef struct { slice_i64 sources_; struct112_e42634b9 b_; } struct136_669e255f;
 SURI_ASSERT(sizeof(struct136_669e255f) == 136);
-typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
-SURI_ASSERT(sizeof(struct56_e270215e) == 56);
-typedef struct { struct56_9d794e23 weights_; struct296_c85152e0 sums_; struct56_e270215e step_; } struct408_cff93ae6;
-SURI_ASSERT(sizeof(struct408_cff93ae6) == 408);
-typedef struct { u32 at[4]; } array4_u32;
-typedef struct { u32 at[2]; } array2_u32;
-typedef struct { struct56_a85b6238 weights_; struct296_c85152e0 sums_; struct56_e270215e step_; } struct408_03d6b0aa;
-SURI_ASSERT(sizeof(struct408_03d6b0aa) == 408);
+typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a;
+SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 typedef struct { i64 RowMoment_; i64 First_; i64 Second_; i64 Steps_; i64 Words_; } struct40_0fdfaa96;
 SURI_ASSERT(sizeof(struct40_0fdfaa96) == 40);
+typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
+SURI_ASSERT(sizeof(struct56_e270215e) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct296_c85152e0 sums_; struct56_e270215e step_; struct8_961d66e3 shared_; } struct472_bdf78dea;
-SURI_ASSERT(sizeof(struct472_bdf78dea) == 472);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct296_c85152e0 sums_; struct56_e270215e step_; struct8_961d66e3 shared_; } struct472_f4aa6b2d;
-SURI_ASSERT(sizeof(struct472_f4aa6b2d) == 472);
+typedef struct8_961d66e3 *ptr_struct8_961d66e3;
+typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_45c0888f;
+SURI_ASSERT(sizeof(struct488_45c0888f) == 488);
+typedef struct { struct488_45c0888f u_; } struct488_003ab01d;
+SURI_ASSERT(sizeof(struct488_003ab01d) == 488);
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct { u32 at[2]; } array2_u32;
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_3f9bcf47;
+SURI_ASSERT(sizeof(struct488_3f9bcf47) == 488);
+typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
+SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_e270215e step_; } struct432_cbecd7b7;
+SURI_ASSERT(sizeof(struct432_cbecd7b7) == 432);
 
 // Kernel pooling.sumBags[float32]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_69788077> suri_launch) {
@@ -318,7 +340,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									first_1 = value_1;
 								}
 								i64 i_3 = ADD(i64, first_1, result_12);
-								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), result_13);
+								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
 								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
 								CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
 								ptr_f32 result_data_1 = elements_1.data + i_3;
@@ -370,9 +392,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
 							f32 w_1 = loaded_1.at[u_2].at[k_3];
-							f32 x_1 = w_1;
-							f32 result_25 = x_1;
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * result_25);
+							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * w_1);
 						}
 					}
 					j_1 = ADD(i64, j_1, 4ll);
@@ -385,13 +405,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ptr_f32 dst_data_1 = args.out_.data + i_5;
 			if (args.add_) {
 				array4_f32 q_2 = ZERO(array4_f32);
-				array4_f32 result_26 = ZERO(array4_f32);
+				array4_f32 result_25 = ZERO(array4_f32);
 				{
 					if (result_13 == 4ll) {
 						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
 						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
-						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
-						result_26 = result_27;
+						array4_f32 result_26 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
+						result_25 = result_26;
 						goto done_8;
 					}
 					if (2ull < ((u64)result_13)) {
@@ -410,14 +430,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 					}
-					array4_f32 result_28 = q_2;
-					result_26 = result_28;
+					array4_f32 result_27 = q_2;
+					result_25 = result_27;
 					goto done_8;
 				} done_8:;
-				array4_f32 result_29 = result_26;
+				array4_f32 result_28 = result_25;
 				UNROLL()
 				for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-					f32 w_2 = result_29.at[k_5];
+					f32 w_2 = result_28.at[k_5];
 					old_1.at[k_5] = w_2;
 				}
 				UNROLL()
@@ -429,8 +449,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 q_3 = ZERO(array4_f32);
 				UNROLL()
 				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-					f32 result_30 = sum_1.at[k_7];
-					q_3.at[k_7] = result_30;
+					f32 result_29 = sum_1.at[k_7];
+					q_3.at[k_7] = result_29;
 				}
 				if (result_13 == 4ll) {
 					array4_f32 v_1 = q_3;
@@ -568,7 +588,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									first_1 = value_1;
 								}
 								i64 i_3 = ADD(i64, first_1, result_12);
-								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), result_13);
+								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
 								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
 								CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
 								ptr_u16 result_data_1 = elements_1.data + i_3;
@@ -621,9 +641,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
 							u16 w_1 = loaded_1.at[u_2].at[k_3];
 							f32 result_25 = suri_from_half(w_1);
-							f32 x_1 = result_25;
-							f32 result_26 = x_1;
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * result_26);
+							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * result_25);
 						}
 					}
 					j_1 = ADD(i64, j_1, 4ll);
@@ -636,13 +654,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ptr_f32 dst_data_1 = args.out_.data + i_5;
 			if (args.add_) {
 				array4_f32 q_2 = ZERO(array4_f32);
-				array4_f32 result_27 = ZERO(array4_f32);
+				array4_f32 result_26 = ZERO(array4_f32);
 				{
 					if (result_13 == 4ll) {
 						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
 						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
-						array4_f32 result_28 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
-						result_27 = result_28;
+						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
+						result_26 = result_27;
 						goto done_8;
 					}
 					if (2ull < ((u64)result_13)) {
@@ -661,14 +679,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 					}
-					array4_f32 result_29 = q_2;
-					result_27 = result_29;
+					array4_f32 result_28 = q_2;
+					result_26 = result_28;
 					goto done_8;
 				} done_8:;
-				array4_f32 result_30 = result_27;
+				array4_f32 result_29 = result_26;
 				UNROLL()
 				for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-					f32 w_2 = result_30.at[k_5];
+					f32 w_2 = result_29.at[k_5];
 					old_1.at[k_5] = w_2;
 				}
 				UNROLL()
@@ -680,8 +698,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 q_3 = ZERO(array4_f32);
 				UNROLL()
 				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-					f32 result_31 = sum_1.at[k_7];
-					q_3.at[k_7] = result_31;
+					f32 result_30 = sum_1.at[k_7];
+					q_3.at[k_7] = result_30;
 				}
 				if (result_13 == 4ll) {
 					array4_f32 v_1 = q_3;
@@ -747,7 +765,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					first_1 = value_1;
 				}
 				i64 i_2 = ADD(i64, first_1, result_2);
-				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), result_3);
+				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
 				CHECK(((u64)i_3) <= ((u64)elements_1.cap), 3, i_3, elements_1.cap);
 				CHECK(((u64)i_2) <= ((u64)i_3), 3, i_2, i_3);
 				ptr_f32 result_data_1 = elements_1.data + i_2;
@@ -900,7 +918,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					first_1 = value_1;
 				}
 				i64 i_2 = ADD(i64, first_1, result_2);
-				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), result_3);
+				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
 				CHECK(((u64)i_3) <= ((u64)elements_1.cap), 3, i_3, elements_1.cap);
 				CHECK(((u64)i_2) <= ((u64)i_3), 3, i_2, i_3);
 				ptr_u16 result_data_1 = elements_1.data + i_2;
@@ -1083,8 +1101,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 result_14 = ZERO(array4_f32);
 					{
 						if (result_13 == 4ll) {
-							CHECK(0ull < ((u64)result_13), 14, 0ll, result_13);
-							CHECK(3ull < ((u64)result_13), 14, 3ll, result_13);
+							CHECK(0ull < ((u64)result_13), 12, 0ll, result_13);
+							CHECK(3ull < ((u64)result_13), 12, 3ll, result_13);
 							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
 							result_14 = result_15;
 							goto done_3;
@@ -1100,7 +1118,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_13) {
-									CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
+									CHECK(((u64)k_1) < ((u64)result_13), 13, k_1, result_13);
 									q_1.at[k_1] = x_data_1[k_1];
 								}
 							}
@@ -1125,7 +1143,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						first_1 = value_1;
 					}
 					i64 i_5 = ADD(i64, first_1, result_12);
-					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), result_13);
+					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
 					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
 					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
 					ptr_f32 result_data_1 = elements_1.data + i_5;
@@ -1134,8 +1152,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 result_18 = ZERO(array4_f32);
 					{
 						if (result_len_1 == 4ll) {
-							CHECK(0ull < ((u64)result_len_1), 14, 0ll, result_len_1);
-							CHECK(3ull < ((u64)result_len_1), 14, 3ll, result_len_1);
+							CHECK(0ull < ((u64)result_len_1), 12, 0ll, result_len_1);
+							CHECK(3ull < ((u64)result_len_1), 12, 3ll, result_len_1);
 							array4_f32 result_19 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 							result_18 = result_19;
 							goto done_4;
@@ -1151,7 +1169,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
 								if (k_3 < result_len_1) {
-									CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
+									CHECK(((u64)k_3) < ((u64)result_len_1), 13, k_3, result_len_1);
 									q_2.at[k_3] = result_data_1[k_3];
 								}
 							}
@@ -1171,25 +1189,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							i64 i_7 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							i64 i_8 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							sums_1.at[k_5] = sums_1.at[k_5] + (g_1.at[i_7] * w_1.at[i_8]);
+							i64 k_6 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
+							f32 result_22 = g_1.at[k_6] * w_1.at[k_6];
+							sums_1.at[k_5] = sums_1.at[k_5] + result_22;
 						}
 					}
 					UNROLL()
-					for (i64 k_6 = 4ll; k_6 < 4ll; k_6++) {
-						sums_1.at[0ll] = sums_1.at[0ll] + (g_1.at[k_6] * w_1.at[k_6]);
+					for (i64 k_7 = 4ll; k_7 < 4ll; k_7++) {
+						f32 result_23 = g_1.at[k_7] * w_1.at[k_7];
+						sums_1.at[0ll] = sums_1.at[0ll] + result_23;
 					}
-					f32 result_22 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_22;
+					f32 result_24 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					sum_1 = sum_1 + result_24;
 				}
 			}
-			f32 result_23 = suri_warp_sum_f32(sum_1);
-			sum_1 = result_23;
-			i64 result_24 = suri_thread & 31ll;
-			b8 result_25 = result_24 == 0ll;
-			if (result_25) {
-				CHECK(((u64)j_1) < ((u64)args.dst_.len), 13, j_1, args.dst_.len);
+			f32 result_25 = suri_warp_sum_f32(sum_1);
+			sum_1 = result_25;
+			i64 result_26 = suri_thread & 31ll;
+			b8 result_27 = result_26 == 0ll;
+			if (result_27) {
+				CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
 				args.dst_.data[j_1] = sum_1;
 			}
 		}
@@ -1261,8 +1280,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 result_14 = ZERO(array4_f32);
 					{
 						if (result_13 == 4ll) {
-							CHECK(0ull < ((u64)result_13), 14, 0ll, result_13);
-							CHECK(3ull < ((u64)result_13), 14, 3ll, result_13);
+							CHECK(0ull < ((u64)result_13), 12, 0ll, result_13);
+							CHECK(3ull < ((u64)result_13), 12, 3ll, result_13);
 							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
 							result_14 = result_15;
 							goto done_3;
@@ -1278,7 +1297,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_13) {
-									CHECK(((u64)k_1) < ((u64)result_13), 15, k_1, result_13);
+									CHECK(((u64)k_1) < ((u64)result_13), 13, k_1, result_13);
 									q_1.at[k_1] = x_data_1[k_1];
 								}
 							}
@@ -1303,7 +1322,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						first_1 = value_1;
 					}
 					i64 i_5 = ADD(i64, first_1, result_12);
-					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), result_13);
+					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
 					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
 					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
 					ptr_u16 result_data_1 = elements_1.data + i_5;
@@ -1312,8 +1331,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_u16 result_18 = ZERO(array4_u16);
 					{
 						if (result_len_1 == 4ll) {
-							CHECK(0ull < ((u64)result_len_1), 14, 0ll, result_len_1);
-							CHECK(3ull < ((u64)result_len_1), 14, 3ll, result_len_1);
+							CHECK(0ull < ((u64)result_len_1), 12, 0ll, result_len_1);
+							CHECK(3ull < ((u64)result_len_1), 12, 3ll, result_len_1);
 							array4_u16 result_19 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 							result_18 = result_19;
 							goto done_4;
@@ -1329,7 +1348,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
 								if (k_3 < result_len_1) {
-									CHECK(((u64)k_3) < ((u64)result_len_1), 15, k_3, result_len_1);
+									CHECK(((u64)k_3) < ((u64)result_len_1), 13, k_3, result_len_1);
 									q_2.at[k_3] = result_data_1[k_3];
 								}
 							}
@@ -1350,25 +1369,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							i64 i_7 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							i64 i_8 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							sums_1.at[k_5] = sums_1.at[k_5] + (g_1.at[i_7] * w_1.at[i_8]);
+							i64 k_6 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
+							f32 result_23 = g_1.at[k_6] * w_1.at[k_6];
+							sums_1.at[k_5] = sums_1.at[k_5] + result_23;
 						}
 					}
 					UNROLL()
-					for (i64 k_6 = 4ll; k_6 < 4ll; k_6++) {
-						sums_1.at[0ll] = sums_1.at[0ll] + (g_1.at[k_6] * w_1.at[k_6]);
+					for (i64 k_7 = 4ll; k_7 < 4ll; k_7++) {
+						f32 result_24 = g_1.at[k_7] * w_1.at[k_7];
+						sums_1.at[0ll] = sums_1.at[0ll] + result_24;
 					}
-					f32 result_23 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_23;
+					f32 result_25 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					sum_1 = sum_1 + result_25;
 				}
 			}
-			f32 result_24 = suri_warp_sum_f32(sum_1);
-			sum_1 = result_24;
-			i64 result_25 = suri_thread & 31ll;
-			b8 result_26 = result_25 == 0ll;
-			if (result_26) {
-				CHECK(((u64)j_1) < ((u64)args.dst_.len), 13, j_1, args.dst_.len);
+			f32 result_26 = suri_warp_sum_f32(sum_1);
+			sum_1 = result_26;
+			i64 result_27 = suri_thread & 31ll;
+			b8 result_28 = result_27 == 0ll;
+			if (result_28) {
+				CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
 				args.dst_.data[j_1] = sum_1;
 			}
 		}
@@ -1376,9 +1396,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.sumChunks
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct296_dfeb4e9a> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct288_f5f55ccc> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct296_dfeb4e9a &args = suri_launch.args;
+	[[maybe_unused]] const struct288_f5f55ccc &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) / 4ll;
@@ -1519,24 +1539,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
 							f32 w_1 = loaded_1.at[u_2].at[k_3];
-							f32 x_1 = w_1;
-							if (0.0f < args.g_.limit_) {
-								if (args.g_.limit_ < x_1) {
-									x_1 = args.g_.limit_;
-								}
-								if (x_1 < (-args.g_.limit_)) {
-									x_1 = -args.g_.limit_;
-								}
-							}
-							f32 result_17 = x_1;
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * result_17);
+							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * w_1);
 						}
 					}
 					j_1 = ADD(i64, j_1, 4ll);
 				}
 			} done_3:;
-			i64 result_18 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
-			i64 first_2 = ADD(i64, MUL(i64, row_1, result_18), result_4);
+			i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
+			i64 first_2 = ADD(i64, MUL(i64, row_1, result_17), result_4);
 			i64 i_7 = ADD(i64, first_2, result_5);
 			CHECK(((u64)i_7) <= ((u64)args.g_.partials_.cap), 16, i_7, args.g_.partials_.cap);
 			CHECK(((u64)first_2) <= ((u64)i_7), 16, first_2, i_7);
@@ -1545,8 +1555,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 q_2 = ZERO(array4_f32);
 				UNROLL()
 				for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-					f32 result_19 = sum_1.at[k_4];
-					q_2.at[k_4] = result_19;
+					f32 result_18 = sum_1.at[k_4];
+					q_2.at[k_4] = result_18;
 				}
 				if (result_5 == 4ll) {
 					array4_f32 v_1 = q_2;
@@ -1641,17 +1651,2722 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 
-// Kernel pooling.descend[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct408_cff93ae6> suri_launch) {
+// Kernel pooling.clamp
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_a6a2f74a> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct408_cff93ae6 &args = suri_launch.args;
+	[[maybe_unused]] const struct56_a6a2f74a &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.src_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.dst_.len))) && (((u64)next_1) < ((u64)args.dst_.len))))) {
+				goto done_1;
+			}
+			f32 loaded_1 = args.src_.data[next_1];
+			f32 loaded_2 = args.src_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
+			f32 loaded_3 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
+			f32 loaded_4 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+			args.dst_.data[next_1] = suri_min_f32(suri_max_f32(loaded_1, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = suri_min_f32(suri_max_f32(loaded_2, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = suri_min_f32(suri_max_f32(loaded_3, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = suri_min_f32(suri_max_f32(loaded_4, -args.limit_), args.limit_);
+			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		}
+	} done_1:;
+	ROLLED
+	for (i64 i_1 = next_1; i_1 < args.src_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
+		args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
+	}
+}
+
+// Kernel pooling.applyAdagrad[float32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	f32 coupled_1 = 0.0f;
+	f32 decoupled_1 = 0.0f;
+	if (args.u_.step_.Decay_ == 1) {
+		coupled_1 = args.u_.step_.WeightDecay_;
+	} else {
+		if (args.u_.step_.Decay_ == 2) {
+			decoupled_1 = args.u_.step_.WeightDecay_;
+		}
+	}
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			struct40_0fdfaa96 result_4 = l_1;
+			f32 decay_1 = coupled_1;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_4.RowMoment_);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4.RowMoment_), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			i64 result_5 = suri_thread & 31ll;
+			b8 result_6 = result_5 == 0ll;
+			if (result_6) {
+				moment_1 = *result_data_1;
+			}
+			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
+				i64 result_8 = MUL(i64, c_1, 4ll);
+				i64 result_9 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				slice_f32 elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_2 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_2;
+				}
+				i64 i_5 = ADD(i64, first_2, result_8);
+				i64 i_6 = ADD(i64, ADD(i64, first_2, result_8), 4ll);
+				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_f32 result_data_2 = elements_2.data + i_5;
+				i64 result_len_2 = SUB(i64, i_6, i_5);
+				array4_f32 q_1 = ZERO(array4_f32);
+				array4_f32 result_10 = ZERO(array4_f32);
+				{
+					if (result_len_2 == 4ll) {
+						CHECK(0ull < ((u64)result_len_2), 31, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 31, 3ll, result_len_2);
+						array4_f32 result_11 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+						result_10 = result_11;
+						goto done_2;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK(((u64)k_1) < ((u64)result_len_2), 32, k_1, result_len_2);
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					}
+					array4_f32 result_12 = q_1;
+					result_10 = result_12;
+					goto done_2;
+				} done_2:;
+				array4_f32 result_13 = result_10;
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+					f32 w_2 = result_13.at[k_2];
+					w_1.at[k_2] = w_2;
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL()
+				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
+					g_1.at[k_3] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) {
+							goto done_3;
+						}
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_7 = ADD(i64, j_1, u_1);
+								f32 result_14 = 0.0f;
+								slice_f32 result_15 = ZERO(slice_f32);
+								{
+									if (i_7 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
+										i64 result_16 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, result_16), result_8);
+										i64 i_8 = ADD(i64, first_3, result_9);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_14 = 1.0f;
+										result_15 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
+										goto done_4;
+									}
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
+									i64 result_17 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											i64 result_18 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_17 = result_18;
+											goto done_5;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										i64 result_19 = args.u_.sums_.sources_.data[position_1];
+										result_17 = result_19;
+										goto done_5;
+									} done_5:;
+									i64 result_20 = result_17;
+									i64 first_4 = ADD(i64, result_20, result_8);
+									f32 result_21 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_21 = 1.0f;
+											goto done_6;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										f32 result_22 = args.u_.sums_.factors_.data[position_1];
+										result_21 = result_22;
+										goto done_6;
+									} done_6:;
+									f32 result_23 = result_21;
+									i64 i_9 = ADD(i64, first_4, result_9);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
+									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
+									result_14 = result_23;
+									result_15 = MAKE(slice_f32, result_data_4, result_9, result_cap_2);
+									goto done_4;
+								} done_4:;
+								f32 result_24 = result_14;
+								slice_f32 result_25 = result_15;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_26 = ZERO(array4_f32);
+								{
+									if (result_25.len == 4ll) {
+										CHECK(0ull < ((u64)result_25.len), 31, 0ll, result_25.len);
+										CHECK(3ull < ((u64)result_25.len), 31, 3ll, result_25.len);
+										array4_f32 result_27 = suri_load<array4_f32>(result_25.data, suri_address(result_25.data));
+										result_26 = result_27;
+										goto done_7;
+									}
+									if (2ull < ((u64)result_25.len)) {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_25.len) {
+												q_2.at[k_4] = result_25.data[k_4];
+											}
+										}
+									} else {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_25.len) {
+												CHECK(((u64)k_4) < ((u64)result_25.len), 32, k_4, result_25.len);
+												q_2.at[k_4] = result_25.data[k_4];
+											}
+										}
+									}
+									array4_f32 result_28 = q_2;
+									result_26 = result_28;
+									goto done_7;
+								} done_7:;
+								array4_f32 result_29 = result_26;
+								factors_1.at[u_1] = result_24;
+								loaded_1.at[u_1] = result_29;
+							}
+						}
+						UNROLL()
+						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+							UNROLL()
+							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+								f32 w_3 = loaded_1.at[u_2].at[k_5];
+								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} done_3:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+					UNROLL()
+					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
+						f32 h_1 = g_1.at[k_7] + (decay_1 * w_1.at[k_7]);
+						f32 result_30 = h_1 * h_1;
+						sums_1.at[k_6] = sums_1.at[k_6] + result_30;
+					}
+				}
+				UNROLL()
+				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
+					f32 h_2 = g_1.at[k_8] + (decay_1 * w_1.at[k_8]);
+					f32 result_31 = h_2 * h_2;
+					sums_1.at[0ll] = sums_1.at[0ll] + result_31;
+				}
+				f32 result_32 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_32;
+			}
+			f32 result_33 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = result_33 / ((f32)result_width_1);
+			i64 result_34 = suri_thread & 31ll;
+			b8 result_35 = result_34 == 0ll;
+			if (result_35) {
+				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_36 = suri_shuffle_f32(moment_1, 0ll);
+			f32 result_37 = sqrtf(result_36);
+			f32 rate_1 = args.u_.step_.LearningRate_ / (result_37 + args.u_.step_.Epsilon_);
+			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
+			f32 squares_2 = 0.0f;
+			i64 result_38 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_2 = suri_thread & 31ll; c_2 < result_38; c_2 += 32ll) {
+				i64 result_39 = MUL(i64, c_2, 4ll);
+				i64 result_40 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
+				slice_f32 elements_3 = args.u_.weights_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_5 = value_3;
+				}
+				i64 i_10 = ADD(i64, first_5, result_39);
+				i64 i_11 = ADD(i64, ADD(i64, first_5, result_39), 4ll);
+				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
+				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
+				ptr_f32 result_data_5 = elements_3.data + i_10;
+				i64 result_len_3 = SUB(i64, i_11, i_10);
+				if (32ll < result_38) {
+					array4_f32 q_4 = ZERO(array4_f32);
+					array4_f32 result_41 = ZERO(array4_f32);
+					{
+						if (result_len_3 == 4ll) {
+							CHECK(0ull < ((u64)result_len_3), 31, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 31, 3ll, result_len_3);
+							array4_f32 result_42 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
+							result_41 = result_42;
+							goto done_8;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									CHECK(((u64)k_9) < ((u64)result_len_3), 32, k_9, result_len_3);
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						}
+						array4_f32 result_43 = q_4;
+						result_41 = result_43;
+						goto done_8;
+					} done_8:;
+					array4_f32 result_44 = result_41;
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+						f32 w_4 = result_44.at[k_10];
+						w_1.at[k_10] = w_4;
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					UNROLL()
+					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+						g_1.at[k_11] = 0.0f;
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					i64 j_2 = lo_3;
+					{
+						for (;;) {
+							if (!(j_2 < result_hi_1)) {
+								goto done_9;
+							}
+							array4_f32 factors_2 = ZERO(array4_f32);
+							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
+							UNROLL()
+							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
+								if (ADD(i64, j_2, u_3) < result_hi_1) {
+									i64 i_12 = ADD(i64, j_2, u_3);
+									f32 result_45 = 0.0f;
+									slice_f32 result_46 = ZERO(slice_f32);
+									{
+										if (i_12 < rest_2) {
+											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
+											i64 result_47 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+											i64 first_6 = ADD(i64, MUL(i64, index_3, result_47), result_39);
+											i64 i_13 = ADD(i64, first_6, result_40);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
+											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+											result_45 = 1.0f;
+											result_46 = MAKE(slice_f32, result_data_6, result_40, result_cap_3);
+											goto done_10;
+										}
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
+										i64 result_48 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												i64 result_49 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+												result_48 = result_49;
+												goto done_11;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											i64 result_50 = args.u_.sums_.sources_.data[position_2];
+											result_48 = result_50;
+											goto done_11;
+										} done_11:;
+										i64 result_51 = result_48;
+										i64 first_7 = ADD(i64, result_51, result_39);
+										f32 result_52 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_52 = 1.0f;
+												goto done_12;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											f32 result_53 = args.u_.sums_.factors_.data[position_2];
+											result_52 = result_53;
+											goto done_12;
+										} done_12:;
+										f32 result_54 = result_52;
+										i64 i_14 = ADD(i64, first_7, result_40);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
+										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+										result_45 = result_54;
+										result_46 = MAKE(slice_f32, result_data_7, result_40, result_cap_4);
+										goto done_10;
+									} done_10:;
+									f32 result_55 = result_45;
+									slice_f32 result_56 = result_46;
+									array4_f32 q_5 = ZERO(array4_f32);
+									array4_f32 result_57 = ZERO(array4_f32);
+									{
+										if (result_56.len == 4ll) {
+											CHECK(0ull < ((u64)result_56.len), 31, 0ll, result_56.len);
+											CHECK(3ull < ((u64)result_56.len), 31, 3ll, result_56.len);
+											array4_f32 result_58 = suri_load<array4_f32>(result_56.data, suri_address(result_56.data));
+											result_57 = result_58;
+											goto done_13;
+										}
+										if (2ull < ((u64)result_56.len)) {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_56.len) {
+													q_5.at[k_12] = result_56.data[k_12];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_56.len) {
+													CHECK(((u64)k_12) < ((u64)result_56.len), 32, k_12, result_56.len);
+													q_5.at[k_12] = result_56.data[k_12];
+												}
+											}
+										}
+										array4_f32 result_59 = q_5;
+										result_57 = result_59;
+										goto done_13;
+									} done_13:;
+									array4_f32 result_60 = result_57;
+									factors_2.at[u_3] = result_55;
+									loaded_2.at[u_3] = result_60;
+								}
+							}
+							UNROLL()
+							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
+								UNROLL()
+								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+									f32 w_5 = loaded_2.at[u_4].at[k_13];
+									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
+								}
+							}
+							j_2 = ADD(i64, j_2, 1ll);
+						}
+					} done_9:;
+				}
+				UNROLL()
+				for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
+					w_1.at[k_14] = (keep_1 * w_1.at[k_14]) - (rate_1 * g_1.at[k_14]);
+				}
+				if (0.0f < args.u_.step_.MaxNorm_) {
+					array4_f32 sums_2 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 q_6 = 0ll; q_6 < 1ll; q_6++) {
+						UNROLL()
+						for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+							i64 k_16 = ADD(i64, MUL(i64, q_6, 4ll), k_15);
+							f32 result_61 = w_1.at[k_16] * w_1.at[k_16];
+							sums_2.at[k_15] = sums_2.at[k_15] + result_61;
+						}
+					}
+					UNROLL()
+					for (i64 k_17 = 4ll; k_17 < 4ll; k_17++) {
+						f32 result_62 = w_1.at[k_17] * w_1.at[k_17];
+						sums_2.at[0ll] = sums_2.at[0ll] + result_62;
+					}
+					f32 result_63 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
+					squares_2 = squares_2 + result_63;
+				}
+				{
+					array4_f32 q_7 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
+						f32 result_64 = w_1.at[k_18];
+						q_7.at[k_18] = result_64;
+					}
+					if (result_len_3 == 4ll) {
+						array4_f32 v_1 = q_7;
+						CHECK(0ull < ((u64)result_len_3), 33, 0ll, result_len_3);
+						CHECK(3ull < ((u64)result_len_3), 33, 3ll, result_len_3);
+						suri_store(result_data_5, v_1, suri_address(result_data_5));
+						goto done_14;
+					}
+					if (2ull < ((u64)result_len_3)) {
+						UNROLL()
+						for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
+							if (k_19 < result_len_3) {
+								result_data_5[k_19] = q_7.at[k_19];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
+							if (k_19 < result_len_3) {
+								CHECK(((u64)k_19) < ((u64)result_len_3), 34, k_19, result_len_3);
+								result_data_5[k_19] = q_7.at[k_19];
+							}
+						}
+					}
+				} done_14:;
+			}
+			if (0.0f < args.u_.step_.MaxNorm_) {
+				f32 result_65 = suri_warp_sum_f32(squares_2);
+				f32 result_66 = sqrtf(result_65);
+				{
+					if (result_66 <= args.u_.step_.MaxNorm_) {
+						goto done_15;
+					}
+					i64 result_67 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+					for (i64 c_3 = suri_thread & 31ll; c_3 < result_67; c_3 += 32ll) {
+						i64 result_68 = MUL(i64, c_3, 4ll);
+						slice_f32 elements_4 = args.u_.weights_.lines_;
+						i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+						if (elements_4.len <= first_8) {
+							i64 value_4 = SUB(i64, first_8, elements_4.len);
+							elements_4 = args.u_.weights_.pad_;
+							first_8 = value_4;
+						}
+						i64 i_15 = ADD(i64, first_8, result_68);
+						i64 i_16 = ADD(i64, ADD(i64, first_8, result_68), 4ll);
+						CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
+						CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
+						ptr_f32 result_data_8 = elements_4.data + i_15;
+						i64 result_len_4 = SUB(i64, i_16, i_15);
+						array4_f32 q_8 = ZERO(array4_f32);
+						array4_f32 result_69 = ZERO(array4_f32);
+						{
+							if (result_len_4 == 4ll) {
+								CHECK(0ull < ((u64)result_len_4), 31, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 31, 3ll, result_len_4);
+								array4_f32 result_70 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
+								result_69 = result_70;
+								goto done_16;
+							}
+							if (2ull < ((u64)result_len_4)) {
+								UNROLL()
+								for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+									if (k_20 < result_len_4) {
+										q_8.at[k_20] = result_data_8[k_20];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+									if (k_20 < result_len_4) {
+										CHECK(((u64)k_20) < ((u64)result_len_4), 32, k_20, result_len_4);
+										q_8.at[k_20] = result_data_8[k_20];
+									}
+								}
+							}
+							array4_f32 result_71 = q_8;
+							result_69 = result_71;
+							goto done_16;
+						} done_16:;
+						array4_f32 result_72 = result_69;
+						UNROLL()
+						for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
+							f32 w_6 = result_72.at[k_21];
+							w_1.at[k_21] = w_6;
+						}
+						UNROLL()
+						for (i64 k_22 = 0ll; k_22 < 4ll; k_22++) {
+							w_1.at[k_22] = w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_66);
+						}
+						{
+							array4_f32 q_9 = ZERO(array4_f32);
+							UNROLL()
+							for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
+								f32 result_73 = w_1.at[k_23];
+								q_9.at[k_23] = result_73;
+							}
+							if (result_len_4 == 4ll) {
+								array4_f32 v_2 = q_9;
+								CHECK(0ull < ((u64)result_len_4), 33, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 33, 3ll, result_len_4);
+								suri_store(result_data_8, v_2, suri_address(result_data_8));
+								goto done_17;
+							}
+							if (2ull < ((u64)result_len_4)) {
+								UNROLL()
+								for (i64 k_24 = 0ll; k_24 < 3ll; k_24++) {
+									if (k_24 < result_len_4) {
+										result_data_8[k_24] = q_9.at[k_24];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_24 = 0ll; k_24 < 3ll; k_24++) {
+									if (k_24 < result_len_4) {
+										CHECK(((u64)k_24) < ((u64)result_len_4), 34, k_24, result_len_4);
+										result_data_8[k_24] = q_9.at[k_24];
+									}
+								}
+							}
+						} done_17:;
+					}
+				} done_15:;
+			}
+		}
+	}
+}
+
+// Kernel pooling.applyAdagrad[device.Float16]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	f32 coupled_1 = 0.0f;
+	f32 decoupled_1 = 0.0f;
+	if (args.u_.step_.Decay_ == 1) {
+		coupled_1 = args.u_.step_.WeightDecay_;
+	} else {
+		if (args.u_.step_.Decay_ == 2) {
+			decoupled_1 = args.u_.step_.WeightDecay_;
+		}
+	}
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
+			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			struct40_0fdfaa96 result_5 = l_1;
+			f32 decay_1 = coupled_1;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_5.RowMoment_);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_5.RowMoment_), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			i64 result_6 = suri_thread & 31ll;
+			b8 result_7 = result_6 == 0ll;
+			if (result_7) {
+				moment_1 = *result_data_1;
+			}
+			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
+				i64 result_9 = MUL(i64, c_1, 4ll);
+				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				slice_u16 elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_2 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_2;
+				}
+				i64 i_5 = ADD(i64, first_2, result_9);
+				i64 i_6 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
+				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_u16 result_data_2 = elements_2.data + i_5;
+				i64 result_len_2 = SUB(i64, i_6, i_5);
+				array4_u16 q_1 = ZERO(array4_u16);
+				array4_u16 result_11 = ZERO(array4_u16);
+				{
+					if (result_len_2 == 4ll) {
+						CHECK(0ull < ((u64)result_len_2), 32, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 32, 3ll, result_len_2);
+						array4_u16 result_12 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
+						result_11 = result_12;
+						goto done_2;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK(((u64)k_1) < ((u64)result_len_2), 33, k_1, result_len_2);
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					}
+					array4_u16 result_13 = q_1;
+					result_11 = result_13;
+					goto done_2;
+				} done_2:;
+				array4_u16 result_14 = result_11;
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+					u16 w_2 = result_14.at[k_2];
+					f32 result_15 = suri_from_half(w_2);
+					w_1.at[k_2] = result_15;
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL()
+				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
+					g_1.at[k_3] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) {
+							goto done_3;
+						}
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_7 = ADD(i64, j_1, u_1);
+								f32 result_16 = 0.0f;
+								slice_f32 result_17 = ZERO(slice_f32);
+								{
+									if (i_7 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
+										i64 result_18 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, result_18), result_9);
+										i64 i_8 = ADD(i64, first_3, result_10);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_16 = 1.0f;
+										result_17 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+										goto done_4;
+									}
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
+									i64 result_19 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											i64 result_20 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_19 = result_20;
+											goto done_5;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										i64 result_21 = args.u_.sums_.sources_.data[position_1];
+										result_19 = result_21;
+										goto done_5;
+									} done_5:;
+									i64 result_22 = result_19;
+									i64 first_4 = ADD(i64, result_22, result_9);
+									f32 result_23 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_23 = 1.0f;
+											goto done_6;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										f32 result_24 = args.u_.sums_.factors_.data[position_1];
+										result_23 = result_24;
+										goto done_6;
+									} done_6:;
+									f32 result_25 = result_23;
+									i64 i_9 = ADD(i64, first_4, result_10);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
+									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
+									result_16 = result_25;
+									result_17 = MAKE(slice_f32, result_data_4, result_10, result_cap_2);
+									goto done_4;
+								} done_4:;
+								f32 result_26 = result_16;
+								slice_f32 result_27 = result_17;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_28 = ZERO(array4_f32);
+								{
+									if (result_27.len == 4ll) {
+										CHECK(0ull < ((u64)result_27.len), 32, 0ll, result_27.len);
+										CHECK(3ull < ((u64)result_27.len), 32, 3ll, result_27.len);
+										array4_f32 result_29 = suri_load<array4_f32>(result_27.data, suri_address(result_27.data));
+										result_28 = result_29;
+										goto done_7;
+									}
+									if (2ull < ((u64)result_27.len)) {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_27.len) {
+												q_2.at[k_4] = result_27.data[k_4];
+											}
+										}
+									} else {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_27.len) {
+												CHECK(((u64)k_4) < ((u64)result_27.len), 33, k_4, result_27.len);
+												q_2.at[k_4] = result_27.data[k_4];
+											}
+										}
+									}
+									array4_f32 result_30 = q_2;
+									result_28 = result_30;
+									goto done_7;
+								} done_7:;
+								array4_f32 result_31 = result_28;
+								factors_1.at[u_1] = result_26;
+								loaded_1.at[u_1] = result_31;
+							}
+						}
+						UNROLL()
+						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+							UNROLL()
+							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+								f32 w_3 = loaded_1.at[u_2].at[k_5];
+								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} done_3:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+					UNROLL()
+					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
+						f32 h_1 = g_1.at[k_7] + (decay_1 * w_1.at[k_7]);
+						f32 result_32 = h_1 * h_1;
+						sums_1.at[k_6] = sums_1.at[k_6] + result_32;
+					}
+				}
+				UNROLL()
+				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
+					f32 h_2 = g_1.at[k_8] + (decay_1 * w_1.at[k_8]);
+					f32 result_33 = h_2 * h_2;
+					sums_1.at[0ll] = sums_1.at[0ll] + result_33;
+				}
+				f32 result_34 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_34;
+			}
+			f32 result_35 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = result_35 / ((f32)result_width_1);
+			i64 result_36 = suri_thread & 31ll;
+			b8 result_37 = result_36 == 0ll;
+			if (result_37) {
+				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_38 = suri_shuffle_f32(moment_1, 0ll);
+			f32 result_39 = sqrtf(result_38);
+			f32 rate_1 = args.u_.step_.LearningRate_ / (result_39 + args.u_.step_.Epsilon_);
+			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
+			f32 squares_2 = 0.0f;
+			i64 result_40 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_2 = suri_thread & 31ll; c_2 < result_40; c_2 += 32ll) {
+				i64 result_41 = MUL(i64, c_2, 4ll);
+				i64 result_42 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
+				slice_u16 elements_3 = args.u_.weights_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_5 = value_3;
+				}
+				i64 i_10 = ADD(i64, first_5, result_41);
+				i64 i_11 = ADD(i64, ADD(i64, first_5, result_41), 4ll);
+				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
+				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
+				ptr_u16 result_data_5 = elements_3.data + i_10;
+				i64 result_len_3 = SUB(i64, i_11, i_10);
+				if (32ll < result_40) {
+					array4_u16 q_4 = ZERO(array4_u16);
+					array4_u16 result_43 = ZERO(array4_u16);
+					{
+						if (result_len_3 == 4ll) {
+							CHECK(0ull < ((u64)result_len_3), 32, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 32, 3ll, result_len_3);
+							array4_u16 result_44 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
+							result_43 = result_44;
+							goto done_8;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									CHECK(((u64)k_9) < ((u64)result_len_3), 33, k_9, result_len_3);
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						}
+						array4_u16 result_45 = q_4;
+						result_43 = result_45;
+						goto done_8;
+					} done_8:;
+					array4_u16 result_46 = result_43;
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+						u16 w_4 = result_46.at[k_10];
+						f32 result_47 = suri_from_half(w_4);
+						w_1.at[k_10] = result_47;
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					UNROLL()
+					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+						g_1.at[k_11] = 0.0f;
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					i64 j_2 = lo_3;
+					{
+						for (;;) {
+							if (!(j_2 < result_hi_1)) {
+								goto done_9;
+							}
+							array4_f32 factors_2 = ZERO(array4_f32);
+							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
+							UNROLL()
+							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
+								if (ADD(i64, j_2, u_3) < result_hi_1) {
+									i64 i_12 = ADD(i64, j_2, u_3);
+									f32 result_48 = 0.0f;
+									slice_f32 result_49 = ZERO(slice_f32);
+									{
+										if (i_12 < rest_2) {
+											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
+											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_41);
+											i64 i_13 = ADD(i64, first_6, result_42);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
+											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+											result_48 = 1.0f;
+											result_49 = MAKE(slice_f32, result_data_6, result_42, result_cap_3);
+											goto done_10;
+										}
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
+										i64 result_51 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												i64 result_52 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+												result_51 = result_52;
+												goto done_11;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											i64 result_53 = args.u_.sums_.sources_.data[position_2];
+											result_51 = result_53;
+											goto done_11;
+										} done_11:;
+										i64 result_54 = result_51;
+										i64 first_7 = ADD(i64, result_54, result_41);
+										f32 result_55 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_55 = 1.0f;
+												goto done_12;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											f32 result_56 = args.u_.sums_.factors_.data[position_2];
+											result_55 = result_56;
+											goto done_12;
+										} done_12:;
+										f32 result_57 = result_55;
+										i64 i_14 = ADD(i64, first_7, result_42);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
+										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+										result_48 = result_57;
+										result_49 = MAKE(slice_f32, result_data_7, result_42, result_cap_4);
+										goto done_10;
+									} done_10:;
+									f32 result_58 = result_48;
+									slice_f32 result_59 = result_49;
+									array4_f32 q_5 = ZERO(array4_f32);
+									array4_f32 result_60 = ZERO(array4_f32);
+									{
+										if (result_59.len == 4ll) {
+											CHECK(0ull < ((u64)result_59.len), 32, 0ll, result_59.len);
+											CHECK(3ull < ((u64)result_59.len), 32, 3ll, result_59.len);
+											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
+											result_60 = result_61;
+											goto done_13;
+										}
+										if (2ull < ((u64)result_59.len)) {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_59.len) {
+													q_5.at[k_12] = result_59.data[k_12];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_59.len) {
+													CHECK(((u64)k_12) < ((u64)result_59.len), 33, k_12, result_59.len);
+													q_5.at[k_12] = result_59.data[k_12];
+												}
+											}
+										}
+										array4_f32 result_62 = q_5;
+										result_60 = result_62;
+										goto done_13;
+									} done_13:;
+									array4_f32 result_63 = result_60;
+									factors_2.at[u_3] = result_58;
+									loaded_2.at[u_3] = result_63;
+								}
+							}
+							UNROLL()
+							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
+								UNROLL()
+								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+									f32 w_5 = loaded_2.at[u_4].at[k_13];
+									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
+								}
+							}
+							j_2 = ADD(i64, j_2, 1ll);
+						}
+					} done_9:;
+				}
+				UNROLL()
+				for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
+					w_1.at[k_14] = (keep_1 * w_1.at[k_14]) - (rate_1 * g_1.at[k_14]);
+				}
+				if (0.0f < args.u_.step_.MaxNorm_) {
+					array4_f32 sums_2 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 q_6 = 0ll; q_6 < 1ll; q_6++) {
+						UNROLL()
+						for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+							i64 k_16 = ADD(i64, MUL(i64, q_6, 4ll), k_15);
+							f32 result_64 = w_1.at[k_16] * w_1.at[k_16];
+							sums_2.at[k_15] = sums_2.at[k_15] + result_64;
+						}
+					}
+					UNROLL()
+					for (i64 k_17 = 4ll; k_17 < 4ll; k_17++) {
+						f32 result_65 = w_1.at[k_17] * w_1.at[k_17];
+						sums_2.at[0ll] = sums_2.at[0ll] + result_65;
+					}
+					f32 result_66 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
+					squares_2 = squares_2 + result_66;
+				}
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
+					{
+						array4_u16 q_7 = ZERO(array4_u16);
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
+							u16 result_67 = suri_to_half(w_1.at[k_18]);
+							q_7.at[k_18] = result_67;
+						}
+						if (result_len_3 == 4ll) {
+							array4_u16 v_1 = q_7;
+							CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+							suri_store(result_data_5, v_1, suri_address(result_data_5));
+							goto done_14;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
+								if (k_19 < result_len_3) {
+									result_data_5[k_19] = q_7.at[k_19];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
+								if (k_19 < result_len_3) {
+									CHECK(((u64)k_19) < ((u64)result_len_3), 35, k_19, result_len_3);
+									result_data_5[k_19] = q_7.at[k_19];
+								}
+							}
+						}
+					} done_14:;
+				} else {
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_3 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_2.at[0ll];
+					u32 k1_1 = key_2.at[1ll];
+					for (i64 i_15 = 0ll; i_15 < 10ll; i_15++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_8 = ((u64)c_3) * 3449720151ull;
+						u32 value_4 = (((u32)(q_8 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_5 = (u32)q_8;
+						u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_7 = (u32)p_1;
+						a_1 = value_4;
+						b_1 = value_5;
+						c_3 = value_6;
+						d_1 = value_7;
+						u32 value_8 = k0_1 + 2654435769u;
+						u32 value_9 = k1_1 + 3144134277u;
+						k0_1 = value_8;
+						k1_1 = value_9;
+					}
+					array4_u32 result_68 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
+					{
+						array4_u16 q_9 = ZERO(array4_u16);
+						UNROLL()
+						for (i64 k_20 = 0ll; k_20 < 4ll; k_20++) {
+							u32 x_1 = result_68.at[0ll] + (((u32)ADD(i64, result_41, k_20)) * (result_68.at[1ll] | 1u));
+							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+							u32 result_69 = x_1 ^ (x_1 >> 16ull);
+							f32 result_70 = ((f32)((i32)(result_69 >> 8ull))) * 0x1p-24f;
+							f32 x_2 = w_1.at[k_20];
+							u16 result_71 = (u16)0;
+							{
+								u16 result_72 = suri_to_half(x_2);
+								f32 result_73 = fabsf(x_2);
+								f32 result_74 = suri_from_half(result_72);
+								f32 result_75 = fabsf(result_74);
+								f32 miss_1 = result_73 - result_75;
+								u16 far_1 = ADD(u16, result_72, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_72, (u16)1);
+								}
+								f32 result_76 = suri_from_half(far_1);
+								f32 result_77 = suri_from_half(result_72);
+								f32 result_78 = fabsf(result_76 - result_77);
+								f32 result_79 = fabsf(miss_1);
+								if ((result_70 * result_78) < result_79) {
+									u16 result_80 = far_1;
+									result_71 = result_80;
+									goto done_16;
+								}
+								result_71 = result_72;
+								goto done_16;
+							} done_16:;
+							u16 result_81 = result_71;
+							q_9.at[k_20] = result_81;
+						}
+						if (result_len_3 == 4ll) {
+							array4_u16 v_2 = q_9;
+							CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+							suri_store(result_data_5, v_2, suri_address(result_data_5));
+							goto done_15;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_21 = 0ll; k_21 < 3ll; k_21++) {
+								if (k_21 < result_len_3) {
+									result_data_5[k_21] = q_9.at[k_21];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_21 = 0ll; k_21 < 3ll; k_21++) {
+								if (k_21 < result_len_3) {
+									CHECK(((u64)k_21) < ((u64)result_len_3), 35, k_21, result_len_3);
+									result_data_5[k_21] = q_9.at[k_21];
+								}
+							}
+						}
+					} done_15:;
+				}
+			}
+			if (0.0f < args.u_.step_.MaxNorm_) {
+				f32 result_82 = suri_warp_sum_f32(squares_2);
+				f32 result_83 = sqrtf(result_82);
+				{
+					if (result_83 <= args.u_.step_.MaxNorm_) {
+						goto done_17;
+					}
+					i64 result_84 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+					for (i64 c_4 = suri_thread & 31ll; c_4 < result_84; c_4 += 32ll) {
+						i64 result_85 = MUL(i64, c_4, 4ll);
+						slice_u16 elements_4 = args.u_.weights_.lines_;
+						i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+						if (elements_4.len <= first_8) {
+							i64 value_10 = SUB(i64, first_8, elements_4.len);
+							elements_4 = args.u_.weights_.pad_;
+							first_8 = value_10;
+						}
+						i64 i_16 = ADD(i64, first_8, result_85);
+						i64 i_17 = ADD(i64, ADD(i64, first_8, result_85), 4ll);
+						CHECK(((u64)i_17) <= ((u64)elements_4.cap), 10, i_17, elements_4.cap);
+						CHECK(((u64)i_16) <= ((u64)i_17), 10, i_16, i_17);
+						ptr_u16 result_data_8 = elements_4.data + i_16;
+						i64 result_len_4 = SUB(i64, i_17, i_16);
+						array4_u16 q_10 = ZERO(array4_u16);
+						array4_u16 result_86 = ZERO(array4_u16);
+						{
+							if (result_len_4 == 4ll) {
+								CHECK(0ull < ((u64)result_len_4), 32, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 32, 3ll, result_len_4);
+								array4_u16 result_87 = suri_load<array4_u16>(result_data_8, suri_address(result_data_8));
+								result_86 = result_87;
+								goto done_18;
+							}
+							if (2ull < ((u64)result_len_4)) {
+								UNROLL()
+								for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+									if (k_22 < result_len_4) {
+										q_10.at[k_22] = result_data_8[k_22];
+									}
+								}
+							} else {
+								UNROLL()
+								for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+									if (k_22 < result_len_4) {
+										CHECK(((u64)k_22) < ((u64)result_len_4), 33, k_22, result_len_4);
+										q_10.at[k_22] = result_data_8[k_22];
+									}
+								}
+							}
+							array4_u16 result_88 = q_10;
+							result_86 = result_88;
+							goto done_18;
+						} done_18:;
+						array4_u16 result_89 = result_86;
+						UNROLL()
+						for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
+							u16 w_6 = result_89.at[k_23];
+							f32 result_90 = suri_from_half(w_6);
+							w_1.at[k_23] = result_90;
+						}
+						UNROLL()
+						for (i64 k_24 = 0ll; k_24 < 4ll; k_24++) {
+							w_1.at[k_24] = w_1.at[k_24] * (args.u_.step_.MaxNorm_ / result_83);
+						}
+						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+						if (((b8)1) == args.u_.step_.Nearest_) {
+							{
+								array4_u16 q_11 = ZERO(array4_u16);
+								UNROLL()
+								for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
+									u16 result_91 = suri_to_half(w_1.at[k_25]);
+									q_11.at[k_25] = result_91;
+								}
+								if (result_len_4 == 4ll) {
+									array4_u16 v_3 = q_11;
+									CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
+									CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+									suri_store(result_data_8, v_3, suri_address(result_data_8));
+									goto done_19;
+								}
+								if (2ull < ((u64)result_len_4)) {
+									UNROLL()
+									for (i64 k_26 = 0ll; k_26 < 3ll; k_26++) {
+										if (k_26 < result_len_4) {
+											result_data_8[k_26] = q_11.at[k_26];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_26 = 0ll; k_26 < 3ll; k_26++) {
+										if (k_26 < result_len_4) {
+											CHECK(((u64)k_26) < ((u64)result_len_4), 35, k_26, result_len_4);
+											result_data_8[k_26] = q_11.at[k_26];
+										}
+									}
+								}
+							} done_19:;
+						} else {
+							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
+							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+							u32 a_2 = counter_2.at[0ll];
+							u32 b_2 = counter_2.at[1ll];
+							u32 c_5 = counter_2.at[2ll];
+							u32 d_2 = counter_2.at[3ll];
+							u32 k0_2 = key_3.at[0ll];
+							u32 k1_2 = key_3.at[1ll];
+							for (i64 i_18 = 0ll; i_18 < 10ll; i_18++) {
+								u64 p_2 = ((u64)a_2) * 3528531795ull;
+								u64 q_12 = ((u64)c_5) * 3449720151ull;
+								u32 value_11 = (((u32)(q_12 >> 32ull)) ^ b_2) ^ k0_2;
+								u32 value_12 = (u32)q_12;
+								u32 value_13 = (((u32)(p_2 >> 32ull)) ^ d_2) ^ k1_2;
+								u32 value_14 = (u32)p_2;
+								a_2 = value_11;
+								b_2 = value_12;
+								c_5 = value_13;
+								d_2 = value_14;
+								u32 value_15 = k0_2 + 2654435769u;
+								u32 value_16 = k1_2 + 3144134277u;
+								k0_2 = value_15;
+								k1_2 = value_16;
+							}
+							array4_u32 result_92 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
+							{
+								array4_u16 q_13 = ZERO(array4_u16);
+								UNROLL()
+								for (i64 k_27 = 0ll; k_27 < 4ll; k_27++) {
+									u32 x_3 = result_92.at[0ll] + (((u32)ADD(i64, result_85, k_27)) * (result_92.at[1ll] | 1u));
+									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+									u32 result_93 = x_3 ^ (x_3 >> 16ull);
+									f32 result_94 = ((f32)((i32)(result_93 >> 8ull))) * 0x1p-24f;
+									f32 x_4 = w_1.at[k_27];
+									u16 result_95 = (u16)0;
+									{
+										u16 result_96 = suri_to_half(x_4);
+										f32 result_97 = fabsf(x_4);
+										f32 result_98 = suri_from_half(result_96);
+										f32 result_99 = fabsf(result_98);
+										f32 miss_2 = result_97 - result_99;
+										u16 far_2 = ADD(u16, result_96, (u16)1);
+										if (miss_2 < 0.0f) {
+											far_2 = SUB(u16, result_96, (u16)1);
+										}
+										f32 result_100 = suri_from_half(far_2);
+										f32 result_101 = suri_from_half(result_96);
+										f32 result_102 = fabsf(result_100 - result_101);
+										f32 result_103 = fabsf(miss_2);
+										if ((result_94 * result_102) < result_103) {
+											u16 result_104 = far_2;
+											result_95 = result_104;
+											goto done_21;
+										}
+										result_95 = result_96;
+										goto done_21;
+									} done_21:;
+									u16 result_105 = result_95;
+									q_13.at[k_27] = result_105;
+								}
+								if (result_len_4 == 4ll) {
+									array4_u16 v_4 = q_13;
+									CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
+									CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+									suri_store(result_data_8, v_4, suri_address(result_data_8));
+									goto done_20;
+								}
+								if (2ull < ((u64)result_len_4)) {
+									UNROLL()
+									for (i64 k_28 = 0ll; k_28 < 3ll; k_28++) {
+										if (k_28 < result_len_4) {
+											result_data_8[k_28] = q_13.at[k_28];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_28 = 0ll; k_28 < 3ll; k_28++) {
+										if (k_28 < result_len_4) {
+											CHECK(((u64)k_28) < ((u64)result_len_4), 35, k_28, result_len_4);
+											result_data_8[k_28] = q_13.at[k_28];
+										}
+									}
+								}
+							} done_20:;
+						}
+					}
+				} done_17:;
+			}
+		}
+	}
+}
+
+// Kernel pooling.applyPartialAdam[float32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			l_1.First_ = l_1.Words_;
+			i64 result_4 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_1.Words_ = ADD(i64, l_1.Words_, result_4);
+			struct40_0fdfaa96 result_5 = l_1;
+			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_5.RowMoment_);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_5.RowMoment_), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			i64 result_6 = suri_thread & 31ll;
+			b8 result_7 = result_6 == 0ll;
+			if (result_7) {
+				moment_1 = *result_data_1;
+			}
+			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
+				i64 result_9 = MUL(i64, c_1, 4ll);
+				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				slice_f32 elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_2 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_2;
+				}
+				i64 i_5 = ADD(i64, first_2, result_9);
+				i64 i_6 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
+				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_f32 result_data_2 = elements_2.data + i_5;
+				i64 result_len_2 = SUB(i64, i_6, i_5);
+				array4_f32 q_1 = ZERO(array4_f32);
+				array4_f32 result_11 = ZERO(array4_f32);
+				{
+					if (result_len_2 == 4ll) {
+						CHECK(0ull < ((u64)result_len_2), 32, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 32, 3ll, result_len_2);
+						array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+						result_11 = result_12;
+						goto done_2;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK(((u64)k_1) < ((u64)result_len_2), 33, k_1, result_len_2);
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					}
+					array4_f32 result_13 = q_1;
+					result_11 = result_13;
+					goto done_2;
+				} done_2:;
+				array4_f32 result_14 = result_11;
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+					f32 w_2 = result_14.at[k_2];
+					w_1.at[k_2] = w_2;
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL()
+				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
+					g_1.at[k_3] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) {
+							goto done_3;
+						}
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_7 = ADD(i64, j_1, u_1);
+								f32 result_15 = 0.0f;
+								slice_f32 result_16 = ZERO(slice_f32);
+								{
+									if (i_7 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
+										i64 result_17 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, result_17), result_9);
+										i64 i_8 = ADD(i64, first_3, result_10);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_15 = 1.0f;
+										result_16 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+										goto done_4;
+									}
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
+									i64 result_18 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											i64 result_19 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_18 = result_19;
+											goto done_5;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										i64 result_20 = args.u_.sums_.sources_.data[position_1];
+										result_18 = result_20;
+										goto done_5;
+									} done_5:;
+									i64 result_21 = result_18;
+									i64 first_4 = ADD(i64, result_21, result_9);
+									f32 result_22 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_22 = 1.0f;
+											goto done_6;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										f32 result_23 = args.u_.sums_.factors_.data[position_1];
+										result_22 = result_23;
+										goto done_6;
+									} done_6:;
+									f32 result_24 = result_22;
+									i64 i_9 = ADD(i64, first_4, result_10);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
+									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
+									result_15 = result_24;
+									result_16 = MAKE(slice_f32, result_data_4, result_10, result_cap_2);
+									goto done_4;
+								} done_4:;
+								f32 result_25 = result_15;
+								slice_f32 result_26 = result_16;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_27 = ZERO(array4_f32);
+								{
+									if (result_26.len == 4ll) {
+										CHECK(0ull < ((u64)result_26.len), 32, 0ll, result_26.len);
+										CHECK(3ull < ((u64)result_26.len), 32, 3ll, result_26.len);
+										array4_f32 result_28 = suri_load<array4_f32>(result_26.data, suri_address(result_26.data));
+										result_27 = result_28;
+										goto done_7;
+									}
+									if (2ull < ((u64)result_26.len)) {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_26.len) {
+												q_2.at[k_4] = result_26.data[k_4];
+											}
+										}
+									} else {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_26.len) {
+												CHECK(((u64)k_4) < ((u64)result_26.len), 33, k_4, result_26.len);
+												q_2.at[k_4] = result_26.data[k_4];
+											}
+										}
+									}
+									array4_f32 result_29 = q_2;
+									result_27 = result_29;
+									goto done_7;
+								} done_7:;
+								array4_f32 result_30 = result_27;
+								factors_1.at[u_1] = result_25;
+								loaded_1.at[u_1] = result_30;
+							}
+						}
+						UNROLL()
+						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+							UNROLL()
+							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+								f32 w_3 = loaded_1.at[u_2].at[k_5];
+								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} done_3:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+					UNROLL()
+					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
+						f32 h_1 = g_1.at[k_7] + (0.0f * w_1.at[k_7]);
+						f32 result_31 = h_1 * h_1;
+						sums_1.at[k_6] = sums_1.at[k_6] + result_31;
+					}
+				}
+				UNROLL()
+				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
+					f32 h_2 = g_1.at[k_8] + (0.0f * w_1.at[k_8]);
+					f32 result_32 = h_2 * h_2;
+					sums_1.at[0ll] = sums_1.at[0ll] + result_32;
+				}
+				f32 result_33 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_33;
+			}
+			f32 result_34 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = result_34 / ((f32)result_width_1);
+			i64 result_35 = suri_thread & 31ll;
+			b8 result_36 = result_35 == 0ll;
+			if (result_36) {
+				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_37 = suri_shuffle_f32(moment_1, 0ll);
+			struct8_961d66e3 result_38 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_38 = args.u_.unbias_;
+					goto done_8;
+				}
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_39 = args.u_.rowUnbias_.data[index_1];
+				result_38 = result_39;
+				goto done_8;
+			} done_8:;
+			struct8_961d66e3 result_40 = result_38;
+			i64 result_41 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_2 = suri_thread & 31ll; c_2 < result_41; c_2 += 32ll) {
+				i64 result_42 = MUL(i64, c_2, 4ll);
+				i64 result_43 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
+				slice_f32 elements_3 = args.u_.weights_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_5 = value_3;
+				}
+				i64 i_10 = ADD(i64, first_5, result_42);
+				i64 i_11 = ADD(i64, ADD(i64, first_5, result_42), 4ll);
+				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
+				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
+				ptr_f32 result_data_5 = elements_3.data + i_10;
+				i64 result_len_3 = SUB(i64, i_11, i_10);
+				if (32ll < result_41) {
+					array4_f32 q_4 = ZERO(array4_f32);
+					array4_f32 result_44 = ZERO(array4_f32);
+					{
+						if (result_len_3 == 4ll) {
+							CHECK(0ull < ((u64)result_len_3), 32, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 32, 3ll, result_len_3);
+							array4_f32 result_45 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
+							result_44 = result_45;
+							goto done_9;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									CHECK(((u64)k_9) < ((u64)result_len_3), 33, k_9, result_len_3);
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						}
+						array4_f32 result_46 = q_4;
+						result_44 = result_46;
+						goto done_9;
+					} done_9:;
+					array4_f32 result_47 = result_44;
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+						f32 w_4 = result_47.at[k_10];
+						w_1.at[k_10] = w_4;
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					UNROLL()
+					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+						g_1.at[k_11] = 0.0f;
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					i64 j_2 = lo_3;
+					{
+						for (;;) {
+							if (!(j_2 < result_hi_1)) {
+								goto done_10;
+							}
+							array4_f32 factors_2 = ZERO(array4_f32);
+							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
+							UNROLL()
+							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
+								if (ADD(i64, j_2, u_3) < result_hi_1) {
+									i64 i_12 = ADD(i64, j_2, u_3);
+									f32 result_48 = 0.0f;
+									slice_f32 result_49 = ZERO(slice_f32);
+									{
+										if (i_12 < rest_2) {
+											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
+											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_42);
+											i64 i_13 = ADD(i64, first_6, result_43);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
+											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+											result_48 = 1.0f;
+											result_49 = MAKE(slice_f32, result_data_6, result_43, result_cap_3);
+											goto done_11;
+										}
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
+										i64 result_51 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												i64 result_52 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+												result_51 = result_52;
+												goto done_12;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											i64 result_53 = args.u_.sums_.sources_.data[position_2];
+											result_51 = result_53;
+											goto done_12;
+										} done_12:;
+										i64 result_54 = result_51;
+										i64 first_7 = ADD(i64, result_54, result_42);
+										f32 result_55 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_55 = 1.0f;
+												goto done_13;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											f32 result_56 = args.u_.sums_.factors_.data[position_2];
+											result_55 = result_56;
+											goto done_13;
+										} done_13:;
+										f32 result_57 = result_55;
+										i64 i_14 = ADD(i64, first_7, result_43);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
+										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+										result_48 = result_57;
+										result_49 = MAKE(slice_f32, result_data_7, result_43, result_cap_4);
+										goto done_11;
+									} done_11:;
+									f32 result_58 = result_48;
+									slice_f32 result_59 = result_49;
+									array4_f32 q_5 = ZERO(array4_f32);
+									array4_f32 result_60 = ZERO(array4_f32);
+									{
+										if (result_59.len == 4ll) {
+											CHECK(0ull < ((u64)result_59.len), 32, 0ll, result_59.len);
+											CHECK(3ull < ((u64)result_59.len), 32, 3ll, result_59.len);
+											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
+											result_60 = result_61;
+											goto done_14;
+										}
+										if (2ull < ((u64)result_59.len)) {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_59.len) {
+													q_5.at[k_12] = result_59.data[k_12];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_59.len) {
+													CHECK(((u64)k_12) < ((u64)result_59.len), 33, k_12, result_59.len);
+													q_5.at[k_12] = result_59.data[k_12];
+												}
+											}
+										}
+										array4_f32 result_62 = q_5;
+										result_60 = result_62;
+										goto done_14;
+									} done_14:;
+									array4_f32 result_63 = result_60;
+									factors_2.at[u_3] = result_58;
+									loaded_2.at[u_3] = result_63;
+								}
+							}
+							UNROLL()
+							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
+								UNROLL()
+								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+									f32 w_5 = loaded_2.at[u_4].at[k_13];
+									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
+								}
+							}
+							j_2 = ADD(i64, j_2, 1ll);
+						}
+					} done_10:;
+				}
+				i64 column_1 = ADD(i64, result_5.First_, result_42);
+				slice_f32 elements_4 = args.u_.state_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_4.len <= first_8) {
+					i64 value_4 = SUB(i64, first_8, elements_4.len);
+					elements_4 = args.u_.state_.pad_;
+					first_8 = value_4;
+				}
+				i64 i_15 = ADD(i64, first_8, column_1);
+				i64 i_16 = ADD(i64, ADD(i64, first_8, column_1), 4ll);
+				CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
+				CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
+				ptr_f32 result_data_8 = elements_4.data + i_15;
+				i64 result_len_4 = SUB(i64, i_16, i_15);
+				array4_f32 q_6 = ZERO(array4_f32);
+				array4_f32 result_64 = ZERO(array4_f32);
+				{
+					if (result_len_4 == 4ll) {
+						CHECK(0ull < ((u64)result_len_4), 32, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 32, 3ll, result_len_4);
+						array4_f32 result_65 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
+						result_64 = result_65;
+						goto done_15;
+					}
+					if (2ull < ((u64)result_len_4)) {
+						UNROLL()
+						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+							if (k_14 < result_len_4) {
+								q_6.at[k_14] = result_data_8[k_14];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+							if (k_14 < result_len_4) {
+								CHECK(((u64)k_14) < ((u64)result_len_4), 33, k_14, result_len_4);
+								q_6.at[k_14] = result_data_8[k_14];
+							}
+						}
+					}
+					array4_f32 result_66 = q_6;
+					result_64 = result_66;
+					goto done_15;
+				} done_15:;
+				array4_f32 result_67 = result_64;
+				UNROLL()
+				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+					f32 w_6 = result_67.at[k_15];
+					m_1.at[k_15] = w_6;
+				}
+				UNROLL()
+				for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
+					f32 w_7 = w_1.at[k_16];
+					f32 m_2 = m_1.at[k_16];
+					f32 g_2 = g_1.at[k_16];
+					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_68 = sqrtf(result_37 * result_40.second_);
+					f32 direction_1 = (m_2 * result_40.first_) / (result_68 + args.u_.step_.Epsilon_);
+					f32 result_69 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
+					f32 result_70 = m_2;
+					w_1.at[k_16] = result_69;
+					m_1.at[k_16] = result_70;
+				}
+				{
+					array4_f32 q_7 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
+						f32 result_71 = m_1.at[k_17];
+						q_7.at[k_17] = result_71;
+					}
+					if (result_len_4 == 4ll) {
+						array4_f32 v_1 = q_7;
+						CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+						suri_store(result_data_8, v_1, suri_address(result_data_8));
+						goto done_16;
+					}
+					if (2ull < ((u64)result_len_4)) {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_4) {
+								result_data_8[k_18] = q_7.at[k_18];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_4) {
+								CHECK(((u64)k_18) < ((u64)result_len_4), 35, k_18, result_len_4);
+								result_data_8[k_18] = q_7.at[k_18];
+							}
+						}
+					}
+				} done_16:;
+				{
+					array4_f32 q_8 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
+						f32 result_72 = w_1.at[k_19];
+						q_8.at[k_19] = result_72;
+					}
+					if (result_len_3 == 4ll) {
+						array4_f32 v_2 = q_8;
+						CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
+						CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+						suri_store(result_data_5, v_2, suri_address(result_data_5));
+						goto done_17;
+					}
+					if (2ull < ((u64)result_len_3)) {
+						UNROLL()
+						for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+							if (k_20 < result_len_3) {
+								result_data_5[k_20] = q_8.at[k_20];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+							if (k_20 < result_len_3) {
+								CHECK(((u64)k_20) < ((u64)result_len_3), 35, k_20, result_len_3);
+								result_data_5[k_20] = q_8.at[k_20];
+							}
+						}
+					}
+				} done_17:;
+			}
+		}
+	}
+}
+
+// Kernel pooling.applyPartialAdam[device.Float16]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
+			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			l_1.First_ = l_1.Words_;
+			i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_1.Words_ = ADD(i64, l_1.Words_, result_5);
+			struct40_0fdfaa96 result_6 = l_1;
+			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_6.RowMoment_);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_6.RowMoment_), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
+			i64 result_7 = suri_thread & 31ll;
+			b8 result_8 = result_7 == 0ll;
+			if (result_8) {
+				moment_1 = *result_data_1;
+			}
+			i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_9; c_1 += 32ll) {
+				i64 result_10 = MUL(i64, c_1, 4ll);
+				i64 result_11 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				slice_u16 elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_2 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_2;
+				}
+				i64 i_5 = ADD(i64, first_2, result_10);
+				i64 i_6 = ADD(i64, ADD(i64, first_2, result_10), 4ll);
+				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+				ptr_u16 result_data_2 = elements_2.data + i_5;
+				i64 result_len_2 = SUB(i64, i_6, i_5);
+				array4_u16 q_1 = ZERO(array4_u16);
+				array4_u16 result_12 = ZERO(array4_u16);
+				{
+					if (result_len_2 == 4ll) {
+						CHECK(0ull < ((u64)result_len_2), 33, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 33, 3ll, result_len_2);
+						array4_u16 result_13 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
+						result_12 = result_13;
+						goto done_2;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK(((u64)k_1) < ((u64)result_len_2), 34, k_1, result_len_2);
+								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					}
+					array4_u16 result_14 = q_1;
+					result_12 = result_14;
+					goto done_2;
+				} done_2:;
+				array4_u16 result_15 = result_12;
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+					u16 w_2 = result_15.at[k_2];
+					f32 result_16 = suri_from_half(w_2);
+					w_1.at[k_2] = result_16;
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL()
+				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
+					g_1.at[k_3] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) {
+							goto done_3;
+						}
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL()
+						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_7 = ADD(i64, j_1, u_1);
+								f32 result_17 = 0.0f;
+								slice_f32 result_18 = ZERO(slice_f32);
+								{
+									if (i_7 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
+										i64 result_19 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, result_19), result_10);
+										i64 i_8 = ADD(i64, first_3, result_11);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_17 = 1.0f;
+										result_18 = MAKE(slice_f32, result_data_3, result_11, result_cap_1);
+										goto done_4;
+									}
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
+									i64 result_20 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											i64 result_21 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_20 = result_21;
+											goto done_5;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										i64 result_22 = args.u_.sums_.sources_.data[position_1];
+										result_20 = result_22;
+										goto done_5;
+									} done_5:;
+									i64 result_23 = result_20;
+									i64 first_4 = ADD(i64, result_23, result_10);
+									f32 result_24 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_24 = 1.0f;
+											goto done_6;
+										}
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										f32 result_25 = args.u_.sums_.factors_.data[position_1];
+										result_24 = result_25;
+										goto done_6;
+									} done_6:;
+									f32 result_26 = result_24;
+									i64 i_9 = ADD(i64, first_4, result_11);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
+									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
+									result_17 = result_26;
+									result_18 = MAKE(slice_f32, result_data_4, result_11, result_cap_2);
+									goto done_4;
+								} done_4:;
+								f32 result_27 = result_17;
+								slice_f32 result_28 = result_18;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_29 = ZERO(array4_f32);
+								{
+									if (result_28.len == 4ll) {
+										CHECK(0ull < ((u64)result_28.len), 33, 0ll, result_28.len);
+										CHECK(3ull < ((u64)result_28.len), 33, 3ll, result_28.len);
+										array4_f32 result_30 = suri_load<array4_f32>(result_28.data, suri_address(result_28.data));
+										result_29 = result_30;
+										goto done_7;
+									}
+									if (2ull < ((u64)result_28.len)) {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_28.len) {
+												q_2.at[k_4] = result_28.data[k_4];
+											}
+										}
+									} else {
+										UNROLL()
+										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+											if (k_4 < result_28.len) {
+												CHECK(((u64)k_4) < ((u64)result_28.len), 34, k_4, result_28.len);
+												q_2.at[k_4] = result_28.data[k_4];
+											}
+										}
+									}
+									array4_f32 result_31 = q_2;
+									result_29 = result_31;
+									goto done_7;
+								} done_7:;
+								array4_f32 result_32 = result_29;
+								factors_1.at[u_1] = result_27;
+								loaded_1.at[u_1] = result_32;
+							}
+						}
+						UNROLL()
+						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+							UNROLL()
+							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+								f32 w_3 = loaded_1.at[u_2].at[k_5];
+								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} done_3:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+					UNROLL()
+					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
+						f32 h_1 = g_1.at[k_7] + (0.0f * w_1.at[k_7]);
+						f32 result_33 = h_1 * h_1;
+						sums_1.at[k_6] = sums_1.at[k_6] + result_33;
+					}
+				}
+				UNROLL()
+				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
+					f32 h_2 = g_1.at[k_8] + (0.0f * w_1.at[k_8]);
+					f32 result_34 = h_2 * h_2;
+					sums_1.at[0ll] = sums_1.at[0ll] + result_34;
+				}
+				f32 result_35 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_35;
+			}
+			f32 result_36 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = result_36 / ((f32)result_width_1);
+			i64 result_37 = suri_thread & 31ll;
+			b8 result_38 = result_37 == 0ll;
+			if (result_38) {
+				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_39 = suri_shuffle_f32(moment_1, 0ll);
+			struct8_961d66e3 result_40 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_40 = args.u_.unbias_;
+					goto done_8;
+				}
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_41 = args.u_.rowUnbias_.data[index_1];
+				result_40 = result_41;
+				goto done_8;
+			} done_8:;
+			struct8_961d66e3 result_42 = result_40;
+			i64 result_43 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_2 = suri_thread & 31ll; c_2 < result_43; c_2 += 32ll) {
+				i64 result_44 = MUL(i64, c_2, 4ll);
+				i64 result_45 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
+				slice_u16 elements_3 = args.u_.weights_.lines_;
+				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_3.len <= first_5) {
+					i64 value_3 = SUB(i64, first_5, elements_3.len);
+					elements_3 = args.u_.weights_.pad_;
+					first_5 = value_3;
+				}
+				i64 i_10 = ADD(i64, first_5, result_44);
+				i64 i_11 = ADD(i64, ADD(i64, first_5, result_44), 4ll);
+				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
+				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
+				ptr_u16 result_data_5 = elements_3.data + i_10;
+				i64 result_len_3 = SUB(i64, i_11, i_10);
+				if (32ll < result_43) {
+					array4_u16 q_4 = ZERO(array4_u16);
+					array4_u16 result_46 = ZERO(array4_u16);
+					{
+						if (result_len_3 == 4ll) {
+							CHECK(0ull < ((u64)result_len_3), 33, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 33, 3ll, result_len_3);
+							array4_u16 result_47 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
+							result_46 = result_47;
+							goto done_9;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
+								if (k_9 < result_len_3) {
+									CHECK(((u64)k_9) < ((u64)result_len_3), 34, k_9, result_len_3);
+									q_4.at[k_9] = result_data_5[k_9];
+								}
+							}
+						}
+						array4_u16 result_48 = q_4;
+						result_46 = result_48;
+						goto done_9;
+					} done_9:;
+					array4_u16 result_49 = result_46;
+					UNROLL()
+					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+						u16 w_4 = result_49.at[k_10];
+						f32 result_50 = suri_from_half(w_4);
+						w_1.at[k_10] = result_50;
+					}
+					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
+					UNROLL()
+					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+						g_1.at[k_11] = 0.0f;
+					}
+					i64 lo_3 = SUB(i64, rest_2, chunks_2);
+					i64 j_2 = lo_3;
+					{
+						for (;;) {
+							if (!(j_2 < result_hi_1)) {
+								goto done_10;
+							}
+							array4_f32 factors_2 = ZERO(array4_f32);
+							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
+							UNROLL()
+							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
+								if (ADD(i64, j_2, u_3) < result_hi_1) {
+									i64 i_12 = ADD(i64, j_2, u_3);
+									f32 result_51 = 0.0f;
+									slice_f32 result_52 = ZERO(slice_f32);
+									{
+										if (i_12 < rest_2) {
+											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
+											i64 result_53 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+											i64 first_6 = ADD(i64, MUL(i64, index_3, result_53), result_44);
+											i64 i_13 = ADD(i64, first_6, result_45);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
+											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
+											result_51 = 1.0f;
+											result_52 = MAKE(slice_f32, result_data_6, result_45, result_cap_3);
+											goto done_11;
+										}
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
+										i64 result_54 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												i64 result_55 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
+												result_54 = result_55;
+												goto done_12;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											i64 result_56 = args.u_.sums_.sources_.data[position_2];
+											result_54 = result_56;
+											goto done_12;
+										} done_12:;
+										i64 result_57 = result_54;
+										i64 first_7 = ADD(i64, result_57, result_44);
+										f32 result_58 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_58 = 1.0f;
+												goto done_13;
+											}
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											f32 result_59 = args.u_.sums_.factors_.data[position_2];
+											result_58 = result_59;
+											goto done_13;
+										} done_13:;
+										f32 result_60 = result_58;
+										i64 i_14 = ADD(i64, first_7, result_45);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
+										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
+										result_51 = result_60;
+										result_52 = MAKE(slice_f32, result_data_7, result_45, result_cap_4);
+										goto done_11;
+									} done_11:;
+									f32 result_61 = result_51;
+									slice_f32 result_62 = result_52;
+									array4_f32 q_5 = ZERO(array4_f32);
+									array4_f32 result_63 = ZERO(array4_f32);
+									{
+										if (result_62.len == 4ll) {
+											CHECK(0ull < ((u64)result_62.len), 33, 0ll, result_62.len);
+											CHECK(3ull < ((u64)result_62.len), 33, 3ll, result_62.len);
+											array4_f32 result_64 = suri_load<array4_f32>(result_62.data, suri_address(result_62.data));
+											result_63 = result_64;
+											goto done_14;
+										}
+										if (2ull < ((u64)result_62.len)) {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_62.len) {
+													q_5.at[k_12] = result_62.data[k_12];
+												}
+											}
+										} else {
+											UNROLL()
+											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+												if (k_12 < result_62.len) {
+													CHECK(((u64)k_12) < ((u64)result_62.len), 34, k_12, result_62.len);
+													q_5.at[k_12] = result_62.data[k_12];
+												}
+											}
+										}
+										array4_f32 result_65 = q_5;
+										result_63 = result_65;
+										goto done_14;
+									} done_14:;
+									array4_f32 result_66 = result_63;
+									factors_2.at[u_3] = result_61;
+									loaded_2.at[u_3] = result_66;
+								}
+							}
+							UNROLL()
+							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
+								UNROLL()
+								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+									f32 w_5 = loaded_2.at[u_4].at[k_13];
+									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
+								}
+							}
+							j_2 = ADD(i64, j_2, 1ll);
+						}
+					} done_10:;
+				}
+				i64 column_1 = ADD(i64, result_6.First_, result_44);
+				slice_f32 elements_4 = args.u_.state_.lines_;
+				i64 first_8 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_4.len <= first_8) {
+					i64 value_4 = SUB(i64, first_8, elements_4.len);
+					elements_4 = args.u_.state_.pad_;
+					first_8 = value_4;
+				}
+				i64 i_15 = ADD(i64, first_8, column_1);
+				i64 i_16 = ADD(i64, ADD(i64, first_8, column_1), 4ll);
+				CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
+				CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
+				ptr_f32 result_data_8 = elements_4.data + i_15;
+				i64 result_len_4 = SUB(i64, i_16, i_15);
+				array4_f32 q_6 = ZERO(array4_f32);
+				array4_f32 result_67 = ZERO(array4_f32);
+				{
+					if (result_len_4 == 4ll) {
+						CHECK(0ull < ((u64)result_len_4), 33, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 33, 3ll, result_len_4);
+						array4_f32 result_68 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
+						result_67 = result_68;
+						goto done_15;
+					}
+					if (2ull < ((u64)result_len_4)) {
+						UNROLL()
+						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+							if (k_14 < result_len_4) {
+								q_6.at[k_14] = result_data_8[k_14];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+							if (k_14 < result_len_4) {
+								CHECK(((u64)k_14) < ((u64)result_len_4), 34, k_14, result_len_4);
+								q_6.at[k_14] = result_data_8[k_14];
+							}
+						}
+					}
+					array4_f32 result_69 = q_6;
+					result_67 = result_69;
+					goto done_15;
+				} done_15:;
+				array4_f32 result_70 = result_67;
+				UNROLL()
+				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+					f32 w_6 = result_70.at[k_15];
+					m_1.at[k_15] = w_6;
+				}
+				UNROLL()
+				for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
+					f32 w_7 = w_1.at[k_16];
+					f32 m_2 = m_1.at[k_16];
+					f32 g_2 = g_1.at[k_16];
+					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_71 = sqrtf(result_39 * result_42.second_);
+					f32 direction_1 = (m_2 * result_42.first_) / (result_71 + args.u_.step_.Epsilon_);
+					f32 result_72 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
+					f32 result_73 = m_2;
+					w_1.at[k_16] = result_72;
+					m_1.at[k_16] = result_73;
+				}
+				{
+					array4_f32 q_7 = ZERO(array4_f32);
+					UNROLL()
+					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
+						f32 result_74 = m_1.at[k_17];
+						q_7.at[k_17] = result_74;
+					}
+					if (result_len_4 == 4ll) {
+						array4_f32 v_1 = q_7;
+						CHECK(0ull < ((u64)result_len_4), 35, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 35, 3ll, result_len_4);
+						suri_store(result_data_8, v_1, suri_address(result_data_8));
+						goto done_16;
+					}
+					if (2ull < ((u64)result_len_4)) {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_4) {
+								result_data_8[k_18] = q_7.at[k_18];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_4) {
+								CHECK(((u64)k_18) < ((u64)result_len_4), 36, k_18, result_len_4);
+								result_data_8[k_18] = q_7.at[k_18];
+							}
+						}
+					}
+				} done_16:;
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.Nearest_) {
+					{
+						array4_u16 q_8 = ZERO(array4_u16);
+						UNROLL()
+						for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
+							u16 result_75 = suri_to_half(w_1.at[k_19]);
+							q_8.at[k_19] = result_75;
+						}
+						if (result_len_3 == 4ll) {
+							array4_u16 v_2 = q_8;
+							CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+							suri_store(result_data_5, v_2, suri_address(result_data_5));
+							goto done_17;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+								if (k_20 < result_len_3) {
+									result_data_5[k_20] = q_8.at[k_20];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
+								if (k_20 < result_len_3) {
+									CHECK(((u64)k_20) < ((u64)result_len_3), 36, k_20, result_len_3);
+									result_data_5[k_20] = q_8.at[k_20];
+								}
+							}
+						}
+					} done_17:;
+				} else {
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_3 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_2.at[0ll];
+					u32 k1_1 = key_2.at[1ll];
+					for (i64 i_17 = 0ll; i_17 < 10ll; i_17++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_9 = ((u64)c_3) * 3449720151ull;
+						u32 value_5 = (((u32)(q_9 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_6 = (u32)q_9;
+						u32 value_7 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_8 = (u32)p_1;
+						a_1 = value_5;
+						b_1 = value_6;
+						c_3 = value_7;
+						d_1 = value_8;
+						u32 value_9 = k0_1 + 2654435769u;
+						u32 value_10 = k1_1 + 3144134277u;
+						k0_1 = value_9;
+						k1_1 = value_10;
+					}
+					array4_u32 result_76 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
+					{
+						array4_u16 q_10 = ZERO(array4_u16);
+						UNROLL()
+						for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
+							u32 x_1 = result_76.at[0ll] + (((u32)ADD(i64, result_44, k_21)) * (result_76.at[1ll] | 1u));
+							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+							u32 result_77 = x_1 ^ (x_1 >> 16ull);
+							f32 result_78 = ((f32)((i32)(result_77 >> 8ull))) * 0x1p-24f;
+							f32 x_2 = w_1.at[k_21];
+							u16 result_79 = (u16)0;
+							{
+								u16 result_80 = suri_to_half(x_2);
+								f32 result_81 = fabsf(x_2);
+								f32 result_82 = suri_from_half(result_80);
+								f32 result_83 = fabsf(result_82);
+								f32 miss_1 = result_81 - result_83;
+								u16 far_1 = ADD(u16, result_80, (u16)1);
+								if (miss_1 < 0.0f) {
+									far_1 = SUB(u16, result_80, (u16)1);
+								}
+								f32 result_84 = suri_from_half(far_1);
+								f32 result_85 = suri_from_half(result_80);
+								f32 result_86 = fabsf(result_84 - result_85);
+								f32 result_87 = fabsf(miss_1);
+								if ((result_78 * result_86) < result_87) {
+									u16 result_88 = far_1;
+									result_79 = result_88;
+									goto done_19;
+								}
+								result_79 = result_80;
+								goto done_19;
+							} done_19:;
+							u16 result_89 = result_79;
+							q_10.at[k_21] = result_89;
+						}
+						if (result_len_3 == 4ll) {
+							array4_u16 v_3 = q_10;
+							CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+							suri_store(result_data_5, v_3, suri_address(result_data_5));
+							goto done_18;
+						}
+						if (2ull < ((u64)result_len_3)) {
+							UNROLL()
+							for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+								if (k_22 < result_len_3) {
+									result_data_5[k_22] = q_10.at[k_22];
+								}
+							}
+						} else {
+							UNROLL()
+							for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
+								if (k_22 < result_len_3) {
+									CHECK(((u64)k_22) < ((u64)result_len_3), 36, k_22, result_len_3);
+									result_data_5[k_22] = q_10.at[k_22];
+								}
+							}
+						}
+					} done_18:;
+				}
+			}
+		}
+	}
+}
+
+// Kernel pooling.applySGD[float32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(count_1, 0ll);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
@@ -1659,399 +4374,59 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
-			CHECK(((u64)row_1) < ((u64)args.sums_.keys_.len), 1, row_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[row_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (;;) {
-					if (!(1ll < n_1)) {
+					if (!(1ll < n_2)) {
 						goto done_2;
 					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_2 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
 					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
+						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
 					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
 				}
 			} done_2:;
 			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.sums_.slots_.len), 3, row_1, args.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.sums_.offsets_.len), 4, row_1, args.sums_.offsets_.len);
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
 			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.sums_.tables_.len), 6, result_3, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
+			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
 			i64 result_4 = MUL(i64, col_1, 4ll);
 			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
 			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 				goto done_1;
 			}
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			slice_f32 elements_1 = args.weights_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.weights_.stride_);
+			slice_f32 elements_1 = args.u_.weights_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.weights_.pad_;
+				elements_1 = args.u_.weights_.pad_;
 				first_1 = value_1;
 			}
 			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), result_5);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
 			ptr_f32 result_data_1 = elements_1.data + i_3;
 			i64 result_len_1 = SUB(i64, i_4, i_3);
 			array4_f32 q_1 = ZERO(array4_f32);
 			array4_f32 result_6 = ZERO(array4_f32);
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
-					array4_f32 result_7 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-					result_6 = result_7;
-					goto done_3;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 24, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				}
-				array4_f32 result_8 = q_1;
-				result_6 = result_8;
-				goto done_3;
-			} done_3:;
-			array4_f32 result_9 = result_6;
-			UNROLL()
-			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-				f32 w_2 = result_9.at[k_2];
-				w_1.at[k_2] = w_2;
-			}
-			UNROLL()
-			for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-				g_1.at[k_3] = 0.0f;
-			}
-			i64 first_2 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 hi_1 = ADD(i64, first_2, chunks_1);
-			i64 j_1 = first_2;
-			{
-				for (;;) {
-					if (!(j_1 < hi_1)) {
-						goto done_4;
-					}
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_5) <= 2305843009213693952ull)) && ((!(result_5 == 4ll)) || (0ull < ((u64)result_5)))) && ((!(result_5 == 4ll)) || (3ull < ((u64)result_5)))) && ((result_5 == 4ll) || (2ull < ((u64)result_5)))) {
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < hi_1) {
-								i64 i_5 = ADD(i64, j_1, u_1);
-								i64 result_10 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-								i64 first_3 = ADD(i64, MUL(i64, i_5, result_10), result_4);
-								i64 i_6 = ADD(i64, first_3, result_5);
-								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_11 = ZERO(array4_f32);
-								{
-									if (result_5 == 4ll) {
-										array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-										result_11 = result_12;
-										goto done_5;
-									}
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_5) {
-											q_2.at[k_4] = result_data_2[k_4];
-										}
-									}
-									array4_f32 result_13 = q_2;
-									result_11 = result_13;
-									goto done_5;
-								} done_5:;
-								array4_f32 result_14 = result_11;
-								factors_1.at[u_1] = 1.0f;
-								loaded_1.at[u_1] = result_14;
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < hi_1) {
-								i64 i_5 = ADD(i64, j_1, u_1);
-								i64 result_10 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-								i64 first_3 = ADD(i64, MUL(i64, i_5, result_10), result_4);
-								i64 i_6 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
-								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_11 = ZERO(array4_f32);
-								{
-									if (result_5 == 4ll) {
-										CHECK(0ull < ((u64)result_5), 23, 0ll, result_5);
-										CHECK(3ull < ((u64)result_5), 23, 3ll, result_5);
-										array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-										result_11 = result_12;
-										goto done_6;
-									}
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_5) {
-											CHECK(((u64)k_4) < ((u64)result_5), 24, k_4, result_5);
-											q_2.at[k_4] = result_data_2[k_4];
-										}
-									}
-									array4_f32 result_13 = q_2;
-									result_11 = result_13;
-									goto done_6;
-								} done_6:;
-								array4_f32 result_14 = result_11;
-								factors_1.at[u_1] = 1.0f;
-								loaded_1.at[u_1] = result_14;
-							}
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							f32 w_3 = loaded_1.at[u_2].at[k_5];
-							f32 x_1 = w_3;
-							f32 result_15 = x_1;
-							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * result_15);
-						}
-					}
-					j_1 = ADD(i64, j_1, 4ll);
-				}
-			} done_4:;
-			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			i64 j_2 = lo_2;
-			{
-				for (;;) {
-					if (!(j_2 < result_hi_1)) {
-						goto done_7;
-					}
-					array4_f32 factors_2 = ZERO(array4_f32);
-					array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_3 = 0ll; u_3 < 4ll; u_3++) {
-						if (ADD(i64, j_2, u_3) < result_hi_1) {
-							i64 i_7 = ADD(i64, j_2, u_3);
-							CHECK(((u64)i_7) < ((u64)args.sums_.order_.len), 17, i_7, args.sums_.order_.len);
-							i64 position_1 = (i64)args.sums_.order_.data[i_7];
-							i64 result_16 = 0ll;
-							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_17 = MUL(i64, position_1, args.sums_.maxWidth_);
-									result_16 = result_17;
-									goto done_8;
-								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
-								i64 result_18 = args.sums_.sources_.data[position_1];
-								result_16 = result_18;
-								goto done_8;
-							} done_8:;
-							i64 result_19 = result_16;
-							i64 first_4 = ADD(i64, result_19, result_4);
-							f32 result_20 = 0.0f;
-							{
-								if (args.sums_.factors_.len == 0ll) {
-									result_20 = 1.0f;
-									goto done_9;
-								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 18, position_1, args.sums_.factors_.len);
-								f32 result_21 = args.sums_.factors_.data[position_1];
-								result_20 = result_21;
-								goto done_9;
-							} done_9:;
-							f32 result_22 = result_20;
-							i64 i_8 = ADD(i64, first_4, result_5);
-							CHECK(((u64)i_8) <= ((u64)args.sums_.grad_.cap), 19, i_8, args.sums_.grad_.cap);
-							CHECK(((u64)first_4) <= ((u64)i_8), 19, first_4, i_8);
-							ptr_f32 result_data_3 = args.sums_.grad_.data + first_4;
-							array4_f32 q_3 = ZERO(array4_f32);
-							array4_f32 result_23 = ZERO(array4_f32);
-							{
-								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 23, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 23, 3ll, result_5);
-									array4_f32 result_24 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-									result_23 = result_24;
-									goto done_10;
-								}
-								if (2ull < ((u64)result_5)) {
-									UNROLL()
-									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-										if (k_6 < result_5) {
-											q_3.at[k_6] = result_data_3[k_6];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-										if (k_6 < result_5) {
-											CHECK(((u64)k_6) < ((u64)result_5), 24, k_6, result_5);
-											q_3.at[k_6] = result_data_3[k_6];
-										}
-									}
-								}
-								array4_f32 result_25 = q_3;
-								result_23 = result_25;
-								goto done_10;
-							} done_10:;
-							array4_f32 result_26 = result_23;
-							factors_2.at[u_3] = result_22;
-							loaded_2.at[u_3] = result_26;
-						}
-					}
-					UNROLL()
-					for (i64 u_4 = 0ll; u_4 < 4ll; u_4++) {
-						UNROLL()
-						for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-							f32 w_4 = loaded_2.at[u_4].at[k_7];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
-								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
-							}
-							f32 result_27 = x_2;
-							g_1.at[k_7] = g_1.at[k_7] + (factors_2.at[u_4] * result_27);
-						}
-					}
-					j_2 = ADD(i64, j_2, 4ll);
-				}
-			} done_7:;
-			UNROLL()
-			for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
-				w_1.at[k_8] = w_1.at[k_8] - (args.step_.LearningRate_ * g_1.at[k_8]);
-			}
-			{
-				array4_f32 q_4 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
-					f32 result_28 = w_1.at[k_9];
-					q_4.at[k_9] = result_28;
-				}
-				if (result_len_1 == 4ll) {
-					array4_f32 v_1 = q_4;
-					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
-					suri_store(result_data_1, v_1, suri_address(result_data_1));
-					goto done_11;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-						if (k_10 < result_len_1) {
-							result_data_1[k_10] = q_4.at[k_10];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-						if (k_10 < result_len_1) {
-							CHECK(((u64)k_10) < ((u64)result_len_1), 26, k_10, result_len_1);
-							result_data_1[k_10] = q_4.at[k_10];
-						}
-					}
-				}
-			} done_11:;
-		} done_1:;
-	}
-}
-
-// Kernel pooling.descend[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct408_03d6b0aa> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct408_03d6b0aa &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	i64 result_1 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(count_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
-		{
-			CHECK(((u64)row_1) < ((u64)args.sums_.keys_.len), 1, row_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[row_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (;;) {
-					if (!(1ll < n_1)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_2 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
-				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.sums_.slots_.len), 3, row_1, args.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.sums_.offsets_.len), 4, row_1, args.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.sums_.tables_.len), 6, result_3, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			slice_u16 elements_1 = args.weights_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.weights_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.weights_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), result_5);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
-			ptr_u16 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			array4_u16 q_1 = ZERO(array4_u16);
-			array4_u16 result_6 = ZERO(array4_u16);
-			{
-				if (result_len_1 == 4ll) {
 					CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
 					CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
-					array4_u16 result_7 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
+					array4_f32 result_7 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 					result_6 = result_7;
 					goto done_3;
 				}
@@ -2071,6 +4446,265 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 				}
+				array4_f32 result_8 = q_1;
+				result_6 = result_8;
+				goto done_3;
+			} done_3:;
+			array4_f32 result_9 = result_6;
+			UNROLL()
+			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+				f32 w_2 = result_9.at[k_2];
+				w_1.at[k_2] = w_2;
+			}
+			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			UNROLL()
+			for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
+				g_1.at[k_3] = 0.0f;
+			}
+			i64 lo_2 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_2;
+			{
+				for (;;) {
+					if (!(j_1 < result_hi_1)) {
+						goto done_4;
+					}
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL()
+					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_hi_1) {
+							i64 i_5 = ADD(i64, j_1, u_1);
+							f32 result_10 = 0.0f;
+							slice_f32 result_11 = ZERO(slice_f32);
+							{
+								if (i_5 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_5));
+									i64 result_12 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+									i64 first_2 = ADD(i64, MUL(i64, index_2, result_12), result_4);
+									i64 i_6 = ADD(i64, first_2, result_5);
+									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 13, i_6, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_2) <= ((u64)i_6), 13, first_2, i_6);
+									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
+									result_10 = 1.0f;
+									result_11 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
+									goto done_5;
+								}
+								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 17, i_5, args.u_.sums_.order_.len);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
+								i64 result_13 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_13 = result_14;
+										goto done_6;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									i64 result_15 = args.u_.sums_.sources_.data[position_1];
+									result_13 = result_15;
+									goto done_6;
+								} done_6:;
+								i64 result_16 = result_13;
+								i64 first_3 = ADD(i64, result_16, result_4);
+								f32 result_17 = 0.0f;
+								{
+									if (args.u_.sums_.factors_.len == 0ll) {
+										result_17 = 1.0f;
+										goto done_7;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									f32 result_18 = args.u_.sums_.factors_.data[position_1];
+									result_17 = result_18;
+									goto done_7;
+								} done_7:;
+								f32 result_19 = result_17;
+								i64 i_7 = ADD(i64, first_3, result_5);
+								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 19, i_7, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_7), 19, first_3, i_7);
+								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+								result_10 = result_19;
+								result_11 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
+								goto done_5;
+							} done_5:;
+							f32 result_20 = result_10;
+							slice_f32 result_21 = result_11;
+							array4_f32 q_2 = ZERO(array4_f32);
+							array4_f32 result_22 = ZERO(array4_f32);
+							{
+								if (result_21.len == 4ll) {
+									CHECK(0ull < ((u64)result_21.len), 24, 0ll, result_21.len);
+									CHECK(3ull < ((u64)result_21.len), 24, 3ll, result_21.len);
+									array4_f32 result_23 = suri_load<array4_f32>(result_21.data, suri_address(result_21.data));
+									result_22 = result_23;
+									goto done_8;
+								}
+								if (2ull < ((u64)result_21.len)) {
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_21.len) {
+											q_2.at[k_4] = result_21.data[k_4];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_21.len) {
+											CHECK(((u64)k_4) < ((u64)result_21.len), 25, k_4, result_21.len);
+											q_2.at[k_4] = result_21.data[k_4];
+										}
+									}
+								}
+								array4_f32 result_24 = q_2;
+								result_22 = result_24;
+								goto done_8;
+							} done_8:;
+							array4_f32 result_25 = result_22;
+							factors_1.at[u_1] = result_20;
+							loaded_1.at[u_1] = result_25;
+						}
+					}
+					UNROLL()
+					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+						UNROLL()
+						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+							f32 w_3 = loaded_1.at[u_2].at[k_5];
+							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+						}
+					}
+					j_1 = ADD(i64, j_1, 1ll);
+				}
+			} done_4:;
+			UNROLL()
+			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+				w_1.at[k_6] = w_1.at[k_6] - (args.u_.step_.LearningRate_ * g_1.at[k_6]);
+			}
+			{
+				array4_f32 q_3 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
+					f32 result_26 = w_1.at[k_7];
+					q_3.at[k_7] = result_26;
+				}
+				if (result_len_1 == 4ll) {
+					array4_f32 v_1 = q_3;
+					CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
+					suri_store(result_data_1, v_1, suri_address(result_data_1));
+					goto done_9;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_len_1) {
+							result_data_1[k_8] = q_3.at[k_8];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+						if (k_8 < result_len_1) {
+							CHECK(((u64)k_8) < ((u64)result_len_1), 27, k_8, result_len_1);
+							result_data_1[k_8] = q_3.at[k_8];
+						}
+					}
+				}
+			} done_9:;
+		} done_1:;
+	}
+}
+
+// Kernel pooling.applySGD[device.Float16]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
+		{
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (;;) {
+					if (!(1ll < n_2)) {
+						goto done_2;
+					}
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_2) {
+						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+					}
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} done_2:;
+			i64 result_3 = lo_1;
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
+			i64 i_2 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
+				goto done_1;
+			}
+			slice_u16 elements_1 = args.u_.weights_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.weights_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_4);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_u16 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			array4_u16 q_1 = ZERO(array4_u16);
+			array4_u16 result_6 = ZERO(array4_u16);
+			{
+				if (result_len_1 == 4ll) {
+					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
+					array4_u16 result_7 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
+					result_6 = result_7;
+					goto done_3;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK(((u64)k_1) < ((u64)result_len_1), 26, k_1, result_len_1);
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				}
 				array4_u16 result_8 = q_1;
 				result_6 = result_8;
 				goto done_3;
@@ -2082,256 +4716,177 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 result_10 = suri_from_half(w_2);
 				w_1.at[k_2] = result_10;
 			}
+			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
 			UNROLL()
 			for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
 				g_1.at[k_3] = 0.0f;
 			}
-			i64 first_2 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 hi_1 = ADD(i64, first_2, chunks_1);
-			i64 j_1 = first_2;
+			i64 lo_2 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_2;
 			{
 				for (;;) {
-					if (!(j_1 < hi_1)) {
+					if (!(j_1 < result_hi_1)) {
 						goto done_4;
 					}
 					array4_f32 factors_1 = ZERO(array4_f32);
 					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), result_5), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_5) <= 2305843009213693952ull)) && ((!(result_5 == 4ll)) || (0ull < ((u64)result_5)))) && ((!(result_5 == 4ll)) || (3ull < ((u64)result_5)))) && ((result_5 == 4ll) || (2ull < ((u64)result_5)))) {
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < hi_1) {
-								i64 i_5 = ADD(i64, j_1, u_1);
-								i64 result_11 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-								i64 first_3 = ADD(i64, MUL(i64, i_5, result_11), result_4);
-								i64 i_6 = ADD(i64, first_3, result_5);
-								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_12 = ZERO(array4_f32);
-								{
-									if (result_5 == 4ll) {
-										array4_f32 result_13 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-										result_12 = result_13;
-										goto done_5;
-									}
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_5) {
-											q_2.at[k_4] = result_data_2[k_4];
-										}
-									}
-									array4_f32 result_14 = q_2;
-									result_12 = result_14;
+					UNROLL()
+					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_hi_1) {
+							i64 i_5 = ADD(i64, j_1, u_1);
+							f32 result_11 = 0.0f;
+							slice_f32 result_12 = ZERO(slice_f32);
+							{
+								if (i_5 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_5));
+									i64 result_13 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+									i64 first_2 = ADD(i64, MUL(i64, index_2, result_13), result_4);
+									i64 i_6 = ADD(i64, first_2, result_5);
+									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 13, i_6, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_2) <= ((u64)i_6), 13, first_2, i_6);
+									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
+									result_11 = 1.0f;
+									result_12 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
 									goto done_5;
-								} done_5:;
-								array4_f32 result_15 = result_12;
-								factors_1.at[u_1] = 1.0f;
-								loaded_1.at[u_1] = result_15;
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < hi_1) {
-								i64 i_5 = ADD(i64, j_1, u_1);
-								i64 result_11 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-								i64 first_3 = ADD(i64, MUL(i64, i_5, result_11), result_4);
-								i64 i_6 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_6) <= ((u64)args.sums_.partials_.cap), 12, i_6, args.sums_.partials_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_6), 12, first_3, i_6);
-								ptr_f32 result_data_2 = args.sums_.partials_.data + first_3;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_12 = ZERO(array4_f32);
+								}
+								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 17, i_5, args.u_.sums_.order_.len);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
+								i64 result_14 = 0ll;
 								{
-									if (result_5 == 4ll) {
-										CHECK(0ull < ((u64)result_5), 24, 0ll, result_5);
-										CHECK(3ull < ((u64)result_5), 24, 3ll, result_5);
-										array4_f32 result_13 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-										result_12 = result_13;
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_14 = result_15;
 										goto done_6;
 									}
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_5) {
-											CHECK(((u64)k_4) < ((u64)result_5), 25, k_4, result_5);
-											q_2.at[k_4] = result_data_2[k_4];
-										}
-									}
-									array4_f32 result_14 = q_2;
-									result_12 = result_14;
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									i64 result_16 = args.u_.sums_.sources_.data[position_1];
+									result_14 = result_16;
 									goto done_6;
 								} done_6:;
-								array4_f32 result_15 = result_12;
-								factors_1.at[u_1] = 1.0f;
-								loaded_1.at[u_1] = result_15;
-							}
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							f32 w_3 = loaded_1.at[u_2].at[k_5];
-							f32 x_1 = w_3;
-							f32 result_16 = x_1;
-							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * result_16);
-						}
-					}
-					j_1 = ADD(i64, j_1, 4ll);
-				}
-			} done_4:;
-			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			i64 j_2 = lo_2;
-			{
-				for (;;) {
-					if (!(j_2 < result_hi_1)) {
-						goto done_7;
-					}
-					array4_f32 factors_2 = ZERO(array4_f32);
-					array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_3 = 0ll; u_3 < 4ll; u_3++) {
-						if (ADD(i64, j_2, u_3) < result_hi_1) {
-							i64 i_7 = ADD(i64, j_2, u_3);
-							CHECK(((u64)i_7) < ((u64)args.sums_.order_.len), 17, i_7, args.sums_.order_.len);
-							i64 position_1 = (i64)args.sums_.order_.data[i_7];
-							i64 result_17 = 0ll;
+								i64 result_17 = result_14;
+								i64 first_3 = ADD(i64, result_17, result_4);
+								f32 result_18 = 0.0f;
+								{
+									if (args.u_.sums_.factors_.len == 0ll) {
+										result_18 = 1.0f;
+										goto done_7;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									f32 result_19 = args.u_.sums_.factors_.data[position_1];
+									result_18 = result_19;
+									goto done_7;
+								} done_7:;
+								f32 result_20 = result_18;
+								i64 i_7 = ADD(i64, first_3, result_5);
+								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 19, i_7, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_7), 19, first_3, i_7);
+								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+								result_11 = result_20;
+								result_12 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
+								goto done_5;
+							} done_5:;
+							f32 result_21 = result_11;
+							slice_f32 result_22 = result_12;
+							array4_f32 q_2 = ZERO(array4_f32);
+							array4_f32 result_23 = ZERO(array4_f32);
 							{
-								if (args.sums_.sources_.len == 0ll) {
-									i64 result_18 = MUL(i64, position_1, args.sums_.maxWidth_);
-									result_17 = result_18;
+								if (result_22.len == 4ll) {
+									CHECK(0ull < ((u64)result_22.len), 25, 0ll, result_22.len);
+									CHECK(3ull < ((u64)result_22.len), 25, 3ll, result_22.len);
+									array4_f32 result_24 = suri_load<array4_f32>(result_22.data, suri_address(result_22.data));
+									result_23 = result_24;
 									goto done_8;
 								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 16, position_1, args.sums_.sources_.len);
-								i64 result_19 = args.sums_.sources_.data[position_1];
-								result_17 = result_19;
-								goto done_8;
-							} done_8:;
-							i64 result_20 = result_17;
-							i64 first_4 = ADD(i64, result_20, result_4);
-							f32 result_21 = 0.0f;
-							{
-								if (args.sums_.factors_.len == 0ll) {
-									result_21 = 1.0f;
-									goto done_9;
-								}
-								CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 18, position_1, args.sums_.factors_.len);
-								f32 result_22 = args.sums_.factors_.data[position_1];
-								result_21 = result_22;
-								goto done_9;
-							} done_9:;
-							f32 result_23 = result_21;
-							i64 i_8 = ADD(i64, first_4, result_5);
-							CHECK(((u64)i_8) <= ((u64)args.sums_.grad_.cap), 19, i_8, args.sums_.grad_.cap);
-							CHECK(((u64)first_4) <= ((u64)i_8), 19, first_4, i_8);
-							ptr_f32 result_data_3 = args.sums_.grad_.data + first_4;
-							array4_f32 q_3 = ZERO(array4_f32);
-							array4_f32 result_24 = ZERO(array4_f32);
-							{
-								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 24, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 24, 3ll, result_5);
-									array4_f32 result_25 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-									result_24 = result_25;
-									goto done_10;
-								}
-								if (2ull < ((u64)result_5)) {
+								if (2ull < ((u64)result_22.len)) {
 									UNROLL()
-									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-										if (k_6 < result_5) {
-											q_3.at[k_6] = result_data_3[k_6];
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_22.len) {
+											q_2.at[k_4] = result_22.data[k_4];
 										}
 									}
 								} else {
 									UNROLL()
-									for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-										if (k_6 < result_5) {
-											CHECK(((u64)k_6) < ((u64)result_5), 25, k_6, result_5);
-											q_3.at[k_6] = result_data_3[k_6];
+									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
+										if (k_4 < result_22.len) {
+											CHECK(((u64)k_4) < ((u64)result_22.len), 26, k_4, result_22.len);
+											q_2.at[k_4] = result_22.data[k_4];
 										}
 									}
 								}
-								array4_f32 result_26 = q_3;
-								result_24 = result_26;
-								goto done_10;
-							} done_10:;
-							array4_f32 result_27 = result_24;
-							factors_2.at[u_3] = result_23;
-							loaded_2.at[u_3] = result_27;
+								array4_f32 result_25 = q_2;
+								result_23 = result_25;
+								goto done_8;
+							} done_8:;
+							array4_f32 result_26 = result_23;
+							factors_1.at[u_1] = result_21;
+							loaded_1.at[u_1] = result_26;
 						}
 					}
 					UNROLL()
-					for (i64 u_4 = 0ll; u_4 < 4ll; u_4++) {
+					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
 						UNROLL()
-						for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-							f32 w_4 = loaded_2.at[u_4].at[k_7];
-							f32 x_2 = w_4;
-							if (0.0f < args.sums_.limit_) {
-								if (args.sums_.limit_ < x_2) {
-									x_2 = args.sums_.limit_;
-								}
-								if (x_2 < (-args.sums_.limit_)) {
-									x_2 = -args.sums_.limit_;
-								}
-							}
-							f32 result_28 = x_2;
-							g_1.at[k_7] = g_1.at[k_7] + (factors_2.at[u_4] * result_28);
+						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
+							f32 w_3 = loaded_1.at[u_2].at[k_5];
+							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
 						}
 					}
-					j_2 = ADD(i64, j_2, 4ll);
+					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} done_7:;
+			} done_4:;
 			UNROLL()
-			for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
-				w_1.at[k_8] = w_1.at[k_8] - (args.step_.LearningRate_ * g_1.at[k_8]);
+			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+				w_1.at[k_6] = w_1.at[k_6] - (args.u_.step_.LearningRate_ * g_1.at[k_6]);
 			}
-			i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
-			if (((b8)1) == args.step_.Nearest_) {
+			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+			if (((b8)1) == args.u_.step_.Nearest_) {
 				{
-					array4_u16 q_4 = ZERO(array4_u16);
+					array4_u16 q_3 = ZERO(array4_u16);
 					UNROLL()
-					for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
-						u16 result_29 = suri_to_half(w_1.at[k_9]);
-						q_4.at[k_9] = result_29;
+					for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
+						u16 result_27 = suri_to_half(w_1.at[k_7]);
+						q_3.at[k_7] = result_27;
 					}
 					if (result_len_1 == 4ll) {
-						array4_u16 v_1 = q_4;
-						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
+						array4_u16 v_1 = q_3;
+						CHECK(0ull < ((u64)result_len_1), 27, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 27, 3ll, result_len_1);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
-						goto done_11;
+						goto done_9;
 					}
 					if (2ull < ((u64)result_len_1)) {
 						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-							if (k_10 < result_len_1) {
-								result_data_1[k_10] = q_4.at[k_10];
+						for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+							if (k_8 < result_len_1) {
+								result_data_1[k_8] = q_3.at[k_8];
 							}
 						}
 					} else {
 						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-							if (k_10 < result_len_1) {
-								CHECK(((u64)k_10) < ((u64)result_len_1), 27, k_10, result_len_1);
-								result_data_1[k_10] = q_4.at[k_10];
+						for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+							if (k_8 < result_len_1) {
+								CHECK(((u64)k_8) < ((u64)result_len_1), 28, k_8, result_len_1);
+								result_data_1[k_8] = q_3.at[k_8];
 							}
 						}
 					}
-				} done_11:;
+				} done_9:;
 			} else {
 				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
+				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 				u32 a_1 = counter_1.at[0ll];
 				u32 b_1 = counter_1.at[1ll];
 				u32 c_1 = counter_1.at[2ll];
 				u32 d_1 = counter_1.at[3ll];
 				u32 k0_1 = key_2.at[0ll];
 				u32 k1_1 = key_2.at[1ll];
-				for (i64 i_9 = 0ll; i_9 < 10ll; i_9++) {
+				for (i64 i_8 = 0ll; i_8 < 10ll; i_8++) {
 					u64 p_1 = ((u64)a_1) * 3528531795ull;
-					u64 q_5 = ((u64)c_1) * 3449720151ull;
-					u32 value_2 = (((u32)(q_5 >> 32ull)) ^ b_1) ^ k0_1;
-					u32 value_3 = (u32)q_5;
+					u64 q_4 = ((u64)c_1) * 3449720151ull;
+					u32 value_2 = (((u32)(q_4 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_3 = (u32)q_4;
 					u32 value_4 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
 					u32 value_5 = (u32)p_1;
 					a_1 = value_2;
@@ -2343,2400 +4898,1180 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					k0_1 = value_6;
 					k1_1 = value_7;
 				}
-				array4_u32 result_30 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				array4_u32 result_28 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 				{
-					array4_u16 q_6 = ZERO(array4_u16);
+					array4_u16 q_5 = ZERO(array4_u16);
 					UNROLL()
-					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-						u32 x_3 = result_30.at[0ll] + (((u32)ADD(i64, result_4, k_11)) * (result_30.at[1ll] | 1u));
-						x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-						x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-						u32 result_31 = x_3 ^ (x_3 >> 16ull);
-						f32 result_32 = ((f32)((i32)(result_31 >> 8ull))) * 0x1p-24f;
-						f32 x_4 = w_1.at[k_11];
-						u16 result_33 = (u16)0;
+					for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
+						u32 x_1 = result_28.at[0ll] + (((u32)ADD(i64, result_4, k_9)) * (result_28.at[1ll] | 1u));
+						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+						u32 result_29 = x_1 ^ (x_1 >> 16ull);
+						f32 result_30 = ((f32)((i32)(result_29 >> 8ull))) * 0x1p-24f;
+						f32 x_2 = w_1.at[k_9];
+						u16 result_31 = (u16)0;
 						{
-							u16 result_34 = suri_to_half(x_4);
-							f32 result_35 = fabsf(x_4);
-							f32 result_36 = suri_from_half(result_34);
-							f32 result_37 = fabsf(result_36);
-							f32 miss_1 = result_35 - result_37;
-							u16 far_1 = ADD(u16, result_34, (u16)1);
+							u16 result_32 = suri_to_half(x_2);
+							f32 result_33 = fabsf(x_2);
+							f32 result_34 = suri_from_half(result_32);
+							f32 result_35 = fabsf(result_34);
+							f32 miss_1 = result_33 - result_35;
+							u16 far_1 = ADD(u16, result_32, (u16)1);
 							if (miss_1 < 0.0f) {
-								far_1 = SUB(u16, result_34, (u16)1);
+								far_1 = SUB(u16, result_32, (u16)1);
 							}
-							f32 result_38 = suri_from_half(far_1);
-							f32 result_39 = suri_from_half(result_34);
-							f32 result_40 = fabsf(result_38 - result_39);
-							f32 result_41 = fabsf(miss_1);
-							if ((result_32 * result_40) < result_41) {
-								u16 result_42 = far_1;
-								result_33 = result_42;
-								goto done_13;
+							f32 result_36 = suri_from_half(far_1);
+							f32 result_37 = suri_from_half(result_32);
+							f32 result_38 = fabsf(result_36 - result_37);
+							f32 result_39 = fabsf(miss_1);
+							if ((result_30 * result_38) < result_39) {
+								u16 result_40 = far_1;
+								result_31 = result_40;
+								goto done_11;
 							}
-							result_33 = result_34;
-							goto done_13;
-						} done_13:;
-						u16 result_43 = result_33;
-						q_6.at[k_11] = result_43;
+							result_31 = result_32;
+							goto done_11;
+						} done_11:;
+						u16 result_41 = result_31;
+						q_5.at[k_9] = result_41;
 					}
 					if (result_len_1 == 4ll) {
-						array4_u16 v_2 = q_6;
-						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
+						array4_u16 v_2 = q_5;
+						CHECK(0ull < ((u64)result_len_1), 27, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 27, 3ll, result_len_1);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
-						goto done_12;
+						goto done_10;
 					}
 					if (2ull < ((u64)result_len_1)) {
 						UNROLL()
-						for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-							if (k_12 < result_len_1) {
-								result_data_1[k_12] = q_6.at[k_12];
+						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+							if (k_10 < result_len_1) {
+								result_data_1[k_10] = q_5.at[k_10];
 							}
 						}
 					} else {
 						UNROLL()
-						for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-							if (k_12 < result_len_1) {
-								CHECK(((u64)k_12) < ((u64)result_len_1), 27, k_12, result_len_1);
-								result_data_1[k_12] = q_6.at[k_12];
+						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
+							if (k_10 < result_len_1) {
+								CHECK(((u64)k_10) < ((u64)result_len_1), 28, k_10, result_len_1);
+								result_data_1[k_10] = q_5.at[k_10];
 							}
 						}
 					}
-				} done_12:;
+				} done_10:;
 			}
 		} done_1:;
 	}
 }
 
-// Kernel pooling.adapt[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct472_bdf78dea> suri_launch) {
+// Kernel pooling.applyAdam[float32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct472_bdf78dea &args = suri_launch.args;
+	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < count_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
-			CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (;;) {
-					if (!(1ll < n_1)) {
+					if (!(1ll < n_2)) {
 						goto done_2;
 					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_2) {
+						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
 					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
 				}
 			} done_2:;
-			i64 result_2 = lo_1;
-			CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-			CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, index_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[index_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
-			if (result_slot_1 < 0ll) {
+			i64 result_3 = lo_1;
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
+			i64 i_2 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
 				goto done_1;
 			}
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
-			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
-				l_1.RowMoment_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
-				l_1.First_ = l_1.Words_;
-				i64 result_4 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_4);
-			}
-			if (args.step_.Method_ == 2) {
-				l_1.Second_ = l_1.Words_;
-				i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_5);
-			}
-			if (args.step_.RowSteps_ && (0ll <= l_1.First_)) {
-				l_1.Steps_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			struct40_0fdfaa96 result_6 = l_1;
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			struct8_961d66e3 unbias_1 = args.shared_;
-			if (0ll <= result_6.Steps_) {
-				slice_f32 elements_1 = args.state_.lines_;
-				i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_1.len <= first_1) {
-					i64 value_1 = SUB(i64, first_1, elements_1.len);
-					elements_1 = args.state_.pad_;
-					first_1 = value_1;
-				}
-				i64 i_3 = ADD(i64, first_1, result_6.Steps_);
-				i64 i_4 = ADD(i64, ADD(i64, first_1, result_6.Steps_), 1ll);
-				CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-				CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
-				ptr_f32 result_data_1 = elements_1.data + i_3;
-				i64 result_len_1 = SUB(i64, i_4, i_3);
-				f32 value_2 = 0.0f;
-				i64 result_8 = suri_thread & 31ll;
-				b8 result_9 = result_8 == 0ll;
-				if (result_9) {
-					CHECK(0ull < ((u64)result_len_1), 10, 0ll, result_len_1);
-					value_2 = (1.0f * (*result_data_1)) + 1.0f;
-					CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-					*result_data_1 = value_2;
-				}
-				f32 result_10 = suri_shuffle_f32(value_2, 0ll);
-				f32 result_11 = powf(args.step_.Beta1_, result_10);
-				f32 result_12 = powf(args.step_.Beta2_, result_10);
-				unbias_1 = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_11), 1.0f / (1.0f - result_12));
-			}
-			f32 rowMoment_1 = 0.0f;
-			if (0ll <= result_6.RowMoment_) {
-				f32 squares_1 = 0.0f;
-				for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
-					i64 result_13 = MUL(i64, c_1, 4ll);
-					i64 result_14 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-					slice_f32 elements_2 = args.weights_.lines_;
-					i64 first_2 = MUL(i64, result_slot_1, args.weights_.stride_);
-					if (elements_2.len <= first_2) {
-						i64 value_3 = SUB(i64, first_2, elements_2.len);
-						elements_2 = args.weights_.pad_;
-						first_2 = value_3;
-					}
-					i64 i_5 = ADD(i64, first_2, result_13);
-					i64 i_6 = ADD(i64, ADD(i64, first_2, result_13), result_14);
-					CHECK(((u64)i_6) <= ((u64)elements_2.cap), 9, i_6, elements_2.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 9, i_5, i_6);
-					ptr_f32 result_data_2 = elements_2.data + i_5;
-					i64 result_len_2 = SUB(i64, i_6, i_5);
-					array4_f32 q_1 = ZERO(array4_f32);
-					array4_f32 result_15 = ZERO(array4_f32);
-					{
-						if (result_len_2 == 4ll) {
-							CHECK(0ull < ((u64)result_len_2), 47, 0ll, result_len_2);
-							CHECK(3ull < ((u64)result_len_2), 47, 3ll, result_len_2);
-							array4_f32 result_16 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-							result_15 = result_16;
-							goto done_3;
-						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK(((u64)k_1) < ((u64)result_len_2), 48, k_1, result_len_2);
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
-						}
-						array4_f32 result_17 = q_1;
-						result_15 = result_17;
-						goto done_3;
-					} done_3:;
-					array4_f32 result_18 = result_15;
-					UNROLL()
-					for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-						f32 w_2 = result_18.at[k_2];
-						w_1.at[k_2] = w_2;
-					}
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-						g_1.at[k_3] = 0.0f;
-					}
-					i64 first_3 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_1 = ADD(i64, first_3, chunks_1);
-					i64 j_1 = first_3;
-					{
-						for (;;) {
-							if (!(j_1 < hi_1)) {
-								goto done_4;
-							}
-							array4_f32 factors_1 = ZERO(array4_f32);
-							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), result_14), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), result_14), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_13), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_14) <= 2305843009213693952ull)) && ((!(result_14 == 4ll)) || (0ull < ((u64)result_14)))) && ((!(result_14 == 4ll)) || (3ull < ((u64)result_14)))) && ((result_14 == 4ll) || (2ull < ((u64)result_14)))) {
-								UNROLL()
-								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-									if (ADD(i64, j_1, u_1) < hi_1) {
-										i64 i_7 = ADD(i64, j_1, u_1);
-										i64 result_19 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_4 = ADD(i64, MUL(i64, i_7, result_19), result_13);
-										i64 i_8 = ADD(i64, first_4, result_14);
-										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-										array4_f32 q_2 = ZERO(array4_f32);
-										array4_f32 result_20 = ZERO(array4_f32);
-										{
-											if (result_14 == 4ll) {
-												array4_f32 result_21 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-												result_20 = result_21;
-												goto done_5;
-											}
-											UNROLL()
-											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-												if (k_4 < result_14) {
-													q_2.at[k_4] = result_data_3[k_4];
-												}
-											}
-											array4_f32 result_22 = q_2;
-											result_20 = result_22;
-											goto done_5;
-										} done_5:;
-										array4_f32 result_23 = result_20;
-										factors_1.at[u_1] = 1.0f;
-										loaded_1.at[u_1] = result_23;
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-									if (ADD(i64, j_1, u_1) < hi_1) {
-										i64 i_7 = ADD(i64, j_1, u_1);
-										i64 result_19 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_4 = ADD(i64, MUL(i64, i_7, result_19), result_13);
-										i64 i_8 = ADD(i64, first_4, result_14);
-										CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-										CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
-										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-										array4_f32 q_2 = ZERO(array4_f32);
-										array4_f32 result_20 = ZERO(array4_f32);
-										{
-											if (result_14 == 4ll) {
-												CHECK(0ull < ((u64)result_14), 47, 0ll, result_14);
-												CHECK(3ull < ((u64)result_14), 47, 3ll, result_14);
-												array4_f32 result_21 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-												result_20 = result_21;
-												goto done_6;
-											}
-											UNROLL()
-											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-												if (k_4 < result_14) {
-													CHECK(((u64)k_4) < ((u64)result_14), 48, k_4, result_14);
-													q_2.at[k_4] = result_data_3[k_4];
-												}
-											}
-											array4_f32 result_22 = q_2;
-											result_20 = result_22;
-											goto done_6;
-										} done_6:;
-										array4_f32 result_23 = result_20;
-										factors_1.at[u_1] = 1.0f;
-										loaded_1.at[u_1] = result_23;
-									}
-								}
-							}
-							UNROLL()
-							for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-								UNROLL()
-								for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-									f32 w_3 = loaded_1.at[u_2].at[k_5];
-									f32 x_1 = w_3;
-									f32 result_24 = x_1;
-									g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * result_24);
-								}
-							}
-							j_1 = ADD(i64, j_1, 4ll);
-						}
-					} done_4:;
-					i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-					i64 j_2 = lo_2;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_7;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 4ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_9 = ADD(i64, j_2, u_3);
-									CHECK(((u64)i_9) < ((u64)args.sums_.order_.len), 19, i_9, args.sums_.order_.len);
-									i64 position_1 = (i64)args.sums_.order_.data[i_9];
-									i64 result_25 = 0ll;
-									{
-										if (args.sums_.sources_.len == 0ll) {
-											i64 result_26 = MUL(i64, position_1, args.sums_.maxWidth_);
-											result_25 = result_26;
-											goto done_8;
-										}
-										CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
-										i64 result_27 = args.sums_.sources_.data[position_1];
-										result_25 = result_27;
-										goto done_8;
-									} done_8:;
-									i64 result_28 = result_25;
-									i64 first_5 = ADD(i64, result_28, result_13);
-									f32 result_29 = 0.0f;
-									{
-										if (args.sums_.factors_.len == 0ll) {
-											result_29 = 1.0f;
-											goto done_9;
-										}
-										CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 20, position_1, args.sums_.factors_.len);
-										f32 result_30 = args.sums_.factors_.data[position_1];
-										result_29 = result_30;
-										goto done_9;
-									} done_9:;
-									f32 result_31 = result_29;
-									i64 i_10 = ADD(i64, first_5, result_14);
-									CHECK(((u64)i_10) <= ((u64)args.sums_.grad_.cap), 21, i_10, args.sums_.grad_.cap);
-									CHECK(((u64)first_5) <= ((u64)i_10), 21, first_5, i_10);
-									ptr_f32 result_data_4 = args.sums_.grad_.data + first_5;
-									array4_f32 q_3 = ZERO(array4_f32);
-									array4_f32 result_32 = ZERO(array4_f32);
-									{
-										if (result_14 == 4ll) {
-											CHECK(0ull < ((u64)result_14), 47, 0ll, result_14);
-											CHECK(3ull < ((u64)result_14), 47, 3ll, result_14);
-											array4_f32 result_33 = suri_load<array4_f32>(result_data_4, suri_address(result_data_4));
-											result_32 = result_33;
-											goto done_10;
-										}
-										if (2ull < ((u64)result_14)) {
-											UNROLL()
-											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-												if (k_6 < result_14) {
-													q_3.at[k_6] = result_data_4[k_6];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-												if (k_6 < result_14) {
-													CHECK(((u64)k_6) < ((u64)result_14), 48, k_6, result_14);
-													q_3.at[k_6] = result_data_4[k_6];
-												}
-											}
-										}
-										array4_f32 result_34 = q_3;
-										result_32 = result_34;
-										goto done_10;
-									} done_10:;
-									array4_f32 result_35 = result_32;
-									factors_2.at[u_3] = result_31;
-									loaded_2.at[u_3] = result_35;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 4ll; u_4++) {
-								UNROLL()
-								for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-									f32 w_4 = loaded_2.at[u_4].at[k_7];
-									f32 x_2 = w_4;
-									if (0.0f < args.sums_.limit_) {
-										if (args.sums_.limit_ < x_2) {
-											x_2 = args.sums_.limit_;
-										}
-										if (x_2 < (-args.sums_.limit_)) {
-											x_2 = -args.sums_.limit_;
-										}
-									}
-									f32 result_36 = x_2;
-									g_1.at[k_7] = g_1.at[k_7] + (factors_2.at[u_4] * result_36);
-								}
-							}
-							j_2 = ADD(i64, j_2, 4ll);
-						}
-					} done_7:;
-					f32 result_37 = 0.0f;
-					{
-						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
-							array4_f32 sums_1 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 q_4 = 0ll; q_4 < 1ll; q_4++) {
-								UNROLL()
-								for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
-									i64 i_11 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									i64 i_12 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									sums_1.at[k_8] = sums_1.at[k_8] + (g_1.at[i_11] * g_1.at[i_12]);
-								}
-							}
-							UNROLL()
-							for (i64 k_9 = 4ll; k_9 < 4ll; k_9++) {
-								sums_1.at[0ll] = sums_1.at[0ll] + (g_1.at[k_9] * g_1.at[k_9]);
-							}
-							f32 result_38 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-							result_37 = result_38;
-							goto done_11;
-						}
-						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-							v_1.at[k_10] = g_1.at[k_10] + (args.step_.WeightDecay_ * w_1.at[k_10]);
-						}
-						array4_f32 sums_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 q_5 = 0ll; q_5 < 1ll; q_5++) {
-							UNROLL()
-							for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-								i64 i_13 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								i64 i_14 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								sums_2.at[k_11] = sums_2.at[k_11] + (v_1.at[i_13] * v_1.at[i_14]);
-							}
-						}
-						UNROLL()
-						for (i64 k_12 = 4ll; k_12 < 4ll; k_12++) {
-							sums_2.at[0ll] = sums_2.at[0ll] + (v_1.at[k_12] * v_1.at[k_12]);
-						}
-						f32 result_39 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-						result_37 = result_39;
-						goto done_11;
-					} done_11:;
-					f32 result_40 = result_37;
-					squares_1 = squares_1 + result_40;
-				}
-				f32 result_41 = suri_warp_sum_f32(squares_1);
-				f32 keep_1 = 1.0f;
-				f32 mean_1 = result_41 / ((f32)result_width_1);
-				if (args.step_.Method_ == 3) {
-					f32 value_4 = (1.0f - args.step_.Beta2_) * mean_1;
-					keep_1 = args.step_.Beta2_;
-					mean_1 = value_4;
-				}
-				slice_f32 elements_3 = args.state_.lines_;
-				i64 first_6 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_3.len <= first_6) {
-					i64 value_5 = SUB(i64, first_6, elements_3.len);
-					elements_3 = args.state_.pad_;
-					first_6 = value_5;
-				}
-				i64 i_15 = ADD(i64, first_6, result_6.RowMoment_);
-				i64 i_16 = ADD(i64, ADD(i64, first_6, result_6.RowMoment_), 1ll);
-				CHECK(((u64)i_16) <= ((u64)elements_3.cap), 9, i_16, elements_3.cap);
-				CHECK(((u64)i_15) <= ((u64)i_16), 9, i_15, i_16);
-				ptr_f32 result_data_5 = elements_3.data + i_15;
-				i64 result_len_3 = SUB(i64, i_16, i_15);
-				f32 keep_2 = keep_1;
-				f32 add_1 = mean_1;
-				f32 value_6 = 0.0f;
-				i64 result_42 = suri_thread & 31ll;
-				b8 result_43 = result_42 == 0ll;
-				if (result_43) {
-					CHECK(0ull < ((u64)result_len_3), 10, 0ll, result_len_3);
-					value_6 = (keep_2 * (*result_data_5)) + add_1;
-					CHECK(0ull < ((u64)result_len_3), 11, 0ll, result_len_3);
-					*result_data_5 = value_6;
-				}
-				f32 result_44 = suri_shuffle_f32(value_6, 0ll);
-				rowMoment_1 = result_44;
-			}
-			b8 truth_1 = 0ll <= result_6.RowMoment_;
-			if (truth_1) {
-				truth_1 = result_7 <= 32ll;
-			}
-			b8 result_45 = truth_1;
-			f32 squares_2 = 0.0f;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_7; c_2 += 32ll) {
-				i64 result_46 = MUL(i64, c_2, 4ll);
-				i64 result_47 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_f32 elements_4 = args.weights_.lines_;
-				i64 first_7 = MUL(i64, result_slot_1, args.weights_.stride_);
-				if (elements_4.len <= first_7) {
-					i64 value_7 = SUB(i64, first_7, elements_4.len);
-					elements_4 = args.weights_.pad_;
-					first_7 = value_7;
-				}
-				i64 i_17 = ADD(i64, first_7, result_46);
-				i64 i_18 = ADD(i64, ADD(i64, first_7, result_46), result_47);
-				CHECK(((u64)i_18) <= ((u64)elements_4.cap), 9, i_18, elements_4.cap);
-				CHECK(((u64)i_17) <= ((u64)i_18), 9, i_17, i_18);
-				ptr_f32 result_data_6 = elements_4.data + i_17;
-				i64 result_len_4 = SUB(i64, i_18, i_17);
-				if (0ll <= result_6.First_) {
-					i64 column_1 = ADD(i64, result_6.First_, result_46);
-					slice_f32 elements_5 = args.state_.lines_;
-					i64 first_8 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_5.len <= first_8) {
-						i64 value_8 = SUB(i64, first_8, elements_5.len);
-						elements_5 = args.state_.pad_;
-						first_8 = value_8;
-					}
-					i64 i_19 = ADD(i64, first_8, column_1);
-					i64 i_20 = ADD(i64, ADD(i64, first_8, column_1), result_47);
-					CHECK(((u64)i_20) <= ((u64)elements_5.cap), 9, i_20, elements_5.cap);
-					CHECK(((u64)i_19) <= ((u64)i_20), 9, i_19, i_20);
-					ptr_f32 result_data_7 = elements_5.data + i_19;
-					i64 result_len_5 = SUB(i64, i_20, i_19);
-					array4_f32 q_6 = ZERO(array4_f32);
-					array4_f32 result_48 = ZERO(array4_f32);
-					{
-						if (result_len_5 == 4ll) {
-							CHECK(0ull < ((u64)result_len_5), 47, 0ll, result_len_5);
-							CHECK(3ull < ((u64)result_len_5), 47, 3ll, result_len_5);
-							array4_f32 result_49 = suri_load<array4_f32>(result_data_7, suri_address(result_data_7));
-							result_48 = result_49;
-							goto done_12;
-						}
-						if (2ull < ((u64)result_len_5)) {
-							UNROLL()
-							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-								if (k_13 < result_len_5) {
-									q_6.at[k_13] = result_data_7[k_13];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-								if (k_13 < result_len_5) {
-									CHECK(((u64)k_13) < ((u64)result_len_5), 48, k_13, result_len_5);
-									q_6.at[k_13] = result_data_7[k_13];
-								}
-							}
-						}
-						array4_f32 result_50 = q_6;
-						result_48 = result_50;
-						goto done_12;
-					} done_12:;
-					array4_f32 result_51 = result_48;
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
-						f32 w_5 = result_51.at[k_14];
-						m_1.at[k_14] = w_5;
-					}
-				}
-				if (0ll <= result_6.Second_) {
-					i64 column_2 = ADD(i64, result_6.Second_, result_46);
-					slice_f32 elements_6 = args.state_.lines_;
-					i64 first_9 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_6.len <= first_9) {
-						i64 value_9 = SUB(i64, first_9, elements_6.len);
-						elements_6 = args.state_.pad_;
-						first_9 = value_9;
-					}
-					i64 i_21 = ADD(i64, first_9, column_2);
-					i64 i_22 = ADD(i64, ADD(i64, first_9, column_2), result_47);
-					CHECK(((u64)i_22) <= ((u64)elements_6.cap), 9, i_22, elements_6.cap);
-					CHECK(((u64)i_21) <= ((u64)i_22), 9, i_21, i_22);
-					ptr_f32 result_data_8 = elements_6.data + i_21;
-					i64 result_len_6 = SUB(i64, i_22, i_21);
-					array4_f32 q_7 = ZERO(array4_f32);
-					array4_f32 result_52 = ZERO(array4_f32);
-					{
-						if (result_len_6 == 4ll) {
-							CHECK(0ull < ((u64)result_len_6), 47, 0ll, result_len_6);
-							CHECK(3ull < ((u64)result_len_6), 47, 3ll, result_len_6);
-							array4_f32 result_53 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
-							result_52 = result_53;
-							goto done_13;
-						}
-						if (2ull < ((u64)result_len_6)) {
-							UNROLL()
-							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-								if (k_15 < result_len_6) {
-									q_7.at[k_15] = result_data_8[k_15];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-								if (k_15 < result_len_6) {
-									CHECK(((u64)k_15) < ((u64)result_len_6), 48, k_15, result_len_6);
-									q_7.at[k_15] = result_data_8[k_15];
-								}
-							}
-						}
-						array4_f32 result_54 = q_7;
-						result_52 = result_54;
-						goto done_13;
-					} done_13:;
-					array4_f32 result_55 = result_52;
-					UNROLL()
-					for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
-						f32 w_6 = result_55.at[k_16];
-						v_1.at[k_16] = w_6;
-					}
-				}
-				if (!result_45) {
-					array4_f32 q_8 = ZERO(array4_f32);
-					array4_f32 result_56 = ZERO(array4_f32);
-					{
-						if (result_len_4 == 4ll) {
-							CHECK(0ull < ((u64)result_len_4), 47, 0ll, result_len_4);
-							CHECK(3ull < ((u64)result_len_4), 47, 3ll, result_len_4);
-							array4_f32 result_57 = suri_load<array4_f32>(result_data_6, suri_address(result_data_6));
-							result_56 = result_57;
-							goto done_14;
-						}
-						if (2ull < ((u64)result_len_4)) {
-							UNROLL()
-							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-								if (k_17 < result_len_4) {
-									q_8.at[k_17] = result_data_6[k_17];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-								if (k_17 < result_len_4) {
-									CHECK(((u64)k_17) < ((u64)result_len_4), 48, k_17, result_len_4);
-									q_8.at[k_17] = result_data_6[k_17];
-								}
-							}
-						}
-						array4_f32 result_58 = q_8;
-						result_56 = result_58;
-						goto done_14;
-					} done_14:;
-					array4_f32 result_59 = result_56;
-					UNROLL()
-					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
-						f32 w_7 = result_59.at[k_18];
-						w_1.at[k_18] = w_7;
-					}
-					UNROLL()
-					for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
-						g_1.at[k_19] = 0.0f;
-					}
-					i64 first_10 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_2 = ADD(i64, first_10, chunks_2);
-					i64 j_3 = first_10;
-					{
-						for (;;) {
-							if (!(j_3 < hi_2)) {
-								goto done_15;
-							}
-							array4_f32 factors_3 = ZERO(array4_f32);
-							array4_array4_f32 loaded_3 = ZERO(array4_array4_f32);
-							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), result_47), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), result_47), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_46), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_47) <= 2305843009213693952ull)) && ((!(result_47 == 4ll)) || (0ull < ((u64)result_47)))) && ((!(result_47 == 4ll)) || (3ull < ((u64)result_47)))) && ((result_47 == 4ll) || (2ull < ((u64)result_47)))) {
-								UNROLL()
-								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-									if (ADD(i64, j_3, u_5) < hi_2) {
-										i64 i_23 = ADD(i64, j_3, u_5);
-										i64 result_60 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_11 = ADD(i64, MUL(i64, i_23, result_60), result_46);
-										i64 i_24 = ADD(i64, first_11, result_47);
-										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-										array4_f32 q_9 = ZERO(array4_f32);
-										array4_f32 result_61 = ZERO(array4_f32);
-										{
-											if (result_47 == 4ll) {
-												array4_f32 result_62 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
-												result_61 = result_62;
-												goto done_16;
-											}
-											UNROLL()
-											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-												if (k_20 < result_47) {
-													q_9.at[k_20] = result_data_9[k_20];
-												}
-											}
-											array4_f32 result_63 = q_9;
-											result_61 = result_63;
-											goto done_16;
-										} done_16:;
-										array4_f32 result_64 = result_61;
-										factors_3.at[u_5] = 1.0f;
-										loaded_3.at[u_5] = result_64;
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-									if (ADD(i64, j_3, u_5) < hi_2) {
-										i64 i_23 = ADD(i64, j_3, u_5);
-										i64 result_60 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_11 = ADD(i64, MUL(i64, i_23, result_60), result_46);
-										i64 i_24 = ADD(i64, first_11, result_47);
-										CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
-										CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
-										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-										array4_f32 q_9 = ZERO(array4_f32);
-										array4_f32 result_61 = ZERO(array4_f32);
-										{
-											if (result_47 == 4ll) {
-												CHECK(0ull < ((u64)result_47), 47, 0ll, result_47);
-												CHECK(3ull < ((u64)result_47), 47, 3ll, result_47);
-												array4_f32 result_62 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
-												result_61 = result_62;
-												goto done_17;
-											}
-											UNROLL()
-											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-												if (k_20 < result_47) {
-													CHECK(((u64)k_20) < ((u64)result_47), 48, k_20, result_47);
-													q_9.at[k_20] = result_data_9[k_20];
-												}
-											}
-											array4_f32 result_63 = q_9;
-											result_61 = result_63;
-											goto done_17;
-										} done_17:;
-										array4_f32 result_64 = result_61;
-										factors_3.at[u_5] = 1.0f;
-										loaded_3.at[u_5] = result_64;
-									}
-								}
-							}
-							UNROLL()
-							for (i64 u_6 = 0ll; u_6 < 4ll; u_6++) {
-								UNROLL()
-								for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
-									f32 w_8 = loaded_3.at[u_6].at[k_21];
-									f32 x_3 = w_8;
-									f32 result_65 = x_3;
-									g_1.at[k_21] = g_1.at[k_21] + (factors_3.at[u_6] * result_65);
-								}
-							}
-							j_3 = ADD(i64, j_3, 4ll);
-						}
-					} done_15:;
-					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					i64 j_4 = lo_3;
-					{
-						for (;;) {
-							if (!(j_4 < result_hi_1)) {
-								goto done_18;
-							}
-							array4_f32 factors_4 = ZERO(array4_f32);
-							array4_array4_f32 loaded_4 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_7 = 0ll; u_7 < 4ll; u_7++) {
-								if (ADD(i64, j_4, u_7) < result_hi_1) {
-									i64 i_25 = ADD(i64, j_4, u_7);
-									CHECK(((u64)i_25) < ((u64)args.sums_.order_.len), 19, i_25, args.sums_.order_.len);
-									i64 position_2 = (i64)args.sums_.order_.data[i_25];
-									i64 result_66 = 0ll;
-									{
-										if (args.sums_.sources_.len == 0ll) {
-											i64 result_67 = MUL(i64, position_2, args.sums_.maxWidth_);
-											result_66 = result_67;
-											goto done_19;
-										}
-										CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
-										i64 result_68 = args.sums_.sources_.data[position_2];
-										result_66 = result_68;
-										goto done_19;
-									} done_19:;
-									i64 result_69 = result_66;
-									i64 first_12 = ADD(i64, result_69, result_46);
-									f32 result_70 = 0.0f;
-									{
-										if (args.sums_.factors_.len == 0ll) {
-											result_70 = 1.0f;
-											goto done_20;
-										}
-										CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
-										f32 result_71 = args.sums_.factors_.data[position_2];
-										result_70 = result_71;
-										goto done_20;
-									} done_20:;
-									f32 result_72 = result_70;
-									i64 i_26 = ADD(i64, first_12, result_47);
-									CHECK(((u64)i_26) <= ((u64)args.sums_.grad_.cap), 21, i_26, args.sums_.grad_.cap);
-									CHECK(((u64)first_12) <= ((u64)i_26), 21, first_12, i_26);
-									ptr_f32 result_data_10 = args.sums_.grad_.data + first_12;
-									array4_f32 q_10 = ZERO(array4_f32);
-									array4_f32 result_73 = ZERO(array4_f32);
-									{
-										if (result_47 == 4ll) {
-											CHECK(0ull < ((u64)result_47), 47, 0ll, result_47);
-											CHECK(3ull < ((u64)result_47), 47, 3ll, result_47);
-											array4_f32 result_74 = suri_load<array4_f32>(result_data_10, suri_address(result_data_10));
-											result_73 = result_74;
-											goto done_21;
-										}
-										if (2ull < ((u64)result_47)) {
-											UNROLL()
-											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-												if (k_22 < result_47) {
-													q_10.at[k_22] = result_data_10[k_22];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-												if (k_22 < result_47) {
-													CHECK(((u64)k_22) < ((u64)result_47), 48, k_22, result_47);
-													q_10.at[k_22] = result_data_10[k_22];
-												}
-											}
-										}
-										array4_f32 result_75 = q_10;
-										result_73 = result_75;
-										goto done_21;
-									} done_21:;
-									array4_f32 result_76 = result_73;
-									factors_4.at[u_7] = result_72;
-									loaded_4.at[u_7] = result_76;
-								}
-							}
-							UNROLL()
-							for (i64 u_8 = 0ll; u_8 < 4ll; u_8++) {
-								UNROLL()
-								for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
-									f32 w_9 = loaded_4.at[u_8].at[k_23];
-									f32 x_4 = w_9;
-									if (0.0f < args.sums_.limit_) {
-										if (args.sums_.limit_ < x_4) {
-											x_4 = args.sums_.limit_;
-										}
-										if (x_4 < (-args.sums_.limit_)) {
-											x_4 = -args.sums_.limit_;
-										}
-									}
-									f32 result_77 = x_4;
-									g_1.at[k_23] = g_1.at[k_23] + (factors_4.at[u_8] * result_77);
-								}
-							}
-							j_4 = ADD(i64, j_4, 4ll);
-						}
-					} done_18:;
-				}
-				if (args.step_.Method_ == 1) {
-					f32 accumulator_1 = rowMoment_1;
-					f32 result_78 = sqrtf(accumulator_1);
-					f32 rate_1 = args.step_.LearningRate_ / (result_78 + args.step_.Epsilon_);
-					f32 keep_3 = 1.0f;
-					if (args.step_.Decay_ == 1) {
-						keep_3 = keep_3 - (rate_1 * args.step_.WeightDecay_);
-					} else {
-						if (args.step_.Decay_ == 2) {
-							keep_3 = keep_3 - (args.step_.LearningRate_ * args.step_.WeightDecay_);
-						}
-					}
-					UNROLL()
-					for (i64 k_24 = 0ll; k_24 < 4ll; k_24++) {
-						w_1.at[k_24] = (keep_3 * w_1.at[k_24]) - (rate_1 * g_1.at[k_24]);
-					}
-					if (0.0f < args.step_.MaxNorm_) {
-						array4_f32 sums_3 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 q_11 = 0ll; q_11 < 1ll; q_11++) {
-							UNROLL()
-							for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
-								i64 i_27 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								i64 i_28 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								sums_3.at[k_25] = sums_3.at[k_25] + (w_1.at[i_27] * w_1.at[i_28]);
-							}
-						}
-						UNROLL()
-						for (i64 k_26 = 4ll; k_26 < 4ll; k_26++) {
-							sums_3.at[0ll] = sums_3.at[0ll] + (w_1.at[k_26] * w_1.at[k_26]);
-						}
-						f32 result_79 = (sums_3.at[0ll] + sums_3.at[1ll]) + (sums_3.at[2ll] + sums_3.at[3ll]);
-						squares_2 = squares_2 + result_79;
-					}
-				} else {
-					if (args.step_.Method_ == 2) {
-						UNROLL()
-						for (i64 k_27 = 0ll; k_27 < 4ll; k_27++) {
-							v_1.at[k_27] = (args.step_.Beta2_ * v_1.at[k_27]) + (((1.0f - args.step_.Beta2_) * g_1.at[k_27]) * g_1.at[k_27]);
-						}
-						i64 column_3 = ADD(i64, result_6.Second_, result_46);
-						slice_f32 elements_7 = args.state_.lines_;
-						i64 first_13 = MUL(i64, result_slot_1, args.state_.stride_);
-						if (elements_7.len <= first_13) {
-							i64 value_10 = SUB(i64, first_13, elements_7.len);
-							elements_7 = args.state_.pad_;
-							first_13 = value_10;
-						}
-						i64 i_29 = ADD(i64, first_13, column_3);
-						i64 i_30 = ADD(i64, ADD(i64, first_13, column_3), result_47);
-						CHECK(((u64)i_30) <= ((u64)elements_7.cap), 9, i_30, elements_7.cap);
-						CHECK(((u64)i_29) <= ((u64)i_30), 9, i_29, i_30);
-						ptr_f32 result_data_11 = elements_7.data + i_29;
-						i64 result_len_7 = SUB(i64, i_30, i_29);
-						{
-							array4_f32 q_12 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 k_28 = 0ll; k_28 < 4ll; k_28++) {
-								f32 result_80 = v_1.at[k_28];
-								q_12.at[k_28] = result_80;
-							}
-							if (result_len_7 == 4ll) {
-								array4_f32 v_2 = q_12;
-								CHECK(0ull < ((u64)result_len_7), 49, 0ll, result_len_7);
-								CHECK(3ull < ((u64)result_len_7), 49, 3ll, result_len_7);
-								suri_store(result_data_11, v_2, suri_address(result_data_11));
-								goto done_22;
-							}
-							if (2ull < ((u64)result_len_7)) {
-								UNROLL()
-								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-									if (k_29 < result_len_7) {
-										result_data_11[k_29] = q_12.at[k_29];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-									if (k_29 < result_len_7) {
-										CHECK(((u64)k_29) < ((u64)result_len_7), 50, k_29, result_len_7);
-										result_data_11[k_29] = q_12.at[k_29];
-									}
-								}
-							}
-						} done_22:;
-					} else {
-						UNROLL()
-						for (i64 k_30 = 0ll; k_30 < 4ll; k_30++) {
-							v_1.at[k_30] = rowMoment_1;
-						}
-					}
-				}
-				if (0ll <= result_6.First_) {
-					struct8_961d66e3 unbias_2 = unbias_1;
-					UNROLL()
-					for (i64 k_31 = 0ll; k_31 < 4ll; k_31++) {
-						m_1.at[k_31] = (args.step_.Beta1_ * m_1.at[k_31]) + ((1.0f - args.step_.Beta1_) * g_1.at[k_31]);
-						f32 result_81 = sqrtf(v_1.at[k_31] * unbias_2.second_);
-						f32 direction_1 = (m_1.at[k_31] * unbias_2.first_) / (result_81 + args.step_.Epsilon_);
-						w_1.at[k_31] = w_1.at[k_31] - (args.step_.LearningRate_ * (direction_1 + (args.step_.WeightDecay_ * w_1.at[k_31])));
-					}
-					i64 column_4 = ADD(i64, result_6.First_, result_46);
-					slice_f32 elements_8 = args.state_.lines_;
-					i64 first_14 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_8.len <= first_14) {
-						i64 value_11 = SUB(i64, first_14, elements_8.len);
-						elements_8 = args.state_.pad_;
-						first_14 = value_11;
-					}
-					i64 i_31 = ADD(i64, first_14, column_4);
-					i64 i_32 = ADD(i64, ADD(i64, first_14, column_4), result_47);
-					CHECK(((u64)i_32) <= ((u64)elements_8.cap), 9, i_32, elements_8.cap);
-					CHECK(((u64)i_31) <= ((u64)i_32), 9, i_31, i_32);
-					ptr_f32 result_data_12 = elements_8.data + i_31;
-					i64 result_len_8 = SUB(i64, i_32, i_31);
-					{
-						array4_f32 q_13 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_32 = 0ll; k_32 < 4ll; k_32++) {
-							f32 result_82 = m_1.at[k_32];
-							q_13.at[k_32] = result_82;
-						}
-						if (result_len_8 == 4ll) {
-							array4_f32 v_3 = q_13;
-							CHECK(0ull < ((u64)result_len_8), 49, 0ll, result_len_8);
-							CHECK(3ull < ((u64)result_len_8), 49, 3ll, result_len_8);
-							suri_store(result_data_12, v_3, suri_address(result_data_12));
-							goto done_23;
-						}
-						if (2ull < ((u64)result_len_8)) {
-							UNROLL()
-							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-								if (k_33 < result_len_8) {
-									result_data_12[k_33] = q_13.at[k_33];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-								if (k_33 < result_len_8) {
-									CHECK(((u64)k_33) < ((u64)result_len_8), 50, k_33, result_len_8);
-									result_data_12[k_33] = q_13.at[k_33];
-								}
-							}
-						}
-					} done_23:;
-				}
-				{
-					array4_f32 q_14 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_34 = 0ll; k_34 < 4ll; k_34++) {
-						f32 result_83 = w_1.at[k_34];
-						q_14.at[k_34] = result_83;
-					}
-					if (result_len_4 == 4ll) {
-						array4_f32 v_4 = q_14;
-						CHECK(0ull < ((u64)result_len_4), 49, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 49, 3ll, result_len_4);
-						suri_store(result_data_6, v_4, suri_address(result_data_6));
-						goto done_24;
-					}
-					if (2ull < ((u64)result_len_4)) {
-						UNROLL()
-						for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-							if (k_35 < result_len_4) {
-								result_data_6[k_35] = q_14.at[k_35];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-							if (k_35 < result_len_4) {
-								CHECK(((u64)k_35) < ((u64)result_len_4), 50, k_35, result_len_4);
-								result_data_6[k_35] = q_14.at[k_35];
-							}
-						}
-					}
-				} done_24:;
-			}
-			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
-				f32 result_84 = suri_warp_sum_f32(squares_2);
-				f32 result_85 = sqrtf(result_84);
-				{
-					if (result_85 <= args.step_.MaxNorm_) {
-						goto done_25;
-					}
-					i64 result_86 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-					for (i64 c_3 = suri_thread & 31ll; c_3 < result_86; c_3 += 32ll) {
-						i64 result_87 = MUL(i64, c_3, 4ll);
-						i64 result_88 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_3, 4ll)));
-						slice_f32 elements_9 = args.weights_.lines_;
-						i64 first_15 = MUL(i64, result_slot_1, args.weights_.stride_);
-						if (elements_9.len <= first_15) {
-							i64 value_12 = SUB(i64, first_15, elements_9.len);
-							elements_9 = args.weights_.pad_;
-							first_15 = value_12;
-						}
-						i64 i_33 = ADD(i64, first_15, result_87);
-						i64 i_34 = ADD(i64, ADD(i64, first_15, result_87), result_88);
-						CHECK(((u64)i_34) <= ((u64)elements_9.cap), 9, i_34, elements_9.cap);
-						CHECK(((u64)i_33) <= ((u64)i_34), 9, i_33, i_34);
-						ptr_f32 result_data_13 = elements_9.data + i_33;
-						i64 result_len_9 = SUB(i64, i_34, i_33);
-						array4_f32 q_15 = ZERO(array4_f32);
-						array4_f32 result_89 = ZERO(array4_f32);
-						{
-							if (result_len_9 == 4ll) {
-								CHECK(0ull < ((u64)result_len_9), 47, 0ll, result_len_9);
-								CHECK(3ull < ((u64)result_len_9), 47, 3ll, result_len_9);
-								array4_f32 result_90 = suri_load<array4_f32>(result_data_13, suri_address(result_data_13));
-								result_89 = result_90;
-								goto done_26;
-							}
-							if (2ull < ((u64)result_len_9)) {
-								UNROLL()
-								for (i64 k_36 = 0ll; k_36 < 3ll; k_36++) {
-									if (k_36 < result_len_9) {
-										q_15.at[k_36] = result_data_13[k_36];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_36 = 0ll; k_36 < 3ll; k_36++) {
-									if (k_36 < result_len_9) {
-										CHECK(((u64)k_36) < ((u64)result_len_9), 48, k_36, result_len_9);
-										q_15.at[k_36] = result_data_13[k_36];
-									}
-								}
-							}
-							array4_f32 result_91 = q_15;
-							result_89 = result_91;
-							goto done_26;
-						} done_26:;
-						array4_f32 result_92 = result_89;
-						UNROLL()
-						for (i64 k_37 = 0ll; k_37 < 4ll; k_37++) {
-							f32 w_10 = result_92.at[k_37];
-							w_1.at[k_37] = w_10;
-						}
-						UNROLL()
-						for (i64 k_38 = 0ll; k_38 < 4ll; k_38++) {
-							w_1.at[k_38] = w_1.at[k_38] * (args.step_.MaxNorm_ / result_85);
-						}
-						{
-							array4_f32 q_16 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 k_39 = 0ll; k_39 < 4ll; k_39++) {
-								f32 result_93 = w_1.at[k_39];
-								q_16.at[k_39] = result_93;
-							}
-							if (result_len_9 == 4ll) {
-								array4_f32 v_5 = q_16;
-								CHECK(0ull < ((u64)result_len_9), 49, 0ll, result_len_9);
-								CHECK(3ull < ((u64)result_len_9), 49, 3ll, result_len_9);
-								suri_store(result_data_13, v_5, suri_address(result_data_13));
-								goto done_27;
-							}
-							if (2ull < ((u64)result_len_9)) {
-								UNROLL()
-								for (i64 k_40 = 0ll; k_40 < 3ll; k_40++) {
-									if (k_40 < result_len_9) {
-										result_data_13[k_40] = q_16.at[k_40];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_40 = 0ll; k_40 < 3ll; k_40++) {
-									if (k_40 < result_len_9) {
-										CHECK(((u64)k_40) < ((u64)result_len_9), 50, k_40, result_len_9);
-										result_data_13[k_40] = q_16.at[k_40];
-									}
-								}
-							}
-						} done_27:;
-					}
-				} done_25:;
-			}
-		} done_1:;
-	}
-}
-
-// Kernel pooling.adapt[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct472_f4aa6b2d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct472_f4aa6b2d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	array128_f32 v_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
-	i64 count_1 = (i64)(*args.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < count_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		{
-			CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-			i64 n_1 = args.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (;;) {
-					if (!(1ll < n_1)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
-					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
-				}
-			} done_2:;
-			i64 result_2 = lo_1;
-			CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-			CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, index_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-			CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
-			i64 result_slot_1 = args.sums_.slots_.data[index_1];
-			i64 result_lo_1 = (i64)args.sums_.offsets_.data[index_1];
-			i64 result_hi_1 = (i64)args.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
-			if (result_slot_1 < 0ll) {
-				goto done_1;
-			}
-			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
-			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
-			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
-				l_1.RowMoment_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			}
-			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
-				l_1.First_ = l_1.Words_;
-				i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_5);
-			}
-			if (args.step_.Method_ == 2) {
-				l_1.Second_ = l_1.Words_;
+			if (col_1 == 0ll) {
 				i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_6);
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+				l_1.First_ = l_1.Words_;
+				i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_7);
+				l_1.Second_ = l_1.Words_;
+				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
 			}
-			if (args.step_.RowSteps_ && (0ll <= l_1.First_)) {
+			slice_f32 elements_1 = args.u_.weights_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.weights_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_4);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			array4_f32 q_1 = ZERO(array4_f32);
+			array4_f32 result_9 = ZERO(array4_f32);
+			{
+				if (result_len_1 == 4ll) {
+					CHECK(0ull < ((u64)result_len_1), 34, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 34, 3ll, result_len_1);
+					array4_f32 result_10 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
+					result_9 = result_10;
+					goto done_3;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK(((u64)k_1) < ((u64)result_len_1), 35, k_1, result_len_1);
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				}
+				array4_f32 result_11 = q_1;
+				result_9 = result_11;
+				goto done_3;
+			} done_3:;
+			array4_f32 result_12 = result_9;
+			UNROLL()
+			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+				f32 w_2 = result_12.at[k_2];
+				w_1.at[k_2] = w_2;
+			}
+			i64 result_13 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_13);
+			l_2.First_ = l_2.Words_;
+			i64 result_14 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_2.Words_ = ADD(i64, l_2.Words_, result_14);
+			l_2.Second_ = l_2.Words_;
+			i64 result_15 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_2.Words_ = ADD(i64, l_2.Words_, result_15);
+			struct40_0fdfaa96 result_16 = l_2;
+			i64 column_1 = ADD(i64, result_16.First_, result_4);
+			slice_f32 elements_2 = args.u_.state_.lines_;
+			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_2.len <= first_2) {
+				i64 value_2 = SUB(i64, first_2, elements_2.len);
+				elements_2 = args.u_.state_.pad_;
+				first_2 = value_2;
+			}
+			i64 i_5 = ADD(i64, first_2, column_1);
+			i64 i_6 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
+			CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_2 = elements_2.data + i_5;
+			i64 result_len_2 = SUB(i64, i_6, i_5);
+			i64 column_2 = ADD(i64, result_16.Second_, result_4);
+			slice_f32 elements_3 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_3.len <= first_3) {
+				i64 value_3 = SUB(i64, first_3, elements_3.len);
+				elements_3 = args.u_.state_.pad_;
+				first_3 = value_3;
+			}
+			i64 i_7 = ADD(i64, first_3, column_2);
+			i64 i_8 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
+			CHECK(((u64)i_8) <= ((u64)elements_3.cap), 10, i_8, elements_3.cap);
+			CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+			ptr_f32 result_data_3 = elements_3.data + i_7;
+			i64 result_len_3 = SUB(i64, i_8, i_7);
+			array4_f32 q_2 = ZERO(array4_f32);
+			array4_f32 result_17 = ZERO(array4_f32);
+			{
+				if (result_len_2 == 4ll) {
+					CHECK(0ull < ((u64)result_len_2), 34, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 34, 3ll, result_len_2);
+					array4_f32 result_18 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+					result_17 = result_18;
+					goto done_4;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL()
+					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+						if (k_3 < result_len_2) {
+							q_2.at[k_3] = result_data_2[k_3];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+						if (k_3 < result_len_2) {
+							CHECK(((u64)k_3) < ((u64)result_len_2), 35, k_3, result_len_2);
+							q_2.at[k_3] = result_data_2[k_3];
+						}
+					}
+				}
+				array4_f32 result_19 = q_2;
+				result_17 = result_19;
+				goto done_4;
+			} done_4:;
+			array4_f32 result_20 = result_17;
+			UNROLL()
+			for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+				f32 w_3 = result_20.at[k_4];
+				m_1.at[k_4] = w_3;
+			}
+			array4_f32 q_3 = ZERO(array4_f32);
+			array4_f32 result_21 = ZERO(array4_f32);
+			{
+				if (result_len_3 == 4ll) {
+					CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+					array4_f32 result_22 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+					result_21 = result_22;
+					goto done_5;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_len_3) {
+							q_3.at[k_5] = result_data_3[k_5];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_len_3) {
+							CHECK(((u64)k_5) < ((u64)result_len_3), 35, k_5, result_len_3);
+							q_3.at[k_5] = result_data_3[k_5];
+						}
+					}
+				}
+				array4_f32 result_23 = q_3;
+				result_21 = result_23;
+				goto done_5;
+			} done_5:;
+			array4_f32 result_24 = result_21;
+			UNROLL()
+			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+				f32 w_4 = result_24.at[k_6];
+				v_1.at[k_6] = w_4;
+			}
+			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			UNROLL()
+			for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
+				g_1.at[k_7] = 0.0f;
+			}
+			i64 lo_2 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_2;
+			{
+				for (;;) {
+					if (!(j_1 < result_hi_1)) {
+						goto done_6;
+					}
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL()
+					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_hi_1) {
+							i64 i_9 = ADD(i64, j_1, u_1);
+							f32 result_25 = 0.0f;
+							slice_f32 result_26 = ZERO(slice_f32);
+							{
+								if (i_9 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_9));
+									i64 result_27 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+									i64 first_4 = ADD(i64, MUL(i64, index_2, result_27), result_4);
+									i64 i_10 = ADD(i64, first_4, result_5);
+									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 13, i_10, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_10), 13, first_4, i_10);
+									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
+									result_25 = 1.0f;
+									result_26 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
+									goto done_7;
+								}
+								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 17, i_9, args.u_.sums_.order_.len);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
+								i64 result_28 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_29 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_28 = result_29;
+										goto done_8;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									i64 result_30 = args.u_.sums_.sources_.data[position_1];
+									result_28 = result_30;
+									goto done_8;
+								} done_8:;
+								i64 result_31 = result_28;
+								i64 first_5 = ADD(i64, result_31, result_4);
+								f32 result_32 = 0.0f;
+								{
+									if (args.u_.sums_.factors_.len == 0ll) {
+										result_32 = 1.0f;
+										goto done_9;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									f32 result_33 = args.u_.sums_.factors_.data[position_1];
+									result_32 = result_33;
+									goto done_9;
+								} done_9:;
+								f32 result_34 = result_32;
+								i64 i_11 = ADD(i64, first_5, result_5);
+								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 19, i_11, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_5) <= ((u64)i_11), 19, first_5, i_11);
+								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
+								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
+								result_25 = result_34;
+								result_26 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
+								goto done_7;
+							} done_7:;
+							f32 result_35 = result_25;
+							slice_f32 result_36 = result_26;
+							array4_f32 q_4 = ZERO(array4_f32);
+							array4_f32 result_37 = ZERO(array4_f32);
+							{
+								if (result_36.len == 4ll) {
+									CHECK(0ull < ((u64)result_36.len), 34, 0ll, result_36.len);
+									CHECK(3ull < ((u64)result_36.len), 34, 3ll, result_36.len);
+									array4_f32 result_38 = suri_load<array4_f32>(result_36.data, suri_address(result_36.data));
+									result_37 = result_38;
+									goto done_10;
+								}
+								if (2ull < ((u64)result_36.len)) {
+									UNROLL()
+									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+										if (k_8 < result_36.len) {
+											q_4.at[k_8] = result_36.data[k_8];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+										if (k_8 < result_36.len) {
+											CHECK(((u64)k_8) < ((u64)result_36.len), 35, k_8, result_36.len);
+											q_4.at[k_8] = result_36.data[k_8];
+										}
+									}
+								}
+								array4_f32 result_39 = q_4;
+								result_37 = result_39;
+								goto done_10;
+							} done_10:;
+							array4_f32 result_40 = result_37;
+							factors_1.at[u_1] = result_35;
+							loaded_1.at[u_1] = result_40;
+						}
+					}
+					UNROLL()
+					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+						UNROLL()
+						for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
+							f32 w_5 = loaded_1.at[u_2].at[k_9];
+							g_1.at[k_9] = g_1.at[k_9] + (factors_1.at[u_2] * w_5);
+						}
+					}
+					j_1 = ADD(i64, j_1, 1ll);
+				}
+			} done_6:;
+			struct8_961d66e3 result_41 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_41 = args.u_.unbias_;
+					goto done_11;
+				}
+				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 21, row_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_42 = args.u_.rowUnbias_.data[row_1];
+				result_41 = result_42;
+				goto done_11;
+			} done_11:;
+			struct8_961d66e3 result_43 = result_41;
+			UNROLL()
+			for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+				v_1.at[k_10] = (args.u_.step_.Beta2_ * v_1.at[k_10]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_10]) * g_1.at[k_10]);
+				f32 w_6 = w_1.at[k_10];
+				f32 m_2 = m_1.at[k_10];
+				f32 v_2 = v_1.at[k_10];
+				f32 g_2 = g_1.at[k_10];
+				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+				f32 result_44 = sqrtf(v_2 * result_43.second_);
+				f32 direction_1 = (m_2 * result_43.first_) / (result_44 + args.u_.step_.Epsilon_);
+				f32 result_45 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
+				f32 result_46 = m_2;
+				w_1.at[k_10] = result_45;
+				m_1.at[k_10] = result_46;
+			}
+			{
+				array4_f32 q_5 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+					f32 result_47 = m_1.at[k_11];
+					q_5.at[k_11] = result_47;
+				}
+				if (result_len_2 == 4ll) {
+					array4_f32 v_3 = q_5;
+					CHECK(0ull < ((u64)result_len_2), 36, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 36, 3ll, result_len_2);
+					suri_store(result_data_2, v_3, suri_address(result_data_2));
+					goto done_12;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL()
+					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+						if (k_12 < result_len_2) {
+							result_data_2[k_12] = q_5.at[k_12];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+						if (k_12 < result_len_2) {
+							CHECK(((u64)k_12) < ((u64)result_len_2), 37, k_12, result_len_2);
+							result_data_2[k_12] = q_5.at[k_12];
+						}
+					}
+				}
+			} done_12:;
+			{
+				array4_f32 q_6 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+					f32 result_48 = v_1.at[k_13];
+					q_6.at[k_13] = result_48;
+				}
+				if (result_len_3 == 4ll) {
+					array4_f32 v_4 = q_6;
+					CHECK(0ull < ((u64)result_len_3), 36, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 36, 3ll, result_len_3);
+					suri_store(result_data_3, v_4, suri_address(result_data_3));
+					goto done_13;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL()
+					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+						if (k_14 < result_len_3) {
+							result_data_3[k_14] = q_6.at[k_14];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+						if (k_14 < result_len_3) {
+							CHECK(((u64)k_14) < ((u64)result_len_3), 37, k_14, result_len_3);
+							result_data_3[k_14] = q_6.at[k_14];
+						}
+					}
+				}
+			} done_13:;
+			{
+				array4_f32 q_7 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+					f32 result_49 = w_1.at[k_15];
+					q_7.at[k_15] = result_49;
+				}
+				if (result_len_1 == 4ll) {
+					array4_f32 v_5 = q_7;
+					CHECK(0ull < ((u64)result_len_1), 36, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 36, 3ll, result_len_1);
+					suri_store(result_data_1, v_5, suri_address(result_data_1));
+					goto done_14;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
+						if (k_16 < result_len_1) {
+							result_data_1[k_16] = q_7.at[k_16];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
+						if (k_16 < result_len_1) {
+							CHECK(((u64)k_16) < ((u64)result_len_1), 37, k_16, result_len_1);
+							result_data_1[k_16] = q_7.at[k_16];
+						}
+					}
+				}
+			} done_14:;
+		} done_1:;
+	}
+}
+
+// Kernel pooling.applyAdam[device.Float16]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	array128_f32 v_1 = ZERO(array128_f32);
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
+		{
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (;;) {
+					if (!(1ll < n_2)) {
+						goto done_2;
+					}
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_2) {
+						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+					}
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} done_2:;
+			i64 result_3 = lo_1;
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
+			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
+			i64 i_2 = ADD(i64, row_1, 1ll);
+			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
+			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
+			i64 result_4 = MUL(i64, col_1, 4ll);
+			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
+				goto done_1;
+			}
+			if (col_1 == 0ll) {
+				i64 result_6 = ADD(i64, result_width_1, 1ll) / 2ll;
+				i64 result_7 = SUB(i64, ADD(i64, result_6, 4ll), 1ll) & (-4ll);
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_7);
+				l_1.First_ = l_1.Words_;
+				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+				l_1.Second_ = l_1.Words_;
+				i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_9);
+			}
+			slice_u16 elements_1 = args.u_.weights_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.weights_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_3 = ADD(i64, first_1, result_4);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
+			ptr_u16 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			array4_u16 q_1 = ZERO(array4_u16);
+			array4_u16 result_10 = ZERO(array4_u16);
+			{
+				if (result_len_1 == 4ll) {
+					CHECK(0ull < ((u64)result_len_1), 35, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 35, 3ll, result_len_1);
+					array4_u16 result_11 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
+					result_10 = result_11;
+					goto done_3;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK(((u64)k_1) < ((u64)result_len_1), 36, k_1, result_len_1);
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				}
+				array4_u16 result_12 = q_1;
+				result_10 = result_12;
+				goto done_3;
+			} done_3:;
+			array4_u16 result_13 = result_10;
+			UNROLL()
+			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
+				u16 w_2 = result_13.at[k_2];
+				f32 result_14 = suri_from_half(w_2);
+				w_1.at[k_2] = result_14;
+			}
+			i64 result_15 = ADD(i64, result_width_1, 1ll) / 2ll;
+			i64 result_16 = SUB(i64, ADD(i64, result_15, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_16);
+			l_2.First_ = l_2.Words_;
+			i64 result_17 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_2.Words_ = ADD(i64, l_2.Words_, result_17);
+			l_2.Second_ = l_2.Words_;
+			i64 result_18 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+			l_2.Words_ = ADD(i64, l_2.Words_, result_18);
+			struct40_0fdfaa96 result_19 = l_2;
+			i64 column_1 = ADD(i64, result_19.First_, result_4);
+			slice_f32 elements_2 = args.u_.state_.lines_;
+			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_2.len <= first_2) {
+				i64 value_2 = SUB(i64, first_2, elements_2.len);
+				elements_2 = args.u_.state_.pad_;
+				first_2 = value_2;
+			}
+			i64 i_5 = ADD(i64, first_2, column_1);
+			i64 i_6 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
+			CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
+			ptr_f32 result_data_2 = elements_2.data + i_5;
+			i64 result_len_2 = SUB(i64, i_6, i_5);
+			i64 column_2 = ADD(i64, result_19.Second_, result_4);
+			slice_f32 elements_3 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_3.len <= first_3) {
+				i64 value_3 = SUB(i64, first_3, elements_3.len);
+				elements_3 = args.u_.state_.pad_;
+				first_3 = value_3;
+			}
+			i64 i_7 = ADD(i64, first_3, column_2);
+			i64 i_8 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
+			CHECK(((u64)i_8) <= ((u64)elements_3.cap), 10, i_8, elements_3.cap);
+			CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
+			ptr_f32 result_data_3 = elements_3.data + i_7;
+			i64 result_len_3 = SUB(i64, i_8, i_7);
+			array4_f32 q_2 = ZERO(array4_f32);
+			array4_f32 result_20 = ZERO(array4_f32);
+			{
+				if (result_len_2 == 4ll) {
+					CHECK(0ull < ((u64)result_len_2), 35, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 35, 3ll, result_len_2);
+					array4_f32 result_21 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+					result_20 = result_21;
+					goto done_4;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL()
+					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+						if (k_3 < result_len_2) {
+							q_2.at[k_3] = result_data_2[k_3];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
+						if (k_3 < result_len_2) {
+							CHECK(((u64)k_3) < ((u64)result_len_2), 36, k_3, result_len_2);
+							q_2.at[k_3] = result_data_2[k_3];
+						}
+					}
+				}
+				array4_f32 result_22 = q_2;
+				result_20 = result_22;
+				goto done_4;
+			} done_4:;
+			array4_f32 result_23 = result_20;
+			UNROLL()
+			for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
+				f32 w_3 = result_23.at[k_4];
+				m_1.at[k_4] = w_3;
+			}
+			array4_f32 q_3 = ZERO(array4_f32);
+			array4_f32 result_24 = ZERO(array4_f32);
+			{
+				if (result_len_3 == 4ll) {
+					CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+					array4_f32 result_25 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+					result_24 = result_25;
+					goto done_5;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_len_3) {
+							q_3.at[k_5] = result_data_3[k_5];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
+						if (k_5 < result_len_3) {
+							CHECK(((u64)k_5) < ((u64)result_len_3), 36, k_5, result_len_3);
+							q_3.at[k_5] = result_data_3[k_5];
+						}
+					}
+				}
+				array4_f32 result_26 = q_3;
+				result_24 = result_26;
+				goto done_5;
+			} done_5:;
+			array4_f32 result_27 = result_24;
+			UNROLL()
+			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
+				f32 w_4 = result_27.at[k_6];
+				v_1.at[k_6] = w_4;
+			}
+			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			UNROLL()
+			for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
+				g_1.at[k_7] = 0.0f;
+			}
+			i64 lo_2 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_2;
+			{
+				for (;;) {
+					if (!(j_1 < result_hi_1)) {
+						goto done_6;
+					}
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL()
+					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_hi_1) {
+							i64 i_9 = ADD(i64, j_1, u_1);
+							f32 result_28 = 0.0f;
+							slice_f32 result_29 = ZERO(slice_f32);
+							{
+								if (i_9 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_9));
+									i64 result_30 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
+									i64 first_4 = ADD(i64, MUL(i64, index_2, result_30), result_4);
+									i64 i_10 = ADD(i64, first_4, result_5);
+									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 13, i_10, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_10), 13, first_4, i_10);
+									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
+									result_28 = 1.0f;
+									result_29 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
+									goto done_7;
+								}
+								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 17, i_9, args.u_.sums_.order_.len);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
+								i64 result_31 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										i64 result_32 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_31 = result_32;
+										goto done_8;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									i64 result_33 = args.u_.sums_.sources_.data[position_1];
+									result_31 = result_33;
+									goto done_8;
+								} done_8:;
+								i64 result_34 = result_31;
+								i64 first_5 = ADD(i64, result_34, result_4);
+								f32 result_35 = 0.0f;
+								{
+									if (args.u_.sums_.factors_.len == 0ll) {
+										result_35 = 1.0f;
+										goto done_9;
+									}
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									f32 result_36 = args.u_.sums_.factors_.data[position_1];
+									result_35 = result_36;
+									goto done_9;
+								} done_9:;
+								f32 result_37 = result_35;
+								i64 i_11 = ADD(i64, first_5, result_5);
+								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 19, i_11, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_5) <= ((u64)i_11), 19, first_5, i_11);
+								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
+								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
+								result_28 = result_37;
+								result_29 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
+								goto done_7;
+							} done_7:;
+							f32 result_38 = result_28;
+							slice_f32 result_39 = result_29;
+							array4_f32 q_4 = ZERO(array4_f32);
+							array4_f32 result_40 = ZERO(array4_f32);
+							{
+								if (result_39.len == 4ll) {
+									CHECK(0ull < ((u64)result_39.len), 35, 0ll, result_39.len);
+									CHECK(3ull < ((u64)result_39.len), 35, 3ll, result_39.len);
+									array4_f32 result_41 = suri_load<array4_f32>(result_39.data, suri_address(result_39.data));
+									result_40 = result_41;
+									goto done_10;
+								}
+								if (2ull < ((u64)result_39.len)) {
+									UNROLL()
+									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+										if (k_8 < result_39.len) {
+											q_4.at[k_8] = result_39.data[k_8];
+										}
+									}
+								} else {
+									UNROLL()
+									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
+										if (k_8 < result_39.len) {
+											CHECK(((u64)k_8) < ((u64)result_39.len), 36, k_8, result_39.len);
+											q_4.at[k_8] = result_39.data[k_8];
+										}
+									}
+								}
+								array4_f32 result_42 = q_4;
+								result_40 = result_42;
+								goto done_10;
+							} done_10:;
+							array4_f32 result_43 = result_40;
+							factors_1.at[u_1] = result_38;
+							loaded_1.at[u_1] = result_43;
+						}
+					}
+					UNROLL()
+					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
+						UNROLL()
+						for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
+							f32 w_5 = loaded_1.at[u_2].at[k_9];
+							g_1.at[k_9] = g_1.at[k_9] + (factors_1.at[u_2] * w_5);
+						}
+					}
+					j_1 = ADD(i64, j_1, 1ll);
+				}
+			} done_6:;
+			struct8_961d66e3 result_44 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_44 = args.u_.unbias_;
+					goto done_11;
+				}
+				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 21, row_1, args.u_.rowUnbias_.len);
+				struct8_961d66e3 result_45 = args.u_.rowUnbias_.data[row_1];
+				result_44 = result_45;
+				goto done_11;
+			} done_11:;
+			struct8_961d66e3 result_46 = result_44;
+			UNROLL()
+			for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
+				v_1.at[k_10] = (args.u_.step_.Beta2_ * v_1.at[k_10]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_10]) * g_1.at[k_10]);
+				f32 w_6 = w_1.at[k_10];
+				f32 m_2 = m_1.at[k_10];
+				f32 v_2 = v_1.at[k_10];
+				f32 g_2 = g_1.at[k_10];
+				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+				f32 result_47 = sqrtf(v_2 * result_46.second_);
+				f32 direction_1 = (m_2 * result_46.first_) / (result_47 + args.u_.step_.Epsilon_);
+				f32 result_48 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
+				f32 result_49 = m_2;
+				w_1.at[k_10] = result_48;
+				m_1.at[k_10] = result_49;
+			}
+			{
+				array4_f32 q_5 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
+					f32 result_50 = m_1.at[k_11];
+					q_5.at[k_11] = result_50;
+				}
+				if (result_len_2 == 4ll) {
+					array4_f32 v_3 = q_5;
+					CHECK(0ull < ((u64)result_len_2), 37, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 37, 3ll, result_len_2);
+					suri_store(result_data_2, v_3, suri_address(result_data_2));
+					goto done_12;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL()
+					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+						if (k_12 < result_len_2) {
+							result_data_2[k_12] = q_5.at[k_12];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
+						if (k_12 < result_len_2) {
+							CHECK(((u64)k_12) < ((u64)result_len_2), 38, k_12, result_len_2);
+							result_data_2[k_12] = q_5.at[k_12];
+						}
+					}
+				}
+			} done_12:;
+			{
+				array4_f32 q_6 = ZERO(array4_f32);
+				UNROLL()
+				for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
+					f32 result_51 = v_1.at[k_13];
+					q_6.at[k_13] = result_51;
+				}
+				if (result_len_3 == 4ll) {
+					array4_f32 v_4 = q_6;
+					CHECK(0ull < ((u64)result_len_3), 37, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 37, 3ll, result_len_3);
+					suri_store(result_data_3, v_4, suri_address(result_data_3));
+					goto done_13;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL()
+					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+						if (k_14 < result_len_3) {
+							result_data_3[k_14] = q_6.at[k_14];
+						}
+					}
+				} else {
+					UNROLL()
+					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
+						if (k_14 < result_len_3) {
+							CHECK(((u64)k_14) < ((u64)result_len_3), 38, k_14, result_len_3);
+							result_data_3[k_14] = q_6.at[k_14];
+						}
+					}
+				}
+			} done_13:;
+			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+			if (((b8)1) == args.u_.step_.Nearest_) {
+				{
+					array4_u16 q_7 = ZERO(array4_u16);
+					UNROLL()
+					for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
+						u16 result_52 = suri_to_half(w_1.at[k_15]);
+						q_7.at[k_15] = result_52;
+					}
+					if (result_len_1 == 4ll) {
+						array4_u16 v_5 = q_7;
+						CHECK(0ull < ((u64)result_len_1), 37, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 37, 3ll, result_len_1);
+						suri_store(result_data_1, v_5, suri_address(result_data_1));
+						goto done_14;
+					}
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
+							if (k_16 < result_len_1) {
+								result_data_1[k_16] = q_7.at[k_16];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
+							if (k_16 < result_len_1) {
+								CHECK(((u64)k_16) < ((u64)result_len_1), 38, k_16, result_len_1);
+								result_data_1[k_16] = q_7.at[k_16];
+							}
+						}
+					}
+				} done_14:;
+			} else {
+				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_2.at[0ll];
+				u32 k1_1 = key_2.at[1ll];
+				for (i64 i_12 = 0ll; i_12 < 10ll; i_12++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_8 = ((u64)c_1) * 3449720151ull;
+					u32 value_4 = (((u32)(q_8 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_5 = (u32)q_8;
+					u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_7 = (u32)p_1;
+					a_1 = value_4;
+					b_1 = value_5;
+					c_1 = value_6;
+					d_1 = value_7;
+					u32 value_8 = k0_1 + 2654435769u;
+					u32 value_9 = k1_1 + 3144134277u;
+					k0_1 = value_8;
+					k1_1 = value_9;
+				}
+				array4_u32 result_53 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				{
+					array4_u16 q_9 = ZERO(array4_u16);
+					UNROLL()
+					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
+						u32 x_1 = result_53.at[0ll] + (((u32)ADD(i64, result_4, k_17)) * (result_53.at[1ll] | 1u));
+						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+						u32 result_54 = x_1 ^ (x_1 >> 16ull);
+						f32 result_55 = ((f32)((i32)(result_54 >> 8ull))) * 0x1p-24f;
+						f32 x_2 = w_1.at[k_17];
+						u16 result_56 = (u16)0;
+						{
+							u16 result_57 = suri_to_half(x_2);
+							f32 result_58 = fabsf(x_2);
+							f32 result_59 = suri_from_half(result_57);
+							f32 result_60 = fabsf(result_59);
+							f32 miss_1 = result_58 - result_60;
+							u16 far_1 = ADD(u16, result_57, (u16)1);
+							if (miss_1 < 0.0f) {
+								far_1 = SUB(u16, result_57, (u16)1);
+							}
+							f32 result_61 = suri_from_half(far_1);
+							f32 result_62 = suri_from_half(result_57);
+							f32 result_63 = fabsf(result_61 - result_62);
+							f32 result_64 = fabsf(miss_1);
+							if ((result_55 * result_63) < result_64) {
+								u16 result_65 = far_1;
+								result_56 = result_65;
+								goto done_16;
+							}
+							result_56 = result_57;
+							goto done_16;
+						} done_16:;
+						u16 result_66 = result_56;
+						q_9.at[k_17] = result_66;
+					}
+					if (result_len_1 == 4ll) {
+						array4_u16 v_6 = q_9;
+						CHECK(0ull < ((u64)result_len_1), 37, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 37, 3ll, result_len_1);
+						suri_store(result_data_1, v_6, suri_address(result_data_1));
+						goto done_15;
+					}
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_1) {
+								result_data_1[k_18] = q_9.at[k_18];
+							}
+						}
+					} else {
+						UNROLL()
+						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
+							if (k_18 < result_len_1) {
+								CHECK(((u64)k_18) < ((u64)result_len_1), 38, k_18, result_len_1);
+								result_data_1[k_18] = q_9.at[k_18];
+							}
+						}
+					}
+				} done_15:;
+			}
+		} done_1:;
+	}
+}
+
+// Kernel pooling.countSteps
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct432_cbecd7b7> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct432_cbecd7b7 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
+	i64 n_1 = (i64)(*args.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
+		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
+		i64 n_2 = args.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (;;) {
+				if (!(1ll < n_2)) {
+					goto done_1;
+				}
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
+				b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) {
+					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
+				}
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} done_1:;
+		i64 result_2 = lo_1;
+		CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
+		CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
+		i64 i_2 = ADD(i64, index_1, 1ll);
+		CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
+		CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
+		i64 result_slot_1 = args.sums_.slots_.data[index_1];
+		i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
+		if (0ll <= result_slot_1) {
+			i64 result_3 = 0ll;
+			{
+				if (args.half_) {
+					i64 result_4 = ADD(i64, result_width_1, 1ll) / 2ll;
+					result_3 = result_4;
+					goto done_2;
+				}
+				result_3 = result_width_1;
+				goto done_2;
+			} done_2:;
+			i64 result_5 = result_3;
+			i64 result_6 = SUB(i64, ADD(i64, result_5, 4ll), 1ll) & (-4ll);
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
+				l_1.RowMoment_ = l_1.Words_;
+				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			}
+			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
+				l_1.First_ = l_1.Words_;
+				i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_7);
+			}
+			if (args.step_.Method_ == 2) {
+				l_1.Second_ = l_1.Words_;
+				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
+				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+			}
+			if (0ll <= l_1.First_) {
 				l_1.Steps_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
-			struct40_0fdfaa96 result_7 = l_1;
-			CHECK(((u64)count_1) <= ((u64)args.sums_.slots_.cap), 7, count_1, args.sums_.slots_.cap);
-			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			struct8_961d66e3 unbias_1 = args.shared_;
-			if (0ll <= result_7.Steps_) {
-				slice_f32 elements_1 = args.state_.lines_;
-				i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_1.len <= first_1) {
-					i64 value_1 = SUB(i64, first_1, elements_1.len);
-					elements_1 = args.state_.pad_;
-					first_1 = value_1;
-				}
-				i64 i_3 = ADD(i64, first_1, result_7.Steps_);
-				i64 i_4 = ADD(i64, ADD(i64, first_1, result_7.Steps_), 1ll);
-				CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-				CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
-				ptr_f32 result_data_1 = elements_1.data + i_3;
-				i64 result_len_1 = SUB(i64, i_4, i_3);
-				f32 value_2 = 0.0f;
-				i64 result_9 = suri_thread & 31ll;
-				b8 result_10 = result_9 == 0ll;
-				if (result_10) {
-					CHECK(0ull < ((u64)result_len_1), 10, 0ll, result_len_1);
-					value_2 = (1.0f * (*result_data_1)) + 1.0f;
-					CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-					*result_data_1 = value_2;
-				}
-				f32 result_11 = suri_shuffle_f32(value_2, 0ll);
-				f32 result_12 = powf(args.step_.Beta1_, result_11);
-				f32 result_13 = powf(args.step_.Beta2_, result_11);
-				unbias_1 = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_12), 1.0f / (1.0f - result_13));
+			struct40_0fdfaa96 result_9 = l_1;
+			slice_f32 elements_1 = args.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.state_.pad_;
+				first_1 = value_1;
 			}
-			f32 rowMoment_1 = 0.0f;
-			if (0ll <= result_7.RowMoment_) {
-				f32 squares_1 = 0.0f;
-				for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
-					i64 result_14 = MUL(i64, c_1, 4ll);
-					i64 result_15 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-					slice_u16 elements_2 = args.weights_.lines_;
-					i64 first_2 = MUL(i64, result_slot_1, args.weights_.stride_);
-					if (elements_2.len <= first_2) {
-						i64 value_3 = SUB(i64, first_2, elements_2.len);
-						elements_2 = args.weights_.pad_;
-						first_2 = value_3;
-					}
-					i64 i_5 = ADD(i64, first_2, result_14);
-					i64 i_6 = ADD(i64, ADD(i64, first_2, result_14), result_15);
-					CHECK(((u64)i_6) <= ((u64)elements_2.cap), 9, i_6, elements_2.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 9, i_5, i_6);
-					ptr_u16 result_data_2 = elements_2.data + i_5;
-					i64 result_len_2 = SUB(i64, i_6, i_5);
-					array4_u16 q_1 = ZERO(array4_u16);
-					array4_u16 result_16 = ZERO(array4_u16);
-					{
-						if (result_len_2 == 4ll) {
-							CHECK(0ull < ((u64)result_len_2), 48, 0ll, result_len_2);
-							CHECK(3ull < ((u64)result_len_2), 48, 3ll, result_len_2);
-							array4_u16 result_17 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
-							result_16 = result_17;
-							goto done_3;
-						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK(((u64)k_1) < ((u64)result_len_2), 49, k_1, result_len_2);
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
-						}
-						array4_u16 result_18 = q_1;
-						result_16 = result_18;
-						goto done_3;
-					} done_3:;
-					array4_u16 result_19 = result_16;
-					UNROLL()
-					for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-						u16 w_2 = result_19.at[k_2];
-						f32 result_20 = suri_from_half(w_2);
-						w_1.at[k_2] = result_20;
-					}
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-						g_1.at[k_3] = 0.0f;
-					}
-					i64 first_3 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_1 = ADD(i64, first_3, chunks_1);
-					i64 j_1 = first_3;
-					{
-						for (;;) {
-							if (!(j_1 < hi_1)) {
-								goto done_4;
-							}
-							array4_f32 factors_1 = ZERO(array4_f32);
-							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), result_15), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), result_15), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_1, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_14), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_15) <= 2305843009213693952ull)) && ((!(result_15 == 4ll)) || (0ull < ((u64)result_15)))) && ((!(result_15 == 4ll)) || (3ull < ((u64)result_15)))) && ((result_15 == 4ll) || (2ull < ((u64)result_15)))) {
-								UNROLL()
-								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-									if (ADD(i64, j_1, u_1) < hi_1) {
-										i64 i_7 = ADD(i64, j_1, u_1);
-										i64 result_21 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_4 = ADD(i64, MUL(i64, i_7, result_21), result_14);
-										i64 i_8 = ADD(i64, first_4, result_15);
-										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-										array4_f32 q_2 = ZERO(array4_f32);
-										array4_f32 result_22 = ZERO(array4_f32);
-										{
-											if (result_15 == 4ll) {
-												array4_f32 result_23 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-												result_22 = result_23;
-												goto done_5;
-											}
-											UNROLL()
-											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-												if (k_4 < result_15) {
-													q_2.at[k_4] = result_data_3[k_4];
-												}
-											}
-											array4_f32 result_24 = q_2;
-											result_22 = result_24;
-											goto done_5;
-										} done_5:;
-										array4_f32 result_25 = result_22;
-										factors_1.at[u_1] = 1.0f;
-										loaded_1.at[u_1] = result_25;
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-									if (ADD(i64, j_1, u_1) < hi_1) {
-										i64 i_7 = ADD(i64, j_1, u_1);
-										i64 result_21 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_4 = ADD(i64, MUL(i64, i_7, result_21), result_14);
-										i64 i_8 = ADD(i64, first_4, result_15);
-										CHECK(((u64)i_8) <= ((u64)args.sums_.partials_.cap), 14, i_8, args.sums_.partials_.cap);
-										CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
-										ptr_f32 result_data_3 = args.sums_.partials_.data + first_4;
-										array4_f32 q_2 = ZERO(array4_f32);
-										array4_f32 result_22 = ZERO(array4_f32);
-										{
-											if (result_15 == 4ll) {
-												CHECK(0ull < ((u64)result_15), 48, 0ll, result_15);
-												CHECK(3ull < ((u64)result_15), 48, 3ll, result_15);
-												array4_f32 result_23 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-												result_22 = result_23;
-												goto done_6;
-											}
-											UNROLL()
-											for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-												if (k_4 < result_15) {
-													CHECK(((u64)k_4) < ((u64)result_15), 49, k_4, result_15);
-													q_2.at[k_4] = result_data_3[k_4];
-												}
-											}
-											array4_f32 result_24 = q_2;
-											result_22 = result_24;
-											goto done_6;
-										} done_6:;
-										array4_f32 result_25 = result_22;
-										factors_1.at[u_1] = 1.0f;
-										loaded_1.at[u_1] = result_25;
-									}
-								}
-							}
-							UNROLL()
-							for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-								UNROLL()
-								for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-									f32 w_3 = loaded_1.at[u_2].at[k_5];
-									f32 x_1 = w_3;
-									f32 result_26 = x_1;
-									g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * result_26);
-								}
-							}
-							j_1 = ADD(i64, j_1, 4ll);
-						}
-					} done_4:;
-					i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-					i64 j_2 = lo_2;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_7;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 4ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_9 = ADD(i64, j_2, u_3);
-									CHECK(((u64)i_9) < ((u64)args.sums_.order_.len), 19, i_9, args.sums_.order_.len);
-									i64 position_1 = (i64)args.sums_.order_.data[i_9];
-									i64 result_27 = 0ll;
-									{
-										if (args.sums_.sources_.len == 0ll) {
-											i64 result_28 = MUL(i64, position_1, args.sums_.maxWidth_);
-											result_27 = result_28;
-											goto done_8;
-										}
-										CHECK(((u64)position_1) < ((u64)args.sums_.sources_.len), 18, position_1, args.sums_.sources_.len);
-										i64 result_29 = args.sums_.sources_.data[position_1];
-										result_27 = result_29;
-										goto done_8;
-									} done_8:;
-									i64 result_30 = result_27;
-									i64 first_5 = ADD(i64, result_30, result_14);
-									f32 result_31 = 0.0f;
-									{
-										if (args.sums_.factors_.len == 0ll) {
-											result_31 = 1.0f;
-											goto done_9;
-										}
-										CHECK(((u64)position_1) < ((u64)args.sums_.factors_.len), 20, position_1, args.sums_.factors_.len);
-										f32 result_32 = args.sums_.factors_.data[position_1];
-										result_31 = result_32;
-										goto done_9;
-									} done_9:;
-									f32 result_33 = result_31;
-									i64 i_10 = ADD(i64, first_5, result_15);
-									CHECK(((u64)i_10) <= ((u64)args.sums_.grad_.cap), 21, i_10, args.sums_.grad_.cap);
-									CHECK(((u64)first_5) <= ((u64)i_10), 21, first_5, i_10);
-									ptr_f32 result_data_4 = args.sums_.grad_.data + first_5;
-									array4_f32 q_3 = ZERO(array4_f32);
-									array4_f32 result_34 = ZERO(array4_f32);
-									{
-										if (result_15 == 4ll) {
-											CHECK(0ull < ((u64)result_15), 48, 0ll, result_15);
-											CHECK(3ull < ((u64)result_15), 48, 3ll, result_15);
-											array4_f32 result_35 = suri_load<array4_f32>(result_data_4, suri_address(result_data_4));
-											result_34 = result_35;
-											goto done_10;
-										}
-										if (2ull < ((u64)result_15)) {
-											UNROLL()
-											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-												if (k_6 < result_15) {
-													q_3.at[k_6] = result_data_4[k_6];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_6 = 0ll; k_6 < 3ll; k_6++) {
-												if (k_6 < result_15) {
-													CHECK(((u64)k_6) < ((u64)result_15), 49, k_6, result_15);
-													q_3.at[k_6] = result_data_4[k_6];
-												}
-											}
-										}
-										array4_f32 result_36 = q_3;
-										result_34 = result_36;
-										goto done_10;
-									} done_10:;
-									array4_f32 result_37 = result_34;
-									factors_2.at[u_3] = result_33;
-									loaded_2.at[u_3] = result_37;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 4ll; u_4++) {
-								UNROLL()
-								for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-									f32 w_4 = loaded_2.at[u_4].at[k_7];
-									f32 x_2 = w_4;
-									if (0.0f < args.sums_.limit_) {
-										if (args.sums_.limit_ < x_2) {
-											x_2 = args.sums_.limit_;
-										}
-										if (x_2 < (-args.sums_.limit_)) {
-											x_2 = -args.sums_.limit_;
-										}
-									}
-									f32 result_38 = x_2;
-									g_1.at[k_7] = g_1.at[k_7] + (factors_2.at[u_4] * result_38);
-								}
-							}
-							j_2 = ADD(i64, j_2, 4ll);
-						}
-					} done_7:;
-					f32 result_39 = 0.0f;
-					{
-						if ((!(args.step_.Method_ == 1)) || (!(args.step_.Decay_ == 1))) {
-							array4_f32 sums_1 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 q_4 = 0ll; q_4 < 1ll; q_4++) {
-								UNROLL()
-								for (i64 k_8 = 0ll; k_8 < 4ll; k_8++) {
-									i64 i_11 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									i64 i_12 = ADD(i64, MUL(i64, q_4, 4ll), k_8);
-									sums_1.at[k_8] = sums_1.at[k_8] + (g_1.at[i_11] * g_1.at[i_12]);
-								}
-							}
-							UNROLL()
-							for (i64 k_9 = 4ll; k_9 < 4ll; k_9++) {
-								sums_1.at[0ll] = sums_1.at[0ll] + (g_1.at[k_9] * g_1.at[k_9]);
-							}
-							f32 result_40 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-							result_39 = result_40;
-							goto done_11;
-						}
-						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-							v_1.at[k_10] = g_1.at[k_10] + (args.step_.WeightDecay_ * w_1.at[k_10]);
-						}
-						array4_f32 sums_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 q_5 = 0ll; q_5 < 1ll; q_5++) {
-							UNROLL()
-							for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-								i64 i_13 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								i64 i_14 = ADD(i64, MUL(i64, q_5, 4ll), k_11);
-								sums_2.at[k_11] = sums_2.at[k_11] + (v_1.at[i_13] * v_1.at[i_14]);
-							}
-						}
-						UNROLL()
-						for (i64 k_12 = 4ll; k_12 < 4ll; k_12++) {
-							sums_2.at[0ll] = sums_2.at[0ll] + (v_1.at[k_12] * v_1.at[k_12]);
-						}
-						f32 result_41 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-						result_39 = result_41;
-						goto done_11;
-					} done_11:;
-					f32 result_42 = result_39;
-					squares_1 = squares_1 + result_42;
-				}
-				f32 result_43 = suri_warp_sum_f32(squares_1);
-				f32 keep_1 = 1.0f;
-				f32 mean_1 = result_43 / ((f32)result_width_1);
-				if (args.step_.Method_ == 3) {
-					f32 value_4 = (1.0f - args.step_.Beta2_) * mean_1;
-					keep_1 = args.step_.Beta2_;
-					mean_1 = value_4;
-				}
-				slice_f32 elements_3 = args.state_.lines_;
-				i64 first_6 = MUL(i64, result_slot_1, args.state_.stride_);
-				if (elements_3.len <= first_6) {
-					i64 value_5 = SUB(i64, first_6, elements_3.len);
-					elements_3 = args.state_.pad_;
-					first_6 = value_5;
-				}
-				i64 i_15 = ADD(i64, first_6, result_7.RowMoment_);
-				i64 i_16 = ADD(i64, ADD(i64, first_6, result_7.RowMoment_), 1ll);
-				CHECK(((u64)i_16) <= ((u64)elements_3.cap), 9, i_16, elements_3.cap);
-				CHECK(((u64)i_15) <= ((u64)i_16), 9, i_15, i_16);
-				ptr_f32 result_data_5 = elements_3.data + i_15;
-				i64 result_len_3 = SUB(i64, i_16, i_15);
-				f32 keep_2 = keep_1;
-				f32 add_1 = mean_1;
-				f32 value_6 = 0.0f;
-				i64 result_44 = suri_thread & 31ll;
-				b8 result_45 = result_44 == 0ll;
-				if (result_45) {
-					CHECK(0ull < ((u64)result_len_3), 10, 0ll, result_len_3);
-					value_6 = (keep_2 * (*result_data_5)) + add_1;
-					CHECK(0ull < ((u64)result_len_3), 11, 0ll, result_len_3);
-					*result_data_5 = value_6;
-				}
-				f32 result_46 = suri_shuffle_f32(value_6, 0ll);
-				rowMoment_1 = result_46;
-			}
-			b8 truth_1 = 0ll <= result_7.RowMoment_;
-			if (truth_1) {
-				truth_1 = result_8 <= 32ll;
-			}
-			b8 result_47 = truth_1;
-			f32 squares_2 = 0.0f;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_8; c_2 += 32ll) {
-				i64 result_48 = MUL(i64, c_2, 4ll);
-				i64 result_49 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_u16 elements_4 = args.weights_.lines_;
-				i64 first_7 = MUL(i64, result_slot_1, args.weights_.stride_);
-				if (elements_4.len <= first_7) {
-					i64 value_7 = SUB(i64, first_7, elements_4.len);
-					elements_4 = args.weights_.pad_;
-					first_7 = value_7;
-				}
-				i64 i_17 = ADD(i64, first_7, result_48);
-				i64 i_18 = ADD(i64, ADD(i64, first_7, result_48), result_49);
-				CHECK(((u64)i_18) <= ((u64)elements_4.cap), 9, i_18, elements_4.cap);
-				CHECK(((u64)i_17) <= ((u64)i_18), 9, i_17, i_18);
-				ptr_u16 result_data_6 = elements_4.data + i_17;
-				i64 result_len_4 = SUB(i64, i_18, i_17);
-				if (0ll <= result_7.First_) {
-					i64 column_1 = ADD(i64, result_7.First_, result_48);
-					slice_f32 elements_5 = args.state_.lines_;
-					i64 first_8 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_5.len <= first_8) {
-						i64 value_8 = SUB(i64, first_8, elements_5.len);
-						elements_5 = args.state_.pad_;
-						first_8 = value_8;
-					}
-					i64 i_19 = ADD(i64, first_8, column_1);
-					i64 i_20 = ADD(i64, ADD(i64, first_8, column_1), result_49);
-					CHECK(((u64)i_20) <= ((u64)elements_5.cap), 9, i_20, elements_5.cap);
-					CHECK(((u64)i_19) <= ((u64)i_20), 9, i_19, i_20);
-					ptr_f32 result_data_7 = elements_5.data + i_19;
-					i64 result_len_5 = SUB(i64, i_20, i_19);
-					array4_f32 q_6 = ZERO(array4_f32);
-					array4_f32 result_50 = ZERO(array4_f32);
-					{
-						if (result_len_5 == 4ll) {
-							CHECK(0ull < ((u64)result_len_5), 48, 0ll, result_len_5);
-							CHECK(3ull < ((u64)result_len_5), 48, 3ll, result_len_5);
-							array4_f32 result_51 = suri_load<array4_f32>(result_data_7, suri_address(result_data_7));
-							result_50 = result_51;
-							goto done_12;
-						}
-						if (2ull < ((u64)result_len_5)) {
-							UNROLL()
-							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-								if (k_13 < result_len_5) {
-									q_6.at[k_13] = result_data_7[k_13];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_13 = 0ll; k_13 < 3ll; k_13++) {
-								if (k_13 < result_len_5) {
-									CHECK(((u64)k_13) < ((u64)result_len_5), 49, k_13, result_len_5);
-									q_6.at[k_13] = result_data_7[k_13];
-								}
-							}
-						}
-						array4_f32 result_52 = q_6;
-						result_50 = result_52;
-						goto done_12;
-					} done_12:;
-					array4_f32 result_53 = result_50;
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
-						f32 w_5 = result_53.at[k_14];
-						m_1.at[k_14] = w_5;
-					}
-				}
-				if (0ll <= result_7.Second_) {
-					i64 column_2 = ADD(i64, result_7.Second_, result_48);
-					slice_f32 elements_6 = args.state_.lines_;
-					i64 first_9 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_6.len <= first_9) {
-						i64 value_9 = SUB(i64, first_9, elements_6.len);
-						elements_6 = args.state_.pad_;
-						first_9 = value_9;
-					}
-					i64 i_21 = ADD(i64, first_9, column_2);
-					i64 i_22 = ADD(i64, ADD(i64, first_9, column_2), result_49);
-					CHECK(((u64)i_22) <= ((u64)elements_6.cap), 9, i_22, elements_6.cap);
-					CHECK(((u64)i_21) <= ((u64)i_22), 9, i_21, i_22);
-					ptr_f32 result_data_8 = elements_6.data + i_21;
-					i64 result_len_6 = SUB(i64, i_22, i_21);
-					array4_f32 q_7 = ZERO(array4_f32);
-					array4_f32 result_54 = ZERO(array4_f32);
-					{
-						if (result_len_6 == 4ll) {
-							CHECK(0ull < ((u64)result_len_6), 48, 0ll, result_len_6);
-							CHECK(3ull < ((u64)result_len_6), 48, 3ll, result_len_6);
-							array4_f32 result_55 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
-							result_54 = result_55;
-							goto done_13;
-						}
-						if (2ull < ((u64)result_len_6)) {
-							UNROLL()
-							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-								if (k_15 < result_len_6) {
-									q_7.at[k_15] = result_data_8[k_15];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_15 = 0ll; k_15 < 3ll; k_15++) {
-								if (k_15 < result_len_6) {
-									CHECK(((u64)k_15) < ((u64)result_len_6), 49, k_15, result_len_6);
-									q_7.at[k_15] = result_data_8[k_15];
-								}
-							}
-						}
-						array4_f32 result_56 = q_7;
-						result_54 = result_56;
-						goto done_13;
-					} done_13:;
-					array4_f32 result_57 = result_54;
-					UNROLL()
-					for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
-						f32 w_6 = result_57.at[k_16];
-						v_1.at[k_16] = w_6;
-					}
-				}
-				if (!result_47) {
-					array4_u16 q_8 = ZERO(array4_u16);
-					array4_u16 result_58 = ZERO(array4_u16);
-					{
-						if (result_len_4 == 4ll) {
-							CHECK(0ull < ((u64)result_len_4), 48, 0ll, result_len_4);
-							CHECK(3ull < ((u64)result_len_4), 48, 3ll, result_len_4);
-							array4_u16 result_59 = suri_load<array4_u16>(result_data_6, suri_address(result_data_6));
-							result_58 = result_59;
-							goto done_14;
-						}
-						if (2ull < ((u64)result_len_4)) {
-							UNROLL()
-							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-								if (k_17 < result_len_4) {
-									q_8.at[k_17] = result_data_6[k_17];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_17 = 0ll; k_17 < 3ll; k_17++) {
-								if (k_17 < result_len_4) {
-									CHECK(((u64)k_17) < ((u64)result_len_4), 49, k_17, result_len_4);
-									q_8.at[k_17] = result_data_6[k_17];
-								}
-							}
-						}
-						array4_u16 result_60 = q_8;
-						result_58 = result_60;
-						goto done_14;
-					} done_14:;
-					array4_u16 result_61 = result_58;
-					UNROLL()
-					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
-						u16 w_7 = result_61.at[k_18];
-						f32 result_62 = suri_from_half(w_7);
-						w_1.at[k_18] = result_62;
-					}
-					UNROLL()
-					for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
-						g_1.at[k_19] = 0.0f;
-					}
-					i64 first_10 = SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll;
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 hi_2 = ADD(i64, first_10, chunks_2);
-					i64 j_3 = first_10;
-					{
-						for (;;) {
-							if (!(j_3 < hi_2)) {
-								goto done_15;
-							}
-							array4_f32 factors_3 = ZERO(array4_f32);
-							array4_array4_f32 loaded_3 = ZERO(array4_array4_f32);
-							if (((((((((((u64)ADD(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), result_49), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), result_49), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= ((u64)args.sums_.partials_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), suri_max_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, j_3, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_48), suri_min_i64(MUL(i64, SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll), 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_49) <= 2305843009213693952ull)) && ((!(result_49 == 4ll)) || (0ull < ((u64)result_49)))) && ((!(result_49 == 4ll)) || (3ull < ((u64)result_49)))) && ((result_49 == 4ll) || (2ull < ((u64)result_49)))) {
-								UNROLL()
-								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-									if (ADD(i64, j_3, u_5) < hi_2) {
-										i64 i_23 = ADD(i64, j_3, u_5);
-										i64 result_63 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_11 = ADD(i64, MUL(i64, i_23, result_63), result_48);
-										i64 i_24 = ADD(i64, first_11, result_49);
-										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-										array4_f32 q_9 = ZERO(array4_f32);
-										array4_f32 result_64 = ZERO(array4_f32);
-										{
-											if (result_49 == 4ll) {
-												array4_f32 result_65 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
-												result_64 = result_65;
-												goto done_16;
-											}
-											UNROLL()
-											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-												if (k_20 < result_49) {
-													q_9.at[k_20] = result_data_9[k_20];
-												}
-											}
-											array4_f32 result_66 = q_9;
-											result_64 = result_66;
-											goto done_16;
-										} done_16:;
-										array4_f32 result_67 = result_64;
-										factors_3.at[u_5] = 1.0f;
-										loaded_3.at[u_5] = result_67;
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 u_5 = 0ll; u_5 < 4ll; u_5++) {
-									if (ADD(i64, j_3, u_5) < hi_2) {
-										i64 i_23 = ADD(i64, j_3, u_5);
-										i64 result_63 = SUB(i64, ADD(i64, args.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_11 = ADD(i64, MUL(i64, i_23, result_63), result_48);
-										i64 i_24 = ADD(i64, first_11, result_49);
-										CHECK(((u64)i_24) <= ((u64)args.sums_.partials_.cap), 14, i_24, args.sums_.partials_.cap);
-										CHECK(((u64)first_11) <= ((u64)i_24), 14, first_11, i_24);
-										ptr_f32 result_data_9 = args.sums_.partials_.data + first_11;
-										array4_f32 q_9 = ZERO(array4_f32);
-										array4_f32 result_64 = ZERO(array4_f32);
-										{
-											if (result_49 == 4ll) {
-												CHECK(0ull < ((u64)result_49), 48, 0ll, result_49);
-												CHECK(3ull < ((u64)result_49), 48, 3ll, result_49);
-												array4_f32 result_65 = suri_load<array4_f32>(result_data_9, suri_address(result_data_9));
-												result_64 = result_65;
-												goto done_17;
-											}
-											UNROLL()
-											for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-												if (k_20 < result_49) {
-													CHECK(((u64)k_20) < ((u64)result_49), 49, k_20, result_49);
-													q_9.at[k_20] = result_data_9[k_20];
-												}
-											}
-											array4_f32 result_66 = q_9;
-											result_64 = result_66;
-											goto done_17;
-										} done_17:;
-										array4_f32 result_67 = result_64;
-										factors_3.at[u_5] = 1.0f;
-										loaded_3.at[u_5] = result_67;
-									}
-								}
-							}
-							UNROLL()
-							for (i64 u_6 = 0ll; u_6 < 4ll; u_6++) {
-								UNROLL()
-								for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
-									f32 w_8 = loaded_3.at[u_6].at[k_21];
-									f32 x_3 = w_8;
-									f32 result_68 = x_3;
-									g_1.at[k_21] = g_1.at[k_21] + (factors_3.at[u_6] * result_68);
-								}
-							}
-							j_3 = ADD(i64, j_3, 4ll);
-						}
-					} done_15:;
-					i64 lo_3 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					i64 j_4 = lo_3;
-					{
-						for (;;) {
-							if (!(j_4 < result_hi_1)) {
-								goto done_18;
-							}
-							array4_f32 factors_4 = ZERO(array4_f32);
-							array4_array4_f32 loaded_4 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_7 = 0ll; u_7 < 4ll; u_7++) {
-								if (ADD(i64, j_4, u_7) < result_hi_1) {
-									i64 i_25 = ADD(i64, j_4, u_7);
-									CHECK(((u64)i_25) < ((u64)args.sums_.order_.len), 19, i_25, args.sums_.order_.len);
-									i64 position_2 = (i64)args.sums_.order_.data[i_25];
-									i64 result_69 = 0ll;
-									{
-										if (args.sums_.sources_.len == 0ll) {
-											i64 result_70 = MUL(i64, position_2, args.sums_.maxWidth_);
-											result_69 = result_70;
-											goto done_19;
-										}
-										CHECK(((u64)position_2) < ((u64)args.sums_.sources_.len), 18, position_2, args.sums_.sources_.len);
-										i64 result_71 = args.sums_.sources_.data[position_2];
-										result_69 = result_71;
-										goto done_19;
-									} done_19:;
-									i64 result_72 = result_69;
-									i64 first_12 = ADD(i64, result_72, result_48);
-									f32 result_73 = 0.0f;
-									{
-										if (args.sums_.factors_.len == 0ll) {
-											result_73 = 1.0f;
-											goto done_20;
-										}
-										CHECK(((u64)position_2) < ((u64)args.sums_.factors_.len), 20, position_2, args.sums_.factors_.len);
-										f32 result_74 = args.sums_.factors_.data[position_2];
-										result_73 = result_74;
-										goto done_20;
-									} done_20:;
-									f32 result_75 = result_73;
-									i64 i_26 = ADD(i64, first_12, result_49);
-									CHECK(((u64)i_26) <= ((u64)args.sums_.grad_.cap), 21, i_26, args.sums_.grad_.cap);
-									CHECK(((u64)first_12) <= ((u64)i_26), 21, first_12, i_26);
-									ptr_f32 result_data_10 = args.sums_.grad_.data + first_12;
-									array4_f32 q_10 = ZERO(array4_f32);
-									array4_f32 result_76 = ZERO(array4_f32);
-									{
-										if (result_49 == 4ll) {
-											CHECK(0ull < ((u64)result_49), 48, 0ll, result_49);
-											CHECK(3ull < ((u64)result_49), 48, 3ll, result_49);
-											array4_f32 result_77 = suri_load<array4_f32>(result_data_10, suri_address(result_data_10));
-											result_76 = result_77;
-											goto done_21;
-										}
-										if (2ull < ((u64)result_49)) {
-											UNROLL()
-											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-												if (k_22 < result_49) {
-													q_10.at[k_22] = result_data_10[k_22];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-												if (k_22 < result_49) {
-													CHECK(((u64)k_22) < ((u64)result_49), 49, k_22, result_49);
-													q_10.at[k_22] = result_data_10[k_22];
-												}
-											}
-										}
-										array4_f32 result_78 = q_10;
-										result_76 = result_78;
-										goto done_21;
-									} done_21:;
-									array4_f32 result_79 = result_76;
-									factors_4.at[u_7] = result_75;
-									loaded_4.at[u_7] = result_79;
-								}
-							}
-							UNROLL()
-							for (i64 u_8 = 0ll; u_8 < 4ll; u_8++) {
-								UNROLL()
-								for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
-									f32 w_9 = loaded_4.at[u_8].at[k_23];
-									f32 x_4 = w_9;
-									if (0.0f < args.sums_.limit_) {
-										if (args.sums_.limit_ < x_4) {
-											x_4 = args.sums_.limit_;
-										}
-										if (x_4 < (-args.sums_.limit_)) {
-											x_4 = -args.sums_.limit_;
-										}
-									}
-									f32 result_80 = x_4;
-									g_1.at[k_23] = g_1.at[k_23] + (factors_4.at[u_8] * result_80);
-								}
-							}
-							j_4 = ADD(i64, j_4, 4ll);
-						}
-					} done_18:;
-				}
-				if (args.step_.Method_ == 1) {
-					f32 accumulator_1 = rowMoment_1;
-					f32 result_81 = sqrtf(accumulator_1);
-					f32 rate_1 = args.step_.LearningRate_ / (result_81 + args.step_.Epsilon_);
-					f32 keep_3 = 1.0f;
-					if (args.step_.Decay_ == 1) {
-						keep_3 = keep_3 - (rate_1 * args.step_.WeightDecay_);
-					} else {
-						if (args.step_.Decay_ == 2) {
-							keep_3 = keep_3 - (args.step_.LearningRate_ * args.step_.WeightDecay_);
-						}
-					}
-					UNROLL()
-					for (i64 k_24 = 0ll; k_24 < 4ll; k_24++) {
-						w_1.at[k_24] = (keep_3 * w_1.at[k_24]) - (rate_1 * g_1.at[k_24]);
-					}
-					if (0.0f < args.step_.MaxNorm_) {
-						array4_f32 sums_3 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 q_11 = 0ll; q_11 < 1ll; q_11++) {
-							UNROLL()
-							for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
-								i64 i_27 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								i64 i_28 = ADD(i64, MUL(i64, q_11, 4ll), k_25);
-								sums_3.at[k_25] = sums_3.at[k_25] + (w_1.at[i_27] * w_1.at[i_28]);
-							}
-						}
-						UNROLL()
-						for (i64 k_26 = 4ll; k_26 < 4ll; k_26++) {
-							sums_3.at[0ll] = sums_3.at[0ll] + (w_1.at[k_26] * w_1.at[k_26]);
-						}
-						f32 result_82 = (sums_3.at[0ll] + sums_3.at[1ll]) + (sums_3.at[2ll] + sums_3.at[3ll]);
-						squares_2 = squares_2 + result_82;
-					}
-				} else {
-					if (args.step_.Method_ == 2) {
-						UNROLL()
-						for (i64 k_27 = 0ll; k_27 < 4ll; k_27++) {
-							v_1.at[k_27] = (args.step_.Beta2_ * v_1.at[k_27]) + (((1.0f - args.step_.Beta2_) * g_1.at[k_27]) * g_1.at[k_27]);
-						}
-						i64 column_3 = ADD(i64, result_7.Second_, result_48);
-						slice_f32 elements_7 = args.state_.lines_;
-						i64 first_13 = MUL(i64, result_slot_1, args.state_.stride_);
-						if (elements_7.len <= first_13) {
-							i64 value_10 = SUB(i64, first_13, elements_7.len);
-							elements_7 = args.state_.pad_;
-							first_13 = value_10;
-						}
-						i64 i_29 = ADD(i64, first_13, column_3);
-						i64 i_30 = ADD(i64, ADD(i64, first_13, column_3), result_49);
-						CHECK(((u64)i_30) <= ((u64)elements_7.cap), 9, i_30, elements_7.cap);
-						CHECK(((u64)i_29) <= ((u64)i_30), 9, i_29, i_30);
-						ptr_f32 result_data_11 = elements_7.data + i_29;
-						i64 result_len_7 = SUB(i64, i_30, i_29);
-						{
-							array4_f32 q_12 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 k_28 = 0ll; k_28 < 4ll; k_28++) {
-								f32 result_83 = v_1.at[k_28];
-								q_12.at[k_28] = result_83;
-							}
-							if (result_len_7 == 4ll) {
-								array4_f32 v_2 = q_12;
-								CHECK(0ull < ((u64)result_len_7), 50, 0ll, result_len_7);
-								CHECK(3ull < ((u64)result_len_7), 50, 3ll, result_len_7);
-								suri_store(result_data_11, v_2, suri_address(result_data_11));
-								goto done_22;
-							}
-							if (2ull < ((u64)result_len_7)) {
-								UNROLL()
-								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-									if (k_29 < result_len_7) {
-										result_data_11[k_29] = q_12.at[k_29];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_29 = 0ll; k_29 < 3ll; k_29++) {
-									if (k_29 < result_len_7) {
-										CHECK(((u64)k_29) < ((u64)result_len_7), 51, k_29, result_len_7);
-										result_data_11[k_29] = q_12.at[k_29];
-									}
-								}
-							}
-						} done_22:;
-					} else {
-						UNROLL()
-						for (i64 k_30 = 0ll; k_30 < 4ll; k_30++) {
-							v_1.at[k_30] = rowMoment_1;
-						}
-					}
-				}
-				if (0ll <= result_7.First_) {
-					struct8_961d66e3 unbias_2 = unbias_1;
-					UNROLL()
-					for (i64 k_31 = 0ll; k_31 < 4ll; k_31++) {
-						m_1.at[k_31] = (args.step_.Beta1_ * m_1.at[k_31]) + ((1.0f - args.step_.Beta1_) * g_1.at[k_31]);
-						f32 result_84 = sqrtf(v_1.at[k_31] * unbias_2.second_);
-						f32 direction_1 = (m_1.at[k_31] * unbias_2.first_) / (result_84 + args.step_.Epsilon_);
-						w_1.at[k_31] = w_1.at[k_31] - (args.step_.LearningRate_ * (direction_1 + (args.step_.WeightDecay_ * w_1.at[k_31])));
-					}
-					i64 column_4 = ADD(i64, result_7.First_, result_48);
-					slice_f32 elements_8 = args.state_.lines_;
-					i64 first_14 = MUL(i64, result_slot_1, args.state_.stride_);
-					if (elements_8.len <= first_14) {
-						i64 value_11 = SUB(i64, first_14, elements_8.len);
-						elements_8 = args.state_.pad_;
-						first_14 = value_11;
-					}
-					i64 i_31 = ADD(i64, first_14, column_4);
-					i64 i_32 = ADD(i64, ADD(i64, first_14, column_4), result_49);
-					CHECK(((u64)i_32) <= ((u64)elements_8.cap), 9, i_32, elements_8.cap);
-					CHECK(((u64)i_31) <= ((u64)i_32), 9, i_31, i_32);
-					ptr_f32 result_data_12 = elements_8.data + i_31;
-					i64 result_len_8 = SUB(i64, i_32, i_31);
-					{
-						array4_f32 q_13 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_32 = 0ll; k_32 < 4ll; k_32++) {
-							f32 result_85 = m_1.at[k_32];
-							q_13.at[k_32] = result_85;
-						}
-						if (result_len_8 == 4ll) {
-							array4_f32 v_3 = q_13;
-							CHECK(0ull < ((u64)result_len_8), 50, 0ll, result_len_8);
-							CHECK(3ull < ((u64)result_len_8), 50, 3ll, result_len_8);
-							suri_store(result_data_12, v_3, suri_address(result_data_12));
-							goto done_23;
-						}
-						if (2ull < ((u64)result_len_8)) {
-							UNROLL()
-							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-								if (k_33 < result_len_8) {
-									result_data_12[k_33] = q_13.at[k_33];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_33 = 0ll; k_33 < 3ll; k_33++) {
-								if (k_33 < result_len_8) {
-									CHECK(((u64)k_33) < ((u64)result_len_8), 51, k_33, result_len_8);
-									result_data_12[k_33] = q_13.at[k_33];
-								}
-							}
-						}
-					} done_23:;
-				}
-				i64 result_step_1 = MUL(i64, 2ll, args.step_.Number_);
-				if (((b8)1) == args.step_.Nearest_) {
-					{
-						array4_u16 q_14 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_34 = 0ll; k_34 < 4ll; k_34++) {
-							u16 result_86 = suri_to_half(w_1.at[k_34]);
-							q_14.at[k_34] = result_86;
-						}
-						if (result_len_4 == 4ll) {
-							array4_u16 v_4 = q_14;
-							CHECK(0ull < ((u64)result_len_4), 50, 0ll, result_len_4);
-							CHECK(3ull < ((u64)result_len_4), 50, 3ll, result_len_4);
-							suri_store(result_data_6, v_4, suri_address(result_data_6));
-							goto done_24;
-						}
-						if (2ull < ((u64)result_len_4)) {
-							UNROLL()
-							for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-								if (k_35 < result_len_4) {
-									result_data_6[k_35] = q_14.at[k_35];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_35 = 0ll; k_35 < 3ll; k_35++) {
-								if (k_35 < result_len_4) {
-									CHECK(((u64)k_35) < ((u64)result_len_4), 51, k_35, result_len_4);
-									result_data_6[k_35] = q_14.at[k_35];
-								}
-							}
-						}
-					} done_24:;
-				} else {
-					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
-					u32 a_1 = counter_1.at[0ll];
-					u32 b_1 = counter_1.at[1ll];
-					u32 c_3 = counter_1.at[2ll];
-					u32 d_1 = counter_1.at[3ll];
-					u32 k0_1 = key_2.at[0ll];
-					u32 k1_1 = key_2.at[1ll];
-					for (i64 i_33 = 0ll; i_33 < 10ll; i_33++) {
-						u64 p_1 = ((u64)a_1) * 3528531795ull;
-						u64 q_15 = ((u64)c_3) * 3449720151ull;
-						u32 value_12 = (((u32)(q_15 >> 32ull)) ^ b_1) ^ k0_1;
-						u32 value_13 = (u32)q_15;
-						u32 value_14 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-						u32 value_15 = (u32)p_1;
-						a_1 = value_12;
-						b_1 = value_13;
-						c_3 = value_14;
-						d_1 = value_15;
-						u32 value_16 = k0_1 + 2654435769u;
-						u32 value_17 = k1_1 + 3144134277u;
-						k0_1 = value_16;
-						k1_1 = value_17;
-					}
-					array4_u32 result_87 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
-					{
-						array4_u16 q_16 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_36 = 0ll; k_36 < 4ll; k_36++) {
-							u32 x_5 = result_87.at[0ll] + (((u32)ADD(i64, result_48, k_36)) * (result_87.at[1ll] | 1u));
-							x_5 = (x_5 ^ (x_5 >> 16ull)) * 2246822507u;
-							x_5 = (x_5 ^ (x_5 >> 13ull)) * 3266489909u;
-							u32 result_88 = x_5 ^ (x_5 >> 16ull);
-							f32 result_89 = ((f32)((i32)(result_88 >> 8ull))) * 0x1p-24f;
-							f32 x_6 = w_1.at[k_36];
-							u16 result_90 = (u16)0;
-							{
-								u16 result_91 = suri_to_half(x_6);
-								f32 result_92 = fabsf(x_6);
-								f32 result_93 = suri_from_half(result_91);
-								f32 result_94 = fabsf(result_93);
-								f32 miss_1 = result_92 - result_94;
-								u16 far_1 = ADD(u16, result_91, (u16)1);
-								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_91, (u16)1);
-								}
-								f32 result_95 = suri_from_half(far_1);
-								f32 result_96 = suri_from_half(result_91);
-								f32 result_97 = fabsf(result_95 - result_96);
-								f32 result_98 = fabsf(miss_1);
-								if ((result_89 * result_97) < result_98) {
-									u16 result_99 = far_1;
-									result_90 = result_99;
-									goto done_26;
-								}
-								result_90 = result_91;
-								goto done_26;
-							} done_26:;
-							u16 result_100 = result_90;
-							q_16.at[k_36] = result_100;
-						}
-						if (result_len_4 == 4ll) {
-							array4_u16 v_5 = q_16;
-							CHECK(0ull < ((u64)result_len_4), 50, 0ll, result_len_4);
-							CHECK(3ull < ((u64)result_len_4), 50, 3ll, result_len_4);
-							suri_store(result_data_6, v_5, suri_address(result_data_6));
-							goto done_25;
-						}
-						if (2ull < ((u64)result_len_4)) {
-							UNROLL()
-							for (i64 k_37 = 0ll; k_37 < 3ll; k_37++) {
-								if (k_37 < result_len_4) {
-									result_data_6[k_37] = q_16.at[k_37];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_37 = 0ll; k_37 < 3ll; k_37++) {
-								if (k_37 < result_len_4) {
-									CHECK(((u64)k_37) < ((u64)result_len_4), 51, k_37, result_len_4);
-									result_data_6[k_37] = q_16.at[k_37];
-								}
-							}
-						}
-					} done_25:;
-				}
-			}
-			if ((args.step_.Method_ == 1) && (0.0f < args.step_.MaxNorm_)) {
-				f32 result_101 = suri_warp_sum_f32(squares_2);
-				f32 result_102 = sqrtf(result_101);
-				{
-					if (result_102 <= args.step_.MaxNorm_) {
-						goto done_27;
-					}
-					i64 result_103 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-					for (i64 c_4 = suri_thread & 31ll; c_4 < result_103; c_4 += 32ll) {
-						i64 result_104 = MUL(i64, c_4, 4ll);
-						i64 result_105 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_4, 4ll)));
-						slice_u16 elements_9 = args.weights_.lines_;
-						i64 first_15 = MUL(i64, result_slot_1, args.weights_.stride_);
-						if (elements_9.len <= first_15) {
-							i64 value_18 = SUB(i64, first_15, elements_9.len);
-							elements_9 = args.weights_.pad_;
-							first_15 = value_18;
-						}
-						i64 i_34 = ADD(i64, first_15, result_104);
-						i64 i_35 = ADD(i64, ADD(i64, first_15, result_104), result_105);
-						CHECK(((u64)i_35) <= ((u64)elements_9.cap), 9, i_35, elements_9.cap);
-						CHECK(((u64)i_34) <= ((u64)i_35), 9, i_34, i_35);
-						ptr_u16 result_data_13 = elements_9.data + i_34;
-						i64 result_len_9 = SUB(i64, i_35, i_34);
-						array4_u16 q_17 = ZERO(array4_u16);
-						array4_u16 result_106 = ZERO(array4_u16);
-						{
-							if (result_len_9 == 4ll) {
-								CHECK(0ull < ((u64)result_len_9), 48, 0ll, result_len_9);
-								CHECK(3ull < ((u64)result_len_9), 48, 3ll, result_len_9);
-								array4_u16 result_107 = suri_load<array4_u16>(result_data_13, suri_address(result_data_13));
-								result_106 = result_107;
-								goto done_28;
-							}
-							if (2ull < ((u64)result_len_9)) {
-								UNROLL()
-								for (i64 k_38 = 0ll; k_38 < 3ll; k_38++) {
-									if (k_38 < result_len_9) {
-										q_17.at[k_38] = result_data_13[k_38];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_38 = 0ll; k_38 < 3ll; k_38++) {
-									if (k_38 < result_len_9) {
-										CHECK(((u64)k_38) < ((u64)result_len_9), 49, k_38, result_len_9);
-										q_17.at[k_38] = result_data_13[k_38];
-									}
-								}
-							}
-							array4_u16 result_108 = q_17;
-							result_106 = result_108;
-							goto done_28;
-						} done_28:;
-						array4_u16 result_109 = result_106;
-						UNROLL()
-						for (i64 k_39 = 0ll; k_39 < 4ll; k_39++) {
-							u16 w_10 = result_109.at[k_39];
-							f32 result_110 = suri_from_half(w_10);
-							w_1.at[k_39] = result_110;
-						}
-						UNROLL()
-						for (i64 k_40 = 0ll; k_40 < 4ll; k_40++) {
-							w_1.at[k_40] = w_1.at[k_40] * (args.step_.MaxNorm_ / result_102);
-						}
-						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.step_.Number_), 1ll);
-						if (((b8)1) == args.step_.Nearest_) {
-							{
-								array4_u16 q_18 = ZERO(array4_u16);
-								UNROLL()
-								for (i64 k_41 = 0ll; k_41 < 4ll; k_41++) {
-									u16 result_111 = suri_to_half(w_1.at[k_41]);
-									q_18.at[k_41] = result_111;
-								}
-								if (result_len_9 == 4ll) {
-									array4_u16 v_6 = q_18;
-									CHECK(0ull < ((u64)result_len_9), 50, 0ll, result_len_9);
-									CHECK(3ull < ((u64)result_len_9), 50, 3ll, result_len_9);
-									suri_store(result_data_13, v_6, suri_address(result_data_13));
-									goto done_29;
-								}
-								if (2ull < ((u64)result_len_9)) {
-									UNROLL()
-									for (i64 k_42 = 0ll; k_42 < 3ll; k_42++) {
-										if (k_42 < result_len_9) {
-											result_data_13[k_42] = q_18.at[k_42];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_42 = 0ll; k_42 < 3ll; k_42++) {
-										if (k_42 < result_len_9) {
-											CHECK(((u64)k_42) < ((u64)result_len_9), 51, k_42, result_len_9);
-											result_data_13[k_42] = q_18.at[k_42];
-										}
-									}
-								}
-							} done_29:;
-						} else {
-							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
-							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.step_.Seed_, (u32)(args.step_.Seed_ >> 32ull)});
-							u32 a_2 = counter_2.at[0ll];
-							u32 b_2 = counter_2.at[1ll];
-							u32 c_5 = counter_2.at[2ll];
-							u32 d_2 = counter_2.at[3ll];
-							u32 k0_2 = key_3.at[0ll];
-							u32 k1_2 = key_3.at[1ll];
-							for (i64 i_36 = 0ll; i_36 < 10ll; i_36++) {
-								u64 p_2 = ((u64)a_2) * 3528531795ull;
-								u64 q_19 = ((u64)c_5) * 3449720151ull;
-								u32 value_19 = (((u32)(q_19 >> 32ull)) ^ b_2) ^ k0_2;
-								u32 value_20 = (u32)q_19;
-								u32 value_21 = (((u32)(p_2 >> 32ull)) ^ d_2) ^ k1_2;
-								u32 value_22 = (u32)p_2;
-								a_2 = value_19;
-								b_2 = value_20;
-								c_5 = value_21;
-								d_2 = value_22;
-								u32 value_23 = k0_2 + 2654435769u;
-								u32 value_24 = k1_2 + 3144134277u;
-								k0_2 = value_23;
-								k1_2 = value_24;
-							}
-							array4_u32 result_112 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
-							{
-								array4_u16 q_20 = ZERO(array4_u16);
-								UNROLL()
-								for (i64 k_43 = 0ll; k_43 < 4ll; k_43++) {
-									u32 x_7 = result_112.at[0ll] + (((u32)ADD(i64, result_104, k_43)) * (result_112.at[1ll] | 1u));
-									x_7 = (x_7 ^ (x_7 >> 16ull)) * 2246822507u;
-									x_7 = (x_7 ^ (x_7 >> 13ull)) * 3266489909u;
-									u32 result_113 = x_7 ^ (x_7 >> 16ull);
-									f32 result_114 = ((f32)((i32)(result_113 >> 8ull))) * 0x1p-24f;
-									f32 x_8 = w_1.at[k_43];
-									u16 result_115 = (u16)0;
-									{
-										u16 result_116 = suri_to_half(x_8);
-										f32 result_117 = fabsf(x_8);
-										f32 result_118 = suri_from_half(result_116);
-										f32 result_119 = fabsf(result_118);
-										f32 miss_2 = result_117 - result_119;
-										u16 far_2 = ADD(u16, result_116, (u16)1);
-										if (miss_2 < 0.0f) {
-											far_2 = SUB(u16, result_116, (u16)1);
-										}
-										f32 result_120 = suri_from_half(far_2);
-										f32 result_121 = suri_from_half(result_116);
-										f32 result_122 = fabsf(result_120 - result_121);
-										f32 result_123 = fabsf(miss_2);
-										if ((result_114 * result_122) < result_123) {
-											u16 result_124 = far_2;
-											result_115 = result_124;
-											goto done_31;
-										}
-										result_115 = result_116;
-										goto done_31;
-									} done_31:;
-									u16 result_125 = result_115;
-									q_20.at[k_43] = result_125;
-								}
-								if (result_len_9 == 4ll) {
-									array4_u16 v_7 = q_20;
-									CHECK(0ull < ((u64)result_len_9), 50, 0ll, result_len_9);
-									CHECK(3ull < ((u64)result_len_9), 50, 3ll, result_len_9);
-									suri_store(result_data_13, v_7, suri_address(result_data_13));
-									goto done_30;
-								}
-								if (2ull < ((u64)result_len_9)) {
-									UNROLL()
-									for (i64 k_44 = 0ll; k_44 < 3ll; k_44++) {
-										if (k_44 < result_len_9) {
-											result_data_13[k_44] = q_20.at[k_44];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_44 = 0ll; k_44 < 3ll; k_44++) {
-										if (k_44 < result_len_9) {
-											CHECK(((u64)k_44) < ((u64)result_len_9), 51, k_44, result_len_9);
-											result_data_13[k_44] = q_20.at[k_44];
-										}
-									}
-								}
-							} done_30:;
-						}
-					}
-				} done_27:;
-			}
-		} done_1:;
+			i64 i_3 = ADD(i64, first_1, result_9.Steps_);
+			i64 i_4 = ADD(i64, ADD(i64, first_1, result_9.Steps_), 4ll);
+			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 7, i_4, elements_1.cap);
+			CHECK(((u64)i_3) <= ((u64)i_4), 7, i_3, i_4);
+			ptr_f32 result_data_1 = elements_1.data + i_3;
+			i64 result_len_1 = SUB(i64, i_4, i_3);
+			CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
+			*result_data_1 = (*result_data_1) + 1.0f;
+			f32 result_10 = powf(args.step_.Beta1_, *result_data_1);
+			f32 result_11 = powf(args.step_.Beta2_, *result_data_1);
+			CHECK(((u64)index_1) < ((u64)args.unbias_.len), 9, index_1, args.unbias_.len);
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_10), 1.0f / (1.0f - result_11));
+		}
 	}
 }

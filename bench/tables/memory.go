@@ -1,0 +1,90 @@
+package tables
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/bench/internal/harness"
+	"github.com/suri/suri/embedding"
+	"github.com/suri/suri/embedding/store/pebble"
+)
+
+// On the CPU every tier is in the process's own memory, where one figure covers them all.
+func init() {
+	harness.Register(harness.Workload{Name: "embedding/memory", Backend: "cpu", Setup: memory})
+}
+
+// residentBytes returns the physical memory of the process.
+func residentBytes() (int64, error) {
+	var size, resident int64
+	statm, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", harness.ErrMissing, err)
+	}
+	_, err = fmt.Sscan(string(statm), &size, &resident)
+	return resident * int64(os.Getpagesize()), err
+}
+
+// memory trains a table of 2⁴⁰ rows on ids that never repeat, through Pebble. A run sees as many
+// rows as the caches hold. The figure is the most that the process grew, over the configured sizes.
+func memory(env *harness.Env) (harness.Case, error) {
+	const storeMemory = 64 << 20
+	l1Rows, l2Rows, n := env.Size(1<<17, 64), env.Size(1<<19, 256), env.Size(4096, 64)
+	debug.FreeOSMemory()
+	start, err := residentBytes()
+	if err != nil {
+		return harness.Case{}, err
+	}
+	dir, err := env.TempDir()
+	if err != nil {
+		return harness.Case{}, err
+	}
+	disk, err := pebble.Open(dir, pebble.WithMemory(storeMemory))
+	if err != nil {
+		return harness.Case{}, err
+	}
+	env.Cleanup(func() { disk.Close() })
+	t, err := open(env, embedding.Config{
+		Tables:  []embedding.Table{{Rows: 1 << 40, Width: width, Init: embedding.Init{Zeros: width}}},
+		Pooling: embedding.None, Optimizer: embedding.Optimizer{LearningRate: 1}, L1Rows: l1Rows, L2Rows: l2Rows, Store: disk,
+	})
+	if err != nil {
+		return harness.Case{}, err
+	}
+
+	ids, b := make([]int64, n), embedding.Batch{IDs: harness.Alloc[int64](env, n)}
+	out, grad := harness.Alloc[float32](env, n*width), harness.Alloc[float32](env, n*width)
+	acc.Fill(env.Stream, grad, -1)
+	var peak int64
+	run := func() error {
+		for range (l1Rows + l2Rows) / n {
+			for i := range ids {
+				ids[i] = (t.Step()*int64(n) + int64(i)) * 0x5deece66d & (1<<40 - 1) // a permutation
+			}
+			acc.Upload(env.Stream, b.IDs, ids)
+			step(env, t, b, out, grad)
+			if err := env.Stream.Sync(env.Ctx); err != nil {
+				return err
+			}
+			now, err := residentBytes()
+			if err != nil {
+				return err
+			}
+			peak = max(peak, now)
+		}
+		return nil
+	}
+	check := func() error {
+		first, err := readRows(env, t, 0, []int64{0})
+		if err != nil {
+			return err
+		}
+		return harness.Equal(first[:1], []float32{1})
+	}
+	return harness.Case{Ours: harness.Contender{Run: harness.WallTime(run), Check: check}, Figures: func() map[string]float64 {
+		budget := float64((l1Rows+l2Rows)*width*4 + storeMemory)
+		return map[string]float64{"memory_over_budget": float64(peak-start) / budget, "rows_trained": float64(t.Step() * int64(n))}
+	}}, nil
+}
