@@ -13,6 +13,7 @@ import (
 	"go/token"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/suri/suri/internal/compile/cgen"
 	"github.com/suri/suri/internal/compile/diag"
@@ -64,7 +65,7 @@ func (c *compiler) unit(u *load.Unit) error {
 	if len(u.Kernels) == 0 || c.prog.Unreadable {
 		return nil
 	}
-	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: cgen.NewFile(ir.CPU), gpu: cgen.NewFile(ir.GPU), indices: make(map[string]int)}
+	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: make(map[*load.File]*cgen.File), gpu: cgen.NewFile(ir.GPU), indices: make(map[string]int)}
 	if c.scopes[u.Package.Path] == nil {
 		c.scopes[u.Package.Path] = gogen.NewScope(u.Taken(), c.errs)
 	}
@@ -89,8 +90,15 @@ func (c *compiler) unit(u *load.Unit) error {
 		return fmt.Errorf("%s: %w", u.Path, err)
 	}
 	c.files[filepath.Join(u.Dir, names.launchers)] = source
-	symbol := fmt.Sprintf("suri_entry_%.8x", sha256.Sum256([]byte(cPath)))
-	for name, text := range gogen.CPackage(names.cPackage, symbol, b.cpu.Text(symbol), b.gpu.Text(symbol)) {
+	var cFiles []gogen.CFile
+	for _, f := range u.Package.Files {
+		if code := b.cpu[f]; code != nil {
+			name := strings.TrimSuffix(filepath.Base(f.Path), ".go") + "_cpu.c"
+			symbol := fmt.Sprintf("suri_entry_%.8x", sha256.Sum256([]byte(cPath+"/"+name)))
+			cFiles = append(cFiles, gogen.CFile{Name: name, Text: code.Text(symbol), Symbol: symbol})
+		}
+	}
+	for name, text := range gogen.CPackage(names.cPackage, cFiles, b.gpu.Text("")) {
 		c.files[filepath.Join(u.Dir, "internal", names.cPackage, name)] = text
 	}
 	return nil
@@ -99,13 +107,18 @@ func (c *compiler) unit(u *load.Unit) error {
 // A builder compiles the kernels of one unit.
 type builder struct {
 	*compiler
-	context  *lower.Context
-	cpu, gpu *cgen.File
-	indices  map[string]int // of the code so far, so that instances such as int and int64 share theirs
+	context *lower.Context
+	cpu     map[*load.File]*cgen.File
+	gpu     *cgen.File
+	indices map[string]int // of the code so far, so that instances such as int and int64 share theirs
 }
 
 func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 	out := &gogen.Kernel{Kernel: k}
+	if b.cpu[k.Decl.File] == nil {
+		b.cpu[k.Decl.File] = cgen.NewFile(ir.CPU)
+	}
+	cFile := b.cpu[k.Decl.File]
 	for _, inst := range k.Instances {
 		cpu, uses := b.context.Lower(k, inst, ir.CPU)
 		gpu, gpuUses := b.context.Lower(k, inst, ir.GPU)
@@ -120,11 +133,13 @@ func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 			Cost:   opt.Optimise(cpu, b.errs, b.remarks).Cost,
 			Unroll: opt.Optimise(gpu, b.errs, b.remarks).Unroll,
 		}
-		cpuCode, gpuCode := b.cpu.Print(cpu, &compiled.Sites), b.gpu.Print(gpu, &compiled.Sites)
+		cpuCode, gpuCode := cFile.Print(cpu, &compiled.Sites), b.gpu.Print(gpu, &compiled.Sites)
 		key := k.Func.Name() + cpu.Args.Type.Name + cpuCode.Body + gpuCode.Body
 		if _, ok := b.indices[key]; !ok {
-			b.cpu.Add(cpuCode)
-			b.indices[key] = b.gpu.Add(gpuCode)
+			index := len(b.indices)
+			b.indices[key] = index
+			cFile.Add(cpuCode, index)
+			b.gpu.Add(gpuCode, index)
 		}
 		compiled.Index = b.indices[key]
 		out.Compiled = append(out.Compiled, compiled)

@@ -29,8 +29,9 @@ type Files map[string][]byte
 func (f Files) forget(dir string) {
 	for _, names := range layouts {
 		f[filepath.Join(dir, names.launchers)] = nil
-		for name := range gogen.CPackage("", "", "", "") {
-			f[filepath.Join(dir, "internal", names.cPackage, name)] = nil
+		entries, _ := os.ReadDir(filepath.Join(dir, "internal", names.cPackage)) // usually there is no such folder
+		for _, entry := range entries {
+			f[filepath.Join(dir, "internal", names.cPackage, entry.Name())] = nil
 		}
 	}
 }

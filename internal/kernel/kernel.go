@@ -53,10 +53,11 @@ type Kernel struct {
 	// compiler did not place itself. It is nil if there are none.
 	Scratch func(args unsafe.Pointer, threads int, gpu bool) int
 
-	pkg  *Package
-	id   uint32
-	once sync.Once
-	err  error
+	pkg     *Package
+	id      uint32
+	once    sync.Once
+	err     error
+	entries [3]unsafe.Pointer // by vector level
 }
 
 // A TypeArg is a type for which a generic kernel was compiled.
@@ -85,20 +86,20 @@ func (k *Kernel) ID() uint32 { return k.id }
 // first call.
 func (k *Kernel) Ready() error {
 	k.once.Do(func() {
-		if k.err == nil {
-			k.err = k.checkFresh()
+		if k.err != nil {
+			return
+		}
+		k.err = k.checkFresh()
+		for level := range k.entries {
+			k.entries[level] = k.pkg.Native(k.Index, level)
 		}
 	})
 	return k.err
 }
 
 // Native returns k's C entry point at a vector level, or nil in a build without cgo.
-func (k *Kernel) Native(level int) unsafe.Pointer {
-	if k.pkg.Native == nil {
-		return nil
-	}
-	return k.pkg.Native(k.Index, level)
-}
+// It is valid once Ready has succeeded.
+func (k *Kernel) Native(level int) unsafe.Pointer { return k.entries[level] }
 
 // EntryPoint is the name of the __global__ function in a kernel's CUDA source.
 const EntryPoint = "suri_kernel"

@@ -13,7 +13,7 @@ import (
 	"github.com/suri/suri/internal/kernel"
 )
 
-// A File collects the kernels of one package for one target.
+// A File collects kernels for one target.
 type File struct {
 	target   ir.Target
 	types    strings.Builder
@@ -25,9 +25,10 @@ type File struct {
 
 // A Kernel is a printed kernel.
 type Kernel struct {
-	Body string // the same for two instances that compile to the same code
-	fn   *ir.Func
-	args string
+	Body  string // the same for two instances that compile to the same code
+	fn    *ir.Func
+	args  string
+	index int
 }
 
 // NewFile returns an empty file.
@@ -44,14 +45,14 @@ func (f *File) Print(fn *ir.Func, sites *[]ir.Site) Kernel {
 	return Kernel{Body: p.out.String(), fn: fn, args: f.typeName(fn.Args.Type)}
 }
 
-// Add puts k in the file, and returns its index.
-func (f *File) Add(k Kernel) int {
+// Add puts k in the file, under its index in the package. A CUDA file takes them all, in order.
+func (f *File) Add(k Kernel, index int) {
+	k.index = index
 	f.kernels = append(f.kernels, k)
-	return len(f.kernels) - 1
 }
 
 // Text returns the whole file, less its header. On the CPU it exports one function, named symbol,
-// which returns the entry point for a kernel's index and a vector level.
+// which returns the entry point for a kernel's index and a vector level, or null if that is elsewhere.
 func (f *File) Text(symbol string) string {
 	var code strings.Builder
 	if f.target == ir.CPU && len(f.libm) > 0 {
@@ -61,27 +62,27 @@ func (f *File) Text(symbol string) string {
 		}
 	}
 	code.WriteString("\n" + f.types.String() + f.tables.String())
-	for i, k := range f.kernels {
+	for _, k := range f.kernels {
 		code.WriteString(kernel.CUDAMarker + k.fn.Name + "\n")
 		if f.target == ir.CPU {
-			code.WriteString(k.cpu(i))
+			code.WriteString(k.cpu())
 		} else {
 			code.WriteString(k.cuda())
 		}
 	}
 	if f.target == ir.CPU {
-		fmt.Fprintf(&code, "\nvoid *%s(int kernel, int level) {\n\tstatic void *const entries[][3] = {\n", symbol)
-		for i := range f.kernels {
-			fmt.Fprintf(&code, "\t\tSURI_LEVELS(kernel%d),\n", i)
+		fmt.Fprintf(&code, "\nvoid *%s(int kernel, int level) {\n", symbol)
+		for _, k := range f.kernels {
+			fmt.Fprintf(&code, "\tif (kernel == %d) return SURI_AT_LEVEL(kernel%[1]d, level);\n", k.index)
 		}
-		code.WriteString("\t};\n\treturn entries[kernel][level];\n}\n")
+		code.WriteString("\treturn 0;\n}\n")
 	}
 	return preludes[f.target].text(code.String()) + code.String()
 }
 
-func (k Kernel) cpu(index int) string {
+func (k Kernel) cpu() string {
 	text := fmt.Sprintf("SURI_FN void kernel%d(const %s args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {\n%s}\nSURI_ENTRIES(kernel%[1]d, %[2]s)\n",
-		index, k.args, k.Body)
+		k.index, k.args, k.Body)
 	switch {
 	case !k.fn.FastMath:
 		return text

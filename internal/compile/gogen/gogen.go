@@ -137,11 +137,20 @@ func (w *writer) typeParams(list *types.TypeParamList) (declared, used string) {
 // nativeTags selects the builds that have the Native executor. internal/executor has the same.
 const nativeTags = "cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)"
 
+// A CFile is the C for the kernels of one Go file. The go command compiles such files side by side.
+type CFile struct {
+	Name, Text string
+	Symbol     string // the function that it exports: see cgen.File.Text
+}
+
 // CPackage returns the files of the package, with the given name, that holds a unit's C and CUDA.
-// symbol is the function that the C exports.
-func CPackage(name, symbol, c, cuda string) map[string][]byte {
+func CPackage(name string, c []CFile, cuda string) map[string][]byte {
+	var declarations, searches strings.Builder
+	for _, f := range c {
+		fmt.Fprintf(&declarations, "// void *%s(int kernel, int level);\n", f.Symbol)
+		fmt.Fprintf(&searches, "// 	if (!entry) entry = %s(kernel, level);\n", f.Symbol)
+	}
 	files := map[string]string{
-		"cpu.c":   "\n//go:build " + nativeTags + "\n" + c,
 		"cuda.cu": cuda,
 		"cuda.go": fmt.Sprintf(`
 // Package %s holds compiled kernels.
@@ -161,14 +170,17 @@ package %s
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *%s(int kernel, int level);
+%s// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+%s// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.%[3]s(C.int(kernel), C.int(level)) }
-`, nativeTags, name, symbol),
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }
+`, nativeTags, name, &declarations, &searches),
 		"cpu_off.go": fmt.Sprintf(`
 //go:build !(%s)
 
@@ -179,6 +191,9 @@ import "unsafe"
 // Native returns nil: this build has no native code.
 func Native(kernel, level int) unsafe.Pointer { return nil }
 `, nativeTags, name),
+	}
+	for _, f := range c {
+		files[f.Name] = "\n//go:build " + nativeTags + "\n" + f.Text
 	}
 	out := make(map[string][]byte)
 	for name, text := range files {

@@ -19,6 +19,7 @@ func atEachLevel[Args any](t *testing.T, k *kernel.Kernel, args Args, check func
 	if !executor.HasNative {
 		t.Skip("this build has no Native executor")
 	}
+	require.NoError(t, k.Ready())
 	l := &kernel.Launch{Kernel: k, Grid: kernel.NewGrid(kernel.PerBlock, 1), Params: make([]uint64, 64)}
 	*(*Args)(l.Args()) = args
 	for level := range executor.BestLevel() + 1 {

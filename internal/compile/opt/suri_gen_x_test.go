@@ -199,10 +199,10 @@ var suriSourceTest embed.FS
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/opt", Source: suriSourceTest, CUDA: surigenxtest.CUDA, Native: surigenxtest.Native,
 	Decls: []abi.Decl{
-		{Name: "sums", File: "levels_test.go", Line: 45, Hash: 0xcb9e0304cd6cbd36},
-		{Name: "exact", File: "levels_test.go", Line: 89, Hash: 0xd1ee0fe9bda2e891},
-		{Name: "butterfly", File: "levels_test.go", Line: 81, Hash: 0xeeb2ce10ee6687b8},
-		{Name: "fast", File: "levels_test.go", Line: 92, Hash: 0x015cd988e45efb66},
+		{Name: "sums", File: "levels_test.go", Line: 46, Hash: 0xcb9e0304cd6cbd36},
+		{Name: "exact", File: "levels_test.go", Line: 90, Hash: 0xd1ee0fe9bda2e891},
+		{Name: "butterfly", File: "levels_test.go", Line: 82, Hash: 0xeeb2ce10ee6687b8},
+		{Name: "fast", File: "levels_test.go", Line: 93, Hash: 0x015cd988e45efb66},
 		{Name: "walker", File: "loops_test.go", Line: 77, Hash: 0x410f91f30f4d2e0b},
 		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
 		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x8305e2db103d665c},

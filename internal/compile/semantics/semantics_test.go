@@ -18,7 +18,7 @@ type answers struct {
 	OverlappingArrays, SizeofCallsNothing               int
 	LocalGenericType, HelperReentered                   int
 	MethodValue, MethodExpression                       int
-	LoopVariablePerRound                    int
+	LoopVariablePerRound                                int
 }
 
 // answer works out every case. The compiler does not know that one is 1.

@@ -6,10 +6,35 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_c8236c8864973b51(int kernel, int level);
+// void *suri_entry_980b73e8e3a56bb1(int kernel, int level);
+// void *suri_entry_1293f864e214e927(int kernel, int level);
+// void *suri_entry_1b437103cae38f11(int kernel, int level);
+// void *suri_entry_89b22801df296529(int kernel, int level);
+// void *suri_entry_2f4e7e684ea2b67a(int kernel, int level);
+// void *suri_entry_368cde981c86601e(int kernel, int level);
+// void *suri_entry_8e45dceb1b0b66a2(int kernel, int level);
+// void *suri_entry_e24086283a730843(int kernel, int level);
+// void *suri_entry_9c5e42ef839ccf9f(int kernel, int level);
+// void *suri_entry_4e5232725760f2fd(int kernel, int level);
+// void *suri_entry_7143b636e77c456d(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_980b73e8e3a56bb1(kernel, level);
+// 	if (!entry) entry = suri_entry_1293f864e214e927(kernel, level);
+// 	if (!entry) entry = suri_entry_1b437103cae38f11(kernel, level);
+// 	if (!entry) entry = suri_entry_89b22801df296529(kernel, level);
+// 	if (!entry) entry = suri_entry_2f4e7e684ea2b67a(kernel, level);
+// 	if (!entry) entry = suri_entry_368cde981c86601e(kernel, level);
+// 	if (!entry) entry = suri_entry_8e45dceb1b0b66a2(kernel, level);
+// 	if (!entry) entry = suri_entry_e24086283a730843(kernel, level);
+// 	if (!entry) entry = suri_entry_9c5e42ef839ccf9f(kernel, level);
+// 	if (!entry) entry = suri_entry_4e5232725760f2fd(kernel, level);
+// 	if (!entry) entry = suri_entry_7143b636e77c456d(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_c8236c8864973b51(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -6,10 +6,21 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_3ec621cd925e7c72(int kernel, int level);
+// void *suri_entry_f1993c377e001b4d(int kernel, int level);
+// void *suri_entry_fa048a52ea5140a3(int kernel, int level);
+// void *suri_entry_beaf09d6f9e988e7(int kernel, int level);
+// void *suri_entry_fcf62834399d794c(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_f1993c377e001b4d(kernel, level);
+// 	if (!entry) entry = suri_entry_fa048a52ea5140a3(kernel, level);
+// 	if (!entry) entry = suri_entry_beaf09d6f9e988e7(kernel, level);
+// 	if (!entry) entry = suri_entry_fcf62834399d794c(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_3ec621cd925e7c72(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

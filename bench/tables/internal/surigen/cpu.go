@@ -6,10 +6,19 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_b5664513ef1d3892(int kernel, int level);
+// void *suri_entry_6bd797704fad00c8(int kernel, int level);
+// void *suri_entry_566e8dc0a5864744(int kernel, int level);
+// void *suri_entry_82ef0f23b22b6bea(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_6bd797704fad00c8(kernel, level);
+// 	if (!entry) entry = suri_entry_566e8dc0a5864744(kernel, level);
+// 	if (!entry) entry = suri_entry_82ef0f23b22b6bea(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_b5664513ef1d3892(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -6,10 +6,15 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_8edb62a8e9415e1f(int kernel, int level);
+// void *suri_entry_04aa7bd3cf1e73f2(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_04aa7bd3cf1e73f2(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_8edb62a8e9415e1f(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -6,10 +6,17 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_2f71ed740751e1eb(int kernel, int level);
+// void *suri_entry_693629882c611c76(int kernel, int level);
+// void *suri_entry_3ff7d6cbc8f79f60(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_693629882c611c76(kernel, level);
+// 	if (!entry) entry = suri_entry_3ff7d6cbc8f79f60(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_2f71ed740751e1eb(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

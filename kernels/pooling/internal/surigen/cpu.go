@@ -6,10 +6,21 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_4e28028020b5844a(int kernel, int level);
+// void *suri_entry_826a364174dd67cc(int kernel, int level);
+// void *suri_entry_5e8ef6945c28943b(int kernel, int level);
+// void *suri_entry_01ff960cb6c026b1(int kernel, int level);
+// void *suri_entry_3dfcd7c006b3c4c4(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_826a364174dd67cc(kernel, level);
+// 	if (!entry) entry = suri_entry_5e8ef6945c28943b(kernel, level);
+// 	if (!entry) entry = suri_entry_01ff960cb6c026b1(kernel, level);
+// 	if (!entry) entry = suri_entry_3dfcd7c006b3c4c4(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_4e28028020b5844a(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

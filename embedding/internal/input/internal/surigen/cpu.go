@@ -6,10 +6,17 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_c99444aa8cc7c102(int kernel, int level);
+// void *suri_entry_11ec9e52e744bb7a(int kernel, int level);
+// void *suri_entry_e2127f03fb511928(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_11ec9e52e744bb7a(kernel, level);
+// 	if (!entry) entry = suri_entry_e2127f03fb511928(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_c99444aa8cc7c102(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -6,10 +6,25 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_7a8e46e2c4fb9a1c(int kernel, int level);
+// void *suri_entry_196c0bdc9089cf67(int kernel, int level);
+// void *suri_entry_7e3aa553e81eaf30(int kernel, int level);
+// void *suri_entry_705b432c24f1702c(int kernel, int level);
+// void *suri_entry_a3996db1a2b55803(int kernel, int level);
+// void *suri_entry_4b319879ee052d60(int kernel, int level);
+// void *suri_entry_7c31d6c2f37c9888(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_196c0bdc9089cf67(kernel, level);
+// 	if (!entry) entry = suri_entry_7e3aa553e81eaf30(kernel, level);
+// 	if (!entry) entry = suri_entry_705b432c24f1702c(kernel, level);
+// 	if (!entry) entry = suri_entry_a3996db1a2b55803(kernel, level);
+// 	if (!entry) entry = suri_entry_4b319879ee052d60(kernel, level);
+// 	if (!entry) entry = suri_entry_7c31d6c2f37c9888(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_7a8e46e2c4fb9a1c(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -6,10 +6,17 @@ package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_572a31547f9e0fbd(int kernel, int level);
+// void *suri_entry_a25a154c51027771(int kernel, int level);
+// void *suri_entry_759e39e7d437ee28(int kernel, int level);
+// static void *suri_find(int kernel, int level) {
+// 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_a25a154c51027771(kernel, level);
+// 	if (!entry) entry = suri_entry_759e39e7d437ee28(kernel, level);
+// 	return entry;
+// }
 import "C"
 
 import "unsafe"
 
 // Native returns a kernel's entry point for a vector level.
-func Native(kernel, level int) unsafe.Pointer { return C.suri_entry_572a31547f9e0fbd(C.int(kernel), C.int(level)) }
+func Native(kernel, level int) unsafe.Pointer { return C.suri_find(C.int(kernel), C.int(level)) }

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -109,46 +112,45 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+typedef i64 *ptr_i64;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { slice_i64 total_; } struct24_77a6ff1c;
+SURI_ASSERT(sizeof(struct24_77a6ff1c) == 24);
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 cells_; slice_u32 edge_; slice_u32 halo_; } struct72_a54538ef;
-SURI_ASSERT(sizeof(struct72_a54538ef) == 72);
+typedef struct { slice_u32 last_; i64 n_; } struct32_f992e119;
+SURI_ASSERT(sizeof(struct32_f992e119) == 32);
 
-// Kernel main.advance
-SURI_FN void kernel0(const struct72_a54538ef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.cells_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.cells_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((0ull < ((u64)args.halo_.len)) && (0ull < ((u64)args.cells_.len))) && (0ull < ((u64)args.edge_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			u32 cell_1 = args.cells_.data[i_1];
-			u32 halo_1 = *args.halo_.data;
-			u32 result_1 = ((cell_1 * 31u) + halo_1) + 1u;
-			args.cells_.data[i_1] = result_1;
-			if (i_1 == 0ll) {
-				*args.edge_.data = *args.cells_.data;
-			}
+// Kernel launch.count
+SURI_FN void kernel0(const struct24_77a6ff1c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	b8 result_1 = suri_block == 0ll;
+	if (result_1) {
+		CHECK(0ull < ((u64)args.total_.len), 0, 0ll, args.total_.len);
+		*args.total_.data = ADD(i64, *args.total_.data, 1ll);
+	}
+}
+SURI_ENTRIES(kernel0, struct24_77a6ff1c)
+
+// Kernel launch.churn
+SURI_FN void kernel1(const struct32_f992e119 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		u32 x_1 = ((u32)i_1) | 1u;
+		for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
+			x_1 = (x_1 ^ (x_1 >> 15ull)) * 739982445u;
 		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(0ull < ((u64)args.halo_.len), 0, 0ll, args.halo_.len);
-			u32 cell_1 = args.cells_.data[i_1];
-			u32 halo_1 = *args.halo_.data;
-			u32 result_1 = ((cell_1 * 31u) + halo_1) + 1u;
-			args.cells_.data[i_1] = result_1;
-			if (i_1 == 0ll) {
-				CHECK(0ull < ((u64)args.cells_.len), 1, 0ll, args.cells_.len);
-				CHECK(0ull < ((u64)args.edge_.len), 2, 0ll, args.edge_.len);
-				*args.edge_.data = *args.cells_.data;
-			}
+		u32 result_1 = x_1;
+		if ((result_1 == 0u) || (i_1 == SUB(i64, args.n_, 1ll))) {
+			CHECK(0ull < ((u64)args.last_.len), 0, 0ll, args.last_.len);
+			*args.last_.data = result_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct72_a54538ef)
+SURI_ENTRIES(kernel1, struct32_f992e119)
 
-void *suri_entry_8edb62a8e9415e1f(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-	};
-	return entries[kernel][level];
+void *suri_entry_8a1de5eb0be13d68(int kernel, int level) {
+	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
+	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	return 0;
 }

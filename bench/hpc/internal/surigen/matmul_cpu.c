@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -99,6 +102,9 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+// The bytes that n elements take in scratch memory, as abi.Region counts them.
+SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -109,11 +115,6 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
@@ -122,24 +123,6 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-// The total of 16 partial sums, as a tree.
-SURI_FN f32 suri_total_f32(const f32 *part) {
-	f32 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
-
-// Kernels never read errno, and saying so lets these be inlined and vectorised.
-f32 sqrtf(f32) __attribute__((const));
-
-typedef struct { u8 at[16]; } array16_u8;
-typedef u32 *ptr_u32;
-typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef u8 *ptr_u8;
-typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
-typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
-SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
 typedef struct { f32 at[16]; } array16_f32;
 typedef struct { array16_f32 at[8]; } array8_array16_f32;
 typedef struct { f32 at[4]; } array4_f32;
@@ -147,71 +130,6 @@ typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79751f8d;
 SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
-typedef struct { f32 x_; f32 y_; f32 z_; } struct12_9973f601;
-SURI_ASSERT(sizeof(struct12_9973f601) == 12);
-typedef struct { slice_f32 X_; slice_f32 Y_; slice_f32 Z_; slice_f32 Mass_; } struct96_187121e1;
-SURI_ASSERT(sizeof(struct96_187121e1) == 96);
-typedef struct { slice_f32 out_; struct96_187121e1 b_; } struct120_28b62931;
-SURI_ASSERT(sizeof(struct120_28b62931) == 120);
-typedef struct { slice_f32 out_; slice_f32 in_; i64 n_; } struct56_538b1540;
-SURI_ASSERT(sizeof(struct56_538b1540) == 56);
-
-// Kernel hpc.histogram
-SURI_FN void kernel0(const struct48_80191cb9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	SURI_ALIGNED u32 shared_1[256ll];
-	for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
-		shared_1[bin_1] = 0u;
-	}
-	i64 n_1 = args.data_.len >> 4ull;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 15ll)) < ((u64)args.data_.len))) && (((u64)MUL(i64, 16ll, first_1)) < ((u64)args.data_.len))) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), 15ll)) < ((u64)args.data_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 16ll, i_1);
-			array16_u8 result_1 = MAKE(array16_u8, {args.data_.data[i_2], args.data_.data[ADD(i64, i_2, 1ll)], args.data_.data[ADD(i64, i_2, 2ll)], args.data_.data[ADD(i64, i_2, 3ll)], args.data_.data[ADD(i64, i_2, 4ll)], args.data_.data[ADD(i64, i_2, 5ll)], args.data_.data[ADD(i64, i_2, 6ll)], args.data_.data[ADD(i64, i_2, 7ll)], args.data_.data[ADD(i64, i_2, 8ll)], args.data_.data[ADD(i64, i_2, 9ll)], args.data_.data[ADD(i64, i_2, 10ll)], args.data_.data[ADD(i64, i_2, 11ll)], args.data_.data[ADD(i64, i_2, 12ll)], args.data_.data[ADD(i64, i_2, 13ll)], args.data_.data[ADD(i64, i_2, 14ll)], args.data_.data[ADD(i64, i_2, 15ll)]});
-			for (i64 i_3 = 0ll; i_3 < 16ll; i_3++) {
-				u8 b_1 = result_1.at[i_3];
-				i64 i_4 = (i64)b_1;
-				CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-				ptr_u32 p_1 = shared_1 + i_4;
-				u32 result_2 = *p_1;
-				*p_1 = result_2 + 1u;
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 16ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.data_.len), 1, i_2, args.data_.len);
-			CHECK(((u64)ADD(i64, i_2, 15ll)) < ((u64)args.data_.len), 1, ADD(i64, i_2, 15ll), args.data_.len);
-			array16_u8 result_1 = MAKE(array16_u8, {args.data_.data[i_2], args.data_.data[ADD(i64, i_2, 1ll)], args.data_.data[ADD(i64, i_2, 2ll)], args.data_.data[ADD(i64, i_2, 3ll)], args.data_.data[ADD(i64, i_2, 4ll)], args.data_.data[ADD(i64, i_2, 5ll)], args.data_.data[ADD(i64, i_2, 6ll)], args.data_.data[ADD(i64, i_2, 7ll)], args.data_.data[ADD(i64, i_2, 8ll)], args.data_.data[ADD(i64, i_2, 9ll)], args.data_.data[ADD(i64, i_2, 10ll)], args.data_.data[ADD(i64, i_2, 11ll)], args.data_.data[ADD(i64, i_2, 12ll)], args.data_.data[ADD(i64, i_2, 13ll)], args.data_.data[ADD(i64, i_2, 14ll)], args.data_.data[ADD(i64, i_2, 15ll)]});
-			for (i64 i_3 = 0ll; i_3 < 16ll; i_3++) {
-				u8 b_1 = result_1.at[i_3];
-				i64 i_4 = (i64)b_1;
-				CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-				ptr_u32 p_1 = shared_1 + i_4;
-				u32 result_2 = *p_1;
-				*p_1 = result_2 + 1u;
-			}
-		}
-	}
-	if (255ull < ((u64)args.counts_.len)) {
-		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			ptr_u32 p_2 = args.counts_.data + bin_2;
-			u32 v_1 = shared_1[bin_2];
-			u32 result_3 = suri_atomic_add_u32(p_2, v_1);
-		}
-	} else {
-		ROLLED
-		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			CHECK(((u64)bin_2) < ((u64)args.counts_.len), 2, bin_2, args.counts_.len);
-			ptr_u32 p_2 = args.counts_.data + bin_2;
-			u32 v_1 = shared_1[bin_2];
-			u32 result_3 = suri_atomic_add_u32(p_2, v_1);
-		}
-	}
-}
-SURI_ENTRIES(kernel0, struct48_80191cb9)
 
 // Kernel hpc.matmul
 SURI_FASTMATH
@@ -473,220 +391,7 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel1, struct80_79751f8d)
 SURI_EXACT
 
-// Kernel hpc.gravity
-SURI_FASTMATH_ROOTS
-SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 n_1 = args.b_.Mass_.len >> 1ull;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 pair_1 = first_1; pair_1 < end_1; pair_1++) {
-		i64 i_1 = MUL(i64, 2ll, pair_1);
-		CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
-		f32 result_x_1 = args.b_.X_.data[i_1];
-		f32 result_y_1 = args.b_.Y_.data[i_1];
-		f32 result_z_1 = args.b_.Z_.data[i_1];
-		i64 i_2 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-		CHECK(((u64)i_2) < ((u64)args.b_.X_.len), 0, i_2, args.b_.X_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Y_.len), 1, i_2, args.b_.Y_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Z_.len), 2, i_2, args.b_.Z_.len);
-		f32 result_x_2 = args.b_.X_.data[i_2];
-		f32 result_y_2 = args.b_.Y_.data[i_2];
-		f32 result_z_2 = args.b_.Z_.data[i_2];
-		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
-		array16_f32 a0_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a0_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a0_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		if ((((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Z_.len))) {
-			i64 count_1 = args.b_.Mass_.len;
-			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-				LANES
-				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-					i64 j_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
-					f32 result_x_3 = args.b_.X_.data[j_1];
-					f32 result_y_3 = args.b_.Y_.data[j_1];
-					f32 result_z_3 = args.b_.Z_.data[j_1];
-					f32 mass_1 = args.b_.Mass_.data[j_1];
-					f32 dx_1 = result_x_3 - result_x_1;
-					f32 dy_1 = result_y_3 - result_y_1;
-					f32 dz_1 = result_z_3 - result_z_1;
-					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = sqrtf(x_1);
-					f32 result_2 = 1.0f / result_1;
-					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-					a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
-					a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
-					a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
-					f32 dx_2 = result_x_3 - result_x_2;
-					f32 dy_2 = result_y_3 - result_y_2;
-					f32 dz_2 = result_z_3 - result_z_2;
-					f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-					f32 result_3 = sqrtf(x_2);
-					f32 result_4 = 1.0f / result_3;
-					f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-					a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
-					a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
-					a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
-				}
-			}
-			ROLLED
-			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-				i64 j_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
-				f32 result_x_3 = args.b_.X_.data[j_1];
-				f32 result_y_3 = args.b_.Y_.data[j_1];
-				f32 result_z_3 = args.b_.Z_.data[j_1];
-				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_3 - result_x_1;
-				f32 dy_1 = result_y_3 - result_y_1;
-				f32 dz_1 = result_z_3 - result_z_1;
-				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
-				a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
-				a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
-				f32 dx_2 = result_x_3 - result_x_2;
-				f32 dy_2 = result_y_3 - result_y_2;
-				f32 dz_2 = result_z_3 - result_z_2;
-				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
-				a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
-				a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
-			}
-		} else {
-			ROLLED
-			for (i64 j_1 = 0ll; j_1 < args.b_.Mass_.len; j_1++) {
-				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
-				f32 result_x_3 = args.b_.X_.data[j_1];
-				f32 result_y_3 = args.b_.Y_.data[j_1];
-				f32 result_z_3 = args.b_.Z_.data[j_1];
-				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_3 - result_x_1;
-				f32 dy_1 = result_y_3 - result_y_1;
-				f32 dz_1 = result_z_3 - result_z_1;
-				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_parts_1.at[j_1 & 15ll] = a0_parts_1.at[j_1 & 15ll] + (f_1 * dx_1);
-				a0_parts_2.at[j_1 & 15ll] = a0_parts_2.at[j_1 & 15ll] + (f_1 * dy_1);
-				a0_parts_3.at[j_1 & 15ll] = a0_parts_3.at[j_1 & 15ll] + (f_1 * dz_1);
-				f32 dx_2 = result_x_3 - result_x_2;
-				f32 dy_2 = result_y_3 - result_y_2;
-				f32 dz_2 = result_z_3 - result_z_2;
-				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_parts_1.at[j_1 & 15ll] = a1_parts_1.at[j_1 & 15ll] + (f_2 * dx_2);
-				a1_parts_2.at[j_1 & 15ll] = a1_parts_2.at[j_1 & 15ll] + (f_2 * dy_2);
-				a1_parts_3.at[j_1 & 15ll] = a1_parts_3.at[j_1 & 15ll] + (f_2 * dz_2);
-			}
-		}
-		a0_1.x_ = a0_1.x_ + suri_total_f32(&a0_parts_1.at[0ll]);
-		a0_1.y_ = a0_1.y_ + suri_total_f32(&a0_parts_2.at[0ll]);
-		a0_1.z_ = a0_1.z_ + suri_total_f32(&a0_parts_3.at[0ll]);
-		a1_1.x_ = a1_1.x_ + suri_total_f32(&a1_parts_1.at[0ll]);
-		a1_1.y_ = a1_1.y_ + suri_total_f32(&a1_parts_2.at[0ll]);
-		a1_1.z_ = a1_1.z_ + suri_total_f32(&a1_parts_3.at[0ll]);
-		i64 i_3 = MUL(i64, 2ll, pair_1);
-		f32 result_5 = a0_1.x_;
-		f32 result_6 = a0_1.y_;
-		f32 result_7 = a0_1.z_;
-		i64 i_4 = MUL(i64, 3ll, i_3);
-		CHECK(((u64)i_4) < ((u64)args.out_.len), 3, i_4, args.out_.len);
-		i64 i_5 = ADD(i64, MUL(i64, 3ll, i_3), 1ll);
-		CHECK(((u64)i_5) < ((u64)args.out_.len), 4, i_5, args.out_.len);
-		i64 i_6 = ADD(i64, MUL(i64, 3ll, i_3), 2ll);
-		CHECK(((u64)i_6) < ((u64)args.out_.len), 5, i_6, args.out_.len);
-		ptr_f32 p_1 = args.out_.data + i_4;
-		ptr_f32 p_2 = args.out_.data + i_5;
-		ptr_f32 p_3 = args.out_.data + i_6;
-		*p_1 = result_5;
-		*p_2 = result_6;
-		*p_3 = result_7;
-		i64 i_7 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-		f32 result_8 = a1_1.x_;
-		f32 result_9 = a1_1.y_;
-		f32 result_10 = a1_1.z_;
-		i64 i_8 = MUL(i64, 3ll, i_7);
-		CHECK(((u64)i_8) < ((u64)args.out_.len), 3, i_8, args.out_.len);
-		i64 i_9 = ADD(i64, MUL(i64, 3ll, i_7), 1ll);
-		CHECK(((u64)i_9) < ((u64)args.out_.len), 4, i_9, args.out_.len);
-		i64 i_10 = ADD(i64, MUL(i64, 3ll, i_7), 2ll);
-		CHECK(((u64)i_10) < ((u64)args.out_.len), 5, i_10, args.out_.len);
-		ptr_f32 p_4 = args.out_.data + i_8;
-		ptr_f32 p_5 = args.out_.data + i_9;
-		ptr_f32 p_6 = args.out_.data + i_10;
-		*p_4 = result_8;
-		*p_5 = result_9;
-		*p_6 = result_10;
-	}
-}
-SURI_ENTRIES(kernel2, struct120_28b62931)
-SURI_EXACT
-
-// Kernel hpc.stencil
-SURI_FN void kernel3(const struct56_538b1540 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 n_1 = SUB(i64, args.n_, 2ll);
-	i64 n_2 = SUB(i64, args.n_, 2ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
-	for (i64 row_1 = suri_div_i64(first_1, cols_1); row_1 < end_2; row_1++) {
-		i64 start_1 = MUL(i64, row_1, cols_1);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll)) < ((u64)args.out_.len))) {
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, args.n_);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				i64 i_5 = ADD(i64, i_1, args.n_);
-				args.out_.data[i_1] = UNFUSED(0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]));
-			}
-		} else {
-			ROLLED
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, args.n_);
-				CHECK(((u64)i_2) < ((u64)args.in_.len), 0, i_2, args.in_.len);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				CHECK(((u64)i_3) < ((u64)args.in_.len), 1, i_3, args.in_.len);
-				CHECK(((u64)i_1) < ((u64)args.in_.len), 2, i_1, args.in_.len);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				CHECK(((u64)i_4) < ((u64)args.in_.len), 3, i_4, args.in_.len);
-				i64 i_5 = ADD(i64, i_1, args.n_);
-				CHECK(((u64)i_5) < ((u64)args.in_.len), 4, i_5, args.in_.len);
-				CHECK(((u64)i_1) < ((u64)args.out_.len), 5, i_1, args.out_.len);
-				args.out_.data[i_1] = UNFUSED(0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]));
-			}
-		}
-	}
-}
-SURI_ENTRIES(kernel3, struct56_538b1540)
-
-void *suri_entry_3ec621cd925e7c72(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-		SURI_LEVELS(kernel2),
-		SURI_LEVELS(kernel3),
-	};
-	return entries[kernel][level];
+void *suri_entry_fa048a52ea5140a3(int kernel, int level) {
+	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	return 0;
 }

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -109,47 +112,64 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
+typedef i32 *ptr_i32;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_i64 total_; } struct24_77a6ff1c;
-SURI_ASSERT(sizeof(struct24_77a6ff1c) == 24);
-typedef u32 *ptr_u32;
-typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 last_; i64 n_; } struct32_f992e119;
-SURI_ASSERT(sizeof(struct32_f992e119) == 32);
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { slice_i64 list_; slice_i32 listed_; slice_i64 tickets_; slice_i64 keys_; slice_i32 count_; } struct120_adb31621;
+SURI_ASSERT(sizeof(struct120_adb31621) == 120);
 
-// Kernel launch.count
-SURI_FN void kernel0(const struct24_77a6ff1c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.total_.len), 0, 0ll, args.total_.len);
-		*args.total_.data = ADD(i64, *args.total_.data, 1ll);
+// Kernel tier.listMisses
+SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+	i64 n_1 = (i64)(*args.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.keys_.len))) && (0ull < ((u64)args.listed_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			args.tickets_.data[i_1] = -1ll;
+			if (0ll <= args.keys_.data[i_1]) {
+				ptr_i32 p_1 = args.listed_.data + 0ll;
+				i32 result_1 = suri_atomic_add_i32(p_1, 1);
+				i64 i_2 = (i64)result_1;
+				CHECK(((u64)i_2) < ((u64)args.list_.len), 1, i_2, args.list_.len);
+				ptr_i64 p_2 = args.list_.data + i_2;
+				i64 value_1 = args.keys_.data[i_1];
+				ptr_i64 p_3 = args.tickets_.data + i_1;
+				i64 value_2 = (i64)result_1;
+				*p_2 = value_1;
+				*p_3 = value_2;
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.tickets_.len), 2, i_1, args.tickets_.len);
+			args.tickets_.data[i_1] = -1ll;
+			CHECK(((u64)i_1) < ((u64)args.keys_.len), 3, i_1, args.keys_.len);
+			if (0ll <= args.keys_.data[i_1]) {
+				CHECK(0ull < ((u64)args.listed_.len), 4, 0ll, args.listed_.len);
+				ptr_i32 p_1 = args.listed_.data + 0ll;
+				i32 result_1 = suri_atomic_add_i32(p_1, 1);
+				CHECK(((u64)i_1) < ((u64)args.keys_.len), 5, i_1, args.keys_.len);
+				i64 i_2 = (i64)result_1;
+				CHECK(((u64)i_2) < ((u64)args.list_.len), 1, i_2, args.list_.len);
+				CHECK(((u64)i_1) < ((u64)args.tickets_.len), 6, i_1, args.tickets_.len);
+				ptr_i64 p_2 = args.list_.data + i_2;
+				i64 value_1 = args.keys_.data[i_1];
+				ptr_i64 p_3 = args.tickets_.data + i_1;
+				i64 value_2 = (i64)result_1;
+				*p_2 = value_1;
+				*p_3 = value_2;
+			}
+		}
 	}
 }
-SURI_ENTRIES(kernel0, struct24_77a6ff1c)
+SURI_ENTRIES(kernel9, struct120_adb31621)
 
-// Kernel launch.churn
-SURI_FN void kernel1(const struct32_f992e119 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		u32 x_1 = ((u32)i_1) | 1u;
-		for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
-			x_1 = (x_1 ^ (x_1 >> 15ull)) * 739982445u;
-		}
-		u32 result_1 = x_1;
-		if ((result_1 == 0u) || (i_1 == SUB(i64, args.n_, 1ll))) {
-			CHECK(0ull < ((u64)args.last_.len), 0, 0ll, args.last_.len);
-			*args.last_.data = result_1;
-		}
-	}
-}
-SURI_ENTRIES(kernel1, struct32_f992e119)
-
-void *suri_entry_79e4a8c3d3134fd4(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-	};
-	return entries[kernel][level];
+void *suri_entry_4b319879ee052d60(int kernel, int level) {
+	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
+	return 0;
 }

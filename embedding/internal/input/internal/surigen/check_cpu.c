@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -157,12 +160,6 @@ typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; } struct72_4bda7059;
 SURI_ASSERT(sizeof(struct72_4bda7059) == 72);
-typedef struct { slice_i32 lengths_; slice_i32 offsets_; } struct48_8d0a1d71;
-SURI_ASSERT(sizeof(struct48_8d0a1d71) == 48);
-typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 offsets_; i64 rows_; } struct80_22683fdf;
-SURI_ASSERT(sizeof(struct80_22683fdf) == 80);
-typedef struct { slice_f32 dst_; slice_f32 src_; } struct48_42bbcbec;
-SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 
 // Kernel input.resetStatus
 SURI_FN void kernel0(const struct24_f7fbbdbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -481,92 +478,12 @@ SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel5, struct72_4bda7059)
 
-// Kernel input.bagLengths
-SURI_FN void kernel6(const struct48_8d0a1d71 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.lengths_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.lengths_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((!(0ll < args.offsets_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len)))) {
-		for (i64 bag_1 = first_1; bag_1 < end_1; bag_1++) {
-			args.lengths_.data[bag_1] = 1;
-			if (0ll < args.offsets_.len) {
-				i64 i_1 = ADD(i64, bag_1, 1ll);
-				args.lengths_.data[bag_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[bag_1]);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bag_1 = first_1; bag_1 < end_1; bag_1++) {
-			args.lengths_.data[bag_1] = 1;
-			if (0ll < args.offsets_.len) {
-				i64 i_1 = ADD(i64, bag_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.offsets_.len), 0, i_1, args.offsets_.len);
-				CHECK(((u64)bag_1) < ((u64)args.offsets_.len), 1, bag_1, args.offsets_.len);
-				args.lengths_.data[bag_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[bag_1]);
-			}
-		}
-	}
-}
-SURI_ENTRIES(kernel6, struct48_8d0a1d71)
-
-// Kernel input.ownKeys
-SURI_FN void kernel7(const struct80_22683fdf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	CHECK(0ull < ((u64)args.offsets_.len), 0, 0ll, args.offsets_.len);
-	i64 i_1 = SUB(i64, args.offsets_.len, 1ll);
-	CHECK(((u64)i_1) < ((u64)args.offsets_.len), 1, i_1, args.offsets_.len);
-	i64 lo_1 = (i64)(*args.offsets_.data);
-	i64 hi_1 = (i64)args.offsets_.data[i_1];
-	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len))) {
-		for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
-			args.own_.data[i_2] = -1ll;
-			if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
-				args.own_.data[i_2] = args.keys_.data[i_2];
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
-			CHECK(((u64)i_2) < ((u64)args.own_.len), 2, i_2, args.own_.len);
-			args.own_.data[i_2] = -1ll;
-			if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
-				CHECK(((u64)i_2) < ((u64)args.own_.len), 3, i_2, args.own_.len);
-				args.own_.data[i_2] = args.keys_.data[i_2];
-			}
-		}
-	}
-}
-SURI_ENTRIES(kernel7, struct80_22683fdf)
-
-// Kernel input.add
-SURI_FN void kernel8(const struct48_42bbcbec args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.dst_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.dst_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
-			args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
-		}
-	}
-}
-SURI_ENTRIES(kernel8, struct48_42bbcbec)
-
-void *suri_entry_c99444aa8cc7c102(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-		SURI_LEVELS(kernel2),
-		SURI_LEVELS(kernel3),
-		SURI_LEVELS(kernel4),
-		SURI_LEVELS(kernel5),
-		SURI_LEVELS(kernel6),
-		SURI_LEVELS(kernel7),
-		SURI_LEVELS(kernel8),
-	};
-	return entries[kernel][level];
+void *suri_entry_11ec9e52e744bb7a(int kernel, int level) {
+	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
+	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
+	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
+	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	return 0;
 }

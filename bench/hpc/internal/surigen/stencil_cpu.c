@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -101,8 +104,6 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -113,101 +114,60 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 partials_; slice_f32 x_; slice_f32 y_; } struct72_c39d33f4;
-SURI_ASSERT(sizeof(struct72_c39d33f4) == 72);
+typedef struct { slice_f32 out_; slice_f32 in_; i64 n_; } struct56_538b1540;
+SURI_ASSERT(sizeof(struct56_538b1540) == 56);
 
-// Kernel kernels_test.squaredDistance
-SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	SURI_ALIGNED f32 private_1[256ll];
-	SURI_ALIGNED f32 private_2[256ll];
-	for (i64 i_1 = 0ll; i_1 < 256ll; i_1++) {
-		private_1[i_1] = 0.0f;
-	}
-	for (i64 i_2 = 0ll; i_2 < 256ll; i_2++) {
-		private_2[i_2] = 0.0f;
-	}
-	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 256ll), 1ll) / 256ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 0, d_1, 0ll);
-	i64 result_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_2, 256ll);
-	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 part_1 = first_1; part_1 < end_1; part_1++) {
-		for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-			private_2[slot_1] = 0.0f;
-		}
-		i64 first_2 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_2 < suri_min_i64(args.x_.len, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_1;
-				}
-				i64 n_1 = suri_min_i64(256ll, SUB(i64, args.x_.len, first_2));
-				i64 result_3 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(256ll, result_3);
-				if ((((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.y_.len))) && (((u64)first_2) < ((u64)args.y_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
-					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-						i64 i_3 = ADD(i64, first_2, slot_2);
-						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
-						private_1[slot_2] = result_4;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
-						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-						CHECK(((u64)i_3) < ((u64)args.y_.len), 2, i_3, args.y_.len);
-						CHECK(((u64)i_3) < ((u64)args.x_.len), 3, i_3, args.x_.len);
-						CHECK(((u64)i_3) < ((u64)args.y_.len), 4, i_3, args.y_.len);
-						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
-						CHECK(((u64)slot_2) < 256ull, 5, slot_2, 256ll);
-						private_1[slot_2] = result_4;
-					}
-				}
-				i64 n_3 = suri_min_i64(256ll, result_3);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_5 = a_1 + b_1;
-						private_2[slot_3] = result_5;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_5 = a_1 + b_1;
-						CHECK(((u64)slot_3) < 256ull, 8, slot_3, 256ll);
-						private_2[slot_3] = result_5;
-					}
-				}
-				first_2 = ADD(i64, first_2, 256ll);
+// Kernel hpc.stencil
+SURI_FN void kernel3(const struct56_538b1540 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 n_1 = SUB(i64, args.n_, 2ll);
+	i64 n_2 = SUB(i64, args.n_, 2ll);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(n_2, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+	for (i64 row_1 = suri_div_i64(first_1, cols_1); row_1 < end_2; row_1++) {
+		i64 start_1 = MUL(i64, row_1, cols_1);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		if (((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), from_1), 1ll)) < ((u64)args.out_.len))) {
+			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+				i64 i_2 = SUB(i64, i_1, args.n_);
+				i64 i_3 = SUB(i64, i_1, 1ll);
+				i64 i_4 = ADD(i64, i_1, 1ll);
+				i64 i_5 = ADD(i64, i_1, args.n_);
+				args.out_.data[i_1] = UNFUSED(0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]));
 			}
-		} done_1:;
-		f32 result_6 = 0.0f;
-		for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
-			f32 a_2 = result_6;
-			f32 b_2 = private_2[slot_4];
-			f32 result_7 = a_2 + b_2;
-			result_6 = result_7;
+		} else {
+			ROLLED
+			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+				i64 i_2 = SUB(i64, i_1, args.n_);
+				CHECK(((u64)i_2) < ((u64)args.in_.len), 0, i_2, args.in_.len);
+				i64 i_3 = SUB(i64, i_1, 1ll);
+				CHECK(((u64)i_3) < ((u64)args.in_.len), 1, i_3, args.in_.len);
+				CHECK(((u64)i_1) < ((u64)args.in_.len), 2, i_1, args.in_.len);
+				i64 i_4 = ADD(i64, i_1, 1ll);
+				CHECK(((u64)i_4) < ((u64)args.in_.len), 3, i_4, args.in_.len);
+				i64 i_5 = ADD(i64, i_1, args.n_);
+				CHECK(((u64)i_5) < ((u64)args.in_.len), 4, i_5, args.in_.len);
+				CHECK(((u64)i_1) < ((u64)args.out_.len), 5, i_1, args.out_.len);
+				args.out_.data[i_1] = UNFUSED(0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]));
+			}
 		}
-		f32 result_8 = result_6;
-		args.partials_.data[part_1] = result_8;
 	}
 }
-SURI_ENTRIES(kernel0, struct72_c39d33f4)
+SURI_ENTRIES(kernel3, struct56_538b1540)
 
-void *suri_entry_dfea122be583d5a1(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-	};
-	return entries[kernel][level];
+void *suri_entry_fcf62834399d794c(int kernel, int level) {
+	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	return 0;
 }

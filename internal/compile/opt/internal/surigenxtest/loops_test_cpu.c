@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -99,6 +102,12 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -109,31 +118,10 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f32 suri_total_f32(const f32 *part) {
-	f32 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
-
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
-typedef struct { f32 at[16]; } array16_f32;
-typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
-SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
-typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
-SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 First_; i64 Slope_; i64 Count_; } struct24_7487ace5;
@@ -148,144 +136,6 @@ typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; }
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
 typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
 SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
-
-// Kernel opt_test.sums
-SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	f32 spread_1 = 0.0f;
-	f32 serial_1 = 0.0f;
-	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	array16_f32 spread_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spare_.len))) {
-		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
-		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-			LANES
-			for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
-				spread_parts_1.at[lane_1] = spread_parts_1.at[lane_1] + args.x_.data[i_1];
-				if (i_1 == 0ll) {
-					args.spare_.data[i_1] = 1.0f;
-				}
-			}
-		}
-		ROLLED
-		for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
-			spread_parts_1.at[lane_1] = spread_parts_1.at[lane_1] + args.x_.data[i_1];
-			if (i_1 == 0ll) {
-				args.spare_.data[i_1] = 1.0f;
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + args.x_.data[i_1];
-			if (i_1 == 0ll) {
-				CHECK(((u64)i_1) < ((u64)args.spare_.len), 0, i_1, args.spare_.len);
-				args.spare_.data[i_1] = 1.0f;
-			}
-		}
-	}
-	spread_1 = spread_1 + suri_total_f32(&spread_parts_1.at[0ll]);
-	for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
-		f32 v_1 = args.x_.data[i_2];
-		serial_1 = serial_1 + v_1;
-	}
-	CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
-	CHECK(1ull < ((u64)args.out_.len), 2, 1ll, args.out_.len);
-	f32 value_1 = spread_1;
-	ptr_f32 p_1 = args.out_.data + 1ll;
-	f32 value_2 = serial_1;
-	*args.out_.data = value_1;
-	*p_1 = value_2;
-}
-SURI_ENTRIES(kernel0, struct72_b72bda74)
-
-// Kernel opt_test.exact
-SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 end_1 = args.x_.len >> 1ull;
-	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	}
-}
-SURI_ENTRIES(kernel1, struct48_d84832a7)
-
-// Kernel opt_test.fast
-SURI_FASTMATH
-SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 end_1 = args.x_.len >> 1ull;
-	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	}
-}
-SURI_ENTRIES(kernel2, struct48_d84832a7)
-SURI_EXACT
 
 // Kernel opt_test.walker
 SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -565,15 +415,10 @@ SURI_FN void kernel6(const struct64_3bcb80ea args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel6, struct64_3bcb80ea)
 
-void *suri_entry_572a31547f9e0fbd(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-		SURI_LEVELS(kernel2),
-		SURI_LEVELS(kernel3),
-		SURI_LEVELS(kernel4),
-		SURI_LEVELS(kernel5),
-		SURI_LEVELS(kernel6),
-	};
-	return entries[kernel][level];
+void *suri_entry_759e39e7d437ee28(int kernel, int level) {
+	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
+	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
+	return 0;
 }

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -109,64 +112,10 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-typedef i64 *ptr_i64;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_i64 x_; } struct24_d291e2c0;
-SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
-typedef struct { f32 at[4]; } array4_f32;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 x_; } struct24_da6397fb;
-SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
 typedef struct { slice_f32 grad_; slice_f32 out_; i64 rounds_; } struct56_c5bf404b;
 SURI_ASSERT(sizeof(struct56_c5bf404b) == 56);
-typedef struct { u32 at[4]; } array4_u32;
-
-// Kernel tables.count
-SURI_FN void kernel0(const struct24_d291e2c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		args.x_.data[i_1] = i_1;
-	}
-}
-SURI_ENTRIES(kernel0, struct24_d291e2c0)
-
-// Kernel tables.double
-SURI_FN void kernel1(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 n_1 = args.x_.len >> 2ull;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.x_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 4ll, i_1);
-			array4_f32 result_1 = MAKE(array4_f32, {args.x_.data[i_2], args.x_.data[ADD(i64, i_2, 1ll)], args.x_.data[ADD(i64, i_2, 2ll)], args.x_.data[ADD(i64, i_2, 3ll)]});
-			array4_f32 v_1 = MAKE(array4_f32, {UNFUSED(2.0f * result_1.at[0ll]), UNFUSED(2.0f * result_1.at[1ll]), UNFUSED(2.0f * result_1.at[2ll]), UNFUSED(2.0f * result_1.at[3ll])});
-			i64 i_3 = MUL(i64, 4ll, i_1);
-			args.x_.data[i_3] = v_1.at[0ll];
-			args.x_.data[ADD(i64, i_3, 1ll)] = v_1.at[1ll];
-			args.x_.data[ADD(i64, i_3, 2ll)] = v_1.at[2ll];
-			args.x_.data[ADD(i64, i_3, 3ll)] = v_1.at[3ll];
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 4ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.x_.len), 0, ADD(i64, i_2, 3ll), args.x_.len);
-			array4_f32 result_1 = MAKE(array4_f32, {args.x_.data[i_2], args.x_.data[ADD(i64, i_2, 1ll)], args.x_.data[ADD(i64, i_2, 2ll)], args.x_.data[ADD(i64, i_2, 3ll)]});
-			array4_f32 v_1 = MAKE(array4_f32, {UNFUSED(2.0f * result_1.at[0ll]), UNFUSED(2.0f * result_1.at[1ll]), UNFUSED(2.0f * result_1.at[2ll]), UNFUSED(2.0f * result_1.at[3ll])});
-			i64 i_3 = MUL(i64, 4ll, i_1);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-			CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.x_.len), 1, ADD(i64, i_3, 3ll), args.x_.len);
-			args.x_.data[i_3] = v_1.at[0ll];
-			args.x_.data[ADD(i64, i_3, 1ll)] = v_1.at[1ll];
-			args.x_.data[ADD(i64, i_3, 2ll)] = v_1.at[2ll];
-			args.x_.data[ADD(i64, i_3, 3ll)] = v_1.at[3ll];
-		}
-	}
-}
-SURI_ENTRIES(kernel1, struct24_da6397fb)
 
 // Kernel tables.dense
 SURI_FN void kernel2(const struct56_c5bf404b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -183,48 +132,7 @@ SURI_FN void kernel2(const struct56_c5bf404b args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel2, struct56_c5bf404b)
 
-// Kernel tables.noise
-SURI_FN void kernel3(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, 0u, 0u, 0u});
-		u32 a_1 = counter_1.at[0ll];
-		u32 b_1 = counter_1.at[1ll];
-		u32 c_1 = counter_1.at[2ll];
-		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = 0u;
-		u32 k1_1 = 0u;
-		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
-			u64 p_1 = ((u64)a_1) * 3528531795ull;
-			u64 q_1 = ((u64)c_1) * 3449720151ull;
-			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
-			u32 value_2 = (u32)q_1;
-			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-			u32 value_4 = (u32)p_1;
-			a_1 = value_1;
-			b_1 = value_2;
-			c_1 = value_3;
-			d_1 = value_4;
-			u32 value_5 = k0_1 + 2654435769u;
-			u32 value_6 = k1_1 + 3144134277u;
-			k0_1 = value_5;
-			k1_1 = value_6;
-		}
-		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		f32 result_2 = UNFUSED(((f32)((i32)(result_1.at[0ll] >> 8ull))) * 0x1p-24f);
-		f32 result_3 = result_2 - 0.5f;
-		args.x_.data[i_1] = result_3;
-	}
-}
-SURI_ENTRIES(kernel3, struct24_da6397fb)
-
-void *suri_entry_b5664513ef1d3892(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-		SURI_LEVELS(kernel2),
-		SURI_LEVELS(kernel3),
-	};
-	return entries[kernel][level];
+void *suri_entry_566e8dc0a5864744(int kernel, int level) {
+	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
+	return 0;
 }

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -22,6 +23,8 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
+#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -51,13 +54,13 @@ typedef _Bool b8;
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, ) \
+	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
 	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
 	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
-#define SURI_LEVELS(body) {body##_baseline, body##_avx2, body##_avx512}
+#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
-#define SURI_LEVELS(body) {body##_baseline, body##_baseline, body##_baseline}
+#define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
 typedef signed char i8;
@@ -128,12 +131,6 @@ SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) {
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
-SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-#define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
-
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef u32 *ptr_u32;
@@ -160,18 +157,6 @@ typedef struct { struct144_e2336e52 d_; struct104_4c59f605 r_; i64 first_; } str
 SURI_ASSERT(sizeof(struct256_ea1c886f) == 256);
 typedef struct { struct144_e2336e52 d_; } struct144_5ccee812;
 SURI_ASSERT(sizeof(struct144_5ccee812) == 144);
-typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
-SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
-typedef struct { struct56_9d794e23 dst_; slice_i64 to_; struct56_9d794e23 src_; slice_i64 from_; slice_i32 count_; } struct184_5007f711;
-SURI_ASSERT(sizeof(struct184_5007f711) == 184);
-typedef struct { slice_i64 keys_; slice_f32 rows_; slice_i32 count_; } struct72_16ca6137;
-SURI_ASSERT(sizeof(struct72_16ca6137) == 72);
-typedef struct { struct72_16ca6137 out_; slice_i64 keys_; struct56_9d794e23 src_; slice_i64 slots_; slice_i32 count_; } struct200_a7f41e81;
-SURI_ASSERT(sizeof(struct200_a7f41e81) == 200);
-typedef struct { struct56_9d794e23 dst_; struct72_16ca6137 out_; struct104_4c59f605 r_; struct56_9d794e23 src_; slice_i64 slots_; } struct312_08ae295f;
-SURI_ASSERT(sizeof(struct312_08ae295f) == 312);
 
 // Kernel cache.find
 SURI_FN void kernel0(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -571,318 +556,11 @@ SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, ch
 }
 SURI_ENTRIES(kernel4, struct144_5ccee812)
 
-// Kernel cache.copyRows
-SURI_FN void kernel5(const struct184_5007f711 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.from_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.from_.len);
-		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-		i64 first_2 = MUL(i64, g_1, 32ll);
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
-			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
-			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.from_.len), 1, i_1, args.from_.len);
-				b8 truth_2 = 0ll <= args.from_.data[i_1];
-				if (truth_2) {
-					i64 result_4 = 0ll;
-					{
-						if (args.to_.len == 0ll) {
-							result_4 = i_1;
-							goto done_2;
-						}
-						CHECK(((u64)i_1) < ((u64)args.to_.len), 2, i_1, args.to_.len);
-						i64 result_5 = args.to_.data[i_1];
-						result_4 = result_5;
-						goto done_2;
-					} done_2:;
-					i64 result_6 = result_4;
-					truth_2 = 0ll <= result_6;
-				}
-				b8 result_7 = truth_2;
-				truth_1 = result_7;
-			}
-			b8 result_8 = truth_1;
-			u64 result_9 = (u64)result_8;
-			u64 mask_1 = result_9;
-			{
-				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_3;
-					}
-					i64 result_10 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_10);
-					CHECK(((u64)result_3) <= ((u64)args.from_.cap), 3, result_3, args.from_.cap);
-					b8 truth_3 = ADD(i64, i_2, 8ll) < result_3;
-					if (truth_3) {
-						i64 i_3 = ADD(i64, i_2, 8ll);
-						CHECK(((u64)i_3) < ((u64)result_3), 4, i_3, result_3);
-						truth_3 = 0ll <= args.from_.data[i_3];
-					}
-					if (truth_3) {
-						i64 i_4 = ADD(i64, i_2, 8ll);
-						CHECK(((u64)i_4) < ((u64)result_3), 5, i_4, result_3);
-						i64 first_3 = MUL(i64, args.from_.data[i_4], args.src_.stride_);
-						i64 word_1 = 0ll;
-						{
-							for (;;) {
-								if (!(word_1 < suri_min_i64(args.src_.stride_, 256ll))) {
-									goto done_4;
-								}
-								suri_prefetch(args.src_.lines_.data, ADD(i64, first_3, word_1), args.src_.lines_.len);
-								word_1 = ADD(i64, word_1, 16ll);
-							}
-						} done_4:;
-					}
-					i64 result_11 = 0ll;
-					{
-						if (args.to_.len == 0ll) {
-							result_11 = i_2;
-							goto done_5;
-						}
-						CHECK(((u64)i_2) < ((u64)args.to_.len), 2, i_2, args.to_.len);
-						i64 result_12 = args.to_.data[i_2];
-						result_11 = result_12;
-						goto done_5;
-					} done_5:;
-					i64 result_13 = result_11;
-					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_4 = MUL(i64, result_13, args.dst_.stride_);
-					if (words_1.len <= first_4) {
-						i64 value_1 = SUB(i64, first_4, words_1.len);
-						words_1 = args.dst_.pad_;
-						first_4 = value_1;
-					}
-					i64 i_5 = ADD(i64, first_4, args.dst_.stride_);
-					CHECK(((u64)i_5) <= ((u64)words_1.cap), 6, i_5, words_1.cap);
-					CHECK(((u64)first_4) <= ((u64)i_5), 6, first_4, i_5);
-					ptr_f32 result_data_1 = words_1.data + first_4;
-					i64 result_len_1 = SUB(i64, i_5, first_4);
-					CHECK(((u64)i_2) < ((u64)args.from_.len), 7, i_2, args.from_.len);
-					i64 slot_1 = args.from_.data[i_2];
-					slice_f32 words_2 = args.src_.lines_;
-					i64 first_5 = MUL(i64, slot_1, args.src_.stride_);
-					if (words_2.len <= first_5) {
-						i64 value_2 = SUB(i64, first_5, words_2.len);
-						words_2 = args.src_.pad_;
-						first_5 = value_2;
-					}
-					i64 i_6 = ADD(i64, first_5, args.src_.stride_);
-					CHECK(((u64)i_6) <= ((u64)words_2.cap), 6, i_6, words_2.cap);
-					CHECK(((u64)first_5) <= ((u64)i_6), 6, first_5, i_6);
-					ptr_f32 result_data_2 = words_2.data + first_5;
-					i64 result_len_2 = SUB(i64, i_6, first_5);
-					i64 count_1 = suri_min_i64(result_len_1, result_len_2);
-					suri_copy(result_data_1, result_data_2, count_1);
-					mask_1 = mask_1 & (mask_1 - 1ull);
-				}
-			} done_3:;
-		}
-	}
-}
-SURI_ENTRIES(kernel5, struct184_5007f711)
-
-// Kernel cache.export
-SURI_FN void kernel6(const struct200_a7f41e81 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.keys_.len);
-		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-		i64 first_2 = MUL(i64, g_1, 32ll);
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
-			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
-			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.keys_.len), 1, i_1, args.keys_.len);
-				b8 result_4 = 0ll <= args.keys_.data[i_1];
-				truth_1 = result_4;
-			}
-			b8 result_5 = truth_1;
-			u64 result_6 = (u64)result_5;
-			u64 mask_1 = result_6;
-			{
-				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_7 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_7);
-					CHECK(((u64)i_2) < ((u64)args.slots_.len), 2, i_2, args.slots_.len);
-					i64 slot_1 = args.slots_.data[i_2];
-					slice_f32 words_1 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
-					if (words_1.len <= first_3) {
-						i64 value_1 = SUB(i64, first_3, words_1.len);
-						words_1 = args.src_.pad_;
-						first_3 = value_1;
-					}
-					i64 i_3 = ADD(i64, first_3, args.src_.stride_);
-					CHECK(((u64)i_3) <= ((u64)words_1.cap), 3, i_3, words_1.cap);
-					CHECK(((u64)first_3) <= ((u64)i_3), 3, first_3, i_3);
-					ptr_f32 result_data_1 = words_1.data + first_3;
-					i64 result_len_1 = SUB(i64, i_3, first_3);
-					CHECK(((u64)i_2) < ((u64)args.keys_.len), 4, i_2, args.keys_.len);
-					i64 key_1 = args.keys_.data[i_2];
-					i32 at_1 = 0;
-					CHECK(0ull < ((u64)args.out_.count_.len), 5, 0ll, args.out_.count_.len);
-					ptr_i32 p_1 = args.out_.count_.data + 0ll;
-					i32 result_8 = suri_atomic_add_i32(p_1, 1);
-					at_1 = result_8;
-					i64 i_4 = (i64)at_1;
-					CHECK(((u64)i_4) < ((u64)args.out_.keys_.len), 6, i_4, args.out_.keys_.len);
-					args.out_.keys_.data[i_4] = key_1;
-					i32 result_9 = at_1;
-					i64 first_4 = MUL(i64, (i64)result_9, result_len_1);
-					i64 i_5 = ADD(i64, first_4, result_len_1);
-					CHECK(((u64)i_5) <= ((u64)args.out_.rows_.cap), 7, i_5, args.out_.rows_.cap);
-					CHECK(((u64)first_4) <= ((u64)i_5), 7, first_4, i_5);
-					ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
-					i64 count_1 = suri_min_i64(result_len_1, result_len_1);
-					suri_copy(dst_data_1, result_data_1, count_1);
-					mask_1 = mask_1 & (mask_1 - 1ull);
-				}
-			} done_2:;
-		}
-	}
-}
-SURI_ENTRIES(kernel6, struct200_a7f41e81)
-
-// Kernel cache.put
-SURI_FN void kernel7(const struct312_08ae295f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 result_1 = 0ll;
-	{
-		if (args.r_.count_.len == 0ll) {
-			result_1 = args.r_.keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
-		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
-		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-		i64 first_2 = MUL(i64, g_1, 32ll);
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
-			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
-			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 1, i_1, args.r_.lines_.len);
-				b8 truth_2 = 0ll <= args.r_.lines_.data[i_1];
-				if (!truth_2) {
-					CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 2, i_1, args.r_.keys_.len);
-					truth_2 = 0ll <= args.r_.keys_.data[i_1];
-				}
-				b8 result_4 = truth_2;
-				truth_1 = result_4;
-			}
-			b8 result_5 = truth_1;
-			u64 result_6 = (u64)result_5;
-			u64 mask_1 = result_6;
-			{
-				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_7 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_7);
-					CHECK(((u64)i_2) < ((u64)args.slots_.len), 3, i_2, args.slots_.len);
-					i64 slot_1 = args.slots_.data[i_2];
-					slice_f32 words_1 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
-					if (words_1.len <= first_3) {
-						i64 value_1 = SUB(i64, first_3, words_1.len);
-						words_1 = args.src_.pad_;
-						first_3 = value_1;
-					}
-					i64 i_3 = ADD(i64, first_3, args.src_.stride_);
-					CHECK(((u64)i_3) <= ((u64)words_1.cap), 4, i_3, words_1.cap);
-					CHECK(((u64)first_3) <= ((u64)i_3), 4, first_3, i_3);
-					ptr_f32 result_data_1 = words_1.data + first_3;
-					i64 result_len_1 = SUB(i64, i_3, first_3);
-					CHECK(((u64)i_2) < ((u64)args.r_.lines_.len), 5, i_2, args.r_.lines_.len);
-					if (0ll <= args.r_.lines_.data[i_2]) {
-						CHECK(((u64)i_2) < ((u64)args.r_.lines_.len), 6, i_2, args.r_.lines_.len);
-						i64 slot_2 = args.r_.lines_.data[i_2];
-						slice_f32 words_2 = args.dst_.lines_;
-						i64 first_4 = MUL(i64, slot_2, args.dst_.stride_);
-						if (words_2.len <= first_4) {
-							i64 value_2 = SUB(i64, first_4, words_2.len);
-							words_2 = args.dst_.pad_;
-							first_4 = value_2;
-						}
-						i64 i_4 = ADD(i64, first_4, args.dst_.stride_);
-						CHECK(((u64)i_4) <= ((u64)words_2.cap), 4, i_4, words_2.cap);
-						CHECK(((u64)first_4) <= ((u64)i_4), 4, first_4, i_4);
-						ptr_f32 result_data_2 = words_2.data + first_4;
-						i64 result_len_2 = SUB(i64, i_4, first_4);
-						i64 count_1 = suri_min_i64(result_len_2, result_len_1);
-						suri_copy(result_data_2, result_data_1, count_1);
-					} else {
-						CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 7, i_2, args.r_.keys_.len);
-						i64 key_1 = args.r_.keys_.data[i_2];
-						i32 at_1 = 0;
-						CHECK(0ull < ((u64)args.out_.count_.len), 8, 0ll, args.out_.count_.len);
-						ptr_i32 p_1 = args.out_.count_.data + 0ll;
-						i32 result_8 = suri_atomic_add_i32(p_1, 1);
-						at_1 = result_8;
-						i64 i_5 = (i64)at_1;
-						CHECK(((u64)i_5) < ((u64)args.out_.keys_.len), 9, i_5, args.out_.keys_.len);
-						args.out_.keys_.data[i_5] = key_1;
-						i32 result_9 = at_1;
-						i64 first_5 = MUL(i64, (i64)result_9, result_len_1);
-						i64 i_6 = ADD(i64, first_5, result_len_1);
-						CHECK(((u64)i_6) <= ((u64)args.out_.rows_.cap), 10, i_6, args.out_.rows_.cap);
-						CHECK(((u64)first_5) <= ((u64)i_6), 10, first_5, i_6);
-						ptr_f32 dst_data_1 = args.out_.rows_.data + first_5;
-						i64 count_2 = suri_min_i64(result_len_1, result_len_1);
-						suri_copy(dst_data_1, result_data_1, count_2);
-					}
-					mask_1 = mask_1 & (mask_1 - 1ull);
-				}
-			} done_2:;
-		}
-	}
-}
-SURI_ENTRIES(kernel7, struct312_08ae295f)
-
-void *suri_entry_2f71ed740751e1eb(int kernel, int level) {
-	static void *const entries[][3] = {
-		SURI_LEVELS(kernel0),
-		SURI_LEVELS(kernel1),
-		SURI_LEVELS(kernel2),
-		SURI_LEVELS(kernel3),
-		SURI_LEVELS(kernel4),
-		SURI_LEVELS(kernel5),
-		SURI_LEVELS(kernel6),
-		SURI_LEVELS(kernel7),
-	};
-	return entries[kernel][level];
+void *suri_entry_693629882c611c76(int kernel, int level) {
+	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
+	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
+	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
+	return 0;
 }
