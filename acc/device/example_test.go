@@ -2,6 +2,7 @@ package device_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 
@@ -54,4 +55,33 @@ func ExamplePhilox() {
 func ExampleFloat16() {
 	fmt.Println(device.ToFloat16(0.1).Float32(), device.ToBFloat16(0.1).Float32())
 	// Output: 0.099975586 0.100097656
+}
+
+//suri:kernel
+//suri:instance float32, int32
+//suri:instance float64, int64
+func gather[T any, I device.Integer](t *device.Thread, out, x []T, at []I) {
+	for i := range t.Grid(len(out)) {
+		out[i] = x[at[i]]
+	}
+}
+
+// A generic kernel has a generic launcher. A bad index fails the stream with a fault.
+func Example_generic() {
+	a, err := auto.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer a.Close()
+	s, _ := a.NewStream()
+	x, _ := acc.Alloc[float32](a, 3)
+	out, _ := acc.Alloc[float32](a, 2)
+	at, _ := acc.Alloc[int32](a, 2)
+
+	acc.Upload(s, at, []int32{2, 7})
+	launchGather(s, acc.Over(2), out, x, at)
+	if fault, ok := errors.AsType[*acc.Fault](s.Sync(context.Background())); ok {
+		fmt.Println(fault.Kernel, fault.Index, fault.Length)
+	}
+	// Output: device_test.gather[float32, int32] 7 3
 }

@@ -64,6 +64,15 @@ func LaunchDot(s stream.Stream, g acc.Grid, x acc.Buffer[float64], y acc.Buffer[
 	l.Enqueue(a)
 }
 
+// launchGather enqueues the kernel [gather] on s, with the size g.
+func launchGather[T any, I device.Integer](s stream.Stream, g acc.Grid, out acc.Buffer[T], x acc.Buffer[T], at acc.Buffer[I]) {
+	l, a := abi.Begin[suriArgs_gather[T, I]](s, g, suriKernel_gather.For(reflect.TypeFor[T](), reflect.TypeFor[I]()))
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	abi.Bind(l, &a.at, at)
+	l.Enqueue(a)
+}
+
 // launchRoundTrip enqueues the kernel [roundTrip] on s, with the size g.
 func launchRoundTrip(s stream.Stream, g acc.Grid, x acc.Buffer[float32], bits acc.Buffer[uint16], brain bool) {
 	l, a := abi.Begin[suriArgs_roundTrip](s, g, suriKernel_roundTrip)
@@ -320,6 +329,31 @@ var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{7, 3, 0}, {7, 7, 0}},
 })
 
+type suriArgs_gather[T any, I device.Integer] struct {
+	out []T
+	x   []T
+	at  []I
+}
+
+func (a *suriArgs_gather[T, I]) Run(thread *device.Thread) {
+	gather[T, I](thread, a.out, a.x, a.at)
+}
+
+var suriKernel_gather = abi.Generic{
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "device_test.gather[float32, int32]", Index: 16, Cost: 3,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{8},
+		Sites:    []abi.Site{{8, 2, 0}, {8, 2, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "device_test.gather[float64, int64]", Index: 17, Cost: 3,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{8},
+		Sites:    []abi.Site{{8, 2, 0}, {8, 2, 0}},
+	}),
+}
+
 type suriArgs_roundTrip struct {
 	x     []float32
 	bits  []uint16
@@ -331,9 +365,9 @@ func (a *suriArgs_roundTrip) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundTrip = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.roundTrip", Index: 16, Cost: 104,
-	Decls: []int{8},
-	Sites: []abi.Site{{8, 4, 0}, {8, 7, 0}},
+	Name: "device_test.roundTrip", Index: 18, Cost: 104,
+	Decls: []int{9},
+	Sites: []abi.Site{{9, 4, 0}, {9, 7, 0}},
 })
 
 type suriArgs_cover struct {
@@ -349,9 +383,9 @@ func (a *suriArgs_cover) Run(thread *device.Thread) {
 }
 
 var suriKernel_cover = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.cover", Index: 17, Cost: 374000,
-	Decls: []int{9, 10, 11, 12, 13},
-	Sites: []abi.Site{{9, 5, 0}, {9, 13, 0}, {9, 17, 1}, {9, 17, 0}, {9, 21, 0}, {9, 25, 1}, {9, 25, 1}, {9, 30, 1}, {9, 30, 1}, {9, 35, 1}, {9, 35, 1}, {13, 14, 0}, {13, 21, 0}, {12, 4, 0}, {13, 5, 0}, {13, 10, 2}, {13, 10, 0}},
+	Name: "device_test.cover", Index: 19, Cost: 374000,
+	Decls: []int{10, 11, 12, 13, 14},
+	Sites: []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 21, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 2}, {14, 10, 0}},
 })
 
 type suriArgs_countRounds struct {
@@ -365,9 +399,9 @@ func (a *suriArgs_countRounds) Run(thread *device.Thread) {
 }
 
 var suriKernel_countRounds = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countRounds", Index: 18, Cost: 29,
-	Decls: []int{14},
-	Sites: []abi.Site{{14, 2, 0}, {14, 5, 0}, {14, 8, 0}, {14, 11, 0}, {14, 14, 0}},
+	Name: "device_test.countRounds", Index: 20, Cost: 29,
+	Decls: []int{15},
+	Sites: []abi.Site{{15, 2, 0}, {15, 5, 0}, {15, 8, 0}, {15, 11, 0}, {15, 14, 0}},
 })
 
 type suriArgs_evaluate struct {
@@ -381,9 +415,9 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 }
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.evaluate", Index: 19, Cost: 431,
-	Decls: []int{15, 16, 17, 18, 19, 20},
-	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}},
+	Name: "device_test.evaluate", Index: 21, Cost: 431,
+	Decls: []int{16, 17, 18, 19, 20, 21},
+	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}},
 })
 
 type suriArgs_draw struct {
@@ -396,9 +430,9 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 }
 
 var suriKernel_draw = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.draw", Index: 20, Cost: 103,
-	Decls: []int{21},
-	Sites: []abi.Site{{21, 2, 0}, {21, 2, 0}},
+	Name: "device_test.draw", Index: 22, Cost: 103,
+	Decls: []int{22},
+	Sites: []abi.Site{{22, 2, 0}, {22, 2, 0}},
 })
 
 type suriArgs_mirrorAll struct {
@@ -414,9 +448,9 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.mirrorAll", Index: 21, Cost: 84468,
-	Decls: []int{22, 23},
-	Sites: []abi.Site{{23, 3, 1}, {23, 3, 1}, {23, 1, 1}, {23, 1, 1}, {23, 2, 2}, {23, 5, 0}, {23, 9, 0}, {23, 9, 0}, {23, 5, 0}},
+	Name: "device_test.mirrorAll", Index: 23, Cost: 84468,
+	Decls: []int{23, 24},
+	Sites: []abi.Site{{24, 3, 1}, {24, 3, 1}, {24, 1, 1}, {24, 1, 1}, {24, 2, 2}, {24, 5, 0}, {24, 9, 0}, {24, 9, 0}, {24, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -435,9 +469,9 @@ func (a *suriArgs_sumPrivate) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumPrivate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumPrivate", Index: 22, Cost: 0,
-	Decls: []int{24},
-	Sites: []abi.Site{{24, 1, 1}, {24, 3, 0}, {24, 4, 0}, {24, 4, 0}},
+	Name: "device_test.sumPrivate", Index: 24, Cost: 0,
+	Decls: []int{25},
+	Sites: []abi.Site{{25, 1, 1}, {25, 3, 0}, {25, 4, 0}, {25, 4, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 24)+int64(suriThreads))-int64(1)), int64(suriThreads)) * int64(suriThreads)), 4)
@@ -460,9 +494,9 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.reverseAll", Index: 23, Cost: 186,
-	Decls: []int{25, 26},
-	Sites: []abi.Site{{26, 4, 0}, {26, 6, 0}, {26, 6, 0}, {26, 8, 0}},
+	Name: "device_test.reverseAll", Index: 25, Cost: 186,
+	Decls: []int{26, 27},
+	Sites: []abi.Site{{27, 4, 0}, {27, 6, 0}, {27, 6, 0}, {27, 8, 0}},
 })
 
 type suriArgs_diverge struct {
@@ -474,8 +508,8 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 24, Cost: 0,
-	Decls: []int{27, 28},
+	Name: "device_test.diverge", Index: 26, Cost: 0,
+	Decls: []int{28, 29},
 })
 
 type suriArgs_racy struct {
@@ -490,9 +524,9 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 }
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.racy", Index: 25, Cost: 1130,
-	Decls: []int{29, 30, 31},
-	Sites: []abi.Site{{30, 2, 0}, {30, 3, 0}, {30, 3, 0}, {30, 5, 0}, {30, 7, 0}, {30, 9, 0}, {29, 5, 1}, {29, 10, 0}, {29, 24, 0}, {29, 24, 0}, {29, 31, 0}, {29, 16, 0}},
+	Name: "device_test.racy", Index: 27, Cost: 1130,
+	Decls: []int{30, 31, 32},
+	Sites: []abi.Site{{31, 2, 0}, {31, 3, 0}, {31, 3, 0}, {31, 5, 0}, {31, 7, 0}, {31, 9, 0}, {30, 5, 1}, {30, 10, 0}, {30, 24, 0}, {30, 24, 0}, {30, 31, 0}, {30, 16, 0}},
 })
 
 const _ = abi.Version1
@@ -512,7 +546,8 @@ var suriPackageTest = &abi.Package{
 		{Name: "collected", File: "collective_test.go", Line: 18, Hash: 0x799ce1e0c2be0a80},
 		{Name: "summary", File: "collective_test.go", Line: 16, Hash: 0x8998e4957db34647},
 		{Name: "extremes", File: "collective_test.go", Line: 105, Hash: 0x33ea4108704193d2},
-		{Name: "Dot", File: "example_test.go", Line: 16, Hash: 0x60356c769e757e0c},
+		{Name: "Dot", File: "example_test.go", Line: 17, Hash: 0x60356c769e757e0c},
+		{Name: "gather", File: "example_test.go", Line: 63, Hash: 0x6f0c0014c2bbe349},
 		{Name: "roundTrip", File: "half_test.go", Line: 16, Hash: 0x44a663112b5fe7bf},
 		{Name: "cover", File: "loops_test.go", Line: 28, Hash: 0x5f3687277b0482e9},
 		{Name: "visit", File: "loops_test.go", Line: 16, Hash: 0xc189dc59fc3e398b},

@@ -9,15 +9,18 @@ import (
 
 // hoistOnGPU takes the checks out of each inner loop that can lose them all. CUDA's compiler can
 // then unroll it and start its loads early.
-func hoistOnGPU(body []ir.Stmt, addressed targets) []ir.Stmt {
+//
+// A loop over a thread's own array is left whole unless it is known to unroll: its rolled, checked
+// twin would force that array out of registers.
+func hoistOnGPU(fn *ir.Func, body []ir.Stmt, p pointsTo, addressed targets) []ir.Stmt {
 	return ir.MapLoops(body, func(f *ir.For) []ir.Stmt {
-		if f.Spread != ir.OverLaunch && innermost(f) && !cooperates(f.Body) {
+		if f.Spread != ir.OverLaunch && innermost(f) && !cooperates(f.Body) && (f.Hint == ir.Unroll || !indexesOwnArray(fn, p, f)) {
 			h, fast := newHoister(f, addressed, axisOf(f)), *f
 			if fast.Body = h.hoist(f.Body, ir.Truth(true)); len(h.kept) == 0 {
 				return h.guarded([]ir.Stmt{&fast}, f)
 			}
 		}
-		f.Body = hoistOnGPU(f.Body, addressed)
+		f.Body = hoistOnGPU(fn, f.Body, p, addressed)
 		return []ir.Stmt{f}
 	})
 }

@@ -22,7 +22,7 @@ func Optimise(fn *ir.Func, errs, remarks *diag.List) Tuning {
 		relaxAwaits(fn.Body)
 		findAlignment(fn)
 		unrollForRegisters(fn)
-		fn.Body = hoistOnGPU(fn.Body, addressed(fn.Body))
+		fn.Body = hoistOnGPU(fn, fn.Body, findTargets(fn), addressed(fn.Body))
 		return Tuning{Unroll: batchLoads(fn)}
 	}
 	tuning := Tuning{Cost: itemCost(fn.Body)}

@@ -11,7 +11,6 @@ const (
 // Such an array lives in registers only if every index into it is a constant.
 func unrollForRegisters(fn *ir.Func) {
 	p := findTargets(fn)
-	own := func(v *ir.Var) bool { return v.Space == ir.Local && (v.Type.Kind != ir.Pointer || isPrivate(fn, v)) }
 	for s := range ir.All(fn.Body) {
 		f, ok := s.(*ir.For)
 		if !ok || f.Hint != ir.NoHint {
@@ -20,16 +19,22 @@ func unrollForRegisters(fn *ir.Func) {
 		if trips, constant := f.Trips(); !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
 			continue
 		}
-		ir.Visit(f.Body, func(e *ir.Expr) {
-			if (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) {
-				for v := range p.holders(e) {
-					if own(v) {
-						f.Hint = ir.Unroll
-					}
-				}
-			}
-		})
+		if indexesOwnArray(fn, p, f) {
+			f.Hint = ir.Unroll
+		}
 	}
+}
+
+// indexesOwnArray reports whether f's variable may index a local array or a Private slice.
+func indexesOwnArray(fn *ir.Func, p pointsTo, f *ir.For) (found bool) {
+	ir.Visit(f.Body, func(e *ir.Expr) {
+		if (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) {
+			for v := range p.holders(e) {
+				found = found || v.Space == ir.Local && (v.Type.Kind != ir.Pointer || isPrivate(fn, v))
+			}
+		}
+	})
+	return found
 }
 
 // mayDepend reports whether the index or pointer e may change with the loop variable v.

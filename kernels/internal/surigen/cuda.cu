@@ -232,7 +232,17 @@ SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 
 
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
-SURI_FN u64 suri_match_u32(u32 v) { return __match_any_sync(SURI_WARP, (u32)v); }
+// The match instruction slows down with each distinct value, so narrow types vote on each bit.
+SURI_FN u64 suri_match_u32(u32 v) {
+	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
+	u32 lanes = SURI_WARP;
+	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
+		bool set = v & (1ull << bit);
+		u32 votes = __ballot_sync(SURI_WARP, set);
+		lanes &= set ? votes : ~votes;
+	}
+	return lanes;
+}
 
 SURI_FN i64 suri_ones32(u32 x) { return __popc(x); }
 
@@ -775,21 +785,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_1;
 			}
@@ -800,29 +801,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -876,148 +864,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				private_2[slot_4] = private_1[slot_4];
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					private_2[slot_5] = result_24;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-					private_2[slot_5] = result_24;
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = (u64)private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
 							goto done_2;
-						} done_2:;
-						u64 result_40 = result_26;
-						private_2[slot_6] = (u32)result_40;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_3;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
-							goto done_3;
-						} done_3:;
-						u64 result_40 = result_26;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_40;
-					}
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -1052,7 +971,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_4;
+								goto done_3;
 							}
 							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -1064,7 +983,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_5;
+									goto done_4;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -1073,7 +992,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_5:;
+						} done_4:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -1083,8 +1002,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_4;
-					} done_4:;
+						goto done_3;
+					} done_3:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -1099,19 +1018,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					private_3[slot_8] = shared_1[i_13];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-					private_3[slot_8] = shared_1[i_13];
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -1119,16 +1030,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					sum_1 = sum_1 + private_3[slot_9];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-					sum_1 = sum_1 + private_3[slot_9];
-				}
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -1143,7 +1047,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_6;
+					goto done_5;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1166,21 +1070,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_6:;
+			} done_5:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -1216,7 +1113,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_7;
+					goto done_6;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -1241,40 +1138,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						private_3[slot_13] = 4294967295u;
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
 					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-						private_3[slot_13] = 4294967295u;
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1362,7 +1241,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_8;
+						goto done_7;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -1422,12 +1301,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_7:;
+		} done_6:;
 	}
 }
 
@@ -1495,21 +1374,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_1;
 			}
@@ -1520,29 +1390,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -1596,148 +1453,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				private_2[slot_4] = private_1[slot_4];
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					private_2[slot_5] = result_24;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-					private_2[slot_5] = result_24;
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = (u64)private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
 							goto done_2;
-						} done_2:;
-						u64 result_40 = result_26;
-						private_2[slot_6] = (u32)result_40;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_3;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
-							goto done_3;
-						} done_3:;
-						u64 result_40 = result_26;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_40;
-					}
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -1772,7 +1560,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_4;
+								goto done_3;
 							}
 							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -1784,7 +1572,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_5;
+									goto done_4;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -1793,7 +1581,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_5:;
+						} done_4:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -1803,8 +1591,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_4;
-					} done_4:;
+						goto done_3;
+					} done_3:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -1819,19 +1607,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					private_3[slot_8] = shared_1[i_13];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-					private_3[slot_8] = shared_1[i_13];
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -1839,16 +1619,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					sum_1 = sum_1 + private_3[slot_9];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-					sum_1 = sum_1 + private_3[slot_9];
-				}
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -1863,7 +1636,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_6;
+					goto done_5;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -1886,21 +1659,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_6:;
+			} done_5:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -1936,7 +1702,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_7;
+					goto done_6;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -1961,40 +1727,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						private_3[slot_13] = 4294967295u;
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
 					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-						private_3[slot_13] = 4294967295u;
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2082,7 +1830,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_8;
+						goto done_7;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -2142,12 +1890,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_7:;
+		} done_6:;
 	}
 }
 
@@ -2215,21 +1963,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_1;
 			}
@@ -2240,29 +1979,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -2316,148 +2042,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				private_2[slot_4] = (u32)private_1[slot_4];
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = (u32)private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					private_2[slot_5] = result_24;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-					private_2[slot_5] = result_24;
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
 							goto done_2;
-						} done_2:;
-						u64 result_40 = result_26;
-						private_2[slot_6] = (u32)result_40;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_3;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
-							goto done_3;
-						} done_3:;
-						u64 result_40 = result_26;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_40;
-					}
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -2492,7 +2149,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_4;
+								goto done_3;
 							}
 							u64 x_5 = bucket_2 * r_2.limit_;
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -2504,7 +2161,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_5;
+									goto done_4;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -2513,7 +2170,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_5:;
+						} done_4:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -2523,8 +2180,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_4;
-					} done_4:;
+						goto done_3;
+					} done_3:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -2539,19 +2196,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					private_3[slot_8] = shared_1[i_13];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-					private_3[slot_8] = shared_1[i_13];
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -2559,16 +2208,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					sum_1 = sum_1 + private_3[slot_9];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-					sum_1 = sum_1 + private_3[slot_9];
-				}
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -2583,7 +2225,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_6;
+					goto done_5;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2606,21 +2248,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_6:;
+			} done_5:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -2656,7 +2291,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_7;
+					goto done_6;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -2681,40 +2316,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						private_3[slot_13] = 4294967295u;
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
 					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-						private_3[slot_13] = 4294967295u;
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -2802,7 +2419,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_8;
+						goto done_7;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -2862,12 +2479,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_7:;
+		} done_6:;
 	}
 }
 
@@ -2935,21 +2552,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_7 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_7, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_7, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						i64 result_8 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
-						CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+					i64 result_8 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_8);
+					CHECK(((u64)i_5) < ((u64)strip_1), 67, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 68, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_1;
 			}
@@ -2960,29 +2568,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_10, result_11);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_13 = i_6 < result_ids_1;
+				if (result_13) {
+					CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_13 = i_6 < result_ids_1;
-					if (result_13) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 69, i_6, result_ids_1);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_1:;
 		i64 result_14 = suri_thread >> 5ull;
@@ -3036,148 +2631,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 		i64 result_21 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_21, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_21, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				private_2[slot_4] = (u32)private_1[slot_4];
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 13, slot_4, private_len_2);
+			private_2[slot_4] = (u32)private_1[slot_4];
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_2), 15, slot_4, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_4];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					private_2[slot_5] = result_24;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_24 = quotient_1;
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-					private_2[slot_5] = result_24;
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_22; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 16, slot_5, private_len_2);
+				u32 x_1 = private_2[slot_5];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_23 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
+				quotient_1 = suri_shr_u32(result_23, (u64)(r_2.small_.shift_ & 31u));
+				u32 result_24 = quotient_1;
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
+				private_2[slot_5] = result_24;
 			}
 		} else {
 			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_25 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_25, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_25, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_2;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
+				for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
+					u64 id_1 = private_1[slot_6];
+					u64 bucket_1 = 0ull;
+					u64 result_26 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_27 = 0ull;
+					{
+						if (id_1 < r_2.limit_) {
+							u64 quotient_2 = 0ull;
+							u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+							u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+							quotient_2 = result_29;
+							u64 result_30 = quotient_2;
+							u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+							result_26 = result_30;
+							result_27 = result_31;
 							goto done_2;
-						} done_2:;
-						u64 result_40 = result_26;
-						private_2[slot_6] = (u32)result_40;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_6 = 0ll; slot_6 < result_25; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 18, slot_6, private_len_1);
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_1 = 0ull;
-						u64 result_26 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_27 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_28 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(id_1 - result_28, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_29;
-								u64 result_30 = quotient_2;
-								u64 result_31 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_26 = result_30;
-								result_27 = result_31;
-								goto done_3;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_33;
-							u64 result_34 = quotient_3;
-							u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_34;
-							bucket_1 = result_35;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_37;
-							}
-							u64 result_38 = bucket_1;
-							u64 result_39 = local_1;
-							result_26 = result_38;
-							result_27 = result_39;
-							goto done_3;
-						} done_3:;
-						u64 result_40 = result_26;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_40;
-					}
+						}
+						u64 quotient_3 = 0ull;
+						u64 result_32 = suri_mul_high(id_1, r_2.blocks_.magic_);
+						u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(id_1 - result_32, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+						quotient_3 = result_33;
+						u64 result_34 = quotient_3;
+						u64 result_35 = id_1 - (quotient_3 * r_2.blocks_.value_);
+						local_1 = result_34;
+						bucket_1 = result_35;
+						if (1ull < r_2.bucketSpan_.value_) {
+							u64 x_3 = bucket_1;
+							u64 result_36 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_3 - result_36, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+							bucket_1 = result_37;
+						}
+						u64 result_38 = bucket_1;
+						u64 result_39 = local_1;
+						result_26 = result_38;
+						result_27 = result_39;
+						goto done_2;
+					} done_2:;
+					u64 result_40 = result_26;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 19, slot_6, private_len_2);
+					private_2[slot_6] = (u32)result_40;
 				}
 			} else {
 				i64 result_41 = (i64)args.p_.Buckets_;
@@ -3212,7 +2738,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_50 = local_2;
 								result_43 = result_49;
 								result_44 = result_50;
-								goto done_4;
+								goto done_3;
 							}
 							u64 x_5 = bucket_2 * r_2.limit_;
 							u64 result_51 = suri_mul_high(x_5, r_2.blocks_.magic_);
@@ -3224,7 +2750,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
-									goto done_5;
+									goto done_4;
 								}
 								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
 								CHECK(((u64)i_11) < ((u64)result_41), 23, i_11, result_41);
@@ -3233,7 +2759,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
-						} done_5:;
+						} done_4:;
 						if (!r_2.scaled_) {
 							i64 i_12 = (i64)last_1;
 							CHECK(((u64)i_12) < ((u64)result_41), 24, i_12, result_41);
@@ -3243,8 +2769,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_54 = local_2;
 						result_43 = result_53;
 						result_44 = result_54;
-						goto done_4;
-					} done_4:;
+						goto done_3;
+					} done_3:;
 					u64 result_55 = result_43;
 					CHECK(((u64)slot_7) < ((u64)private_len_2), 25, slot_7, private_len_2);
 					private_2[slot_7] = (u32)result_55;
@@ -3259,19 +2785,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_3 = ADD(i64, result_57, result_58);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_59 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_59, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_59, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_59, 1ll)))) < 2048ull)) && (((u64)first_3) < 2048ull)) && (((u64)ADD(i64, result_59, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					private_3[slot_8] = shared_1[i_13];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
-					i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
-					CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
-					private_3[slot_8] = shared_1[i_13];
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_59; slot_8++) {
+				i64 i_13 = ADD(i64, first_3, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)i_13) < 2048ull, 26, i_13, 2048ll);
+				CHECK(((u64)slot_8) < ((u64)private_len_3), 27, slot_8, private_len_3);
+				private_3[slot_8] = shared_1[i_13];
 			}
 			u32 before_1 = 0u;
 			u32 total_1 = 0u;
@@ -3279,16 +2797,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_60 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_60, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_60, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					sum_1 = sum_1 + private_3[slot_9];
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
-					sum_1 = sum_1 + private_3[slot_9];
-				}
+			for (i64 slot_9 = 0ll; slot_9 < result_60; slot_9++) {
+				CHECK(((u64)slot_9) < ((u64)private_len_3), 28, slot_9, private_len_3);
+				sum_1 = sum_1 + private_3[slot_9];
 			}
 			u32 total_2 = 0u;
 			u32 result_61 = suri_block_scan_u32(sum_1, &total_2);
@@ -3303,7 +2814,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_65 = MUL(i64, MUL(i64, result_64, suri_div_i64(2048ll, suri_threads)), 32ll);
 				b8 result_66 = result_65 < result_ids_1;
 				if (!result_66) {
-					goto done_6;
+					goto done_5;
 				}
 				i64 result_67 = suri_thread >> 5ull;
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -3326,21 +2837,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					start_2 = start_2 + result_72;
 				}
-			} done_6:;
+			} done_5:;
 			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_74, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_74, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
-					CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
-					CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
-					private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
-				}
+			for (i64 slot_11 = 0ll; slot_11 < result_74; slot_11++) {
+				CHECK(((u64)slot_11) < ((u64)private_len_2), 31, slot_11, private_len_2);
+				CHECK(((u64)slot_11) < ((u64)private_len_3), 32, slot_11, private_len_3);
+				private_2[slot_11] = private_2[slot_11] | (private_3[slot_11] << 16ull);
 			}
 		}
 		if (0ll < args.p_.Positions_.len) {
@@ -3376,7 +2880,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (;;) {
 				if (!(first_6 <= result_rows_1)) {
-					goto done_7;
+					goto done_6;
 				}
 				i64 n_4 = suri_min_i64(args.span_, SUB(i64, ADD(i64, result_rows_1, 1ll), first_6));
 				i64 result_80 = (i64)((u32)n_4);
@@ -3401,40 +2905,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_8 = ADD(i64, result_84, result_85);
 				CHECK(((u64)suri_threads) != 0ull, 66, suri_threads, 0ll);
 				i64 result_86 = suri_div_i64(2048ll, suri_threads);
-				if (((((u64)SUB(i64, result_86, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_86, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						private_3[slot_13] = 4294967295u;
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+				for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+					i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
+					CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
+					private_3[slot_13] = 4294967295u;
+					CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
+					u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
+					b8 truth_1 = row_1 < rows_2;
+					if (truth_1) {
+						b8 result_87 = i_19 < result_ids_1;
+						truth_1 = result_87;
 					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						i64 i_19 = ADD(i64, first_8, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 38, slot_13, private_len_3);
-						private_3[slot_13] = 4294967295u;
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 39, slot_13, private_len_2);
-						u32 row_1 = (private_2[slot_13] >> 16ull) - first_7;
-						b8 truth_1 = row_1 < rows_2;
-						if (truth_1) {
-							b8 result_87 = i_19 < result_ids_1;
-							truth_1 = result_87;
-						}
-						b8 result_88 = truth_1;
-						if (result_88) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
-							private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
-						}
+					b8 result_88 = truth_1;
+					if (result_88) {
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 41, slot_13, private_len_3);
+						private_3[slot_13] = ((private_2[slot_13] & 65535u) * (rows_2 | 1u)) + row_1;
 					}
 				}
 				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
@@ -3522,7 +3008,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							*count_1 = sum_3;
 						}
-						goto done_8;
+						goto done_7;
 					}
 					i64 result_102 = (i64)args.p_.Buckets_;
 					for (i64 bucket_4 = suri_thread >> 5ull; bucket_4 < result_102; bucket_4 += suri_threads >> 5ull) {
@@ -3582,12 +3068,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							*count_2 = sum_5;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				suri_sync();
 				i64 result_113 = (i64)((u32)args.span_);
 				first_6 = ADD(i64, first_6, result_113);
 			}
-		} done_7:;
+		} done_6:;
 	}
 }
 
@@ -3641,21 +3127,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_2[slot_1] = x_data_2[i_3];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_3];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_3];
 				}
 				goto done_1;
 			}
@@ -3666,45 +3143,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i32 item_1 = 0;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_4];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i32 item_1 = 0;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+					item_1 = x_data_1[i_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i32 item_1 = 0;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
-						item_1 = x_data_1[i_4];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_1:;
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_19 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
-				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
 		}
 		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
 		ptr_i32 x_data_3 = args.starts_.data + result_5;
@@ -3721,16 +3178,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_22 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-				sum_1 = sum_1 + private_1[slot_4];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-				sum_1 = sum_1 + private_1[slot_4];
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
 		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
@@ -3986,21 +3436,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_2[slot_1] = x_data_2[i_3];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_3];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 29, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_3];
 				}
 				goto done_1;
 			}
@@ -4011,45 +3452,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i64 item_1 = 0ll;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_4];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i64 item_1 = 0ll;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
+					item_1 = x_data_1[i_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i64 item_1 = 0ll;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_4) < ((u64)result_6), 31, i_4, result_6);
-						item_1 = x_data_1[i_4];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 2, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_1:;
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_19 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
-				private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 3, slot_3, private_len_2);
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+			private_1[slot_3] = suri_min_u64((u64)private_2[slot_3], 2147483648ull);
 		}
 		CHECK(((u64)result_5) <= ((u64)args.starts_.len), 5, result_5, args.starts_.len);
 		ptr_i32 x_data_3 = args.starts_.data + result_5;
@@ -4066,16 +3487,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_22 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-				sum_1 = sum_1 + private_1[slot_4];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-				sum_1 = sum_1 + private_1[slot_4];
-			}
+		for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
 		u64 result_23 = suri_block_scan_u64(sum_1, &total_2);
@@ -4551,21 +3965,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						private_1[slot_1] = x_data_3[i_10];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-						private_1[slot_1] = x_data_3[i_10];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
 				}
 				goto done_2;
 			}
@@ -4576,29 +3981,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						item_1 = x_data_2[i_11];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-						item_1 = x_data_2[i_11];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
@@ -4618,63 +4010,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				private_2[slot_3] = private_1[slot_3];
-				u32 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-				private_2[slot_3] = private_1[slot_3];
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					private_2[slot_4] = result_30;
-					if (!route_1.keep_) {
-						private_1[slot_4] = result_31;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-					private_2[slot_4] = result_30;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-						private_1[slot_4] = result_31;
-					}
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_2 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_2;
+				u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = result_31;
 				}
 			}
 		} else {
@@ -4682,103 +4046,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_3;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_1;
-							result_33 = result_45;
-							result_34 = result_46;
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = (u64)private_1[slot_5];
+					u64 bucket_3 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_3 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_3 = result_36;
+							u64 result_37 = quotient_3;
+							u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
 							goto done_3;
-						} done_3:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						private_2[slot_5] = (u32)result_47;
-						u32 local_2 = (u32)result_48;
-						if (!route_1.keep_) {
-							private_1[slot_5] = local_2;
 						}
-					}
-				} else {
-					ROLLED
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_4;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_1;
-							result_33 = result_45;
-							result_34 = result_46;
-							goto done_4;
-						} done_4:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-						private_2[slot_5] = (u32)result_47;
-						u32 local_2 = (u32)result_48;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-							private_1[slot_5] = local_2;
+						u64 quotient_4 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_4 = result_40;
+						u64 result_41 = quotient_4;
+						u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+						local_1 = result_41;
+						bucket_3 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_3;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_3 = result_44;
 						}
+						u64 result_45 = bucket_3;
+						u64 result_46 = local_1;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_2 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
@@ -4814,7 +4128,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_5;
+								goto done_4;
 							}
 							u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
@@ -4826,7 +4140,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_6;
+									goto done_5;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -4835,7 +4149,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_6:;
+						} done_5:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -4845,8 +4159,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_5;
-					} done_5:;
+						goto done_4;
+					} done_4:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -4871,24 +4185,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						x_data_5[i_15] = private_2[slot_7];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-						x_data_5[i_15] = private_2[slot_7];
-					}
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = private_2[slot_7];
 				}
 			}
 		}
@@ -5015,24 +4318,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						x_data_8[i_24] = private_2[slot_10];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-						x_data_8[i_24] = private_2[slot_10];
-					}
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = private_2[slot_10];
 				}
 			}
 		}
@@ -5178,21 +4470,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						private_1[slot_1] = x_data_3[i_10];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-						private_1[slot_1] = x_data_3[i_10];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
 				}
 				goto done_2;
 			}
@@ -5203,29 +4486,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						item_1 = x_data_2[i_11];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-						item_1 = x_data_2[i_11];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
@@ -5245,63 +4515,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				private_2[slot_3] = private_1[slot_3];
-				u32 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-				private_2[slot_3] = private_1[slot_3];
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u32 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					private_2[slot_4] = result_30;
-					if (!route_1.keep_) {
-						private_1[slot_4] = result_31;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-					private_2[slot_4] = result_30;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-						private_1[slot_4] = result_31;
-					}
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_2 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_2;
+				u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = result_31;
 				}
 			}
 		} else {
@@ -5309,103 +4551,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_3;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_1;
-							result_33 = result_45;
-							result_34 = result_46;
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = (u64)private_1[slot_5];
+					u64 bucket_3 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_3 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_3 = result_36;
+							u64 result_37 = quotient_3;
+							u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
 							goto done_3;
-						} done_3:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						private_2[slot_5] = (u32)result_47;
-						u32 local_2 = (u32)result_48;
-						if (!route_1.keep_) {
-							private_1[slot_5] = local_2;
 						}
-					}
-				} else {
-					ROLLED
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_4;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_1;
-							result_33 = result_45;
-							result_34 = result_46;
-							goto done_4;
-						} done_4:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-						private_2[slot_5] = (u32)result_47;
-						u32 local_2 = (u32)result_48;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-							private_1[slot_5] = local_2;
+						u64 quotient_4 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_4 = result_40;
+						u64 result_41 = quotient_4;
+						u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+						local_1 = result_41;
+						bucket_3 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_3;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_3 = result_44;
 						}
+						u64 result_45 = bucket_3;
+						u64 result_46 = local_1;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					u32 local_2 = (u32)result_48;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = local_2;
 					}
 				}
 			} else {
@@ -5441,7 +4633,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_5;
+								goto done_4;
 							}
 							u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
@@ -5453,7 +4645,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_6;
+									goto done_5;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -5462,7 +4654,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_6:;
+						} done_5:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -5472,8 +4664,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_5;
-					} done_5:;
+						goto done_4;
+					} done_4:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -5498,24 +4690,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						x_data_5[i_15] = private_2[slot_7];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-						x_data_5[i_15] = private_2[slot_7];
-					}
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = private_2[slot_7];
 				}
 			}
 		}
@@ -5642,24 +4823,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						x_data_8[i_24] = private_2[slot_10];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-						x_data_8[i_24] = private_2[slot_10];
-					}
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = private_2[slot_10];
 				}
 			}
 		}
@@ -5805,21 +4975,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						private_1[slot_1] = x_data_3[i_10];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-						private_1[slot_1] = x_data_3[i_10];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
 				}
 				goto done_2;
 			}
@@ -5830,29 +4991,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						item_1 = x_data_2[i_11];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-						item_1 = x_data_2[i_11];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
@@ -5872,65 +5020,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				private_2[slot_3] = (u32)private_1[slot_3];
-				u64 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-				private_2[slot_3] = (u32)private_1[slot_3];
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = (u32)private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					private_2[slot_4] = result_30;
-					u64 local_1 = (u64)result_31;
-					if (!route_1.keep_) {
-						private_1[slot_4] = local_1;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-					private_2[slot_4] = result_30;
-					u64 local_1 = (u64)result_31;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-						private_1[slot_4] = local_1;
-					}
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_2 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_2;
+				u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				u64 local_1 = (u64)result_31;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = local_1;
 				}
 			}
 		} else {
@@ -5938,101 +5057,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						u64 id_1 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_3;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_2;
-							result_33 = result_45;
-							result_34 = result_46;
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = private_1[slot_5];
+					u64 bucket_3 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_3 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_3 = result_36;
+							u64 result_37 = quotient_3;
+							u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
 							goto done_3;
-						} done_3:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						private_2[slot_5] = (u32)result_47;
-						if (!route_1.keep_) {
-							private_1[slot_5] = result_48;
 						}
-					}
-				} else {
-					ROLLED
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-						u64 id_1 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_4;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_2;
-							result_33 = result_45;
-							result_34 = result_46;
-							goto done_4;
-						} done_4:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-						private_2[slot_5] = (u32)result_47;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-							private_1[slot_5] = result_48;
+						u64 quotient_4 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_4 = result_40;
+						u64 result_41 = quotient_4;
+						u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+						local_2 = result_41;
+						bucket_3 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_3;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_3 = result_44;
 						}
+						u64 result_45 = bucket_3;
+						u64 result_46 = local_2;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
@@ -6068,7 +5138,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_5;
+								goto done_4;
 							}
 							u64 x_5 = bucket_4 * route_1.limit_;
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
@@ -6080,7 +5150,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_6;
+									goto done_5;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -6089,7 +5159,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_6:;
+						} done_5:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -6099,8 +5169,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_5;
-					} done_5:;
+						goto done_4;
+					} done_4:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -6124,24 +5194,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						x_data_5[i_15] = (u64)private_2[slot_7];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-						x_data_5[i_15] = (u64)private_2[slot_7];
-					}
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = (u64)private_2[slot_7];
 				}
 			}
 		}
@@ -6268,24 +5327,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						x_data_8[i_24] = (u64)private_2[slot_10];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-						x_data_8[i_24] = (u64)private_2[slot_10];
-					}
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = (u64)private_2[slot_10];
 				}
 			}
 		}
@@ -6431,21 +5479,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						private_1[slot_1] = x_data_3[i_10];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 result_18 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
-						CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
-						private_1[slot_1] = x_data_3[i_10];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 result_18 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_1, 32ll), result_18);
+					CHECK(((u64)i_10) < ((u64)strip_1), 55, i_10, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 56, slot_1, private_len_1);
+					private_1[slot_1] = x_data_3[i_10];
 				}
 				goto done_2;
 			}
@@ -6456,29 +5495,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_1 = ADD(i64, result_20, result_21);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_22 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_22, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_1) < ((u64)result_ids_1))) && (((u64)ADD(i64, result_22, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						item_1 = x_data_2[i_11];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
+				i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_23 = i_11 < result_ids_1;
+				if (result_23) {
+					CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
+					item_1 = x_data_2[i_11];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_22; slot_2++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_23 = i_11 < result_ids_1;
-					if (result_23) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 57, i_11, result_ids_1);
-						item_1 = x_data_2[i_11];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_24 = (i64)args.p_.Buckets_;
@@ -6498,65 +5524,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 		i64 result_27 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_27, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_27, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				private_2[slot_3] = (u32)private_1[slot_3];
-				u64 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-				private_2[slot_3] = (u32)private_1[slot_3];
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_3];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_27; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
+			private_2[slot_3] = (u32)private_1[slot_3];
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 21, slot_3, private_len_1);
+			CHECK(((u64)slot_3) < ((u64)private_len_2), 22, slot_3, private_len_2);
+			u64 value_1 = all_1 | private_1[slot_3];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_28 = suri_div_i64(2048ll, suri_threads);
-			if ((((((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_28, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_28, -1ll)) < ((u64)private_len_1)))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					private_2[slot_4] = result_30;
-					u64 local_1 = (u64)result_31;
-					if (!route_1.keep_) {
-						private_1[slot_4] = local_1;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
-					u32 x_1 = private_2[slot_4];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_30 = quotient_2;
-					u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
-					private_2[slot_4] = result_30;
-					u64 local_1 = (u64)result_31;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
-						private_1[slot_4] = local_1;
-					}
+			for (i64 slot_4 = 0ll; slot_4 < result_28; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 23, slot_4, private_len_2);
+				u32 x_1 = private_2[slot_4];
+				u32 quotient_2 = 0u;
+				u32 x_2 = 2u * x_1;
+				u32 result_29 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+				quotient_2 = suri_shr_u32(result_29, (u64)(route_1.small_.shift_ & 31u));
+				u32 result_30 = quotient_2;
+				u32 result_31 = x_1 - (quotient_2 * route_1.small_.value_);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 24, slot_4, private_len_2);
+				private_2[slot_4] = result_30;
+				u64 local_1 = (u64)result_31;
+				if (!route_1.keep_) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 25, slot_4, private_len_1);
+					private_1[slot_4] = local_1;
 				}
 			}
 		} else {
@@ -6564,101 +5561,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 				i64 result_32 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_32, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_2))) && (route_1.keep_ || (((u64)ADD(i64, result_32, -1ll)) < ((u64)private_len_1)))) {
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						u64 id_1 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_3;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_2;
-							result_33 = result_45;
-							result_34 = result_46;
+				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
+					u64 id_1 = private_1[slot_5];
+					u64 bucket_3 = 0ull;
+					u64 result_33 = 0ull;
+					u64 local_2 = 0ull;
+					u64 result_34 = 0ull;
+					{
+						if (id_1 < route_1.limit_) {
+							u64 quotient_3 = 0ull;
+							u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+							u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+							quotient_3 = result_36;
+							u64 result_37 = quotient_3;
+							u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
+							result_33 = result_37;
+							result_34 = result_38;
 							goto done_3;
-						} done_3:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						private_2[slot_5] = (u32)result_47;
-						if (!route_1.keep_) {
-							private_1[slot_5] = result_48;
 						}
-					}
-				} else {
-					ROLLED
-					for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 26, slot_5, private_len_1);
-						u64 id_1 = private_1[slot_5];
-						u64 bucket_3 = 0ull;
-						u64 result_33 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_34 = 0ull;
-						{
-							if (id_1 < route_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_35 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_36 = suri_shr_u64(result_35 + suri_shr_u64(id_1 - result_35, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_36;
-								u64 result_37 = quotient_3;
-								u64 result_38 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_33 = result_37;
-								result_34 = result_38;
-								goto done_4;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_40;
-							u64 result_41 = quotient_4;
-							u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_41;
-							bucket_3 = result_42;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_44;
-							}
-							u64 result_45 = bucket_3;
-							u64 result_46 = local_2;
-							result_33 = result_45;
-							result_34 = result_46;
-							goto done_4;
-						} done_4:;
-						u64 result_47 = result_33;
-						u64 result_48 = result_34;
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
-						private_2[slot_5] = (u32)result_47;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-							private_1[slot_5] = result_48;
+						u64 quotient_4 = 0ull;
+						u64 result_39 = suri_mul_high(id_1, route_1.blocks_.magic_);
+						u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+						quotient_4 = result_40;
+						u64 result_41 = quotient_4;
+						u64 result_42 = id_1 - (quotient_4 * route_1.blocks_.value_);
+						local_2 = result_41;
+						bucket_3 = result_42;
+						if (1ull < route_1.bucketSpan_.value_) {
+							u64 x_3 = bucket_3;
+							u64 result_43 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_3 - result_43, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+							bucket_3 = result_44;
 						}
+						u64 result_45 = bucket_3;
+						u64 result_46 = local_2;
+						result_33 = result_45;
+						result_34 = result_46;
+						goto done_3;
+					} done_3:;
+					u64 result_47 = result_33;
+					u64 result_48 = result_34;
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 27, slot_5, private_len_2);
+					private_2[slot_5] = (u32)result_47;
+					if (!route_1.keep_) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
+						private_1[slot_5] = result_48;
 					}
 				}
 			} else {
@@ -6694,7 +5642,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u64 result_58 = local_3;
 								result_51 = result_57;
 								result_52 = result_58;
-								goto done_5;
+								goto done_4;
 							}
 							u64 x_5 = bucket_4 * route_1.limit_;
 							u64 result_59 = suri_mul_high(x_5, route_1.blocks_.magic_);
@@ -6706,7 +5654,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
-									goto done_6;
+									goto done_5;
 								}
 								i64 i_13 = (i64)(last_1 + (n_8 / 2u));
 								CHECK(((u64)i_13) < ((u64)result_49), 31, i_13, result_49);
@@ -6715,7 +5663,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								n_8 = n_8 - (n_8 / 2u);
 							}
-						} done_6:;
+						} done_5:;
 						if (!route_1.scaled_) {
 							i64 i_14 = (i64)last_1;
 							CHECK(((u64)i_14) < ((u64)result_49), 32, i_14, result_49);
@@ -6725,8 +5673,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_62 = local_3;
 						result_51 = result_61;
 						result_52 = result_62;
-						goto done_5;
-					} done_5:;
+						goto done_4;
+					} done_4:;
 					u64 result_63 = result_51;
 					u64 result_64 = result_52;
 					CHECK(((u64)slot_6) < ((u64)private_len_2), 33, slot_6, private_len_2);
@@ -6750,24 +5698,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_66, result_67);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_68 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_68, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_68, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_68, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_68, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_2) < ((u64)result_ids_1))) {
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						x_data_5[i_15] = (u64)private_2[slot_7];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
-					i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
-					b8 result_69 = i_15 < result_ids_1;
-					if (result_69) {
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
-						CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
-						x_data_5[i_15] = (u64)private_2[slot_7];
-					}
+			for (i64 slot_7 = 0ll; slot_7 < result_68; slot_7++) {
+				i64 i_15 = ADD(i64, first_2, MUL(i64, slot_7, 32ll));
+				b8 result_69 = i_15 < result_ids_1;
+				if (result_69) {
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 34, slot_7, private_len_2);
+					CHECK(((u64)i_15) < ((u64)result_ids_1), 58, i_15, result_ids_1);
+					x_data_5[i_15] = (u64)private_2[slot_7];
 				}
 			}
 		}
@@ -6894,24 +5831,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_94, result_95);
 			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
 			i64 result_96 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_96, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_96, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_96, 1ll)))) < ((u64)result_ids_1))) && (((u64)first_4) < ((u64)result_ids_1))) {
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						x_data_8[i_24] = (u64)private_2[slot_10];
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
-					i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
-					b8 result_97 = i_24 < result_ids_1;
-					if (result_97) {
-						CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
-						CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
-						x_data_8[i_24] = (u64)private_2[slot_10];
-					}
+			for (i64 slot_10 = 0ll; slot_10 < result_96; slot_10++) {
+				i64 i_24 = ADD(i64, first_4, MUL(i64, slot_10, 32ll));
+				b8 result_97 = i_24 < result_ids_1;
+				if (result_97) {
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 49, slot_10, private_len_2);
+					CHECK(((u64)i_24) < ((u64)result_ids_1), 59, i_24, result_ids_1);
+					x_data_8[i_24] = (u64)private_2[slot_10];
 				}
 			}
 		}
@@ -7372,21 +6298,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -7397,29 +6314,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i32 item_1 = 0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i32 item_1 = 0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i32 item_1 = 0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -7546,21 +6450,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -7571,29 +6466,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -7720,21 +6602,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -7745,29 +6618,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i64 item_1 = 0ll;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				i64 item_1 = 0ll;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					i64 item_1 = 0ll;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -7894,21 +6754,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -7919,29 +6770,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -8068,21 +6906,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -8093,29 +6922,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f32 item_1 = 0.0f;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f32 item_1 = 0.0f;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f32 item_1 = 0.0f;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -8241,21 +7057,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 14, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -8266,29 +7073,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f64 item_1 = 0.0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f64 item_1 = 0.0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f64 item_1 = 0.0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -8414,21 +7208,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_2) < ((u64)strip_1), 15, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 16, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -8439,29 +7224,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_18 = i_3 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_18 = i_3 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_19 = suri_thread >> 5ull;
@@ -9001,21 +7773,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_3];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_3];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_3];
 				}
 				goto done_2;
 			}
@@ -9026,29 +7789,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_4];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+					item_1 = x_data_1[i_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
-						item_1 = x_data_1[i_4];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 end_1 = args.totals_.len >> 8ull;
@@ -9065,21 +7815,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-					u32 key_1 = private_1[slot_3];
-					u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_3] = result_20;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					u32 key_1 = private_1[slot_3];
-					u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
-					private_2[slot_3] = result_20;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_20 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+				private_2[slot_3] = result_20;
 			}
 			i64 result_21 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
@@ -9181,21 +7922,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_12 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_12, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_12, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						private_1[slot_1] = x_data_2[i_3];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						i64 result_13 = suri_thread & 31ll;
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
-						CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_3];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+					i64 result_13 = suri_thread & 31ll;
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), result_13);
+					CHECK(((u64)i_3) < ((u64)strip_1), 17, i_3, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_3];
 				}
 				goto done_2;
 			}
@@ -9206,29 +7938,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_15, result_16);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_17, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_17, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_17, 1ll)))) < ((u64)result_6))) && (((u64)first_2) < ((u64)result_6))) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						item_1 = x_data_1[i_4];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
+				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_18 = i_4 < result_6;
+				if (result_18) {
+					CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
+					item_1 = x_data_1[i_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-					i64 i_4 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_18 = i_4 < result_6;
-					if (result_18) {
-						CHECK(((u64)i_4) < ((u64)result_6), 19, i_4, result_6);
-						item_1 = x_data_1[i_4];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 end_1 = args.totals_.len >> 8ull;
@@ -9245,21 +7964,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-					u64 key_1 = private_1[slot_3];
-					u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_3] = result_20;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					u64 key_1 = private_1[slot_3];
-					u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
-					private_2[slot_3] = result_20;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_20 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 9, slot_3, private_len_2);
+				private_2[slot_3] = result_20;
 			}
 			i64 result_21 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
@@ -9376,21 +8086,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_2;
 			}
@@ -9401,29 +8102,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -9433,31 +8121,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					u32 key_1 = private_1[slot_3];
-					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_26;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-					u32 key_1 = private_1[slot_3];
-					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-					private_3[slot_3] = result_26;
-				}
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -9536,21 +8210,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							private_2[slot_6] = x_data_5[i_12];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-							private_2[slot_6] = x_data_5[i_12];
-						}
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
 					}
 					goto done_3;
 				}
@@ -9561,29 +8226,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u32 item_2 = 0u;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							item_2 = x_data_4[i_13];
-						}
-						private_2[slot_7] = item_2;
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u32 item_2 = 0u;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u32 item_2 = 0u;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-							item_2 = x_data_4[i_13];
-						}
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-						private_2[slot_7] = item_2;
-					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -9594,18 +8246,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -9784,23 +8428,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				u32 key_4 = shared_1[i_26];
-				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_14] = result_79;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-				u32 key_4 = shared_1[i_26];
-				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-				private_3[slot_14] = result_79;
-			}
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u32 key_4 = shared_1[i_26];
+			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -9921,21 +8555,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_2;
 			}
@@ -9946,29 +8571,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -9978,31 +8590,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					u32 key_1 = private_1[slot_3];
-					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_26;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-					u32 key_1 = private_1[slot_3];
-					u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-					private_3[slot_3] = result_26;
-				}
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u32 key_1 = private_1[slot_3];
+				u32 result_26 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -10081,21 +8679,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							private_2[slot_6] = x_data_5[i_12];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-							private_2[slot_6] = x_data_5[i_12];
-						}
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
 					}
 					goto done_3;
 				}
@@ -10106,29 +8695,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							item_2 = x_data_4[i_13];
-						}
-						private_2[slot_7] = item_2;
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-							item_2 = x_data_4[i_13];
-						}
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-						private_2[slot_7] = item_2;
-					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -10139,18 +8715,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -10329,23 +8897,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				u32 key_4 = shared_1[i_26];
-				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_14] = result_79;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-				u32 key_4 = shared_1[i_26];
-				u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-				private_3[slot_14] = result_79;
-			}
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u32 key_4 = shared_1[i_26];
+			u32 result_79 = (((suri_shr_u32(key_4, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_4 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -10466,21 +9024,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_2;
 			}
@@ -10491,29 +9040,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -10523,31 +9059,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					u64 key_1 = private_1[slot_3];
-					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_26;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-					u64 key_1 = private_1[slot_3];
-					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-					private_3[slot_3] = result_26;
-				}
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -10626,21 +9148,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							private_2[slot_6] = x_data_5[i_12];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-							private_2[slot_6] = x_data_5[i_12];
-						}
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
 					}
 					goto done_3;
 				}
@@ -10651,29 +9164,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u32 item_2 = 0u;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							item_2 = x_data_4[i_13];
-						}
-						private_2[slot_7] = item_2;
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u32 item_2 = 0u;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u32 item_2 = 0u;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-							item_2 = x_data_4[i_13];
-						}
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-						private_2[slot_7] = item_2;
-					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -10684,18 +9184,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-					private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u32)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -10874,23 +9366,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				u64 key_4 = shared_1[i_26];
-				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_14] = result_79;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-				u64 key_4 = shared_1[i_26];
-				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-				private_3[slot_14] = result_79;
-			}
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u64 key_4 = shared_1[i_26];
+			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -11012,21 +9494,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_5];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_5];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_5) < ((u64)strip_1), 42, i_5, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 43, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_5];
 				}
 				goto done_2;
 			}
@@ -11037,29 +9510,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_6];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_6 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
+					item_1 = x_data_1[i_6];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_6 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_6) < ((u64)result_8), 44, i_6, result_8);
-						item_1 = x_data_1[i_6];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		i64 result_21 = suri_thread >> 5ull;
@@ -11069,31 +9529,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_3 = ADD(i64, result_22, result_23);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_24 = suri_div_i64(3072ll, suri_threads);
-		if (((((u64)SUB(i64, result_24, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, result_24, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					u64 key_1 = private_1[slot_3];
-					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_26;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
-				i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
-				CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
-				private_3[slot_3] = 255u;
-				b8 result_25 = i_7 < result_8;
-				if (result_25) {
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-					u64 key_1 = private_1[slot_3];
-					u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
-					private_3[slot_3] = result_26;
-				}
+		for (i64 slot_3 = 0ll; slot_3 < result_24; slot_3++) {
+			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_3, 32ll));
+			CHECK(((u64)slot_3) < ((u64)private_len_3), 5, slot_3, private_len_3);
+			private_3[slot_3] = 255u;
+			b8 result_25 = i_7 < result_8;
+			if (result_25) {
+				CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+				u64 key_1 = private_1[slot_3];
+				u32 result_26 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				CHECK(((u64)slot_3) < ((u64)private_len_3), 7, slot_3, private_len_3);
+				private_3[slot_3] = result_26;
 			}
 		}
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
@@ -11172,21 +9618,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 38, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 					i64 result_44 = suri_div_i64(3072ll, suri_threads);
-					if ((((((u64)SUB(i64, result_44, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_44, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_44, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_44, -1ll)) < ((u64)private_len_2))) {
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							private_2[slot_6] = x_data_5[i_12];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
-							i64 result_45 = suri_thread & 31ll;
-							i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
-							CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
-							private_2[slot_6] = x_data_5[i_12];
-						}
+					for (i64 slot_6 = 0ll; slot_6 < result_44; slot_6++) {
+						i64 result_45 = suri_thread & 31ll;
+						i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_45);
+						CHECK(((u64)i_12) < ((u64)strip_2), 42, i_12, strip_2);
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 43, slot_6, private_len_2);
+						private_2[slot_6] = x_data_5[i_12];
 					}
 					goto done_3;
 				}
@@ -11197,29 +9634,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_4 = ADD(i64, result_47, result_48);
 				CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 				i64 result_49 = suri_div_i64(3072ll, suri_threads);
-				if (((((((u64)SUB(i64, result_49, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_49, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_4, MUL(i64, 32ll, SUB(i64, result_49, 1ll)))) < ((u64)result_8))) && (((u64)first_4) < ((u64)result_8))) && (((u64)ADD(i64, result_49, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							item_2 = x_data_4[i_13];
-						}
-						private_2[slot_7] = item_2;
+				for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
+					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_50 = i_13 < result_8;
+					if (result_50) {
+						CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
+						item_2 = x_data_4[i_13];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_7 = 0ll; slot_7 < result_49; slot_7++) {
-						i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_50 = i_13 < result_8;
-						if (result_50) {
-							CHECK(((u64)i_13) < ((u64)result_8), 44, i_13, result_8);
-							item_2 = x_data_4[i_13];
-						}
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
-						private_2[slot_7] = item_2;
-					}
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 4, slot_7, private_len_2);
+					private_2[slot_7] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -11230,18 +9654,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_5 = ADD(i64, result_52, result_53);
 			CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 			i64 result_54 = suri_div_i64(3072ll, suri_threads);
-			if ((((u64)SUB(i64, result_54, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_54, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
-					i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
-					private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
-				}
+			for (i64 slot_8 = 0ll; slot_8 < result_54; slot_8++) {
+				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
+				CHECK(((u64)slot_8) < ((u64)private_len_2), 14, slot_8, private_len_2);
+				private_2[slot_8] = (u64)ADD(i64, result_7, i_14);
 			}
 		}
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -11420,23 +9836,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_6 = ADD(i64, result_76, result_77);
 		CHECK(((u64)suri_threads) != 0ull, 41, suri_threads, 0ll);
 		i64 result_78 = suri_div_i64(3072ll, suri_threads);
-		if (((((((u64)SUB(i64, result_78, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_78, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_6, MUL(i64, 32ll, SUB(i64, result_78, 1ll)))) < 3072ull)) && (((u64)first_6) < 3072ull)) && (((u64)ADD(i64, result_78, -1ll)) < ((u64)private_len_3))) {
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				u64 key_4 = shared_1[i_26];
-				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_14] = result_79;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
-				i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
-				CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
-				u64 key_4 = shared_1[i_26];
-				u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
-				private_3[slot_14] = result_79;
-			}
+		for (i64 slot_14 = 0ll; slot_14 < result_78; slot_14++) {
+			i64 i_26 = ADD(i64, first_6, MUL(i64, slot_14, 32ll));
+			CHECK(((u64)i_26) < 3072ull, 26, i_26, 3072ll);
+			u64 key_4 = shared_1[i_26];
+			u32 result_79 = (((((u32)suri_shr_u64(key_4, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_4 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+			CHECK(((u64)slot_14) < ((u64)private_len_3), 27, slot_14, private_len_3);
+			private_3[slot_14] = result_79;
 		}
 		i64 result_80 = (i64)((u32)result_2);
 		i64 result_81 = (i64)((u32)args.dst_.Values_.len);
@@ -13308,21 +11714,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(6144ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -13333,29 +11730,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(6144ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -13373,16 +11757,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(6144ll, suri_threads);
-		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u32 total_2 = 0u;
 		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
@@ -13576,21 +11953,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -13601,29 +11969,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -13641,16 +11996,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(3072ll, suri_threads);
-		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u64 total_2 = 0ull;
 		u64 result_24 = suri_block_scan_u64(sum_1, &total_2);
@@ -13881,21 +12229,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(6144ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 19, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 20, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -13906,29 +12245,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(6144ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f32 item_1 = 0.0f;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f32 item_1 = 0.0f;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f32 item_1 = 0.0f;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -13946,16 +12272,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(6144ll, suri_threads);
-		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f32 total_2 = 0.0f;
 		f32 result_24 = suri_block_scan_f32(sum_1, &total_2);
@@ -14194,21 +12513,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(3072ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_1))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_1[slot_1] = x_data_2[i_2];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-						private_1[slot_1] = x_data_2[i_2];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_2) < ((u64)strip_1), 23, i_2, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 				goto done_2;
 			}
@@ -14219,29 +12529,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(3072ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_1))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f64 item_1 = 0.0;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_3];
-					}
-					private_1[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				f64 item_1 = 0.0;
+				b8 result_20 = i_3 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					item_1 = x_data_1[i_3];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_3 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					f64 item_1 = 0.0;
-					b8 result_20 = i_3 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
-						item_1 = x_data_1[i_3];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-					private_1[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				private_1[slot_2] = item_1;
 			}
 		} done_2:;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 5, result_7, args.dst_.len);
@@ -14259,16 +12556,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(3072ll, suri_threads);
-		if ((((u64)SUB(i64, result_23, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_23, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
+			CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f64 total_2 = 0.0;
 		f64 result_24 = suri_block_scan_f64(sum_1, &total_2);
@@ -14581,21 +12871,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_2[slot_1] = x_data_2[i_4];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_4];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
 				goto done_2;
 			}
@@ -14606,29 +12887,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_5];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+					item_1 = x_data_1[i_5];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
-						item_1 = x_data_1[i_5];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_2:;
 		if (0ll < args.src_.len) {
@@ -14654,21 +12922,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							private_3[slot_3] = x_data_4[i_6];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
-							private_3[slot_3] = x_data_4[i_6];
-						}
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
 					}
 					goto done_3;
 				}
@@ -14679,29 +12938,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							item_2 = x_data_3[i_7];
-						}
-						private_3[slot_4] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+						item_2 = x_data_3[i_7];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
-							item_2 = x_data_3[i_7];
-						}
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-						private_3[slot_4] = item_2;
-					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -14712,34 +12958,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_37 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_37, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
+		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+			private_1[slot_6] = (i32)private_2[slot_6];
 		}
 		i64 first_5 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -14752,16 +12983,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
 		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
@@ -14970,21 +13194,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_2[slot_1] = x_data_2[i_4];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_4];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 23, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 24, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
 				goto done_2;
 			}
@@ -14995,29 +13210,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_5];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u8 item_1 = (u8)0;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
+					item_1 = x_data_1[i_5];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u8 item_1 = (u8)0;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_5) < ((u64)result_8), 25, i_5, result_8);
-						item_1 = x_data_1[i_5];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_2:;
 		if (0ll < args.src_.len) {
@@ -15043,21 +13245,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							private_3[slot_3] = x_data_4[i_6];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
-							private_3[slot_3] = x_data_4[i_6];
-						}
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 23, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 24, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
 					}
 					goto done_3;
 				}
@@ -15068,29 +13261,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							item_2 = x_data_3[i_7];
-						}
-						private_3[slot_4] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u64 item_2 = 0ull;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
+						item_2 = x_data_3[i_7];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u64 item_2 = 0ull;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							CHECK(((u64)i_7) < ((u64)result_8), 25, i_7, result_8);
-							item_2 = x_data_3[i_7];
-						}
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-						private_3[slot_4] = item_2;
-					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -15101,34 +13281,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-					private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u64)ADD(i64, result_7, i_8);
 			}
 		}
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_37 = suri_div_i64(2048ll, suri_threads);
-		if (((((u64)SUB(i64, result_37, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, result_37, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
+		for (i64 slot_6 = 0ll; slot_6 < result_37; slot_6++) {
+			CHECK(((u64)slot_6) < ((u64)private_len_2), 8, slot_6, private_len_2);
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 9, slot_6, private_len_1);
+			private_1[slot_6] = (i32)private_2[slot_6];
 		}
 		i64 first_5 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -15141,16 +13306,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_40; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
 		i32 result_41 = suri_block_scan_i32(sum_1, &total_2);
@@ -15359,21 +13517,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_2[slot_1] = x_data_2[i_4];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_4];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
 				goto done_2;
 			}
@@ -15384,29 +13533,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_5];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u32 item_1 = 0u;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+					item_1 = x_data_1[i_5];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u32 item_1 = 0u;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
-						item_1 = x_data_1[i_5];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_2:;
 		if (0ll < args.out_.Order_.len) {
@@ -15432,21 +13568,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							private_3[slot_3] = x_data_4[i_6];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
-							private_3[slot_3] = x_data_4[i_6];
-						}
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
 					}
 					goto done_3;
 				}
@@ -15457,29 +13584,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							item_2 = x_data_3[i_7];
-						}
-						private_3[slot_4] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+						item_2 = x_data_3[i_7];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
-							item_2 = x_data_3[i_7];
-						}
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-						private_3[slot_4] = item_2;
-					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -15490,18 +13604,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
 		i64 result_37 = suri_thread >> 5ull;
@@ -15511,48 +13617,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_5 = ADD(i64, result_38, result_39);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		if ((((((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_40, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_7, first_5), MUL(i64, 32ll, SUB(i64, result_40, 1ll))), -1ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, ADD(i64, result_7, first_5), -1ll)) < ((u64)args.sorted_.len))) {
-			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-				private_1[slot_6] = 0;
-				b8 result_41 = i_9 < result_8;
-				b8 truth_1 = result_41;
-				if (truth_1) {
-					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-					if (!truth_2) {
-						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
-					}
-					truth_1 = truth_2;
+		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+			private_1[slot_6] = 0;
+			b8 result_41 = i_9 < result_8;
+			b8 truth_1 = result_41;
+			if (truth_1) {
+				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+				if (!truth_2) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
 				}
-				b8 result_42 = truth_1;
-				if (result_42) {
-					private_1[slot_6] = 1;
-				}
+				truth_1 = truth_2;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
-				private_1[slot_6] = 0;
-				b8 result_41 = i_9 < result_8;
-				b8 truth_1 = result_41;
-				if (truth_1) {
-					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-					if (!truth_2) {
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
-						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-						CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
-						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
-					}
-					truth_1 = truth_2;
-				}
-				b8 result_42 = truth_1;
-				if (result_42) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
-					private_1[slot_6] = 1;
-				}
+			b8 result_42 = truth_1;
+			if (result_42) {
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+				private_1[slot_6] = 1;
 			}
 		}
 		i64 first_6 = 0ll;
@@ -15566,16 +13650,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_45, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_45, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
 		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
@@ -15801,21 +13878,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_14 = suri_div_i64(2048ll, suri_threads);
-				if ((((((u64)SUB(i64, result_14, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_14, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_14, 1ll)))) < ((u64)strip_1))) && (((u64)ADD(i64, result_14, -1ll)) < ((u64)private_len_2))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						private_2[slot_1] = x_data_2[i_4];
-					}
-				} else {
-					ROLLED
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						i64 result_15 = suri_thread & 31ll;
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
-						CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
-						CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
-						private_2[slot_1] = x_data_2[i_4];
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					i64 result_15 = suri_thread & 31ll;
+					i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), result_15);
+					CHECK(((u64)i_4) < ((u64)strip_1), 29, i_4, strip_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 30, slot_1, private_len_2);
+					private_2[slot_1] = x_data_2[i_4];
 				}
 				goto done_2;
 			}
@@ -15826,29 +13894,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, result_17, result_18);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			if (((((((u64)SUB(i64, result_19, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_19, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_19, 1ll)))) < ((u64)result_8))) && (((u64)first_2) < ((u64)result_8))) && (((u64)ADD(i64, result_19, -1ll)) < ((u64)private_len_2))) {
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						item_1 = x_data_1[i_5];
-					}
-					private_2[slot_2] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
+				u64 item_1 = 0ull;
+				b8 result_20 = i_5 < result_8;
+				if (result_20) {
+					CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
+					item_1 = x_data_1[i_5];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_2, 32ll));
-					u64 item_1 = 0ull;
-					b8 result_20 = i_5 < result_8;
-					if (result_20) {
-						CHECK(((u64)i_5) < ((u64)result_8), 31, i_5, result_8);
-						item_1 = x_data_1[i_5];
-					}
-					CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
-					private_2[slot_2] = item_1;
-				}
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				private_2[slot_2] = item_1;
 			}
 		} done_2:;
 		if (0ll < args.out_.Order_.len) {
@@ -15874,21 +13929,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					if ((((((u64)SUB(i64, result_26, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_26, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread & 31ll, MUL(i64, 32ll, SUB(i64, result_26, 1ll)))) < ((u64)strip_2))) && (((u64)ADD(i64, result_26, -1ll)) < ((u64)private_len_3))) {
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							private_3[slot_3] = x_data_4[i_6];
-						}
-					} else {
-						ROLLED
-						for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
-							i64 result_27 = suri_thread & 31ll;
-							i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
-							CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
-							private_3[slot_3] = x_data_4[i_6];
-						}
+					for (i64 slot_3 = 0ll; slot_3 < result_26; slot_3++) {
+						i64 result_27 = suri_thread & 31ll;
+						i64 i_6 = ADD(i64, MUL(i64, slot_3, 32ll), result_27);
+						CHECK(((u64)i_6) < ((u64)strip_2), 29, i_6, strip_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_3), 30, slot_3, private_len_3);
+						private_3[slot_3] = x_data_4[i_6];
 					}
 					goto done_3;
 				}
@@ -15899,29 +13945,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_3 = ADD(i64, result_29, result_30);
 				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_31 = suri_div_i64(2048ll, suri_threads);
-				if (((((((u64)SUB(i64, result_31, 1ll)) < 2251799813685248ull) && (((u64)SUB(i64, result_31, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, first_3, MUL(i64, 32ll, SUB(i64, result_31, 1ll)))) < ((u64)result_8))) && (((u64)first_3) < ((u64)result_8))) && (((u64)ADD(i64, result_31, -1ll)) < ((u64)private_len_3))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							item_2 = x_data_3[i_7];
-						}
-						private_3[slot_4] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+					u32 item_2 = 0u;
+					b8 result_32 = i_7 < result_8;
+					if (result_32) {
+						CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
+						item_2 = x_data_3[i_7];
 					}
-				} else {
-					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-						i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-						u32 item_2 = 0u;
-						b8 result_32 = i_7 < result_8;
-						if (result_32) {
-							CHECK(((u64)i_7) < ((u64)result_8), 31, i_7, result_8);
-							item_2 = x_data_3[i_7];
-						}
-						CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
-						private_3[slot_4] = item_2;
-					}
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 4, slot_4, private_len_3);
+					private_3[slot_4] = item_2;
 				}
 			} done_3:;
 		} else {
@@ -15932,18 +13965,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_4 = ADD(i64, result_34, result_35);
 			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_36 = suri_div_i64(2048ll, suri_threads);
-			if ((((u64)SUB(i64, result_36, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_36, -1ll)) < ((u64)private_len_3))) {
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
-					private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_5, 32ll));
+				CHECK(((u64)slot_5) < ((u64)private_len_3), 7, slot_5, private_len_3);
+				private_3[slot_5] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
 		i64 result_37 = suri_thread >> 5ull;
@@ -15953,48 +13978,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_5 = ADD(i64, result_38, result_39);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_40 = suri_div_i64(2048ll, suri_threads);
-		if ((((((((u64)SUB(i64, result_40, 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, result_40, 1ll)) < 2251799813685248ull)) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, result_40, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_7, first_5), MUL(i64, 32ll, SUB(i64, result_40, 1ll))), -1ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, ADD(i64, result_7, first_5), -1ll)) < ((u64)args.sorted_.len))) {
-			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-				private_1[slot_6] = 0;
-				b8 result_41 = i_9 < result_8;
-				b8 truth_1 = result_41;
-				if (truth_1) {
-					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-					if (!truth_2) {
-						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
-					}
-					truth_1 = truth_2;
+		for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
+			CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
+			private_1[slot_6] = 0;
+			b8 result_41 = i_9 < result_8;
+			b8 truth_1 = result_41;
+			if (truth_1) {
+				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+				if (!truth_2) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
+					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
 				}
-				b8 result_42 = truth_1;
-				if (result_42) {
-					private_1[slot_6] = 1;
-				}
+				truth_1 = truth_2;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-				i64 i_9 = ADD(i64, first_5, MUL(i64, slot_6, 32ll));
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 8, slot_6, private_len_1);
-				private_1[slot_6] = 0;
-				b8 result_41 = i_9 < result_8;
-				b8 truth_1 = result_41;
-				if (truth_1) {
-					b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-					if (!truth_2) {
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 9, slot_6, private_len_2);
-						i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-						CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
-						truth_2 = !(((private_2[slot_6] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
-					}
-					truth_1 = truth_2;
-				}
-				b8 result_42 = truth_1;
-				if (result_42) {
-					CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
-					private_1[slot_6] = 1;
-				}
+			b8 result_42 = truth_1;
+			if (result_42) {
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 11, slot_6, private_len_1);
+				private_1[slot_6] = 1;
 			}
 		}
 		i64 first_6 = 0ll;
@@ -16008,16 +14011,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		if ((((u64)SUB(i64, result_45, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_45, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_45; slot_7++) {
+			CHECK(((u64)slot_7) < ((u64)private_len_1), 12, slot_7, private_len_1);
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 total_2 = 0;
 		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);

@@ -307,7 +307,17 @@ SURI_FN i64 suri_warp_min_i64(i64 v) { suri_reduce(i64, i64, suri_min_i64, __red
 
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
 
-SURI_FN u64 suri_match_i64(i64 v) { return __match_any_sync(SURI_WARP, (i64)v); }
+// The match instruction slows down with each distinct value, so narrow types vote on each bit.
+SURI_FN u64 suri_match_i64(i64 v) {
+	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (i64)v);
+	u32 lanes = SURI_WARP;
+	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
+		bool set = v & (1ull << bit);
+		u32 votes = __ballot_sync(SURI_WARP, set);
+		lanes &= set ? votes : ~votes;
+	}
+	return lanes;
+}
 
 SURI_FN u16 suri_sum_u16(u16 a, u16 b) { return (u16)((u16)a + (u16)b); }
 
@@ -794,6 +804,10 @@ typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
 typedef struct { slice_f64 x_; slice_f64 y_; slice_f64 out_; } struct72_99697043;
 SURI_ASSERT(sizeof(struct72_99697043) == 72);
+typedef struct { slice_f32 out_; slice_f32 x_; slice_i32 at_; } struct72_96f6be2c;
+SURI_ASSERT(sizeof(struct72_96f6be2c) == 72);
+typedef struct { slice_f64 out_; slice_f64 x_; slice_i64 at_; } struct72_25ff860b;
+SURI_ASSERT(sizeof(struct72_25ff860b) == 72);
 typedef struct { slice_f32 x_; slice_u16 bits_; b8 brain_; } struct56_920fc910;
 SURI_ASSERT(sizeof(struct56_920fc910) == 56);
 typedef struct { i32 Count_; i32 Block_; i32 Thread_; } struct12_e4f5b0a2;
@@ -1782,6 +1796,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 
+// Kernel device_test.gather[float32, int32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_96f6be2c> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_96f6be2c &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		i64 i_2 = (i64)args.at_.data[i_1];
+		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+		args.out_.data[i_1] = args.x_.data[i_2];
+	}
+}
+
+// Kernel device_test.gather[float64, int64]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_25ff860b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_25ff860b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		i64 i_2 = args.at_.data[i_1];
+		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+		args.out_.data[i_1] = args.x_.data[i_2];
+	}
+}
+
 // Kernel device_test.roundTrip
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_920fc910> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
@@ -2348,53 +2388,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_2 = SUB(i64, args.odd_.cap, i_7);
 		CHECK(((u64)args.size_) <= ((u64)x_cap_2), 1, args.size_, x_cap_2);
 		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-				i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-				if (i_8 < args.size_) {
-					ptr_u8 p_3 = shared_2 + i_8;
-					u8 value_3 = x_data_2[i_8];
-					ptr_u8 p_4 = private_2 + slot_3;
-					u8 value_4 = x_data_2[i_8];
-					*p_3 = value_3;
-					*p_4 = value_4;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-				i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-				if (i_8 < args.size_) {
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-					ptr_u8 p_3 = shared_2 + i_8;
-					u8 value_3 = x_data_2[i_8];
-					ptr_u8 p_4 = private_2 + slot_3;
-					u8 value_4 = x_data_2[i_8];
-					*p_3 = value_3;
-					*p_4 = value_4;
-				}
+		for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+			if (i_8 < args.size_) {
+				CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
+				ptr_u8 p_3 = shared_2 + i_8;
+				u8 value_3 = x_data_2[i_8];
+				ptr_u8 p_4 = private_2 + slot_3;
+				u8 value_4 = x_data_2[i_8];
+				*p_3 = value_3;
+				*p_4 = value_4;
 			}
 		}
 		suri_sync();
 		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		if (((((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_4, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.size_, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_4, 1ll)), 0ll)), -1ll)) < ((u64)args.size_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.size_, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_4, 1ll)), 0ll)), -1ll)) < ((u64)args.size_))) {
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_9 < args.size_) {
-					i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
-					x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_9 < args.size_) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 6, slot_4, private_len_2);
-					i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
-					CHECK(((u64)i_10) < ((u64)args.size_), 7, i_10, args.size_);
-					x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
-				}
+		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+			i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+			if (i_9 < args.size_) {
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 6, slot_4, private_len_2);
+				i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
+				CHECK(((u64)i_10) < ((u64)args.size_), 7, i_10, args.size_);
+				x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
 			}
 		}
 		suri_sync();
@@ -2482,54 +2496,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_4 = SUB(i64, args.wide_.cap, i_17);
 		CHECK(((u64)size_1) <= ((u64)x_cap_4), 1, size_1, x_cap_4);
 		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		if ((((((((u64)SUB(i64, end_7, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_7, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_7, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_7, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, end_7, -1ll)) < ((u64)private_len_4))) {
-			for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
-				i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-				if (i_18 < size_1) {
-					ptr_i64 p_7 = shared_4 + i_18;
-					i64 value_7 = x_data_4[i_18];
-					ptr_i64 p_8 = private_4 + slot_7;
-					i64 value_8 = x_data_4[i_18];
-					*p_7 = value_7;
-					*p_8 = value_8;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
-				i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-				if (i_18 < size_1) {
-					CHECK(((u64)i_18) < ((u64)shared_len_1), 8, i_18, shared_len_1);
-					CHECK(((u64)slot_7) < ((u64)private_len_4), 5, slot_7, private_len_4);
-					ptr_i64 p_7 = shared_4 + i_18;
-					i64 value_7 = x_data_4[i_18];
-					ptr_i64 p_8 = private_4 + slot_7;
-					i64 value_8 = x_data_4[i_18];
-					*p_7 = value_7;
-					*p_8 = value_8;
-				}
+		for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
+			i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
+			if (i_18 < size_1) {
+				CHECK(((u64)i_18) < ((u64)shared_len_1), 8, i_18, shared_len_1);
+				CHECK(((u64)slot_7) < ((u64)private_len_4), 5, slot_7, private_len_4);
+				ptr_i64 p_7 = shared_4 + i_18;
+				i64 value_7 = x_data_4[i_18];
+				ptr_i64 p_8 = private_4 + slot_7;
+				i64 value_8 = x_data_4[i_18];
+				*p_7 = value_7;
+				*p_8 = value_8;
 			}
 		}
 		suri_sync();
 		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		if (((((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_8, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)private_len_4))) && (((u64)ADD(i64, ADD(i64, SUB(i64, size_1, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_8, 1ll)), 0ll)), -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, ADD(i64, SUB(i64, size_1, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_8, 1ll)), 0ll)), -1ll)) < ((u64)shared_len_1))) {
-			for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
-				i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				if (i_19 < size_1) {
-					i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
-					x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
-				i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-				if (i_19 < size_1) {
-					CHECK(((u64)slot_8) < ((u64)private_len_4), 6, slot_8, private_len_4);
-					i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
-					CHECK(((u64)i_20) < ((u64)shared_len_1), 7, i_20, shared_len_1);
-					x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
-				}
+		for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
+			i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
+			if (i_19 < size_1) {
+				CHECK(((u64)slot_8) < ((u64)private_len_4), 6, slot_8, private_len_4);
+				i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
+				CHECK(((u64)i_20) < ((u64)shared_len_1), 7, i_20, shared_len_1);
+				x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
 			}
 		}
 		suri_sync();
@@ -2549,29 +2537,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		private_1[i_1] = 0;
 	}
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads);
-	if (((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) && (0ull < ((u64)args.total_.len))) {
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < args.n_) {
-				private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
-				ptr_i32 p_1 = args.total_.data + 0ll;
-				i32 v_1 = private_1[slot_1];
-				i32 result_1 = suri_atomic_add_i32(p_1, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_2 < args.n_) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
-				private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
-				CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
-				ptr_i32 p_1 = args.total_.data + 0ll;
-				i32 v_1 = private_1[slot_1];
-				i32 result_1 = suri_atomic_add_i32(p_1, v_1);
-			}
+	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+		i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+		if (i_2 < args.n_) {
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
+			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
+			CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
+			ptr_i32 p_1 = args.total_.data + 0ll;
+			i32 v_1 = private_1[slot_1];
+			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
 		}
 	}
 }

@@ -137,6 +137,16 @@ typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 x_; slice_f64 y_; slice_f64 out_; } struct72_99697043;
 SURI_ASSERT(sizeof(struct72_99697043) == 72);
+typedef f32 *ptr_f32;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef i32 *ptr_i32;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { slice_f32 out_; slice_f32 x_; slice_i32 at_; } struct72_96f6be2c;
+SURI_ASSERT(sizeof(struct72_96f6be2c) == 72);
+typedef i64 *ptr_i64;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { slice_f64 out_; slice_f64 x_; slice_i64 at_; } struct72_25ff860b;
+SURI_ASSERT(sizeof(struct72_25ff860b) == 72);
 
 // Kernel device_test.Dot
 SURI_FN void kernel15(const struct72_99697043 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -175,7 +185,53 @@ SURI_FN void kernel15(const struct72_99697043 args, suri_control *suri_state, ch
 }
 SURI_ENTRIES(kernel15, struct72_99697043)
 
+// Kernel device_test.gather[float32, int32]
+SURI_FN void kernel16(const struct72_96f6be2c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 i_2 = (i64)args.at_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			args.out_.data[i_1] = args.x_.data[i_2];
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+			i64 i_2 = (i64)args.at_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			args.out_.data[i_1] = args.x_.data[i_2];
+		}
+	}
+}
+SURI_ENTRIES(kernel16, struct72_96f6be2c)
+
+// Kernel device_test.gather[float64, int64]
+SURI_FN void kernel17(const struct72_25ff860b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 i_2 = args.at_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			args.out_.data[i_1] = args.x_.data[i_2];
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+			i64 i_2 = args.at_.data[i_1];
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			args.out_.data[i_1] = args.x_.data[i_2];
+		}
+	}
+}
+SURI_ENTRIES(kernel17, struct72_25ff860b)
+
 void *suri_entry_af3bef7036b7c2ad(int kernel, int level) {
 	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
+	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
+	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
 	return 0;
 }

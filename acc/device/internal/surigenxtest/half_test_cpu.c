@@ -124,7 +124,7 @@ typedef struct { slice_f32 x_; slice_u16 bits_; b8 brain_; } struct56_920fc910;
 SURI_ASSERT(sizeof(struct56_920fc910) == 56);
 
 // Kernel device_test.roundTrip
-SURI_FN void kernel16(const struct56_920fc910 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel18(const struct56_920fc910 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) {
@@ -234,9 +234,9 @@ SURI_FN void kernel16(const struct56_920fc910 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct56_920fc910)
+SURI_ENTRIES(kernel18, struct56_920fc910)
 
 void *suri_entry_b88dd30d1c2979e4(int kernel, int level) {
-	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
+	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
 	return 0;
 }

@@ -139,7 +139,7 @@ typedef struct { slice_i64 rounds_; i64 rows_; i64 cols_; } struct40_bce6df8f;
 SURI_ASSERT(sizeof(struct40_bce6df8f) == 40);
 
 // Kernel device_test.cover
-SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 lines_1 = MUL(i64, args.planes_, args.rows_);
 	i64 first_1 = suri_share(lines_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -448,10 +448,10 @@ SURI_FN void kernel17(const struct56_0a02cf1e args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel17, struct56_0a02cf1e)
+SURI_ENTRIES(kernel19, struct56_0a02cf1e)
 
 // Kernel device_test.countRounds
-SURI_FN void kernel18(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel20(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
@@ -503,10 +503,10 @@ SURI_FN void kernel18(const struct40_bce6df8f args, suri_control *suri_state, ch
 	ptr_i64 p_4 = args.rounds_.data + 3ll;
 	i64 result_5 = suri_atomic_add_i64(p_4, 1ll);
 }
-SURI_ENTRIES(kernel18, struct40_bce6df8f)
+SURI_ENTRIES(kernel20, struct40_bce6df8f)
 
 void *suri_entry_d99a0389b5ff2edb(int kernel, int level) {
-	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
-	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
+	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
+	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
 	return 0;
 }

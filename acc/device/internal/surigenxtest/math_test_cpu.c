@@ -183,7 +183,7 @@ typedef struct { slice_array4_u32 counters_; slice_array2_u32 keys_; } struct48_
 SURI_ASSERT(sizeof(struct48_fb85c07c) == 48);
 
 // Kernel device_test.evaluate
-SURI_FN void kernel19(const struct72_ea44f234 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel21(const struct72_ea44f234 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.in_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.wide_.len))) {
@@ -317,10 +317,10 @@ SURI_FN void kernel19(const struct72_ea44f234 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel19, struct72_ea44f234)
+SURI_ENTRIES(kernel21, struct72_ea44f234)
 
 // Kernel device_test.draw
-SURI_FN void kernel20(const struct48_fb85c07c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel22(const struct48_fb85c07c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.counters_.len))) {
@@ -386,10 +386,10 @@ SURI_FN void kernel20(const struct48_fb85c07c args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel20, struct48_fb85c07c)
+SURI_ENTRIES(kernel22, struct48_fb85c07c)
 
 void *suri_entry_3021558c838e479e(int kernel, int level) {
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
-	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
+	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
+	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
 	return 0;
 }

@@ -147,7 +147,7 @@ typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u
 SURI_ASSERT(sizeof(struct112_f35f04ba) == 112);
 
 // Kernel device_test.mirrorAll
-SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 shared_1[100ll];
 	SURI_ALIGNED i32 private_1[100ll];
 	char *const start_1 = suri_scratch;
@@ -320,10 +320,10 @@ SURI_FN void kernel21(const struct104_8a472baf args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel21, struct104_8a472baf)
+SURI_ENTRIES(kernel23, struct104_8a472baf)
 
 // Kernel device_test.sumPrivate
-SURI_FN void kernel22(const struct32_74fcaa67 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	char *const start_1 = suri_scratch;
 	i32 *const private_1 = (i32 *)start_1;
 	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
@@ -351,10 +351,10 @@ SURI_FN void kernel22(const struct32_74fcaa67 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel22, struct32_74fcaa67)
+SURI_ENTRIES(kernel24, struct32_74fcaa67)
 
 // Kernel device_test.reverseAll
-SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	array4_f32 v_1 = ZERO(array4_f32);
 	i64 first_1 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -602,11 +602,11 @@ SURI_FN void kernel23(const struct112_f35f04ba args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel23, struct112_f35f04ba)
+SURI_ENTRIES(kernel25, struct112_f35f04ba)
 
 void *suri_entry_62ec8d088c991616(int kernel, int level) {
-	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
-	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
 	if (kernel == 23) return SURI_AT_LEVEL(kernel23, level);
+	if (kernel == 24) return SURI_AT_LEVEL(kernel24, level);
+	if (kernel == 25) return SURI_AT_LEVEL(kernel25, level);
 	return 0;
 }

@@ -152,7 +152,7 @@ typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; 
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 
 // Kernel device_test.diverge
-SURI_FN void kernel24(const struct8_3ead48fe args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel26(const struct8_3ead48fe args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = args.way_ == 0ll;
 	if (((b8)1) == result_1) {
 	} else {
@@ -181,10 +181,10 @@ SURI_FN void kernel24(const struct8_3ead48fe args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel24, struct8_3ead48fe)
+SURI_ENTRIES(kernel26, struct8_3ead48fe)
 
 // Kernel device_test.racy
-SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel27(const struct80_581211a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 shared_1[64ll];
 	SURI_ALIGNED i32 shared_2[64ll];
 	i64 first_1 = suri_share(args.flags_.len, suri_block, suri_blocks);
@@ -305,10 +305,10 @@ SURI_FN void kernel25(const struct80_581211a8 args, suri_control *suri_state, ch
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }
-SURI_ENTRIES(kernel25, struct80_581211a8)
+SURI_ENTRIES(kernel27, struct80_581211a8)
 
 void *suri_entry_94110bb11e2e9b31(int kernel, int level) {
-	if (kernel == 24) return SURI_AT_LEVEL(kernel24, level);
-	if (kernel == 25) return SURI_AT_LEVEL(kernel25, level);
+	if (kernel == 26) return SURI_AT_LEVEL(kernel26, level);
+	if (kernel == 27) return SURI_AT_LEVEL(kernel27, level);
 	return 0;
 }

@@ -149,7 +149,17 @@ SURI_FN void suri_sync_warp() { __syncwarp(); }
 
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
 
-SURI_FN u64 suri_match_$I($T v) { return __match_any_sync(SURI_WARP, ($REG)v); }
+// The match instruction slows down with each distinct value, so narrow types vote on each bit.
+SURI_FN u64 suri_match_$I($T v) {
+	if (sizeof v > 2) return __match_any_sync(SURI_WARP, ($REG)v);
+	u32 lanes = SURI_WARP;
+	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
+		bool set = v & (1ull << bit);
+		u32 votes = __ballot_sync(SURI_WARP, set);
+		lanes &= set ? votes : ~votes;
+	}
+	return lanes;
+}
 
 SURI_FN $T suri_shuffle_$T($T v, i64 lane) { return ($T)__shfl_sync(SURI_WARP, ($REG)v, (i32)lane & 31); }
 
