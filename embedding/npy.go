@@ -1,0 +1,104 @@
+package embedding
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/suri/suri/internal/npy"
+)
+
+// npyChunk is about how many weights an export or import holds at a time.
+const npyChunk = 1 << 20
+
+// ExportNPY writes the weights of a table's rows with ids from first to first+count-1 to w, as a
+// float32 matrix in NumPy's .npy format. It streams them, so they may exceed memory. A step that
+// another goroutine takes meanwhile shows in part: to export while training goes on, open a
+// checkpoint.
+func (t *Tables) ExportNPY(ctx context.Context, w io.Writer, table int, first, count int64) error {
+	width, err := t.checkRows(table, first, count)
+	if err != nil {
+		return err
+	}
+	data := npy.AppendHeader(nil, count, width)
+	write := func() error {
+		if _, err := w.Write(data); err != nil {
+			return fmt.Errorf("embedding: exporting table %d: %w", table, err)
+		}
+		data = data[:0]
+		return nil
+	}
+	if count == 0 {
+		return write()
+	}
+	return eachNPYChunk(first, count, width, func(id int64, weights []float32) error {
+		if err := t.ReadRows(ctx, table, id, weights, nil); err != nil {
+			return err
+		}
+		data = npy.AppendValues(data, weights)
+		return write()
+	})
+}
+
+// ImportNPY replaces a table's rows from the id first on with those of a .npy matrix, resets their
+// optimizer state, and returns how many it replaced. The matrix has the table's width, is in row
+// order, and holds float16, float32 or float64. No batch may be in flight.
+//
+// A matrix of the wrong kind or shape changes nothing, and nor does a short one if r can seek, as
+// a file can. After any other error some rows may have been replaced; the last commit never is.
+func (t *Tables) ImportNPY(ctx context.Context, r io.Reader, table int, first int64) (rows int64, err error) {
+	matrix, err := npy.NewReader(r)
+	if err != nil {
+		return 0, importError(table, err)
+	}
+	width, err := t.checkRows(table, first, matrix.Rows)
+	if err != nil {
+		return 0, err
+	}
+	if matrix.Columns != int64(width) {
+		return 0, invalid("the matrix has %d columns, but table %d has width %d", matrix.Columns, table, width)
+	}
+	err = eachNPYChunk(first, matrix.Rows, width, func(id int64, weights []float32) error {
+		if err := matrix.Read(weights); err != nil {
+			return fmt.Errorf("embedding: importing table %d, after %d rows: %w", table, rows, err)
+		}
+		if err := t.WriteRows(ctx, table, id, weights, nil); err != nil {
+			return err
+		}
+		rows += int64(len(weights) / width)
+		return nil
+	})
+	return rows, err
+}
+
+func importError(table int, err error) error {
+	if errors.Is(err, npy.ErrFormat) {
+		return fmt.Errorf("embedding: %w: %w", ErrInvalid, err)
+	}
+	return fmt.Errorf("embedding: importing table %d: %w", table, err)
+}
+
+// checkRows returns the width of a table, if it has the rows from first to first+count-1.
+func (t *Tables) checkRows(table int, first, count int64) (width int, err error) {
+	if table < 0 || table >= len(t.cfg.Tables) {
+		return 0, invalid("there is no table %d among %d", table, len(t.cfg.Tables))
+	}
+	spec := t.cfg.Tables[table]
+	if first < 0 || count < 0 || first > spec.Rows-count {
+		return 0, invalid("%d rows from id %d are not all in table %d, which has %d", count, first, table, spec.Rows)
+	}
+	return spec.Width, nil
+}
+
+// eachNPYChunk calls do for successive parts of a range of rows, with room for their weights.
+func eachNPYChunk(first, count int64, width int, do func(id int64, weights []float32) error) error {
+	chunk := min(count, int64(max(npyChunk/width, 1)))
+	weights := make([]float32, chunk*int64(width))
+	for done := int64(0); done < count; done += chunk {
+		if err := do(first+done, weights[:min(chunk, count-done)*int64(width)]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
