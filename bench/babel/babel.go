@@ -33,7 +33,7 @@ func operations[T float]() []operation[T] {
 		{"mul", 2, func(x, _ T) T { return scalar * x }, false,
 			func(s stream.Stream, g acc.Grid, out, x, _ acc.Buffer[T]) { launchMul(s, g, out, x, scalar) }},
 		{"add", 3, func(x, y T) T { return x + y }, false, launchAdd[T]},
-		{"triad", 3, func(x, y T) T { return x + T(scalar*y) }, false,
+		{"triad", 3, func(x, y T) T { return x + T(scalar*y) }, false, //nolint:unconvert // it stops Go from fusing
 			func(s stream.Stream, g acc.Grid, out, x, y acc.Buffer[T]) { launchTriad(s, g, out, x, y, scalar) }},
 		{"dot", 2, func(x, y T) T { return x * y }, true,
 			func(s stream.Stream, g acc.Grid, out, x, y acc.Buffer[T]) {

@@ -79,6 +79,8 @@ func (j *trainJob) validate(args []string) error {
 	switch {
 	case j.resume && j.store == "":
 		return usageErrorf("--resume needs --store, to say where the earlier run is")
+	case j.store.isMistypedURL():
+		return usageErrorf("--store looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./")
 	case j.columns.String() != "" && len(args) == 0:
 		return usageErrorf("--columns needs a FILE, or - for standard input")
 	case j.trace != "" && len(args) > 0 && sameFile(j.trace, args[0]):
@@ -128,7 +130,7 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 
 	cfg := j.config
 	if cfg.Store, err = j.store.open(ctx); err != nil {
-		return err
+		return j.store.explain(err)
 	}
 	defer func() { err = cmp.Or(err, cfg.Store.Close()) }()
 	if err := j.checkStore(con, cfg.Store); err != nil {

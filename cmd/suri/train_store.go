@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/suri/suri/embedding/store"
@@ -32,15 +33,22 @@ func (l location) String() string {
 	if !isURL {
 		return string(l)
 	}
-	address, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
-	return scheme + "://" + address
+	server, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	return scheme + "://" + server
 }
+
+func (l location) isURL() bool { return strings.Contains(string(l), "://") }
+
+var address = regexp.MustCompile(`^(valkeys?|rediss?):|^[\w.-]+:\d+$`)
+
+// isMistypedURL reports whether l would name a folder that nobody means, such as localhost:6379.
+func (l location) isMistypedURL() bool { return !l.isURL() && address.MatchString(string(l)) }
 
 func (l location) open(ctx context.Context) (store.Store, error) {
 	switch {
 	case l == "":
 		return openTemporaryStore()
-	case strings.Contains(string(l), "://"):
+	case l.isURL():
 		return valkey.Open(ctx, string(l), l.credentials()...)
 	}
 	return pebble.Open(string(l))
@@ -60,9 +68,12 @@ func (l location) credentials() []valkey.Option {
 	return []valkey.Option{valkey.WithCredentials(u.User.Username(), password)}
 }
 
-// explain adds the way out to a refusal to resume.
+// explain adds the way out to a store's refusal.
 func (l location) explain(err error) error {
-	if errors.Is(err, store.ErrMismatch) {
+	switch {
+	case errors.Is(err, store.ErrDenied):
+		return fmt.Errorf("%w\nGive the password in VALKEY_PASSWORD, and any user as valkey://USER@HOST:PORT", err)
+	case errors.Is(err, store.ErrMismatch):
 		return fmt.Errorf("cannot resume from %s: %w. Repeat the earlier command, or name another --store", l, err)
 	}
 	return err

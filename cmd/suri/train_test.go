@@ -129,6 +129,8 @@ func TestTrainRefusesBadInput(t *testing.T) {
 		{"", "--columns 1,2", exitUsage, "want three names or numbers"},
 		{"", "--columns 1,2,3", exitUsage, "--columns needs a FILE"},
 		{"", "--store=", exitUsage, "want a folder"},
+		{"", "--store localhost:6379", exitUsage, "looks like an address"},
+		{"", "--store valkey:/ann:secret@127.0.0.1", exitUsage, "looks like an address"},
 		{"", "--resume", exitUsage, "--resume needs --store"},
 	} {
 		args := strings.Fields("train --json " + c.args)

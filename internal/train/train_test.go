@@ -164,3 +164,11 @@ func TestEveryTenthRatingIsHeldOut(t *testing.T) {
 	set.Rows[9].Value = 1000
 	assert.Equal(t, before.examples[:9], split(set).examples[:9], "a test rating must not reach the mean")
 }
+
+func TestDivergenceIsAnErrorAndIsNotCommitted(t *testing.T) {
+	cfg := smallConfig()
+	cfg.LearningRate, cfg.Commit = 1e30, true
+	_, err := Run(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), ratings.Generate(1, 500, 20, 50), cfg)
+	require.ErrorIs(t, err, ErrDiverged)
+	assert.Nil(t, cfg.Store.Metadata())
+}

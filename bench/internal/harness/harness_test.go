@@ -15,13 +15,13 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// scripted returns a contender that logs its runs and claims the given times in turn.
-func scripted(name string, log *strings.Builder, times ...time.Duration) Contender {
+// scripted returns a contender that logs its runs and claims to take the given seconds in turn.
+func scripted(name string, log *strings.Builder, seconds ...int) Contender {
 	runs := 0
 	return Contender{Name: name, Check: IsReference, Run: func() (time.Duration, error) {
 		log.WriteString(name)
 		runs++
-		return times[(runs-1)%len(times)] * time.Second, nil
+		return time.Duration(seconds[(runs-1)%len(seconds)]) * time.Second, nil
 	}}
 }
 
