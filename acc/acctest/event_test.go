@@ -184,8 +184,12 @@ type usage struct{ heap, threads int }
 
 func measureUsage() usage {
 	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the first leaves what pools hold
+	for range 3 { // pools, and the cleanups of dropped buffers, each hold on for a collection
+		cleaned := make(chan struct{})
+		runtime.AddCleanup(new([64]byte), func(c chan struct{}) { close(c) }, cleaned)
+		runtime.GC()
+		<-cleaned
+	}
 	runtime.ReadMemStats(&stats)
 	return usage{int(stats.HeapAlloc), pprof.Lookup("threadcreate").Count()}
 }

@@ -150,6 +150,7 @@ func (d *device) Close() error {
 		a.Free()
 	}
 	d.unpinned.Wait()
+	d.own, d.controls.items, d.stages.items = nil, nil, nil // a stale buffer keeps d reachable
 	return d.do(func() error {
 		var errs []error
 		if d.chores != cu.NoStream {
