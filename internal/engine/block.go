@@ -5,6 +5,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 	"weak"
@@ -21,8 +22,8 @@ type block struct {
 	size    int
 	free    func()
 
-	refs  atomic.Int64
-	owned atomic.Bool
+	refs     atomic.Int64
+	disowned sync.Once // a second caller waits, so the memory is back when it returns
 
 	// handle is the owner, if the block should go when that is unreachable.
 	// It is guarded by device.mu.
@@ -33,7 +34,6 @@ type block struct {
 func (d *Device) newBlock(address driver.Address, size int, free func()) *block {
 	b := &block{device: d, address: address, size: size, free: free}
 	b.refs.Store(1)
-	b.owned.Store(true)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.blocks[b] = struct{}{}
@@ -120,7 +120,9 @@ func (b *block) release() bool {
 // disown drops the owner's reference, once. If work still uses b, it sees to it
 // that the work retires without anyone waiting for it.
 func (b *block) disown() {
-	if !b.owned.Swap(false) || b.release() {
+	inUse := false
+	b.disowned.Do(func() { inUse = !b.release() })
+	if !inUse {
 		return
 	}
 	for _, s := range b.device.openStreams() {
