@@ -18,6 +18,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/suri/suri/internal/compile"
@@ -56,6 +57,12 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, flag.ErrHelp):
 		return 0
 	case err != nil:
+		return 2
+	case slices.ContainsFunc(flags.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }):
+		_, _ = fmt.Fprintln(stderr, "surigen: flags come before packages, as in surigen -check ./...")
+		return 2
+	case *env && (flags.NArg() > 0 || flags.NFlag() > 1):
+		_, _ = fmt.Fprintln(stderr, "surigen: -env takes no packages and no other flags")
 		return 2
 	case *env:
 		var exports string

@@ -129,9 +129,14 @@ func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 		for _, d := range gpuUses {
 			compiled.Uses = b.prog.Uses(d, compiled.Uses)
 		}
+		errs := &diag.List{Fset: b.errs.Fset}
 		compiled.Tuning = opt.Tuning{
-			Cost:   opt.Optimise(cpu, b.errs, b.remarks).Cost,
-			Unroll: opt.Optimise(gpu, b.errs, b.remarks).Unroll,
+			Cost:   opt.Optimise(cpu, errs, b.remarks).Cost,
+			Unroll: opt.Optimise(gpu, errs, b.remarks).Unroll,
+		}
+		for _, m := range errs.Sorted() {
+			m.Calls = b.context.CallsTo(m.Pos)
+			b.errs.Add(m)
 		}
 		cpuCode, gpuCode := cFile.Print(cpu, &compiled.Sites), b.gpu.Print(gpu, &compiled.Sites)
 		key := k.Func.Name() + cpu.Args.Type.Name + cpuCode.Body + gpuCode.Body

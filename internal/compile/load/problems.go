@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/build"
 	"go/build/constraint"
+	"go/constant"
 	"go/types"
 	"io"
 	"path/filepath"
@@ -32,16 +33,18 @@ func (p *Program) Problems(d *Decl) []diag.Message {
 			return true
 		}
 		id, _ := selector.X.(*ast.Ident)
-		imported, _ := p.Info.Uses[id].(*types.PkgName)
-		if imported == nil {
+		name, _ := p.Info.Uses[id].(*types.PkgName)
+		if name == nil {
 			return true
 		}
-		switch path, obj := imported.Imported().Path(), p.Info.Uses[selector.Sel]; {
+		path := name.Imported().Path()
+		switch imported, obj := p.packages[d.File.Package.meta.Imports[path]], p.Info.Uses[selector.Sel]; {
 		case path == "C":
 			add(n, "a kernel cannot use cgo; write %s in Go", selector.Sel.Name)
-		case path != "unsafe" && p.packages[d.File.Package.meta.Imports[path]] == nil:
+		case path == "unsafe":
+		case imported == nil:
 			add(n, "could not import %s; run go get for it", path)
-		case obj != nil && obj.Pkg() != types.Unsafe && unknown(obj):
+		case imported.Opaque && unknown(obj):
 			add(n, "a kernel cannot use %s; pass its value as an argument", types.ExprString(selector))
 		}
 		return false
@@ -60,8 +63,13 @@ func (d *Decl) addError(m diag.Message) {
 
 // unknown reports whether obj is a constant or variable whose meaning lies in a package that was not read.
 func unknown(obj types.Object) bool {
-	_, isType := obj.(*types.TypeName)
-	return !isType && obj.Type() == types.Typ[types.Invalid]
+	switch obj := obj.(type) {
+	case *types.Const:
+		return obj.Val().Kind() == constant.Unknown
+	case *types.Var:
+		return obj.Type() == types.Typ[types.Invalid]
+	}
+	return false
 }
 
 // constrained reports whether a file is left out of some builds by a recent Go, because of its

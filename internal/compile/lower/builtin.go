@@ -28,6 +28,8 @@ var refusedBuiltins = map[string]string{
 	"append":  "keep a count and store by index",
 	"print":   printAdvice,
 	"println": printAdvice,
+	"close":   "use Shared memory and t.Sync, or device.Await",
+	"delete":  "use a slice, sorted or hashed into",
 	"recover": "a fault fails the stream, where the host can handle it",
 }
 
@@ -74,7 +76,7 @@ func (l *lowerer) builtin(call *ast.CallExpr, name string) []*ir.Expr {
 		l.clearSlice(call, l.keep("x", x))
 		return nil
 	}
-	return one(l.refuse(call, "a kernel cannot call %s", types.ExprString(call.Fun)))
+	return one(l.refuse(call, "a kernel cannot call %s; of package unsafe it can use Sizeof, Alignof and constants", types.ExprString(call.Fun)))
 }
 
 func one(e *ir.Expr) []*ir.Expr { return []*ir.Expr{e} }

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -114,10 +115,11 @@ func (l *lowerer) apply(call ast.Node, fn *function, args []value) []*ir.Expr {
 	} else {
 		d := l.prog.DeclAt(fn.object.Pos())
 		if d == nil || d.Func() == nil || d.Func().Body == nil {
-			l.refuse(call, "a kernel cannot call %s, which has no body in Go", fn.object.Name())
+			l.refuse(call, "a kernel cannot call %s, which has no body in Go; write one without assembly", fn.object.Name())
 		}
 		l.use(d)
 		f = l.newFrame(d, d.Name(), call.Pos())
+		l.entered[d] = cmp.Or(l.entered[d], f)
 		header, body, sig = d.Func().Type, d.Func().Body, fn.object.Signature()
 		maps.Copy(f.typeArgs, l.frame.typeArgs) // for a type that a generic caller declares
 		f.bindTypes(sig.TypeParams(), fn.typeArgs)

@@ -50,7 +50,6 @@ func (l *lowerer) expr(e ast.Expr) *ir.Expr {
 	case *ast.SliceExpr:
 		return l.slice(e)
 	case *ast.StarExpr:
-		l.typeOf(e)
 		return l.deref(e, l.expr(e.X))
 	case *ast.CompositeLit:
 		return l.composite(e)

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"errors"
 	"go/ast"
 	"go/parser"
 	"go/types"
@@ -36,6 +37,9 @@ func (l *lowerer) addInstance(k *Kernel, inst Instance) {
 // listedInstance adds the instance that a //suri:instance directive names.
 func (l *lowerer) listedInstance(k *Kernel, d load.Directive) {
 	params := k.Func.Signature().TypeParams()
+	if params.Len() == 0 {
+		l.refuse(at(d.Pos), "//suri:instance is for a generic kernel, but %s has no type parameters", k.Func.Name())
+	}
 	expr, err := parser.ParseExpr("f[" + d.Args + "]")
 	var args []ast.Expr
 	switch expr := expr.(type) {
@@ -44,8 +48,8 @@ func (l *lowerer) listedInstance(k *Kernel, d load.Directive) {
 	case *ast.IndexListExpr:
 		args = expr.Indices
 	}
-	if err != nil || len(args) != params.Len() || len(args) == 0 {
-		l.refuse(at(d.Pos), "//suri:instance must list the %d type arguments of %s, with commas between", params.Len(), k.Func.Name())
+	if err != nil || len(args) != params.Len() {
+		l.refuse(at(d.Pos), "//suri:instance must give one type for each type parameter of %s, which has %d, with commas between", k.Func.Name(), params.Len())
 	}
 	var inst Instance
 	for i, arg := range args {
@@ -56,6 +60,9 @@ func (l *lowerer) listedInstance(k *Kernel, d load.Directive) {
 		inst.Types, inst.Loose = append(inst.Types, found.Type), append(inst.Loose, loose(params.At(i), found.Type))
 	}
 	if _, err := types.Instantiate(nil, k.Func.Type(), inst.Types, true); err != nil {
+		if bad, ok := errors.AsType[*types.ArgumentError](err); ok {
+			l.refuse(at(d.Pos), "%s does not satisfy %s", l.describe(inst.Types[bad.Index]), l.describe(params.At(bad.Index).Constraint()))
+		}
 		l.refuse(at(d.Pos), "%v", err)
 	}
 	l.addInstance(k, inst)

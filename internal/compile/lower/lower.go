@@ -30,11 +30,12 @@ type Context struct {
 	errs      *diag.List
 	tables    map[*types.Var]*ir.Expr
 	mutations map[*load.Decl]mutations
+	entered   map[*load.Decl]*frame // the first call of each helper
 }
 
 // NewContext returns a Context that reports to errs.
 func NewContext(prog *load.Program, errs *diag.List) *Context {
-	return &Context{prog, errs, make(map[*types.Var]*ir.Expr), make(map[*load.Decl]mutations)}
+	return &Context{prog, errs, make(map[*types.Var]*ir.Expr), make(map[*load.Decl]mutations), nil}
 }
 
 // A lowerer holds the state of lowering one kernel for one target.
@@ -66,6 +67,7 @@ type list struct {
 // The Func is nil if there were errors.
 func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, []*load.Decl) {
 	l := c.newLowerer(k.Decl)
+	c.entered = make(map[*load.Decl]*frame)
 	l.fn = &ir.Func{Name: k.Decl.File.Package.Name + "." + k.Func.Name() + inst.Suffix, Target: target, FastMath: k.FastMath}
 	l.fn.Registers = k.Registers
 	l.frame.bindTypes(k.Func.Signature().TypeParams(), inst.Types)
@@ -149,14 +151,29 @@ func (l *lowerer) refuse(n ast.Node, format string, args ...any) *ir.Expr {
 }
 
 func (l *lowerer) report(pos token.Pos, format string, args ...any) {
-	m := diag.Message{Pos: l.prog.Fset.Position(l.blame(pos)), Text: fmt.Sprintf(format, args...)}
-	for f := l.frame; f.caller != nil; f = f.caller {
+	l.errs.Add(diag.Message{Pos: l.prog.Fset.Position(l.blame(pos)), Text: fmt.Sprintf(format, args...), Calls: l.chain(l.frame)})
+	l.failed = true
+}
+
+// chain returns the calls that lead to f.
+func (c *Context) chain(f *frame) (calls []diag.Call) {
+	for ; f.caller != nil; f = f.caller {
 		if !f.decl.File.Package.Builtin() {
-			m.Calls = append(m.Calls, diag.Call{Pos: l.prog.Fset.Position(f.callPos), Callee: f.name, Caller: f.caller.name})
+			calls = append(calls, diag.Call{Pos: c.prog.Fset.Position(f.callPos), Callee: f.name, Caller: f.caller.name})
 		}
 	}
-	l.errs.Add(m)
-	l.failed = true
+	return calls
+}
+
+// CallsTo returns the first calls by which the kernel that was lowered last reaches pos.
+func (c *Context) CallsTo(pos token.Position) []diag.Call {
+	for d, f := range c.entered {
+		from, to := c.prog.Fset.Position(d.Syntax.Pos()), c.prog.Fset.Position(d.Syntax.End())
+		if from.Filename == pos.Filename && from.Offset <= pos.Offset && pos.Offset < to.Offset {
+			return c.chain(f)
+		}
+	}
+	return nil
 }
 
 // blame returns pos or, within Suri's own helpers, the call that the user wrote.

@@ -42,6 +42,10 @@ func (l *lowerer) salvage(s ast.Stmt) {
 			}
 		case *ast.CaseClause:
 			body = n.Body
+		case *ast.IfStmt:
+			if body = []ast.Stmt{n}; n == s {
+				return true
+			}
 		default:
 			return true
 		}

@@ -17,7 +17,7 @@ func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 	const advice = "pass it as an argument"
 	d := l.prog.DeclAt(v.Pos())
 	if d == nil || d.File.Package.Opaque {
-		l.refuse(use, "a kernel cannot read the variable %s; %s", v.Name(), advice)
+		l.refuse(use, "a kernel cannot read the variable %s.%s; %s", v.Pkg().Name(), v.Name(), advice)
 	}
 	if l.tables[v] != nil {
 		l.use(d)
@@ -46,7 +46,7 @@ func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 	})
 	l.frame = l.frame.caller
 	if content.Type.HasPointers() || content.Any(computed) {
-		l.refuse(use, "a kernel cannot read %s, whose elements are not all constant numbers, arrays and structs; %s", v.Name(), advice)
+		l.refuse(use, "a kernel cannot read %s, whose elements are not all made of finite constants; %s", v.Name(), advice)
 	}
 	if content.Type.Size > 0 {
 		content = (&ir.Var{Name: v.Name(), Type: content.Type, Space: ir.Table, Def: content}).Expr()

@@ -79,13 +79,15 @@ func (l *lowerer) describe(t types.Type) string {
 	})
 }
 
+const selfReference = "the type refers to itself; link items by index instead"
+
 // translate returns the form of t, or else why it has none. within lists the types that hold it.
 func (l *lowerer) translate(t types.Type, within []types.Type) (result *ir.Type, why string) {
 	if isThread(t) {
 		return threadType, ""
 	}
 	if len(within) > 64 || slices.ContainsFunc(within, func(outer types.Type) bool { return types.Identical(outer, t) }) {
-		return nil, "the type refers to itself; link items by index instead"
+		return nil, selfReference
 	}
 	part := func(inner types.Type) *ir.Type {
 		var form *ir.Type
@@ -96,9 +98,11 @@ func (l *lowerer) translate(t types.Type, within []types.Type) (result *ir.Type,
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Basic:
-		result, why = basicTypes[u.Kind()], "it is not a number or a bool"
+		result, why = basicTypes[u.Kind()], "there are only typed pointers; use device.BitCast or device.Load"
 		if u.Info()&types.IsString != 0 {
 			why = "there are no strings; use a slice or array of bytes"
+		} else if u.Kind() != types.UnsafePointer {
+			why = "it is not made of numbers and bools"
 		}
 	case *types.Pointer:
 		if elem := part(u.Elem()); elem != nil {
@@ -116,6 +120,9 @@ func (l *lowerer) translate(t types.Type, within []types.Type) (result *ir.Type,
 		fields := make([]ir.Field, u.NumFields())
 		for i := range fields {
 			if fields[i] = (ir.Field{Name: u.Field(i).Name(), Type: part(u.Field(i).Type())}); fields[i].Type == nil {
+				if len(within) == 0 && why != selfReference {
+					why = "in its field " + fields[i].Name + ", " + why
+				}
 				return nil, why
 			}
 		}
@@ -130,7 +137,7 @@ func (l *lowerer) translate(t types.Type, within []types.Type) (result *ir.Type,
 		why = "there are no interface values; use a type parameter"
 	}
 	if result != nil && max(result.Size, result.Len) > maxValueSize {
-		return nil, fmt.Sprintf("it is larger than %d bytes; use a slice", maxValueSize)
+		return nil, fmt.Sprintf("a value can take at most %d bytes; use a slice", maxValueSize)
 	}
 	return result, why
 }

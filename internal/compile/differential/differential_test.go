@@ -1,0 +1,82 @@
+package differential_test
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/internal/compile"
+	"github.com/suri/suri/internal/compile/differential/randgo"
+	"github.com/suri/suri/internal/compile/load"
+	"github.com/suri/suri/internal/compile/testmod"
+)
+
+var (
+	seed     = flag.Uint64("seed", 1, "the seed of the first package of programs; each further one takes the next")
+	programs = flag.Int("programs", defaultPrograms, "how many programs to try")
+	dir      = flag.String("dir", "", "keep the programs, and the command that compares them, in this `folder`")
+	build    = flag.Bool("build", false, "only build that command")
+)
+
+const (
+	defaultPrograms = 200
+	perKernel       = 5
+	perPackage      = 50
+
+	// The module lies inside Suri's path so that it may import internal packages.
+	module = load.Module + "/internal/compile/differential/programs"
+)
+
+// sources returns packages of random programs, by name.
+func sources(first uint64, programs int, counts randgo.Counts) map[string]string {
+	packages := make(map[string]string)
+	for seed := first; programs > 0; seed, programs = seed+1, programs-perPackage {
+		name := fmt.Sprint("seed", seed)
+		packages[name] = randgo.Package(name, seed, (min(programs, perPackage)+perKernel-1)/perKernel, perKernel, counts)
+	}
+	return packages
+}
+
+// generate writes the programs and a main package, and compiles the kernels.
+func generate(t *testing.T, imports, targets string) (*testmod.Module, *compile.Result) {
+	t.Helper()
+	testmod.OncePerSuite(t)
+	if runtime.GOARCH != "amd64" {
+		t.Skip("Go is the reference only on amd64, where it does not fuse multiplication and addition")
+	}
+	m := testmod.New(t, cmp.Or(*dir, t.TempDir()), module)
+	for name, source := range sources(*seed, *programs, make(randgo.Counts)) {
+		m.Write(name+"/"+name+".go", source)
+		imports += fmt.Sprintf("import _ %q\n", module+"/"+name)
+	}
+	m.Write("main.go", fmt.Sprintf("package main\n\nimport %q\n%s\nfunc main() { differential.Main(%s) }\n",
+		load.Module+"/internal/compile/differential", imports, targets))
+	return m, m.Generate("./...")
+}
+
+func TestEveryConstructIsGenerated(t *testing.T) {
+	counts := make(randgo.Counts)
+	first := sources(1, defaultPrograms, counts)
+	require.Equal(t, first, sources(1, defaultPrograms, make(randgo.Counts)), "a seed must give the same programs")
+	for name, count := range counts {
+		assert.Positive(t, count, name)
+	}
+	const required = `bool; int; int8; int16; int32; int64; uint; uint8; uint16; uint32; uint64; uintptr; float32; float64;
+		complex64; complex128; named scalar type; named constant; embedded field; empty array field; empty struct field;
+		array literal; sub-slice; address; value method; pointer method; several results; generic helper; closure; table;
+		if; switch; fallthrough; counted for; other for clause; for with a condition; for without a condition;
+		range over an integer; range over elements; labelled break; labelled continue; integer min and max; len and cap;
+		copy; clear; math: rounding; math/bits: two words; wrapping arithmetic; oversized shift; division; order of evaluation;
+		short circuit; tuple assignment; copy of an array or struct; shadowing; NaN, infinity and negative zero;
+		C keyword as a name; multiply and add; affine index; store under a fixed condition; fault: index; fault: division;
+		fault: shift; fault: nil pointer; fault: slice bounds; fault: affine index; fault: panic; fault: device.Fail`
+	for name := range strings.SplitSeq(required, ";") {
+		assert.Contains(t, counts, strings.TrimSpace(name))
+	}
+}
