@@ -105,7 +105,8 @@ func TestMissingInstanceIsAnError(t *testing.T) {
 func extremes(t *device.Thread, out, in []float32) {
 	least, greatest := in[0], in[0]
 	for i := range t.Threads(len(in)) {
-		least, greatest = min(least, in[i]), max(greatest, in[i])
+		least = min(least, in[i])
+		greatest = max(greatest, in[i])
 	}
 	least, greatest = device.BlockMin(t, least), device.BlockMax(t, greatest)
 	if t.FirstInBlock() {

@@ -310,7 +310,7 @@ func (a *suriArgs_extremes) Run(thread *device.Thread) {
 var suriKernel_extremes = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.extremes", Index: 14, Cost: 0,
 	Decls: []int{6},
-	Sites: []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 7, 0}, {6, 7, 0}},
+	Sites: []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 8, 0}, {6, 8, 0}},
 })
 
 type suriArgs_Dot struct {
@@ -545,7 +545,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "collect", File: "collective_test.go", Line: 33, Hash: 0x8aa041728c3ac766},
 		{Name: "collected", File: "collective_test.go", Line: 18, Hash: 0x799ce1e0c2be0a80},
 		{Name: "summary", File: "collective_test.go", Line: 16, Hash: 0x8998e4957db34647},
-		{Name: "extremes", File: "collective_test.go", Line: 105, Hash: 0x33ea4108704193d2},
+		{Name: "extremes", File: "collective_test.go", Line: 105, Hash: 0x1e4615050d44709d},
 		{Name: "Dot", File: "example_test.go", Line: 17, Hash: 0x60356c769e757e0c},
 		{Name: "gather", File: "example_test.go", Line: 63, Hash: 0x6f0c0014c2bbe349},
 		{Name: "roundTrip", File: "half_test.go", Line: 16, Hash: 0x44a663112b5fe7bf},

@@ -152,6 +152,8 @@ func (p *printer) counted(f *ir.For) {
 		p.line("ROLLED")
 	case ir.Lanes:
 		p.line("LANES")
+	case ir.Independent:
+		p.line("INDEPENDENT")
 	case ir.NoHint, ir.Groups:
 	}
 	i := p.name(f.Var)

@@ -139,11 +139,12 @@ type Hint uint8
 
 // The hints.
 const (
-	NoHint Hint = iota
-	Unroll      // wholly: the count is a constant
-	Rolled      // not at all: it is a slow path
-	Lanes       // into vector instructions: the count is a few vectors
-	Groups      // in unrolled groups of 32
+	NoHint      Hint = iota
+	Unroll           // wholly: the count is a constant
+	Rolled           // not at all: it is a slow path
+	Lanes            // into vector instructions: the count is a few vectors
+	Groups           // in unrolled groups of 32
+	Independent      // without tests for overlap: no round touches what another writes
 )
 
 func (*Decl) stmt()   {}

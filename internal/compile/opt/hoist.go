@@ -106,13 +106,22 @@ func (h *hoister) cover(c *ir.Check, reached *ir.Expr) bool {
 // confine adds to the guard that 0 <= e op limit throughout. That holds if it holds for the least
 // and the greatest value of e, and these are so close that e cannot wrap round between them.
 func (h *hoister) confine(e *ir.Expr, op ir.Op, limit, reached *ir.Expr) {
-	least := e.Rewrite(func(e *ir.Expr) *ir.Expr {
+	least, greatest := h.extent(e, reached)
+	h.bound(reached, greatest, op, limit)
+	if !least.NonNegative() {
+		h.bound(reached, least, op, limit)
+	}
+}
+
+// extent returns the least and the greatest value of the linear e, and adds to the guard that they are close.
+func (h *hoister) extent(e, reached *ir.Expr) (least, greatest *ir.Expr) {
+	least = e.Rewrite(func(e *ir.Expr) *ir.Expr {
 		if ax := h.axis(e.Var); ax != nil {
 			return ir.Cast(e.Type, ax.first)
 		}
 		return nil
 	})
-	greatest := least
+	greatest = least
 	for _, ax := range h.axes {
 		slope := h.slope(e, ax.v)
 		h.require(reached, modest(slope, ax.steps))
@@ -126,10 +135,7 @@ func (h *hoister) confine(e *ir.Expr, op ir.Op, limit, reached *ir.Expr) {
 			least = least.Plus(travel)
 		}
 	}
-	h.bound(reached, greatest, op, limit)
-	if !least.NonNegative() {
-		h.bound(reached, least, op, limit)
-	}
+	return least, greatest
 }
 
 // modest returns a condition under which steps is not negative, and slope*steps is below 2⁵⁶ in size.

@@ -139,6 +139,38 @@ func TestLoopsThatDependOnEarlierRoundsKeepTheirOrder(t *testing.T) {
 	})
 }
 
+// rotate touches more slices than the C compiler will test for overlap.
+func rotate(a, b, c, d, x, y []int32) {
+	for i := range a {
+		a[i], b[i], c[i], d[i] = x[i]+1, y[i]+2, x[i]-y[i], d[i]+y[i]
+	}
+}
+
+//suri:kernel
+func rotator(t *device.Thread, a, b, c, d, x, y []int32) {
+	if t.FirstInGrid() {
+		rotate(a, b, c, d, x, y)
+	}
+}
+
+func TestLoopOverManySlicesKeepsItsOrderWhenTheyOverlap(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		const n = 64
+		s := acctest.Stream(t, a)
+		for _, x := range []int{4 * n, 0, n - 1, n + 1, 3*n - 1, 3*n + 1} { // apart from the others, and then not
+			want := make([]int32, 6*n)
+			for i := range want {
+				want[i] = int32(i * i)
+			}
+			all := acctest.Upload(t, s, want)
+			on := func(at int) acc.Buffer[int32] { return all.Slice(at, at+n) }
+			launchRotator(s, acc.Over(1), on(0), on(n), on(2*n), on(3*n), on(x), on(5*n))
+			rotate(want[:n], want[n:], want[2*n:], want[3*n:], want[x:], want[5*n:])
+			require.Equal(t, want, acctest.Download(t, s, all), "x at %d", x)
+		}
+	})
+}
+
 // stream is a loop whose loads a GPU makes for several rounds at once. out may be x.
 //
 //suri:kernel

@@ -12,7 +12,9 @@ import (
 const lanes = 16
 
 // A partialSum splits a float variable to which a loop only adds: round k adds to part k mod lanes.
+// A minimum or maximum is split likewise.
 type partialSum struct {
+	op    ir.Op    // Add, Min or Max
 	total *ir.Expr // a variable, or a field of one
 	parts *ir.Var
 }
@@ -29,39 +31,47 @@ func (v vectoriser) findSums(f *ir.For, h *hoister) (sums partialSums, obstacle 
 			continue
 		}
 		root := a.Dst.Root().Var
-		if !addsTo(a) || v.addressed[root] {
+		op := accumulation(a)
+		if op == ir.Const || v.addressed[root] {
 			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.expand(a.Src).Any(func(e *ir.Expr) bool { return e.Var == root }) {
-				return nil, "each round needs " + root.Name + " from the one before; only += and -= on a number or a field are split"
+				return nil, "each round needs " + root.Name + " from the one before; only +=, -=, min and max on a number or a field are split"
 			}
 			continue
 		}
-		updates[root]++
-		if !slices.ContainsFunc(sums, func(s partialSum) bool { return ir.Equal(s.total, a.Dst) }) {
-			sums = append(sums, partialSum{a.Dst, &ir.Var{Name: root.Name + "_parts", Type: ir.ArrayOf(lanes, a.Dst.Type), Mutable: true}})
+		i := slices.IndexFunc(sums, func(s partialSum) bool { return ir.Equal(s.total, a.Dst) })
+		if i < 0 || sums[i].op == op {
+			updates[root]++
+		}
+		if i < 0 {
+			sums = append(sums, partialSum{op, a.Dst, &ir.Var{Name: root.Name + "_parts", Type: ir.ArrayOf(lanes, a.Dst.Type), Mutable: true}})
 		}
 	}
 	for _, s := range sums {
 		switch root := s.total.Root().Var; {
 		case mentions[root] != 2*updates[root]:
 			return nil, "each round needs " + root.Name + " from the one before"
-		case f.Spread == ir.Serial && !v.fastMath:
+		case f.Spread == ir.Serial && !v.fastMath && s.op == ir.Add:
 			return nil, "Go fixes the order of the sum in " + root.Name + "; range over t.Lanes, or mark the kernel fastmath"
 		}
 	}
 	return sums, ""
 }
 
-// addsTo reports whether a adds to, or subtracts from, a float variable or a field of one.
-func addsTo(a *ir.Assign) bool {
+// accumulation returns Add, Min or Max if a updates a float variable, or a field of one, in that
+// way, and otherwise Const. Subtraction counts as Add.
+func accumulation(a *ir.Assign) ir.Op {
 	place := a.Dst
 	for place.Op == ir.Member || place.Op == ir.Element && place.Args[1].Op == ir.Const {
 		place = place.Args[0]
 	}
-	if place.Op != ir.Ref || a.Dst.Type.Kind != ir.Float {
-		return false
+	switch op := a.Src.Op; {
+	case place.Op != ir.Ref || a.Dst.Type.Kind != ir.Float:
+	case op == ir.Sub && ir.Equal(a.Src.Args[0], a.Dst):
+		return ir.Add
+	case (op == ir.Add || op == ir.Min || op == ir.Max) && (ir.Equal(a.Src.Args[0], a.Dst) || ir.Equal(a.Src.Args[1], a.Dst)):
+		return op
 	}
-	return (a.Src.Op == ir.Add || a.Src.Op == ir.Sub) && ir.Equal(a.Src.Args[0], a.Dst) ||
-		a.Src.Op == ir.Add && ir.Equal(a.Src.Args[1], a.Dst)
+	return ir.Const
 }
 
 // into returns body with its sums going to the given part.
@@ -103,10 +113,16 @@ func (sums partialSums) around(loop []ir.Stmt) []ir.Stmt {
 	var before, after []ir.Stmt
 	for _, s := range sums {
 		t := s.total.Type
-		nothing := ir.Real(t, math.Copysign(0, -1)) // the only value that leaves every sum as it is
-		before = append(before, &ir.Decl{Var: s.parts, Init: ir.ComposeOf(s.parts.Type, slices.Repeat([]*ir.Expr{nothing}, lanes)...)})
+		start := ir.Real(t, math.Copysign(0, -1)) // the only value that leaves every sum as it is
 		total := ir.Prelude("suri_total_"+t.Name, t, s.parts.Expr().At(ir.Index(0)).Addr())
-		after = append(after, &ir.Assign{Dst: s.total, Src: s.total.Plus(total)})
+		var finish ir.Stmt = &ir.Assign{Dst: s.total, Src: s.total.Plus(total)}
+		if s.op != ir.Add {
+			lane := counter("lane")
+			start = s.total
+			finish = upTo(lane, ir.Index(lanes), []ir.Stmt{&ir.Assign{Dst: s.total, Src: ir.Binary(s.op, s.total, s.parts.Expr().At(lane.Expr()))}})
+		}
+		before = append(before, &ir.Decl{Var: s.parts, Init: ir.ComposeOf(s.parts.Type, slices.Repeat([]*ir.Expr{start}, lanes)...)})
+		after = append(after, finish)
 	}
 	return slices.Concat(before, loop, after)
 }

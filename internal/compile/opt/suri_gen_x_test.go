@@ -56,6 +56,18 @@ func launchShiftAndCount(s stream_.Stream, g acc.Grid, dst acc.Buffer[int32], sr
 	l.Enqueue(a)
 }
 
+// launchRotator enqueues the kernel [rotator] on s, with the size g.
+func launchRotator(s stream_.Stream, g acc.Grid, a acc.Buffer[int32], b acc.Buffer[int32], c acc.Buffer[int32], d acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32]) {
+	l, a_ := abi.Begin[suriArgs_rotator](s, g, suriKernel_rotator)
+	abi.Bind(l, &a_.a, a)
+	abi.Bind(l, &a_.b, b)
+	abi.Bind(l, &a_.c, c)
+	abi.Bind(l, &a_.d, d)
+	abi.Bind(l, &a_.x, x)
+	abi.Bind(l, &a_.y, y)
+	l.Enqueue(a_)
+}
+
 // launchStream enqueues the kernel [stream] on s, with the size g.
 func launchStream(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32], total acc.Buffer[int64]) {
 	l, a := abi.Begin[suriArgs_stream](s, g, suriKernel_stream)
@@ -155,6 +167,25 @@ var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{7, 5, 0}, {7, 8, 0}},
 })
 
+type suriArgs_rotator struct {
+	a []int32
+	b []int32
+	c []int32
+	d []int32
+	x []int32
+	y []int32
+}
+
+func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
+	rotator(thread, a_.a, a_.b, a_.c, a_.d, a_.x, a_.y)
+}
+
+var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.rotator", Index: 5, Cost: 0,
+	Decls: []int{8, 9},
+	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+})
+
 type suriArgs_stream struct {
 	out   []int32
 	x     []int32
@@ -167,9 +198,9 @@ func (a *suriArgs_stream) Run(thread *device.Thread) {
 }
 
 var suriKernel_stream = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.stream", Index: 5, Cost: 7, Unroll: 4,
-	Decls: []int{8},
-	Sites: []abi.Site{{8, 3, 0}, {8, 3, 0}, {8, 4, 0}, {8, 6, 0}},
+	Name: "opt_test.stream", Index: 6, Cost: 7, Unroll: 4,
+	Decls: []int{10},
+	Sites: []abi.Site{{10, 3, 0}, {10, 3, 0}, {10, 4, 0}, {10, 6, 0}},
 })
 
 type suriArgs_slopes struct {
@@ -184,9 +215,9 @@ func (a *suriArgs_slopes) Run(thread *device.Thread) {
 }
 
 var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slopes", Index: 6, Cost: 24, Unroll: 8,
-	Decls: []int{9},
-	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+	Name: "opt_test.slopes", Index: 7, Cost: 24, Unroll: 8,
+	Decls: []int{11},
+	Sites: []abi.Site{{11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
 })
 
 const _ = abi.Version1
@@ -207,7 +238,9 @@ var suriPackageTest = &abi.Package{
 		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
 		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x8305e2db103d665c},
 		{Name: "shiftAndCount", File: "loops_test.go", Line: 121, Hash: 0xa984ca9e69ea5b5d},
-		{Name: "stream", File: "loops_test.go", Line: 145, Hash: 0x9a07432d69ea8825},
-		{Name: "slopes", File: "loops_test.go", Line: 155, Hash: 0xe93d091a7ceb9d21},
+		{Name: "rotator", File: "loops_test.go", Line: 150, Hash: 0x7cd38e8c5a95f3ed},
+		{Name: "rotate", File: "loops_test.go", Line: 143, Hash: 0x8413873732a13ff0},
+		{Name: "stream", File: "loops_test.go", Line: 177, Hash: 0x9a07432d69ea8825},
+		{Name: "slopes", File: "loops_test.go", Line: 187, Hash: 0xe93d091a7ceb9d21},
 	},
 }

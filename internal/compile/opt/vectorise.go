@@ -9,7 +9,7 @@ import (
 )
 
 // A vectoriser readies the innermost loops of a CPU kernel for the C compiler's vectoriser.
-// It never forces that one's hand: the C compiler tests for overlapping slices by itself.
+// It never forces that one's hand: a loop whose slices overlap keeps its order.
 type vectoriser struct {
 	fastMath  bool
 	addressed targets
@@ -41,6 +41,9 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	v.remarks = &diag.List{Fset: v.remarks.Fset} // none about the slow copy
 	f.Body = ir.MapLoops(f.Body, v.loop)
 	if len(sums) == 0 {
+		if obstacle == "" && f.Hint == ir.NoHint && h.separate(&fast, v.addressed) {
+			fast.Hint = ir.Independent
+		}
 		return h.guarded(grouped(&fast), f)
 	}
 	f.Body = sums.oneByOne(f)

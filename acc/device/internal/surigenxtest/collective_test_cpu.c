@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
@@ -23,6 +24,7 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+#define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
@@ -188,6 +190,7 @@ typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_struct120_b74e1f4d out_; slice_f64 in_; } struct48_c5ee9656;
 SURI_ASSERT(sizeof(struct48_c5ee9656) == 48);
+typedef struct { f32 at[16]; } array16_f32;
 typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
 
@@ -967,11 +970,28 @@ SURI_FN void kernel14(const struct48_a65eb9c6 args, suri_control *suri_state, ch
 	CHECK(0ull < ((u64)args.in_.len), 1, 0ll, args.in_.len);
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
-		f32 value_1 = suri_min_f32(least_1, args.in_.data[i_1]);
-		f32 value_2 = suri_max_f32(greatest_1, args.in_.data[i_1]);
-		least_1 = value_1;
-		greatest_1 = value_2;
+	array16_f32 least_parts_1 = MAKE(array16_f32, {least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1});
+	array16_f32 greatest_parts_1 = MAKE(array16_f32, {greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1});
+	i64 count_1 = args.in_.len;
+	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
+		LANES
+		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
+			least_parts_1.at[lane_1] = suri_min_f32(least_parts_1.at[lane_1], args.in_.data[i_1]);
+			greatest_parts_1.at[lane_1] = suri_max_f32(greatest_parts_1.at[lane_1], args.in_.data[i_1]);
+		}
+	}
+	ROLLED
+	for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+		i64 i_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
+		least_parts_1.at[lane_1] = suri_min_f32(least_parts_1.at[lane_1], args.in_.data[i_1]);
+		greatest_parts_1.at[lane_1] = suri_max_f32(greatest_parts_1.at[lane_1], args.in_.data[i_1]);
+	}
+	for (i64 lane_2 = 0ll; lane_2 < 16ll; lane_2++) {
+		least_1 = suri_min_f32(least_1, least_parts_1.at[lane_2]);
+	}
+	for (i64 lane_3 = 0ll; lane_3 < 16ll; lane_3++) {
+		greatest_1 = suri_max_f32(greatest_1, greatest_parts_1.at[lane_3]);
 	}
 	f32 result_1 = least_1;
 	f32 result_2 = greatest_1;
@@ -979,11 +999,11 @@ SURI_FN void kernel14(const struct48_a65eb9c6 args, suri_control *suri_state, ch
 	greatest_1 = result_2;
 	CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
 	CHECK(1ull < ((u64)args.out_.len), 3, 1ll, args.out_.len);
-	f32 value_3 = least_1;
+	f32 value_1 = least_1;
 	ptr_f32 p_1 = args.out_.data + 1ll;
-	f32 value_4 = greatest_1;
-	*args.out_.data = value_3;
-	*p_1 = value_4;
+	f32 value_2 = greatest_1;
+	*args.out_.data = value_1;
+	*p_1 = value_2;
 }
 SURI_ENTRIES(kernel14, struct48_a65eb9c6)
 

@@ -1732,10 +1732,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
 	for (i64 i_1 = suri_thread; i_1 < args.in_.len; i_1 += suri_threads) {
-		f32 value_1 = suri_min_f32(least_1, args.in_.data[i_1]);
-		f32 value_2 = suri_max_f32(greatest_1, args.in_.data[i_1]);
-		least_1 = value_1;
-		greatest_1 = value_2;
+		least_1 = suri_min_f32(least_1, args.in_.data[i_1]);
+		greatest_1 = suri_max_f32(greatest_1, args.in_.data[i_1]);
 	}
 	f32 result_1 = suri_block_min_f32(least_1);
 	f32 result_2 = suri_block_max_f32(greatest_1);
@@ -1745,11 +1743,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (result_3) {
 		CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
 		CHECK(1ull < ((u64)args.out_.len), 3, 1ll, args.out_.len);
-		f32 value_3 = least_1;
+		f32 value_1 = least_1;
 		ptr_f32 p_1 = args.out_.data + 1ll;
-		f32 value_4 = greatest_1;
-		*args.out_.data = value_3;
-		*p_1 = value_4;
+		f32 value_2 = greatest_1;
+		*args.out_.data = value_1;
+		*p_1 = value_2;
 	}
 }
 

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
@@ -23,6 +24,7 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+#define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
@@ -147,6 +149,7 @@ typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 q_; i64 n_; } struct32_becf753b;
 SURI_ASSERT(sizeof(struct32_becf753b) == 32);
+typedef struct { f64 at[16]; } array16_f64;
 typedef struct { slice_f64 largest_; slice_f64 m_; i64 n_; } struct56_e270fb0f;
 SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 
@@ -197,15 +200,32 @@ SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, cha
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		array16_f64 mine_parts_1 = MAKE(array16_f64, {mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1});
 		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+			i64 count_1 = SUB(i64, suri_max_i64(end_3, from_1), from_1);
+			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
+				LANES
+				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 col_1 = ADD(i64, ADD(i64, from_1, MUL(i64, group_1, 16ll)), lane_1);
+					i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+					f64 value_1 = args.m_.data[i_1];
+					if (row_1 == col_1) {
+						value_1 = value_1 - 1.0;
+					}
+					f64 result_1 = fabs(value_1);
+					mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], result_1);
+				}
+			}
+			ROLLED
+			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+				i64 col_1 = ADD(i64, ADD(i64, from_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				f64 value_1 = args.m_.data[i_1];
 				if (row_1 == col_1) {
 					value_1 = value_1 - 1.0;
 				}
 				f64 result_1 = fabs(value_1);
-				mine_1 = suri_max_f64(mine_1, result_1);
+				mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], result_1);
 			}
 		} else {
 			ROLLED
@@ -217,8 +237,11 @@ SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, cha
 					value_1 = value_1 - 1.0;
 				}
 				f64 result_1 = fabs(value_1);
-				mine_1 = suri_max_f64(mine_1, result_1);
+				mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll] = suri_max_f64(mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll], result_1);
 			}
+		}
+		for (i64 lane_2 = 0ll; lane_2 < 16ll; lane_2++) {
+			mine_1 = suri_max_f64(mine_1, mine_parts_1.at[lane_2]);
 		}
 	}
 	f64 result_2 = mine_1;

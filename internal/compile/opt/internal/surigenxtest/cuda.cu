@@ -104,6 +104,8 @@ typedef struct { slice_i32 x_; slice_i32 absent_; i64 way_; struct24_7487ace5 l_
 SURI_ASSERT(sizeof(struct80_45ae1b23) == 80);
 typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d39f1986;
 SURI_ASSERT(sizeof(struct72_d39f1986) == 72);
+typedef struct { slice_i32 a_; slice_i32 b_; slice_i32 c_; slice_i32 d_; slice_i32 x_; slice_i32 y_; } struct144_b59aadbd;
+SURI_ASSERT(sizeof(struct144_b59aadbd) == 144);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
@@ -409,6 +411,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.counts_.data[i_3] = ADD(i32, args.counts_.data[i_3], 1);
 		}
 	} done_1:;
+}
+
+// Kernel opt_test.rotator
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_b59aadbd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct144_b59aadbd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
+	if (result_1) {
+		if ((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
+			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				ptr_i32 p_1 = args.a_.data + i_1;
+				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
+				ptr_i32 p_2 = args.b_.data + i_1;
+				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
+				ptr_i32 p_3 = args.c_.data + i_1;
+				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
+				ptr_i32 p_4 = args.d_.data + i_1;
+				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
+				*p_1 = value_1;
+				*p_2 = value_2;
+				*p_3 = value_3;
+				*p_4 = value_4;
+			}
+		} else {
+			ROLLED
+			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 3, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.d_.len), 4, i_1, args.d_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 5, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.b_.len), 6, i_1, args.b_.len);
+				CHECK(((u64)i_1) < ((u64)args.c_.len), 7, i_1, args.c_.len);
+				CHECK(((u64)i_1) < ((u64)args.d_.len), 8, i_1, args.d_.len);
+				ptr_i32 p_1 = args.a_.data + i_1;
+				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
+				ptr_i32 p_2 = args.b_.data + i_1;
+				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
+				ptr_i32 p_3 = args.c_.data + i_1;
+				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
+				ptr_i32 p_4 = args.d_.data + i_1;
+				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
+				*p_1 = value_1;
+				*p_2 = value_2;
+				*p_3 = value_3;
+				*p_4 = value_4;
+			}
+		}
+	}
 }
 
 // Kernel opt_test.stream

@@ -11,6 +11,7 @@
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
@@ -23,6 +24,7 @@
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
 #define ROLLED UNROLL(1)
 #define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
+#define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
 #endif
@@ -130,6 +132,8 @@ typedef struct { slice_i32 x_; slice_i32 absent_; i64 way_; struct24_7487ace5 l_
 SURI_ASSERT(sizeof(struct80_45ae1b23) == 80);
 typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d39f1986;
 SURI_ASSERT(sizeof(struct72_d39f1986) == 72);
+typedef struct { slice_i32 a_; slice_i32 b_; slice_i32 c_; slice_i32 d_; slice_i32 x_; slice_i32 y_; } struct144_b59aadbd;
+SURI_ASSERT(sizeof(struct144_b59aadbd) == 144);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
@@ -350,8 +354,58 @@ SURI_FN void kernel4(const struct72_d39f1986 args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel4, struct72_d39f1986)
 
+// Kernel opt_test.rotator
+SURI_FN void kernel5(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	b8 result_1 = suri_block == 0ll;
+	if (result_1) {
+		if ((((((((((((((((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
+			INDEPENDENT
+			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				ptr_i32 p_1 = args.a_.data + i_1;
+				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
+				ptr_i32 p_2 = args.b_.data + i_1;
+				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
+				ptr_i32 p_3 = args.c_.data + i_1;
+				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
+				ptr_i32 p_4 = args.d_.data + i_1;
+				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
+				*p_1 = value_1;
+				*p_2 = value_2;
+				*p_3 = value_3;
+				*p_4 = value_4;
+			}
+		} else {
+			ROLLED
+			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 3, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.d_.len), 4, i_1, args.d_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 5, i_1, args.y_.len);
+				CHECK(((u64)i_1) < ((u64)args.b_.len), 6, i_1, args.b_.len);
+				CHECK(((u64)i_1) < ((u64)args.c_.len), 7, i_1, args.c_.len);
+				CHECK(((u64)i_1) < ((u64)args.d_.len), 8, i_1, args.d_.len);
+				ptr_i32 p_1 = args.a_.data + i_1;
+				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
+				ptr_i32 p_2 = args.b_.data + i_1;
+				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
+				ptr_i32 p_3 = args.c_.data + i_1;
+				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
+				ptr_i32 p_4 = args.d_.data + i_1;
+				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
+				*p_1 = value_1;
+				*p_2 = value_2;
+				*p_3 = value_3;
+				*p_4 = value_4;
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel5, struct144_b59aadbd)
+
 // Kernel opt_test.stream
-SURI_FN void kernel5(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -377,10 +431,10 @@ SURI_FN void kernel5(const struct96_0267b290 args, suri_control *suri_state, cha
 	i64 v_1 = sum_1;
 	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
 }
-SURI_ENTRIES(kernel5, struct96_0267b290)
+SURI_ENTRIES(kernel6, struct96_0267b290)
 
 // Kernel opt_test.slopes
-SURI_FN void kernel6(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.rows_, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
@@ -413,12 +467,13 @@ SURI_FN void kernel6(const struct64_3bcb80ea args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct64_3bcb80ea)
+SURI_ENTRIES(kernel7, struct64_3bcb80ea)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
 	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
 	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
 	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
+	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
 	return 0;
 }
