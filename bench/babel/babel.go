@@ -44,32 +44,38 @@ func operations[T float]() []operation[T] {
 }
 
 func register[T float](goType, cType string) {
+	baseline := harness.Program{Name: "babel", Defines: []string{"REAL=" + cType}}
 	for _, op := range operations[T]() {
 		harness.Register(harness.Workload{
-			Name:  "babel/" + op.name + "/" + goType,
-			Setup: func(env *harness.Env) (harness.Case, error) { return op.setup(env, cType), nil },
+			Name:   "babel/" + op.name + "/" + goType,
+			Builds: baseline.Builds(),
+			Setup:  func(env *harness.Env) (harness.Case, error) { return op.setup(env, baseline), nil },
 		})
 	}
 }
 
-func (op operation[T]) setup(env *harness.Env, cType string) harness.Case {
+func (op operation[T]) setup(env *harness.Env, baseline harness.Program) harness.Case {
 	n := env.Size(1<<25, 4100)
 	if env.CUDA() {
 		n = env.Size(1<<27, 4100)
 	}
-	xs, ys := op.input(env, n), op.input(env, n)
-	want := op.expect(xs, ys)
-	out, x, y := harness.Alloc[T](env, len(want)), harness.Upload(env, xs), harness.Upload(env, ys)
+	period := env.Size(1_000_003, 1009)
+	xs, ys := op.input(env, period), op.input(env, period)
+	want := op.expect(xs, ys, n)
+	results := n
+	if op.reduces {
+		results = 1
+	}
+	out, x, y := harness.Alloc[T](env, results), repeat(env, xs, n), repeat(env, ys, n)
 
-	exact := func(got []T) error { return harness.Equal(got, want) }
 	return harness.Case{
-		Ours: harness.Kernel(env, func() { op.launch(env.Stream, acc.Over(n), out, x, y) }, out, exact),
-		Baseline: harness.Native(env, harness.Program{
-			Name:    "babel",
-			Defines: []string{"REAL=" + cType},
-			Params:  map[string]any{"op": op.name, "n": n, "scalar": scalar},
-			Inputs:  map[string]any{"x": xs, "y": ys},
-		}, len(want), exact),
+		Ours: harness.Contender{
+			Run:   env.Timed(func() { op.launch(env.Stream, acc.Over(n), out, x, y) }),
+			Check: func() error { return checkRepeats(env, out, want) },
+		},
+		Baseline: harness.Native(env, baseline,
+			harness.Values{"op": op.name, "n": n, "period": period, "scalar": scalar}, harness.Values{"x": xs, "y": ys},
+			len(want), func(got []T) error { return harness.Equal(got, want) }),
 		Bytes: int64(op.arrays) * int64(n) * int64(unsafe.Sizeof(xs[0])),
 	}
 }
@@ -86,17 +92,20 @@ func (op operation[T]) input(env *harness.Env, n int) []T {
 	return xs
 }
 
-func (op operation[T]) expect(xs, ys []T) []T {
-	if op.reduces {
-		var sum T
-		for i := range xs {
-			sum += op.term(xs[i], ys[i])
+// expect returns one period of the result, when xs and ys repeat to length n.
+func (op operation[T]) expect(xs, ys []T, n int) []T {
+	terms := make([]T, len(xs))
+	for i := range terms {
+		terms[i] = op.term(xs[i], ys[i])
+	}
+	if !op.reduces {
+		return terms
+	}
+	var sum T
+	for start := 0; start < n; start += len(terms) {
+		for _, term := range terms[:min(len(terms), n-start)] {
+			sum += term
 		}
-		return []T{sum}
 	}
-	want := make([]T, len(xs))
-	for i := range want {
-		want[i] = op.term(xs[i], ys[i])
-	}
-	return want
+	return []T{sum}
 }

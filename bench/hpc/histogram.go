@@ -1,12 +1,18 @@
 package hpc
 
 import (
+	"encoding/binary"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/bench/internal/harness"
 )
 
-func init() { harness.Register(harness.Workload{Name: "hpc/histogram", Setup: setupHistogram}) }
+var histogramBaseline = harness.Program{Name: "histogram"}
+
+func init() {
+	harness.Register(harness.Workload{Name: "hpc/histogram", Builds: histogramBaseline.Builds(), Setup: setupHistogram})
+}
 
 const (
 	bins = 256
@@ -39,9 +45,11 @@ func histogram(t *device.Thread, counts []uint32, data []uint8) {
 func setupHistogram(env *harness.Env) (harness.Case, error) {
 	n := env.Size(1<<28, 2*bytesPerBlock)
 	bytes, want := make([]uint8, n), make([]uint32, bins)
-	for i := range bytes {
-		bytes[i] = uint8(env.Rand.Uint32())
-		want[bytes[i]]++
+	for i := 0; i < n; i += 8 {
+		binary.LittleEndian.PutUint64(bytes[i:], env.Rand.Uint64())
+	}
+	for _, b := range bytes {
+		want[b]++
 	}
 	check := func(got []uint32) error { return harness.Equal(got, want) }
 
@@ -52,9 +60,8 @@ func setupHistogram(env *harness.Env) (harness.Case, error) {
 	}
 	return harness.Case{
 		Ours: harness.Kernel(env, launch, counts, check),
-		Baseline: harness.Native(env, harness.Program{
-			Name: "histogram", Params: map[string]any{"n": n}, Inputs: map[string]any{"data": bytes},
-		}, bins, check),
+		Baseline: harness.Native(env, histogramBaseline,
+			harness.Values{"n": n}, harness.Values{"data": bytes}, bins, check),
 		Bytes: int64(n),
 	}, nil
 }

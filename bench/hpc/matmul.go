@@ -6,41 +6,68 @@ import (
 	"github.com/suri/suri/bench/internal/harness"
 )
 
-func init() { harness.Register(harness.Workload{Name: "hpc/matmul", Setup: setupMatmul}) }
+var matmulBaseline = harness.Program{Name: "matmul", FastMath: true}
 
-// A block computes a tile of the product, and each of its items a patch of the
-// tile, which is as large as the registers allow.
-const (
-	tile                    = 128
-	maxPatchRows, patchCols = 8, 16
-)
+func init() {
+	harness.Register(harness.Workload{Name: "hpc/matmul", Builds: matmulBaseline.Builds(), Setup: setupMatmul})
+}
 
-type patch [maxPatchRows][patchCols]float32
+// tile is the side of the square of the product that one block computes.
+const tile = 128
+
+// A patch is one item's share of a tile. A machine uses as much of it as its registers hold.
+type patch [8][32]float32
 
 // A slab is a tile's share of one factor, over depth values of the inner index.
 // It is cut into panels, each of which feeds a row or a column of patches.
 type slab struct {
 	values       []float32
 	width, depth int // of a panel
-	gap          int // between panels, to put them in different banks of a GPU's shared memory
+	stride       int // on a GPU, a gap puts neighbouring panels in different banks
 }
 
 func newSlab(t *device.Thread, width, depth int) slab {
-	gap := t.Tune(0, 4)
-	return slab{device.Shared[float32](t, tile/width*(width*depth+gap)), width, depth, gap}
+	stride := width*depth + t.Tune(0, 4)
+	return slab{device.Shared[float32](t, tile/width*stride), width, depth, stride}
 }
 
-// index returns the place of row or column i at inner index k.
-func (s slab) index(i, k int) int { return i/s.width*(s.width*s.depth+s.gap) + k*s.width + i%s.width }
+// panel returns the panel that holds row or column i. That is at i%width + k*width in it.
+func (s slab) panel(i int) []float32 { return s.values[i/s.width*s.stride:][:s.width*s.depth] }
+
+// loadRows fills s from the rows of a matrix with n columns, a run of each row to a thread.
+func (s slab) loadRows(t *device.Thread, from []float32, n int) {
+	run := t.Tune(s.depth, 8)
+	for i := range t.Threads(tile * s.depth / run) {
+		row, k := i*run/s.depth, i*run%s.depth
+		panel := s.panel(row)
+		for part := range run / 8 {
+			for j, v := range device.Load[[8]float32](from, row*n+k+8*part) {
+				panel[(k+8*part+j)*s.width+row%s.width] = v
+			}
+		}
+	}
+}
+
+// loadColumns is loadRows for a slab of columns.
+func (s slab) loadColumns(t *device.Thread, from []float32, n int) {
+	run := t.Tune(s.width, 8)
+	for i := range t.Threads(tile * s.depth / run) {
+		k, col := i*run/tile, i*run%tile
+		panel := s.panel(col)
+		for part := range run / 8 {
+			device.Store(panel, k*s.width+col%s.width+8*part, device.Load[[8]float32](from, k*n+col+8*part))
+		}
+	}
+}
 
 // matmul sets c to the product of a and b, all n by n, where n is a multiple of tile.
 //
 //suri:kernel fastmath
 func matmul(t *device.Thread, c, a, b []float32, n int) {
-	depth, patchRows := t.Tune(128, 16), t.Tune(8, 4)
-	down := tile / patchRows
-	patches := down * tile / patchCols
-	as, bs := newSlab(t, patchRows, depth), newSlab(t, patchCols, depth)
+	depth, rows, cols := t.Tune(128, 16), t.Tune(8, 4), t.Tune(32, 16)
+	down := tile / rows
+	patches := down * tile / cols
+	as, bs := newSlab(t, rows, depth), newSlab(t, cols, depth)
 	sums := device.Private[patch](t, patches)
 
 	for block := range t.Blocks(n / tile * (n / tile)) {
@@ -49,24 +76,15 @@ func matmul(t *device.Thread, c, a, b []float32, n int) {
 			sums[slot] = patch{}
 		}
 		for k0 := 0; k0 < n; k0 += depth {
-			for i := range t.Threads(tile * depth / 4) {
-				row, k := 4*i/depth, 4*i%depth
-				for j, v := range device.Load[[4]float32](a, (top+row)*n+k0+k) {
-					as.values[as.index(row, k+j)] = v
-				}
-				k, col := 4*i/tile, 4*i%tile
-				device.Store(bs.values, bs.index(col, k), device.Load[[4]float32](b, (k0+k)*n+left+col))
-			}
+			as.loadRows(t, a[top*n+k0:], n)
+			bs.loadColumns(t, b[k0*n+left:], n)
 			t.Sync()
 			for slot, item := range t.Slots(patches) {
-				xs, ys := as.values[as.index(item%down*patchRows, 0):], bs.values[bs.index(item/down*patchCols, 0):]
-				sum := sums[slot]
+				x, y, sum := as.panel(item%down*rows), bs.panel(item/down*cols), sums[slot]
 				for k := range depth {
-					y := device.Load[[patchCols]float32](ys, k*patchCols)
-					for i := range patchRows {
-						x := xs[k*patchRows+i]
-						for j := range patchCols {
-							sum[i][j] += x * y[j]
+					for i := range rows {
+						for j := range cols {
+							sum[i][j] += x[k*rows+i] * y[k*cols+j]
 						}
 					}
 				}
@@ -75,8 +93,12 @@ func matmul(t *device.Thread, c, a, b []float32, n int) {
 			t.Sync()
 		}
 		for slot, item := range t.Slots(patches) {
-			for i := range patchRows {
-				device.Store(c, (top+item%down*patchRows+i)*n+left+item/down*patchCols, sums[slot][i])
+			sum := sums[slot]
+			for i := range rows {
+				at := (top+item%down*rows+i)*n + left + item/down*cols
+				for j := range cols / 4 {
+					device.Store(c, at+4*j, [4]float32{sum[i][4*j], sum[i][4*j+1], sum[i][4*j+2], sum[i][4*j+3]})
+				}
 			}
 		}
 	}
@@ -94,9 +116,8 @@ func setupMatmul(env *harness.Env) (harness.Case, error) {
 	c, a, b := harness.Alloc[float32](env, n*n), harness.Upload(env, as), harness.Upload(env, bs)
 	return harness.Case{
 		Ours: harness.Kernel(env, func() { launchMatmul(env.Stream, acc.Blocks(n/tile*(n/tile)), c, a, b, n) }, c, check),
-		Baseline: harness.Native(env, harness.Program{
-			Name: "matmul", FastMath: true, Params: map[string]any{"n": n}, Inputs: map[string]any{"a": as, "b": bs},
-		}, n*n, check),
+		Baseline: harness.Native(env, matmulBaseline,
+			harness.Values{"n": n}, harness.Values{"a": as, "b": bs}, n*n, check),
 	}, nil
 }
 

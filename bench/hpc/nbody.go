@@ -9,7 +9,11 @@ import (
 	"github.com/suri/suri/bench/internal/harness"
 )
 
-func init() { harness.Register(harness.Workload{Name: "hpc/nbody", Setup: setupNBody}) }
+var nbodyBaseline = harness.Program{Name: "nbody", FastMath: true}
+
+func init() {
+	harness.Register(harness.Workload{Name: "hpc/nbody", Builds: nbodyBaseline.Builds(), Setup: setupNBody})
+}
 
 // softening is added to each squared distance, so that a body does not pull itself.
 const softening = 1e-3
@@ -70,11 +74,8 @@ func setupNBody(env *harness.Env) (harness.Case, error) {
 	}
 	return harness.Case{
 		Ours: harness.Kernel(env, func() { launchGravity(env.Stream, acc.Warps(n/2), out, b) }, out, check),
-		Baseline: harness.Native(env, harness.Program{
-			Name: "nbody", FastMath: true,
-			Params: map[string]any{"n": n, "softening": softening},
-			Inputs: map[string]any{"x": host.X, "y": host.Y, "z": host.Z, "mass": host.Mass},
-		}, 3*n, check),
+		Baseline: harness.Native(env, nbodyBaseline,
+			harness.Values{"n": n, "softening": softening}, harness.Values{"x": host.X, "y": host.Y, "z": host.Z, "mass": host.Mass}, 3*n, check),
 	}, nil
 }
 

@@ -6,7 +6,11 @@ import (
 	"github.com/suri/suri/bench/internal/harness"
 )
 
-func init() { harness.Register(harness.Workload{Name: "hpc/stencil", Setup: setupStencil}) }
+var stencilBaseline = harness.Program{Name: "stencil"}
+
+func init() {
+	harness.Register(harness.Workload{Name: "hpc/stencil", Builds: stencilBaseline.Builds(), Setup: setupStencil})
+}
 
 // stencil sets each inner cell of an n by n grid to the mean of that cell of in
 // and its four neighbours.
@@ -32,9 +36,8 @@ func setupStencil(env *harness.Env) (harness.Case, error) {
 	out, in := harness.Alloc[float32](env, n*n), harness.Upload(env, grid)
 	return harness.Case{
 		Ours: harness.Kernel(env, func() { launchStencil(env.Stream, acc.Over2(n-2, n-2), out, in, n) }, out, check),
-		Baseline: harness.Native(env, harness.Program{
-			Name: "stencil", Params: map[string]any{"n": n}, Inputs: map[string]any{"in": grid},
-		}, n*n, check),
+		Baseline: harness.Native(env, stencilBaseline,
+			harness.Values{"n": n}, harness.Values{"in": grid}, n*n, check),
 		Bytes: int64(2 * 4 * n * n),
 	}, nil
 }

@@ -87,13 +87,13 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
-	Decls: []int{2, 3, 4, 5, 6, 7},
-	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 15, 0}, {2, 16, 0}, {2, 19, 0}, {2, 19, 0}, {2, 23, 1}, {2, 23, 1}, {2, 26, 0}, {2, 28, 0}, {2, 40, 0}, {2, 10, 0}, {2, 24, 0}, {2, 34, 0}, {2, 40, 0}},
+	Decls: []int{2, 3, 4, 5, 6, 7, 8, 9},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 13, 1}, {8, 0, 1}, {8, 0, 1}, {7, 6, 0}, {7, 7, 0}, {2, 14, 1}, {9, 6, 0}, {9, 6, 0}, {2, 21, 0}, {2, 21, 0}, {2, 34, 0}, {2, 10, 0}, {2, 17, 0}, {2, 25, 0}, {2, 30, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
 		}
-		return abi.Region(int64(16384), 4) + abi.Region(int64(128), 512)
+		return abi.Region(int64(16384), 4) + abi.Region(int64(64), 1024)
 	},
 })
 
@@ -108,8 +108,8 @@ func (a *suriArgs_gravity) Run(thread *device.Thread) {
 
 var suriKernel_gravity = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.gravity", Index: 2, Cost: 9244, FastMath: true,
-	Decls: []int{8, 9, 10, 11, 12, 13, 14},
-	Sites: []abi.Site{{10, 0, 0}, {10, 0, 0}, {10, 0, 0}, {14, 3, 0}, {14, 3, 0}, {14, 3, 0}},
+	Decls: []int{10, 11, 12, 13, 14, 15, 16},
+	Sites: []abi.Site{{12, 0, 0}, {12, 0, 0}, {12, 0, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
 })
 
 type suriArgs_stencil struct {
@@ -124,8 +124,8 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 8,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
+	Decls: []int{17},
+	Sites: []abi.Site{{17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
 })
 
 const _ = abi.Version1
@@ -138,21 +138,23 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/bench/hpc", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "histogram", File: "histogram.go", Line: 22, Hash: 0xb1f1a59c7e0acb6c},
-		{Name: "bins", File: "histogram.go", Line: 11, Hash: 0x61c465e22796ddfc},
-		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0x1e7d1d60c252b980},
-		{Name: "tile", File: "matmul.go", Line: 13, Hash: 0x1961b52e4e10b382},
-		{Name: "newSlab", File: "matmul.go", Line: 28, Hash: 0xfbdc307a17bcbbd6},
-		{Name: "slab", File: "matmul.go", Line: 22, Hash: 0xe7d1647a4c8eeebb},
-		{Name: "patch", File: "matmul.go", Line: 18, Hash: 0x10b18a17ad99a78a},
-		{Name: "slab.index", File: "matmul.go", Line: 34, Hash: 0x94929f36184e11ca},
-		{Name: "gravity", File: "nbody.go", Line: 45, Hash: 0xcfd0882620669f03},
-		{Name: "bodies", File: "nbody.go", Line: 17, Hash: 0xd2a73318ec100dc0},
-		{Name: "bodies.at", File: "nbody.go", Line: 21, Hash: 0x96f9fc23a7e6f338},
-		{Name: "vector", File: "nbody.go", Line: 19, Hash: 0xd2caf9b8e6833fa9},
-		{Name: "vector.addPull", File: "nbody.go", Line: 24, Hash: 0xd4506bfea29da015},
-		{Name: "softening", File: "nbody.go", Line: 15, Hash: 0xbb43f6aee3a69d08},
-		{Name: "vector.store", File: "nbody.go", Line: 34, Hash: 0x2f32e119c7624e83},
-		{Name: "stencil", File: "stencil.go", Line: 15, Hash: 0x799611c9db3a3ded},
+		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0xb1f1a59c7e0acb6c},
+		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x61c465e22796ddfc},
+		{Name: "matmul", File: "matmul.go", Line: 66, Hash: 0x3ccf2182d8fdc25a},
+		{Name: "tile", File: "matmul.go", Line: 16, Hash: 0xaada1331cfa6eeda},
+		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0x33af36504aa7d648},
+		{Name: "slab", File: "matmul.go", Line: 23, Hash: 0xa926a8174b3430e0},
+		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
+		{Name: "slab.loadRows", File: "matmul.go", Line: 38, Hash: 0xa341cab95efffffd},
+		{Name: "slab.panel", File: "matmul.go", Line: 35, Hash: 0x71103ae3d3c758a0},
+		{Name: "slab.loadColumns", File: "matmul.go", Line: 52, Hash: 0xe28d9183f8c84363},
+		{Name: "gravity", File: "nbody.go", Line: 49, Hash: 0xcfd0882620669f03},
+		{Name: "bodies", File: "nbody.go", Line: 21, Hash: 0xd2a73318ec100dc0},
+		{Name: "bodies.at", File: "nbody.go", Line: 25, Hash: 0x96f9fc23a7e6f338},
+		{Name: "vector", File: "nbody.go", Line: 23, Hash: 0xd2caf9b8e6833fa9},
+		{Name: "vector.addPull", File: "nbody.go", Line: 28, Hash: 0xd4506bfea29da015},
+		{Name: "softening", File: "nbody.go", Line: 19, Hash: 0xbb43f6aee3a69d08},
+		{Name: "vector.store", File: "nbody.go", Line: 38, Hash: 0x2f32e119c7624e83},
+		{Name: "stencil", File: "stencil.go", Line: 19, Hash: 0x799611c9db3a3ded},
 	},
 }

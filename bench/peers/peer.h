@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static inline void peer_fail(const char *what, const char *name) {
@@ -23,10 +24,15 @@ static inline const char *peer_string(const char *name) {
 static inline long peer_int(const char *name) { return atol(peer_string(name)); }
 static inline double peer_float(const char *name) { return atof(peer_string(name)); }
 
-// peer_alloc returns zeroed memory that starts on a cache line.
+// peer_alloc returns zeroed memory that starts on a cache line. Like Suri's buffers, a large
+// block asks for huge pages.
 static inline void *peer_alloc(size_t bytes) {
-	void *p = aligned_alloc(64, bytes / 64 * 64 + 64);
+	size_t alignment = bytes >= 4 << 20 ? 2 << 20 : 64, size = (bytes / alignment + 1) * alignment;
+	void *p = aligned_alloc(alignment, size);
 	if (!p) peer_fail("out of memory", "peer_alloc");
+#ifdef MADV_HUGEPAGE
+	if (alignment > 64) madvise(p, size, MADV_HUGEPAGE);
+#endif
 	return memset(p, 0, bytes);
 }
 

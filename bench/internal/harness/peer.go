@@ -76,7 +76,7 @@ type process struct {
 }
 
 func (e *Env) start(p Peer) (*process, error) {
-	argv, err := e.peers.command(e.Ctx, p.Source, p.Flags)
+	argv, err := e.peers.command(e.Ctx, Build{p.Source, p.Flags})
 	if err != nil {
 		return nil, err
 	}

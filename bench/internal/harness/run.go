@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/suri/suri/acc/auto"
@@ -40,11 +41,12 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 	}
 	defer a.Close()
 
+	backend := a.Info().Backend
+	workloads = slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return w.Backend != "" && w.Backend != backend })
+	peers.prepare(ctx, workloads, map[string]string{"cpu": ".c", "cuda": ".cu"}[backend])
+
 	var failures []error
 	for _, w := range workloads {
-		if w.Backend != "" && w.Backend != a.Info().Backend {
-			continue
-		}
 		env := &Env{Ctx: ctx, Acc: a, Rand: rand.New(rand.NewPCG(1, 2)), Quick: opts.Quick, peers: peers, dir: dir}
 		result, err := runWorkload(env, w, opts.Budget)
 		debug.FreeOSMemory() // so that no collection of this input falls in the next workload

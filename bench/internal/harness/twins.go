@@ -16,29 +16,42 @@ func Kernel[T any](e *Env, enqueue func(), out acc.Buffer[T], check func(got []T
 // A Program is a baseline that is written twice, as openmp/Name.c and
 // cuda/Name.cu among the peers' sources. Its one output is called "out".
 type Program struct {
-	Name           string
-	Defines        []string // macros, as NAME=value
-	FastMath       bool     // as the kernel has it: allows fused and approximate arithmetic
-	Params, Inputs map[string]any
+	Name     string
+	Defines  []string // macros, as NAME=value
+	FastMath bool     // as the kernel has it: allows fused and approximate arithmetic
 }
+
+// Builds returns the version in OpenMP and then the one in CUDA C++.
+func (p Program) Builds() []Build {
+	build := func(source, exact, fast string) Build {
+		b := Build{source, []string{exact}}
+		if p.FastMath {
+			b.Flags[0] = fast
+		}
+		for _, define := range p.Defines {
+			b.Flags = append(b.Flags, "-D"+define)
+		}
+		return b
+	}
+	return []Build{
+		build("openmp/"+p.Name+".c", "-ffp-contract=off", "-ffast-math"),
+		build("cuda/"+p.Name+".cu", "--fmad=false", "--use_fast_math"),
+	}
+}
+
+// Values are a peer's parameters or its inputs, by name.
+type Values = map[string]any
 
 // Native returns the contender that runs the version of p for this back end,
 // whose result has n elements.
-func Native[T any](e *Env, p Program, n int, check func(got []T) error) Contender {
-	peer := Peer{Name: "OpenMP", Source: "openmp/" + p.Name + ".c", Params: p.Params, Inputs: p.Inputs}
-	exact, fast := "-ffp-contract=off", "-ffast-math"
+func Native[T any](e *Env, p Program, params, inputs Values, n int, check func(got []T) error) Contender {
+	name, build := "OpenMP", p.Builds()[0]
 	if e.CUDA() {
-		peer.Name, peer.Source = "CUDA C++", "cuda/"+p.Name+".cu"
-		exact, fast = "--fmad=false", "--use_fast_math"
-	}
-	if peer.Flags = []string{exact}; p.FastMath {
-		peer.Flags = []string{fast}
-	}
-	for _, define := range p.Defines {
-		peer.Flags = append(peer.Flags, "-D"+define)
+		name, build = "CUDA C++", p.Builds()[1]
 	}
 	got := make([]T, n)
-	peer.Outputs = map[string]any{"out": got}
-	peer.Check = func() error { return check(got) }
-	return e.Peer(peer)
+	return e.Peer(Peer{
+		Name: name, Source: build.Source, Flags: build.Flags, Params: params, Inputs: inputs,
+		Outputs: Values{"out": got}, Check: func() error { return check(got) },
+	})
 }

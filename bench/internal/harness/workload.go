@@ -22,6 +22,10 @@ type Workload struct {
 	// Backend restricts the workload to "cpu" or "cuda". Empty means both.
 	Backend string
 
+	// Builds names the compiled peers that Setup will ask for. They are optional:
+	// naming them lets the peers of all workloads compile at once.
+	Builds []Build
+
 	// Setup prepares the input and the contenders. It is not timed.
 	Setup func(env *Env) (Case, error)
 }

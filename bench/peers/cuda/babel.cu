@@ -1,13 +1,14 @@
 // BabelStream's five kernels on arrays of REAL, whose length is a multiple of four.
 // Each thread moves 16 bytes at a time. The block size and the grid are tuned at the start.
 #include "peer.cuh"
+#include "periodic.h"
 
 constexpr int WIDTH = 16 / sizeof(REAL);
 struct alignas(16) Pack {
 	REAL v[WIDTH];
 };
 
-static long n, results;
+static long n, results, period;
 static REAL *out, *x, *y, scalar;
 static int threads = 256, rounds = 1;
 
@@ -53,7 +54,12 @@ static void run_dot() {
 	dot<<<blocks(), threads>>>(out, (Pack *)x, (Pack *)y, n / WIDTH);
 }
 
-static void save() { peer_device_output("out", out, results); }
+static void *move(void *dst, const void *src, size_t bytes) {
+	PEER_CHECK(cudaMemcpy(dst, src, bytes, cudaMemcpyDefault));
+	return dst;
+}
+
+static void save() { periodic_output("out", out, results * sizeof(REAL), period, move); }
 
 int main() {
 	const char *op = peer_string("op");
@@ -63,7 +69,10 @@ int main() {
 	results = run == run_dot ? 1 : n;
 	scalar = peer_float("scalar");
 	out = peer_device_alloc<REAL>(results);
-	x = peer_device_input<REAL>("x", n), y = peer_device_input<REAL>("y", n);
+	x = peer_device_alloc<REAL>(n), y = peer_device_alloc<REAL>(n);
+	period = peer_int("period") * sizeof(REAL);
+	periodic_input("x", x, n * sizeof(REAL), period, move);
+	periodic_input("y", y, n * sizeof(REAL), period, move);
 
 	if (run == run_dot) peer_tune(rounds, {2, 4, 8, 16, 32, 64, 128}, run);
 	peer_tune(threads, {128, 256, 512, 1024}, run);

@@ -1,8 +1,8 @@
 // BabelStream's five kernels on arrays of REAL.
-#include "peer.h"
+#include "periodic.h"
 #include "vectors.h"
 
-static long n, results;
+static long n, results, period;
 static REAL *out, *x, *y, scalar;
 
 // The pointers are copied so that the compiler need not reload them after each store.
@@ -23,7 +23,7 @@ static void dot(void) {
 	out[0] = sum;
 }
 
-static void save(void) { peer_output("out", out, results * sizeof(REAL)); }
+static void save(void) { periodic_output("out", out, results * sizeof(REAL), period, memcpy); }
 
 int main(void) {
 	const char *op = peer_string("op");
@@ -33,7 +33,9 @@ int main(void) {
 	results = run == dot ? 1 : n;
 	scalar = peer_float("scalar");
 	out = peer_alloc(results * sizeof(REAL));
-	x = peer_input("x", n * sizeof(REAL));
-	y = peer_input("y", n * sizeof(REAL));
+	x = peer_alloc(n * sizeof(REAL)), y = peer_alloc(n * sizeof(REAL));
+	period = peer_int("period") * sizeof(REAL);
+	periodic_input("x", x, n * sizeof(REAL), period, memcpy);
+	periodic_input("y", y, n * sizeof(REAL), period, memcpy);
 	return peer_serve(peer_wall_ms, run, save);
 }

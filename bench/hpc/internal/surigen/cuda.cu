@@ -151,10 +151,11 @@ typedef u8 *ptr_u8;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
 SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
-typedef struct { f32 at[16]; } array16_f32;
-typedef struct { array16_f32 at[8]; } array8_array16_f32;
-typedef struct { f32 at[4]; } array4_f32;
+typedef struct { f32 at[32]; } array32_f32;
+typedef struct { array32_f32 at[8]; } array8_array32_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[8]; } array8_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79751f8d;
 SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
@@ -228,11 +229,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	__shared__ SURI_ALIGNED f32 shared_1[2176ll];
 	__shared__ SURI_ALIGNED f32 shared_2[2080ll];
-	SURI_ALIGNED array8_array16_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED array8_array32_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = ZERO(array8_array16_f32);
+		private_1[i_1] = ZERO(array8_array32_f32);
 	}
 	i64 n_1 = MUL(i64, args.n_ / 128ll, args.n_ / 128ll);
 	for (i64 block_1 = suri_block; block_1 < n_1; block_1 += suri_blocks) {
@@ -248,7 +249,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_2 < 256ll) {
-					private_1[slot_1] = ZERO(array8_array16_f32);
+					private_1[slot_1] = ZERO(array8_array32_f32);
 				}
 			}
 		} else {
@@ -256,8 +257,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_2 < 256ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
-					private_1[slot_1] = ZERO(array8_array16_f32);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 13, slot_1, private_len_1);
+					private_1[slot_1] = ZERO(array8_array32_f32);
 				}
 			}
 		}
@@ -267,127 +268,168 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 512ll, suri_threads), 1ll), suri_threads);
+				i64 i_3 = ADD(i64, MUL(i64, top_1, args.n_), k0_1);
+				CHECK(((u64)i_3) <= ((u64)args.a_.len), 2, i_3, args.a_.len);
+				ptr_f32 from_data_1 = args.a_.data + i_3;
+				i64 from_len_1 = SUB(i64, args.a_.len, i_3);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_3 < 512ll) {
-						i64 row_1 = MUL(i64, 4ll, i_3) / 16ll;
-						i64 k_1 = MUL(i64, 4ll, i_3) % 16ll;
-						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-						CHECK(((u64)i_4) < ((u64)args.a_.len), 2, i_4, args.a_.len);
-						CHECK(((u64)ADD(i64, i_4, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_4, 3ll), args.a_.len);
-						array4_f32 result_1 = suri_load<array4_f32>(args.a_.data + i_4, suri_address(args.a_.data + i_4));
-						if ((((u64)ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_1, 4ll)), row_1 % 4ll)) < 2176ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_1, 4ll)), row_1 % 4ll), 12ll)) < 2176ull)) {
-							UNROLL()
-							for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
-								f32 v_1 = result_1.at[j_1];
-								i64 k_2 = ADD(i64, k_1, j_1);
-								i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
-								shared_1[result_2] = v_1;
-							}
-						} else {
-							UNROLL()
-							for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
-								f32 v_1 = result_1.at[j_1];
-								i64 k_2 = ADD(i64, k_1, j_1);
-								i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 4ll, 68ll), MUL(i64, k_2, 4ll)), row_1 % 4ll);
-								CHECK(((u64)result_2) < 2176ull, 3, result_2, 2176ll);
-								shared_1[result_2] = v_1;
-							}
-						}
-						i64 col_1 = MUL(i64, 4ll, i_3) % 128ll;
-						k_1 = MUL(i64, 4ll, i_3) / 128ll;
-						i64 k_3 = k_1;
-						i64 result_3 = ADD(i64, ADD(i64, MUL(i64, col_1 / 16ll, 260ll), MUL(i64, k_3, 16ll)), col_1 % 16ll);
-						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, k_1), args.n_), left_1), col_1);
-						CHECK(((u64)i_5) < ((u64)args.b_.len), 4, i_5, args.b_.len);
-						CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_5, 3ll), args.b_.len);
-						array4_f32 result_4 = suri_load<array4_f32>(args.b_.data + i_5, suri_address(args.b_.data + i_5));
-						CHECK(((u64)result_3) < 2080ull, 5, result_3, 2080ll);
-						CHECK(((u64)ADD(i64, result_3, 3ll)) < 2080ull, 5, ADD(i64, result_3, 3ll), 2080ll);
-						suri_store(shared_2 + result_3, result_4, MUL(i64, result_3, 4ll));
-					}
-				}
-				suri_sync();
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_6 < 256ll) {
-						i64 i_7 = MUL(i64, i_6 & 31ll, 4ll);
-						i64 result_5 = ADD(i64, MUL(i64, i_7 / 4ll, 68ll), i_7 % 4ll);
-						i64 i_8 = MUL(i64, i_6 >> 5ull, 16ll);
-						i64 result_6 = ADD(i64, MUL(i64, i_8 / 16ll, 260ll), i_8 % 16ll);
-						CHECK(((u64)result_5) <= 2176ull, 6, result_5, 2176ll);
-						CHECK(((u64)result_6) <= 2080ull, 7, result_6, 2080ll);
-						ptr_f32 xs_data_1 = shared_1 + result_5;
-						i64 xs_len_1 = SUB(i64, 2176ll, result_5);
-						ptr_f32 ys_data_1 = shared_2 + result_6;
-						i64 ys_len_1 = SUB(i64, 2080ll, result_6);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
-						array8_array16_f32 sum_1 = private_1[slot_3];
-						if (((240ull < ((u64)ys_len_1)) && (255ull < ((u64)ys_len_1))) && (63ull < ((u64)xs_len_1))) {
-							for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
-								i64 i_9 = MUL(i64, k_4, 16ll);
-								array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9, MUL(i64, ADD(i64, i_9, result_6), 4ll));
+					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+					if (i_4 < 256ll) {
+						i64 row_1 = MUL(i64, i_4, 8ll) / 16ll;
+						i64 k_1 = MUL(i64, i_4, 8ll) % 16ll;
+						i64 i_5 = MUL(i64, row_1 / 4ll, 68ll);
+						CHECK(((u64)i_5) <= 2176ull, 3, i_5, 2176ll);
+						ptr_f32 x_data_1 = shared_1 + i_5;
+						i64 x_cap_1 = SUB(i64, 2176ll, i_5);
+						CHECK(64ull <= ((u64)x_cap_1), 4, 64ll, x_cap_1);
+						if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 7ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 4ll), row_1 % 4ll)) < 64ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 4ll), row_1 % 4ll), 28ll)) < 64ull)) {
+							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
+								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+								array8_f32 result_1 = suri_load<array8_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
 								UNROLL()
-								for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
-									i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
-									f32 x_1 = xs_data_1[i_11];
-									UNROLL()
-									for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-										sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
-									}
+								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 4ll), row_1 % 4ll);
+									x_data_1[i_7] = v_1;
 								}
 							}
 						} else {
 							ROLLED
-							for (i64 k_4 = 0ll; k_4 < 16ll; k_4++) {
-								i64 i_9 = MUL(i64, k_4, 16ll);
-								CHECK(((u64)i_9) < ((u64)ys_len_1), 8, i_9, ys_len_1);
-								CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_9, 15ll), ys_len_1);
-								array16_f32 result_7 = suri_load<array16_f32>(ys_data_1 + i_9, MUL(i64, ADD(i64, i_9, result_6), 4ll));
+							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
+								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+								CHECK(((u64)i_6) < ((u64)from_len_1), 5, i_6, from_len_1);
+								CHECK(((u64)ADD(i64, i_6, 7ll)) < ((u64)from_len_1), 5, ADD(i64, i_6, 7ll), from_len_1);
+								array8_f32 result_1 = suri_load<array8_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
 								UNROLL()
-								for (i64 i_10 = 0ll; i_10 < 4ll; i_10++) {
-									i64 i_11 = ADD(i64, MUL(i64, k_4, 4ll), i_10);
-									CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
-									f32 x_1 = xs_data_1[i_11];
-									UNROLL()
-									for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-										sum_1.at[i_10].at[j_2] = sum_1.at[i_10].at[j_2] + (x_1 * result_7.at[j_2]);
-									}
+								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 4ll), row_1 % 4ll);
+									CHECK(((u64)i_7) < 64ull, 6, i_7, 64ll);
+									x_data_1[i_7] = v_1;
 								}
 							}
 						}
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-						private_1[slot_3] = sum_1;
+					}
+				}
+				i64 i_8 = ADD(i64, MUL(i64, k0_1, args.n_), left_1);
+				CHECK(((u64)i_8) <= ((u64)args.b_.len), 7, i_8, args.b_.len);
+				ptr_f32 from_data_2 = args.b_.data + i_8;
+				i64 from_len_2 = SUB(i64, args.b_.len, i_8);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+					i64 i_9 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+					if (i_9 < 256ll) {
+						i64 k_2 = MUL(i64, i_9, 8ll) / 128ll;
+						i64 col_1 = MUL(i64, i_9, 8ll) % 128ll;
+						i64 i_10 = MUL(i64, col_1 / 16ll, 260ll);
+						CHECK(((u64)i_10) <= 2080ull, 3, i_10, 2080ll);
+						ptr_f32 x_data_2 = shared_2 + i_10;
+						i64 x_cap_2 = SUB(i64, 2080ll, i_10);
+						CHECK(256ull <= ((u64)x_cap_2), 4, 256ll, x_cap_2);
+						if ((((((u64)ADD(i64, MUL(i64, k_2, args.n_), col_1)) < ((u64)from_len_2)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 7ll)) < ((u64)from_len_2))) && (((u64)ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll)) < 256ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), 7ll)) < 256ull)) {
+							for (i64 part_2 = 0ll; part_2 < 1ll; part_2++) {
+								i64 i_11 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), MUL(i64, 8ll, part_2));
+								array8_f32 result_2 = suri_load<array8_f32>(from_data_2 + i_11, suri_address(from_data_2 + i_11));
+								i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), MUL(i64, 8ll, part_2));
+								suri_store(x_data_2 + i_12, result_2, MUL(i64, ADD(i64, i_12, i_10), 4ll));
+							}
+						} else {
+							ROLLED
+							for (i64 part_2 = 0ll; part_2 < 1ll; part_2++) {
+								i64 i_11 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), MUL(i64, 8ll, part_2));
+								CHECK(((u64)i_11) < ((u64)from_len_2), 8, i_11, from_len_2);
+								CHECK(((u64)ADD(i64, i_11, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_11, 7ll), from_len_2);
+								array8_f32 result_2 = suri_load<array8_f32>(from_data_2 + i_11, suri_address(from_data_2 + i_11));
+								i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), MUL(i64, 8ll, part_2));
+								CHECK(((u64)i_12) < 256ull, 9, i_12, 256ll);
+								CHECK(((u64)ADD(i64, i_12, 7ll)) < 256ull, 9, ADD(i64, i_12, 7ll), 256ll);
+								suri_store(x_data_2 + i_12, result_2, MUL(i64, ADD(i64, i_12, i_10), 4ll));
+							}
+						}
+					}
+				}
+				suri_sync();
+				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+				UNROLL()
+				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+					i64 i_13 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_13 < 256ll) {
+						i64 i_14 = MUL(i64, i_13 & 31ll, 4ll);
+						i64 i_15 = MUL(i64, i_14 / 4ll, 68ll);
+						CHECK(((u64)i_15) <= 2176ull, 3, i_15, 2176ll);
+						ptr_f32 x_data_3 = shared_1 + i_15;
+						i64 x_cap_3 = SUB(i64, 2176ll, i_15);
+						CHECK(64ull <= ((u64)x_cap_3), 4, 64ll, x_cap_3);
+						i64 i_16 = MUL(i64, i_13 >> 5ull, 16ll);
+						i64 i_17 = MUL(i64, i_16 / 16ll, 260ll);
+						CHECK(((u64)i_17) <= 2080ull, 3, i_17, 2080ll);
+						ptr_f32 x_data_4 = shared_2 + i_17;
+						i64 x_cap_4 = SUB(i64, 2080ll, i_17);
+						CHECK(256ull <= ((u64)x_cap_4), 4, 256ll, x_cap_4);
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
+						array8_array32_f32 sum_1 = private_1[slot_4];
+						for (i64 k_3 = 0ll; k_3 < 16ll; k_3++) {
+							UNROLL()
+							for (i64 i_18 = 0ll; i_18 < 4ll; i_18++) {
+								UNROLL()
+								for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+									i64 i_19 = ADD(i64, MUL(i64, k_3, 4ll), i_18);
+									i64 i_20 = ADD(i64, MUL(i64, k_3, 16ll), j_2);
+									sum_1.at[i_18].at[j_2] = sum_1.at[i_18].at[j_2] + (x_data_3[i_19] * x_data_4[i_20]);
+								}
+							}
+						}
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+						private_1[slot_4] = sum_1;
 					}
 				}
 				suri_sync();
 				k0_1 = ADD(i64, k0_1, 16ll);
 			}
 		} done_1:;
-		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-			i64 i_12 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-			if (i_12 < 256ll) {
-				if ((((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)slot_4) < ((u64)private_len_1))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) {
+		for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
+			i64 i_21 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
+			if (i_21 < 256ll) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
+				array8_array32_f32 sum_2 = private_1[slot_5];
+				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 12ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
 					UNROLL()
-					for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
-						array16_f32 v_2 = private_1[slot_4].at[i_13];
-						i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
-						suri_store(args.c_.data + i_14, v_2, suri_address(args.c_.data + i_14));
+					for (i64 i_22 = 0ll; i_22 < 4ll; i_22++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), i_22), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll));
+						UNROLL()
+						for (i64 j_3 = 0ll; j_3 < 4ll; j_3++) {
+							i64 i_23 = MUL(i64, 4ll, j_3);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
+							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							suri_store(args.c_.data + i_27, v_2, suri_address(args.c_.data + i_27));
+						}
 					}
 				} else {
 					UNROLL()
-					for (i64 i_13 = 0ll; i_13 < 4ll; i_13++) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-						array16_f32 v_2 = private_1[slot_4].at[i_13];
-						i64 i_14 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_12 & 31ll, 4ll)), i_13), args.n_), left_1), MUL(i64, i_12 >> 5ull, 16ll));
-						CHECK(((u64)i_14) < ((u64)args.c_.len), 10, i_14, args.c_.len);
-						CHECK(((u64)ADD(i64, i_14, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_14, 15ll), args.c_.len);
-						suri_store(args.c_.data + i_14, v_2, suri_address(args.c_.data + i_14));
+					for (i64 i_22 = 0ll; i_22 < 4ll; i_22++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), i_22), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll));
+						UNROLL()
+						for (i64 j_3 = 0ll; j_3 < 4ll; j_3++) {
+							i64 i_23 = MUL(i64, 4ll, j_3);
+							CHECK(((u64)i_23) < 32ull, 17, i_23, 32ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							CHECK(((u64)i_24) < 32ull, 18, i_24, 32ll);
+							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							CHECK(((u64)i_25) < 32ull, 19, i_25, 32ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							CHECK(((u64)i_26) < 32ull, 20, i_26, 32ll);
+							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
+							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							CHECK(((u64)i_27) < ((u64)args.c_.len), 12, i_27, args.c_.len);
+							CHECK(((u64)ADD(i64, i_27, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_27, 3ll), args.c_.len);
+							suri_store(args.c_.data + i_27, v_2, suri_address(args.c_.data + i_27));
+						}
 					}
 				}
 			}

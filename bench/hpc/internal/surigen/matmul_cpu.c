@@ -125,10 +125,11 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-typedef struct { f32 at[16]; } array16_f32;
-typedef struct { array16_f32 at[8]; } array8_array16_f32;
-typedef struct { f32 at[4]; } array4_f32;
+typedef struct { f32 at[32]; } array32_f32;
+typedef struct { array32_f32 at[8]; } array8_array32_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[8]; } array8_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79751f8d;
 SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
@@ -140,9 +141,9 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 	char *const start_1 = suri_scratch;
 	f32 *const shared_2 = (f32 *)start_1;
 	char *const start_2 = start_1 + suri_region(16384ll, 4);
-	array8_array16_f32 *const private_1 = (array8_array16_f32 *)start_2;
-	for (i64 i_1 = 0ll; i_1 < 128ll; i_1++) {
-		private_1[i_1] = ZERO(array8_array16_f32);
+	array8_array32_f32 *const private_1 = (array8_array32_f32 *)start_2;
+	for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+		private_1[i_1] = ZERO(array8_array32_f32);
 	}
 	i64 n_1 = MUL(i64, args.n_ / 128ll, args.n_ / 128ll);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -154,8 +155,8 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		CHECK(((u64)divisor_2) != 0ull, 1, divisor_2, 0ll);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
-		for (i64 slot_1 = 0ll; slot_1 < 128ll; slot_1++) {
-			private_1[slot_1] = ZERO(array8_array16_f32);
+		for (i64 slot_1 = 0ll; slot_1 < 64ll; slot_1++) {
+			private_1[slot_1] = ZERO(array8_array32_f32);
 		}
 		i64 k0_1 = 0ll;
 		{
@@ -163,175 +164,157 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				for (i64 i_2 = 0ll; i_2 < 4096ll; i_2++) {
-					i64 row_1 = MUL(i64, 4ll, i_2) / 128ll;
-					i64 k_1 = MUL(i64, 4ll, i_2) % 128ll;
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-					CHECK(((u64)i_3) < ((u64)args.a_.len), 2, i_3, args.a_.len);
-					CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.a_.len), 2, ADD(i64, i_3, 3ll), args.a_.len);
-					array4_f32 result_1 = MAKE(array4_f32, {args.a_.data[i_3], args.a_.data[ADD(i64, i_3, 1ll)], args.a_.data[ADD(i64, i_3, 2ll)], args.a_.data[ADD(i64, i_3, 3ll)]});
-					f32 v_1 = result_1.at[0ll];
-					i64 k_2 = k_1;
-					i64 result_2 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_2, 8ll)), row_1 % 8ll);
-					CHECK(((u64)result_2) < 16384ull, 3, result_2, 16384ll);
-					shared_1[result_2] = v_1;
-					f32 v_2 = result_1.at[1ll];
-					i64 k_3 = ADD(i64, k_1, 1ll);
-					i64 result_3 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_3, 8ll)), row_1 % 8ll);
-					CHECK(((u64)result_3) < 16384ull, 3, result_3, 16384ll);
-					shared_1[result_3] = v_2;
-					f32 v_3 = result_1.at[2ll];
-					i64 k_4 = ADD(i64, k_1, 2ll);
-					i64 result_4 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_4, 8ll)), row_1 % 8ll);
-					CHECK(((u64)result_4) < 16384ull, 3, result_4, 16384ll);
-					shared_1[result_4] = v_3;
-					f32 v_4 = result_1.at[3ll];
-					i64 k_5 = ADD(i64, k_1, 3ll);
-					i64 result_5 = ADD(i64, ADD(i64, MUL(i64, row_1 / 8ll, 1024ll), MUL(i64, k_5, 8ll)), row_1 % 8ll);
-					CHECK(((u64)result_5) < 16384ull, 3, result_5, 16384ll);
-					shared_1[result_5] = v_4;
-					i64 col_1 = MUL(i64, 4ll, i_2) % 128ll;
-					k_1 = MUL(i64, 4ll, i_2) / 128ll;
-					i64 k_6 = k_1;
-					i64 result_6 = ADD(i64, ADD(i64, MUL(i64, col_1 / 16ll, 2048ll), MUL(i64, k_6, 16ll)), col_1 % 16ll);
-					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, k_1), args.n_), left_1), col_1);
-					CHECK(((u64)i_4) < ((u64)args.b_.len), 4, i_4, args.b_.len);
-					CHECK(((u64)ADD(i64, i_4, 3ll)) < ((u64)args.b_.len), 4, ADD(i64, i_4, 3ll), args.b_.len);
-					array4_f32 result_7 = MAKE(array4_f32, {args.b_.data[i_4], args.b_.data[ADD(i64, i_4, 1ll)], args.b_.data[ADD(i64, i_4, 2ll)], args.b_.data[ADD(i64, i_4, 3ll)]});
-					CHECK(((u64)result_6) < 16384ull, 5, result_6, 16384ll);
-					CHECK(((u64)ADD(i64, result_6, 3ll)) < 16384ull, 5, ADD(i64, result_6, 3ll), 16384ll);
-					shared_2[result_6] = result_7.at[0ll];
-					shared_2[ADD(i64, result_6, 1ll)] = result_7.at[1ll];
-					shared_2[ADD(i64, result_6, 2ll)] = result_7.at[2ll];
-					shared_2[ADD(i64, result_6, 3ll)] = result_7.at[3ll];
-				}
-				for (i64 slot_2 = 0ll; slot_2 < 128ll; slot_2++) {
-					i64 i_5 = MUL(i64, slot_2 & 15ll, 8ll);
-					i64 result_8 = ADD(i64, MUL(i64, i_5 / 8ll, 1024ll), i_5 % 8ll);
-					i64 i_6 = MUL(i64, slot_2 >> 4ull, 16ll);
-					i64 result_9 = ADD(i64, MUL(i64, i_6 / 16ll, 2048ll), i_6 % 16ll);
-					CHECK(((u64)result_8) <= 16384ull, 6, result_8, 16384ll);
-					CHECK(((u64)result_9) <= 16384ull, 7, result_9, 16384ll);
-					ptr_f32 xs_data_1 = shared_1 + result_8;
-					i64 xs_len_1 = SUB(i64, 16384ll, result_8);
-					ptr_f32 ys_data_1 = shared_2 + result_9;
-					i64 ys_len_1 = SUB(i64, 16384ll, result_9);
-					array8_array16_f32 sum_1 = private_1[slot_2];
-					if ((((2032ull < ((u64)ys_len_1)) && (2047ull < ((u64)ys_len_1))) && (1016ull < ((u64)xs_len_1))) && (1023ull < ((u64)xs_len_1))) {
-						for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
-							i64 i_7 = MUL(i64, k_7, 16ll);
-							array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
-							i64 i_8 = MUL(i64, k_7, 8ll);
-							f32 x_1 = xs_data_1[i_8];
-							LANES
-							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_1 * result_10.at[j_1]);
-							}
-							i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), 1ll);
-							f32 x_2 = xs_data_1[i_9];
-							LANES
-							for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-								sum_1.at[1ll].at[j_2] = sum_1.at[1ll].at[j_2] + (x_2 * result_10.at[j_2]);
-							}
-							i64 i_10 = ADD(i64, MUL(i64, k_7, 8ll), 2ll);
-							f32 x_3 = xs_data_1[i_10];
-							LANES
-							for (i64 j_3 = 0ll; j_3 < 16ll; j_3++) {
-								sum_1.at[2ll].at[j_3] = sum_1.at[2ll].at[j_3] + (x_3 * result_10.at[j_3]);
-							}
-							i64 i_11 = ADD(i64, MUL(i64, k_7, 8ll), 3ll);
-							f32 x_4 = xs_data_1[i_11];
-							LANES
-							for (i64 j_4 = 0ll; j_4 < 16ll; j_4++) {
-								sum_1.at[3ll].at[j_4] = sum_1.at[3ll].at[j_4] + (x_4 * result_10.at[j_4]);
-							}
-							i64 i_12 = ADD(i64, MUL(i64, k_7, 8ll), 4ll);
-							f32 x_5 = xs_data_1[i_12];
-							LANES
-							for (i64 j_5 = 0ll; j_5 < 16ll; j_5++) {
-								sum_1.at[4ll].at[j_5] = sum_1.at[4ll].at[j_5] + (x_5 * result_10.at[j_5]);
-							}
-							i64 i_13 = ADD(i64, MUL(i64, k_7, 8ll), 5ll);
-							f32 x_6 = xs_data_1[i_13];
-							LANES
-							for (i64 j_6 = 0ll; j_6 < 16ll; j_6++) {
-								sum_1.at[5ll].at[j_6] = sum_1.at[5ll].at[j_6] + (x_6 * result_10.at[j_6]);
-							}
-							i64 i_14 = ADD(i64, MUL(i64, k_7, 8ll), 6ll);
-							f32 x_7 = xs_data_1[i_14];
-							LANES
-							for (i64 j_7 = 0ll; j_7 < 16ll; j_7++) {
-								sum_1.at[6ll].at[j_7] = sum_1.at[6ll].at[j_7] + (x_7 * result_10.at[j_7]);
-							}
-							i64 i_15 = ADD(i64, MUL(i64, k_7, 8ll), 7ll);
-							f32 x_8 = xs_data_1[i_15];
-							LANES
-							for (i64 j_8 = 0ll; j_8 < 16ll; j_8++) {
-								sum_1.at[7ll].at[j_8] = sum_1.at[7ll].at[j_8] + (x_8 * result_10.at[j_8]);
+				i64 i_2 = ADD(i64, MUL(i64, top_1, args.n_), k0_1);
+				CHECK(((u64)i_2) <= ((u64)args.a_.len), 2, i_2, args.a_.len);
+				ptr_f32 from_data_1 = args.a_.data + i_2;
+				i64 from_len_1 = SUB(i64, args.a_.len, i_2);
+				for (i64 i_3 = 0ll; i_3 < 128ll; i_3++) {
+					i64 row_1 = MUL(i64, i_3, 128ll) / 128ll;
+					i64 k_1 = MUL(i64, i_3, 128ll) % 128ll;
+					i64 i_4 = MUL(i64, row_1 / 8ll, 1024ll);
+					CHECK(((u64)i_4) <= 16384ull, 3, i_4, 16384ll);
+					ptr_f32 x_data_1 = shared_1 + i_4;
+					i64 x_cap_1 = SUB(i64, 16384ll, i_4);
+					CHECK(1024ull <= ((u64)x_cap_1), 4, 1024ll, x_cap_1);
+					if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 127ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll)) < 1024ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll), 1016ll)) < 1024ull)) {
+						for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+							array8_f32 result_1 = MAKE(array8_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)]});
+							for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+								x_data_1[i_6] = v_1;
 							}
 						}
 					} else {
 						ROLLED
-						for (i64 k_7 = 0ll; k_7 < 128ll; k_7++) {
-							i64 i_7 = MUL(i64, k_7, 16ll);
-							CHECK(((u64)i_7) < ((u64)ys_len_1), 8, i_7, ys_len_1);
-							CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)ys_len_1), 8, ADD(i64, i_7, 15ll), ys_len_1);
-							array16_f32 result_10 = MAKE(array16_f32, {ys_data_1[i_7], ys_data_1[ADD(i64, i_7, 1ll)], ys_data_1[ADD(i64, i_7, 2ll)], ys_data_1[ADD(i64, i_7, 3ll)], ys_data_1[ADD(i64, i_7, 4ll)], ys_data_1[ADD(i64, i_7, 5ll)], ys_data_1[ADD(i64, i_7, 6ll)], ys_data_1[ADD(i64, i_7, 7ll)], ys_data_1[ADD(i64, i_7, 8ll)], ys_data_1[ADD(i64, i_7, 9ll)], ys_data_1[ADD(i64, i_7, 10ll)], ys_data_1[ADD(i64, i_7, 11ll)], ys_data_1[ADD(i64, i_7, 12ll)], ys_data_1[ADD(i64, i_7, 13ll)], ys_data_1[ADD(i64, i_7, 14ll)], ys_data_1[ADD(i64, i_7, 15ll)]});
-							i64 i_8 = MUL(i64, k_7, 8ll);
-							CHECK(((u64)i_8) < ((u64)xs_len_1), 9, i_8, xs_len_1);
-							f32 x_1 = xs_data_1[i_8];
-							LANES
-							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_1 * result_10.at[j_1]);
+						for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+							CHECK(((u64)i_5) < ((u64)from_len_1), 5, i_5, from_len_1);
+							CHECK(((u64)ADD(i64, i_5, 7ll)) < ((u64)from_len_1), 5, ADD(i64, i_5, 7ll), from_len_1);
+							array8_f32 result_1 = MAKE(array8_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)]});
+							if ((((u64)ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), 8ll), row_1 % 8ll)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), 8ll), row_1 % 8ll), 56ll)) < 1024ull)) {
+								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+									x_data_1[i_6] = v_1;
+								}
+							} else {
+								ROLLED
+								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+									CHECK(((u64)i_6) < 1024ull, 6, i_6, 1024ll);
+									x_data_1[i_6] = v_1;
+								}
 							}
-							i64 i_9 = ADD(i64, MUL(i64, k_7, 8ll), 1ll);
-							CHECK(((u64)i_9) < ((u64)xs_len_1), 9, i_9, xs_len_1);
-							f32 x_2 = xs_data_1[i_9];
-							LANES
-							for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-								sum_1.at[1ll].at[j_2] = sum_1.at[1ll].at[j_2] + (x_2 * result_10.at[j_2]);
-							}
-							i64 i_10 = ADD(i64, MUL(i64, k_7, 8ll), 2ll);
-							CHECK(((u64)i_10) < ((u64)xs_len_1), 9, i_10, xs_len_1);
-							f32 x_3 = xs_data_1[i_10];
-							LANES
-							for (i64 j_3 = 0ll; j_3 < 16ll; j_3++) {
-								sum_1.at[2ll].at[j_3] = sum_1.at[2ll].at[j_3] + (x_3 * result_10.at[j_3]);
-							}
-							i64 i_11 = ADD(i64, MUL(i64, k_7, 8ll), 3ll);
-							CHECK(((u64)i_11) < ((u64)xs_len_1), 9, i_11, xs_len_1);
-							f32 x_4 = xs_data_1[i_11];
-							LANES
-							for (i64 j_4 = 0ll; j_4 < 16ll; j_4++) {
-								sum_1.at[3ll].at[j_4] = sum_1.at[3ll].at[j_4] + (x_4 * result_10.at[j_4]);
-							}
-							i64 i_12 = ADD(i64, MUL(i64, k_7, 8ll), 4ll);
-							CHECK(((u64)i_12) < ((u64)xs_len_1), 9, i_12, xs_len_1);
-							f32 x_5 = xs_data_1[i_12];
-							LANES
-							for (i64 j_5 = 0ll; j_5 < 16ll; j_5++) {
-								sum_1.at[4ll].at[j_5] = sum_1.at[4ll].at[j_5] + (x_5 * result_10.at[j_5]);
-							}
-							i64 i_13 = ADD(i64, MUL(i64, k_7, 8ll), 5ll);
-							CHECK(((u64)i_13) < ((u64)xs_len_1), 9, i_13, xs_len_1);
-							f32 x_6 = xs_data_1[i_13];
-							LANES
-							for (i64 j_6 = 0ll; j_6 < 16ll; j_6++) {
-								sum_1.at[5ll].at[j_6] = sum_1.at[5ll].at[j_6] + (x_6 * result_10.at[j_6]);
-							}
-							i64 i_14 = ADD(i64, MUL(i64, k_7, 8ll), 6ll);
-							CHECK(((u64)i_14) < ((u64)xs_len_1), 9, i_14, xs_len_1);
-							f32 x_7 = xs_data_1[i_14];
-							LANES
-							for (i64 j_7 = 0ll; j_7 < 16ll; j_7++) {
-								sum_1.at[6ll].at[j_7] = sum_1.at[6ll].at[j_7] + (x_7 * result_10.at[j_7]);
-							}
-							i64 i_15 = ADD(i64, MUL(i64, k_7, 8ll), 7ll);
-							CHECK(((u64)i_15) < ((u64)xs_len_1), 9, i_15, xs_len_1);
-							f32 x_8 = xs_data_1[i_15];
-							LANES
-							for (i64 j_8 = 0ll; j_8 < 16ll; j_8++) {
-								sum_1.at[7ll].at[j_8] = sum_1.at[7ll].at[j_8] + (x_8 * result_10.at[j_8]);
+						}
+					}
+				}
+				i64 i_7 = ADD(i64, MUL(i64, k0_1, args.n_), left_1);
+				CHECK(((u64)i_7) <= ((u64)args.b_.len), 7, i_7, args.b_.len);
+				ptr_f32 from_data_2 = args.b_.data + i_7;
+				i64 from_len_2 = SUB(i64, args.b_.len, i_7);
+				for (i64 i_8 = 0ll; i_8 < 512ll; i_8++) {
+					i64 k_2 = MUL(i64, i_8, 32ll) / 128ll;
+					i64 col_1 = MUL(i64, i_8, 32ll) % 128ll;
+					i64 i_9 = MUL(i64, col_1 / 32ll, 4096ll);
+					CHECK(((u64)i_9) <= 16384ull, 3, i_9, 16384ll);
+					ptr_f32 x_data_2 = shared_2 + i_9;
+					i64 x_cap_2 = SUB(i64, 16384ll, i_9);
+					CHECK(4096ull <= ((u64)x_cap_2), 4, 4096ll, x_cap_2);
+					i64 i_10 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
+					CHECK(((u64)i_10) < ((u64)from_len_2), 8, i_10, from_len_2);
+					CHECK(((u64)ADD(i64, i_10, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_10, 7ll), from_len_2);
+					array8_f32 result_2 = MAKE(array8_f32, {from_data_2[i_10], from_data_2[ADD(i64, i_10, 1ll)], from_data_2[ADD(i64, i_10, 2ll)], from_data_2[ADD(i64, i_10, 3ll)], from_data_2[ADD(i64, i_10, 4ll)], from_data_2[ADD(i64, i_10, 5ll)], from_data_2[ADD(i64, i_10, 6ll)], from_data_2[ADD(i64, i_10, 7ll)]});
+					i64 i_11 = ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll);
+					CHECK(((u64)i_11) < 4096ull, 9, i_11, 4096ll);
+					CHECK(((u64)ADD(i64, i_11, 7ll)) < 4096ull, 9, ADD(i64, i_11, 7ll), 4096ll);
+					x_data_2[i_11] = result_2.at[0ll];
+					x_data_2[ADD(i64, i_11, 1ll)] = result_2.at[1ll];
+					x_data_2[ADD(i64, i_11, 2ll)] = result_2.at[2ll];
+					x_data_2[ADD(i64, i_11, 3ll)] = result_2.at[3ll];
+					x_data_2[ADD(i64, i_11, 4ll)] = result_2.at[4ll];
+					x_data_2[ADD(i64, i_11, 5ll)] = result_2.at[5ll];
+					x_data_2[ADD(i64, i_11, 6ll)] = result_2.at[6ll];
+					x_data_2[ADD(i64, i_11, 7ll)] = result_2.at[7ll];
+					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 8ll);
+					CHECK(((u64)i_12) < ((u64)from_len_2), 8, i_12, from_len_2);
+					CHECK(((u64)ADD(i64, i_12, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_12, 7ll), from_len_2);
+					array8_f32 result_3 = MAKE(array8_f32, {from_data_2[i_12], from_data_2[ADD(i64, i_12, 1ll)], from_data_2[ADD(i64, i_12, 2ll)], from_data_2[ADD(i64, i_12, 3ll)], from_data_2[ADD(i64, i_12, 4ll)], from_data_2[ADD(i64, i_12, 5ll)], from_data_2[ADD(i64, i_12, 6ll)], from_data_2[ADD(i64, i_12, 7ll)]});
+					i64 i_13 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 8ll);
+					CHECK(((u64)i_13) < 4096ull, 9, i_13, 4096ll);
+					CHECK(((u64)ADD(i64, i_13, 7ll)) < 4096ull, 9, ADD(i64, i_13, 7ll), 4096ll);
+					x_data_2[i_13] = result_3.at[0ll];
+					x_data_2[ADD(i64, i_13, 1ll)] = result_3.at[1ll];
+					x_data_2[ADD(i64, i_13, 2ll)] = result_3.at[2ll];
+					x_data_2[ADD(i64, i_13, 3ll)] = result_3.at[3ll];
+					x_data_2[ADD(i64, i_13, 4ll)] = result_3.at[4ll];
+					x_data_2[ADD(i64, i_13, 5ll)] = result_3.at[5ll];
+					x_data_2[ADD(i64, i_13, 6ll)] = result_3.at[6ll];
+					x_data_2[ADD(i64, i_13, 7ll)] = result_3.at[7ll];
+					i64 i_14 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 16ll);
+					CHECK(((u64)i_14) < ((u64)from_len_2), 8, i_14, from_len_2);
+					CHECK(((u64)ADD(i64, i_14, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_14, 7ll), from_len_2);
+					array8_f32 result_4 = MAKE(array8_f32, {from_data_2[i_14], from_data_2[ADD(i64, i_14, 1ll)], from_data_2[ADD(i64, i_14, 2ll)], from_data_2[ADD(i64, i_14, 3ll)], from_data_2[ADD(i64, i_14, 4ll)], from_data_2[ADD(i64, i_14, 5ll)], from_data_2[ADD(i64, i_14, 6ll)], from_data_2[ADD(i64, i_14, 7ll)]});
+					i64 i_15 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 16ll);
+					CHECK(((u64)i_15) < 4096ull, 9, i_15, 4096ll);
+					CHECK(((u64)ADD(i64, i_15, 7ll)) < 4096ull, 9, ADD(i64, i_15, 7ll), 4096ll);
+					x_data_2[i_15] = result_4.at[0ll];
+					x_data_2[ADD(i64, i_15, 1ll)] = result_4.at[1ll];
+					x_data_2[ADD(i64, i_15, 2ll)] = result_4.at[2ll];
+					x_data_2[ADD(i64, i_15, 3ll)] = result_4.at[3ll];
+					x_data_2[ADD(i64, i_15, 4ll)] = result_4.at[4ll];
+					x_data_2[ADD(i64, i_15, 5ll)] = result_4.at[5ll];
+					x_data_2[ADD(i64, i_15, 6ll)] = result_4.at[6ll];
+					x_data_2[ADD(i64, i_15, 7ll)] = result_4.at[7ll];
+					i64 i_16 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 24ll);
+					CHECK(((u64)i_16) < ((u64)from_len_2), 8, i_16, from_len_2);
+					CHECK(((u64)ADD(i64, i_16, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_16, 7ll), from_len_2);
+					array8_f32 result_5 = MAKE(array8_f32, {from_data_2[i_16], from_data_2[ADD(i64, i_16, 1ll)], from_data_2[ADD(i64, i_16, 2ll)], from_data_2[ADD(i64, i_16, 3ll)], from_data_2[ADD(i64, i_16, 4ll)], from_data_2[ADD(i64, i_16, 5ll)], from_data_2[ADD(i64, i_16, 6ll)], from_data_2[ADD(i64, i_16, 7ll)]});
+					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 24ll);
+					CHECK(((u64)i_17) < 4096ull, 9, i_17, 4096ll);
+					CHECK(((u64)ADD(i64, i_17, 7ll)) < 4096ull, 9, ADD(i64, i_17, 7ll), 4096ll);
+					x_data_2[i_17] = result_5.at[0ll];
+					x_data_2[ADD(i64, i_17, 1ll)] = result_5.at[1ll];
+					x_data_2[ADD(i64, i_17, 2ll)] = result_5.at[2ll];
+					x_data_2[ADD(i64, i_17, 3ll)] = result_5.at[3ll];
+					x_data_2[ADD(i64, i_17, 4ll)] = result_5.at[4ll];
+					x_data_2[ADD(i64, i_17, 5ll)] = result_5.at[5ll];
+					x_data_2[ADD(i64, i_17, 6ll)] = result_5.at[6ll];
+					x_data_2[ADD(i64, i_17, 7ll)] = result_5.at[7ll];
+				}
+				for (i64 slot_2 = 0ll; slot_2 < 64ll; slot_2++) {
+					i64 i_18 = MUL(i64, slot_2 & 15ll, 8ll);
+					i64 i_19 = MUL(i64, i_18 / 8ll, 1024ll);
+					CHECK(((u64)i_19) <= 16384ull, 3, i_19, 16384ll);
+					ptr_f32 x_data_3 = shared_1 + i_19;
+					i64 x_cap_3 = SUB(i64, 16384ll, i_19);
+					CHECK(1024ull <= ((u64)x_cap_3), 4, 1024ll, x_cap_3);
+					i64 i_20 = MUL(i64, slot_2 >> 4ull, 32ll);
+					i64 i_21 = MUL(i64, i_20 / 32ll, 4096ll);
+					CHECK(((u64)i_21) <= 16384ull, 3, i_21, 16384ll);
+					ptr_f32 x_data_4 = shared_2 + i_21;
+					i64 x_cap_4 = SUB(i64, 16384ll, i_21);
+					CHECK(4096ull <= ((u64)x_cap_4), 4, 4096ll, x_cap_4);
+					array8_array32_f32 sum_1 = private_1[slot_2];
+					for (i64 k_3 = 0ll; k_3 < 128ll; k_3++) {
+						for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
+							if (((((u64)ADD(i64, MUL(i64, k_3, 8ll), i_22)) < 1024ull) && (((u64)MUL(i64, k_3, 32ll)) < 4096ull)) && (((u64)ADD(i64, MUL(i64, k_3, 32ll), 31ll)) < 4096ull)) {
+								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), i_22);
+									i64 i_24 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
+									sum_1.at[i_22].at[j_2] = sum_1.at[i_22].at[j_2] + (x_data_3[i_23] * x_data_4[i_24]);
+								}
+							} else {
+								ROLLED
+								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), i_22);
+									CHECK(((u64)i_23) < 1024ull, 10, i_23, 1024ll);
+									i64 i_24 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
+									CHECK(((u64)i_24) < 4096ull, 11, i_24, 4096ll);
+									sum_1.at[i_22].at[j_2] = sum_1.at[i_22].at[j_2] + (x_data_3[i_23] * x_data_4[i_24]);
+								}
 							}
 						}
 					}
@@ -340,51 +323,58 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				k0_1 = ADD(i64, k0_1, 128ll);
 			}
 		} done_1:;
-		for (i64 slot_3 = 0ll; slot_3 < 128ll; slot_3++) {
-			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 15ll)) < ((u64)args.c_.len))) {
-				for (i64 i_16 = 0ll; i_16 < 8ll; i_16++) {
-					array16_f32 v_5 = private_1[slot_3].at[i_16];
-					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_16), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
-					args.c_.data[i_17] = v_5.at[0ll];
-					args.c_.data[ADD(i64, i_17, 1ll)] = v_5.at[1ll];
-					args.c_.data[ADD(i64, i_17, 2ll)] = v_5.at[2ll];
-					args.c_.data[ADD(i64, i_17, 3ll)] = v_5.at[3ll];
-					args.c_.data[ADD(i64, i_17, 4ll)] = v_5.at[4ll];
-					args.c_.data[ADD(i64, i_17, 5ll)] = v_5.at[5ll];
-					args.c_.data[ADD(i64, i_17, 6ll)] = v_5.at[6ll];
-					args.c_.data[ADD(i64, i_17, 7ll)] = v_5.at[7ll];
-					args.c_.data[ADD(i64, i_17, 8ll)] = v_5.at[8ll];
-					args.c_.data[ADD(i64, i_17, 9ll)] = v_5.at[9ll];
-					args.c_.data[ADD(i64, i_17, 10ll)] = v_5.at[10ll];
-					args.c_.data[ADD(i64, i_17, 11ll)] = v_5.at[11ll];
-					args.c_.data[ADD(i64, i_17, 12ll)] = v_5.at[12ll];
-					args.c_.data[ADD(i64, i_17, 13ll)] = v_5.at[13ll];
-					args.c_.data[ADD(i64, i_17, 14ll)] = v_5.at[14ll];
-					args.c_.data[ADD(i64, i_17, 15ll)] = v_5.at[15ll];
+		for (i64 slot_3 = 0ll; slot_3 < 64ll; slot_3++) {
+			array8_array32_f32 sum_2 = private_1[slot_3];
+			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 28ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 31ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
+				for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+					for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
+						i64 i_26 = MUL(i64, 4ll, j_3);
+						i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+						i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+						i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+						array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
+						i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+						args.c_.data[i_30] = v_2.at[0ll];
+						args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
+						args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
+						args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+					}
 				}
 			} else {
 				ROLLED
-				for (i64 i_16 = 0ll; i_16 < 8ll; i_16++) {
-					array16_f32 v_5 = private_1[slot_3].at[i_16];
-					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_16), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 16ll));
-					CHECK(((u64)i_17) < ((u64)args.c_.len), 10, i_17, args.c_.len);
-					CHECK(((u64)ADD(i64, i_17, 15ll)) < ((u64)args.c_.len), 10, ADD(i64, i_17, 15ll), args.c_.len);
-					args.c_.data[i_17] = v_5.at[0ll];
-					args.c_.data[ADD(i64, i_17, 1ll)] = v_5.at[1ll];
-					args.c_.data[ADD(i64, i_17, 2ll)] = v_5.at[2ll];
-					args.c_.data[ADD(i64, i_17, 3ll)] = v_5.at[3ll];
-					args.c_.data[ADD(i64, i_17, 4ll)] = v_5.at[4ll];
-					args.c_.data[ADD(i64, i_17, 5ll)] = v_5.at[5ll];
-					args.c_.data[ADD(i64, i_17, 6ll)] = v_5.at[6ll];
-					args.c_.data[ADD(i64, i_17, 7ll)] = v_5.at[7ll];
-					args.c_.data[ADD(i64, i_17, 8ll)] = v_5.at[8ll];
-					args.c_.data[ADD(i64, i_17, 9ll)] = v_5.at[9ll];
-					args.c_.data[ADD(i64, i_17, 10ll)] = v_5.at[10ll];
-					args.c_.data[ADD(i64, i_17, 11ll)] = v_5.at[11ll];
-					args.c_.data[ADD(i64, i_17, 12ll)] = v_5.at[12ll];
-					args.c_.data[ADD(i64, i_17, 13ll)] = v_5.at[13ll];
-					args.c_.data[ADD(i64, i_17, 14ll)] = v_5.at[14ll];
-					args.c_.data[ADD(i64, i_17, 15ll)] = v_5.at[15ll];
+				for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+					if ((((u64)at_1) < ((u64)args.c_.len)) && (((u64)ADD(i64, at_1, 31ll)) < ((u64)args.c_.len))) {
+						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
+							i64 i_26 = MUL(i64, 4ll, j_3);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
+							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							args.c_.data[i_30] = v_2.at[0ll];
+							args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
+							args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
+							args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+						}
+					} else {
+						ROLLED
+						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
+							i64 i_26 = MUL(i64, 4ll, j_3);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
+							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							CHECK(((u64)i_30) < ((u64)args.c_.len), 12, i_30, args.c_.len);
+							CHECK(((u64)ADD(i64, i_30, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_30, 3ll), args.c_.len);
+							args.c_.data[i_30] = v_2.at[0ll];
+							args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
+							args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
+							args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+						}
+					}
 				}
 			}
 		}
