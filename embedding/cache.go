@@ -1,10 +1,8 @@
 package embedding
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -20,9 +18,6 @@ type CacheConfig struct {
 	Rows  int         // the size of the cache; with 0, every call goes to the store
 	Width int         // elements in a row, a multiple of 4
 	Store store.Store // the caller commits it after a Flush, and closes it after the cache
-
-	// Keys, if not zero, promises that all keys are below it. Fewer bits sort faster.
-	Keys int64
 }
 
 // A Cache is L2 without tables: rows in pinned host memory, in front of a store. Rows are moved
@@ -45,14 +40,13 @@ func OpenCache(a acc.Accelerator, cfg CacheConfig) (*Cache, error) {
 		return nil, invalid("a cache needs an accelerator and a Store")
 	case cfg.Width < 4 || cfg.Width%4 != 0 || cfg.Width > maxWidth:
 		return nil, invalid("width %d, but it must be a multiple of 4 from 4 to %d", cfg.Width, maxWidth)
-	case cfg.Rows < 0 || cfg.Keys < 0:
-		return nil, invalid("%d rows and %d keys, but neither may be negative", cfg.Rows, cfg.Keys)
+	case cfg.Rows < 0:
+		return nil, invalid("a cache of %d rows, but that may not be negative", cfg.Rows)
 	}
-	cfg.Keys = cmp.Or(cfg.Keys, math.MaxInt64)
 	c := &Cache{cfg: cfg, a: a}
 	backing := tier.Backing{Store: cfg.Store, KeyStep: 1, Init: func(_ int64, row []float32) { clear(row) }, Counters: &c.counters}
 	var err error
-	c.tiers, err = tier.NewAlone(tier.Config{Accelerator: a, Name: "cache ", Rows: cfg.Keys, Stride: cfg.Width, L2: cfg.Rows, Backing: backing})
+	c.tiers, err = tier.NewAlone(tier.Config{Accelerator: a, Name: "cache ", Rows: tier.AnyKey, Stride: cfg.Width, L2: cfg.Rows, Backing: backing})
 	if err != nil {
 		return nil, fmt.Errorf("embedding: opening a cache: %w", err)
 	}
@@ -106,9 +100,6 @@ type streamCall func(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[fl
 // block makes a call on a stream of its own, and returns the rows afterwards if they are wanted.
 // It works on copies, since the call goes on if ctx ends.
 func (c *Cache) block(ctx context.Context, keys []int64, rows []float32, call streamCall, wanted bool) ([]float32, error) {
-	if i := slices.IndexFunc(keys, func(key int64) bool { return key >= c.cfg.Keys }); i >= 0 {
-		return nil, invalid("key %d is %d, but keys must be below %d", i, keys[i], c.cfg.Keys)
-	}
 	s, err := c.a.NewStream()
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package embedding_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -27,7 +28,7 @@ func TestCacheActsAsAMap(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		for _, size := range []int{40, 0, 3}[:scaled(a, 3, 1)] {
 			r, s, slow := rand.New(rand.NewPCG(uint64(size), 8)), acctest.Stream(t, a), newSlowStore(0)
-			c := openCache(t, a, embedding.CacheConfig{Rows: size, Width: width, Store: slow, Keys: keyRange})
+			c := openCache(t, a, embedding.CacheConfig{Rows: size, Width: width, Store: slow})
 			model := make([]float32, keyRange*width)
 			var want, got [][]float32
 			for call := range scaled(a, 40, 8) {
@@ -57,7 +58,10 @@ func TestCacheActsAsAMap(t *testing.T) {
 			require.NoError(t, c.Flush(t.Context()))
 			cached, stored, err := c.Stats(t.Context())
 			require.NoError(t, err)
-			assert.Equal(t, size > 0, cached.Hits > 0 && cached.WriteBacks > 0 && stored.Flushed.Rows > 0)
+			assert.Positive(t, stored.Retired.Rows)
+			if size > n {
+				assert.Positive(t, min(cached.Hits, cached.WriteBacks, stored.Flushed.Rows), "%+v", cached)
+			}
 			all := make([]float32, len(model))
 			require.NoError(t, openCache(t, a, embedding.CacheConfig{Width: width, Store: slow.Store}).Get(t.Context(), count(0, keyRange), all))
 			assert.Equal(t, model, all)
@@ -73,10 +77,10 @@ func TestCacheAsksTheStoreOnlyForMisses(t *testing.T) {
 			return nil
 		}}
 		c := openCache(t, a, embedding.CacheConfig{Rows: 64, Width: 4, Store: hooked})
-		require.NoError(t, c.Set(t.Context(), []int64{1 << 60}, []float32{1, 2, 3, 4}))
+		require.NoError(t, c.Set(t.Context(), []int64{math.MaxInt64}, []float32{1, 2, 3, 4}))
 		for range 2 {
 			rows := slices.Repeat([]float32{9}, 16)
-			require.NoError(t, c.Get(t.Context(), []int64{5, -1, 1 << 60, 5}, rows))
+			require.NoError(t, c.Get(t.Context(), []int64{5, -1, math.MaxInt64, 5}, rows))
 			assert.Equal(t, []float32{0, 0, 0, 0, 9, 9, 9, 9, 1, 2, 3, 4, 0, 0, 0, 0}, rows)
 		}
 		assert.Equal(t, [][]int64{{5}}, asked)
@@ -89,8 +93,7 @@ func TestCacheRefusesBadCalls(t *testing.T) {
 		_, err := embedding.OpenCache(a, cfg)
 		assert.ErrorIs(t, err, embedding.ErrInvalid)
 	}
-	c, row := openCache(t, a, embedding.CacheConfig{Rows: 8, Width: 4, Keys: 10, Store: store.NewMemory()}), make([]float32, 4)
-	assert.ErrorContains(t, c.Set(t.Context(), []int64{10}, row), "keys must be below 10")
+	c, row := openCache(t, a, embedding.CacheConfig{Rows: 8, Width: 4, Store: store.NewMemory()}), make([]float32, 4)
 	assert.ErrorContains(t, c.Get(t.Context(), []int64{1, 2}, row), "2 keys need 4 each")
 	require.NoError(t, c.Get(t.Context(), []int64{9}, row), "the cache still works")
 	require.NoError(t, c.Get(t.Context(), nil, nil))

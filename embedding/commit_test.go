@@ -3,7 +3,9 @@ package embedding_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -188,4 +190,25 @@ func TestVar(t *testing.T) {
 	assert.Equal(t, []int64{2, 8, 4}, []int64{got.Batches, got.IDs, got.Store.Reads})
 	require.NoError(t, tables.Close())
 	assert.JSONEq(t, `{"error": "embedding: closed"}`, tables.Var().String())
+}
+
+func TestStatsAndCommitsBesideTraining(t *testing.T) {
+	a, run := anyTarget(t), randomRun(rand.New(rand.NewPCG(1, 9)), 1, 40)
+	plain := open(t, a, run.cfg)
+	want := run.play(t, a, plain)
+
+	cfg := run.cfg
+	cfg.L1Rows, cfg.L2Rows = 12, 24
+	tables := open(t, a, cfg)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for range len(run.steps) {
+			_, err := tables.Stats(t.Context())
+			assert.NoError(t, errors.Join(err, tables.Commit(t.Context(), nil)))
+		}
+	})
+	got := run.play(t, a, tables)
+	watcher.Wait()
+	requireSameBits(t, want, got, "output")
+	requireSameRows(t, readAll(t, plain, cfg), readAll(t, tables, cfg))
 }

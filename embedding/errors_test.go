@@ -17,6 +17,7 @@ import (
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/event"
+	"github.com/suri/suri/stream"
 )
 
 // anyTarget returns an accelerator for tests of host code.
@@ -232,4 +233,14 @@ func TestStoreErrorReachesTheCaller(t *testing.T) {
 			requireSameRows(t, committed, readAll(t, open(t, a, cfg), cfg))
 		}
 	})
+}
+
+func TestAcceleratorClosedFirst(t *testing.T) {
+	a, cfg := anyTarget(t), twoTables()
+	cfg.L1Rows, cfg.L2Rows = 2, 2
+	tables := open(t, a, cfg)
+	train(t, acctest.Stream(t, a), tables, plainBatch(2, count(0, 12)...))
+	require.NoError(t, a.Close())
+	assert.ErrorIs(t, tables.Commit(t.Context(), nil), stream.ErrClosed)
+	assert.NoError(t, tables.Close())
 }

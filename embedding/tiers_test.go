@@ -248,6 +248,25 @@ func TestShardsMayLiveOnOtherAccelerators(t *testing.T) {
 	}
 }
 
+// Without pooling, SGD gives the same bits on every executor and back end.
+func TestShardsMayLiveOnAnotherBackEnd(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		cpu := anyTarget(t)
+		run := randomRun(rand.New(rand.NewPCG(8, 2)), 8, scaled(a, 8, 2))
+		require.Equal(t, embedding.None, run.cfg.Pooling)
+		require.Equal(t, embedding.SGD, run.cfg.Optimizer.Method)
+		plain := open(t, cpu, run.cfg)
+		want := run.play(t, cpu, plain)
+		for i, home := range []acc.Accelerator{a, cpu} {
+			cfg := run.cfg
+			cfg.Accelerators, cfg.L1Rows = []acc.Accelerator{a, cpu}, 16*i
+			spread := open(t, home, cfg)
+			requireSameBits(t, want, run.play(t, home, spread), "output")
+			requireSameRows(t, readAll(t, plain, cfg), readAll(t, spread, cfg))
+		}
+	})
+}
+
 func TestShardsChangeNothingWithoutPooling(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		run := randomRun(rand.New(rand.NewPCG(5, 3)), 5, scaled(a, 10, 2))

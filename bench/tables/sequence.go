@@ -3,6 +3,7 @@ package tables
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
@@ -13,6 +14,7 @@ import (
 
 func init() {
 	harness.Register(harness.Workload{Name: "embedding/sequence/sgd", Setup: sequence(embedding.SGD, false)})
+	harness.Register(harness.Workload{Name: "embedding/sequence/adagrad", Setup: sequence(embedding.RowwiseAdagrad, false)})
 	harness.Register(harness.Workload{Name: "embedding/sequence/adam", Setup: sequence(embedding.Adam, false)})
 	harness.Register(harness.Workload{Name: "embedding/sequence/tiered", Setup: sequence(embedding.SGD, true)})
 }
@@ -88,18 +90,24 @@ func sequence(method embedding.Method, tiered bool) func(*harness.Env) (harness.
 
 // follow returns a row after so many steps, given its gradient in each batch.
 func follow(method embedding.Method, start []float32, sums *[sequenceBatches][width]float64, steps int64) []float32 {
-	row := make([]float32, width)
-	for k := range row {
-		w, m, v := float64(start[k]), 0.0, 0.0
-		for i := range steps {
-			g := sums[i%sequenceBatches][k]
-			if method == embedding.Adam {
-				m, v = 0.9*m+0.1*g, 0.999*v+0.001*g*g
-				g = m / (1 - math.Pow(0.9, float64(i+1))) / (math.Sqrt(v/(1-math.Pow(0.999, float64(i+1)))) + 1e-8)
-			}
-			w -= learningRate * g
+	row := slices.Clone(start)
+	var m, v [width]float64
+	var accumulator float64
+	for i := range steps {
+		gradient, t := &sums[i%sequenceBatches], float64(i+1)
+		for _, g := range gradient {
+			accumulator += g * g / width
 		}
-		row[k] = float32(w)
+		for k, g := range gradient {
+			switch method {
+			case embedding.RowwiseAdagrad:
+				g /= math.Sqrt(accumulator) + 1e-8
+			case embedding.Adam:
+				m[k], v[k] = 0.9*m[k]+0.1*g, 0.999*v[k]+0.001*g*g
+				g = m[k] / (1 - math.Pow(0.9, t)) / (math.Sqrt(v[k]/(1-math.Pow(0.999, t))) + 1e-8)
+			}
+			row[k] -= float32(learningRate * g)
+		}
 	}
 	return row
 }

@@ -111,7 +111,7 @@ var suriPackage = &abi.Package{
 		{Name: "count", File: "l2.go", Line: 169, Hash: 0x85aa3552cb6933bc},
 		{Name: "double", File: "l2.go", Line: 178, Hash: 0xbba767f7411ef935},
 		{Name: "dense", File: "overlap.go", Line: 145, Hash: 0x162c2b0e358a9e4d},
-		{Name: "noise", File: "sequence.go", Line: 113, Hash: 0x0a5600b155fe58f3},
-		{Name: "noiseAt", File: "sequence.go", Line: 108, Hash: 0x5df05f18e1c6631a},
+		{Name: "noise", File: "sequence.go", Line: 121, Hash: 0x0a5600b155fe58f3},
+		{Name: "noiseAt", File: "sequence.go", Line: 116, Hash: 0x5df05f18e1c6631a},
 	},
 }

@@ -1,7 +1,7 @@
 package tier
 
 import (
-	"errors"
+	"math"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
@@ -10,9 +10,6 @@ import (
 	"github.com/suri/suri/kernels/cache"
 	"github.com/suri/suri/stream"
 )
-
-// ErrKey fails a stream that is given a key beyond the stated range.
-var ErrKey = errors.New("embedding: key out of range")
 
 // Groups are the positions of a list of keys, grouped by key. Skipped positions form one group,
 // whose key is -1.
@@ -33,32 +30,44 @@ func (g *Groups) free() {
 
 // An order is the order in which keys are grouped.
 type order struct {
-	hash   cache.Hash
-	hashed bool  // by the caches' sets, not by value
-	limit  int64 // keys are below this, so it can stand for a skipped position
+	hash    cache.Hash
+	hashed  bool   // by the caches' sets, not by value
+	limit   int64  // keys are below this, unless it is AnyKey
+	skipped uint64 // the rank of a skipped position, which no key has
+	bits    int    // of a rank
 }
 
-func newOrder(limit int64, hashed bool) order { return order{cache.NewHash(limit), hashed, limit} }
+// AnyKey, as a shard's number of rows, allows every key that is not negative.
+const AnyKey = math.MaxInt64
+
+func newOrder(limit int64, hashed bool) order {
+	o := order{hash: cache.NewHash(limit), hashed: hashed, limit: limit, skipped: 1 << 63, bits: 64}
+	if limit != AnyKey {
+		o.skipped, o.bits = o.rank(limit), o.hash.Bits()
+	}
+	return o
+}
 
 func (o order) rank(key int64) uint64 {
-	if key < 0 {
-		key = o.limit
-	}
-	if o.hashed {
+	switch {
+	case key < 0:
+		return o.skipped
+	case o.hashed:
 		return o.hash.Rank(key)
+	default:
+		return uint64(key)
 	}
-	return uint64(key)
 }
 
 func (o order) key(rank uint64) int64 {
-	key := int64(rank)
-	if o.hashed {
-		key = o.hash.Key(rank)
-	}
-	if key == o.limit {
+	switch {
+	case rank == o.skipped:
 		return -1
+	case o.hashed:
+		return o.hash.Key(rank)
+	default:
+		return int64(rank)
 	}
-	return key
 }
 
 // A grouper holds the scratch memory of grouping, for one stream.
@@ -85,7 +94,7 @@ func (w *grouper) group(s stream.Stream, g *Groups, keys acc.Buffer[int64], coun
 	g.Order, g.Inverse, g.Offsets = words.Slice(0, n), words.Slice(span, span+n), words.Slice(2*span, 2*span+n+1)
 	g.Count = words.Slice(3*span, 3*span+1)
 	g.Keys = scratch.Grow(s, &g.keys, int(min(int64(n)-1, w.order.limit)+1))
-	if w.order.hash.Bits() <= 32 {
+	if w.order.bits <= 32 {
 		groupAs[uint32](s, w, g, keys, count)
 	} else {
 		groupAs[uint64](s, w, g, keys, count)
@@ -104,7 +113,7 @@ func groupAs[R rank](s stream.Stream, w *grouper, g *Groups, keys acc.Buffer[int
 	ranks, distinct := both.Slice(0, n), both.Slice(span, span+n)
 	launchRankKeys(s, acc.Over(n), ranks, keys, count, w.order)
 	out := kernels.Groups[R]{Count: g.Count, Keys: distinct, Inverse: g.Inverse, Offsets: g.Offsets, Order: g.Order}
-	kernels.Unique(s, &w.sort, out, ranks, kernels.KeyBits(w.order.hash.Bits()))
+	kernels.Unique(s, &w.sort, out, ranks, kernels.KeyBits(w.order.bits))
 	launchUnrankKeys(s, acc.Over(g.Keys.Len()), g.Keys, distinct, g.Count, w.order)
 }
 
@@ -114,9 +123,6 @@ func rankKeys[R rank](t *device.Thread, ranks []R, keys []int64, count []int32, 
 		key := keys[i]
 		if len(count) > 0 && i >= int(count[0]) {
 			key = -1
-		}
-		if key >= o.limit {
-			device.Fail(t, ErrKey, int(key), int(o.limit))
 		}
 		ranks[i] = R(o.rank(key))
 	}

@@ -201,7 +201,7 @@ func (a *suriArgs_listPad) Run(thread *device.Thread) {
 }
 
 var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listPad", Index: 3, Cost: 3349,
+	Name: "tier.listPad", Index: 3, Cost: 3861,
 	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11},
 	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {4, 6, 0}, {9, 4, 0}, {9, 7, 0}, {9, 8, 0}, {9, 9, 0}, {4, 6, 0}, {4, 6, 0}, {4, 6, 0}, {4, 7, 0}, {4, 8, 0}},
 })
@@ -219,18 +219,16 @@ func (a *suriArgs_rankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_rankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint32]", Index: 4, Cost: 10,
+		Name: "tier.rankKeys[uint32]", Index: 4, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{12, 13, 7, 8, 10, 11},
-		Sites:    []abi.Site{{12, 7, 6, 0}, {12, 3, 0}, {12, 9, 0}},
-		Errors:   []error{ErrKey},
+		Sites:    []abi.Site{{12, 3, 0}, {12, 6, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint64]", Index: 5, Cost: 10,
+		Name: "tier.rankKeys[uint64]", Index: 5, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{12, 13, 7, 8, 10, 11},
-		Sites:    []abi.Site{{12, 7, 6, 0}, {12, 3, 0}, {12, 9, 0}},
-		Errors:   []error{ErrKey},
+		Sites:    []abi.Site{{12, 3, 0}, {12, 6, 0}},
 	}),
 }
 
@@ -247,13 +245,13 @@ func (a *suriArgs_unrankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_unrankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint32]", Index: 6, Cost: 9,
+		Name: "tier.unrankKeys[uint32]", Index: 6, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{14, 13, 7, 8, 15, 16},
 		Sites:    []abi.Site{{14, 3, 0}, {14, 4, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint64]", Index: 7, Cost: 9,
+		Name: "tier.unrankKeys[uint64]", Index: 7, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{14, 13, 7, 8, 15, 16},
 		Sites:    []abi.Site{{14, 3, 0}, {14, 4, 0}},
@@ -348,15 +346,15 @@ var suriPackage = &abi.Package{
 		{Name: "listPad", File: "cached.go", Line: 196, Hash: 0x4a57c434868ecc10},
 		{Name: "padList", File: "cached.go", Line: 188, Hash: 0x73fe0383586c08cc},
 		{Name: "groups", File: "cached.go", Line: 159, Hash: 0x76d042faf576a53b},
-		{Name: "order", File: "group.go", Line: 35, Hash: 0x000a7f511181eda4},
+		{Name: "order", File: "group.go", Line: 32, Hash: 0xfa59e14f602465aa},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash", File: "hash.go", Line: 12, Hash: 0x86d4ad2802cf7101},
 		{Name: "groups.slotOf", File: "cached.go", Line: 169, Hash: 0xa680cadd01698469},
-		{Name: "order.rank", File: "group.go", Line: 43, Hash: 0x9100a735d0ceeaca},
+		{Name: "order.rank", File: "group.go", Line: 51, Hash: 0x2c829b7085391e1c},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash.Rank", File: "hash.go", Line: 32, Hash: 0x1b6ff29529e44c4e},
-		{Name: "rankKeys", File: "group.go", Line: 112, Hash: 0x40a01f13d32dcd5a},
-		{Name: "rank", File: "group.go", Line: 95, Hash: 0x43843b9633676e2f},
-		{Name: "unrankKeys", File: "group.go", Line: 128, Hash: 0xfeaf80ac9ef42e2b},
-		{Name: "order.key", File: "group.go", Line: 53, Hash: 0xf0346fc224377373},
+		{Name: "rankKeys", File: "group.go", Line: 121, Hash: 0x9af3fb809cad1d35},
+		{Name: "rank", File: "group.go", Line: 104, Hash: 0x43843b9633676e2f},
+		{Name: "unrankKeys", File: "group.go", Line: 134, Hash: 0xfeaf80ac9ef42e2b},
+		{Name: "order.key", File: "group.go", Line: 62, Hash: 0x9c22eca9f6b8856e},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash.Key", File: "hash.go", Line: 35, Hash: 0x98d0ee04b331584b},
 		{Name: "initialize", File: "initial.go", Line: 76, Hash: 0x64cdf9ffa967b95e},
 		{Name: "Origin", File: "initial.go", Line: 9, Hash: 0x116f4673001aaea0},

@@ -136,10 +136,10 @@ typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; } struct72
 SURI_ASSERT(sizeof(struct72_1fe954b4) == 72);
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
-typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; } struct40_a78d11c5;
-SURI_ASSERT(sizeof(struct40_a78d11c5) == 40);
-typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe954b4 next_; struct40_a78d11c5 o_; } struct264_a5f9ee95;
-SURI_ASSERT(sizeof(struct264_a5f9ee95) == 264);
+typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
+SURI_ASSERT(sizeof(struct56_276da1f2) == 56);
+typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe954b4 next_; struct56_276da1f2 o_; } struct280_bc90f5b0;
+SURI_ASSERT(sizeof(struct280_bc90f5b0) == 280);
 
 // Kernel tier.address
 SURI_FN void kernel2(const struct104_526d33c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -184,7 +184,7 @@ SURI_FN void kernel2(const struct104_526d33c0 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel2, struct104_526d33c0)
 
 // Kernel tier.listPad
-SURI_FN void kernel3(const struct264_a5f9ee95 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct280_bc90f5b0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	CHECK(0ull < ((u64)args.batch_.count_.len), 0, 0ll, args.batch_.count_.len);
 	i64 n_1 = (i64)(*args.batch_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -229,35 +229,38 @@ SURI_FN void kernel3(const struct264_a5f9ee95 args, suri_control *suri_state, ch
 							i64 key_2 = args.next_.keys_.data[mid_1];
 							u64 result_3 = 0ull;
 							{
-								if (key_2 < 0ll) {
-									key_2 = args.o_.limit_;
-								}
-								if (args.o_.hashed_) {
-									i64 key_3 = key_2;
-									u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-									result_3 = result_4;
+								if (((b8)1) == (key_2 < 0ll)) {
+									result_3 = args.o_.skipped_;
 									goto done_4;
+								} else {
+									if (((b8)1) == args.o_.hashed_) {
+										u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										result_3 = result_4;
+										goto done_4;
+									} else {
+										u64 result_5 = (u64)key_2;
+										result_3 = result_5;
+										goto done_4;
+									}
 								}
-								u64 result_5 = (u64)key_2;
-								result_3 = result_5;
-								goto done_4;
 							} done_4:;
 							u64 result_6 = result_3;
-							i64 key_4 = key_1;
 							u64 result_7 = 0ull;
 							{
-								if (key_4 < 0ll) {
-									key_4 = args.o_.limit_;
-								}
-								if (args.o_.hashed_) {
-									i64 key_5 = key_4;
-									u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_5) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-									result_7 = result_8;
+								if (((b8)1) == (key_1 < 0ll)) {
+									result_7 = args.o_.skipped_;
 									goto done_5;
+								} else {
+									if (((b8)1) == args.o_.hashed_) {
+										u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										result_7 = result_8;
+										goto done_5;
+									} else {
+										u64 result_9 = (u64)key_1;
+										result_7 = result_9;
+										goto done_5;
+									}
 								}
-								u64 result_9 = (u64)key_4;
-								result_7 = result_9;
-								goto done_5;
 							} done_5:;
 							u64 result_10 = result_7;
 							if (((b8)1) == (result_6 < result_10)) {
@@ -289,7 +292,7 @@ SURI_FN void kernel3(const struct264_a5f9ee95 args, suri_control *suri_state, ch
 		} done_1:;
 	}
 }
-SURI_ENTRIES(kernel3, struct264_a5f9ee95)
+SURI_ENTRIES(kernel3, struct280_bc90f5b0)
 
 void *suri_entry_7e3aa553e81eaf30(int kernel, int level) {
 	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);

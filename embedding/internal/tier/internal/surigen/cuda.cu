@@ -132,22 +132,22 @@ typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; } struct72
 SURI_ASSERT(sizeof(struct72_1fe954b4) == 72);
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
-typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; } struct40_a78d11c5;
-SURI_ASSERT(sizeof(struct40_a78d11c5) == 40);
-typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe954b4 next_; struct40_a78d11c5 o_; } struct264_a5f9ee95;
-SURI_ASSERT(sizeof(struct264_a5f9ee95) == 264);
+typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
+SURI_ASSERT(sizeof(struct56_276da1f2) == 56);
+typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe954b4 next_; struct56_276da1f2 o_; } struct280_bc90f5b0;
+SURI_ASSERT(sizeof(struct280_bc90f5b0) == 280);
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_b021edff;
-SURI_ASSERT(sizeof(struct112_b021edff) == 112);
+typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_a948f6da;
+SURI_ASSERT(sizeof(struct128_a948f6da) == 128);
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { slice_u64 ranks_; slice_i64 keys_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_6ab04556;
-SURI_ASSERT(sizeof(struct112_6ab04556) == 112);
-typedef struct { slice_i64 keys_; slice_u32 ranks_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_d1b3f242;
-SURI_ASSERT(sizeof(struct112_d1b3f242) == 112);
-typedef struct { slice_i64 keys_; slice_u64 ranks_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_e5bfd1c0;
-SURI_ASSERT(sizeof(struct112_e5bfd1c0) == 112);
+typedef struct { slice_u64 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_73d95e73;
+SURI_ASSERT(sizeof(struct128_73d95e73) == 128);
+typedef struct { slice_i64 keys_; slice_u32 ranks_; slice_i32 count_; struct56_276da1f2 o_; } struct128_c8dae967;
+SURI_ASSERT(sizeof(struct128_c8dae967) == 128);
+typedef struct { slice_i64 keys_; slice_u64 ranks_; slice_i32 count_; struct56_276da1f2 o_; } struct128_fcd6cae5;
+SURI_ASSERT(sizeof(struct128_fcd6cae5) == 128);
 typedef f32 *ptr_f32;
 typedef struct { i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; } struct24_ff968561;
 SURI_ASSERT(sizeof(struct24_ff968561) == 24);
@@ -235,9 +235,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel tier.listPad
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_a5f9ee95> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_bc90f5b0> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct264_a5f9ee95 &args = suri_launch.args;
+	[[maybe_unused]] const struct280_bc90f5b0 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	CHECK(0ull < ((u64)args.batch_.count_.len), 0, 0ll, args.batch_.count_.len);
 	i64 n_1 = (i64)(*args.batch_.count_.data);
@@ -281,35 +281,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 key_2 = args.next_.keys_.data[mid_1];
 							u64 result_3 = 0ull;
 							{
-								if (key_2 < 0ll) {
-									key_2 = args.o_.limit_;
-								}
-								if (args.o_.hashed_) {
-									i64 key_3 = key_2;
-									u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-									result_3 = result_4;
+								if (((b8)1) == (key_2 < 0ll)) {
+									result_3 = args.o_.skipped_;
 									goto done_4;
+								} else {
+									if (((b8)1) == args.o_.hashed_) {
+										u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										result_3 = result_4;
+										goto done_4;
+									} else {
+										u64 result_5 = (u64)key_2;
+										result_3 = result_5;
+										goto done_4;
+									}
 								}
-								u64 result_5 = (u64)key_2;
-								result_3 = result_5;
-								goto done_4;
 							} done_4:;
 							u64 result_6 = result_3;
-							i64 key_4 = key_1;
 							u64 result_7 = 0ull;
 							{
-								if (key_4 < 0ll) {
-									key_4 = args.o_.limit_;
-								}
-								if (args.o_.hashed_) {
-									i64 key_5 = key_4;
-									u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_5) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-									result_7 = result_8;
+								if (((b8)1) == (key_1 < 0ll)) {
+									result_7 = args.o_.skipped_;
 									goto done_5;
+								} else {
+									if (((b8)1) == args.o_.hashed_) {
+										u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										result_7 = result_8;
+										goto done_5;
+									} else {
+										u64 result_9 = (u64)key_1;
+										result_7 = result_9;
+										goto done_5;
+									}
 								}
-								u64 result_9 = (u64)key_4;
-								result_7 = result_9;
-								goto done_5;
 							} done_5:;
 							u64 result_10 = result_7;
 							if (((b8)1) == (result_6 < result_10)) {
@@ -343,89 +346,87 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel tier.rankKeys[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_b021edff> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_a948f6da> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_b021edff &args = suri_launch.args;
+	[[maybe_unused]] const struct128_a948f6da &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 key_1 = args.keys_.data[i_1];
 		b8 truth_1 = 0ll < args.count_.len;
 		if (truth_1) {
-			CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
 			truth_1 = ((i64)(*args.count_.data)) <= i_1;
 		}
 		if (truth_1) {
 			key_1 = -1ll;
 		}
-		if (args.o_.limit_ <= key_1) {
-			FAULT(0, key_1, args.o_.limit_);
-		}
 		i64 key_2 = key_1;
 		u64 result_1 = 0ull;
 		{
-			if (key_2 < 0ll) {
-				key_2 = args.o_.limit_;
-			}
-			if (args.o_.hashed_) {
-				i64 key_3 = key_2;
-				u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-				result_1 = result_2;
+			if (((b8)1) == (key_2 < 0ll)) {
+				result_1 = args.o_.skipped_;
 				goto done_1;
+			} else {
+				if (((b8)1) == args.o_.hashed_) {
+					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+					result_1 = result_2;
+					goto done_1;
+				} else {
+					u64 result_3 = (u64)key_2;
+					result_1 = result_3;
+					goto done_1;
+				}
 			}
-			u64 result_3 = (u64)key_2;
-			result_1 = result_3;
-			goto done_1;
 		} done_1:;
 		u64 result_4 = result_1;
-		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 2, i_1, args.ranks_.len);
+		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
 		args.ranks_.data[i_1] = (u32)result_4;
 	}
 }
 
 // Kernel tier.rankKeys[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_6ab04556> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_73d95e73> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_6ab04556 &args = suri_launch.args;
+	[[maybe_unused]] const struct128_73d95e73 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 key_1 = args.keys_.data[i_1];
 		b8 truth_1 = 0ll < args.count_.len;
 		if (truth_1) {
-			CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
 			truth_1 = ((i64)(*args.count_.data)) <= i_1;
 		}
 		if (truth_1) {
 			key_1 = -1ll;
 		}
-		if (args.o_.limit_ <= key_1) {
-			FAULT(0, key_1, args.o_.limit_);
-		}
 		i64 key_2 = key_1;
 		u64 result_1 = 0ull;
 		{
-			if (key_2 < 0ll) {
-				key_2 = args.o_.limit_;
-			}
-			if (args.o_.hashed_) {
-				i64 key_3 = key_2;
-				u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-				result_1 = result_2;
+			if (((b8)1) == (key_2 < 0ll)) {
+				result_1 = args.o_.skipped_;
 				goto done_1;
+			} else {
+				if (((b8)1) == args.o_.hashed_) {
+					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+					result_1 = result_2;
+					goto done_1;
+				} else {
+					u64 result_3 = (u64)key_2;
+					result_1 = result_3;
+					goto done_1;
+				}
 			}
-			u64 result_3 = (u64)key_2;
-			result_1 = result_3;
-			goto done_1;
 		} done_1:;
 		u64 result_4 = result_1;
-		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 2, i_1, args.ranks_.len);
+		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
 		args.ranks_.data[i_1] = result_4;
 	}
 }
 
 // Kernel tier.unrankKeys[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_d1b3f242> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_c8dae967> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_d1b3f242 &args = suri_launch.args;
+	[[maybe_unused]] const struct128_c8dae967 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		args.keys_.data[g_1] = -1ll;
@@ -435,18 +436,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u64 rank_1 = (u64)args.ranks_.data[g_1];
 			i64 result_1 = 0ll;
 			{
-				i64 key_1 = (i64)rank_1;
-				if (args.o_.hashed_) {
-					i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					key_1 = result_2;
-				}
-				if (key_1 == args.o_.limit_) {
+				if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 					result_1 = -1ll;
 					goto done_1;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_1;
+					} else {
+						i64 result_3 = (i64)rank_1;
+						result_1 = result_3;
+						goto done_1;
+					}
 				}
-				i64 result_3 = key_1;
-				result_1 = result_3;
-				goto done_1;
 			} done_1:;
 			i64 result_4 = result_1;
 			args.keys_.data[g_1] = result_4;
@@ -455,9 +458,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel tier.unrankKeys[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_e5bfd1c0> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_fcd6cae5> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_e5bfd1c0 &args = suri_launch.args;
+	[[maybe_unused]] const struct128_fcd6cae5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		args.keys_.data[g_1] = -1ll;
@@ -467,18 +470,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u64 rank_1 = args.ranks_.data[g_1];
 			i64 result_1 = 0ll;
 			{
-				i64 key_1 = (i64)rank_1;
-				if (args.o_.hashed_) {
-					i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					key_1 = result_2;
-				}
-				if (key_1 == args.o_.limit_) {
+				if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 					result_1 = -1ll;
 					goto done_1;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_1;
+					} else {
+						i64 result_3 = (i64)rank_1;
+						result_1 = result_3;
+						goto done_1;
+					}
 				}
-				i64 result_3 = key_1;
-				result_1 = result_3;
-				goto done_1;
 			} done_1:;
 			i64 result_4 = result_1;
 			args.keys_.data[g_1] = result_4;

@@ -126,21 +126,21 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
-typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; } struct40_a78d11c5;
-SURI_ASSERT(sizeof(struct40_a78d11c5) == 40);
-typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_b021edff;
-SURI_ASSERT(sizeof(struct112_b021edff) == 112);
+typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
+SURI_ASSERT(sizeof(struct56_276da1f2) == 56);
+typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_a948f6da;
+SURI_ASSERT(sizeof(struct128_a948f6da) == 128);
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { slice_u64 ranks_; slice_i64 keys_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_6ab04556;
-SURI_ASSERT(sizeof(struct112_6ab04556) == 112);
-typedef struct { slice_i64 keys_; slice_u32 ranks_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_d1b3f242;
-SURI_ASSERT(sizeof(struct112_d1b3f242) == 112);
-typedef struct { slice_i64 keys_; slice_u64 ranks_; slice_i32 count_; struct40_a78d11c5 o_; } struct112_e5bfd1c0;
-SURI_ASSERT(sizeof(struct112_e5bfd1c0) == 112);
+typedef struct { slice_u64 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_73d95e73;
+SURI_ASSERT(sizeof(struct128_73d95e73) == 128);
+typedef struct { slice_i64 keys_; slice_u32 ranks_; slice_i32 count_; struct56_276da1f2 o_; } struct128_c8dae967;
+SURI_ASSERT(sizeof(struct128_c8dae967) == 128);
+typedef struct { slice_i64 keys_; slice_u64 ranks_; slice_i32 count_; struct56_276da1f2 o_; } struct128_fcd6cae5;
+SURI_ASSERT(sizeof(struct128_fcd6cae5) == 128);
 
 // Kernel tier.rankKeys[uint32]
-SURI_FN void kernel4(const struct112_b021edff args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct128_a948f6da args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
@@ -153,24 +153,23 @@ SURI_FN void kernel4(const struct112_b021edff args, suri_control *suri_state, ch
 			if (truth_1) {
 				key_1 = -1ll;
 			}
-			if (args.o_.limit_ <= key_1) {
-				FAULT(0, key_1, args.o_.limit_);
-			}
 			i64 key_2 = key_1;
 			u64 result_1 = 0ull;
 			{
-				if (key_2 < 0ll) {
-					key_2 = args.o_.limit_;
-				}
-				if (args.o_.hashed_) {
-					i64 key_3 = key_2;
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
+				if (((b8)1) == (key_2 < 0ll)) {
+					result_1 = args.o_.skipped_;
 					goto done_1;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_1;
+					} else {
+						u64 result_3 = (u64)key_2;
+						result_1 = result_3;
+						goto done_1;
+					}
 				}
-				u64 result_3 = (u64)key_2;
-				result_1 = result_3;
-				goto done_1;
 			} done_1:;
 			u64 result_4 = result_1;
 			args.ranks_.data[i_1] = (u32)result_4;
@@ -181,41 +180,40 @@ SURI_FN void kernel4(const struct112_b021edff args, suri_control *suri_state, ch
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
 			if (truth_1) {
-				CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+				CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
 				truth_1 = ((i64)(*args.count_.data)) <= i_1;
 			}
 			if (truth_1) {
 				key_1 = -1ll;
 			}
-			if (args.o_.limit_ <= key_1) {
-				FAULT(0, key_1, args.o_.limit_);
-			}
 			i64 key_2 = key_1;
 			u64 result_1 = 0ull;
 			{
-				if (key_2 < 0ll) {
-					key_2 = args.o_.limit_;
-				}
-				if (args.o_.hashed_) {
-					i64 key_3 = key_2;
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
+				if (((b8)1) == (key_2 < 0ll)) {
+					result_1 = args.o_.skipped_;
 					goto done_2;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_2;
+					} else {
+						u64 result_3 = (u64)key_2;
+						result_1 = result_3;
+						goto done_2;
+					}
 				}
-				u64 result_3 = (u64)key_2;
-				result_1 = result_3;
-				goto done_2;
 			} done_2:;
 			u64 result_4 = result_1;
-			CHECK(((u64)i_1) < ((u64)args.ranks_.len), 2, i_1, args.ranks_.len);
+			CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
 			args.ranks_.data[i_1] = (u32)result_4;
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct112_b021edff)
+SURI_ENTRIES(kernel4, struct128_a948f6da)
 
 // Kernel tier.rankKeys[uint64]
-SURI_FN void kernel5(const struct112_6ab04556 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct128_73d95e73 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
@@ -228,24 +226,23 @@ SURI_FN void kernel5(const struct112_6ab04556 args, suri_control *suri_state, ch
 			if (truth_1) {
 				key_1 = -1ll;
 			}
-			if (args.o_.limit_ <= key_1) {
-				FAULT(0, key_1, args.o_.limit_);
-			}
 			i64 key_2 = key_1;
 			u64 result_1 = 0ull;
 			{
-				if (key_2 < 0ll) {
-					key_2 = args.o_.limit_;
-				}
-				if (args.o_.hashed_) {
-					i64 key_3 = key_2;
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
+				if (((b8)1) == (key_2 < 0ll)) {
+					result_1 = args.o_.skipped_;
 					goto done_1;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_1;
+					} else {
+						u64 result_3 = (u64)key_2;
+						result_1 = result_3;
+						goto done_1;
+					}
 				}
-				u64 result_3 = (u64)key_2;
-				result_1 = result_3;
-				goto done_1;
 			} done_1:;
 			u64 result_4 = result_1;
 			args.ranks_.data[i_1] = result_4;
@@ -256,41 +253,40 @@ SURI_FN void kernel5(const struct112_6ab04556 args, suri_control *suri_state, ch
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
 			if (truth_1) {
-				CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+				CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
 				truth_1 = ((i64)(*args.count_.data)) <= i_1;
 			}
 			if (truth_1) {
 				key_1 = -1ll;
 			}
-			if (args.o_.limit_ <= key_1) {
-				FAULT(0, key_1, args.o_.limit_);
-			}
 			i64 key_2 = key_1;
 			u64 result_1 = 0ull;
 			{
-				if (key_2 < 0ll) {
-					key_2 = args.o_.limit_;
-				}
-				if (args.o_.hashed_) {
-					i64 key_3 = key_2;
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_3) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
+				if (((b8)1) == (key_2 < 0ll)) {
+					result_1 = args.o_.skipped_;
 					goto done_2;
+				} else {
+					if (((b8)1) == args.o_.hashed_) {
+						u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						result_1 = result_2;
+						goto done_2;
+					} else {
+						u64 result_3 = (u64)key_2;
+						result_1 = result_3;
+						goto done_2;
+					}
 				}
-				u64 result_3 = (u64)key_2;
-				result_1 = result_3;
-				goto done_2;
 			} done_2:;
 			u64 result_4 = result_1;
-			CHECK(((u64)i_1) < ((u64)args.ranks_.len), 2, i_1, args.ranks_.len);
+			CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
 			args.ranks_.data[i_1] = result_4;
 		}
 	}
 }
-SURI_ENTRIES(kernel5, struct112_6ab04556)
+SURI_ENTRIES(kernel5, struct128_73d95e73)
 
 // Kernel tier.unrankKeys[uint32]
-SURI_FN void kernel6(const struct112_d1b3f242 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct128_c8dae967 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
@@ -300,18 +296,20 @@ SURI_FN void kernel6(const struct112_d1b3f242 args, suri_control *suri_state, ch
 				u64 rank_1 = (u64)args.ranks_.data[g_1];
 				i64 result_1 = 0ll;
 				{
-					i64 key_1 = (i64)rank_1;
-					if (args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						key_1 = result_2;
-					}
-					if (key_1 == args.o_.limit_) {
+					if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 						result_1 = -1ll;
 						goto done_1;
+					} else {
+						if (((b8)1) == args.o_.hashed_) {
+							i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+							result_1 = result_2;
+							goto done_1;
+						} else {
+							i64 result_3 = (i64)rank_1;
+							result_1 = result_3;
+							goto done_1;
+						}
 					}
-					i64 result_3 = key_1;
-					result_1 = result_3;
-					goto done_1;
 				} done_1:;
 				i64 result_4 = result_1;
 				args.keys_.data[g_1] = result_4;
@@ -327,18 +325,20 @@ SURI_FN void kernel6(const struct112_d1b3f242 args, suri_control *suri_state, ch
 				u64 rank_1 = (u64)args.ranks_.data[g_1];
 				i64 result_1 = 0ll;
 				{
-					i64 key_1 = (i64)rank_1;
-					if (args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						key_1 = result_2;
-					}
-					if (key_1 == args.o_.limit_) {
+					if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 						result_1 = -1ll;
 						goto done_2;
+					} else {
+						if (((b8)1) == args.o_.hashed_) {
+							i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+							result_1 = result_2;
+							goto done_2;
+						} else {
+							i64 result_3 = (i64)rank_1;
+							result_1 = result_3;
+							goto done_2;
+						}
 					}
-					i64 result_3 = key_1;
-					result_1 = result_3;
-					goto done_2;
 				} done_2:;
 				i64 result_4 = result_1;
 				args.keys_.data[g_1] = result_4;
@@ -346,10 +346,10 @@ SURI_FN void kernel6(const struct112_d1b3f242 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct112_d1b3f242)
+SURI_ENTRIES(kernel6, struct128_c8dae967)
 
 // Kernel tier.unrankKeys[uint64]
-SURI_FN void kernel7(const struct112_e5bfd1c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct128_fcd6cae5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
@@ -359,18 +359,20 @@ SURI_FN void kernel7(const struct112_e5bfd1c0 args, suri_control *suri_state, ch
 				u64 rank_1 = args.ranks_.data[g_1];
 				i64 result_1 = 0ll;
 				{
-					i64 key_1 = (i64)rank_1;
-					if (args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						key_1 = result_2;
-					}
-					if (key_1 == args.o_.limit_) {
+					if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 						result_1 = -1ll;
 						goto done_1;
+					} else {
+						if (((b8)1) == args.o_.hashed_) {
+							i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+							result_1 = result_2;
+							goto done_1;
+						} else {
+							i64 result_3 = (i64)rank_1;
+							result_1 = result_3;
+							goto done_1;
+						}
 					}
-					i64 result_3 = key_1;
-					result_1 = result_3;
-					goto done_1;
 				} done_1:;
 				i64 result_4 = result_1;
 				args.keys_.data[g_1] = result_4;
@@ -386,18 +388,20 @@ SURI_FN void kernel7(const struct112_e5bfd1c0 args, suri_control *suri_state, ch
 				u64 rank_1 = args.ranks_.data[g_1];
 				i64 result_1 = 0ll;
 				{
-					i64 key_1 = (i64)rank_1;
-					if (args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						key_1 = result_2;
-					}
-					if (key_1 == args.o_.limit_) {
+					if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 						result_1 = -1ll;
 						goto done_2;
+					} else {
+						if (((b8)1) == args.o_.hashed_) {
+							i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+							result_1 = result_2;
+							goto done_2;
+						} else {
+							i64 result_3 = (i64)rank_1;
+							result_1 = result_3;
+							goto done_2;
+						}
 					}
-					i64 result_3 = key_1;
-					result_1 = result_3;
-					goto done_2;
 				} done_2:;
 				i64 result_4 = result_1;
 				args.keys_.data[g_1] = result_4;
@@ -405,7 +409,7 @@ SURI_FN void kernel7(const struct112_e5bfd1c0 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct112_e5bfd1c0)
+SURI_ENTRIES(kernel7, struct128_fcd6cae5)
 
 void *suri_entry_705b432c24f1702c(int kernel, int level) {
 	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
