@@ -4,21 +4,19 @@ package cpu_test
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/acc/internal/probe"
+	"github.com/suri/suri/acc/internal/racetest"
 	"github.com/suri/suri/internal/race"
 	"github.com/suri/suri/stream"
 )
-
-const plantVariable = "SURI_TEST_PLANT"
 
 // A plant is a program with a race, unless it is told to be correct.
 type plant func(t *testing.T, a acc.Accelerator, correct bool)
@@ -62,20 +60,19 @@ func handOver(use func(stream.Stream, acc.Buffer[uint64])) plant {
 }
 
 func TestSIMTReportsPlantedRaces(t *testing.T) {
-	if name := os.Getenv(plantVariable); name != "" {
-		plants[name](t, open(t, cpu.WithExecutor(cpu.SIMT)), false)
-		return
-	}
+	const twin = ", corrected"
+	programs := make(map[string]func())
 	for name, plant := range plants {
-		t.Run(name, func(t *testing.T) {
-			plant(t, open(t, cpu.WithExecutor(cpu.SIMT)), true)
-
-			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestSIMTReportsPlantedRaces$")
-			child.Env = append(os.Environ(), plantVariable+"="+name, "GORACE=atexit_sleep_ms=0")
-			out, err := child.CombinedOutput()
-			require.Error(t, err)
-			require.Contains(t, string(out), "DATA RACE")
-			require.Contains(t, string(out), "probe.go")
-		})
+		run := func(correct bool) {
+			a := open(t, cpu.WithExecutor(cpu.SIMT))
+			plant(t, a, correct)
+			require.NoError(t, a.Close())
+		}
+		programs[name], programs[name+twin] = func() { run(false) }, func() { run(true) }
+	}
+	reports := racetest.Reports(t, programs)
+	for name := range plants {
+		assert.GreaterOrEqual(t, reports[name], 95, name)
+		assert.Zero(t, reports[name+twin], name)
 	}
 }

@@ -64,7 +64,6 @@ const (
 	plainAddInBlock
 	plainAddAcrossBlocks
 	storeForPublish
-	bugs
 )
 
 // racy passes values between warps, lanes and blocks, with atomics and barriers close by that
