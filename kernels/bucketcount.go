@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/suri/suri/acc/device"
 )
@@ -27,119 +28,162 @@ func rowSpan(c *call, buckets, tile, ids, rows int) int {
 // tile that ends its row, and leaves the ids of earlier tiles for addEarlierTiles.
 //
 //suri:kernel
-func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids []U, span int, cells uint32) {
-	tile := t.Tune(bucketTileCPU, bucketTileGPU)
-	own, tags := device.Private[U](t, tile), device.Private[uint32](t, tile)
-	ends, endsHere := device.Shared[uint32](t, tile), device.Private[uint32](t, tile)
-	table := device.Shared[uint32](t, int(cells))
-	for k := range t.Blocks(p.tiles()) {
-		x := p.extent(k)
+func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids []U, span, cells uint32) {
+	tile := bucketTile(t)
+	own, buckets, rows := device.Private[U](t, tile), device.Private[uint32](t, tile), device.Private[uint32](t, tile)
+	marks := device.Shared[uint16](t, tile)
+	table := rowTable{cells: device.Shared[uint32](t, int(cells)), totals: device.Shared[uint32](t, p.buckets())}
+	p.eachTile(t, func(k int, x extent) {
 		loadTile(t, tile, own, idsOf(x, ids))
-		eachSlot(t, tile, x.ids, func(_, i int) { ends[i] = 0 })
-		clearTable(t, table, p.buckets(), min(span, x.rows+1))
-		markRowEnds(t, p, x, ends)
-		routeTile(t, tile, x.ids, p, p.Routes[x.feature], own, tags, func(int, U) {})
-		if x.rows > 0 { // an id's row is the number of rows that end at or before it
-			eachSlot(t, tile, x.ids, func(slot, i int) { endsHere[slot] = ends[i] })
-			earlier, _ := sumStrips(t, tile, x.ids, endsHere)
-			scanStrip(t, tile, x.ids, endsHere, earlier, func(slot, _ int, before uint32) {
-				endsHere[slot] += before
-			})
-			eachSlot(t, tile, x.ids, func(slot, _ int) { tags[slot] |= endsHere[slot] << tagShift })
-		}
+		eachSlot(t, tile, x.ids, func(_, i int) { marks[i] = 0 })
+		table.open(t, x, 0, span)
+		markRows(t, tile, p, x, marks)
+		routeTile(t, tile, x.ids, p, p.Routes[x.feature], own, buckets, func(int, U) {})
+		spreadMarks(t, tile, x.ids, marks, rows)
 		if len(p.Positions) > 0 {
 			positions, starts := idsOf(x, p.Positions), p.RowStarts[x.firstRow:][:x.rows+1]
-			eachItem(t, tile, x.ids, func(slot, i int) { positions[i] = int32(x.firstID+i) - starts[tags[slot]>>tagShift] })
+			eachItem(t, tile, x.ids, func(slot, i int) { positions[i] = int32(x.firstID+i) - starts[rows[slot]] })
 		}
 
-		for first := 0; first <= x.rows; first += narrow(span) {
-			rows := narrow(min(span, x.rows+1-first))
-			if first > 0 {
-				clearTable(t, table, p.buckets(), rows)
-			}
-			countRows(t, tile, x.ids, tags, endsHere, table, uint32(first), uint32(rows), ids[x.firstID+x.ids:])
-			writeCounts(t, p, lengths, k, x, table, narrow(first), rows)
+		for {
+			table.count(t, tile, x.ids, buckets, rows, func(i int) { prefetch(t, ids, x.firstID+x.ids+i) })
+			writeLengths(t, p, lengths, x, table)
 			t.Sync()
+			if table.ended < table.rows {
+				break
+			}
+			table.open(t, x, table.first+span, span)
 		}
-	}
+		for bucket := range t.Threads(p.buckets()) {
+			open := table.row(uint32(bucket))[table.ended]
+			p.Open[narrow(k)*p.buckets()+bucket] = open
+			p.Starts[narrow(bucket)*p.tiles()+k] = table.totals[bucket] + open
+		}
+	})
 }
 
-// clearTable zeroes the cells that countRows uses for so many rows. It ends with a barrier.
-func clearTable(t *device.Thread, table []uint32, buckets, rows int) {
-	used := table[:narrow(buckets*(rows|1))]
+// noRow is the row of the slots past a tile's last id.
+const noRow = math.MaxUint16
+
+// markRows writes each row's number in its tile to marks, which are zero, at the row's first id and
+// wherever a strip starts within it. It ends with a barrier.
+func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
+	starts, strip := p.RowStarts[x.firstRow:][:x.rows+1], uint32(stripSize(t, tile))
+	for r := range t.Threads(x.rows) {
+		from, to := uint32(starts[r+1])-uint32(x.firstID), uint32(x.ids)
+		if r+1 < x.rows {
+			to = uint32(starts[r+2]) - uint32(x.firstID)
+		}
+		for i := from; i < to; i = (i/strip + 1) * strip {
+			marks[i] = uint16(r + 1)
+		}
+	}
+	if t.FirstInBlock() && x.ids < tile {
+		marks[x.ids] = noRow
+	}
+	t.Sync()
+}
+
+// spreadMarks gives each slot the last mark at or before it, which is its row.
+func spreadMarks(t *device.Thread, tile, n int, marks []uint16, rows []uint32) {
+	var row uint32
+	if !warpHasItems(t, tile, n) {
+		eachSlot(t, tile, n, func(slot, _ int) { rows[slot] = noRow })
+		return
+	}
+	upToHere := uint32(2)<<t.Lane() - 1
+	eachSlot(t, tile, n, func(slot, i int) {
+		mark := uint32(marks[i])
+		marked := uint32(device.Ballot(t, mark != 0))&upToHere | 1
+		rows[slot] = max(row, device.Shuffle(t, mark, bits.Len32(marked)-1))
+		row = device.Shuffle(t, rows[slot], t.WarpSize()-1)
+	})
+}
+
+// A rowTable counts, by bucket, the ids in so many of a tile's rows from first on. The tile ends the
+// first so many of those, which is all but its open row.
+type rowTable struct {
+	cells  []uint32 // shared: rows|1 for each bucket, and a spare last one for the ids of other rows
+	totals []uint32 // shared: for each bucket, the ids in the rows that have been written out
+
+	first, rows, ended uint32
+}
+
+func (table *rowTable) row(bucket uint32) []uint32 {
+	return table.cells[bucket*(table.rows|1):][:table.rows]
+}
+
+// open empties the table for up to span rows. It ends with a barrier.
+func (table *rowTable) open(t *device.Thread, x extent, first, span uint32) {
+	left := uint32(x.rows) - first
+	table.first, table.rows, table.ended = first, min(span, left+1), min(span, left)
+	used := table.cells[:uint32(len(table.totals))*(table.rows|1)]
 	for cell := range t.Threads(len(used)) {
 		used[cell] = 0
 	}
 	t.Sync()
 }
 
-// markRowEnds adds to ends[i] the number of rows that end just before a tile's id i. It ends with a barrier.
-func markRowEnds(t *device.Thread, p plan, x extent, ends []uint32) {
-	rowEnds := p.RowStarts[x.firstRow+1:][:x.rows]
-	for r := range t.Threads(x.rows) {
-		if i := uint32(rowEnds[r]) - uint32(x.firstID); i < uint32(x.ids) {
-			device.AtomicAdd(&ends[i], 1)
-		}
+// count counts a tile's n ids, and calls also for each. It ends with a barrier.
+func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows []uint32, also func(i int)) {
+	if warpHasItems(t, tile, n) {
+		eachLookup(t, tile, n, func(slot int) uint32 {
+			cell, row := uint32(len(table.cells))-1, rows[slot]-table.first
+			if own := buckets[slot]*(table.rows|1) + row; row < table.rows {
+				cell = own
+			}
+			return cell
+		}, func(_, i int, cell uint32) {
+			device.AtomicAdd(&table.cells[cell], 1)
+			also(i)
+		})
 	}
 	t.Sync()
 }
 
-// countRows counts into table[bucket*(rows|1)+row] the ids in so many rows from first on, while it
-// prefetches the next ids. A tag holds an id's bucket and its row. It ends with a barrier.
-func countRows[U word](t *device.Thread, tile, n int, tags, cells, table []uint32, first, rows uint32, next []U) {
-	const elsewhere = math.MaxUint32
-	eachSlot(t, tile, n, func(slot, i int) {
-		cells[slot] = elsewhere
-		if row := tags[slot]>>tagShift - first; row < rows && isItem(t, i, n) {
-			cells[slot] = tags[slot]&tagMask*(rows|1) + row
-		}
-	})
-	eachLookup(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
-		if int(cell) < len(table) {
-			device.AtomicAdd(&table[cell], 1)
-		}
-		prefetch(t, next, i)
-	})
-	t.Sync()
+func (table *rowTable) addTotal(bucket int, sum uint32) {
+	if table.first > 0 {
+		sum += table.totals[bucket]
+	}
+	table.totals[bucket] = sum
 }
 
-// writeCounts writes out the table that countRows made of tile k.
-func writeCounts[L Integer](t *device.Thread, p plan, lengths []L, k int, x extent, table []uint32, first, rows int) {
-	ended := narrow(min(rows, x.rows-first))
-	if rows < fewRows {
+// writeLengths writes out the table's counts of the rows that the tile ends, and adds them to its totals.
+func writeLengths[L Integer](t *device.Thread, p plan, lengths []L, x extent, table rowTable) {
+	ended, rows, first := int(table.ended), uint32(len(p.RowStarts)-1), uint32(x.firstRow)+table.first
+	if ended < fewRows {
 		for bucket := range t.Threads(p.buckets()) {
-			counts, sum := table[narrow(bucket)*(rows|1):][:rows], uint32(0)
-			for r := range ended {
-				lengthsOf(p, lengths, bucket)[x.firstRow+first+r] = L(counts[r])
-				sum += counts[r]
+			var sum uint32
+			for r, count := range table.row(uint32(bucket))[:ended] {
+				lengths[uint32(bucket)*rows+first+uint32(r)] = L(count)
+				sum += count
 			}
-			p.addCounts(k, bucket, first, sum, counts[ended:])
+			table.addTotal(bucket, sum)
 		}
 		return
 	}
 	for bucket := range t.BlockWarps(p.buckets()) {
-		counts, sum := table[narrow(bucket)*(rows|1):][:rows], uint32(0)
-		in, out := counts[:ended], lengthsOf(p, lengths, bucket)[x.firstRow+first:][:ended]
+		var sum uint32
+		in, out := table.row(uint32(bucket))[:ended], lengths[uint32(bucket)*rows+first:][:ended]
 		for r := range t.Lanes(ended) {
 			out[r] = L(in[r])
 			sum += in[r]
 		}
 		if sum = device.WarpSum(t, sum); t.FirstInWarp() {
-			p.addCounts(k, bucket, first, sum, counts[ended:])
+			table.addTotal(bucket, sum)
 		}
 	}
 }
 
-// addCounts credits tile k with what its rows from first on send to a bucket: sum from those that it
-// ends, and open[0] from its open row, if that is among them.
-func (p plan) addCounts(k, bucket, first int, sum uint32, open []uint32) {
-	if len(open) > 0 {
-		p.Open[narrow(k)*p.buckets()+bucket] = open[0]
-		sum += open[0]
+// scanCounts turns p.Starts from counts into places. Its last element becomes their sum.
+//
+//suri:kernel
+func scanCounts(t *device.Thread, counts []uint32, posts []uint64) {
+	s := newScanner[uint32](t, t.Tune(lightTileCPU, lightTileGPU), len(counts), posts)
+	for k := range t.BlocksInOrder(s.tiles()) {
+		first, size := tileAt(k, s.tile, s.n)
+		loadTile(t, s.tile, s.values, counts[first:][:size])
+		s.visit(t, k, func(slot, _ int, before uint32) { s.values[slot] = before })
+		storeTile(t, s.tile, counts[first:][:size], s.values)
 	}
-	count := &p.Starts[narrow(bucket)*p.tiles()+k]
-	if first > 0 {
-		sum += *count
-	}
-	*count = sum
 }

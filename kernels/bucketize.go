@@ -3,6 +3,7 @@ package kernels
 import (
 	"cmp"
 	"fmt"
+	"math/bits"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/stream"
@@ -60,7 +61,7 @@ func (in Jagged[ID, L]) check(r *Router[ID]) error {
 	return cmp.Or(
 		checkOptionalLen("BatchSizes", in.BatchSizes.Len(), features),
 		checkItems("bucketized lengths", r.buckets*rows),
-		checkItems("counters (buckets for each tile)", r.buckets*(ceilDiv(n+rows, min(bucketTileCPU, bucketTileGPU))+features)),
+		checkItems("counters (buckets for each tile)", r.buckets*(ceilDiv(n+rows, min(bucketTileCPU, bucketThreadIDs*blockThreads))+features)),
 	)
 }
 
@@ -89,22 +90,23 @@ func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in 
 // bucketizeWords is one pass of a counting sort over the ids. Rows are already in order, so they
 // matter only to the lengths and the positions.
 func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
-	n, rows, tile := in.IDs.Len(), in.Lengths.Len(), c.tune(bucketTileCPU, bucketTileGPU)
-	p, sumPosts := newPlan(c, r, in, count)
+	n, rows, threads := in.IDs.Len(), in.Lengths.Len(), bucketThreads(r.buckets)
+	tile := c.tune(bucketTileCPU, bucketThreadIDs*threads)
+	p, sumPosts := newPlan(c, r, in, count, tile)
 	p.Positions = take[int32](c, out.Positions.Len())
 	if out.Permute.Len() == 0 && out.Positions.Len()+out.Weights.Len() > 0 {
 		out.Permute = take[ID](c, n)
 	}
 
-	ids, permute, g := acc.Cast[U](in.IDs), acc.Cast[U](out.Permute), c.grid(p.Edges.Len()-1, tile)
+	ids, permute := acc.Cast[U](in.IDs), acc.Cast[U](out.Permute)
+	g := acc.Blocks(ceilDiv(p.Edges.Len()-1, c.tune(blockTiles, 1))).Threads(threads)
 	span := rowSpan(c, r.buckets, tile, n, rows)
-	launchCountBuckets(c.s, g, p, out.Lengths, ids, span, uint32(span*r.buckets))
+	launchCountBuckets(c.s, g, p, out.Lengths, ids, uint32(span), uint32(span*r.buckets+1))
 
-	counts, sumTile := p.Starts.Slice(0, p.Open.Len()), scanTile[uint32](c)
-	launchPrefixSums(c.s, c.grid(tilesOf(counts.Len(), sumTile), sumTile), p.Starts, counts, acc.Buffer[int32]{}, sumPosts, false)
+	launchScanCounts(c.s, c.lightGrid(p.Starts.Len()), p.Starts, sumPosts)
 
 	to := scatteredBuffers[U]{IDs: acc.Cast[U](out.IDs), Permute: permute, Buckets: acc.Cast[U](out.Buckets), Offsets: out.Offsets}
-	turnBits, counters := rankTeams(c, r.buckets)
+	turnBits, counters := rankTeams(c, r.buckets, threads)
 	launchScatterIDs(c.s, g, p, to, out.Lengths, ids, turnBits, counters)
 	if out.Positions.Len() > 0 {
 		launchScatterPositions(c.s, acc.Over(n), p, acc.Cast[U](out.Positions), permute)
@@ -114,27 +116,28 @@ func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketize
 	}
 }
 
-// newPlan checks a batch and cuts it into tiles. It also returns the posts for the scan of Starts,
-// which it zeroes along with its own.
-func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32]) (planBuffers, acc.Buffer[uint64]) {
-	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
-	tiles := ceilDiv(n+rows, c.tune(bucketTileCPU, bucketTileGPU)) + features
+// newPlan checks a batch and cuts it into tiles. It also returns the posts for the scan of Starts.
+func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32], tile int) (planBuffers, acc.Buffer[uint64]) {
+	n, rows := in.IDs.Len(), in.Lengths.Len()
+	features := featureRowsBuffers{Count: r.routes.Len(), Each: max(rows/r.routes.Len(), 1)}
+	tiles := ceilDiv(n+rows, tile) + features.Count
 	p := planBuffers{
 		Routes: r.routes, Cuts: r.cuts, Buckets: uint32(r.buckets),
 		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
 		Starts: take[uint32](c, r.buckets*tiles+1), Open: take[uint32](c, r.buckets*tiles),
 	}
+	rowTile := c.tune(lightTileCPU, lightTileGPU)
+	posts := take[uint64](c, postWords[uint32](p.Starts.Len(), rowTile))
 
-	tile := c.tune(lightTileCPU, lightTileGPU)
-	rowPosts, featurePosts := postWords[uint64](rows, tile), postWords[uint64](features, tile)
-	posts := takeZeroed[uint64](c, rowPosts+featurePosts+postWords[uint32](p.Open.Len(), scanTile[uint32](c)))
-	var featureStarts acc.Buffer[int32]
+	// A chunk is a tile of rows, or fewer if they are so long that a thread would make several cuts.
+	size := max(min(rowTile, blockThreads*rows/tiles), ceilDiv(rows, maxRowChunks), 1)
+	chunks := rowChunksBuffers[L]{Lengths: in.Lengths, Sums: take[uint64](c, tilesOf(rows, size)), Size: size}
 	if in.BatchSizes.Len() > 0 {
-		featureStarts = take[int32](c, features+1)
-		launchFindStarts(c.s, c.grid(tilesOf(features, tile), tile), featureStarts, in.BatchSizes,
-			acc.Buffer[int32]{}, rows, true, posts.Slice(rowPosts, rowPosts+featurePosts))
+		features.Starts = take[int32](c, features.Count+1)
+		launchFindFeatures(c.s, acc.Blocks(1), features.Starts, in.BatchSizes, rows)
 	}
-	launchFindStarts(c.s, c.grid(tilesOf(rows, tile), tile), p.RowStarts, in.Lengths, count, n, false, posts.Slice(0, rowPosts))
-	launchFindEdges(c.s, acc.Warps(tiles+1).Cost(256), p.Edges, p.RowStarts, featureStarts, features, rows/features)
-	return p, posts.Slice(rowPosts+featurePosts, posts.Len())
+	g := c.grid(chunks.Sums.Len(), size)
+	launchSumChunks(c.s, g, chunks, posts)
+	launchCutTiles(c.s, g, p, chunks, features, count, n, uint32(bits.TrailingZeros(uint(tile))))
+	return p, posts
 }

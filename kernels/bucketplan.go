@@ -1,19 +1,25 @@
 package kernels
 
-import (
-	"math"
-	"math/bits"
-
-	"github.com/suri/suri/acc/device"
-)
+import "github.com/suri/suri/acc/device"
 
 // Bucketize reads a batch as one sequence of steps: the ids of a row, then the end of that row, and
 // so on. It cuts the sequence at every multiple of the tile size and at the start of every feature.
 // A tile therefore has a bounded number of both ids and rows, whatever the lengths, and one route.
 const (
-	bucketTileCPU = 2048
-	bucketTileGPU = 8 * blockThreads
+	bucketTileCPU   = 2048
+	bucketThreadIDs = 8 // on a GPU, the ids in a tile for each thread of the block
 )
+
+func bucketTile(t *device.Thread) int { return t.Tune(bucketTileCPU, bucketThreadIDs*t.BlockSize()) }
+
+// bucketThreads returns the size of a block on a GPU. Many buckets want long tiles, which give each a
+// longer run to write, until their counters need that shared memory.
+func bucketThreads(buckets int) int {
+	if buckets > 128 && buckets <= 2048 {
+		return 2 * blockThreads
+	}
+	return blockThreads
+}
 
 // An edge is where a tile starts: in which feature and row, and at which id.
 type edge struct{ feature, row, id uint32 }
@@ -36,98 +42,25 @@ type plan struct {
 	Positions []int32
 }
 
-// tooLong stands for any length that cannot be right, so that no sum of lengths wraps.
-const tooLong = MaxItems + 1
-
-// findStarts turns the lengths of rows, or else the batch sizes of features, into offsets. They must
-// add up to want, or to the count of First. If they do not, it leaves the last offset negative.
-//
-//suri:kernel
-func findStarts[L Integer](t *device.Thread, starts []int32, lengths []L, count []int32, want int, ofFeatures bool, posts []uint64) {
-	s := newScanner[uint64](t, t.Tune(lightTileCPU, lightTileGPU), len(lengths), posts)
-	loaded := device.Private[L](t, s.tile)
-	for k := range t.BlocksInOrder(s.tiles()) {
-		first, size := tileAt(k, s.tile, s.n)
-		loadTile(t, s.tile, loaded, lengths[first:][:size])
-		eachSlot(t, s.tile, size, func(slot, _ int) { s.values[slot] = min(uint64(loaded[slot]), tooLong) })
-		out := starts[first:][:size]
-		if total, last := s.visit(t, k, func(_, i int, before uint64) { out[i] = int32(before) }); last {
-			starts[s.n] = -1
-			if items := liveItems(t, count, want); int(total) != items {
-				refuseLengths(t, lengths, int(total), items, ofFeatures)
-			}
-			starts[s.n] = int32(total)
-		}
-	}
-}
-
-// refuseLengths fails the stream for the first negative length, or else for their sum.
-func refuseLengths[L Integer](t *device.Thread, lengths []L, total, want int, ofFeatures bool) {
-	if total >= tooLong {
-		total = 0
-		for i, length := range lengths {
-			if length < 0 && ofFeatures {
-				device.Fail(t, ErrNegativeBatch, i, int(length))
-			} else if length < 0 {
-				device.Fail(t, ErrNegativeLength, i, int(length))
-			}
-			total += min(int(length), math.MaxInt-total)
-		}
-	}
-	if ofFeatures {
-		device.Fail(t, ErrBatchSum, total, want)
-	}
-	device.Fail(t, ErrLengthSum, total, want)
-}
-
-// findEdges cuts a batch into tiles, a warp to a cut. Feature f starts tile f + ceil(step/tile), and
-// step k*tile, within feature f, starts tile f+k+1. Any further tiles are empty, and so are all those
-// of a batch that findStarts refused. Without featureStarts the features have equally many rows.
-//
-//suri:kernel
-func findEdges(t *device.Thread, edges []edge, rowStarts, featureStarts []int32, features, rowsEach int) {
-	tile, rows := t.Tune(bucketTileCPU, bucketTileGPU), len(rowStarts)-1
-	n := int(rowStarts[rows])
-	refused := n < 0 || len(featureStarts) > 0 && featureStarts[features] < 0
-	for k := range t.Warps(len(edges)) {
-		var e edge
-		if !refused {
-			f := lastTrue(t, features, func(f int) bool {
-				return f+ceilDiv(stepOf(rowStarts, firstRow(featureStarts, rowsEach, f)), tile) <= k
-			})
-			row := firstRow(featureStarts, rowsEach, f)
-			step := max(stepOf(rowStarts, row), min((k-f-1)*tile, n+rows))
-			row += lastTrue(t, firstRow(featureStarts, rowsEach, f+1)+1-row, func(r int) bool {
-				return stepOf(rowStarts, row+r) <= step
-			})
-			e = edge{uint32(f), uint32(row), uint32(step - row)}
-		}
-		if t.FirstInWarp() {
-			edges[k] = e
-		}
-	}
-}
-
 // stepOf returns the step at which a row starts.
-func stepOf(rowStarts []int32, row int) int { return int(rowStarts[row]) + row }
+func (p plan) stepOf(row int) int { return int(p.RowStarts[row]) + row }
 
-func firstRow(featureStarts []int32, rowsEach, feature int) int {
-	if len(featureStarts) == 0 {
-		return feature * rowsEach
-	}
-	return int(featureStarts[feature])
-}
+// blockTiles is the tiles of one block on the CPU. On a GPU a block has one.
+const blockTiles = 16
 
-// lastTrue returns to a warp the last i in 0..n for which holds is true, given that it is true at 0
-// and turns false at most once. Each lane probes a place, so one lane makes it a binary search.
-func lastTrue(t *device.Thread, n int, holds func(i int) bool) (last int) {
-	for end := n; end-last > 1; {
-		stride := ceilDiv(end-last, t.WarpSize()+1)
-		probe := last + (t.Lane()+1)*stride
-		last += stride * bits.OnesCount64(device.Ballot(t, probe < end && holds(probe)))
-		end = min(end, last+stride)
+// eachTile calls visit for each tile of t's block, which needs a launch of enough blocks. Unlike
+// t.Blocks it is no loop on a GPU, whose compiler would fill the registers with what it hoists.
+func (p plan) eachTile(t *device.Thread, visit func(k int, x extent)) {
+	each := t.Tune(blockTiles, 1)
+	if t.NumBlocks()*each < p.tiles() {
+		panic("too few blocks")
 	}
-	return last
+	for k := t.Block() * each; k < min((t.Block()+1)*each, p.tiles()); k++ {
+		visit(k, p.extent(k))
+		if each == 1 {
+			break
+		}
+	}
 }
 
 // An extent is one tile's part of a batch. It ends rows consecutive rows, of which the first may
@@ -147,10 +80,4 @@ func (p plan) buckets() int { return int(p.Buckets) }
 func (p plan) extent(k int) extent {
 	from, to := p.Edges[k], p.Edges[k+1]
 	return extent{int(from.feature), int(from.row), int(to.row - from.row), int(from.id), int(to.id - from.id)}
-}
-
-// lengthsOf returns a bucket's part of the output lengths.
-func lengthsOf[L Integer](p plan, lengths []L, bucket int) []L {
-	rows := narrow(len(p.RowStarts) - 1)
-	return lengths[narrow(bucket)*rows:][:rows]
 }

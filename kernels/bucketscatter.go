@@ -1,7 +1,7 @@
 package kernels
 
 import (
-	"math/bits"
+	"math"
 
 	"github.com/suri/suri/acc/device"
 )
@@ -10,8 +10,8 @@ import (
 const maxRankCounters = MaxBuckets
 
 // rankTeams returns the shape of that ranking, with as many teams as fit.
-func rankTeams(c *call, buckets int) (turnBits, counters uint32) {
-	counters = uint32(c.tune(1, blockThreads/32) * buckets)
+func rankTeams(c *call, buckets, threads int) (turnBits, counters uint32) {
+	counters = uint32(c.tune(1, threads/32) * buckets)
 	for ; counters > maxRankCounters; counters /= 2 {
 		turnBits++
 	}
@@ -27,12 +27,12 @@ type scattered[U word] struct {
 // scatterIDs moves each tile's ids to the places that p.Starts gives, and completes the lengths.
 // Routing the ids again costs less than keeping their buckets.
 //
-//suri:kernel
+//suri:kernel registers=64
 func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, turnBits, counters uint32) {
-	tile := t.Tune(bucketTileCPU, bucketTileGPU)
+	tile := bucketTile(t)
 	own, tags := device.Private[U](t, tile), device.Private[uint32](t, tile)
-	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), uint32(bits.Len32(p.Buckets - 1)), turnBits & 7}
-	starts := device.Shared[uint32](t, p.buckets())
+	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), turnBits & 7}
+	starts, st := device.Shared[uint32](t, p.buckets()), newStage[U](t, t.Tune(0, tile))
 	if t.Block() == 0 {
 		for bucket := range t.Threads(len(out.Offsets)) {
 			out.Offsets[bucket] = int32(p.Starts[bucket*p.tiles()])
@@ -41,11 +41,13 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 	for k, bucket := range t.Grid2(p.tiles(), p.buckets()) {
 		addEarlierTiles(t, p, lengths, k, bucket)
 	}
-	for k := range t.Blocks(p.tiles()) {
-		x := p.extent(k)
+	p.eachTile(t, func(k int, x extent) {
 		loadTile(t, tile, own, idsOf(x, ids))
 		for bucket := range t.Threads(p.buckets()) {
 			starts[bucket] = p.Starts[narrow(bucket)*p.tiles()+k]
+		}
+		if t.FirstInBlock() {
+			st.used[0] = 0
 		}
 		route := p.Routes[x.feature]
 		routeTile(t, tile, x.ids, p, route, own, tags, func(slot int, local U) {
@@ -54,29 +56,89 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 			}
 		})
 		if len(out.Buckets) > 0 {
-			buckets := idsOf(x, out.Buckets)
-			eachItem(t, tile, x.ids, func(slot, i int) { buckets[i] = U(tags[slot]) })
+			storeTile(t, tile, idsOf(x, out.Buckets), tags)
 		}
-
 		r.rank(t, tile, x.ids, tags, func(i int) { prefetch(t, ids, x.firstID+x.ids+i) })
-		for bucket := range t.Threads(p.buckets()) {
-			r.start(t, bucket, starts[bucket])
+		if len(st.ids) > 0 {
+			st.move(t, tile, x.ids, r, starts, out.IDs, own, tags)
+		} else {
+			moveDirectly(t, tile, x.ids, r, starts, out.IDs, own, tags, func(i int) { prefetch(t, out.Permute, min(x.firstID+i, len(out.Permute))) })
 		}
-		t.Sync()
-
-		row, outIDs := r.row(t), out.IDs[:narrow(len(out.IDs))]
-		eachLookup(t, tile, x.ids, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
-			if isItem(t, i, x.ids) {
-				outIDs[at] = own[slot]
-			}
-			tags[slot] = at
-			prefetch(t, outIDs, int(at)+16)
-		})
 		if len(out.Permute) > 0 {
-			permute := idsOf(x, out.Permute)
-			eachItem(t, tile, x.ids, func(slot, i int) { permute[i] = U(tags[slot]) })
+			storeTile(t, tile, idsOf(x, out.Permute), tags)
 		}
-		t.Sync()
+	})
+}
+
+// moveDirectly stores a tile's n ranked ids in dst, where each bucket's go from starts on, and calls
+// also for each. It replaces their tags by their places.
+func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32, also func(i int)) {
+	for bucket := range t.Threads(r.keys) {
+		r.start(t, bucket, starts[bucket])
+	}
+	t.Sync()
+	row, dst := r.row(t), dst[:narrow(len(dst))]
+	eachLookup(t, tile, n, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
+		if isItem(t, i, n) {
+			dst[at] = ids[slot]
+		}
+		tags[slot] = at
+		prefetch(t, dst, int(at)+16)
+		also(i)
+	})
+}
+
+// A stage is shared memory in which a tile's ids are grouped by bucket before they are stored. A GPU
+// then writes whole sectors. A CPU's cache groups stores by itself, so its stage is empty.
+type stage[U word] struct {
+	ids    []U
+	places []uint32
+	used   []uint32 // one counter
+}
+
+func newStage[U word](t *device.Thread, size int) stage[U] {
+	return stage[U]{device.Shared[U](t, size), device.Shared[uint32](t, size), device.Shared[uint32](t, 1)}
+}
+
+// move is moveDirectly by way of the stage.
+func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32) {
+	// The buckets may lie in the stage in any order, so each warp claims room for its own.
+	for group := range t.BlockWarps(ceilDiv(r.keys, t.WarpSize())) {
+		bucket := group*t.WarpSize() + t.Lane()
+		var size, room uint32
+		if bucket < r.keys {
+			size = r.count(t, bucket)
+		}
+		before, sum := device.WarpScan(t, size)
+		if t.FirstInWarp() {
+			room = device.AtomicAdd(&st.used[0], sum)
+		}
+		if before += device.Shuffle(t, room, 0); bucket < r.keys {
+			r.start(t, bucket, before)
+			starts[bucket] -= before
+		}
+	}
+	t.Sync()
+
+	const nowhere = math.MaxUint32
+	row, hasItems := r.row(t), warpHasItems(t, tile, n)
+	if hasItems {
+		eachSlot(t, tile, n, func(slot, i int) {
+			at := place(row, tags[slot]) % uint32(tile)
+			tags[slot] = at + starts[tags[slot]&tagMask]
+			if uint32(i) >= uint32(n) {
+				tags[slot] = nowhere
+			}
+			st.ids[at], st.places[at] = ids[slot], tags[slot]
+		})
+	}
+	t.Sync()
+	if dst = dst[:narrow(len(dst))]; hasItems {
+		eachSlot(t, tile, n, func(_, i int) {
+			if at, id := st.places[i], st.ids[i]; int(at) < len(dst) {
+				dst[at] = id
+			}
+		})
 	}
 }
 
@@ -87,13 +149,13 @@ func addEarlierTiles[L Integer](t *device.Thread, p plan, lengths []L, k, bucket
 	if x.rows == 0 || int(p.RowStarts[x.firstRow]) == x.firstID {
 		return
 	}
-	began := x.feature + stepOf(p.RowStarts, x.firstRow)/t.Tune(bucketTileCPU, bucketTileGPU) + 1
+	began := x.feature + p.stepOf(x.firstRow)/bucketTile(t) + 1
 	earlier := p.Open[began*p.buckets()+bucket]
 	if began+1 < k {
 		earlier += p.Starts[bucket*p.tiles()+k] - p.Starts[bucket*p.tiles()+began+1]
 	}
 	if earlier > 0 {
-		lengthsOf(p, lengths, bucket)[x.firstRow] += L(earlier)
+		lengths[bucket*(len(p.RowStarts)-1)+x.firstRow] += L(earlier)
 	}
 }
 

@@ -10,7 +10,7 @@ func TilesOf(a acc.Accelerator) Tiles {
 		Scan32: acc.Tune(a, scanBytesCPU, scanBytesGPU) / 4,
 		Light:  acc.Tune(a, lightTileCPU, lightTileGPU),
 		Sort:   acc.Tune(a, sortTileCPU, sortTileGPU),
-		Bucket: acc.Tune(a, bucketTileCPU, bucketTileGPU),
+		Bucket: acc.Tune(a, bucketTileCPU, bucketThreadIDs*blockThreads),
 		Reduce: reducePart,
 		Tally:  acc.Tune(a, tallyTileCPU, tallyTileGPU),
 	}

@@ -36,8 +36,8 @@ func newScanner[T Number](t *device.Thread, tile, n int, posts []uint64) scanner
 
 func (s scanner[T]) tiles() int { return tilesOf(s.n, s.tile) }
 
-// visit calls item for each item of tile k, with its slot, its place in the tile and the sum of all
-// the values before it. In one thread of the last tile it returns the sum of all, and true.
+// visit calls item as scanStrip does for tile k, with the sum of all the values before each slot.
+// In one thread of the last tile it returns the sum of all, and true.
 func (s scanner[T]) visit(t *device.Thread, k int, item func(slot, i int, before T)) (total T, last bool) {
 	_, size := tileAt(k, s.tile, s.n)
 	before, sum := sumStrips(t, s.tile, size, s.values)

@@ -6,8 +6,8 @@ const (
 	digitBits = 8
 	radix     = 1 << digitBits
 
-	sortTileCPU = 16 << 10
-	sortTileGPU = 12 * blockThreads
+	sortTileCPU = 8 << 10
+	sortTileGPU = 16 * blockThreads
 )
 
 // pairs are keys with a value each, or with no values at all.
@@ -57,71 +57,83 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 	})
 }
 
-// sortByDigit moves src to dst, sorted stably by one digit, of which totals holds the counts. A
-// block sorts its tile in shared memory first, so that it writes runs and not single pairs. Without
+// sortByDigit moves src to dst, sorted stably by one digit, of which totals holds the counts. Without
 // src.Values the positions move, and without dst.Values only the keys.
+//
+// A block first sorts its tile onto a stage in shared memory, so that a GPU writes runs and not single
+// pairs. A CPU's cache groups stores by itself, so its stage is empty.
 //
 //suri:kernel
 func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int32, d digit, totals, posts []uint32) {
-	tile, warps := t.Tune(sortTileCPU, sortTileGPU), t.BlockSize()/t.WarpSize()
-	keys, values, tags := device.Private[K](t, tile), device.Private[V](t, tile), device.Private[uint32](t, tile)
-	sortedKeys, sortedValues := device.Shared[K](t, tile), device.Shared[V](t, tile)
-	sizes, jumps := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
-	r := ranking{counters: device.Shared[uint32](t, warps*radix), keys: radix, keyBits: digitBits}
+	tile, stageSize := t.Tune(sortTileCPU, sortTileGPU), t.Tune(0, sortTileGPU)
+	own, tags := pairs[K, V]{device.Private[K](t, tile), device.Private[V](t, tile)}, device.Private[uint32](t, tile)
+	stage := pairs[K, V]{device.Shared[K](t, stageSize), device.Shared[V](t, stageSize)}
+	sizes, starts := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
+	r := ranking{counters: device.Shared[uint32](t, t.BlockSize()/t.WarpSize()*radix), keys: radix}
+	dst = pairs[K, V]{dst.Keys[:narrow(len(dst.Keys))], dst.Values[:narrow(len(dst.Values))]}
 
 	n := liveItems(t, count, len(src.Keys))
 	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
 		first, size := tileAt(k, tile, n)
-		loadTile(t, tile, keys, src.Keys[first:][:size])
+		loadTile(t, tile, own.Keys, src.Keys[first:][:size])
 		eachSlot(t, tile, size, func(slot, i int) {
 			tags[slot] = radix - 1 // sorts a slot without an item after all the items
 			if isItem(t, i, size) {
-				tags[slot] = digitOf(keys[slot], d)
+				tags[slot] = digitOf(own.Keys[slot], d)
 			}
 		})
-		r.rank(t, tile, size, tags, func(i int) { prefetch(t, src.Values, first+i) })
-		loadValues(t, tile, values, src.Values, first, size)
-
+		r.rank(t, tile, size, tags, func(i int) {
+			prefetch(t, src.Values, first+i)
+			prefetch(t, src.Keys, first+size+i)
+		})
+		loadValues(t, tile, own.Values, src.Values, first, size)
 		for slot, key := range t.Slots(radix) {
-			sizes[slot] = r.count(t, key)
+			sizes[slot], starts[key] = r.count(t, key), 0
 			if k > 0 {
 				device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
 			}
 		}
-		scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) {
-			r.start(t, key, before)
-			jumps[key] = -before
-		})
-		if k == 0 { // the first tile's running totals start from all the lower digits
-			scanDigits(t, func(_, key int) uint32 { return totals[key] }, func(key int, before uint32) { jumps[key] += before })
+		if k == 0 { // the first tile's runs start after all the lower digits
+			scanDigits(t, func(_, key int) uint32 { return totals[key] }, func(key int, before uint32) { starts[key] = before })
 		}
-		t.Sync()
+		if stageSize > 0 {
+			scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) { r.start(t, key, before) })
+			t.Sync()
+			own.move(t, tile, size, stage, r.row(t), tags)
+		}
 
-		row := r.row(t)
-		if warpHasItems(t, tile, size) {
-			eachLookup(t, tile, size, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
-				sortedKeys[at], sortedValues[at] = keys[slot], values[slot]
-				prefetch(t, src.Keys, first+size+i)
-			})
-		}
 		for slot, key := range t.Slots(radix) {
-			jumps[key] += lookBackDigit(t, posts, k, key)
-			end := jumps[key] + r.counters[key] + sizes[slot]
-			device.AtomicStore(&posts[k*radix+key], runningDigit|end)
+			starts[key] += lookBackDigit(t, posts, k, key)
+			device.AtomicStore(&posts[k*radix+key], runningDigit|(starts[key]+sizes[slot]))
+			if stageSize > 0 {
+				starts[key] -= r.counters[key]
+			}
 		}
 		t.Sync()
+		if stageSize == 0 {
+			own.move(t, tile, size, dst, starts, tags)
+			continue
+		}
+		for _, i := range t.Slots(min(tile, size)) {
+			dst.set(uint32(i)+starts[digitOf(stage.Keys[i], d)], stage.Keys[i], stage.Values[i])
+		}
+	}
+}
 
-		eachSlot(t, tile, size, func(slot, i int) { tags[slot] = digitOf(sortedKeys[i], d) })
-		outKeys, outValues := dst.Keys[:narrow(n)], dst.Values[:narrow(len(dst.Values))]
-		eachLookup(t, tile, size, func(slot int) uint32 { return jumps[tags[slot]] }, func(slot, i int, jump uint32) {
-			if at := uint32(i) + jump; isItem(t, i, size) {
-				outKeys[at] = sortedKeys[i]
-				prefetch(t, outKeys, int(at)+tile/radix)
-				if len(outValues) > 0 {
-					outValues[at] = sortedValues[i]
-					prefetch(t, outValues, int(at)+tile/radix)
-				}
-			}
+func (p pairs[K, V]) set(i uint32, key K, value V) {
+	p.Keys[i] = key
+	if len(p.Values) > 0 {
+		p.Values[i] = value
+	}
+}
+
+// move stores the ranked slots of a tile of n pairs in dst, where each digit's go from starts on.
+func (p pairs[K, V]) move(t *device.Thread, tile, n int, dst pairs[K, V], starts, tags []uint32) {
+	if warpHasItems(t, tile, n) {
+		eachLookup(t, tile, n, func(slot int) uint32 { return place(starts, tags[slot]) }, func(slot, _ int, at uint32) {
+			dst.set(at, p.Keys[slot], p.Values[slot])
+			prefetch(t, dst.Keys, int(at)+lineBytes/sizeOf[K]())
+			prefetch(t, dst.Values, int(at)+lineBytes/sizeOf[V]())
 		})
 	}
 }

@@ -17,7 +17,6 @@ import (
 type ranking struct {
 	counters []uint32 // shared: a row of keys for each team
 	keys     int
-	keyBits  uint32
 	turnBits uint32 // a team has 1<<turnBits warps
 }
 
@@ -41,26 +40,36 @@ func (r ranking) rank(t *device.Thread, tile, n int, tags []uint32, also func(i 
 		r.counters[k] = 0
 	}
 	t.Sync()
-	seen, lower := r.row(t), uint32(1)<<t.Lane()-1
 	for turn := range uint32(1) << r.turnBits {
-		if uint32(t.Warp())&(1<<r.turnBits-1) == turn && warpHasItems(t, tile, n) {
-			eachLookup(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
-				lanes := r.match(t, key)
-				rank := seen[key] + uint32(bits.OnesCount32(lanes&lower))
-				t.SyncWarp()
-				if lanes>>t.Lane() == 1 { // the last lane with this key
-					seen[key] = rank + 1
-				}
-				t.SyncWarp()
-				tags[slot] = key | rank<<tagShift
-				also(i)
-			})
+		// A GPU matches a few distinct words quickly, and narrow numbers at a fixed cost for each bit.
+		switch {
+		case uint32(t.Warp())&(1<<r.turnBits-1) != turn || !warpHasItems(t, tile, n):
+		case r.keys <= 16 || t.WarpSize() == 1:
+			rankStrip[uint32](t, tile, n, r.row(t), tags, also)
+		case r.keys <= 1<<8:
+			rankStrip[uint8](t, tile, n, r.row(t), tags, also)
+		default:
+			rankStrip[uint16](t, tile, n, r.row(t), tags, also)
 		}
 		t.Sync()
 	}
 }
 
-func (r ranking) match(t *device.Thread, key uint32) uint32 { return uint32(device.Match(t, key)) }
+// rankStrip ranks a warp's slots, whose keys fit Key, after so many that its team has seen of each key.
+func rankStrip[Key uint8 | uint16 | uint32](t *device.Thread, tile, n int, seen, tags []uint32, also func(i int)) {
+	lower := uint32(1)<<t.Lane() - 1
+	eachLookup(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
+		lanes := uint32(device.Match(t, Key(key)))
+		rank := seen[key] + uint32(bits.OnesCount32(lanes&lower))
+		t.SyncWarp()
+		if lanes>>t.Lane() == 1 { // the last lane with this key
+			seen[key] = rank + 1
+		}
+		t.SyncWarp()
+		tags[slot] = key | rank<<tagShift
+		also(i)
+	})
+}
 
 func (r ranking) count(t *device.Thread, key int) (items uint32) {
 	for team := range r.teams(t) {

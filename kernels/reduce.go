@@ -21,7 +21,7 @@ const (
 
 const (
 	reduceTileCPU = 256
-	reduceTileGPU = 16 * blockThreads
+	reduceTileGPU = 8 * blockThreads
 
 	reducePart     = 16 << 10 // the items behind one partial result, until there are maxReduceParts
 	maxReduceParts = 4096

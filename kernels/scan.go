@@ -9,7 +9,7 @@ import (
 // The bytes in a tile of a scan.
 const (
 	scanBytesCPU = 16 << 10
-	scanBytesGPU = 96 * blockThreads
+	scanBytesGPU = 128 * blockThreads
 )
 
 // InclusiveScan sets dst[i] to src[0] + ... + src[i]. dst may be src.
@@ -61,14 +61,15 @@ func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, coun
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, s.values, src[first:][:size])
-		out := dst[first:][:size]
 		total, last := s.visit(t, k, func(slot, i int, before T) {
 			if inclusive {
 				before += s.values[slot]
 			}
-			out[i] = before
+			s.values[slot] = before
 			prefetch(t, src, first+size+i)
+			prefetch(t, dst, first+i)
 		})
+		storeTile(t, s.tile, dst[first:][:size], s.values)
 		if last && len(dst) > len(src) {
 			dst[s.n] = total
 		}

@@ -12,10 +12,15 @@ const (
 	lightTileGPU = 8 * blockThreads
 )
 
-// lightScan returns the grid and the posts for such a scan of n items.
-func lightScan(c *call, n int) (acc.Grid, acc.Buffer[uint64]) {
+// lightGrid sizes such a scan of n items.
+func (c *call) lightGrid(n int) acc.Grid {
 	tile := c.tune(lightTileCPU, lightTileGPU)
-	return c.grid(tilesOf(n, tile), tile), takeZeroed[uint64](c, postWords[int32](n, tile))
+	return c.grid(tilesOf(n, tile), tile)
+}
+
+// lightScan returns the grid and the posts for such a scan of n counts.
+func lightScan(c *call, n int) (acc.Grid, acc.Buffer[uint64]) {
+	return c.lightGrid(n), takeZeroed[uint64](c, postWords[int32](n, c.tune(lightTileCPU, lightTileGPU)))
 }
 
 // Select copies each src[i] for which keep[i] is true to the front of dst, in order, and sets

@@ -15,7 +15,7 @@ import (
 )
 
 // launchCountBuckets enqueues the kernel [countBuckets] on s, with the size g.
-func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, lengths acc.Buffer[L], ids acc.Buffer[U], span int, cells uint32) {
+func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, lengths acc.Buffer[L], ids acc.Buffer[U], span uint32, cells uint32) {
 	l, a := abi.Begin[suriArgs_countBuckets[U, L]](s, g, suriKernel_countBuckets.For(reflect.TypeFor[U](), reflect.TypeFor[L]()))
 	abi.Bind(l, &a.p.Routes, p.Routes)
 	abi.Bind(l, &a.p.Cuts, p.Cuts)
@@ -32,26 +32,53 @@ func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBu
 	l.Enqueue(a)
 }
 
-// launchFindStarts enqueues the kernel [findStarts] on s, with the size g.
-func launchFindStarts[L Integer](s stream.Stream, g acc.Grid, starts acc.Buffer[int32], lengths acc.Buffer[L], count acc.Buffer[int32], want int, ofFeatures bool, posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_findStarts[L]](s, g, suriKernel_findStarts.For(reflect.TypeFor[L]()))
-	abi.Bind(l, &a.starts, starts)
-	abi.Bind(l, &a.lengths, lengths)
-	abi.Bind(l, &a.count, count)
-	a.want = want
-	a.ofFeatures = ofFeatures
+// launchScanCounts enqueues the kernel [scanCounts] on s, with the size g.
+func launchScanCounts(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_scanCounts](s, g, suriKernel_scanCounts)
+	abi.Bind(l, &a.counts, counts)
 	abi.Bind(l, &a.posts, posts)
 	l.Enqueue(a)
 }
 
-// launchFindEdges enqueues the kernel [findEdges] on s, with the size g.
-func launchFindEdges(s stream.Stream, g acc.Grid, edges acc.Buffer[edge], rowStarts acc.Buffer[int32], featureStarts acc.Buffer[int32], features int, rowsEach int) {
-	l, a := abi.Begin[suriArgs_findEdges](s, g, suriKernel_findEdges)
-	abi.Bind(l, &a.edges, edges)
-	abi.Bind(l, &a.rowStarts, rowStarts)
-	abi.Bind(l, &a.featureStarts, featureStarts)
-	a.features = features
-	a.rowsEach = rowsEach
+// launchSumChunks enqueues the kernel [sumChunks] on s, with the size g.
+func launchSumChunks[L Integer](s stream.Stream, g acc.Grid, rows rowChunksBuffers[L], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_sumChunks[L]](s, g, suriKernel_sumChunks.For(reflect.TypeFor[L]()))
+	abi.Bind(l, &a.rows.Lengths, rows.Lengths)
+	abi.Bind(l, &a.rows.Sums, rows.Sums)
+	a.rows.Size = rows.Size
+	abi.Bind(l, &a.posts, posts)
+	l.Enqueue(a)
+}
+
+// launchFindFeatures enqueues the kernel [findFeatures] on s, with the size g.
+func launchFindFeatures[L Integer](s stream.Stream, g acc.Grid, starts acc.Buffer[int32], batchSizes acc.Buffer[L], rows int) {
+	l, a := abi.Begin[suriArgs_findFeatures[L]](s, g, suriKernel_findFeatures.For(reflect.TypeFor[L]()))
+	abi.Bind(l, &a.starts, starts)
+	abi.Bind(l, &a.batchSizes, batchSizes)
+	a.rows = rows
+	l.Enqueue(a)
+}
+
+// launchCutTiles enqueues the kernel [cutTiles] on s, with the size g.
+func launchCutTiles[L Integer](s stream.Stream, g acc.Grid, p planBuffers, rows rowChunksBuffers[L], features featureRowsBuffers, count acc.Buffer[int32], ids int, stepBits uint32) {
+	l, a := abi.Begin[suriArgs_cutTiles[L]](s, g, suriKernel_cutTiles.For(reflect.TypeFor[L]()))
+	abi.Bind(l, &a.p.Routes, p.Routes)
+	abi.Bind(l, &a.p.Cuts, p.Cuts)
+	a.p.Buckets = p.Buckets
+	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
+	abi.Bind(l, &a.p.Edges, p.Edges)
+	abi.Bind(l, &a.p.Starts, p.Starts)
+	abi.Bind(l, &a.p.Open, p.Open)
+	abi.Bind(l, &a.p.Positions, p.Positions)
+	abi.Bind(l, &a.rows.Lengths, rows.Lengths)
+	abi.Bind(l, &a.rows.Sums, rows.Sums)
+	a.rows.Size = rows.Size
+	abi.Bind(l, &a.features.Starts, features.Starts)
+	a.features.Count = features.Count
+	a.features.Each = features.Each
+	abi.Bind(l, &a.count, count)
+	a.ids = ids
+	a.stepBits = stepBits
 	l.Enqueue(a)
 }
 
@@ -261,6 +288,20 @@ type planBuffers struct {
 	Positions acc.Buffer[int32]
 }
 
+// rowChunksBuffers is how the host passes a [rowChunks] to a kernel: with buffers for its slices.
+type rowChunksBuffers[L Integer] struct {
+	Lengths acc.Buffer[L]
+	Sums    acc.Buffer[uint64]
+	Size    int
+}
+
+// featureRowsBuffers is how the host passes a [featureRows] to a kernel: with buffers for its slices.
+type featureRowsBuffers struct {
+	Starts acc.Buffer[int32]
+	Count  int
+	Each   int
+}
+
 // scatteredBuffers is how the host passes a [scattered] to a kernel: with buffers for its slices.
 type scatteredBuffers[U word] struct {
 	IDs     acc.Buffer[U]
@@ -287,7 +328,7 @@ type suriArgs_countBuckets[U word, L Integer] struct {
 	p       plan
 	lengths []L
 	ids     []U
-	span    int
+	span    uint32
 	cells   uint32
 }
 
@@ -297,96 +338,154 @@ func (a *suriArgs_countBuckets[U, L]) Run(thread *device.Thread) {
 
 var suriKernel_countBuckets = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBuckets[uint32, int32]", Index: 0, Cost: 16777216,
+		Name: "kernels.countBuckets[uint32, int32]", Index: 0, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41},
-		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {0, 13, 0}, {0, 13, 0}, {30, 2, 0}, {31, 5, 0}, {0, 16, 0}, {0, 18, 0}, {0, 18, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {0, 30, 1}, {35, 3, 0}, {35, 4, 0}, {35, 5, 0}, {35, 5, 0}, {35, 10, 0}, {35, 8, 0}, {38, 4, 1}, {38, 4, 1}, {40, 2, 1}, {40, 2, 1}, {38, 6, 0}, {38, 6, 0}, {38, 7, 0}, {38, 9, 1}, {41, 2, 0}, {41, 2, 0}, {41, 3, 0}, {41, 5, 0}, {38, 14, 1}, {38, 14, 1}, {38, 15, 1}, {38, 15, 1}, {38, 15, 1}, {38, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 22, 0}},
-		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
-		},
-	}),
-	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBuckets[uint32, int64]", Index: 1, Cost: 16777216,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41},
-		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {0, 13, 0}, {0, 13, 0}, {30, 2, 0}, {31, 5, 0}, {0, 16, 0}, {0, 18, 0}, {0, 18, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {0, 30, 1}, {35, 3, 0}, {35, 4, 0}, {35, 5, 0}, {35, 5, 0}, {35, 10, 0}, {35, 8, 0}, {38, 4, 1}, {38, 4, 1}, {40, 2, 1}, {40, 2, 1}, {38, 6, 0}, {38, 6, 0}, {38, 7, 0}, {38, 9, 1}, {41, 2, 0}, {41, 2, 0}, {41, 3, 0}, {41, 5, 0}, {38, 14, 1}, {38, 14, 1}, {38, 15, 1}, {38, 15, 1}, {38, 15, 1}, {38, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 22, 0}},
-		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
-		},
-	}),
-	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBuckets[uint64, int32]", Index: 2, Cost: 16777216,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41},
-		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {0, 13, 0}, {0, 13, 0}, {30, 2, 0}, {31, 5, 0}, {0, 16, 0}, {0, 18, 0}, {0, 18, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {0, 30, 1}, {35, 3, 0}, {35, 4, 0}, {35, 5, 0}, {35, 5, 0}, {35, 10, 0}, {35, 8, 0}, {38, 4, 1}, {38, 4, 1}, {40, 2, 1}, {40, 2, 1}, {38, 6, 0}, {38, 6, 0}, {38, 7, 0}, {38, 9, 1}, {41, 2, 0}, {41, 2, 0}, {41, 3, 0}, {41, 5, 0}, {38, 14, 1}, {38, 14, 1}, {38, 15, 1}, {38, 15, 1}, {38, 15, 1}, {38, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 22, 0}},
-		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
-		},
-	}),
-	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBuckets[uint64, int64]", Index: 3, Cost: 16777216,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41},
-		Sites:    []abi.Site{{0, 4, 1}, {12, 1, 0}, {12, 1, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {0, 8, 0}, {20, 1, 1}, {22, 1, 1}, {22, 1, 1}, {22, 4, 0}, {0, 11, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {0, 13, 0}, {0, 13, 0}, {30, 2, 0}, {31, 5, 0}, {0, 16, 0}, {0, 18, 0}, {0, 18, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {0, 30, 1}, {35, 3, 0}, {35, 4, 0}, {35, 5, 0}, {35, 5, 0}, {35, 10, 0}, {35, 8, 0}, {38, 4, 1}, {38, 4, 1}, {40, 2, 1}, {40, 2, 1}, {38, 6, 0}, {38, 6, 0}, {38, 7, 0}, {38, 9, 1}, {41, 2, 0}, {41, 2, 0}, {41, 3, 0}, {41, 5, 0}, {38, 14, 1}, {38, 14, 1}, {38, 15, 1}, {38, 15, 1}, {38, 15, 1}, {38, 21, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {0, 22, 0}},
-		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 232)), 4)
-		},
-	}),
-}
-
-type suriArgs_findStarts[L Integer] struct {
-	starts     []int32
-	lengths    []L
-	count      []int32
-	want       int
-	ofFeatures bool
-	posts      []uint64
-}
-
-func (a *suriArgs_findStarts[L]) Run(thread *device.Thread) {
-	findStarts[L](thread, a.starts, a.lengths, a.count, a.want, a.ofFeatures, a.posts)
-}
-
-var suriKernel_findStarts = abi.Generic{
-	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findStarts[int32]", Index: 4, Cost: 8791,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{42, 2, 43, 15, 44, 45, 9, 46, 47, 48, 49, 11, 14, 16, 17, 18, 50, 51, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32, 59, 60},
-		Sites:    []abi.Site{{42, 5, 1}, {42, 5, 1}, {14, 11, 0}, {42, 6, 0}, {42, 6, 0}, {42, 7, 1}, {42, 7, 1}, {30, 2, 0}, {53, 8, 0}, {53, 9, 0}, {57, 8, 0}, {57, 8, 0}, {57, 10, 0}, {57, 12, 0}, {31, 5, 0}, {42, 8, 0}, {42, 9, 0}, {59, 4, 0}, {59, 6, 6, 0}, {60, 5, 6, 1}, {60, 7, 6, 2}, {60, 13, 6, 3}, {60, 15, 6, 4}, {42, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
-		Errors:   []error{ErrCount, ErrNegativeBatch, ErrNegativeLength, ErrBatchSum, ErrLengthSum},
-	}),
-	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findStarts[int64]", Index: 5, Cost: 8791,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{42, 2, 43, 15, 44, 45, 9, 46, 47, 48, 49, 11, 14, 16, 17, 18, 50, 51, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32, 59, 60},
-		Sites:    []abi.Site{{42, 5, 1}, {42, 5, 1}, {14, 11, 0}, {42, 6, 0}, {42, 6, 0}, {42, 7, 1}, {42, 7, 1}, {30, 2, 0}, {53, 8, 0}, {53, 9, 0}, {57, 8, 0}, {57, 8, 0}, {57, 10, 0}, {57, 12, 0}, {31, 5, 0}, {42, 8, 0}, {42, 9, 0}, {59, 4, 0}, {59, 6, 6, 0}, {60, 5, 6, 1}, {60, 7, 6, 2}, {60, 13, 6, 3}, {60, 15, 6, 4}, {42, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
-		Errors:   []error{ErrCount, ErrNegativeBatch, ErrNegativeLength, ErrBatchSum, ErrLengthSum},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {37, 3, 0}, {37, 8, 0}, {37, 10, 0}, {37, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {39, 9, 0}, {39, 3, 0}, {39, 4, 0}, {44, 1, 1}, {44, 1, 1}, {42, 5, 1}, {42, 6, 0}, {45, 2, 0}, {45, 4, 0}, {42, 15, 1}, {42, 15, 1}, {42, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return 0
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 			}
-			return abi.Region(int64(4096), 8)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+		},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.countBuckets[uint32, int64]", Index: 1, Cost: 0,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {37, 3, 0}, {37, 8, 0}, {37, 10, 0}, {37, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {39, 9, 0}, {39, 3, 0}, {39, 4, 0}, {44, 1, 1}, {44, 1, 1}, {42, 5, 1}, {42, 6, 0}, {45, 2, 0}, {45, 4, 0}, {42, 15, 1}, {42, 15, 1}, {42, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
+		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			}
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+		},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.countBuckets[uint64, int32]", Index: 2, Cost: 0,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {37, 3, 0}, {37, 8, 0}, {37, 10, 0}, {37, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {39, 9, 0}, {39, 3, 0}, {39, 4, 0}, {44, 1, 1}, {44, 1, 1}, {42, 5, 1}, {42, 6, 0}, {45, 2, 0}, {45, 4, 0}, {42, 15, 1}, {42, 15, 1}, {42, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
+		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			}
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+		},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.countBuckets[uint64, int64]", Index: 3, Cost: 0,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {37, 3, 0}, {37, 8, 0}, {37, 10, 0}, {37, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {39, 9, 0}, {39, 3, 0}, {39, 4, 0}, {44, 1, 1}, {44, 1, 1}, {42, 5, 1}, {42, 6, 0}, {45, 2, 0}, {45, 4, 0}, {42, 15, 1}, {42, 15, 1}, {42, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
+		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			}
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 }
 
-type suriArgs_findEdges struct {
-	edges         []edge
-	rowStarts     []int32
-	featureStarts []int32
-	features      int
-	rowsEach      int
+type suriArgs_scanCounts struct {
+	counts []uint32
+	posts  []uint64
 }
 
-func (a *suriArgs_findEdges) Run(thread *device.Thread) {
-	findEdges(thread, a.edges, a.rowStarts, a.featureStarts, a.features, a.rowsEach)
+func (a *suriArgs_scanCounts) Run(thread *device.Thread) {
+	scanCounts(thread, a.counts, a.posts)
 }
 
-var suriKernel_findEdges = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.findEdges", Index: 6, Cost: 9620,
-	Decls: []int{61, 7, 8, 9, 62, 48, 63, 64},
-	Sites: []abi.Site{{61, 2, 0}, {61, 3, 0}, {64, 4, 0}, {63, 0, 0}},
+var suriKernel_scanCounts = suriPackage.Add(&abi.Kernel{
+	Name: "kernels.scanCounts", Index: 4, Cost: 2996,
+	Decls: []int{46, 47, 19, 48, 49, 50, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 55, 56, 57, 58, 59, 60, 61, 62, 63, 38, 64},
+	Sites: []abi.Site{{46, 4, 1}, {46, 4, 1}, {18, 2, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {63, 5, 0}, {46, 5, 0}, {46, 6, 1}, {46, 6, 1}, {64, 1, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 })
+
+type suriArgs_sumChunks[L Integer] struct {
+	rows  rowChunks[L]
+	posts []uint64
+}
+
+func (a *suriArgs_sumChunks[L]) Run(thread *device.Thread) {
+	sumChunks[L](thread, a.rows, a.posts)
+}
+
+var suriKernel_sumChunks = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.sumChunks[int32]", Index: 5, Cost: 82566,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{65, 2, 66, 49, 50, 67, 16, 18, 19, 20, 21, 22, 23, 24, 25, 68, 69},
+		Sites:    []abi.Site{{67, 4, 1}, {67, 4, 1}, {18, 2, 0}, {65, 6, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.sumChunks[int64]", Index: 6, Cost: 82566,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{65, 2, 66, 49, 50, 67, 16, 18, 19, 20, 21, 22, 23, 24, 25, 68, 69},
+		Sites:    []abi.Site{{67, 4, 1}, {67, 4, 1}, {18, 2, 0}, {65, 6, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+	}),
+}
+
+type suriArgs_findFeatures[L Integer] struct {
+	starts     []int32
+	batchSizes []L
+	rows       int
+}
+
+func (a *suriArgs_findFeatures[L]) Run(thread *device.Thread) {
+	findFeatures[L](thread, a.starts, a.batchSizes, a.rows)
+}
+
+var suriKernel_findFeatures = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.findFeatures[int32]", Index: 7, Cost: 0,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{70, 2, 68, 69, 71},
+		Sites:    []abi.Site{{70, 9, 0}, {70, 14, 0}, {70, 16, 0}, {70, 19, 6, 0}, {70, 21, 6, 1}, {70, 5, 0}},
+		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.findFeatures[int64]", Index: 8, Cost: 0,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{70, 2, 68, 69, 71},
+		Sites:    []abi.Site{{70, 9, 0}, {70, 14, 0}, {70, 16, 0}, {70, 19, 6, 0}, {70, 21, 6, 1}, {70, 5, 0}},
+		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
+	}),
+}
+
+type suriArgs_cutTiles[L Integer] struct {
+	p        plan
+	rows     rowChunks[L]
+	features featureRows
+	count    []int32
+	ids      int
+	stepBits uint32
+}
+
+func (a *suriArgs_cutTiles[L]) Run(thread *device.Thread) {
+	cutTiles[L](thread, a.p, a.rows, a.features, a.count, a.ids, a.stepBits)
+}
+
+var suriKernel_cutTiles = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.cutTiles[int32]", Index: 9, Cost: 16777216,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{72, 2, 3, 4, 5, 6, 7, 66, 73, 49, 50, 74, 75, 76, 77, 67, 16, 18, 19, 20, 21, 22, 23, 24, 25, 56, 63, 38, 64, 78, 79, 80, 71, 68, 69},
+		Sites:    []abi.Site{{72, 6, 0}, {72, 11, 0}, {76, 2, 2}, {76, 4, 0}, {67, 4, 1}, {67, 4, 1}, {18, 2, 0}, {72, 14, 0}, {72, 14, 0}, {56, 2, 0}, {63, 5, 0}, {72, 17, 0}, {72, 17, 0}, {72, 19, 1}, {72, 19, 1}, {64, 1, 0}, {72, 21, 1}, {78, 1, 0}, {78, 4, 0}, {78, 6, 0}, {78, 12, 0}, {78, 13, 0}, {79, 4, 0}, {72, 27, 0}, {72, 30, 0}, {80, 4, 0}, {80, 6, 6, 0}, {72, 36, 6, 1}, {72, 38, 6, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.cutTiles[int64]", Index: 10, Cost: 16777216,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{72, 2, 3, 4, 5, 6, 7, 66, 73, 49, 50, 74, 75, 76, 77, 67, 16, 18, 19, 20, 21, 22, 23, 24, 25, 56, 63, 38, 64, 78, 79, 80, 71, 68, 69},
+		Sites:    []abi.Site{{72, 6, 0}, {72, 11, 0}, {76, 2, 2}, {76, 4, 0}, {67, 4, 1}, {67, 4, 1}, {18, 2, 0}, {72, 14, 0}, {72, 14, 0}, {56, 2, 0}, {63, 5, 0}, {72, 17, 0}, {72, 17, 0}, {72, 19, 1}, {72, 19, 1}, {64, 1, 0}, {72, 21, 1}, {78, 1, 0}, {78, 4, 0}, {78, 6, 0}, {78, 12, 0}, {78, 13, 0}, {79, 4, 0}, {72, 27, 0}, {72, 30, 0}, {80, 4, 0}, {80, 6, 6, 0}, {72, 36, 6, 1}, {72, 38, 6, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
+	}),
+}
 
 type suriArgs_scatterIDs[U word, L Integer] struct {
 	p        plan
@@ -403,38 +502,54 @@ func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int32]", Index: 7, Cost: 3125200,
+		Name: "kernels.scatterIDs[uint32, int32]", Index: 11, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{65, 1, 2, 3, 4, 5, 6, 7, 66, 8, 9, 67, 21, 10, 11, 68, 12, 13, 63, 40, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 29, 34, 69, 70, 32, 36, 71, 33, 37, 72, 73, 74},
-		Sites:    []abi.Site{{65, 3, 1}, {65, 4, 1}, {65, 7, 0}, {68, 2, 0}, {63, 0, 0}, {68, 6, 0}, {68, 8, 0}, {40, 2, 1}, {40, 2, 1}, {68, 11, 0}, {12, 1, 0}, {12, 1, 0}, {68, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {65, 17, 0}, {65, 17, 0}, {65, 19, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {65, 22, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {65, 27, 0}, {70, 1, 1}, {70, 1, 1}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {65, 32, 0}, {72, 2, 0}, {65, 36, 1}, {74, 0, 0}, {65, 39, 0}, {65, 37, 0}, {65, 39, 0}, {65, 41, 0}, {65, 46, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {65, 27, 0}, {65, 46, 0}},
+		Decls:    []int{81, 1, 2, 3, 4, 5, 6, 7, 82, 8, 9, 83, 11, 84, 85, 15, 16, 86, 17, 13, 87, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 30, 31, 32, 33, 34, 35, 36, 64, 88, 38, 89, 40, 90, 91, 41, 92, 53, 93, 94, 95, 96, 97},
+		Sites:    []abi.Site{{81, 3, 1}, {81, 4, 1}, {81, 7, 0}, {86, 2, 0}, {87, 0, 0}, {86, 6, 0}, {86, 8, 0}, {86, 11, 0}, {17, 1, 0}, {17, 1, 0}, {86, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {81, 16, 0}, {81, 16, 0}, {81, 21, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {81, 24, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {64, 1, 0}, {91, 1, 1}, {91, 1, 1}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {97, 2, 0}, {95, 2, 0}, {97, 5, 1}, {96, 0, 0}, {97, 8, 0}, {97, 6, 0}, {97, 8, 0}, {97, 10, 0}, {81, 2, 1}, {81, 2, 1}, {84, 1, 1}, {84, 1, 1}, {86, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {93, 2, 0}, {92, 14, 0}, {92, 23, 0}, {92, 23, 2}, {92, 24, 0}, {92, 24, 0}, {92, 24, 0}, {92, 26, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 32, 1}, {92, 34, 0}, {92, 34, 0}, {92, 35, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+			}
 			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int64]", Index: 8, Cost: 3125200,
+		Name: "kernels.scatterIDs[uint32, int64]", Index: 12, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{65, 1, 2, 3, 4, 5, 6, 7, 66, 8, 9, 67, 21, 10, 11, 68, 12, 13, 63, 40, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 29, 34, 69, 70, 32, 36, 71, 33, 37, 72, 73, 74},
-		Sites:    []abi.Site{{65, 3, 1}, {65, 4, 1}, {65, 7, 0}, {68, 2, 0}, {63, 0, 0}, {68, 6, 0}, {68, 8, 0}, {40, 2, 1}, {40, 2, 1}, {68, 11, 0}, {12, 1, 0}, {12, 1, 0}, {68, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {65, 17, 0}, {65, 17, 0}, {65, 19, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {65, 22, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {65, 27, 0}, {70, 1, 1}, {70, 1, 1}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {65, 32, 0}, {72, 2, 0}, {65, 36, 1}, {74, 0, 0}, {65, 39, 0}, {65, 37, 0}, {65, 39, 0}, {65, 41, 0}, {65, 46, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {65, 27, 0}, {65, 46, 0}},
+		Decls:    []int{81, 1, 2, 3, 4, 5, 6, 7, 82, 8, 9, 83, 11, 84, 85, 15, 16, 86, 17, 13, 87, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 30, 31, 32, 33, 34, 35, 36, 64, 88, 38, 89, 40, 90, 91, 41, 92, 53, 93, 94, 95, 96, 97},
+		Sites:    []abi.Site{{81, 3, 1}, {81, 4, 1}, {81, 7, 0}, {86, 2, 0}, {87, 0, 0}, {86, 6, 0}, {86, 8, 0}, {86, 11, 0}, {17, 1, 0}, {17, 1, 0}, {86, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {81, 16, 0}, {81, 16, 0}, {81, 21, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {81, 24, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {64, 1, 0}, {91, 1, 1}, {91, 1, 1}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {97, 2, 0}, {95, 2, 0}, {97, 5, 1}, {96, 0, 0}, {97, 8, 0}, {97, 6, 0}, {97, 8, 0}, {97, 10, 0}, {81, 2, 1}, {81, 2, 1}, {84, 1, 1}, {84, 1, 1}, {86, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {93, 2, 0}, {92, 14, 0}, {92, 23, 0}, {92, 23, 2}, {92, 24, 0}, {92, 24, 0}, {92, 24, 0}, {92, 26, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 32, 1}, {92, 34, 0}, {92, 34, 0}, {92, 35, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+			}
 			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int32]", Index: 9, Cost: 3125200,
+		Name: "kernels.scatterIDs[uint64, int32]", Index: 13, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{65, 1, 2, 3, 4, 5, 6, 7, 66, 8, 9, 67, 21, 10, 11, 68, 12, 13, 63, 40, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 29, 34, 69, 70, 32, 36, 71, 33, 37, 72, 73, 74},
-		Sites:    []abi.Site{{65, 3, 1}, {65, 4, 1}, {65, 7, 0}, {68, 2, 0}, {63, 0, 0}, {68, 6, 0}, {68, 8, 0}, {40, 2, 1}, {40, 2, 1}, {68, 11, 0}, {12, 1, 0}, {12, 1, 0}, {68, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {65, 17, 0}, {65, 17, 0}, {65, 19, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {65, 22, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {65, 27, 0}, {70, 1, 1}, {70, 1, 1}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {65, 32, 0}, {72, 2, 0}, {65, 36, 1}, {74, 0, 0}, {65, 39, 0}, {65, 37, 0}, {65, 39, 0}, {65, 41, 0}, {65, 46, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {65, 27, 0}, {65, 46, 0}},
+		Decls:    []int{81, 1, 2, 3, 4, 5, 6, 7, 82, 8, 9, 83, 11, 84, 85, 15, 16, 86, 17, 13, 87, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 30, 31, 32, 33, 34, 35, 36, 64, 88, 38, 89, 40, 90, 91, 41, 92, 53, 93, 94, 95, 96, 97},
+		Sites:    []abi.Site{{81, 3, 1}, {81, 4, 1}, {81, 7, 0}, {86, 2, 0}, {87, 0, 0}, {86, 6, 0}, {86, 8, 0}, {86, 11, 0}, {17, 1, 0}, {17, 1, 0}, {86, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {81, 16, 0}, {81, 16, 0}, {81, 21, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {81, 24, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {64, 1, 0}, {91, 1, 1}, {91, 1, 1}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {97, 2, 0}, {95, 2, 0}, {97, 5, 1}, {96, 0, 0}, {97, 8, 0}, {97, 6, 0}, {97, 8, 0}, {97, 10, 0}, {81, 2, 1}, {81, 2, 1}, {84, 1, 1}, {84, 1, 1}, {86, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {93, 2, 0}, {92, 14, 0}, {92, 23, 0}, {92, 23, 2}, {92, 24, 0}, {92, 24, 0}, {92, 24, 0}, {92, 26, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 32, 1}, {92, 34, 0}, {92, 34, 0}, {92, 35, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+			}
 			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int64]", Index: 10, Cost: 3125200,
+		Name: "kernels.scatterIDs[uint64, int64]", Index: 14, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{65, 1, 2, 3, 4, 5, 6, 7, 66, 8, 9, 67, 21, 10, 11, 68, 12, 13, 63, 40, 14, 15, 16, 17, 18, 19, 23, 24, 25, 26, 27, 28, 29, 34, 69, 70, 32, 36, 71, 33, 37, 72, 73, 74},
-		Sites:    []abi.Site{{65, 3, 1}, {65, 4, 1}, {65, 7, 0}, {68, 2, 0}, {63, 0, 0}, {68, 6, 0}, {68, 8, 0}, {40, 2, 1}, {40, 2, 1}, {68, 11, 0}, {12, 1, 0}, {12, 1, 0}, {68, 8, 0}, {19, 0, 1}, {19, 0, 1}, {14, 11, 0}, {65, 17, 0}, {65, 17, 0}, {65, 19, 0}, {23, 4, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}, {23, 10, 0}, {23, 11, 0}, {65, 22, 0}, {23, 16, 0}, {23, 17, 0}, {23, 21, 1}, {23, 21, 1}, {23, 23, 0}, {29, 11, 0}, {29, 16, 0}, {23, 24, 0}, {65, 27, 0}, {70, 1, 1}, {70, 1, 1}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {65, 32, 0}, {72, 2, 0}, {65, 36, 1}, {74, 0, 0}, {65, 39, 0}, {65, 37, 0}, {65, 39, 0}, {65, 41, 0}, {65, 46, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {65, 27, 0}, {65, 46, 0}},
+		Decls:    []int{81, 1, 2, 3, 4, 5, 6, 7, 82, 8, 9, 83, 11, 84, 85, 15, 16, 86, 17, 13, 87, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 30, 31, 32, 33, 34, 35, 36, 64, 88, 38, 89, 40, 90, 91, 41, 92, 53, 93, 94, 95, 96, 97},
+		Sites:    []abi.Site{{81, 3, 1}, {81, 4, 1}, {81, 7, 0}, {86, 2, 0}, {87, 0, 0}, {86, 6, 0}, {86, 8, 0}, {86, 11, 0}, {17, 1, 0}, {17, 1, 0}, {86, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {81, 16, 0}, {81, 16, 0}, {81, 21, 0}, {30, 4, 0}, {30, 4, 0}, {30, 5, 0}, {30, 5, 0}, {30, 10, 0}, {30, 11, 0}, {81, 24, 0}, {30, 16, 0}, {30, 17, 0}, {30, 21, 1}, {30, 21, 1}, {30, 23, 0}, {36, 11, 0}, {36, 16, 0}, {30, 24, 0}, {64, 1, 0}, {91, 1, 1}, {91, 1, 1}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {97, 2, 0}, {95, 2, 0}, {97, 5, 1}, {96, 0, 0}, {97, 8, 0}, {97, 6, 0}, {97, 8, 0}, {97, 10, 0}, {81, 2, 1}, {81, 2, 1}, {84, 1, 1}, {84, 1, 1}, {86, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {93, 2, 0}, {92, 14, 0}, {92, 23, 0}, {92, 23, 2}, {92, 24, 0}, {92, 24, 0}, {92, 24, 0}, {92, 26, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 28, 0}, {92, 32, 1}, {92, 34, 0}, {92, 34, 0}, {92, 35, 0}},
+		Errors:   []error{abi.Panic("too few blocks")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
+			if suriGPU {
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+			}
 			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
@@ -452,16 +567,16 @@ func (a *suriArgs_scatterPositions[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterPositions = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterPositions[uint32]", Index: 11, Cost: 3,
+		Name: "kernels.scatterPositions[uint32]", Index: 15, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{75, 1, 3, 4, 5, 6, 7, 76, 10, 11},
-		Sites:    []abi.Site{{76, 0, 0}, {75, 2, 0}, {75, 2, 0}, {75, 2, 0}},
+		Decls:    []int{98, 1, 3, 4, 5, 6, 7, 99, 15, 16},
+		Sites:    []abi.Site{{99, 0, 0}, {98, 2, 0}, {98, 2, 0}, {98, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterPositions[uint64]", Index: 12, Cost: 3,
+		Name: "kernels.scatterPositions[uint64]", Index: 16, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{75, 1, 3, 4, 5, 6, 7, 76, 10, 11},
-		Sites:    []abi.Site{{76, 0, 0}, {75, 2, 0}, {75, 2, 0}, {75, 2, 0}},
+		Decls:    []int{98, 1, 3, 4, 5, 6, 7, 99, 15, 16},
+		Sites:    []abi.Site{{99, 0, 0}, {98, 2, 0}, {98, 2, 0}, {98, 2, 0}},
 	}),
 }
 
@@ -479,16 +594,16 @@ func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint32]", Index: 13, Cost: 23,
+		Name: "kernels.scatterWeights[uint32]", Index: 17, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{77, 1, 3, 4, 5, 6, 7, 76, 10, 11},
-		Sites:    []abi.Site{{76, 0, 0}, {77, 3, 0}, {77, 3, 0}, {77, 3, 0}, {77, 8, 0}, {77, 8, 0}, {77, 8, 0}},
+		Decls:    []int{100, 1, 3, 4, 5, 6, 7, 99, 15, 16},
+		Sites:    []abi.Site{{99, 0, 0}, {100, 3, 0}, {100, 3, 0}, {100, 3, 0}, {100, 8, 0}, {100, 8, 0}, {100, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint64]", Index: 14, Cost: 23,
+		Name: "kernels.scatterWeights[uint64]", Index: 18, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{77, 1, 3, 4, 5, 6, 7, 76, 10, 11},
-		Sites:    []abi.Site{{76, 0, 0}, {77, 3, 0}, {77, 3, 0}, {77, 3, 0}, {77, 8, 0}, {77, 8, 0}, {77, 8, 0}},
+		Decls:    []int{100, 1, 3, 4, 5, 6, 7, 99, 15, 16},
+		Sites:    []abi.Site{{99, 0, 0}, {100, 3, 0}, {100, 3, 0}, {100, 3, 0}, {100, 8, 0}, {100, 8, 0}, {100, 8, 0}},
 	}),
 }
 
@@ -507,17 +622,17 @@ func (a *suriArgs_gatherRows[I]) Run(thread *device.Thread) {
 
 var suriKernel_gatherRows = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int32]", Index: 15, Cost: 2840,
+		Name: "kernels.gatherRows[int32]", Index: 19, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{78, 2, 59, 79, 80},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {78, 4, 0}, {80, 5, 6, 1}, {80, 7, 1}, {80, 7, 1}, {80, 7, 1}, {80, 7, 1}, {78, 6, 0}, {78, 12, 0}, {78, 15, 0}, {78, 15, 0}, {78, 20, 0}},
+		Decls:    []int{101, 2, 80, 102, 103},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {101, 4, 0}, {103, 5, 6, 1}, {103, 7, 1}, {103, 7, 1}, {103, 7, 1}, {103, 7, 1}, {101, 6, 0}, {101, 12, 0}, {101, 15, 0}, {101, 15, 0}, {101, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int64]", Index: 16, Cost: 2840,
+		Name: "kernels.gatherRows[int64]", Index: 20, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{78, 2, 59, 79, 80},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {78, 4, 0}, {80, 5, 6, 1}, {80, 7, 1}, {80, 7, 1}, {80, 7, 1}, {80, 7, 1}, {78, 6, 0}, {78, 12, 0}, {78, 15, 0}, {78, 15, 0}, {78, 20, 0}},
+		Decls:    []int{101, 2, 80, 102, 103},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {101, 4, 0}, {103, 5, 6, 1}, {103, 7, 1}, {103, 7, 1}, {103, 7, 1}, {103, 7, 1}, {101, 6, 0}, {101, 12, 0}, {101, 15, 0}, {101, 15, 0}, {101, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 }
@@ -536,70 +651,70 @@ func (a *suriArgs_countBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int32]", Index: 17, Cost: 4612,
+		Name: "kernels.countBins[int32]", Index: 21, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {85, 6, 2}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {108, 6, 2}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint32]", Index: 18, Cost: 4612,
+		Name: "kernels.countBins[uint32]", Index: 22, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {85, 6, 2}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {108, 6, 2}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int64]", Index: 19, Cost: 4612,
+		Name: "kernels.countBins[int64]", Index: 23, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {85, 6, 2}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {108, 6, 2}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint64]", Index: 20, Cost: 4612,
+		Name: "kernels.countBins[uint64]", Index: 24, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {85, 6, 2}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {108, 6, 2}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float32]", Index: 21, Cost: 4612,
+		Name: "kernels.countBins[float32]", Index: 25, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float64]", Index: 22, Cost: 4612,
+		Name: "kernels.countBins[float64]", Index: 26, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint8]", Index: 23, Cost: 4612,
+		Name: "kernels.countBins[uint8]", Index: 27, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{81, 15, 82, 5, 83, 9, 84, 48, 49, 11, 59, 14, 16, 17, 18, 34, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {81, 4, 1}, {81, 4, 1}, {14, 11, 0}, {85, 9, 0}, {81, 5, 0}, {85, 6, 2}, {84, 13, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{104, 19, 105, 5, 106, 50, 107, 53, 54, 16, 80, 18, 20, 21, 22, 23, 24, 25, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {104, 4, 1}, {104, 4, 1}, {18, 2, 0}, {108, 9, 0}, {104, 5, 0}, {108, 6, 2}, {107, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
@@ -620,52 +735,52 @@ func (a *suriArgs_countManyBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countManyBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int32]", Index: 24, Cost: 39,
+		Name: "kernels.countManyBins[int32]", Index: 28, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}, {85, 6, 2}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}, {108, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint32]", Index: 25, Cost: 39,
+		Name: "kernels.countManyBins[uint32]", Index: 29, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}, {85, 6, 2}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}, {108, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int64]", Index: 26, Cost: 39,
+		Name: "kernels.countManyBins[int64]", Index: 30, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}, {85, 6, 2}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}, {108, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint64]", Index: 27, Cost: 39,
+		Name: "kernels.countManyBins[uint64]", Index: 31, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}, {85, 6, 2}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}, {108, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float32]", Index: 28, Cost: 39,
+		Name: "kernels.countManyBins[float32]", Index: 32, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float64]", Index: 29, Cost: 39,
+		Name: "kernels.countManyBins[float64]", Index: 33, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint8]", Index: 30, Cost: 39,
+		Name: "kernels.countManyBins[uint8]", Index: 34, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{86, 15, 82, 5, 59, 85, 58, 28, 51},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {85, 9, 0}, {86, 2, 0}, {85, 6, 2}},
+		Decls:    []int{109, 19, 105, 5, 80, 108, 62, 35, 69},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {108, 9, 0}, {109, 2, 0}, {108, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -680,9 +795,9 @@ func (a *suriArgs_setRoute) Run(thread *device.Thread) {
 }
 
 var suriKernel_setRoute = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.setRoute", Index: 31, Cost: 0,
-	Decls: []int{87, 4, 5, 6},
-	Sites: []abi.Site{{87, 2, 0}},
+	Name: "kernels.setRoute", Index: 35, Cost: 0,
+	Decls: []int{110, 4, 5, 6},
+	Sites: []abi.Site{{110, 2, 0}},
 })
 
 type suriArgs_checkMapping[ID Integer] struct {
@@ -696,17 +811,17 @@ func (a *suriArgs_checkMapping[ID]) Run(thread *device.Thread) {
 
 var suriKernel_checkMapping = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int32]", Index: 32, Cost: 3,
+		Name: "kernels.checkMapping[int32]", Index: 36, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{88, 2},
-		Sites:    []abi.Site{{88, 3, 6, 0}},
+		Decls:    []int{111, 2},
+		Sites:    []abi.Site{{111, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int64]", Index: 33, Cost: 3,
+		Name: "kernels.checkMapping[int64]", Index: 37, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{88, 2},
-		Sites:    []abi.Site{{88, 3, 6, 0}},
+		Decls:    []int{111, 2},
+		Sites:    []abi.Site{{111, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 }
@@ -722,17 +837,17 @@ func (a *suriArgs_compareLengths[L]) Run(thread *device.Thread) {
 
 var suriKernel_compareLengths = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int32]", Index: 34, Cost: 4,
+		Name: "kernels.compareLengths[int32]", Index: 38, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{89, 2},
-		Sites:    []abi.Site{{89, 3, 6, 0}, {89, 2, 0}, {89, 3, 0}},
+		Decls:    []int{112, 2},
+		Sites:    []abi.Site{{112, 3, 6, 0}, {112, 2, 0}, {112, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int64]", Index: 35, Cost: 4,
+		Name: "kernels.compareLengths[int64]", Index: 39, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{89, 2},
-		Sites:    []abi.Site{{89, 3, 6, 0}, {89, 2, 0}, {89, 3, 0}},
+		Decls:    []int{112, 2},
+		Sites:    []abi.Site{{112, 3, 6, 0}, {112, 2, 0}, {112, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 }
@@ -750,20 +865,20 @@ func (a *suriArgs_countDigits[K]) Run(thread *device.Thread) {
 
 var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint32]", Index: 36, Cost: 755461,
+		Name: "kernels.countDigits[uint32]", Index: 40, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{90, 1, 91, 83, 9, 84, 48, 49, 11, 59, 14, 15, 16, 17, 18, 92, 93, 94, 95, 54, 36},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {90, 4, 1}, {90, 4, 1}, {14, 11, 0}, {90, 6, 1}, {90, 6, 1}, {90, 7, 0}, {90, 7, 0}, {90, 10, 0}, {90, 8, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{113, 1, 114, 106, 50, 107, 53, 54, 16, 80, 18, 19, 20, 21, 22, 23, 24, 25, 115, 116, 117, 118, 58, 40},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {113, 6, 1}, {113, 6, 1}, {113, 7, 0}, {113, 7, 0}, {113, 10, 0}, {113, 8, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint64]", Index: 37, Cost: 755461,
+		Name: "kernels.countDigits[uint64]", Index: 41, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{90, 1, 91, 83, 9, 84, 48, 49, 11, 59, 14, 15, 16, 17, 18, 92, 93, 94, 95, 54, 36},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {84, 1, 1}, {90, 4, 1}, {90, 4, 1}, {14, 11, 0}, {90, 6, 1}, {90, 6, 1}, {90, 7, 0}, {90, 7, 0}, {90, 10, 0}, {90, 8, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{113, 1, 114, 106, 50, 107, 53, 54, 16, 80, 18, 19, 20, 21, 22, 23, 24, 25, 115, 116, 117, 118, 58, 40},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {107, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {113, 6, 1}, {113, 6, 1}, {113, 7, 0}, {113, 7, 0}, {113, 10, 0}, {113, 8, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
@@ -786,55 +901,55 @@ func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
 
 var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint32]", Index: 38, Cost: 629144,
+		Name: "kernels.sortByDigit[uint32, uint32]", Index: 42, Cost: 616215,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{96, 1, 97, 94, 92, 9, 67, 59, 47, 48, 49, 11, 14, 15, 16, 17, 18, 95, 54, 69, 70, 32, 36, 71, 33, 37, 98, 99, 73, 100, 72, 74, 101, 102},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {96, 10, 1}, {96, 10, 1}, {14, 11, 0}, {96, 12, 0}, {96, 14, 0}, {96, 14, 0}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {99, 2, 0}, {96, 23, 0}, {96, 31, 0}, {74, 0, 0}, {96, 38, 0}, {96, 38, 0}, {96, 37, 0}, {96, 38, 0}, {96, 38, 0}, {101, 2, 0}, {96, 45, 0}, {96, 49, 0}, {96, 49, 0}, {96, 50, 1}, {96, 50, 1}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {70, 1, 1}, {70, 1, 1}, {96, 21, 0}, {96, 23, 0}, {100, 2, 2}, {96, 26, 0}, {72, 2, 0}, {96, 28, 0}, {96, 31, 0}, {96, 44, 0}, {96, 44, 0}},
+		Decls:    []int{119, 1, 120, 117, 115, 50, 83, 16, 80, 52, 53, 54, 18, 19, 20, 21, 22, 23, 24, 25, 118, 58, 88, 38, 89, 40, 90, 91, 41, 121, 93, 94, 122, 95, 123, 96, 124, 125, 126, 127},
+		Sites:    []abi.Site{{119, 6, 1}, {119, 6, 1}, {80, 4, 0}, {80, 6, 6, 0}, {119, 11, 1}, {119, 11, 1}, {18, 2, 0}, {119, 13, 0}, {119, 15, 0}, {119, 15, 0}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {93, 2, 0}, {119, 26, 0}, {119, 30, 0}, {126, 2, 0}, {119, 40, 0}, {96, 0, 0}, {124, 1, 0}, {124, 3, 0}, {123, 2, 0}, {123, 3, 0}, {123, 3, 0}, {119, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {91, 1, 1}, {91, 1, 1}, {119, 24, 0}, {119, 26, 0}, {122, 2, 2}, {119, 30, 0}, {119, 33, 0}, {95, 2, 0}, {119, 40, 0}, {119, 42, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(((int64(suriThreads) >> uint64(5)) * int64(256)), 4)
 			}
-			return abi.Region(int64(16384), 4) + abi.Region(int64(16384), 4) + abi.Region(int64(16384), 4) + abi.Region(int64(16384), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
+			return abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint64]", Index: 39, Cost: 629144,
+		Name: "kernels.sortByDigit[uint32, uint64]", Index: 43, Cost: 616215,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{96, 1, 97, 94, 92, 9, 67, 59, 47, 48, 49, 11, 14, 15, 16, 17, 18, 95, 54, 69, 70, 32, 36, 71, 33, 37, 98, 99, 73, 100, 72, 74, 101, 102},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {96, 10, 1}, {96, 10, 1}, {14, 11, 0}, {96, 12, 0}, {96, 14, 0}, {96, 14, 0}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {99, 2, 0}, {96, 23, 0}, {96, 31, 0}, {74, 0, 0}, {96, 38, 0}, {96, 38, 0}, {96, 37, 0}, {96, 38, 0}, {96, 38, 0}, {101, 2, 0}, {96, 45, 0}, {96, 49, 0}, {96, 49, 0}, {96, 50, 1}, {96, 50, 1}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {70, 1, 1}, {70, 1, 1}, {96, 21, 0}, {96, 23, 0}, {100, 2, 2}, {96, 26, 0}, {72, 2, 0}, {96, 28, 0}, {96, 31, 0}, {96, 44, 0}, {96, 44, 0}},
+		Decls:    []int{119, 1, 120, 117, 115, 50, 83, 16, 80, 52, 53, 54, 18, 19, 20, 21, 22, 23, 24, 25, 118, 58, 88, 38, 89, 40, 90, 91, 41, 121, 93, 94, 122, 95, 123, 96, 124, 125, 126, 127},
+		Sites:    []abi.Site{{119, 6, 1}, {119, 6, 1}, {80, 4, 0}, {80, 6, 6, 0}, {119, 11, 1}, {119, 11, 1}, {18, 2, 0}, {119, 13, 0}, {119, 15, 0}, {119, 15, 0}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {93, 2, 0}, {119, 26, 0}, {119, 30, 0}, {126, 2, 0}, {119, 40, 0}, {96, 0, 0}, {124, 1, 0}, {124, 3, 0}, {123, 2, 0}, {123, 3, 0}, {123, 3, 0}, {119, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {91, 1, 1}, {91, 1, 1}, {119, 24, 0}, {119, 26, 0}, {122, 2, 2}, {119, 30, 0}, {119, 33, 0}, {95, 2, 0}, {119, 40, 0}, {119, 42, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(((int64(suriThreads) >> uint64(5)) * int64(256)), 4)
+				return abi.Region(int64(4096), 8) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
 			}
-			return abi.Region(int64(16384), 8) + abi.Region(int64(16384), 4) + abi.Region(int64(16384), 4) + abi.Region(int64(16384), 8) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
+			return abi.Region(int64(8192), 8) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint32]", Index: 40, Cost: 629144,
+		Name: "kernels.sortByDigit[uint64, uint32]", Index: 44, Cost: 616215,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{96, 1, 97, 94, 92, 9, 67, 59, 47, 48, 49, 11, 14, 15, 16, 17, 18, 95, 54, 69, 70, 32, 36, 71, 33, 37, 98, 99, 73, 100, 72, 74, 101, 102},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {96, 10, 1}, {96, 10, 1}, {14, 11, 0}, {96, 12, 0}, {96, 14, 0}, {96, 14, 0}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {99, 2, 0}, {96, 23, 0}, {96, 31, 0}, {74, 0, 0}, {96, 38, 0}, {96, 38, 0}, {96, 37, 0}, {96, 38, 0}, {96, 38, 0}, {101, 2, 0}, {96, 45, 0}, {96, 49, 0}, {96, 49, 0}, {96, 50, 1}, {96, 50, 1}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {70, 1, 1}, {70, 1, 1}, {96, 21, 0}, {96, 23, 0}, {100, 2, 2}, {96, 26, 0}, {72, 2, 0}, {96, 28, 0}, {96, 31, 0}, {96, 44, 0}, {96, 44, 0}},
+		Decls:    []int{119, 1, 120, 117, 115, 50, 83, 16, 80, 52, 53, 54, 18, 19, 20, 21, 22, 23, 24, 25, 118, 58, 88, 38, 89, 40, 90, 91, 41, 121, 93, 94, 122, 95, 123, 96, 124, 125, 126, 127},
+		Sites:    []abi.Site{{119, 6, 1}, {119, 6, 1}, {80, 4, 0}, {80, 6, 6, 0}, {119, 11, 1}, {119, 11, 1}, {18, 2, 0}, {119, 13, 0}, {119, 15, 0}, {119, 15, 0}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {93, 2, 0}, {119, 26, 0}, {119, 30, 0}, {126, 2, 0}, {119, 40, 0}, {96, 0, 0}, {124, 1, 0}, {124, 3, 0}, {123, 2, 0}, {123, 3, 0}, {123, 3, 0}, {119, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {91, 1, 1}, {91, 1, 1}, {119, 24, 0}, {119, 26, 0}, {122, 2, 2}, {119, 30, 0}, {119, 33, 0}, {95, 2, 0}, {119, 40, 0}, {119, 42, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(((int64(suriThreads) >> uint64(5)) * int64(256)), 4)
+				return abi.Region(int64(4096), 4) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
 			}
-			return abi.Region(int64(16384), 8) + abi.Region(int64(16384), 4) + abi.Region(int64(16384), 8) + abi.Region(int64(16384), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
+			return abi.Region(int64(8192), 4) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint64]", Index: 41, Cost: 629144,
+		Name: "kernels.sortByDigit[uint64, uint64]", Index: 45, Cost: 616215,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{96, 1, 97, 94, 92, 9, 67, 59, 47, 48, 49, 11, 14, 15, 16, 17, 18, 95, 54, 69, 70, 32, 36, 71, 33, 37, 98, 99, 73, 100, 72, 74, 101, 102},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {96, 10, 1}, {96, 10, 1}, {14, 11, 0}, {96, 12, 0}, {96, 14, 0}, {96, 14, 0}, {69, 10, 0}, {69, 13, 0}, {69, 8, 0}, {69, 16, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {99, 2, 0}, {96, 23, 0}, {96, 31, 0}, {74, 0, 0}, {96, 38, 0}, {96, 38, 0}, {96, 37, 0}, {96, 38, 0}, {96, 38, 0}, {101, 2, 0}, {96, 45, 0}, {96, 49, 0}, {96, 49, 0}, {96, 50, 1}, {96, 50, 1}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 51, 0}, {96, 53, 0}, {96, 56, 0}, {96, 5, 1}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}, {70, 1, 1}, {70, 1, 1}, {96, 21, 0}, {96, 23, 0}, {100, 2, 2}, {96, 26, 0}, {72, 2, 0}, {96, 28, 0}, {96, 31, 0}, {96, 44, 0}, {96, 44, 0}},
+		Decls:    []int{119, 1, 120, 117, 115, 50, 83, 16, 80, 52, 53, 54, 18, 19, 20, 21, 22, 23, 24, 25, 118, 58, 88, 38, 89, 40, 90, 91, 41, 121, 93, 94, 122, 95, 123, 96, 124, 125, 126, 127},
+		Sites:    []abi.Site{{119, 6, 1}, {119, 6, 1}, {80, 4, 0}, {80, 6, 6, 0}, {119, 11, 1}, {119, 11, 1}, {18, 2, 0}, {119, 13, 0}, {119, 15, 0}, {119, 15, 0}, {89, 4, 0}, {89, 7, 0}, {89, 2, 0}, {89, 10, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {93, 2, 0}, {119, 26, 0}, {119, 30, 0}, {126, 2, 0}, {119, 40, 0}, {96, 0, 0}, {124, 1, 0}, {124, 3, 0}, {123, 2, 0}, {123, 3, 0}, {123, 3, 0}, {119, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {91, 1, 1}, {91, 1, 1}, {119, 24, 0}, {119, 26, 0}, {122, 2, 2}, {119, 30, 0}, {119, 33, 0}, {95, 2, 0}, {119, 40, 0}, {119, 42, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}, {119, 51, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(3072), 8) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
+				return abi.Region(int64(4096), 8) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
 			}
-			return abi.Region(int64(16384), 8) + abi.Region(int64(16384), 8) + abi.Region(int64(16384), 8) + abi.Region(int64(16384), 8) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
+			return abi.Region(int64(8192), 8) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 }
@@ -852,45 +967,45 @@ func (a *suriArgs_reduceParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int32]", Index: 42, Cost: 183686,
+		Name: "kernels.reduceParts[int32]", Index: 46, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint32]", Index: 43, Cost: 183686,
+		Name: "kernels.reduceParts[uint32]", Index: 47, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int64]", Index: 44, Cost: 183686,
+		Name: "kernels.reduceParts[int64]", Index: 48, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint64]", Index: 45, Cost: 183686,
+		Name: "kernels.reduceParts[uint64]", Index: 49, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float32]", Index: 46, Cost: 187798,
+		Name: "kernels.reduceParts[float32]", Index: 50, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float64]", Index: 47, Cost: 187798,
+		Name: "kernels.reduceParts[float64]", Index: 51, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{103, 15, 104, 105, 106, 9, 48, 107, 108, 58, 54, 109, 110, 11, 111, 112, 59},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {48, 0, 2}, {103, 1, 0}, {105, 12, 0}, {105, 15, 0}, {105, 15, 0}, {105, 15, 0}, {105, 7, 0}, {112, 3, 0}},
+		Decls:    []int{128, 19, 129, 130, 131, 50, 53, 132, 133, 62, 58, 134, 135, 16, 136, 137, 80},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {53, 0, 2}, {128, 1, 0}, {130, 12, 0}, {130, 15, 0}, {130, 15, 0}, {130, 15, 0}, {130, 7, 0}, {137, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -909,31 +1024,31 @@ func (a *suriArgs_prefixSums[T]) Run(thread *device.Thread) {
 
 var suriKernel_prefixSums = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint32]", Index: 48, Cost: 4279,
+		Name: "kernels.prefixSums[uint32]", Index: 52, Cost: 5687,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{113, 1, 43, 15, 44, 114, 9, 54, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 52, 30, 53, 55, 56, 57, 58, 31, 32, 37},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {113, 4, 1}, {113, 4, 1}, {14, 11, 0}, {113, 5, 1}, {113, 5, 1}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {31, 5, 0}, {113, 8, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{138, 1, 47, 19, 48, 139, 50, 58, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 55, 56, 57, 59, 60, 61, 62, 63, 38, 41, 64},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {138, 4, 1}, {138, 4, 1}, {18, 2, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {63, 5, 0}, {138, 7, 0}, {138, 9, 0}, {138, 13, 1}, {138, 13, 1}, {64, 1, 0}, {138, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint64]", Index: 49, Cost: 9169,
+		Name: "kernels.prefixSums[uint64]", Index: 53, Cost: 10577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{113, 1, 43, 15, 44, 114, 9, 54, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 52, 30, 53, 55, 56, 57, 58, 31, 32, 37},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {113, 4, 1}, {113, 4, 1}, {14, 11, 0}, {113, 5, 1}, {113, 5, 1}, {30, 2, 0}, {53, 8, 0}, {53, 9, 0}, {57, 8, 0}, {57, 8, 0}, {57, 10, 0}, {57, 12, 0}, {31, 5, 0}, {113, 8, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{138, 1, 47, 19, 48, 139, 50, 58, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 55, 56, 57, 59, 60, 61, 62, 63, 38, 41, 64},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {138, 4, 1}, {138, 4, 1}, {18, 2, 0}, {56, 2, 0}, {57, 8, 0}, {57, 9, 0}, {61, 8, 0}, {61, 8, 0}, {61, 10, 0}, {61, 12, 0}, {63, 5, 0}, {138, 7, 0}, {138, 9, 0}, {138, 13, 1}, {138, 13, 1}, {64, 1, 0}, {138, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float32]", Index: 50, Cost: 42183,
+		Name: "kernels.prefixSums[float32]", Index: 54, Cost: 43591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{113, 1, 43, 15, 44, 114, 9, 54, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 52, 30, 53, 55, 56, 57, 58, 31, 32, 37},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {113, 4, 1}, {113, 4, 1}, {14, 11, 0}, {113, 5, 1}, {113, 5, 1}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {31, 5, 0}, {113, 8, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{138, 1, 47, 19, 48, 139, 50, 58, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 55, 56, 57, 59, 60, 61, 62, 63, 38, 41, 64},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {138, 4, 1}, {138, 4, 1}, {18, 2, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {63, 5, 0}, {138, 7, 0}, {138, 9, 0}, {138, 13, 1}, {138, 13, 1}, {64, 1, 0}, {138, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float64]", Index: 51, Cost: 51937,
+		Name: "kernels.prefixSums[float64]", Index: 55, Cost: 53345,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{113, 1, 43, 15, 44, 114, 9, 54, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 52, 30, 53, 55, 56, 57, 58, 31, 32, 37},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {113, 4, 1}, {113, 4, 1}, {14, 11, 0}, {113, 5, 1}, {113, 5, 1}, {30, 2, 0}, {53, 8, 0}, {53, 9, 0}, {57, 8, 0}, {57, 8, 0}, {57, 10, 0}, {57, 12, 0}, {31, 5, 0}, {113, 8, 0}, {113, 10, 0}, {113, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{138, 1, 47, 19, 48, 139, 50, 58, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 55, 56, 57, 59, 60, 61, 62, 63, 38, 41, 64},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {138, 4, 1}, {138, 4, 1}, {18, 2, 0}, {56, 2, 0}, {57, 8, 0}, {57, 9, 0}, {61, 8, 0}, {61, 8, 0}, {61, 10, 0}, {61, 12, 0}, {63, 5, 0}, {138, 7, 0}, {138, 9, 0}, {138, 13, 1}, {138, 13, 1}, {64, 1, 0}, {138, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -953,17 +1068,17 @@ func (a *suriArgs_compact[T]) Run(thread *device.Thread) {
 
 var suriKernel_compact = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint32]", Index: 52, Cost: 3895,
+		Name: "kernels.compact[uint32]", Index: 56, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{115, 1, 43, 15, 44, 45, 9, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 98, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {115, 5, 1}, {115, 5, 1}, {14, 11, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {115, 7, 0}, {115, 7, 0}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {115, 10, 0}, {31, 5, 0}, {115, 9, 0}, {115, 10, 0}, {115, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{140, 1, 47, 19, 48, 49, 50, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 121, 55, 56, 57, 58, 59, 60, 61, 62, 63, 38},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {140, 5, 1}, {140, 5, 1}, {18, 2, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {140, 7, 0}, {140, 7, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {140, 10, 0}, {63, 5, 0}, {140, 9, 0}, {140, 10, 0}, {140, 14, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint64]", Index: 53, Cost: 3895,
+		Name: "kernels.compact[uint64]", Index: 57, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{115, 1, 43, 15, 44, 45, 9, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 98, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {115, 5, 1}, {115, 5, 1}, {14, 11, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {115, 7, 0}, {115, 7, 0}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {115, 10, 0}, {31, 5, 0}, {115, 9, 0}, {115, 10, 0}, {115, 14, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{140, 1, 47, 19, 48, 49, 50, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 121, 55, 56, 57, 58, 59, 60, 61, 62, 63, 38},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {140, 5, 1}, {140, 5, 1}, {18, 2, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {140, 7, 0}, {140, 7, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {140, 10, 0}, {63, 5, 0}, {140, 9, 0}, {140, 10, 0}, {140, 14, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -983,17 +1098,17 @@ func (a *suriArgs_findRuns[K]) Run(thread *device.Thread) {
 
 var suriKernel_findRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint32]", Index: 54, Cost: 6329,
+		Name: "kernels.findRuns[uint32]", Index: 58, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{116, 1, 117, 43, 15, 44, 45, 9, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 98, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {116, 5, 1}, {116, 5, 1}, {14, 11, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {116, 8, 0}, {116, 9, 0}, {116, 9, 0}, {116, 10, 0}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {116, 16, 0}, {116, 19, 0}, {116, 22, 0}, {31, 5, 0}, {116, 14, 0}, {116, 16, 0}, {116, 19, 0}, {116, 26, 0}, {116, 29, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{141, 1, 142, 47, 19, 48, 49, 50, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 121, 55, 56, 57, 58, 59, 60, 61, 62, 63, 38},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {141, 5, 1}, {141, 5, 1}, {18, 2, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {141, 8, 0}, {141, 9, 0}, {141, 9, 0}, {141, 10, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {141, 16, 0}, {141, 19, 0}, {141, 22, 0}, {63, 5, 0}, {141, 14, 0}, {141, 16, 0}, {141, 19, 0}, {141, 26, 0}, {141, 29, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint64]", Index: 55, Cost: 6329,
+		Name: "kernels.findRuns[uint64]", Index: 59, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{116, 1, 117, 43, 15, 44, 45, 9, 59, 46, 47, 48, 49, 11, 14, 16, 17, 18, 98, 52, 30, 53, 54, 55, 56, 57, 58, 31, 32},
-		Sites:    []abi.Site{{59, 4, 0}, {59, 6, 6, 0}, {116, 5, 1}, {116, 5, 1}, {14, 11, 0}, {98, 2, 1}, {98, 2, 1}, {98, 4, 0}, {116, 8, 0}, {116, 9, 0}, {116, 9, 0}, {116, 10, 0}, {30, 2, 0}, {53, 5, 0}, {57, 5, 0}, {116, 16, 0}, {116, 19, 0}, {116, 22, 0}, {31, 5, 0}, {116, 14, 0}, {116, 16, 0}, {116, 19, 0}, {116, 26, 0}, {116, 29, 0}, {14, 1, 2}, {16, 1, 2}, {14, 2, 1}, {14, 2, 1}, {17, 2, 2}, {14, 3, 0}, {14, 3, 0}, {14, 9, 0}},
+		Decls:    []int{141, 1, 142, 47, 19, 48, 49, 50, 80, 51, 52, 53, 54, 16, 18, 20, 21, 22, 23, 24, 25, 121, 55, 56, 57, 58, 59, 60, 61, 62, 63, 38},
+		Sites:    []abi.Site{{80, 4, 0}, {80, 6, 6, 0}, {141, 5, 1}, {141, 5, 1}, {18, 2, 0}, {121, 2, 1}, {121, 2, 1}, {121, 4, 0}, {141, 8, 0}, {141, 9, 0}, {141, 9, 0}, {141, 10, 0}, {56, 2, 0}, {57, 5, 0}, {61, 5, 0}, {141, 16, 0}, {141, 19, 0}, {141, 22, 0}, {63, 5, 0}, {141, 14, 0}, {141, 16, 0}, {141, 19, 0}, {141, 26, 0}, {141, 29, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -1015,44 +1130,51 @@ func (a *suriArgs_groupSizes) Run(thread *device.Thread) {
 }
 
 var suriKernel_groupSizes = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.groupSizes", Index: 56, Cost: 5, Unroll: 4,
-	Decls: []int{118},
-	Sites: []abi.Site{{118, 1, 0}, {118, 2, 0}, {118, 2, 0}, {118, 2, 0}},
+	Name: "kernels.groupSizes", Index: 60, Cost: 5, Unroll: 4,
+	Decls: []int{143},
+	Sites: []abi.Site{{143, 1, 0}, {143, 2, 0}, {143, 2, 0}, {143, 2, 0}},
 })
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "bucketcount.go" "bucketplan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
+//go:embed "bucketcount.go" "bucketcut.go" "bucketplan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "countBuckets", File: "bucketcount.go", Line: 30, Hash: 0xa0a794aac4d750b0},
+		{Name: "countBuckets", File: "bucketcount.go", Line: 31, Hash: 0xf4bb0abc3dd5712f},
 		{Name: "word", File: "number.go", Line: 18, Hash: 0x89bb31c5a9d2892d},
 		{Name: "Integer", File: "number.go", Line: 14, Hash: 0xff561e7ed192a08f},
-		{Name: "plan", File: "bucketplan.go", Line: 22, Hash: 0xea0f70c1a9314a6a},
+		{Name: "plan", File: "bucketplan.go", Line: 28, Hash: 0xea0f70c1a9314a6a},
 		{Name: "route", File: "route.go", Line: 10, Hash: 0xbda8f92dcda9230c},
 		{Name: "divisor", File: "divisor.go", Line: 7, Hash: 0x11cfd0de6c0a18ef},
 		{Name: "smallDivisor", File: "divisor.go", Line: 33, Hash: 0x58189fdba0a8577e},
-		{Name: "edge", File: "bucketplan.go", Line: 19, Hash: 0x4c9af0ab77f7722d},
-		{Name: "bucketTileCPU", File: "bucketplan.go", Line: 13, Hash: 0xabf7f3ac6fe4fee8},
-		{Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
-		{Name: "plan.tiles", File: "bucketplan.go", Line: 140, Hash: 0xfcdeaa47071e2384},
+		{Name: "edge", File: "bucketplan.go", Line: 25, Hash: 0x4c9af0ab77f7722d},
+		{Name: "bucketTile", File: "bucketplan.go", Line: 13, Hash: 0xe6a97d2e283a2ad3},
+		{Name: "bucketTileCPU", File: "bucketplan.go", Line: 8, Hash: 0x352150b698e916aa},
+		{Name: "rowTable", File: "bucketcount.go", Line: 105, Hash: 0x54bbcd30327e642f},
+		{Name: "plan.buckets", File: "bucketplan.go", Line: 78, Hash: 0xc82df6968247daab},
+		{Name: "plan.eachTile", File: "bucketplan.go", Line: 53, Hash: 0x5ee2660fae4e3971},
+		{Name: "extent", File: "bucketplan.go", Line: 68, Hash: 0xb30e19b1a3fb2133},
+		{Name: "blockTiles", File: "bucketplan.go", Line: 49, Hash: 0xd2ccb7f72a61ed08},
+		{Name: "plan.tiles", File: "bucketplan.go", Line: 73, Hash: 0xfcdeaa47071e2384},
 		{Name: "narrow", File: "tile.go", Line: 18, Hash: 0x0b78744a720c63fb},
-		{Name: "plan.extent", File: "bucketplan.go", Line: 147, Hash: 0x38c3e442ce239336},
-		{Name: "extent", File: "bucketplan.go", Line: 135, Hash: 0xb30e19b1a3fb2133},
-		{Name: "loadTile", File: "tile.go", Line: 83, Hash: 0x7ed3a40892827cf4},
+		{Name: "plan.extent", File: "bucketplan.go", Line: 80, Hash: 0x38c3e442ce239336},
+		{Name: "loadTile", File: "tile.go", Line: 94, Hash: 0xca769bd62523fdcb},
 		{Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
-		{Name: "stripStart", File: "tile.go", Line: 30, Hash: 0x12e69b1c18af1900},
 		{Name: "eachSlot", File: "tile.go", Line: 36, Hash: 0x47c2e05cf1729433},
+		{Name: "stripStart", File: "tile.go", Line: 32, Hash: 0x4d22df26f192f01d},
+		{Name: "stripSize", File: "tile.go", Line: 29, Hash: 0x0466440866cc72e9},
+		{Name: "withItems", File: "tile.go", Line: 83, Hash: 0x98ed08ef4f78dca3},
+		{Name: "eachItem", File: "tile.go", Line: 47, Hash: 0xeb07bab5832f4678},
 		{Name: "isItem", File: "tile.go", Line: 79, Hash: 0xe50fae4115f842bd},
-		{Name: "idsOf", File: "bucketplan.go", Line: 138, Hash: 0xeef9c4fe69373de4},
-		{Name: "clearTable", File: "bucketcount.go", Line: 68, Hash: 0x28db43038ed276db},
-		{Name: "plan.buckets", File: "bucketplan.go", Line: 145, Hash: 0xc82df6968247daab},
-		{Name: "markRowEnds", File: "bucketcount.go", Line: 77, Hash: 0x8c39dbcb888603fa},
+		{Name: "idsOf", File: "bucketplan.go", Line: 71, Hash: 0xeef9c4fe69373de4},
+		{Name: "rowTable.open", File: "bucketcount.go", Line: 117, Hash: 0x78952eb3e4755725},
+		{Name: "markRows", File: "bucketcount.go", Line: 70, Hash: 0xd3941ba32ab82cfd},
+		{Name: "noRow", File: "bucketcount.go", Line: 66, Hash: 0x54d7d88f0b77f175},
 		{Name: "routeTile", File: "route.go", Line: 51, Hash: 0xd5bffabea6e4992a},
 		{Name: "smallLimit", File: "divisor.go", Line: 30, Hash: 0x4c37c91e5c1c950a},
 		{Name: "smallDivisor.divide", File: "divisor.go", Line: 40, Hash: 0xdc993501b0b66a27},
@@ -1060,54 +1182,70 @@ var suriPackage = &abi.Package{
 		{Name: "divisor.divide", File: "divisor.go", Line: 24, Hash: 0xa1d7e9a96007143d},
 		{Name: "divisor.quotient", File: "divisor.go", Line: 19, Hash: 0x5fdf0e5b0b2d97fc},
 		{Name: "byCuts", File: "route.go", Line: 93, Hash: 0x66e744d2e47dbcb9},
-		{Name: "sumStrips", File: "tile.go", Line: 108, Hash: 0xba5ea8990e00be85},
-		{Name: "scanStrip", File: "tile.go", Line: 116, Hash: 0x178cfb2fe860cd71},
+		{Name: "spreadMarks", File: "bucketcount.go", Line: 88, Hash: 0x724b29ca08c02ea5},
 		{Name: "warpHasItems", File: "tile.go", Line: 44, Hash: 0xa5a091d7c1d7607a},
-		{Name: "tagShift", File: "ranking.go", Line: 25, Hash: 0x511fd71e73a8c2e2},
-		{Name: "eachItem", File: "tile.go", Line: 47, Hash: 0xeb07bab5832f4678},
-		{Name: "countRows", File: "bucketcount.go", Line: 89, Hash: 0xa67d6c0d44c5b103},
+		{Name: "rowTable.count", File: "bucketcount.go", Line: 128, Hash: 0xe6f1ce8dce8720d6},
 		{Name: "eachLookup", File: "tile.go", Line: 58, Hash: 0x7f13e78e1ebfe603},
-		{Name: "prefetch", File: "tile.go", Line: 100, Hash: 0x6d569552c52329a5},
-		{Name: "writeCounts", File: "bucketcount.go", Line: 107, Hash: 0x4eca7df5ef980016},
-		{Name: "rowTableCPU", File: "bucketcount.go", Line: 9, Hash: 0x7a535894553c554c},
-		{Name: "lengthsOf", File: "bucketplan.go", Line: 153, Hash: 0xbb700780222a4c12},
-		{Name: "plan.addCounts", File: "bucketcount.go", Line: 135, Hash: 0x9d4b89575b71a1f0},
-		{Name: "findStarts", File: "bucketplan.go", Line: 46, Hash: 0x3e2808e7d054b74b},
+		{Name: "prefetch", File: "tile.go", Line: 109, Hash: 0x6d569552c52329a5},
+		{Name: "writeLengths", File: "bucketcount.go", Line: 152, Hash: 0x6e21601f0565f6d0},
+		{Name: "rowTableCPU", File: "bucketcount.go", Line: 10, Hash: 0x7a535894553c554c},
+		{Name: "rowTable.row", File: "bucketcount.go", Line: 112, Hash: 0x1787f86f465b3796},
+		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 144, Hash: 0x467f50b5cece1238},
+		{Name: "scanCounts", File: "bucketcount.go", Line: 181, Hash: 0xdbface91fd7a09d7},
 		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xe36b62c0d7a5e405},
 		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0xfe5e5c24400bdab6},
 		{Name: "lightTileCPU", File: "select.go", Line: 10, Hash: 0x49d7f69e280a24bd},
+		{Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
 		{Name: "scanner.tiles", File: "lookback.go", Line: 37, Hash: 0xd1a9021e14041363},
 		{Name: "tilesOf", File: "tile.go", Line: 21, Hash: 0x4bbc722a8fe30ad7},
 		{Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
 		{Name: "tileAt", File: "tile.go", Line: 24, Hash: 0x58fd5cf4414f8bde},
-		{Name: "tooLong", File: "bucketplan.go", Line: 40, Hash: 0xeaf8a3f83a0eb83b},
-		{Name: "MaxItems", File: "errors.go", Line: 13, Hash: 0x86e8e6385a547a59},
 		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0xea9bbc9ce8e547a3},
+		{Name: "sumStrips", File: "tile.go", Line: 117, Hash: 0xba5ea8990e00be85},
 		{Name: "post", File: "lookback.go", Line: 90, Hash: 0xbdab5ca51d6a03a7},
 		{Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
 		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
 		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x9a0091847aabc67c},
 		{Name: "awaitPost", File: "lookback.go", Line: 104, Hash: 0x0fa65f9b08940421},
 		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
+		{Name: "scanStrip", File: "tile.go", Line: 126, Hash: 0x2d2be9acabd506d1},
+		{Name: "storeTile", File: "tile.go", Line: 100, Hash: 0x8de47bc15834809a},
+		{Name: "sumChunks", File: "bucketcut.go", Line: 37, Hash: 0xc654bbf0cd7289d7},
+		{Name: "rowChunks", File: "bucketcut.go", Line: 18, Hash: 0xecb8cee4747880f4},
+		{Name: "rowChunks.each", File: "bucketcut.go", Line: 25, Hash: 0x61599b30020fdb21},
+		{Name: "maxRowChunks", File: "bucketcut.go", Line: 9, Hash: 0xcced91aa7920e6ec},
+		{Name: "MaxItems", File: "errors.go", Line: 13, Hash: 0x86e8e6385a547a59},
+		{Name: "findFeatures", File: "bucketcut.go", Line: 93, Hash: 0x5f4a2a65afbb884a},
+		{Name: "diagnose", File: "bucketcut.go", Line: 121, Hash: 0xadc093f04fc35dcd},
+		{Name: "cutTiles", File: "bucketcut.go", Line: 139, Hash: 0x4412b4927d931513},
+		{Name: "featureRows", File: "bucketcut.go", Line: 56, Hash: 0x626c2140e5e6e9f3},
+		{Name: "sumsAround", File: "bucketcut.go", Line: 183, Hash: 0x5f59e3aed770f11a},
+		{Name: "shiftUp", File: "bucketcut.go", Line: 213, Hash: 0x5e23184ba6125125},
+		{Name: "featureRows.before", File: "bucketcut.go", Line: 69, Hash: 0x66117779523b6d3b},
+		{Name: "countTrue", File: "bucketcut.go", Line: 77, Hash: 0xd9c526fbcad6a95b},
+		{Name: "cutRows", File: "bucketcut.go", Line: 195, Hash: 0xfa08d0a14a89e619},
+		{Name: "featureRows.first", File: "bucketcut.go", Line: 61, Hash: 0x3425cfb14691eb20},
 		{Name: "liveItems", File: "option.go", Line: 53, Hash: 0x0a717753e7e26885},
-		{Name: "refuseLengths", File: "bucketplan.go", Line: 65, Hash: 0x9e47e6a7ae444859},
-		{Name: "findEdges", File: "bucketplan.go", Line: 88, Hash: 0xf87801950cf83ffe},
-		{Name: "lastTrue", File: "bucketplan.go", Line: 123, Hash: 0xcbd279452fdb6187},
-		{Name: "stepOf", File: "bucketplan.go", Line: 112, Hash: 0x6d0ea80695c0fe2c},
-		{Name: "firstRow", File: "bucketplan.go", Line: 114, Hash: 0xd6737a5be5a9d9ea},
-		{Name: "scatterIDs", File: "bucketscatter.go", Line: 31, Hash: 0x4171ba5179a11ad2},
+		{Name: "scatterIDs", File: "bucketscatter.go", Line: 31, Hash: 0x78d7a23764f2ec6b},
 		{Name: "scattered", File: "bucketscatter.go", Line: 22, Hash: 0x0a83825d30723a08},
-		{Name: "ranking", File: "ranking.go", Line: 17, Hash: 0xf0eaf774da869678},
-		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 85, Hash: 0x910b54f627a049a2},
-		{Name: "ranking.rank", File: "ranking.go", Line: 39, Hash: 0x081289f18279ae50},
-		{Name: "ranking.row", File: "ranking.go", Line: 31, Hash: 0x598bf82fbbfc4703},
-		{Name: "ranking.match", File: "ranking.go", Line: 63, Hash: 0xf33f37c3b3a90328},
-		{Name: "ranking.start", File: "ranking.go", Line: 72, Hash: 0x2c82b6ce77ac8e6f},
-		{Name: "ranking.teams", File: "ranking.go", Line: 35, Hash: 0x828b0d7002a5c701},
-		{Name: "place", File: "ranking.go", Line: 80, Hash: 0x6d6e6985c2644ca7},
-		{Name: "scatterPositions", File: "bucketscatter.go", Line: 103, Hash: 0xab289f017b73dab7},
-		{Name: "plan.ids", File: "bucketplan.go", Line: 143, Hash: 0xa9f9250865f15e9a},
-		{Name: "scatterWeights", File: "bucketscatter.go", Line: 112, Hash: 0x3e15e341a4ddbc8b},
+		{Name: "ranking", File: "ranking.go", Line: 17, Hash: 0xf1a48c02121635c0},
+		{Name: "newStage", File: "bucketscatter.go", Line: 99, Hash: 0x1d64f8f2aa5cacb9},
+		{Name: "stage", File: "bucketscatter.go", Line: 93, Hash: 0x2b64887df6218820},
+		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 147, Hash: 0xb1eb1bd8b21e0155},
+		{Name: "plan.stepOf", File: "bucketplan.go", Line: 46, Hash: 0x0b7c0c4ae0391d61},
+		{Name: "ranking.rank", File: "ranking.go", Line: 38, Hash: 0x049945934da13732},
+		{Name: "rankStrip", File: "ranking.go", Line: 59, Hash: 0x7055b86c3e0b0baf},
+		{Name: "tagShift", File: "ranking.go", Line: 24, Hash: 0x511fd71e73a8c2e2},
+		{Name: "ranking.row", File: "ranking.go", Line: 30, Hash: 0x598bf82fbbfc4703},
+		{Name: "stage.move", File: "bucketscatter.go", Line: 104, Hash: 0xa2d88ad1b1b6e785},
+		{Name: "ranking.count", File: "ranking.go", Line: 74, Hash: 0x2c63cf901ae32700},
+		{Name: "ranking.teams", File: "ranking.go", Line: 34, Hash: 0x828b0d7002a5c701},
+		{Name: "ranking.start", File: "ranking.go", Line: 81, Hash: 0x2c82b6ce77ac8e6f},
+		{Name: "place", File: "ranking.go", Line: 89, Hash: 0x6d6e6985c2644ca7},
+		{Name: "moveDirectly", File: "bucketscatter.go", Line: 75, Hash: 0x3cff57d50a34fd3e},
+		{Name: "scatterPositions", File: "bucketscatter.go", Line: 165, Hash: 0xab289f017b73dab7},
+		{Name: "plan.ids", File: "bucketplan.go", Line: 76, Hash: 0xa9f9250865f15e9a},
+		{Name: "scatterWeights", File: "bucketscatter.go", Line: 174, Hash: 0x3e15e341a4ddbc8b},
 		{Name: "gatherRows", File: "gather.go", Line: 43, Hash: 0x2aa4ae3cca257ff9},
 		{Name: "wideRow", File: "gather.go", Line: 12, Hash: 0x2c886f344768e087},
 		{Name: "gatheredRow", File: "gather.go", Line: 69, Hash: 0xc0ddf7ed47068302},
@@ -1122,31 +1260,33 @@ var suriPackage = &abi.Package{
 		{Name: "compareLengths", File: "populate.go", Line: 49, Hash: 0xc0668290544bd771},
 		{Name: "countDigits", File: "radix.go", Line: 43, Hash: 0x9b3be9a0f0411865},
 		{Name: "keyOrder", File: "radix.go", Line: 20, Hash: 0x5ec12f2fa80624f4},
-		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x4f91b7eda7e926a1},
+		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x45d994eba2e5a12c},
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0xd54ce325de8b3941},
-		{Name: "sortByDigit", File: "radix.go", Line: 65, Hash: 0x1a211ef08d8c9268},
+		{Name: "sortByDigit", File: "radix.go", Line: 67, Hash: 0x9d30feb7d00e180a},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
-		{Name: "loadValues", File: "select.go", Line: 63, Hash: 0x38708cff45fd059a},
-		{Name: "ranking.count", File: "ranking.go", Line: 65, Hash: 0x2c63cf901ae32700},
-		{Name: "scanDigits", File: "radix.go", Line: 131, Hash: 0x4d8dbcb43e291dde},
-		{Name: "lookBackDigit", File: "radix.go", Line: 147, Hash: 0xe0b7f11881b1af52},
-		{Name: "runningDigit", File: "radix.go", Line: 144, Hash: 0xbf2b41f5c74f3408},
+		{Name: "loadValues", File: "select.go", Line: 68, Hash: 0x38708cff45fd059a},
+		{Name: "scanDigits", File: "radix.go", Line: 143, Hash: 0x4d8dbcb43e291dde},
+		{Name: "pairs.move", File: "radix.go", Line: 131, Hash: 0x8c30d103dad5477e},
+		{Name: "pairs.set", File: "radix.go", Line: 123, Hash: 0x8347433cb5b32851},
+		{Name: "lineBytes", File: "tile.go", Line: 105, Hash: 0x399d5c5a710f8260},
+		{Name: "lookBackDigit", File: "radix.go", Line: 159, Hash: 0xe0b7f11881b1af52},
+		{Name: "runningDigit", File: "radix.go", Line: 156, Hash: 0xbf2b41f5c74f3408},
 		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb795d5530c13778c},
 		{Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
 		{Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x8bb7aeaadfbb0c94},
-		{Name: "reduceTileCPU", File: "reduce.go", Line: 22, Hash: 0xe28d3e27fa7d2a73},
+		{Name: "reduceTileCPU", File: "reduce.go", Line: 22, Hash: 0x666ecb124c0ebdd8},
 		{Name: "identity", File: "reduce.go", Line: 88, Hash: 0x2255c77371c21681},
 		{Name: "extremes", File: "number.go", Line: 36, Hash: 0xa521aaf19a743152},
 		{Name: "isSigned", File: "number.go", Line: 30, Hash: 0x2664683ee7f5fac7},
 		{Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
 		{Name: "combine", File: "reduce.go", Line: 100, Hash: 0xfba3c57a677b3d9a},
 		{Name: "foldBlock", File: "reduce.go", Line: 112, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x495139fb19e10289},
-		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x06a77265cb5b1065},
-		{Name: "compact", File: "select.go", Line: 43, Hash: 0x567609cdb1949fe0},
-		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x87f06d6160e16f82},
+		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x5bdad6a880034d43},
+		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x75e112622d2548b1},
+		{Name: "compact", File: "select.go", Line: 48, Hash: 0x567609cdb1949fe0},
+		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x98bea3c12231a75a},
 		{Name: "runs", File: "unique.go", Line: 55, Hash: 0x91cd02d10a4ee300},
 		{Name: "groupSizes", File: "unique.go", Line: 99, Hash: 0x08b349d35144b196},
 	},

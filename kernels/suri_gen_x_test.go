@@ -51,7 +51,7 @@ var suriPackageTest = &abi.Package{
 		{Import: "github.com/suri/suri/kernels", Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x8bb7aeaadfbb0c94},
 		{Import: "github.com/suri/suri/kernels", Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
 		{Import: "github.com/suri/suri/kernels", Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
-		{Import: "github.com/suri/suri/kernels", Name: "reduceTileCPU", File: "reduce.go", Line: 22, Hash: 0xe28d3e27fa7d2a73},
+		{Import: "github.com/suri/suri/kernels", Name: "reduceTileCPU", File: "reduce.go", Line: 22, Hash: 0x666ecb124c0ebdd8},
 		{Import: "github.com/suri/suri/kernels", Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
 		{Import: "github.com/suri/suri/kernels", Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
 		{Import: "github.com/suri/suri/kernels", Name: "identity", File: "reduce.go", Line: 88, Hash: 0x2255c77371c21681},

@@ -26,10 +26,10 @@ func tileAt(k, tile, n int) (first, size int) {
 	return first, int(min(uint32(tile), uint32(n-first)))
 }
 
+func stripSize(t *device.Thread, tile int) int { return tile / t.BlockSize() * t.WarpSize() }
+
 // stripStart returns the first item of t's warp.
-func stripStart(t *device.Thread, tile int) int {
-	return t.Warp() * (tile / t.BlockSize()) * t.WarpSize()
-}
+func stripStart(t *device.Thread, tile int) int { return t.Warp() * stripSize(t, tile) }
 
 // eachSlot calls visit for t's share of a tile's first n items, and on a GPU of the rest, with the
 // slot that holds item i in a Private slice of the tile's size. visit may hold warp collectives.
@@ -78,22 +78,31 @@ func eachLookup(t *device.Thread, tile, n int, find func(slot int) uint32, visit
 // isItem reports whether an i from eachSlot is one of the n items.
 func isItem(t *device.Thread, i, n int) bool { return t.WarpSize() == 1 || i < n }
 
+// withItems calls visit for each slot of t's that has one of a tile's items, with a pointer to it.
+// A warp whose strip is full tests no slot.
+func withItems[T any](t *device.Thread, tile int, items []T, visit func(slot int, item *T)) {
+	if first, size := stripStart(t, tile), stripSize(t, tile); t.WarpSize() > 1 && first+size <= len(items) {
+		strip := items[first:][:size]
+		eachSlot(t, tile, tile, func(slot, _ int) { visit(slot, &strip[slot*t.WarpSize()+t.Lane()]) })
+	} else {
+		eachItem(t, tile, len(items), func(slot, i int) { visit(slot, &items[i]) })
+	}
+}
+
 // loadTile copies a tile's items to their slots, and zero to the other slots that eachSlot visits.
 // A loop that only loads keeps all its loads in flight.
 func loadTile[T Number | uint8](t *device.Thread, tile int, slots, items []T) {
-	if strip := tile / t.BlockSize() * t.WarpSize(); t.WarpSize() > 1 && stripStart(t, tile)+strip <= len(items) {
-		whole := items[stripStart(t, tile):][:strip]
-		eachSlot(t, tile, tile, func(slot, _ int) { slots[slot] = whole[slot*t.WarpSize()+t.Lane()] })
-		return
-	}
-	eachSlot(t, tile, len(items), func(slot, i int) {
-		var item T
-		if isItem(t, i, len(items)) {
-			item = items[i]
-		}
-		slots[slot] = item
-	})
+	eachSlot(t, tile, 0, func(slot, _ int) { slots[slot] = 0 })
+	withItems(t, tile, items, func(slot int, item *T) { slots[slot] = *item })
 }
+
+// storeTile copies slots to a tile's items.
+func storeTile[T, S Number](t *device.Thread, tile int, items []T, slots []S) {
+	withItems(t, tile, items, func(slot int, item *T) { *item = T(slots[slot]) })
+}
+
+// lineBytes is the size of a line in a CPU's cache.
+const lineBytes = 64
 
 // prefetch has a CPU fetch x[i], which overlaps the next tile's loads with this one's arithmetic.
 // On a GPU other blocks do that.
@@ -112,16 +121,15 @@ func sumStrips[T Number](t *device.Thread, tile, n int, values []T) (before, tot
 	return device.Shuffle(t, before, 0), total
 }
 
-// scanStrip calls visit for each of t's items, with start plus the values before it in its strip.
+// scanStrip calls visit for each slot of a warp that has items, with start plus the values before it
+// in its strip.
 func scanStrip[T Number](t *device.Thread, tile, n int, values []T, start T, visit func(slot, i int, before T)) {
 	if !warpHasItems(t, tile, n) {
 		return
 	}
 	eachSlot(t, tile, n, func(slot, i int) {
 		before, sum := device.WarpScan(t, values[slot])
-		if isItem(t, i, n) {
-			visit(slot, i, start+before)
-		}
+		visit(slot, i, start+before)
 		start += sum
 	})
 }

@@ -76,7 +76,7 @@ func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, 
 		})
 		total, last := s.visit(t, k, func(slot, i int, before int32) {
 			starts := s.values[slot]
-			if len(out.Inverse) > 0 {
+			if len(out.Inverse) > 0 && isItem(t, i, size) {
 				out.Inverse[order[slot]] = before + starts - 1
 			}
 			if starts != 0 && len(distinct) > 0 {

@@ -47,7 +47,7 @@ func runBucketize(ctx context.Context, con console, _ []string) (err error) {
 func answerLines(ctx context.Context, a acc.Accelerator, r io.Reader, w io.Writer) error {
 	in, out := bufio.NewReaderSize(r, 64<<10), bufio.NewWriter(w)
 	for number := 1; ; number++ {
-		line, err := interruptibly(ctx, func() ([]byte, error) { return readRequestLine(in, maxRequestBytes) })
+		line, err := orInterrupted(ctx, func() ([]byte, error) { return readRequestLine(in, maxRequestBytes) })
 		var ans answer
 		switch {
 		case errors.Is(err, io.EOF):
@@ -92,25 +92,5 @@ func readRequestLine(r *bufio.Reader, limit int) ([]byte, error) {
 			return nil, refuse("line_too_long", "the line has %d bytes, and the limit is %d", size, limit)
 		}
 		return bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(pieces, nil), []byte("\ufeff"))), nil
-	}
-}
-
-// interruptibly returns what read returns, or abandons it when ctx ends. A read
-// from a terminal or a pipe cannot itself be interrupted.
-func interruptibly(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var (
-		data []byte
-		err  error
-		done = make(chan struct{})
-	)
-	go func() {
-		defer close(done)
-		data, err = read()
-	}()
-	select {
-	case <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
 }

@@ -131,9 +131,9 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b 
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
-SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
-
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
 
 SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
@@ -141,7 +141,6 @@ SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
-typedef i32 *ptr_i32;
 typedef u32 *ptr_u32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
@@ -151,13 +150,14 @@ typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blo
 SURI_ASSERT(sizeof(struct112_e647096e) == 112);
 typedef u64 *ptr_u64;
 typedef struct { u32 at[4]; } array4_u32;
+typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct112_e647096e *ptr_struct112_e647096e;
 typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
+typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
-typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
 SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
 typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
@@ -184,13 +184,16 @@ typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u6
 SURI_ASSERT(sizeof(struct256_d819293b) == 256);
 
 // Kernel kernels.scatterIDs[uint32, int32]
-SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u32 shared_3[1ll];
+	SURI_ALIGNED u32 shared_4[1ll];
+	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -270,16 +273,9 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i32 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_1:;
 			}
@@ -287,9 +283,9 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -317,289 +313,289 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 						i64 result_8 = (i64)((u32)n_4);
 						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
 						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i32 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_2:;
 			}
 		}
 	}
+	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_9 = (i64)((u32)n_5);
+	if (MUL(i64, suri_blocks, 16ll) < result_9) {
+		FAULT(11, 0ll, 0ll);
+	}
+	i64 k_2 = MUL(i64, suri_block, 16ll);
 	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_6);
-	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
-	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+	i64 result_10 = (i64)((u32)n_6);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
+	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
+		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_3, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
-		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
-		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0u;
+		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_2[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_2[slot_1];
-				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_12 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+		i64 result_11 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		}
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		*shared_5 = 0u;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				private_2[slot_2] = private_1[slot_2];
-				u32 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
-				private_2[slot_2] = private_1[slot_2];
-				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
-				u32 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_3] = result_16;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_4] = result_15;
 					if (!route_1.keep_) {
-						private_1[slot_3] = result_17;
+						private_1[slot_4] = result_16;
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
-					private_2[slot_3] = result_16;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+					private_2[slot_4] = result_15;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
-						private_1[slot_3] = result_17;
+						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+						private_1[slot_4] = result_16;
 					}
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_1;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_1;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_3;
 						} done_3:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						private_2[slot_4] = (u32)result_32;
-						u32 local_2 = (u32)result_33;
+						private_2[slot_5] = (u32)result_31;
+						u32 local_2 = (u32)result_32;
 						if (!route_1.keep_) {
-							private_1[slot_4] = local_2;
+							private_1[slot_5] = local_2;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_1;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_1;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_4;
 						} done_4:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
-						private_2[slot_4] = (u32)result_32;
-						u32 local_2 = (u32)result_33;
+						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_31;
+						u32 local_2 = (u32)result_32;
 						if (!route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
-							private_1[slot_4] = local_2;
+							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_34 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
-					u32 id_2 = private_1[slot_5];
+				i64 result_33 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					u32 id_2 = private_1[slot_6];
 					u64 bucket_5 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_34 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_36 = 0ull;
+					u64 result_35 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_38;
-							u64 result_39 = quotient_4;
-							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_39;
-							bucket_5 = result_40;
+							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_37;
+							u64 result_38 = quotient_4;
+							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_38;
+							bucket_5 = result_39;
 							if (!route_1.scaled_) {
-								u64 result_41 = bucket_5;
-								u64 result_42 = local_3;
+								u64 result_40 = bucket_5;
+								u64 result_41 = local_3;
+								result_34 = result_40;
 								result_35 = result_41;
-								result_36 = result_42;
 								goto done_5;
 							}
 							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
-							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_44;
+							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_43;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_34;
+						u32 n_8 = (u32)result_33;
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
 									goto done_6;
 								}
 								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
-								if (x_data_3[i_11] <= point_1) {
+								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_8 / 2u);
 								}
 								n_8 = n_8 - (n_8 / 2u);
@@ -607,252 +603,636 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
-							local_3 = point_1 - x_data_3[i_12];
+							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_45 = (u64)last_1;
-						u64 result_46 = local_3;
+						u64 result_44 = (u64)last_1;
+						u64 result_45 = local_3;
+						result_34 = result_44;
 						result_35 = result_45;
-						result_36 = result_46;
 						goto done_5;
 					} done_5:;
+					u64 result_46 = result_34;
 					u64 result_47 = result_35;
-					u64 result_48 = result_36;
-					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
-					private_2[slot_5] = (u32)result_47;
-					u32 local_4 = (u32)result_48;
+					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_46;
+					u32 local_4 = (u32)result_47;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
-						private_1[slot_5] = local_4;
+						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
-			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					x_data_4[slot_6] = private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u32 item_2 = x_data_3 + slot_7;
+					*item_2 = private_2[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
-					x_data_4[slot_6] = private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u32 item_2 = x_data_3 + slot_7;
+					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					*item_2 = private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
-			shared_1[k_3] = 0u;
+		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
+			shared_1[k_4] = 0u;
 		}
-		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
-		ptr_u32 x_data_5 = shared_1 + i_13;
-		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
-		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
-			b8 truth_2 = 0u == turn_1;
-			if (truth_2) {
-				b8 result_49 = 0ll < result_ids_1;
-				truth_2 = result_49;
+			b8 truth_2 = !(0u == turn_1);
+			if (!truth_2) {
+				b8 result_48 = 0ll < result_ids_1;
+				truth_2 = !result_48;
 			}
-			b8 result_50 = truth_2;
-			if (result_50) {
-				i64 end_6 = result_ids_1 >> 2ull;
-				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
+			b8 result_49 = truth_2;
+			if (((b8)1) == result_49) {
+			} else {
+				b8 truth_3 = result_1 <= 16ll;
+				if (!truth_3) {
+					truth_3 = (b8)1;
 				}
-				i64 i_30 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+				b8 result_50 = truth_3;
+				if (((b8)1) == result_50) {
+					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
+					ptr_u32 x_data_4 = shared_1 + i_13;
+					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
+					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+					i64 end_6 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					}
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
 					}
 				} else {
-					ROLLED
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					if (((b8)1) == (result_1 <= 256ll)) {
+						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
+						ptr_u32 x_data_5 = shared_1 + i_35;
+						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
+						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
+						i64 end_7 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						}
+						i64 i_52 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						}
+					} else {
+						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_57;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
+						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
+						i64 end_8 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						}
+						i64 i_74 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						}
 					}
 				}
 			}
 		}
-		i64 result_61 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+		slice_u32 dst_1 = args.out_.IDs_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
-			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_35;
+			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -860,10 +1240,10 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_35;
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -871,209 +1251,254 @@ SURI_FN void kernel7(const struct328_3ae2cfa6 args, suri_control *suri_state, ch
 				}
 			}
 		}
-		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
-		ptr_u32 x_data_6 = shared_1 + i_36;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
-		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
-		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
-		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
-		i64 end_7 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_80;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
+		i64 n_9 = dst_1.len;
+		i64 result_82 = (i64)((u32)n_9);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 end_9 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				private_2[slot_36] = at_1;
+				slice_u32 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				private_2[slot_37] = at_2;
+				slice_u32 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				private_2[slot_38] = at_3;
+				slice_u32 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				private_2[slot_39] = at_4;
+				slice_u32 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
+				private_2[slot_36] = at_1;
+				slice_u32 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
+				private_2[slot_37] = at_2;
+				slice_u32 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
+				private_2[slot_38] = at_3;
+				slice_u32 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
+				private_2[slot_39] = at_4;
+				slice_u32 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		}
-		i64 i_49 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+		i64 i_101 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				private_2[i_102] = result_87;
+				slice_u32 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
+				private_2[i_102] = result_87;
+				slice_u32 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
-			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					x_data_7[slot_23] = private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u32 item_3 = x_data_8 + slot_40;
+					*item_3 = private_2[slot_40];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
-					x_data_7[slot_23] = private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u32 item_3 = x_data_8 + slot_40;
+					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
+					*item_3 = private_2[slot_40];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct328_3ae2cfa6)
+SURI_ENTRIES(kernel11, struct328_3ae2cfa6)
 
 // Kernel kernels.scatterIDs[uint32, int64]
-SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u32 shared_3[1ll];
+	SURI_ALIGNED u32 shared_4[1ll];
+	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -1153,16 +1578,9 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i64 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_1:;
 			}
@@ -1170,9 +1588,9 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -1200,289 +1618,289 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 						i64 result_8 = (i64)((u32)n_4);
 						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
 						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i64 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_2:;
 			}
 		}
 	}
+	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_9 = (i64)((u32)n_5);
+	if (MUL(i64, suri_blocks, 16ll) < result_9) {
+		FAULT(11, 0ll, 0ll);
+	}
+	i64 k_2 = MUL(i64, suri_block, 16ll);
 	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_6);
-	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
-	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+	i64 result_10 = (i64)((u32)n_6);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
+	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
+		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_3, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
-		ptr_u32 x_data_2 = args.ids_.data + result_firstID_2;
-		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0u;
+		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_2[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_2[slot_1];
-				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_12 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+		i64 result_11 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		}
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		*shared_5 = 0u;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				private_2[slot_2] = private_1[slot_2];
-				u32 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = private_1[slot_3];
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
-				private_2[slot_2] = private_1[slot_2];
-				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
-				u32 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
+				u32 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
 			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_3] = result_16;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_4] = result_15;
 					if (!route_1.keep_) {
-						private_1[slot_3] = result_17;
+						private_1[slot_4] = result_16;
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
-					private_2[slot_3] = result_16;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+					private_2[slot_4] = result_15;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
-						private_1[slot_3] = result_17;
+						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+						private_1[slot_4] = result_16;
 					}
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_1;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_1;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_3;
 						} done_3:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						private_2[slot_4] = (u32)result_32;
-						u32 local_2 = (u32)result_33;
+						private_2[slot_5] = (u32)result_31;
+						u32 local_2 = (u32)result_32;
 						if (!route_1.keep_) {
-							private_1[slot_4] = local_2;
+							private_1[slot_5] = local_2;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
-						u64 id_1 = (u64)private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_1 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_1;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_1;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_4;
 						} done_4:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
-						private_2[slot_4] = (u32)result_32;
-						u32 local_2 = (u32)result_33;
+						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_31;
+						u32 local_2 = (u32)result_32;
 						if (!route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
-							private_1[slot_4] = local_2;
+							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_34 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
-					u32 id_2 = private_1[slot_5];
+				i64 result_33 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					u32 id_2 = private_1[slot_6];
 					u64 bucket_5 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_34 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_36 = 0ull;
+					u64 result_35 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_38;
-							u64 result_39 = quotient_4;
-							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_39;
-							bucket_5 = result_40;
+							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_37;
+							u64 result_38 = quotient_4;
+							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_38;
+							bucket_5 = result_39;
 							if (!route_1.scaled_) {
-								u64 result_41 = bucket_5;
-								u64 result_42 = local_3;
+								u64 result_40 = bucket_5;
+								u64 result_41 = local_3;
+								result_34 = result_40;
 								result_35 = result_41;
-								result_36 = result_42;
 								goto done_5;
 							}
 							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
-							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_44;
+							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_43;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_34;
+						u32 n_8 = (u32)result_33;
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
 									goto done_6;
 								}
 								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
-								if (x_data_3[i_11] <= point_1) {
+								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_8 / 2u);
 								}
 								n_8 = n_8 - (n_8 / 2u);
@@ -1490,252 +1908,636 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
-							local_3 = point_1 - x_data_3[i_12];
+							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_45 = (u64)last_1;
-						u64 result_46 = local_3;
+						u64 result_44 = (u64)last_1;
+						u64 result_45 = local_3;
+						result_34 = result_44;
 						result_35 = result_45;
-						result_36 = result_46;
 						goto done_5;
 					} done_5:;
+					u64 result_46 = result_34;
 					u64 result_47 = result_35;
-					u64 result_48 = result_36;
-					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
-					private_2[slot_5] = (u32)result_47;
-					u32 local_4 = (u32)result_48;
+					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_46;
+					u32 local_4 = (u32)result_47;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
-						private_1[slot_5] = local_4;
+						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
-			ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					x_data_4[slot_6] = private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u32 item_2 = x_data_3 + slot_7;
+					*item_2 = private_2[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
-					x_data_4[slot_6] = private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u32 item_2 = x_data_3 + slot_7;
+					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					*item_2 = private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
-			shared_1[k_3] = 0u;
+		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
+			shared_1[k_4] = 0u;
 		}
-		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
-		ptr_u32 x_data_5 = shared_1 + i_13;
-		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
-		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
-			b8 truth_2 = 0u == turn_1;
-			if (truth_2) {
-				b8 result_49 = 0ll < result_ids_1;
-				truth_2 = result_49;
+			b8 truth_2 = !(0u == turn_1);
+			if (!truth_2) {
+				b8 result_48 = 0ll < result_ids_1;
+				truth_2 = !result_48;
 			}
-			b8 result_50 = truth_2;
-			if (result_50) {
-				i64 end_6 = result_ids_1 >> 2ull;
-				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
+			b8 result_49 = truth_2;
+			if (((b8)1) == result_49) {
+			} else {
+				b8 truth_3 = result_1 <= 16ll;
+				if (!truth_3) {
+					truth_3 = (b8)1;
 				}
-				i64 i_30 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+				b8 result_50 = truth_3;
+				if (((b8)1) == result_50) {
+					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
+					ptr_u32 x_data_4 = shared_1 + i_13;
+					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
+					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+					i64 end_6 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					}
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
 					}
 				} else {
-					ROLLED
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					if (((b8)1) == (result_1 <= 256ll)) {
+						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
+						ptr_u32 x_data_5 = shared_1 + i_35;
+						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
+						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
+						i64 end_7 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						}
+						i64 i_52 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						}
+					} else {
+						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_57;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
+						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
+						i64 end_8 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						}
+						i64 i_74 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						}
 					}
 				}
 			}
 		}
-		i64 result_61 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+		slice_u32 dst_1 = args.out_.IDs_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
-			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_35;
+			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -1743,10 +2545,10 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_35;
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -1754,209 +2556,254 @@ SURI_FN void kernel8(const struct328_cab8f216 args, suri_control *suri_state, ch
 				}
 			}
 		}
-		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
-		ptr_u32 x_data_6 = shared_1 + i_36;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
-		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
-		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
-		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
-		i64 end_7 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_80;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
+		i64 n_9 = dst_1.len;
+		i64 result_82 = (i64)((u32)n_9);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 end_9 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				private_2[slot_36] = at_1;
+				slice_u32 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				private_2[slot_37] = at_2;
+				slice_u32 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				private_2[slot_38] = at_3;
+				slice_u32 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				private_2[slot_39] = at_4;
+				slice_u32 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
+				private_2[slot_36] = at_1;
+				slice_u32 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
+				private_2[slot_37] = at_2;
+				slice_u32 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
+				private_2[slot_38] = at_3;
+				slice_u32 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
+				private_2[slot_39] = at_4;
+				slice_u32 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		}
-		i64 i_49 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+		i64 i_101 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				private_2[i_102] = result_87;
+				slice_u32 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
+				private_2[i_102] = result_87;
+				slice_u32 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
-			ptr_u32 x_data_7 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					x_data_7[slot_23] = private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u32 item_3 = x_data_8 + slot_40;
+					*item_3 = private_2[slot_40];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
-					x_data_7[slot_23] = private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u32 item_3 = x_data_8 + slot_40;
+					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
+					*item_3 = private_2[slot_40];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel8, struct328_cab8f216)
+SURI_ENTRIES(kernel12, struct328_cab8f216)
 
 // Kernel kernels.scatterIDs[uint64, int32]
-SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u64 shared_3[1ll];
+	SURI_ALIGNED u32 shared_4[1ll];
+	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -2036,16 +2883,9 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i32 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_1:;
 			}
@@ -2053,9 +2893,9 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -2083,289 +2923,289 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 						i64 result_8 = (i64)((u32)n_4);
 						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
 						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i32 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i32, x_data_1[result_firstRow_1], (i32)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_2:;
 			}
 		}
 	}
+	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_9 = (i64)((u32)n_5);
+	if (MUL(i64, suri_blocks, 16ll) < result_9) {
+		FAULT(11, 0ll, 0ll);
+	}
+	i64 k_2 = MUL(i64, suri_block, 16ll);
 	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_6);
-	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
-	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+	i64 result_10 = (i64)((u32)n_6);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
+	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
+		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_3, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
-		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
-		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0ull;
+		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_2[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_2[slot_1];
-				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_12 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+		i64 result_11 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		}
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		*shared_5 = 0u;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				private_2[slot_2] = (u32)private_1[slot_2];
-				u64 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
-				private_2[slot_2] = (u32)private_1[slot_2];
-				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
-				u64 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_3] = result_16;
-					u64 local_1 = (u64)result_17;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_4] = result_15;
+					u64 local_1 = (u64)result_16;
 					if (!route_1.keep_) {
-						private_1[slot_3] = local_1;
+						private_1[slot_4] = local_1;
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
-					private_2[slot_3] = result_16;
-					u64 local_1 = (u64)result_17;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+					private_2[slot_4] = result_15;
+					u64 local_1 = (u64)result_16;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
-						private_1[slot_3] = local_1;
+						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_2;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_2;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_3;
 						} done_3:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						private_2[slot_4] = (u32)result_32;
+						private_2[slot_5] = (u32)result_31;
 						if (!route_1.keep_) {
-							private_1[slot_4] = result_33;
+							private_1[slot_5] = result_32;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_2;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_2;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_4;
 						} done_4:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
-						private_2[slot_4] = (u32)result_32;
+						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_31;
 						if (!route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
-							private_1[slot_4] = result_33;
+							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+							private_1[slot_5] = result_32;
 						}
 					}
 				}
 			} else {
-				i64 result_34 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
-					u64 id_2 = private_1[slot_5];
+				i64 result_33 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					u64 id_2 = private_1[slot_6];
 					u64 bucket_5 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_34 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_36 = 0ull;
+					u64 result_35 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_38;
-							u64 result_39 = quotient_4;
-							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_39;
-							bucket_5 = result_40;
+							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_37;
+							u64 result_38 = quotient_4;
+							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_38;
+							bucket_5 = result_39;
 							if (!route_1.scaled_) {
-								u64 result_41 = bucket_5;
-								u64 result_42 = local_3;
+								u64 result_40 = bucket_5;
+								u64 result_41 = local_3;
+								result_34 = result_40;
 								result_35 = result_41;
-								result_36 = result_42;
 								goto done_5;
 							}
 							u64 x_5 = bucket_5 * route_1.limit_;
-							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_44;
+							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_43;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_34;
+						u32 n_8 = (u32)result_33;
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
 									goto done_6;
 								}
 								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
-								if (x_data_3[i_11] <= point_1) {
+								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_8 / 2u);
 								}
 								n_8 = n_8 - (n_8 / 2u);
@@ -2373,251 +3213,635 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
-							local_3 = point_1 - x_data_3[i_12];
+							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_45 = (u64)last_1;
-						u64 result_46 = local_3;
+						u64 result_44 = (u64)last_1;
+						u64 result_45 = local_3;
+						result_34 = result_44;
 						result_35 = result_45;
-						result_36 = result_46;
 						goto done_5;
 					} done_5:;
+					u64 result_46 = result_34;
 					u64 result_47 = result_35;
-					u64 result_48 = result_36;
-					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
-					private_2[slot_5] = (u32)result_47;
+					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_46;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
-						private_1[slot_5] = result_48;
+						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+						private_1[slot_6] = result_47;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
-			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					x_data_4[slot_6] = (u64)private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u64 item_2 = x_data_3 + slot_7;
+					*item_2 = (u64)private_2[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
-					x_data_4[slot_6] = (u64)private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u64 item_2 = x_data_3 + slot_7;
+					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					*item_2 = (u64)private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
-			shared_1[k_3] = 0u;
+		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
+			shared_1[k_4] = 0u;
 		}
-		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
-		ptr_u32 x_data_5 = shared_1 + i_13;
-		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
-		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
-			b8 truth_2 = 0u == turn_1;
-			if (truth_2) {
-				b8 result_49 = 0ll < result_ids_1;
-				truth_2 = result_49;
+			b8 truth_2 = !(0u == turn_1);
+			if (!truth_2) {
+				b8 result_48 = 0ll < result_ids_1;
+				truth_2 = !result_48;
 			}
-			b8 result_50 = truth_2;
-			if (result_50) {
-				i64 end_6 = result_ids_1 >> 2ull;
-				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
+			b8 result_49 = truth_2;
+			if (((b8)1) == result_49) {
+			} else {
+				b8 truth_3 = result_1 <= 16ll;
+				if (!truth_3) {
+					truth_3 = (b8)1;
 				}
-				i64 i_30 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+				b8 result_50 = truth_3;
+				if (((b8)1) == result_50) {
+					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
+					ptr_u32 x_data_4 = shared_1 + i_13;
+					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
+					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+					i64 end_6 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					}
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
 					}
 				} else {
-					ROLLED
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					if (((b8)1) == (result_1 <= 256ll)) {
+						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
+						ptr_u32 x_data_5 = shared_1 + i_35;
+						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
+						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
+						i64 end_7 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						}
+						i64 i_52 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						}
+					} else {
+						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_57;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
+						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
+						i64 end_8 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						}
+						i64 i_74 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						}
 					}
 				}
 			}
 		}
-		i64 result_61 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+		slice_u64 dst_1 = args.out_.IDs_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
-			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_35;
+			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -2625,10 +3849,10 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_35;
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -2636,209 +3860,254 @@ SURI_FN void kernel9(const struct328_cce405ee args, suri_control *suri_state, ch
 				}
 			}
 		}
-		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
-		ptr_u32 x_data_6 = shared_1 + i_36;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
-		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
-		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
-		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
-		i64 end_7 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_80;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
+		i64 n_9 = dst_1.len;
+		i64 result_82 = (i64)((u32)n_9);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 end_9 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				private_2[slot_36] = at_1;
+				slice_u64 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				private_2[slot_37] = at_2;
+				slice_u64 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				private_2[slot_38] = at_3;
+				slice_u64 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				private_2[slot_39] = at_4;
+				slice_u64 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
+				private_2[slot_36] = at_1;
+				slice_u64 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
+				private_2[slot_37] = at_2;
+				slice_u64 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
+				private_2[slot_38] = at_3;
+				slice_u64 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
+				private_2[slot_39] = at_4;
+				slice_u64 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		}
-		i64 i_49 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+		i64 i_101 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				private_2[i_102] = result_87;
+				slice_u64 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
+				private_2[i_102] = result_87;
+				slice_u64 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
-			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					x_data_7[slot_23] = (u64)private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u64 item_3 = x_data_8 + slot_40;
+					*item_3 = (u64)private_2[slot_40];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
-					x_data_7[slot_23] = (u64)private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u64 item_3 = x_data_8 + slot_40;
+					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
+					*item_3 = (u64)private_2[slot_40];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct328_cce405ee)
+SURI_ENTRIES(kernel13, struct328_cce405ee)
 
 // Kernel kernels.scatterIDs[uint64, int64]
-SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u64 shared_3[1ll];
+	SURI_ALIGNED u32 shared_4[1ll];
+	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -2918,16 +4187,9 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i64 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_1:;
 			}
@@ -2935,9 +4197,9 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 10, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 11, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -2965,289 +4227,289 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
 						i64 result_8 = (i64)((u32)n_4);
 						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 12, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
 						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
 						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
 					}
 					if (0u < earlier_1) {
-						i64 n_5 = SUB(i64, args.p_.RowStarts_.len, 1ll);
-						i64 result_9 = (i64)((u32)n_5);
-						i64 result_10 = (i64)((u32)bucket_2);
-						i64 i_8 = MUL(i64, result_10, result_9);
-						CHECK(((u64)i_8) <= ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
-						ptr_i64 x_data_1 = args.lengths_.data + i_8;
-						i64 x_cap_1 = SUB(i64, args.lengths_.cap, i_8);
-						CHECK(((u64)result_9) <= ((u64)x_cap_1), 8, result_9, x_cap_1);
-						CHECK(((u64)result_firstRow_1) < ((u64)result_9), 9, result_firstRow_1, result_9);
-						x_data_1[result_firstRow_1] = ADD(i64, x_data_1[result_firstRow_1], (i64)earlier_1);
+						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_2:;
 			}
 		}
 	}
+	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_9 = (i64)((u32)n_5);
+	if (MUL(i64, suri_blocks, 16ll) < result_9) {
+		FAULT(11, 0ll, 0ll);
+	}
+	i64 k_2 = MUL(i64, suri_block, 16ll);
 	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_6);
-	i64 first_2 = suri_share(result_11, suri_block, suri_blocks);
-	i64 end_4 = suri_share(result_11, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_2 = first_2; k_2 < end_4; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 10, k_2, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 11, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_2];
+	i64 result_10 = (i64)((u32)n_6);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
+	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
+		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
+		i64 i_9 = ADD(i64, k_3, 1ll);
+		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
-		ptr_u64 x_data_2 = args.ids_.data + result_firstID_2;
-		i64 x_cap_2 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_2), 14, result_ids_1, x_cap_2);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
+		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0ull;
+		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_2[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_2[slot_1];
-				CHECK(((u64)slot_1) < 2048ull, 15, slot_1, 2048ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_12 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_12, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+		i64 result_11 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_12; bucket_3++) {
-				i64 result_13 = (i64)((u32)bucket_3);
+			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
+				i64 result_12 = (i64)((u32)bucket_3);
 				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_14 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_13, result_14), k_2);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 16, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 17, bucket_3, shared_len_2);
+				i64 result_13 = (i64)((u32)n_7);
+				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
+				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
+				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
 				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
 			}
 		}
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 18, result_feature_2, args.p_.Routes_.len);
+		*shared_5 = 0u;
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
 		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				private_2[slot_2] = (u32)private_1[slot_2];
-				u64 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				private_2[slot_3] = (u32)private_1[slot_3];
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				CHECK(((u64)slot_2) < 2048ull, 19, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 20, slot_2, 2048ll);
-				private_2[slot_2] = (u32)private_1[slot_2];
-				CHECK(((u64)slot_2) < 2048ull, 21, slot_2, 2048ll);
-				CHECK(((u64)slot_2) < 2048ull, 22, slot_2, 2048ll);
-				u64 value_1 = all_1 | private_1[slot_2];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_2]);
+			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
+				u64 value_1 = all_1 | private_1[slot_3];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
 		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
 			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_3] = result_16;
-					u64 local_1 = (u64)result_17;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					private_2[slot_4] = result_15;
+					u64 local_1 = (u64)result_16;
 					if (!route_1.keep_) {
-						private_1[slot_3] = local_1;
+						private_1[slot_4] = local_1;
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-					CHECK(((u64)slot_3) < 2048ull, 23, slot_3, 2048ll);
-					u32 x_1 = private_2[slot_3];
+				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_15 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_15, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_16 = quotient_1;
-					u32 result_17 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_3) < 2048ull, 24, slot_3, 2048ll);
-					private_2[slot_3] = result_16;
-					u64 local_1 = (u64)result_17;
+					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+					private_2[slot_4] = result_15;
+					u64 local_1 = (u64)result_16;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_3) < 2048ull, 25, slot_3, 2048ll);
-						private_1[slot_3] = local_1;
+						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
 			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_2;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_2;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_3;
 						} done_3:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						private_2[slot_4] = (u32)result_32;
+						private_2[slot_5] = (u32)result_31;
 						if (!route_1.keep_) {
-							private_1[slot_4] = result_33;
+							private_1[slot_5] = result_32;
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-						CHECK(((u64)slot_4) < 2048ull, 26, slot_4, 2048ll);
-						u64 id_1 = private_1[slot_4];
+					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
+						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						u64 id_1 = private_1[slot_5];
 						u64 bucket_4 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_17 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_19 = 0ull;
+						u64 result_18 = 0ull;
 						{
 							if (id_1 < route_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_20 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_21 = suri_shr_u64(result_20 + suri_shr_u64(id_1 - result_20, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_21;
-								u64 result_22 = quotient_2;
-								u64 result_23 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
+								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_20;
+								u64 result_21 = quotient_2;
+								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
+								result_17 = result_21;
 								result_18 = result_22;
-								result_19 = result_23;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_24 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(id_1 - result_24, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_25;
-							u64 result_26 = quotient_3;
-							u64 result_27 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_26;
-							bucket_4 = result_27;
+							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
+							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_3 = result_24;
+							u64 result_25 = quotient_3;
+							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
+							local_2 = result_25;
+							bucket_4 = result_26;
 							if (1ull < route_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_4;
-								u64 result_28 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_3 - result_28, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_29;
+								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
+								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
+								bucket_4 = result_28;
 							}
-							u64 result_30 = bucket_4;
-							u64 result_31 = local_2;
+							u64 result_29 = bucket_4;
+							u64 result_30 = local_2;
+							result_17 = result_29;
 							result_18 = result_30;
-							result_19 = result_31;
 							goto done_4;
 						} done_4:;
+						u64 result_31 = result_17;
 						u64 result_32 = result_18;
-						u64 result_33 = result_19;
-						CHECK(((u64)slot_4) < 2048ull, 27, slot_4, 2048ll);
-						private_2[slot_4] = (u32)result_32;
+						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_31;
 						if (!route_1.keep_) {
-							CHECK(((u64)slot_4) < 2048ull, 25, slot_4, 2048ll);
-							private_1[slot_4] = result_33;
+							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+							private_1[slot_5] = result_32;
 						}
 					}
 				}
 			} else {
-				i64 result_34 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 28, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_34) <= ((u64)x_cap_3), 29, result_34, x_cap_3);
-				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 30, slot_5, 2048ll);
-					u64 id_2 = private_1[slot_5];
+				i64 result_33 = (i64)args.p_.Buckets_;
+				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
+				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
+					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					u64 id_2 = private_1[slot_6];
 					u64 bucket_5 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_34 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_36 = 0ull;
+					u64 result_35 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_37 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(x_4 - result_37, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_38;
-							u64 result_39 = quotient_4;
-							u64 result_40 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_39;
-							bucket_5 = result_40;
+							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
+							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							quotient_4 = result_37;
+							u64 result_38 = quotient_4;
+							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
+							local_3 = result_38;
+							bucket_5 = result_39;
 							if (!route_1.scaled_) {
-								u64 result_41 = bucket_5;
-								u64 result_42 = local_3;
+								u64 result_40 = bucket_5;
+								u64 result_41 = local_3;
+								result_34 = result_40;
 								result_35 = result_41;
-								result_36 = result_42;
 								goto done_5;
 							}
 							u64 x_5 = bucket_5 * route_1.limit_;
-							u64 result_43 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(x_5 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_44;
+							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
+							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
+							point_1 = result_43;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_34;
+						u32 n_8 = (u32)result_33;
 						{
 							for (;;) {
 								if (!(1u < n_8)) {
 									goto done_6;
 								}
 								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_34), 31, i_11, result_34);
-								if (x_data_3[i_11] <= point_1) {
+								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_8 / 2u);
 								}
 								n_8 = n_8 - (n_8 / 2u);
@@ -3255,251 +4517,635 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 						} done_6:;
 						if (!route_1.scaled_) {
 							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_34), 32, i_12, result_34);
-							local_3 = point_1 - x_data_3[i_12];
+							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_45 = (u64)last_1;
-						u64 result_46 = local_3;
+						u64 result_44 = (u64)last_1;
+						u64 result_45 = local_3;
+						result_34 = result_44;
 						result_35 = result_45;
-						result_36 = result_46;
 						goto done_5;
 					} done_5:;
+					u64 result_46 = result_34;
 					u64 result_47 = result_35;
-					u64 result_48 = result_36;
-					CHECK(((u64)slot_5) < 2048ull, 33, slot_5, 2048ll);
-					private_2[slot_5] = (u32)result_47;
+					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_46;
 					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
-						private_1[slot_5] = result_48;
+						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+						private_1[slot_6] = result_47;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
-			ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-			i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
+			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					x_data_4[slot_6] = (u64)private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u64 item_2 = x_data_3 + slot_7;
+					*item_2 = (u64)private_2[slot_7];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 34, slot_6, 2048ll);
-					x_data_4[slot_6] = (u64)private_2[slot_6];
+				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
+					ptr_u64 item_2 = x_data_3 + slot_7;
+					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					*item_2 = (u64)private_2[slot_7];
 				}
 			}
 		}
-		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
-			shared_1[k_3] = 0u;
+		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
+			shared_1[k_4] = 0u;
 		}
-		i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_13) <= ((u64)shared_len_1), 35, i_13, shared_len_1);
-		ptr_u32 x_data_5 = shared_1 + i_13;
-		i64 x_cap_5 = SUB(i64, shared_cap_1, i_13);
-		CHECK(((u64)result_1) <= ((u64)x_cap_5), 36, result_1, x_cap_5);
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
-			b8 truth_2 = 0u == turn_1;
-			if (truth_2) {
-				b8 result_49 = 0ll < result_ids_1;
-				truth_2 = result_49;
+			b8 truth_2 = !(0u == turn_1);
+			if (!truth_2) {
+				b8 result_48 = 0ll < result_ids_1;
+				truth_2 = !result_48;
 			}
-			b8 result_50 = truth_2;
-			if (result_50) {
-				i64 end_6 = result_ids_1 >> 2ull;
-				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_7) < 2048ull, 39, slot_7, 2048ll);
-						u32 result_51 = private_2[slot_7];
-						found_1.at[0ll] = result_51;
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_8) < 2048ull, 39, slot_8, 2048ll);
-						u32 result_52 = private_2[slot_8];
-						found_1.at[1ll] = result_52;
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_9) < 2048ull, 39, slot_9, 2048ll);
-						u32 result_53 = private_2[slot_9];
-						found_1.at[2ll] = result_53;
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_10) < 2048ull, 39, slot_10, 2048ll);
-						u32 result_54 = private_2[slot_10];
-						found_1.at[3ll] = result_54;
-						i64 slot_11 = MUL(i64, 4ll, b_1);
-						i64 i_14 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 result_55 = suri_ones32(0u);
-						i64 i_15 = (i64)key_1;
-						CHECK(((u64)i_15) < ((u64)result_1), 37, i_15, result_1);
-						u32 rank_1 = x_data_5[i_15] + ((u32)result_55);
-						i64 i_16 = (i64)key_1;
-						CHECK(((u64)i_16) < ((u64)result_1), 38, i_16, result_1);
-						x_data_5[i_16] = rank_1 + 1u;
-						CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-						private_2[slot_11] = key_1 | (rank_1 << 16ull);
-						i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-						suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-						i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 result_56 = suri_ones32(0u);
-						i64 i_19 = (i64)key_2;
-						CHECK(((u64)i_19) < ((u64)result_1), 37, i_19, result_1);
-						u32 rank_2 = x_data_5[i_19] + ((u32)result_56);
-						i64 i_20 = (i64)key_2;
-						CHECK(((u64)i_20) < ((u64)result_1), 38, i_20, result_1);
-						x_data_5[i_20] = rank_2 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-						private_2[slot_12] = key_2 | (rank_2 << 16ull);
-						i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-						suri_prefetch(args.ids_.data, i_21, args.ids_.len);
-						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 result_57 = suri_ones32(0u);
-						i64 i_23 = (i64)key_3;
-						CHECK(((u64)i_23) < ((u64)result_1), 37, i_23, result_1);
-						u32 rank_3 = x_data_5[i_23] + ((u32)result_57);
-						i64 i_24 = (i64)key_3;
-						CHECK(((u64)i_24) < ((u64)result_1), 38, i_24, result_1);
-						x_data_5[i_24] = rank_3 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-						private_2[slot_13] = key_3 | (rank_3 << 16ull);
-						i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-						suri_prefetch(args.ids_.data, i_25, args.ids_.len);
-						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 result_58 = suri_ones32(0u);
-						i64 i_27 = (i64)key_4;
-						CHECK(((u64)i_27) < ((u64)result_1), 37, i_27, result_1);
-						u32 rank_4 = x_data_5[i_27] + ((u32)result_58);
-						i64 i_28 = (i64)key_4;
-						CHECK(((u64)i_28) < ((u64)result_1), 38, i_28, result_1);
-						x_data_5[i_28] = rank_4 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-						private_2[slot_14] = key_4 | (rank_4 << 16ull);
-						i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-						suri_prefetch(args.ids_.data, i_29, args.ids_.len);
-					}
+			b8 result_49 = truth_2;
+			if (((b8)1) == result_49) {
+			} else {
+				b8 truth_3 = result_1 <= 16ll;
+				if (!truth_3) {
+					truth_3 = (b8)1;
 				}
-				i64 i_30 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+				b8 result_50 = truth_3;
+				if (((b8)1) == result_50) {
+					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
+					ptr_u32 x_data_4 = shared_1 + i_13;
+					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
+					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+					i64 end_6 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
+							u32 result_51 = private_2[slot_8];
+							found_1.at[0ll] = result_51;
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
+							u32 result_52 = private_2[slot_9];
+							found_1.at[1ll] = result_52;
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
+							u32 result_53 = private_2[slot_10];
+							found_1.at[2ll] = result_53;
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+							u32 result_54 = private_2[slot_11];
+							found_1.at[3ll] = result_54;
+							i64 slot_12 = MUL(i64, 4ll, b_1);
+							i64 i_14 = MUL(i64, 4ll, b_1);
+							u32 key_1 = found_1.at[0ll];
+							i64 result_55 = suri_ones32(0u);
+							i64 i_15 = (i64)key_1;
+							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
+							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
+							i64 i_16 = (i64)key_1;
+							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
+							x_data_4[i_16] = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							private_2[slot_12] = key_1 | (rank_1 << 16ull);
+							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_2 = found_1.at[1ll];
+							i64 result_56 = suri_ones32(0u);
+							i64 i_19 = (i64)key_2;
+							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
+							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
+							i64 i_20 = (i64)key_2;
+							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
+							x_data_4[i_20] = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							private_2[slot_13] = key_2 | (rank_2 << 16ull);
+							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_3 = found_1.at[2ll];
+							i64 result_57 = suri_ones32(0u);
+							i64 i_23 = (i64)key_3;
+							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
+							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
+							i64 i_24 = (i64)key_3;
+							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
+							x_data_4[i_24] = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							private_2[slot_14] = key_3 | (rank_3 << 16ull);
+							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
+							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_4 = found_1.at[3ll];
+							i64 result_58 = suri_ones32(0u);
+							i64 i_27 = (i64)key_4;
+							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
+							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
+							i64 i_28 = (i64)key_4;
+							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
+							x_data_4[i_28] = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							private_2[slot_15] = key_4 | (rank_4 << 16ull);
+							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
+							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+						}
+					}
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
+							u32 result_59 = private_2[i_31];
+							i64 result_60 = suri_ones32(0u);
+							i64 i_32 = (i64)result_59;
+							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
+							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
+							i64 i_33 = (i64)result_59;
+							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
+							x_data_4[i_33] = rank_5 + 1u;
+							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
+							private_2[i_31] = result_59 | (rank_5 << 16ull);
+							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
+							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						}
 					}
 				} else {
-					ROLLED
-					for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-						CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-						u32 result_59 = private_2[i_31];
-						i64 result_60 = suri_ones32(0u);
-						i64 i_32 = (i64)result_59;
-						CHECK(((u64)i_32) < ((u64)result_1), 37, i_32, result_1);
-						u32 rank_5 = x_data_5[i_32] + ((u32)result_60);
-						i64 i_33 = (i64)result_59;
-						CHECK(((u64)i_33) < ((u64)result_1), 38, i_33, result_1);
-						x_data_5[i_33] = rank_5 + 1u;
-						CHECK(((u64)i_31) < 2048ull, 40, i_31, 2048ll);
-						private_2[i_31] = result_59 | (rank_5 << 16ull);
-						i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-						suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					if (((b8)1) == (result_1 <= 256ll)) {
+						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
+						ptr_u32 x_data_5 = shared_1 + i_35;
+						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
+						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
+						i64 end_7 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+								array4_u32 found_2 = ZERO(array4_u32);
+								i64 slot_16 = MUL(i64, 4ll, b_2);
+								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
+								u32 result_61 = private_2[slot_16];
+								found_2.at[0ll] = result_61;
+								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
+								u32 result_62 = private_2[slot_17];
+								found_2.at[1ll] = result_62;
+								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
+								u32 result_63 = private_2[slot_18];
+								found_2.at[2ll] = result_63;
+								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
+								u32 result_64 = private_2[slot_19];
+								found_2.at[3ll] = result_64;
+								i64 slot_20 = MUL(i64, 4ll, b_2);
+								i64 i_36 = MUL(i64, 4ll, b_2);
+								u32 key_5 = found_2.at[0ll];
+								i64 result_65 = suri_ones32(0u);
+								i64 i_37 = (i64)key_5;
+								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
+								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
+								i64 i_38 = (i64)key_5;
+								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
+								x_data_5[i_38] = rank_6 + 1u;
+								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
+								private_2[slot_20] = key_5 | (rank_6 << 16ull);
+								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+								u32 key_6 = found_2.at[1ll];
+								i64 result_66 = suri_ones32(0u);
+								i64 i_41 = (i64)key_6;
+								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
+								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
+								i64 i_42 = (i64)key_6;
+								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
+								x_data_5[i_42] = rank_7 + 1u;
+								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
+								private_2[slot_21] = key_6 | (rank_7 << 16ull);
+								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
+								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
+								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+								u32 key_7 = found_2.at[2ll];
+								i64 result_67 = suri_ones32(0u);
+								i64 i_45 = (i64)key_7;
+								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
+								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
+								i64 i_46 = (i64)key_7;
+								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
+								x_data_5[i_46] = rank_8 + 1u;
+								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
+								private_2[slot_22] = key_7 | (rank_8 << 16ull);
+								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
+								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
+								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+								u32 key_8 = found_2.at[3ll];
+								i64 result_68 = suri_ones32(0u);
+								i64 i_49 = (i64)key_8;
+								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
+								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
+								i64 i_50 = (i64)key_8;
+								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
+								x_data_5[i_50] = rank_9 + 1u;
+								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
+								private_2[slot_23] = key_8 | (rank_9 << 16ull);
+								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
+								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							}
+						}
+						i64 i_52 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
+								u32 result_69 = private_2[i_53];
+								i64 result_70 = suri_ones32(0u);
+								i64 i_54 = (i64)result_69;
+								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
+								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
+								i64 i_55 = (i64)result_69;
+								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
+								x_data_5[i_55] = rank_10 + 1u;
+								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
+								private_2[i_53] = result_69 | (rank_10 << 16ull);
+								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
+								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							}
+						}
+					} else {
+						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_57;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
+						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
+						i64 end_8 = result_ids_1 >> 2ull;
+						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+								array4_u32 found_3 = ZERO(array4_u32);
+								i64 slot_24 = MUL(i64, 4ll, b_3);
+								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
+								u32 result_71 = private_2[slot_24];
+								found_3.at[0ll] = result_71;
+								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
+								u32 result_72 = private_2[slot_25];
+								found_3.at[1ll] = result_72;
+								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
+								u32 result_73 = private_2[slot_26];
+								found_3.at[2ll] = result_73;
+								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
+								u32 result_74 = private_2[slot_27];
+								found_3.at[3ll] = result_74;
+								i64 slot_28 = MUL(i64, 4ll, b_3);
+								i64 i_58 = MUL(i64, 4ll, b_3);
+								u32 key_9 = found_3.at[0ll];
+								i64 result_75 = suri_ones32(0u);
+								i64 i_59 = (i64)key_9;
+								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
+								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
+								i64 i_60 = (i64)key_9;
+								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
+								x_data_6[i_60] = rank_11 + 1u;
+								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
+								private_2[slot_28] = key_9 | (rank_11 << 16ull);
+								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
+								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
+								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+								u32 key_10 = found_3.at[1ll];
+								i64 result_76 = suri_ones32(0u);
+								i64 i_63 = (i64)key_10;
+								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
+								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
+								i64 i_64 = (i64)key_10;
+								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
+								x_data_6[i_64] = rank_12 + 1u;
+								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
+								private_2[slot_29] = key_10 | (rank_12 << 16ull);
+								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
+								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
+								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+								u32 key_11 = found_3.at[2ll];
+								i64 result_77 = suri_ones32(0u);
+								i64 i_67 = (i64)key_11;
+								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
+								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
+								i64 i_68 = (i64)key_11;
+								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
+								x_data_6[i_68] = rank_13 + 1u;
+								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
+								private_2[slot_30] = key_11 | (rank_13 << 16ull);
+								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
+								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
+								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+								u32 key_12 = found_3.at[3ll];
+								i64 result_78 = suri_ones32(0u);
+								i64 i_71 = (i64)key_12;
+								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
+								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
+								i64 i_72 = (i64)key_12;
+								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
+								x_data_6[i_72] = rank_14 + 1u;
+								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
+								private_2[slot_31] = key_12 | (rank_14 << 16ull);
+								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
+								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							}
+						}
+						i64 i_74 = result_ids_1 & (-4ll);
+						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						} else {
+							ROLLED
+							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
+								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
+								u32 result_79 = private_2[i_75];
+								i64 result_80 = suri_ones32(0u);
+								i64 i_76 = (i64)result_79;
+								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
+								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
+								i64 i_77 = (i64)result_79;
+								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
+								x_data_6[i_77] = rank_15 + 1u;
+								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
+								private_2[i_75] = result_79 | (rank_15 << 16ull);
+								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
+								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							}
+						}
 					}
 				}
 			}
 		}
-		i64 result_61 = (i64)args.p_.Buckets_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_61; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 41, bucket_6, shared_len_2);
+		slice_u64 dst_1 = args.out_.IDs_;
+		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
+			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
 			u32 place_1 = shared_2[bucket_6];
-			i64 result_62 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_62, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_62, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_35;
+			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
+			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -3507,10 +5153,10 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 				}
 			} else {
 				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_62; team_1++) {
-					i64 i_35 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_35) < ((u64)shared_len_1), 42, i_35, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_35;
+				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
+					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
+					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
+					ptr_u32 counter_1 = shared_1 + i_79;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -3518,203 +5164,245 @@ SURI_FN void kernel10(const struct328_3cbe385e args, suri_control *suri_state, c
 				}
 			}
 		}
-		i64 i_36 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_36) <= ((u64)shared_len_1), 35, i_36, shared_len_1);
-		ptr_u32 x_data_6 = shared_1 + i_36;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_36);
-		CHECK(((u64)result_1) <= ((u64)x_cap_6), 36, result_1, x_cap_6);
-		i64 result_63 = (i64)((u32)args.out_.IDs_.len);
-		CHECK(((u64)result_63) <= ((u64)args.out_.IDs_.cap), 43, result_63, args.out_.IDs_.cap);
-		i64 end_7 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
+		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
+		ptr_u32 x_data_7 = shared_1 + i_80;
+		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
+		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
+		i64 n_9 = dst_1.len;
+		i64 result_82 = (i64)((u32)n_9);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 end_9 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				private_2[slot_36] = at_1;
+				slice_u64 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				private_2[slot_37] = at_2;
+				slice_u64 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				private_2[slot_38] = at_3;
+				slice_u64 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				private_2[slot_39] = at_4;
+				slice_u64 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-				array4_u32 found_2 = ZERO(array4_u32);
-				i64 slot_15 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_15) < 2048ull, 46, slot_15, 2048ll);
-				u32 tag_1 = private_2[slot_15];
-				i64 i_37 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_37) < ((u64)result_1), 44, i_37, result_1);
-				u32 result_64 = x_data_6[i_37] + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_64;
-				i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_16) < 2048ull, 46, slot_16, 2048ll);
-				u32 tag_2 = private_2[slot_16];
-				i64 i_38 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_38) < ((u64)result_1), 44, i_38, result_1);
-				u32 result_65 = x_data_6[i_38] + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_65;
-				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_17) < 2048ull, 46, slot_17, 2048ll);
-				u32 tag_3 = private_2[slot_17];
-				i64 i_39 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_39) < ((u64)result_1), 44, i_39, result_1);
-				u32 result_66 = x_data_6[i_39] + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_66;
-				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_18) < 2048ull, 46, slot_18, 2048ll);
-				u32 tag_4 = private_2[slot_18];
-				i64 i_40 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_40) < ((u64)result_1), 44, i_40, result_1);
-				u32 result_67 = x_data_6[i_40] + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_67;
-				i64 slot_19 = MUL(i64, 4ll, b_2);
-				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_19) < 2048ull, 47, slot_19, 2048ll);
-				i64 i_41 = (i64)at_1;
-				CHECK(((u64)i_41) < ((u64)result_63), 45, i_41, result_63);
-				args.out_.IDs_.data[i_41] = private_1[slot_19];
-				CHECK(((u64)slot_19) < 2048ull, 48, slot_19, 2048ll);
-				private_2[slot_19] = at_1;
-				i64 i_42 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_42, result_63);
-				i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_20) < 2048ull, 47, slot_20, 2048ll);
-				i64 i_43 = (i64)at_2;
-				CHECK(((u64)i_43) < ((u64)result_63), 45, i_43, result_63);
-				args.out_.IDs_.data[i_43] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 48, slot_20, 2048ll);
-				private_2[slot_20] = at_2;
-				i64 i_44 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_44, result_63);
-				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_21) < 2048ull, 47, slot_21, 2048ll);
-				i64 i_45 = (i64)at_3;
-				CHECK(((u64)i_45) < ((u64)result_63), 45, i_45, result_63);
-				args.out_.IDs_.data[i_45] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 48, slot_21, 2048ll);
-				private_2[slot_21] = at_3;
-				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_46, result_63);
-				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_22) < 2048ull, 47, slot_22, 2048ll);
-				i64 i_47 = (i64)at_4;
-				CHECK(((u64)i_47) < ((u64)result_63), 45, i_47, result_63);
-				args.out_.IDs_.data[i_47] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 48, slot_22, 2048ll);
-				private_2[slot_22] = at_4;
-				i64 i_48 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_48, result_63);
+			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
+				array4_u32 found_4 = ZERO(array4_u32);
+				i64 slot_32 = MUL(i64, 4ll, b_4);
+				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
+				u32 tag_1 = private_2[slot_32];
+				i64 i_81 = (i64)(tag_1 & 65535u);
+				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
+				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
+				found_4.at[0ll] = result_83;
+				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
+				u32 tag_2 = private_2[slot_33];
+				i64 i_82 = (i64)(tag_2 & 65535u);
+				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
+				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
+				found_4.at[1ll] = result_84;
+				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
+				u32 tag_3 = private_2[slot_34];
+				i64 i_83 = (i64)(tag_3 & 65535u);
+				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
+				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
+				found_4.at[2ll] = result_85;
+				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
+				u32 tag_4 = private_2[slot_35];
+				i64 i_84 = (i64)(tag_4 & 65535u);
+				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
+				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
+				found_4.at[3ll] = result_86;
+				i64 slot_36 = MUL(i64, 4ll, b_4);
+				i64 i_85 = MUL(i64, 4ll, b_4);
+				u32 at_1 = found_4.at[0ll];
+				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
+				i64 i_86 = (i64)at_1;
+				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
+				dst_1.data[i_86] = private_1[slot_36];
+				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
+				private_2[slot_36] = at_1;
+				slice_u64 x_6 = dst_1;
+				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_87, x_6.len);
+				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
+				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
+				u32 at_2 = found_4.at[1ll];
+				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
+				i64 i_90 = (i64)at_2;
+				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
+				dst_1.data[i_90] = private_1[slot_37];
+				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
+				private_2[slot_37] = at_2;
+				slice_u64 x_7 = dst_1;
+				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_91, x_7.len);
+				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
+				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
+				u32 at_3 = found_4.at[2ll];
+				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
+				i64 i_94 = (i64)at_3;
+				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
+				dst_1.data[i_94] = private_1[slot_38];
+				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
+				private_2[slot_38] = at_3;
+				slice_u64 x_8 = dst_1;
+				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_95, x_8.len);
+				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
+				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
+				u32 at_4 = found_4.at[3ll];
+				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
+				i64 i_98 = (i64)at_4;
+				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
+				dst_1.data[i_98] = private_1[slot_39];
+				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
+				private_2[slot_39] = at_4;
+				slice_u64 x_9 = dst_1;
+				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_99, x_9.len);
+				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
 			}
 		}
-		i64 i_49 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_ids_1, i_49)), -1ll)) < 2048ull)) {
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+		i64 i_101 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				private_2[i_102] = result_87;
+				slice_u64 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		} else {
 			ROLLED
-			for (i64 i_50 = i_49; i_50 < result_ids_1; i_50++) {
-				CHECK(((u64)i_50) < 2048ull, 46, i_50, 2048ll);
-				u32 tag_5 = private_2[i_50];
-				i64 i_51 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_51) < ((u64)result_1), 44, i_51, result_1);
-				u32 result_68 = x_data_6[i_51] + (tag_5 >> 16ull);
-				CHECK(((u64)i_50) < 2048ull, 47, i_50, 2048ll);
-				i64 i_52 = (i64)result_68;
-				CHECK(((u64)i_52) < ((u64)result_63), 45, i_52, result_63);
-				args.out_.IDs_.data[i_52] = private_1[i_50];
-				CHECK(((u64)i_50) < 2048ull, 48, i_50, 2048ll);
-				private_2[i_50] = result_68;
-				i64 i_53 = ADD(i64, (i64)result_68, 16ll);
-				suri_prefetch(args.out_.IDs_.data, i_53, result_63);
+			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
+				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
+				u32 tag_5 = private_2[i_102];
+				i64 i_103 = (i64)(tag_5 & 65535u);
+				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
+				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
+				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
+				i64 i_104 = (i64)result_87;
+				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
+				dst_1.data[i_104] = private_1[i_102];
+				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
+				private_2[i_102] = result_87;
+				slice_u64 x_10 = dst_1;
+				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
+				suri_prefetch(x_10.data, i_105, x_10.len);
+				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
+				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
-			ptr_u64 x_data_7 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_7 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_7), 14, result_ids_1, x_cap_7);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					x_data_7[slot_23] = (u64)private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u64 item_3 = x_data_8 + slot_40;
+					*item_3 = (u64)private_2[slot_40];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_23 = 0ll; slot_23 < result_ids_1; slot_23++) {
-					CHECK(((u64)slot_23) < 2048ull, 49, slot_23, 2048ll);
-					x_data_7[slot_23] = (u64)private_2[slot_23];
+				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
+					ptr_u64 item_3 = x_data_8 + slot_40;
+					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
+					*item_3 = (u64)private_2[slot_40];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct328_3cbe385e)
+SURI_ENTRIES(kernel14, struct328_3cbe385e)
 
 // Kernel kernels.scatterPositions[uint32]
-SURI_FN void kernel11(const struct224_8531ed98 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel15(const struct224_8531ed98 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -3738,10 +5426,10 @@ SURI_FN void kernel11(const struct224_8531ed98 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct224_8531ed98)
+SURI_ENTRIES(kernel15, struct224_8531ed98)
 
 // Kernel kernels.scatterPositions[uint64]
-SURI_FN void kernel12(const struct224_dca09205 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct224_dca09205 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -3765,10 +5453,10 @@ SURI_FN void kernel12(const struct224_dca09205 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct224_dca09205)
+SURI_ENTRIES(kernel16, struct224_dca09205)
 
 // Kernel kernels.scatterWeights[uint32]
-SURI_FN void kernel13(const struct256_2a0b3fc8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel17(const struct256_2a0b3fc8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -3829,10 +5517,10 @@ SURI_FN void kernel13(const struct256_2a0b3fc8 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel13, struct256_2a0b3fc8)
+SURI_ENTRIES(kernel17, struct256_2a0b3fc8)
 
 // Kernel kernels.scatterWeights[uint64]
-SURI_FN void kernel14(const struct256_d819293b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel18(const struct256_d819293b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -3893,16 +5581,16 @@ SURI_FN void kernel14(const struct256_d819293b args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel14, struct256_d819293b)
+SURI_ENTRIES(kernel18, struct256_d819293b)
 
 void *suri_entry_1b437103cae38f11(int kernel, int level) {
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
 	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
 	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
 	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
 	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
+	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
+	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
+	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
+	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
 	return 0;
 }

@@ -202,7 +202,7 @@ typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_38
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
 
 // Kernel kernels.countBins[int32]
-SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel21(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -242,24 +242,25 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 		ptr_i32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				i32 item_1 = 0;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_i32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				i32 item_1 = 0;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_i32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				i32 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				i32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -286,9 +287,9 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				i32 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				i32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -336,10 +337,10 @@ SURI_FN void kernel17(const struct112_dbfde7bf args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel17, struct112_dbfde7bf)
+SURI_ENTRIES(kernel21, struct112_dbfde7bf)
 
 // Kernel kernels.countBins[uint32]
-SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel22(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -379,24 +380,25 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0u;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				u32 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				u32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -423,9 +425,9 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				u32 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				u32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -473,10 +475,10 @@ SURI_FN void kernel18(const struct112_aab0edef args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel18, struct112_aab0edef)
+SURI_ENTRIES(kernel22, struct112_aab0edef)
 
 // Kernel kernels.countBins[int64]
-SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel23(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -516,24 +518,25 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 		ptr_i64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0ll;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				i64 item_1 = 0ll;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_i64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				i64 item_1 = 0ll;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_i64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				i64 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				i64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -560,9 +563,9 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				i64 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				i64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -610,10 +613,10 @@ SURI_FN void kernel19(const struct120_668b20d6 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel19, struct120_668b20d6)
+SURI_ENTRIES(kernel23, struct120_668b20d6)
 
 // Kernel kernels.countBins[uint64]
-SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel24(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -653,24 +656,25 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0ull;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				u64 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				u64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -697,9 +701,9 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				u64 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				u64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -747,10 +751,10 @@ SURI_FN void kernel20(const struct120_7ccab378 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel20, struct120_7ccab378)
+SURI_ENTRIES(kernel24, struct120_7ccab378)
 
 // Kernel kernels.countBins[float32]
-SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel25(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -790,24 +794,25 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 		ptr_f32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				f32 item_1 = 0.0f;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				f32 item_1 = 0.0f;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
-			}
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0.0f;
 		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				f32 x_1 = private_1[slot_2];
+				ptr_f32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_f32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
+			}
+		}
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				f32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -834,9 +839,9 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				f32 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				f32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -883,10 +888,10 @@ SURI_FN void kernel21(const struct112_1f503ef3 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel21, struct112_1f503ef3)
+SURI_ENTRIES(kernel25, struct112_1f503ef3)
 
 // Kernel kernels.countBins[float64]
-SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel26(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -926,24 +931,25 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 		ptr_f64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				f64 item_1 = 0.0;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				f64 item_1 = 0.0;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
-			}
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0.0;
 		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
 			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				f64 x_1 = private_1[slot_2];
+				ptr_f64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
+			}
+		} else {
+			ROLLED
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_f64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
+			}
+		}
+		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				f64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -970,9 +976,9 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				f64 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				f64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -1019,10 +1025,10 @@ SURI_FN void kernel22(const struct120_8a793577 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel22, struct120_8a793577)
+SURI_ENTRIES(kernel26, struct120_8a793577)
 
 // Kernel kernels.countBins[uint8]
-SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel27(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u8 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -1062,24 +1068,25 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = (u8)0;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				u8 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				u8 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -1106,9 +1113,9 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				CHECK(((u64)slot_2) < 1024ull, 7, slot_2, 1024ll);
-				u8 x_1 = private_1[slot_2];
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
+				u8 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
 				if (truth_1) {
@@ -1156,10 +1163,10 @@ SURI_FN void kernel23(const struct112_c1920e4a args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel23, struct112_c1920e4a)
+SURI_ENTRIES(kernel27, struct112_c1920e4a)
 
 // Kernel kernels.countManyBins[int32]
-SURI_FN void kernel24(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel28(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1234,10 +1241,10 @@ SURI_FN void kernel24(const struct104_70e1790b args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel24, struct104_70e1790b)
+SURI_ENTRIES(kernel28, struct104_70e1790b)
 
 // Kernel kernels.countManyBins[uint32]
-SURI_FN void kernel25(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel29(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1312,10 +1319,10 @@ SURI_FN void kernel25(const struct104_8765efc3 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel25, struct104_8765efc3)
+SURI_ENTRIES(kernel29, struct104_8765efc3)
 
 // Kernel kernels.countManyBins[int64]
-SURI_FN void kernel26(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel30(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1390,10 +1397,10 @@ SURI_FN void kernel26(const struct112_fa4d53ea args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel26, struct112_fa4d53ea)
+SURI_ENTRIES(kernel30, struct112_fa4d53ea)
 
 // Kernel kernels.countManyBins[uint64]
-SURI_FN void kernel27(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel31(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1468,10 +1475,10 @@ SURI_FN void kernel27(const struct112_be4cc8d6 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel27, struct112_be4cc8d6)
+SURI_ENTRIES(kernel31, struct112_be4cc8d6)
 
 // Kernel kernels.countManyBins[float32]
-SURI_FN void kernel28(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel32(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1545,10 +1552,10 @@ SURI_FN void kernel28(const struct104_5bfb642e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel28, struct104_5bfb642e)
+SURI_ENTRIES(kernel32, struct104_5bfb642e)
 
 // Kernel kernels.countManyBins[float64]
-SURI_FN void kernel29(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel33(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1622,10 +1629,10 @@ SURI_FN void kernel29(const struct112_49d30de5 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel29, struct112_49d30de5)
+SURI_ENTRIES(kernel33, struct112_49d30de5)
 
 // Kernel kernels.countManyBins[uint8]
-SURI_FN void kernel30(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel34(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1700,13 +1707,9 @@ SURI_FN void kernel30(const struct104_2abfd22e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel30, struct104_2abfd22e)
+SURI_ENTRIES(kernel34, struct104_2abfd22e)
 
 void *suri_entry_2f4e7e684ea2b67a(int kernel, int level) {
-	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
-	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
-	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
 	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
 	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
 	if (kernel == 23) return SURI_AT_LEVEL(kernel23, level);
@@ -1717,5 +1720,9 @@ void *suri_entry_2f4e7e684ea2b67a(int kernel, int level) {
 	if (kernel == 28) return SURI_AT_LEVEL(kernel28, level);
 	if (kernel == 29) return SURI_AT_LEVEL(kernel29, level);
 	if (kernel == 30) return SURI_AT_LEVEL(kernel30, level);
+	if (kernel == 31) return SURI_AT_LEVEL(kernel31, level);
+	if (kernel == 32) return SURI_AT_LEVEL(kernel32, level);
+	if (kernel == 33) return SURI_AT_LEVEL(kernel33, level);
+	if (kernel == 34) return SURI_AT_LEVEL(kernel34, level);
 	return 0;
 }

@@ -138,17 +138,17 @@ typedef struct { slice_i64 got_; slice_i64 want_; } struct48_a27b2775;
 SURI_ASSERT(sizeof(struct48_a27b2775) == 48);
 
 // Kernel kernels.setRoute
-SURI_FN void kernel31(const struct136_4370c0b3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel35(const struct136_4370c0b3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
 		*args.routes_.data = args.r_;
 	}
 }
-SURI_ENTRIES(kernel31, struct136_4370c0b3)
+SURI_ENTRIES(kernel35, struct136_4370c0b3)
 
 // Kernel kernels.checkMapping[int32]
-SURI_FN void kernel32(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel36(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -158,10 +158,10 @@ SURI_FN void kernel32(const struct32_904b7744 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel32, struct32_904b7744)
+SURI_ENTRIES(kernel36, struct32_904b7744)
 
 // Kernel kernels.checkMapping[int64]
-SURI_FN void kernel33(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel37(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -171,10 +171,10 @@ SURI_FN void kernel33(const struct32_5b0e8279 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel33, struct32_5b0e8279)
+SURI_ENTRIES(kernel37, struct32_5b0e8279)
 
 // Kernel kernels.compareLengths[int32]
-SURI_FN void kernel34(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel38(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -194,10 +194,10 @@ SURI_FN void kernel34(const struct48_b12494f7 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel34, struct48_b12494f7)
+SURI_ENTRIES(kernel38, struct48_b12494f7)
 
 // Kernel kernels.compareLengths[int64]
-SURI_FN void kernel35(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel39(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -217,13 +217,13 @@ SURI_FN void kernel35(const struct48_a27b2775 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel35, struct48_a27b2775)
+SURI_ENTRIES(kernel39, struct48_a27b2775)
 
 void *suri_entry_368cde981c86601e(int kernel, int level) {
-	if (kernel == 31) return SURI_AT_LEVEL(kernel31, level);
-	if (kernel == 32) return SURI_AT_LEVEL(kernel32, level);
-	if (kernel == 33) return SURI_AT_LEVEL(kernel33, level);
-	if (kernel == 34) return SURI_AT_LEVEL(kernel34, level);
 	if (kernel == 35) return SURI_AT_LEVEL(kernel35, level);
+	if (kernel == 36) return SURI_AT_LEVEL(kernel36, level);
+	if (kernel == 37) return SURI_AT_LEVEL(kernel37, level);
+	if (kernel == 38) return SURI_AT_LEVEL(kernel38, level);
+	if (kernel == 39) return SURI_AT_LEVEL(kernel39, level);
 	return 0;
 }

@@ -194,7 +194,7 @@ typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count
 SURI_ASSERT(sizeof(struct184_c82b24d5) == 184);
 
 // Kernel kernels.countDigits[uint32]
-SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel40(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -238,19 +238,20 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 		ptr_u32 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0u;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
@@ -265,36 +266,36 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
 			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
 			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-					u32 key_1 = private_1[slot_2];
+				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+					u32 key_1 = private_1[slot_3];
 					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_2] = result_7;
+					private_2[slot_3] = result_7;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-					CHECK(((u64)slot_2) < 1024ull, 8, slot_2, 1024ll);
-					u32 key_1 = private_1[slot_2];
+				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+					CHECK(((u64)slot_3) < 1024ull, 8, slot_3, 1024ll);
+					u32 key_1 = private_1[slot_3];
 					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_2) < 1024ull, 9, slot_2, 1024ll);
-					private_2[slot_2] = result_7;
+					CHECK(((u64)slot_3) < 1024ull, 9, slot_3, 1024ll);
+					private_2[slot_3] = result_7;
 				}
 			}
 			i64 end_3 = result_6 >> 2ull;
 			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_3 = MUL(i64, 4ll, b_1);
-					u32 result_8 = private_2[slot_3];
+					i64 slot_4 = MUL(i64, 4ll, b_1);
+					u32 result_8 = private_2[slot_4];
 					found_1.at[0ll] = result_8;
-					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					u32 result_9 = private_2[slot_4];
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					u32 result_9 = private_2[slot_5];
 					found_1.at[1ll] = result_9;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					u32 result_10 = private_2[slot_5];
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_10 = private_2[slot_6];
 					found_1.at[2ll] = result_10;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					u32 result_11 = private_2[slot_6];
+					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_11 = private_2[slot_7];
 					found_1.at[3ll] = result_11;
 					u32 digit_1 = found_1.at[0ll];
 					i64 i_4 = (i64)digit_1;
@@ -325,21 +326,21 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_3 = MUL(i64, 4ll, b_1);
-					CHECK(((u64)slot_3) < 1024ull, 11, slot_3, 1024ll);
-					u32 result_8 = private_2[slot_3];
-					found_1.at[0ll] = result_8;
-					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					i64 slot_4 = MUL(i64, 4ll, b_1);
 					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
-					u32 result_9 = private_2[slot_4];
-					found_1.at[1ll] = result_9;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_8 = private_2[slot_4];
+					found_1.at[0ll] = result_8;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
-					u32 result_10 = private_2[slot_5];
-					found_1.at[2ll] = result_10;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_9 = private_2[slot_5];
+					found_1.at[1ll] = result_9;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
-					u32 result_11 = private_2[slot_6];
+					u32 result_10 = private_2[slot_6];
+					found_1.at[2ll] = result_10;
+					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					CHECK(((u64)slot_7) < 1024ull, 11, slot_7, 1024ll);
+					u32 result_11 = private_2[slot_7];
 					found_1.at[3ll] = result_11;
 					u32 digit_1 = found_1.at[0ll];
 					i64 i_4 = (i64)digit_1;
@@ -399,10 +400,10 @@ SURI_FN void kernel36(const struct96_7a593588 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel36, struct96_7a593588)
+SURI_ENTRIES(kernel40, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
-SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel41(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -446,19 +447,20 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 		ptr_u64 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_1[slot_1] = 0ull;
+		}
 		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 1024ull, 5, slot_1, 1024ll);
-				private_1[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
+				private_1[slot_2] = *item_1;
 			}
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
@@ -473,36 +475,36 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
 			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
 			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-					u64 key_1 = private_1[slot_2];
+				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+					u64 key_1 = private_1[slot_3];
 					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_2] = result_7;
+					private_2[slot_3] = result_7;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-					CHECK(((u64)slot_2) < 1024ull, 8, slot_2, 1024ll);
-					u64 key_1 = private_1[slot_2];
+				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+					CHECK(((u64)slot_3) < 1024ull, 8, slot_3, 1024ll);
+					u64 key_1 = private_1[slot_3];
 					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_2) < 1024ull, 9, slot_2, 1024ll);
-					private_2[slot_2] = result_7;
+					CHECK(((u64)slot_3) < 1024ull, 9, slot_3, 1024ll);
+					private_2[slot_3] = result_7;
 				}
 			}
 			i64 end_3 = result_6 >> 2ull;
 			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_3 = MUL(i64, 4ll, b_1);
-					u32 result_8 = private_2[slot_3];
+					i64 slot_4 = MUL(i64, 4ll, b_1);
+					u32 result_8 = private_2[slot_4];
 					found_1.at[0ll] = result_8;
-					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					u32 result_9 = private_2[slot_4];
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					u32 result_9 = private_2[slot_5];
 					found_1.at[1ll] = result_9;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					u32 result_10 = private_2[slot_5];
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_10 = private_2[slot_6];
 					found_1.at[2ll] = result_10;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					u32 result_11 = private_2[slot_6];
+					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_11 = private_2[slot_7];
 					found_1.at[3ll] = result_11;
 					u32 digit_1 = found_1.at[0ll];
 					i64 i_4 = (i64)digit_1;
@@ -533,21 +535,21 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_3 = MUL(i64, 4ll, b_1);
-					CHECK(((u64)slot_3) < 1024ull, 11, slot_3, 1024ll);
-					u32 result_8 = private_2[slot_3];
-					found_1.at[0ll] = result_8;
-					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					i64 slot_4 = MUL(i64, 4ll, b_1);
 					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
-					u32 result_9 = private_2[slot_4];
-					found_1.at[1ll] = result_9;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 result_8 = private_2[slot_4];
+					found_1.at[0ll] = result_8;
+					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
-					u32 result_10 = private_2[slot_5];
-					found_1.at[2ll] = result_10;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 result_9 = private_2[slot_5];
+					found_1.at[1ll] = result_9;
+					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
-					u32 result_11 = private_2[slot_6];
+					u32 result_10 = private_2[slot_6];
+					found_1.at[2ll] = result_10;
+					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					CHECK(((u64)slot_7) < 1024ull, 11, slot_7, 1024ll);
+					u32 result_11 = private_2[slot_7];
 					found_1.at[3ll] = result_11;
 					u32 digit_1 = found_1.at[0ll];
 					i64 i_4 = (i64)digit_1;
@@ -607,3666 +609,2820 @@ SURI_FN void kernel37(const struct96_8a030838 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel37, struct96_8a030838)
+SURI_ENTRIES(kernel41, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
-SURI_FN void kernel38(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	SURI_ALIGNED u32 private_1[16384ll];
+SURI_FN void kernel42(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	SURI_ALIGNED u32 private_1[8192ll];
+	SURI_ALIGNED u32 private_2[8192ll];
 	char *const start_1 = suri_scratch;
-	u32 *const private_2 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region(16384ll, 4);
-	u32 *const private_3 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region(16384ll, 4);
-	u32 *const shared_1 = (u32 *)start_3;
-	char *const start_4 = start_3 + suri_region(16384ll, 4);
-	u32 *const shared_2 = (u32 *)start_4;
-	char *const start_5 = start_4 + suri_region(16384ll, 4);
-	u32 *const private_4 = (u32 *)start_5;
-	char *const start_6 = start_5 + suri_region(256ll, 4);
-	u32 *const shared_3 = (u32 *)start_6;
-	char *const start_7 = start_6 + suri_region(256ll, 4);
-	u32 *const shared_4 = (u32 *)start_7;
-	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
+	u32 *const private_3 = (u32 *)start_1;
+	SURI_ALIGNED u32 shared_1[1ll];
+	SURI_ALIGNED u32 shared_2[1ll];
+	char *const start_2 = start_1 + suri_region(8192ll, 4);
+	u32 *const private_4 = (u32 *)start_2;
+	char *const start_3 = start_2 + suri_region(256ll, 4);
+	u32 *const shared_3 = (u32 *)start_3;
+	char *const start_4 = start_3 + suri_region(256ll, 4);
+	u32 *const shared_4 = (u32 *)start_4;
+	struct48_943a1136 dst_1 = args.dst_;
+	for (i64 i_1 = 0ll; i_1 < 8192ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	for (i64 i_2 = 0ll; i_2 < 16384ll; i_2++) {
+	for (i64 i_2 = 0ll; i_2 < 8192ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	for (i64 i_3 = 0ll; i_3 < 16384ll; i_3++) {
+	for (i64 i_3 = 0ll; i_3 < 8192ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
 	for (i64 i_4 = 0ll; i_4 < 256ll; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	i64 result_1 = 0ll;
+	i64 n_1 = dst_1.Keys_.len;
+	i64 result_1 = (i64)((u32)n_1);
+	i64 n_2 = dst_1.Values_.len;
+	i64 result_2 = (i64)((u32)n_2);
+	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
+	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_943a1136, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
+	i64 result_3 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_1 = args.src_.Keys_.len;
+			result_3 = args.src_.Keys_.len;
 			goto done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(1, live_1, args.src_.Keys_.len);
+			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_1 = live_1;
+		result_3 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 16384ll), 1ll) / 16384ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_4 = result_3;
+	i64 result_5 = SUB(i64, ADD(i64, result_4, 8192ll), 1ll) / 8192ll;
+	i64 result_6 = suri_max_i64(result_5, 1ll);
+	i64 first_1 = suri_share(result_6, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_6, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 16384ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_2 = result_6;
-		i64 result_7 = first_2;
-		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
-		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
-		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+		i64 result_7 = suri_ticket(result_6);
+		{
+			i64 first_2 = 0ll;
+			i64 n_3 = MUL(i64, result_7, 8192ll);
+			i64 result_8 = (i64)((u32)n_3);
+			first_2 = result_8;
+			i64 result_9 = first_2;
+			i64 result_10 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_4, first_2));
+			CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
+			ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+				private_1[slot_1] = 0u;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
-				private_1[slot_1] = item_1;
-			}
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				private_3[slot_2] = 255u;
-				u32 key_1 = private_1[slot_2];
-				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_2] = result_9;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = 255u;
-				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
-				u32 key_1 = private_1[slot_2];
-				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
-				private_3[slot_2] = result_9;
-			}
-		}
-		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0u;
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = 0u == turn_1;
-			if (truth_1) {
-				b8 result_10 = 0ll < result_8;
-				truth_1 = result_10;
-			}
-			b8 result_11 = truth_1;
-			if (result_11) {
-				i64 end_2 = result_8 >> 2ull;
-				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				}
-				i64 i_21 = result_8 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				}
-			}
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
-			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
-			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_11];
-					private_2[slot_11] = item_2;
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u32 item_1 = x_data_1 + slot_2;
+					private_1[slot_2] = *item_1;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_11];
-					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
-					private_2[slot_11] = item_2;
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u32 item_1 = x_data_1 + slot_2;
+					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
+					private_1[slot_2] = *item_1;
 				}
 			}
-		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					private_3[slot_3] = 255u;
+					u32 key_1 = private_1[slot_3];
+					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_11;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
-					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
+					private_3[slot_3] = 255u;
+					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
+					u32 key_1 = private_1[slot_3];
+					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
+					private_3[slot_3] = result_11;
 				}
 			}
-		}
-		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
+				shared_4[k_2] = 0u;
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					b8 result_12 = 0ll < result_10;
+					truth_1 = !result_12;
+				}
+				b8 result_13 = truth_1;
+				if (((b8)1) == result_13) {
+				} else {
+					i64 end_2 = result_10 >> 2ull;
+					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_4) < 8192ull, 12, slot_4, 8192ll);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_5) < 8192ull, 12, slot_5, 8192ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_6) < 8192ull, 12, slot_6, 8192ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_7) < 8192ull, 12, slot_7, 8192ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							CHECK(((u64)slot_8) < 8192ull, 13, slot_8, 8192ll);
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							CHECK(((u64)slot_9) < 8192ull, 13, slot_9, 8192ll);
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							CHECK(((u64)slot_10) < 8192ull, 13, slot_10, 8192ll);
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							CHECK(((u64)slot_11) < 8192ull, 13, slot_11, 8192ll);
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					}
+					i64 i_25 = result_10 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_10, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_10, i_25)), -1ll)) < 8192ull)) {
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							CHECK(((u64)i_26) < 8192ull, 12, i_26, 8192ll);
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							CHECK(((u64)i_26) < 8192ull, 13, i_26, 8192ll);
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					}
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
+				ptr_u32 x_data_2 = args.src_.Values_.data + result_9;
+				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 15, result_10, x_cap_2);
+				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
+					private_2[slot_12] = 0u;
+				}
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u32 item_2 = x_data_2 + slot_13;
+						private_2[slot_13] = *item_2;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u32 item_2 = x_data_2 + slot_13;
+						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
+						private_2[slot_13] = *item_2;
+					}
+				}
+			} else {
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
+					}
+				} else {
+					ROLLED
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						CHECK(((u64)slot_14) < 8192ull, 16, slot_14, 8192ll);
+						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
+					}
 				}
 			}
-		}
-		u32 earlier_1 = 0u;
-		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
-			u32 result_23 = private_4[slot_14];
-			u32 before_1 = earlier_1;
-			u32 place_1 = before_1;
-			i64 i_28 = slot_14;
-			ptr_u32 counter_1 = shared_4 + i_28;
-			u32 value_1 = place_1;
-			u32 value_2 = place_1 + (*counter_1);
-			*counter_1 = value_1;
-			place_1 = value_2;
-			shared_3[slot_14] = 0u - before_1;
-			earlier_1 = earlier_1 + result_23;
-		}
-		if (result_5 == 0ll) {
-			u32 earlier_2 = 0u;
-			if (255ull < ((u64)args.totals_.len)) {
+			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					CHECK(((u64)i_31) < 256ull, 17, i_31, 256ll);
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						CHECK(((u64)i_32) < ((u64)args.posts_.len), 18, i_32, args.posts_.len);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			}
-		}
-		b8 result_25 = 0ll < result_8;
-		if (result_25) {
-			i64 end_3 = result_8 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u32 p_2 = shared_1 + i_34;
-					u32 value_3 = private_1[slot_20];
-					ptr_u32 p_3 = shared_2 + i_35;
-					u32 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u32 p_4 = shared_1 + i_38;
-					u32 value_5 = private_1[slot_21];
-					ptr_u32 p_5 = shared_2 + i_39;
-					u32 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u32 p_6 = shared_1 + i_42;
-					u32 value_7 = private_1[slot_22];
-					ptr_u32 p_7 = shared_2 + i_43;
-					u32 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u32 p_8 = shared_1 + i_46;
-					u32 value_9 = private_1[slot_23];
-					ptr_u32 p_9 = shared_2 + i_47;
-					u32 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
-					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u32 p_2 = shared_1 + i_34;
-					u32 value_3 = private_1[slot_20];
-					ptr_u32 p_3 = shared_2 + i_35;
-					u32 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
-					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u32 p_4 = shared_1 + i_38;
-					u32 value_5 = private_1[slot_21];
-					ptr_u32 p_5 = shared_2 + i_39;
-					u32 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
-					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u32 p_6 = shared_1 + i_42;
-					u32 value_7 = private_1[slot_22];
-					ptr_u32 p_7 = shared_2 + i_43;
-					u32 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
-					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u32 p_8 = shared_1 + i_46;
-					u32 value_9 = private_1[slot_23];
-					ptr_u32 p_9 = shared_2 + i_47;
-					u32 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+			if (result_7 == 0ll) {
+				u32 earlier_1 = 0u;
+				if (255ull < ((u64)args.totals_.len)) {
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
 				}
 			}
-			i64 i_49 = result_8 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u32 p_10 = shared_1 + i_52;
-					u32 value_11 = private_1[i_50];
-					ptr_u32 p_11 = shared_2 + i_53;
-					u32 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
-					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u32 p_10 = shared_1 + i_52;
-					u32 value_11 = private_1[i_50];
-					ptr_u32 p_11 = shared_2 + i_53;
-					u32 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			}
-		}
-		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
-			i64 k_3 = result_5;
-			u32 end_4 = 0u;
-			u32 result_31 = 0u;
-			{
-				k_3 = SUB(i64, k_3, 1ll);
+			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+				i64 k_3 = result_7;
+				u32 end_3 = 0u;
+				u32 result_26 = 0u;
 				{
-					for (;;) {
-						if (!(0ll <= k_3)) {
-							goto done_3;
+					k_3 = SUB(i64, k_3, 1ll);
+					{
+						for (;;) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_33 = ADD(i64, MUL(i64, k_3, 256ll), slot_17);
+							CHECK(((u64)i_33) < ((u64)args.posts_.len), 20, i_33, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_33;
+							u32 result_27;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_27)) return;
+							if (2147483648u <= result_27) {
+								u32 result_28 = (end_3 + result_27) - 2147483648u;
+								result_26 = result_28;
+								goto done_3;
+							}
+							end_3 = end_3 + (result_27 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
-						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
-						ptr_u32 p_12 = args.posts_.data + i_55;
-						u32 result_32;
-						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
-						if (2147483648u <= result_32) {
-							u32 result_33 = (end_4 + result_32) - 2147483648u;
-							result_31 = result_33;
-							goto done_2;
-						}
-						end_4 = end_4 + (result_32 - 1u);
-						k_3 = SUB(i64, k_3, 1ll);
-					}
+					} done_4:;
+					u32 result_29 = end_3;
+					result_26 = result_29;
+					goto done_3;
 				} done_3:;
-				u32 result_34 = end_4;
-				result_31 = result_34;
-				goto done_2;
-			} done_2:;
-			u32 result_35 = result_31;
-			shared_3[slot_24] = shared_3[slot_24] + result_35;
-			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
-			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
-			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
-			ptr_u32 p_13 = args.posts_.data + i_56;
-			u32 v_2 = 2147483648u | end_5;
-			suri_atomic_store_u32(p_13, v_2);
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				u32 key_6 = shared_1[slot_25];
-				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_25] = result_36;
+				u32 result_30 = result_26;
+				shared_3[slot_17] = shared_3[slot_17] + result_30;
+				i64 i_34 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
+				CHECK(((u64)i_34) < ((u64)args.posts_.len), 21, i_34, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_34;
+				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				suri_atomic_store_u32(p_5, v_2);
 			}
-		} else {
-			ROLLED
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
-				u32 key_6 = shared_1[slot_25];
-				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
-				private_3[slot_25] = result_36;
+			struct48_943a1136 dst_2 = dst_1;
+			b8 result_31 = 0ll < result_10;
+			if (result_31) {
+				i64 end_4 = result_10 >> 2ull;
+				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						u32 key_6 = private_1[slot_22];
+						u32 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						u32 key_7 = private_1[slot_23];
+						u32 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						u32 key_8 = private_1[slot_24];
+						u32 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						u32 key_9 = private_1[slot_25];
+						u32 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						CHECK(((u64)slot_18) < 8192ull, 25, slot_18, 8192ll);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						CHECK(((u64)slot_19) < 8192ull, 25, slot_19, 8192ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						CHECK(((u64)slot_20) < 8192ull, 25, slot_20, 8192ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						CHECK(((u64)slot_21) < 8192ull, 25, slot_21, 8192ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
+						CHECK(((u64)slot_22) < 8192ull, 27, slot_22, 8192ll);
+						u32 key_6 = private_1[slot_22];
+						u32 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
+						CHECK(((u64)slot_23) < 8192ull, 27, slot_23, 8192ll);
+						u32 key_7 = private_1[slot_23];
+						u32 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
+						CHECK(((u64)slot_24) < 8192ull, 27, slot_24, 8192ll);
+						u32 key_8 = private_1[slot_24];
+						u32 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
+						CHECK(((u64)slot_25) < 8192ull, 27, slot_25, 8192ll);
+						u32 key_9 = private_1[slot_25];
+						u32 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				}
+				i64 i_55 = result_10 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_10, i_55), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_55, SUB(i64, result_10, i_55)), -1ll)) < 8192ull)) {
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						u32 key_10 = private_1[i_56];
+						u32 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						CHECK(((u64)i_56) < 8192ull, 25, i_56, 8192ll);
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						CHECK(((u64)i_56) < 8192ull, 26, i_56, 8192ll);
+						CHECK(((u64)i_56) < 8192ull, 27, i_56, 8192ll);
+						u32 key_10 = private_1[i_56];
+						u32 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				}
 			}
-		}
-		i64 result_37 = (i64)((u32)result_2);
-		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
-		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
-		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
-		i64 end_6 = result_8 >> 2ull;
-		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		}
-		i64 i_81 = result_8 & (-4ll);
-		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		}
+			goto done_2;
+		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel38, struct184_4dc36925)
+SURI_ENTRIES(kernel42, struct184_4dc36925)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
-SURI_FN void kernel39(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	SURI_ALIGNED u32 private_1[16384ll];
+SURI_FN void kernel43(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	SURI_ALIGNED u32 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
-	char *const start_2 = start_1 + suri_region(16384ll, 8);
-	u32 *const private_3 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region(16384ll, 4);
-	u32 *const shared_1 = (u32 *)start_3;
-	char *const start_4 = start_3 + suri_region(16384ll, 4);
-	u64 *const shared_2 = (u64 *)start_4;
-	char *const start_5 = start_4 + suri_region(16384ll, 8);
-	u32 *const private_4 = (u32 *)start_5;
-	char *const start_6 = start_5 + suri_region(256ll, 4);
-	u32 *const shared_3 = (u32 *)start_6;
-	char *const start_7 = start_6 + suri_region(256ll, 4);
-	u32 *const shared_4 = (u32 *)start_7;
-	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
+	SURI_ALIGNED u32 private_3[8192ll];
+	SURI_ALIGNED u32 shared_1[1ll];
+	SURI_ALIGNED u64 shared_2[1ll];
+	char *const start_2 = start_1 + suri_region(8192ll, 8);
+	u32 *const private_4 = (u32 *)start_2;
+	char *const start_3 = start_2 + suri_region(256ll, 4);
+	u32 *const shared_3 = (u32 *)start_3;
+	char *const start_4 = start_3 + suri_region(256ll, 4);
+	u32 *const shared_4 = (u32 *)start_4;
+	struct48_c4ab745b dst_1 = args.dst_;
+	for (i64 i_1 = 0ll; i_1 < 8192ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	for (i64 i_2 = 0ll; i_2 < 16384ll; i_2++) {
+	for (i64 i_2 = 0ll; i_2 < 8192ll; i_2++) {
 		private_2[i_2] = 0ull;
 	}
-	for (i64 i_3 = 0ll; i_3 < 16384ll; i_3++) {
+	for (i64 i_3 = 0ll; i_3 < 8192ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
 	for (i64 i_4 = 0ll; i_4 < 256ll; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	i64 result_1 = 0ll;
+	i64 n_1 = dst_1.Keys_.len;
+	i64 result_1 = (i64)((u32)n_1);
+	i64 n_2 = dst_1.Values_.len;
+	i64 result_2 = (i64)((u32)n_2);
+	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
+	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_c4ab745b, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
+	i64 result_3 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_1 = args.src_.Keys_.len;
+			result_3 = args.src_.Keys_.len;
 			goto done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(1, live_1, args.src_.Keys_.len);
+			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_1 = live_1;
+		result_3 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 16384ll), 1ll) / 16384ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_4 = result_3;
+	i64 result_5 = SUB(i64, ADD(i64, result_4, 8192ll), 1ll) / 8192ll;
+	i64 result_6 = suri_max_i64(result_5, 1ll);
+	i64 first_1 = suri_share(result_6, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_6, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 16384ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_2 = result_6;
-		i64 result_7 = first_2;
-		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
-		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
-		ptr_u32 x_data_1 = args.src_.Keys_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+		i64 result_7 = suri_ticket(result_6);
+		{
+			i64 first_2 = 0ll;
+			i64 n_3 = MUL(i64, result_7, 8192ll);
+			i64 result_8 = (i64)((u32)n_3);
+			first_2 = result_8;
+			i64 result_9 = first_2;
+			i64 result_10 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_4, first_2));
+			CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
+			ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+				private_1[slot_1] = 0u;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
-				private_1[slot_1] = item_1;
-			}
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				private_3[slot_2] = 255u;
-				u32 key_1 = private_1[slot_2];
-				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_2] = result_9;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = 255u;
-				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
-				u32 key_1 = private_1[slot_2];
-				u32 result_9 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
-				private_3[slot_2] = result_9;
-			}
-		}
-		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0u;
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = 0u == turn_1;
-			if (truth_1) {
-				b8 result_10 = 0ll < result_8;
-				truth_1 = result_10;
-			}
-			b8 result_11 = truth_1;
-			if (result_11) {
-				i64 end_2 = result_8 >> 2ull;
-				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				}
-				i64 i_21 = result_8 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				}
-			}
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
-			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
-			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_11];
-					private_2[slot_11] = item_2;
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u32 item_1 = x_data_1 + slot_2;
+					private_1[slot_2] = *item_1;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_11];
-					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
-					private_2[slot_11] = item_2;
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u32 item_1 = x_data_1 + slot_2;
+					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
+					private_1[slot_2] = *item_1;
 				}
 			}
-		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					private_3[slot_3] = 255u;
+					u32 key_1 = private_1[slot_3];
+					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_11;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
-					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
+					private_3[slot_3] = 255u;
+					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
+					u32 key_1 = private_1[slot_3];
+					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
+					private_3[slot_3] = result_11;
 				}
 			}
-		}
-		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
+				shared_4[k_2] = 0u;
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					b8 result_12 = 0ll < result_10;
+					truth_1 = !result_12;
+				}
+				b8 result_13 = truth_1;
+				if (((b8)1) == result_13) {
+				} else {
+					i64 end_2 = result_10 >> 2ull;
+					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_4) < 8192ull, 12, slot_4, 8192ll);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_5) < 8192ull, 12, slot_5, 8192ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_6) < 8192ull, 12, slot_6, 8192ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_7) < 8192ull, 12, slot_7, 8192ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							CHECK(((u64)slot_8) < 8192ull, 13, slot_8, 8192ll);
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							CHECK(((u64)slot_9) < 8192ull, 13, slot_9, 8192ll);
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							CHECK(((u64)slot_10) < 8192ull, 13, slot_10, 8192ll);
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							CHECK(((u64)slot_11) < 8192ull, 13, slot_11, 8192ll);
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					}
+					i64 i_25 = result_10 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_10, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_10, i_25)), -1ll)) < 8192ull)) {
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							CHECK(((u64)i_26) < 8192ull, 12, i_26, 8192ll);
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							CHECK(((u64)i_26) < 8192ull, 13, i_26, 8192ll);
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					}
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
+				ptr_u64 x_data_2 = args.src_.Values_.data + result_9;
+				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 15, result_10, x_cap_2);
+				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
+					private_2[slot_12] = 0ull;
+				}
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u64 item_2 = x_data_2 + slot_13;
+						private_2[slot_13] = *item_2;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u64 item_2 = x_data_2 + slot_13;
+						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
+						private_2[slot_13] = *item_2;
+					}
+				}
+			} else {
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
+					}
+				} else {
+					ROLLED
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						CHECK(((u64)slot_14) < 8192ull, 16, slot_14, 8192ll);
+						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
+					}
 				}
 			}
-		}
-		u32 earlier_1 = 0u;
-		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
-			u32 result_23 = private_4[slot_14];
-			u32 before_1 = earlier_1;
-			u32 place_1 = before_1;
-			i64 i_28 = slot_14;
-			ptr_u32 counter_1 = shared_4 + i_28;
-			u32 value_1 = place_1;
-			u32 value_2 = place_1 + (*counter_1);
-			*counter_1 = value_1;
-			place_1 = value_2;
-			shared_3[slot_14] = 0u - before_1;
-			earlier_1 = earlier_1 + result_23;
-		}
-		if (result_5 == 0ll) {
-			u32 earlier_2 = 0u;
-			if (255ull < ((u64)args.totals_.len)) {
+			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					CHECK(((u64)i_31) < 256ull, 17, i_31, 256ll);
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						CHECK(((u64)i_32) < ((u64)args.posts_.len), 18, i_32, args.posts_.len);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			}
-		}
-		b8 result_25 = 0ll < result_8;
-		if (result_25) {
-			i64 end_3 = result_8 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u32 p_2 = shared_1 + i_34;
-					u32 value_3 = private_1[slot_20];
-					ptr_u64 p_3 = shared_2 + i_35;
-					u64 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u32 p_4 = shared_1 + i_38;
-					u32 value_5 = private_1[slot_21];
-					ptr_u64 p_5 = shared_2 + i_39;
-					u64 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u32 p_6 = shared_1 + i_42;
-					u32 value_7 = private_1[slot_22];
-					ptr_u64 p_7 = shared_2 + i_43;
-					u64 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u32 p_8 = shared_1 + i_46;
-					u32 value_9 = private_1[slot_23];
-					ptr_u64 p_9 = shared_2 + i_47;
-					u64 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
-					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u32 p_2 = shared_1 + i_34;
-					u32 value_3 = private_1[slot_20];
-					ptr_u64 p_3 = shared_2 + i_35;
-					u64 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
-					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u32 p_4 = shared_1 + i_38;
-					u32 value_5 = private_1[slot_21];
-					ptr_u64 p_5 = shared_2 + i_39;
-					u64 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
-					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u32 p_6 = shared_1 + i_42;
-					u32 value_7 = private_1[slot_22];
-					ptr_u64 p_7 = shared_2 + i_43;
-					u64 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
-					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u32 p_8 = shared_1 + i_46;
-					u32 value_9 = private_1[slot_23];
-					ptr_u64 p_9 = shared_2 + i_47;
-					u64 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+			if (result_7 == 0ll) {
+				u32 earlier_1 = 0u;
+				if (255ull < ((u64)args.totals_.len)) {
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
 				}
 			}
-			i64 i_49 = result_8 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u32 p_10 = shared_1 + i_52;
-					u32 value_11 = private_1[i_50];
-					ptr_u64 p_11 = shared_2 + i_53;
-					u64 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
-					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u32 p_10 = shared_1 + i_52;
-					u32 value_11 = private_1[i_50];
-					ptr_u64 p_11 = shared_2 + i_53;
-					u64 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			}
-		}
-		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
-			i64 k_3 = result_5;
-			u32 end_4 = 0u;
-			u32 result_31 = 0u;
-			{
-				k_3 = SUB(i64, k_3, 1ll);
+			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+				i64 k_3 = result_7;
+				u32 end_3 = 0u;
+				u32 result_26 = 0u;
 				{
-					for (;;) {
-						if (!(0ll <= k_3)) {
-							goto done_3;
+					k_3 = SUB(i64, k_3, 1ll);
+					{
+						for (;;) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_33 = ADD(i64, MUL(i64, k_3, 256ll), slot_17);
+							CHECK(((u64)i_33) < ((u64)args.posts_.len), 20, i_33, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_33;
+							u32 result_27;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_27)) return;
+							if (2147483648u <= result_27) {
+								u32 result_28 = (end_3 + result_27) - 2147483648u;
+								result_26 = result_28;
+								goto done_3;
+							}
+							end_3 = end_3 + (result_27 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
-						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
-						ptr_u32 p_12 = args.posts_.data + i_55;
-						u32 result_32;
-						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
-						if (2147483648u <= result_32) {
-							u32 result_33 = (end_4 + result_32) - 2147483648u;
-							result_31 = result_33;
-							goto done_2;
-						}
-						end_4 = end_4 + (result_32 - 1u);
-						k_3 = SUB(i64, k_3, 1ll);
-					}
+					} done_4:;
+					u32 result_29 = end_3;
+					result_26 = result_29;
+					goto done_3;
 				} done_3:;
-				u32 result_34 = end_4;
-				result_31 = result_34;
-				goto done_2;
-			} done_2:;
-			u32 result_35 = result_31;
-			shared_3[slot_24] = shared_3[slot_24] + result_35;
-			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
-			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
-			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
-			ptr_u32 p_13 = args.posts_.data + i_56;
-			u32 v_2 = 2147483648u | end_5;
-			suri_atomic_store_u32(p_13, v_2);
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				u32 key_6 = shared_1[slot_25];
-				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_25] = result_36;
+				u32 result_30 = result_26;
+				shared_3[slot_17] = shared_3[slot_17] + result_30;
+				i64 i_34 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
+				CHECK(((u64)i_34) < ((u64)args.posts_.len), 21, i_34, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_34;
+				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				suri_atomic_store_u32(p_5, v_2);
 			}
-		} else {
-			ROLLED
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
-				u32 key_6 = shared_1[slot_25];
-				u32 result_36 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
-				private_3[slot_25] = result_36;
+			struct48_c4ab745b dst_2 = dst_1;
+			b8 result_31 = 0ll < result_10;
+			if (result_31) {
+				i64 end_4 = result_10 >> 2ull;
+				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						u32 key_6 = private_1[slot_22];
+						u64 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						u32 key_7 = private_1[slot_23];
+						u64 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						u32 key_8 = private_1[slot_24];
+						u64 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						u32 key_9 = private_1[slot_25];
+						u64 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						CHECK(((u64)slot_18) < 8192ull, 25, slot_18, 8192ll);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						CHECK(((u64)slot_19) < 8192ull, 25, slot_19, 8192ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						CHECK(((u64)slot_20) < 8192ull, 25, slot_20, 8192ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						CHECK(((u64)slot_21) < 8192ull, 25, slot_21, 8192ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
+						CHECK(((u64)slot_22) < 8192ull, 27, slot_22, 8192ll);
+						u32 key_6 = private_1[slot_22];
+						u64 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
+						CHECK(((u64)slot_23) < 8192ull, 27, slot_23, 8192ll);
+						u32 key_7 = private_1[slot_23];
+						u64 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
+						CHECK(((u64)slot_24) < 8192ull, 27, slot_24, 8192ll);
+						u32 key_8 = private_1[slot_24];
+						u64 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
+						CHECK(((u64)slot_25) < 8192ull, 27, slot_25, 8192ll);
+						u32 key_9 = private_1[slot_25];
+						u64 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				}
+				i64 i_55 = result_10 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_10, i_55), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_55, SUB(i64, result_10, i_55)), -1ll)) < 8192ull)) {
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						u32 key_10 = private_1[i_56];
+						u64 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						CHECK(((u64)i_56) < 8192ull, 25, i_56, 8192ll);
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						CHECK(((u64)i_56) < 8192ull, 26, i_56, 8192ll);
+						CHECK(((u64)i_56) < 8192ull, 27, i_56, 8192ll);
+						u32 key_10 = private_1[i_56];
+						u64 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				}
 			}
-		}
-		i64 result_37 = (i64)((u32)result_2);
-		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
-		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
-		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
-		i64 end_6 = result_8 >> 2ull;
-		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		}
-		i64 i_81 = result_8 & (-4ll);
-		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		}
+			goto done_2;
+		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel39, struct184_8886ad20)
+SURI_ENTRIES(kernel43, struct184_8886ad20)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
-SURI_FN void kernel40(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel44(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
-	u64 *const private_1 = (u64 *)start_1;
-	SURI_ALIGNED u32 private_2[16384ll];
-	char *const start_2 = start_1 + suri_region(16384ll, 8);
+	u32 *const private_2 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region(8192ll, 4);
 	u32 *const private_3 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region(16384ll, 4);
-	u64 *const shared_1 = (u64 *)start_3;
-	char *const start_4 = start_3 + suri_region(16384ll, 8);
-	u32 *const shared_2 = (u32 *)start_4;
-	char *const start_5 = start_4 + suri_region(16384ll, 4);
-	u32 *const private_4 = (u32 *)start_5;
-	char *const start_6 = start_5 + suri_region(256ll, 4);
-	u32 *const shared_3 = (u32 *)start_6;
-	char *const start_7 = start_6 + suri_region(256ll, 4);
-	u32 *const shared_4 = (u32 *)start_7;
-	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
+	SURI_ALIGNED u64 shared_1[1ll];
+	SURI_ALIGNED u32 shared_2[1ll];
+	char *const start_3 = start_2 + suri_region(8192ll, 4);
+	u32 *const private_4 = (u32 *)start_3;
+	char *const start_4 = start_3 + suri_region(256ll, 4);
+	u32 *const shared_3 = (u32 *)start_4;
+	char *const start_5 = start_4 + suri_region(256ll, 4);
+	u32 *const shared_4 = (u32 *)start_5;
+	struct48_226cca3a dst_1 = args.dst_;
+	for (i64 i_1 = 0ll; i_1 < 8192ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	for (i64 i_2 = 0ll; i_2 < 16384ll; i_2++) {
+	for (i64 i_2 = 0ll; i_2 < 8192ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	for (i64 i_3 = 0ll; i_3 < 16384ll; i_3++) {
+	for (i64 i_3 = 0ll; i_3 < 8192ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
 	for (i64 i_4 = 0ll; i_4 < 256ll; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	i64 result_1 = 0ll;
+	i64 n_1 = dst_1.Keys_.len;
+	i64 result_1 = (i64)((u32)n_1);
+	i64 n_2 = dst_1.Values_.len;
+	i64 result_2 = (i64)((u32)n_2);
+	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
+	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_226cca3a, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
+	i64 result_3 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_1 = args.src_.Keys_.len;
+			result_3 = args.src_.Keys_.len;
 			goto done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(1, live_1, args.src_.Keys_.len);
+			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_1 = live_1;
+		result_3 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 16384ll), 1ll) / 16384ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_4 = result_3;
+	i64 result_5 = SUB(i64, ADD(i64, result_4, 8192ll), 1ll) / 8192ll;
+	i64 result_6 = suri_max_i64(result_5, 1ll);
+	i64 first_1 = suri_share(result_6, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_6, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 16384ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_2 = result_6;
-		i64 result_7 = first_2;
-		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
-		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
-		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+		i64 result_7 = suri_ticket(result_6);
+		{
+			i64 first_2 = 0ll;
+			i64 n_3 = MUL(i64, result_7, 8192ll);
+			i64 result_8 = (i64)((u32)n_3);
+			first_2 = result_8;
+			i64 result_9 = first_2;
+			i64 result_10 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_4, first_2));
+			CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
+			ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+				private_1[slot_1] = 0ull;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
-				private_1[slot_1] = item_1;
-			}
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				private_3[slot_2] = 255u;
-				u64 key_1 = private_1[slot_2];
-				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_2] = result_9;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = 255u;
-				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
-				u64 key_1 = private_1[slot_2];
-				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
-				private_3[slot_2] = result_9;
-			}
-		}
-		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0u;
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = 0u == turn_1;
-			if (truth_1) {
-				b8 result_10 = 0ll < result_8;
-				truth_1 = result_10;
-			}
-			b8 result_11 = truth_1;
-			if (result_11) {
-				i64 end_2 = result_8 >> 2ull;
-				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				}
-				i64 i_21 = result_8 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				}
-			}
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
-			ptr_u32 x_data_2 = args.src_.Values_.data + result_7;
-			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_11];
-					private_2[slot_11] = item_2;
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u64 item_1 = x_data_1 + slot_2;
+					private_1[slot_2] = *item_1;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_11];
-					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
-					private_2[slot_11] = item_2;
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u64 item_1 = x_data_1 + slot_2;
+					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
+					private_1[slot_2] = *item_1;
 				}
 			}
-		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					private_3[slot_3] = 255u;
+					u64 key_1 = private_1[slot_3];
+					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_11;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
-					private_2[slot_12] = (u32)ADD(i64, result_7, slot_12);
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
+					private_3[slot_3] = 255u;
+					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
+					u64 key_1 = private_1[slot_3];
+					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
+					private_3[slot_3] = result_11;
 				}
 			}
-		}
-		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
+				shared_4[k_2] = 0u;
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					b8 result_12 = 0ll < result_10;
+					truth_1 = !result_12;
+				}
+				b8 result_13 = truth_1;
+				if (((b8)1) == result_13) {
+				} else {
+					i64 end_2 = result_10 >> 2ull;
+					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_4) < 8192ull, 12, slot_4, 8192ll);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_5) < 8192ull, 12, slot_5, 8192ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_6) < 8192ull, 12, slot_6, 8192ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_7) < 8192ull, 12, slot_7, 8192ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							CHECK(((u64)slot_8) < 8192ull, 13, slot_8, 8192ll);
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							CHECK(((u64)slot_9) < 8192ull, 13, slot_9, 8192ll);
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							CHECK(((u64)slot_10) < 8192ull, 13, slot_10, 8192ll);
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							CHECK(((u64)slot_11) < 8192ull, 13, slot_11, 8192ll);
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					}
+					i64 i_25 = result_10 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_10, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_10, i_25)), -1ll)) < 8192ull)) {
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							CHECK(((u64)i_26) < 8192ull, 12, i_26, 8192ll);
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							CHECK(((u64)i_26) < 8192ull, 13, i_26, 8192ll);
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					}
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
+				ptr_u32 x_data_2 = args.src_.Values_.data + result_9;
+				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 15, result_10, x_cap_2);
+				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
+					private_2[slot_12] = 0u;
+				}
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u32 item_2 = x_data_2 + slot_13;
+						private_2[slot_13] = *item_2;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u32 item_2 = x_data_2 + slot_13;
+						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
+						private_2[slot_13] = *item_2;
+					}
+				}
+			} else {
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
+					}
+				} else {
+					ROLLED
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						CHECK(((u64)slot_14) < 8192ull, 16, slot_14, 8192ll);
+						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
+					}
 				}
 			}
-		}
-		u32 earlier_1 = 0u;
-		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
-			u32 result_23 = private_4[slot_14];
-			u32 before_1 = earlier_1;
-			u32 place_1 = before_1;
-			i64 i_28 = slot_14;
-			ptr_u32 counter_1 = shared_4 + i_28;
-			u32 value_1 = place_1;
-			u32 value_2 = place_1 + (*counter_1);
-			*counter_1 = value_1;
-			place_1 = value_2;
-			shared_3[slot_14] = 0u - before_1;
-			earlier_1 = earlier_1 + result_23;
-		}
-		if (result_5 == 0ll) {
-			u32 earlier_2 = 0u;
-			if (255ull < ((u64)args.totals_.len)) {
+			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					CHECK(((u64)i_31) < 256ull, 17, i_31, 256ll);
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						CHECK(((u64)i_32) < ((u64)args.posts_.len), 18, i_32, args.posts_.len);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			}
-		}
-		b8 result_25 = 0ll < result_8;
-		if (result_25) {
-			i64 end_3 = result_8 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u64 p_2 = shared_1 + i_34;
-					u64 value_3 = private_1[slot_20];
-					ptr_u32 p_3 = shared_2 + i_35;
-					u32 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u64 p_4 = shared_1 + i_38;
-					u64 value_5 = private_1[slot_21];
-					ptr_u32 p_5 = shared_2 + i_39;
-					u32 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u64 p_6 = shared_1 + i_42;
-					u64 value_7 = private_1[slot_22];
-					ptr_u32 p_7 = shared_2 + i_43;
-					u32 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u64 p_8 = shared_1 + i_46;
-					u64 value_9 = private_1[slot_23];
-					ptr_u32 p_9 = shared_2 + i_47;
-					u32 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
-					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u64 p_2 = shared_1 + i_34;
-					u64 value_3 = private_1[slot_20];
-					ptr_u32 p_3 = shared_2 + i_35;
-					u32 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
-					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u64 p_4 = shared_1 + i_38;
-					u64 value_5 = private_1[slot_21];
-					ptr_u32 p_5 = shared_2 + i_39;
-					u32 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
-					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u64 p_6 = shared_1 + i_42;
-					u64 value_7 = private_1[slot_22];
-					ptr_u32 p_7 = shared_2 + i_43;
-					u32 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
-					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u64 p_8 = shared_1 + i_46;
-					u64 value_9 = private_1[slot_23];
-					ptr_u32 p_9 = shared_2 + i_47;
-					u32 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+			if (result_7 == 0ll) {
+				u32 earlier_1 = 0u;
+				if (255ull < ((u64)args.totals_.len)) {
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
 				}
 			}
-			i64 i_49 = result_8 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u64 p_10 = shared_1 + i_52;
-					u64 value_11 = private_1[i_50];
-					ptr_u32 p_11 = shared_2 + i_53;
-					u32 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
-					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u64 p_10 = shared_1 + i_52;
-					u64 value_11 = private_1[i_50];
-					ptr_u32 p_11 = shared_2 + i_53;
-					u32 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			}
-		}
-		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
-			i64 k_3 = result_5;
-			u32 end_4 = 0u;
-			u32 result_31 = 0u;
-			{
-				k_3 = SUB(i64, k_3, 1ll);
+			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+				i64 k_3 = result_7;
+				u32 end_3 = 0u;
+				u32 result_26 = 0u;
 				{
-					for (;;) {
-						if (!(0ll <= k_3)) {
-							goto done_3;
+					k_3 = SUB(i64, k_3, 1ll);
+					{
+						for (;;) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_33 = ADD(i64, MUL(i64, k_3, 256ll), slot_17);
+							CHECK(((u64)i_33) < ((u64)args.posts_.len), 20, i_33, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_33;
+							u32 result_27;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_27)) return;
+							if (2147483648u <= result_27) {
+								u32 result_28 = (end_3 + result_27) - 2147483648u;
+								result_26 = result_28;
+								goto done_3;
+							}
+							end_3 = end_3 + (result_27 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
-						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
-						ptr_u32 p_12 = args.posts_.data + i_55;
-						u32 result_32;
-						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
-						if (2147483648u <= result_32) {
-							u32 result_33 = (end_4 + result_32) - 2147483648u;
-							result_31 = result_33;
-							goto done_2;
-						}
-						end_4 = end_4 + (result_32 - 1u);
-						k_3 = SUB(i64, k_3, 1ll);
-					}
+					} done_4:;
+					u32 result_29 = end_3;
+					result_26 = result_29;
+					goto done_3;
 				} done_3:;
-				u32 result_34 = end_4;
-				result_31 = result_34;
-				goto done_2;
-			} done_2:;
-			u32 result_35 = result_31;
-			shared_3[slot_24] = shared_3[slot_24] + result_35;
-			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
-			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
-			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
-			ptr_u32 p_13 = args.posts_.data + i_56;
-			u32 v_2 = 2147483648u | end_5;
-			suri_atomic_store_u32(p_13, v_2);
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				u64 key_6 = shared_1[slot_25];
-				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_25] = result_36;
+				u32 result_30 = result_26;
+				shared_3[slot_17] = shared_3[slot_17] + result_30;
+				i64 i_34 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
+				CHECK(((u64)i_34) < ((u64)args.posts_.len), 21, i_34, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_34;
+				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				suri_atomic_store_u32(p_5, v_2);
 			}
-		} else {
-			ROLLED
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
-				u64 key_6 = shared_1[slot_25];
-				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
-				private_3[slot_25] = result_36;
+			struct48_226cca3a dst_2 = dst_1;
+			b8 result_31 = 0ll < result_10;
+			if (result_31) {
+				i64 end_4 = result_10 >> 2ull;
+				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						u64 key_6 = private_1[slot_22];
+						u32 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						u64 key_7 = private_1[slot_23];
+						u32 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						u64 key_8 = private_1[slot_24];
+						u32 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						u64 key_9 = private_1[slot_25];
+						u32 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						CHECK(((u64)slot_18) < 8192ull, 25, slot_18, 8192ll);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						CHECK(((u64)slot_19) < 8192ull, 25, slot_19, 8192ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						CHECK(((u64)slot_20) < 8192ull, 25, slot_20, 8192ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						CHECK(((u64)slot_21) < 8192ull, 25, slot_21, 8192ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
+						CHECK(((u64)slot_22) < 8192ull, 27, slot_22, 8192ll);
+						u64 key_6 = private_1[slot_22];
+						u32 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
+						CHECK(((u64)slot_23) < 8192ull, 27, slot_23, 8192ll);
+						u64 key_7 = private_1[slot_23];
+						u32 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
+						CHECK(((u64)slot_24) < 8192ull, 27, slot_24, 8192ll);
+						u64 key_8 = private_1[slot_24];
+						u32 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
+						CHECK(((u64)slot_25) < 8192ull, 27, slot_25, 8192ll);
+						u64 key_9 = private_1[slot_25];
+						u32 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				}
+				i64 i_55 = result_10 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_10, i_55), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_55, SUB(i64, result_10, i_55)), -1ll)) < 8192ull)) {
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						u64 key_10 = private_1[i_56];
+						u32 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						CHECK(((u64)i_56) < 8192ull, 25, i_56, 8192ll);
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						CHECK(((u64)i_56) < 8192ull, 26, i_56, 8192ll);
+						CHECK(((u64)i_56) < 8192ull, 27, i_56, 8192ll);
+						u64 key_10 = private_1[i_56];
+						u32 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				}
 			}
-		}
-		i64 result_37 = (i64)((u32)result_2);
-		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
-		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
-		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
-		i64 end_6 = result_8 >> 2ull;
-		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		}
-		i64 i_81 = result_8 & (-4ll);
-		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		}
+			goto done_2;
+		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel40, struct184_f7ffb0e5)
+SURI_ENTRIES(kernel44, struct184_f7ffb0e5)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
-SURI_FN void kernel41(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel45(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
-	u64 *const private_1 = (u64 *)start_1;
-	char *const start_2 = start_1 + suri_region(16384ll, 8);
-	u64 *const private_2 = (u64 *)start_2;
-	SURI_ALIGNED u32 private_3[16384ll];
-	char *const start_3 = start_2 + suri_region(16384ll, 8);
-	u64 *const shared_1 = (u64 *)start_3;
-	char *const start_4 = start_3 + suri_region(16384ll, 8);
-	u64 *const shared_2 = (u64 *)start_4;
-	char *const start_5 = start_4 + suri_region(16384ll, 8);
-	u32 *const private_4 = (u32 *)start_5;
-	char *const start_6 = start_5 + suri_region(256ll, 4);
-	u32 *const shared_3 = (u32 *)start_6;
-	char *const start_7 = start_6 + suri_region(256ll, 4);
-	u32 *const shared_4 = (u32 *)start_7;
-	for (i64 i_1 = 0ll; i_1 < 16384ll; i_1++) {
+	u64 *const private_2 = (u64 *)start_1;
+	char *const start_2 = start_1 + suri_region(8192ll, 8);
+	u32 *const private_3 = (u32 *)start_2;
+	SURI_ALIGNED u64 shared_1[1ll];
+	SURI_ALIGNED u64 shared_2[1ll];
+	char *const start_3 = start_2 + suri_region(8192ll, 4);
+	u32 *const private_4 = (u32 *)start_3;
+	char *const start_4 = start_3 + suri_region(256ll, 4);
+	u32 *const shared_3 = (u32 *)start_4;
+	char *const start_5 = start_4 + suri_region(256ll, 4);
+	u32 *const shared_4 = (u32 *)start_5;
+	struct48_72fdaf57 dst_1 = args.dst_;
+	for (i64 i_1 = 0ll; i_1 < 8192ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	for (i64 i_2 = 0ll; i_2 < 16384ll; i_2++) {
+	for (i64 i_2 = 0ll; i_2 < 8192ll; i_2++) {
 		private_2[i_2] = 0ull;
 	}
-	for (i64 i_3 = 0ll; i_3 < 16384ll; i_3++) {
+	for (i64 i_3 = 0ll; i_3 < 8192ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
 	for (i64 i_4 = 0ll; i_4 < 256ll; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	i64 result_1 = 0ll;
+	i64 n_1 = dst_1.Keys_.len;
+	i64 result_1 = (i64)((u32)n_1);
+	i64 n_2 = dst_1.Values_.len;
+	i64 result_2 = (i64)((u32)n_2);
+	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
+	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_72fdaf57, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
+	i64 result_3 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_1 = args.src_.Keys_.len;
+			result_3 = args.src_.Keys_.len;
 			goto done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(1, live_1, args.src_.Keys_.len);
+			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_1 = live_1;
+		result_3 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 16384ll), 1ll) / 16384ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	i64 first_1 = suri_share(result_4, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_4, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_4 = result_3;
+	i64 result_5 = SUB(i64, ADD(i64, result_4, 8192ll), 1ll) / 8192ll;
+	i64 result_6 = suri_max_i64(result_5, 1ll);
+	i64 first_1 = suri_share(result_6, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_6, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 16384ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_2 = result_6;
-		i64 result_7 = first_2;
-		i64 result_8 = (i64)suri_min_u32(16384u, (u32)SUB(i64, result_2, first_2));
-		CHECK(((u64)result_7) <= ((u64)args.src_.Keys_.len), 2, result_7, args.src_.Keys_.len);
-		ptr_u64 x_data_1 = args.src_.Keys_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				private_1[slot_1] = item_1;
+		i64 result_7 = suri_ticket(result_6);
+		{
+			i64 first_2 = 0ll;
+			i64 n_3 = MUL(i64, result_7, 8192ll);
+			i64 result_8 = (i64)((u32)n_3);
+			first_2 = result_8;
+			i64 result_9 = first_2;
+			i64 result_10 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_4, first_2));
+			CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
+			ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+				private_1[slot_1] = 0ull;
 			}
-		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 16384ull, 4, slot_1, 16384ll);
-				private_1[slot_1] = item_1;
-			}
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				private_3[slot_2] = 255u;
-				u64 key_1 = private_1[slot_2];
-				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_2] = result_9;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				CHECK(((u64)slot_2) < 16384ull, 5, slot_2, 16384ll);
-				private_3[slot_2] = 255u;
-				CHECK(((u64)slot_2) < 16384ull, 6, slot_2, 16384ll);
-				u64 key_1 = private_1[slot_2];
-				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_2) < 16384ull, 7, slot_2, 16384ll);
-				private_3[slot_2] = result_9;
-			}
-		}
-		for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
-			shared_4[k_2] = 0u;
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = 0u == turn_1;
-			if (truth_1) {
-				b8 result_10 = 0ll < result_8;
-				truth_1 = result_10;
-			}
-			b8 result_11 = truth_1;
-			if (result_11) {
-				i64 end_2 = result_8 >> 2ull;
-				if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 16384ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_3 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_3) < 16384ull, 10, slot_3, 16384ll);
-						u32 result_12 = private_3[slot_3];
-						found_1.at[0ll] = result_12;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_4) < 16384ull, 10, slot_4, 16384ll);
-						u32 result_13 = private_3[slot_4];
-						found_1.at[1ll] = result_13;
-						i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_5) < 16384ull, 10, slot_5, 16384ll);
-						u32 result_14 = private_3[slot_5];
-						found_1.at[2ll] = result_14;
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_6) < 16384ull, 10, slot_6, 16384ll);
-						u32 result_15 = private_3[slot_6];
-						found_1.at[3ll] = result_15;
-						i64 slot_7 = MUL(i64, 4ll, b_1);
-						i64 i_5 = MUL(i64, 4ll, b_1);
-						u32 key_2 = found_1.at[0ll];
-						i64 result_16 = suri_ones32(0u);
-						i64 i_6 = (i64)key_2;
-						CHECK(((u64)i_6) < 256ull, 8, i_6, 256ll);
-						u32 rank_1 = shared_4[i_6] + ((u32)result_16);
-						i64 i_7 = (i64)key_2;
-						CHECK(((u64)i_7) < 256ull, 9, i_7, 256ll);
-						shared_4[i_7] = rank_1 + 1u;
-						CHECK(((u64)slot_7) < 16384ull, 11, slot_7, 16384ll);
-						private_3[slot_7] = key_2 | (rank_1 << 16ull);
-						i64 i_8 = ADD(i64, result_7, i_5);
-						suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_3 = found_1.at[1ll];
-						i64 result_17 = suri_ones32(0u);
-						i64 i_10 = (i64)key_3;
-						CHECK(((u64)i_10) < 256ull, 8, i_10, 256ll);
-						u32 rank_2 = shared_4[i_10] + ((u32)result_17);
-						i64 i_11 = (i64)key_3;
-						CHECK(((u64)i_11) < 256ull, 9, i_11, 256ll);
-						shared_4[i_11] = rank_2 + 1u;
-						CHECK(((u64)slot_8) < 16384ull, 11, slot_8, 16384ll);
-						private_3[slot_8] = key_3 | (rank_2 << 16ull);
-						i64 i_12 = ADD(i64, result_7, i_9);
-						suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_4 = found_1.at[2ll];
-						i64 result_18 = suri_ones32(0u);
-						i64 i_14 = (i64)key_4;
-						CHECK(((u64)i_14) < 256ull, 8, i_14, 256ll);
-						u32 rank_3 = shared_4[i_14] + ((u32)result_18);
-						i64 i_15 = (i64)key_4;
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						shared_4[i_15] = rank_3 + 1u;
-						CHECK(((u64)slot_9) < 16384ull, 11, slot_9, 16384ll);
-						private_3[slot_9] = key_4 | (rank_3 << 16ull);
-						i64 i_16 = ADD(i64, result_7, i_13);
-						suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_5 = found_1.at[3ll];
-						i64 result_19 = suri_ones32(0u);
-						i64 i_18 = (i64)key_5;
-						CHECK(((u64)i_18) < 256ull, 8, i_18, 256ll);
-						u32 rank_4 = shared_4[i_18] + ((u32)result_19);
-						i64 i_19 = (i64)key_5;
-						CHECK(((u64)i_19) < 256ull, 9, i_19, 256ll);
-						shared_4[i_19] = rank_4 + 1u;
-						CHECK(((u64)slot_10) < 16384ull, 11, slot_10, 16384ll);
-						private_3[slot_10] = key_5 | (rank_4 << 16ull);
-						i64 i_20 = ADD(i64, result_7, i_17);
-						suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-					}
-				}
-				i64 i_21 = result_8 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_8, i_21), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_21, SUB(i64, result_8, i_21)), -1ll)) < 16384ull)) {
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				} else {
-					ROLLED
-					for (i64 i_22 = i_21; i_22 < result_8; i_22++) {
-						CHECK(((u64)i_22) < 16384ull, 10, i_22, 16384ll);
-						u32 result_20 = private_3[i_22];
-						i64 result_21 = suri_ones32(0u);
-						i64 i_23 = (i64)result_20;
-						CHECK(((u64)i_23) < 256ull, 8, i_23, 256ll);
-						u32 rank_5 = shared_4[i_23] + ((u32)result_21);
-						i64 i_24 = (i64)result_20;
-						CHECK(((u64)i_24) < 256ull, 9, i_24, 256ll);
-						shared_4[i_24] = rank_5 + 1u;
-						CHECK(((u64)i_22) < 16384ull, 11, i_22, 16384ll);
-						private_3[i_22] = result_20 | (rank_5 << 16ull);
-						i64 i_25 = ADD(i64, result_7, i_22);
-						suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-					}
-				}
-			}
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.Values_.len), 12, result_7, args.src_.Values_.len);
-			ptr_u64 x_data_2 = args.src_.Values_.data + result_7;
-			i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 13, result_8, x_cap_2);
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_11];
-					private_2[slot_11] = item_2;
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u64 item_1 = x_data_1 + slot_2;
+					private_1[slot_2] = *item_1;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_11 = 0ll; slot_11 < result_8; slot_11++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_11];
-					CHECK(((u64)slot_11) < 16384ull, 4, slot_11, 16384ll);
-					private_2[slot_11] = item_2;
+				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+					ptr_u64 item_1 = x_data_1 + slot_2;
+					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
+					private_1[slot_2] = *item_1;
 				}
 			}
-		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					private_3[slot_3] = 255u;
+					u64 key_1 = private_1[slot_3];
+					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_3] = result_11;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_12 = 0ll; slot_12 < result_8; slot_12++) {
-					CHECK(((u64)slot_12) < 16384ull, 14, slot_12, 16384ll);
-					private_2[slot_12] = (u64)ADD(i64, result_7, slot_12);
+				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
+					private_3[slot_3] = 255u;
+					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
+					u64 key_1 = private_1[slot_3];
+					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
+					private_3[slot_3] = result_11;
 				}
 			}
-		}
-		if (((!(0ll < result_5)) || (((u64)MUL(i64, result_5, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_5)) || (((u64)ADD(i64, MUL(i64, result_5, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
+				shared_4[k_2] = 0u;
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					b8 result_12 = 0ll < result_10;
+					truth_1 = !result_12;
+				}
+				b8 result_13 = truth_1;
+				if (((b8)1) == result_13) {
+				} else {
+					i64 end_2 = result_10 >> 2ull;
+					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+							array4_u32 found_1 = ZERO(array4_u32);
+							i64 slot_4 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_4) < 8192ull, 12, slot_4, 8192ll);
+							u32 result_14 = private_3[slot_4];
+							found_1.at[0ll] = result_14;
+							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_5) < 8192ull, 12, slot_5, 8192ll);
+							u32 result_15 = private_3[slot_5];
+							found_1.at[1ll] = result_15;
+							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_6) < 8192ull, 12, slot_6, 8192ll);
+							u32 result_16 = private_3[slot_6];
+							found_1.at[2ll] = result_16;
+							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_7) < 8192ull, 12, slot_7, 8192ll);
+							u32 result_17 = private_3[slot_7];
+							found_1.at[3ll] = result_17;
+							i64 slot_8 = MUL(i64, 4ll, b_1);
+							i64 i_5 = MUL(i64, 4ll, b_1);
+							u32 key_2 = found_1.at[0ll];
+							i64 result_18 = suri_ones32(0u);
+							i64 i_6 = (i64)key_2;
+							CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
+							u32 rank_1 = shared_4[i_6] + ((u32)result_18);
+							i64 i_7 = (i64)key_2;
+							CHECK(((u64)i_7) < 256ull, 11, i_7, 256ll);
+							shared_4[i_7] = rank_1 + 1u;
+							CHECK(((u64)slot_8) < 8192ull, 13, slot_8, 8192ll);
+							private_3[slot_8] = key_2 | (rank_1 << 16ull);
+							i64 i_8 = ADD(i64, result_9, i_5);
+							suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
+							i64 i_9 = ADD(i64, ADD(i64, result_9, result_10), i_5);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 key_3 = found_1.at[1ll];
+							i64 result_19 = suri_ones32(0u);
+							i64 i_11 = (i64)key_3;
+							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
+							u32 rank_2 = shared_4[i_11] + ((u32)result_19);
+							i64 i_12 = (i64)key_3;
+							CHECK(((u64)i_12) < 256ull, 11, i_12, 256ll);
+							shared_4[i_12] = rank_2 + 1u;
+							CHECK(((u64)slot_9) < 8192ull, 13, slot_9, 8192ll);
+							private_3[slot_9] = key_3 | (rank_2 << 16ull);
+							i64 i_13 = ADD(i64, result_9, i_10);
+							suri_prefetch(args.src_.Values_.data, i_13, args.src_.Values_.len);
+							i64 i_14 = ADD(i64, ADD(i64, result_9, result_10), i_10);
+							suri_prefetch(args.src_.Keys_.data, i_14, args.src_.Keys_.len);
+							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 key_4 = found_1.at[2ll];
+							i64 result_20 = suri_ones32(0u);
+							i64 i_16 = (i64)key_4;
+							CHECK(((u64)i_16) < 256ull, 10, i_16, 256ll);
+							u32 rank_3 = shared_4[i_16] + ((u32)result_20);
+							i64 i_17 = (i64)key_4;
+							CHECK(((u64)i_17) < 256ull, 11, i_17, 256ll);
+							shared_4[i_17] = rank_3 + 1u;
+							CHECK(((u64)slot_10) < 8192ull, 13, slot_10, 8192ll);
+							private_3[slot_10] = key_4 | (rank_3 << 16ull);
+							i64 i_18 = ADD(i64, result_9, i_15);
+							suri_prefetch(args.src_.Values_.data, i_18, args.src_.Values_.len);
+							i64 i_19 = ADD(i64, ADD(i64, result_9, result_10), i_15);
+							suri_prefetch(args.src_.Keys_.data, i_19, args.src_.Keys_.len);
+							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 key_5 = found_1.at[3ll];
+							i64 result_21 = suri_ones32(0u);
+							i64 i_21 = (i64)key_5;
+							CHECK(((u64)i_21) < 256ull, 10, i_21, 256ll);
+							u32 rank_4 = shared_4[i_21] + ((u32)result_21);
+							i64 i_22 = (i64)key_5;
+							CHECK(((u64)i_22) < 256ull, 11, i_22, 256ll);
+							shared_4[i_22] = rank_4 + 1u;
+							CHECK(((u64)slot_11) < 8192ull, 13, slot_11, 8192ll);
+							private_3[slot_11] = key_5 | (rank_4 << 16ull);
+							i64 i_23 = ADD(i64, result_9, i_20);
+							suri_prefetch(args.src_.Values_.data, i_23, args.src_.Values_.len);
+							i64 i_24 = ADD(i64, ADD(i64, result_9, result_10), i_20);
+							suri_prefetch(args.src_.Keys_.data, i_24, args.src_.Keys_.len);
+						}
+					}
+					i64 i_25 = result_10 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_10, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_10, i_25)), -1ll)) < 8192ull)) {
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					} else {
+						ROLLED
+						for (i64 i_26 = i_25; i_26 < result_10; i_26++) {
+							CHECK(((u64)i_26) < 8192ull, 12, i_26, 8192ll);
+							u32 result_22 = private_3[i_26];
+							i64 result_23 = suri_ones32(0u);
+							i64 i_27 = (i64)result_22;
+							CHECK(((u64)i_27) < 256ull, 10, i_27, 256ll);
+							u32 rank_5 = shared_4[i_27] + ((u32)result_23);
+							i64 i_28 = (i64)result_22;
+							CHECK(((u64)i_28) < 256ull, 11, i_28, 256ll);
+							shared_4[i_28] = rank_5 + 1u;
+							CHECK(((u64)i_26) < 8192ull, 13, i_26, 8192ll);
+							private_3[i_26] = result_22 | (rank_5 << 16ull);
+							i64 i_29 = ADD(i64, result_9, i_26);
+							suri_prefetch(args.src_.Values_.data, i_29, args.src_.Values_.len);
+							i64 i_30 = ADD(i64, ADD(i64, result_9, result_10), i_26);
+							suri_prefetch(args.src_.Keys_.data, i_30, args.src_.Keys_.len);
+						}
+					}
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
-				u32 items_1 = 0u;
-				i64 i_26 = slot_13;
-				CHECK(((u64)i_26) < 256ull, 15, i_26, 256ll);
-				items_1 = items_1 + shared_4[i_26];
-				u32 result_22 = items_1;
-				private_4[slot_13] = result_22;
-				if (0ll < result_5) {
-					i64 i_27 = ADD(i64, MUL(i64, result_5, 256ll), slot_13);
-					CHECK(((u64)i_27) < ((u64)args.posts_.len), 16, i_27, args.posts_.len);
-					ptr_u32 p_1 = args.posts_.data + i_27;
-					u32 v_1 = private_4[slot_13] + 1u;
-					suri_atomic_store_u32(p_1, v_1);
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
+				ptr_u64 x_data_2 = args.src_.Values_.data + result_9;
+				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 15, result_10, x_cap_2);
+				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
+					private_2[slot_12] = 0ull;
+				}
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u64 item_2 = x_data_2 + slot_13;
+						private_2[slot_13] = *item_2;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
+						ptr_u64 item_2 = x_data_2 + slot_13;
+						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
+						private_2[slot_13] = *item_2;
+					}
+				}
+			} else {
+				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
+					}
+				} else {
+					ROLLED
+					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
+						CHECK(((u64)slot_14) < 8192ull, 16, slot_14, 8192ll);
+						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
+					}
 				}
 			}
-		}
-		u32 earlier_1 = 0u;
-		for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
-			u32 result_23 = private_4[slot_14];
-			u32 before_1 = earlier_1;
-			u32 place_1 = before_1;
-			i64 i_28 = slot_14;
-			ptr_u32 counter_1 = shared_4 + i_28;
-			u32 value_1 = place_1;
-			u32 value_2 = place_1 + (*counter_1);
-			*counter_1 = value_1;
-			place_1 = value_2;
-			shared_3[slot_14] = 0u - before_1;
-			earlier_1 = earlier_1 + result_23;
-		}
-		if (result_5 == 0ll) {
-			u32 earlier_2 = 0u;
-			if (255ull < ((u64)args.totals_.len)) {
+			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
-					CHECK(((u64)slot_15) < ((u64)args.totals_.len), 17, slot_15, args.totals_.len);
-					u32 result_24 = args.totals_.data[slot_15];
-					u32 before_2 = earlier_2;
-					shared_3[slot_15] = shared_3[slot_15] + before_2;
-					earlier_2 = earlier_2 + result_24;
+					u32 items_1 = 0u;
+					i64 i_31 = slot_15;
+					CHECK(((u64)i_31) < 256ull, 17, i_31, 256ll);
+					items_1 = items_1 + shared_4[i_31];
+					u32 result_24 = items_1;
+					ptr_u32 p_1 = private_4 + slot_15;
+					ptr_u32 p_2 = shared_3 + slot_15;
+					*p_1 = result_24;
+					*p_2 = 0u;
+					if (0ll < result_7) {
+						i64 i_32 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						CHECK(((u64)i_32) < ((u64)args.posts_.len), 18, i_32, args.posts_.len);
+						ptr_u32 p_3 = args.posts_.data + i_32;
+						u32 v_1 = private_4[slot_15] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
 				}
 			}
-		}
-		b8 result_25 = 0ll < result_8;
-		if (result_25) {
-			i64 end_3 = result_8 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 16384ull)) {
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u64 p_2 = shared_1 + i_34;
-					u64 value_3 = private_1[slot_20];
-					ptr_u64 p_3 = shared_2 + i_35;
-					u64 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u64 p_4 = shared_1 + i_38;
-					u64 value_5 = private_1[slot_21];
-					ptr_u64 p_5 = shared_2 + i_39;
-					u64 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u64 p_6 = shared_1 + i_42;
-					u64 value_7 = private_1[slot_22];
-					ptr_u64 p_7 = shared_2 + i_43;
-					u64 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u64 p_8 = shared_1 + i_46;
-					u64 value_9 = private_1[slot_23];
-					ptr_u64 p_9 = shared_2 + i_47;
-					u64 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 b_2 = 0ll; b_2 < end_3; b_2++) {
-					array4_u32 found_2 = ZERO(array4_u32);
-					i64 slot_16 = MUL(i64, 4ll, b_2);
-					CHECK(((u64)slot_16) < 16384ull, 21, slot_16, 16384ll);
-					u32 tag_1 = private_3[slot_16];
-					i64 i_29 = (i64)(tag_1 & 65535u);
-					CHECK(((u64)i_29) < 256ull, 18, i_29, 256ll);
-					u32 result_26 = shared_4[i_29] + (tag_1 >> 16ull);
-					found_2.at[0ll] = result_26;
-					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					CHECK(((u64)slot_17) < 16384ull, 21, slot_17, 16384ll);
-					u32 tag_2 = private_3[slot_17];
-					i64 i_30 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_30) < 256ull, 18, i_30, 256ll);
-					u32 result_27 = shared_4[i_30] + (tag_2 >> 16ull);
-					found_2.at[1ll] = result_27;
-					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					CHECK(((u64)slot_18) < 16384ull, 21, slot_18, 16384ll);
-					u32 tag_3 = private_3[slot_18];
-					i64 i_31 = (i64)(tag_3 & 65535u);
-					CHECK(((u64)i_31) < 256ull, 18, i_31, 256ll);
-					u32 result_28 = shared_4[i_31] + (tag_3 >> 16ull);
-					found_2.at[2ll] = result_28;
-					i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					CHECK(((u64)slot_19) < 16384ull, 21, slot_19, 16384ll);
-					u32 tag_4 = private_3[slot_19];
-					i64 i_32 = (i64)(tag_4 & 65535u);
-					CHECK(((u64)i_32) < 256ull, 18, i_32, 256ll);
-					u32 result_29 = shared_4[i_32] + (tag_4 >> 16ull);
-					found_2.at[3ll] = result_29;
-					i64 slot_20 = MUL(i64, 4ll, b_2);
-					i64 i_33 = MUL(i64, 4ll, b_2);
-					u32 at_1 = found_2.at[0ll];
-					CHECK(((u64)slot_20) < 16384ull, 22, slot_20, 16384ll);
-					CHECK(((u64)slot_20) < 16384ull, 23, slot_20, 16384ll);
-					i64 i_34 = (i64)at_1;
-					CHECK(((u64)i_34) < 16384ull, 19, i_34, 16384ll);
-					i64 i_35 = (i64)at_1;
-					CHECK(((u64)i_35) < 16384ull, 20, i_35, 16384ll);
-					ptr_u64 p_2 = shared_1 + i_34;
-					u64 value_3 = private_1[slot_20];
-					ptr_u64 p_3 = shared_2 + i_35;
-					u64 value_4 = private_2[slot_20];
-					*p_2 = value_3;
-					*p_3 = value_4;
-					i64 i_36 = ADD(i64, ADD(i64, result_7, result_8), i_33);
-					suri_prefetch(args.src_.Keys_.data, i_36, args.src_.Keys_.len);
-					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-					u32 at_2 = found_2.at[1ll];
-					CHECK(((u64)slot_21) < 16384ull, 22, slot_21, 16384ll);
-					CHECK(((u64)slot_21) < 16384ull, 23, slot_21, 16384ll);
-					i64 i_38 = (i64)at_2;
-					CHECK(((u64)i_38) < 16384ull, 19, i_38, 16384ll);
-					i64 i_39 = (i64)at_2;
-					CHECK(((u64)i_39) < 16384ull, 20, i_39, 16384ll);
-					ptr_u64 p_4 = shared_1 + i_38;
-					u64 value_5 = private_1[slot_21];
-					ptr_u64 p_5 = shared_2 + i_39;
-					u64 value_6 = private_2[slot_21];
-					*p_4 = value_5;
-					*p_5 = value_6;
-					i64 i_40 = ADD(i64, ADD(i64, result_7, result_8), i_37);
-					suri_prefetch(args.src_.Keys_.data, i_40, args.src_.Keys_.len);
-					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-					u32 at_3 = found_2.at[2ll];
-					CHECK(((u64)slot_22) < 16384ull, 22, slot_22, 16384ll);
-					CHECK(((u64)slot_22) < 16384ull, 23, slot_22, 16384ll);
-					i64 i_42 = (i64)at_3;
-					CHECK(((u64)i_42) < 16384ull, 19, i_42, 16384ll);
-					i64 i_43 = (i64)at_3;
-					CHECK(((u64)i_43) < 16384ull, 20, i_43, 16384ll);
-					ptr_u64 p_6 = shared_1 + i_42;
-					u64 value_7 = private_1[slot_22];
-					ptr_u64 p_7 = shared_2 + i_43;
-					u64 value_8 = private_2[slot_22];
-					*p_6 = value_7;
-					*p_7 = value_8;
-					i64 i_44 = ADD(i64, ADD(i64, result_7, result_8), i_41);
-					suri_prefetch(args.src_.Keys_.data, i_44, args.src_.Keys_.len);
-					i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-					u32 at_4 = found_2.at[3ll];
-					CHECK(((u64)slot_23) < 16384ull, 22, slot_23, 16384ll);
-					CHECK(((u64)slot_23) < 16384ull, 23, slot_23, 16384ll);
-					i64 i_46 = (i64)at_4;
-					CHECK(((u64)i_46) < 16384ull, 19, i_46, 16384ll);
-					i64 i_47 = (i64)at_4;
-					CHECK(((u64)i_47) < 16384ull, 20, i_47, 16384ll);
-					ptr_u64 p_8 = shared_1 + i_46;
-					u64 value_9 = private_1[slot_23];
-					ptr_u64 p_9 = shared_2 + i_47;
-					u64 value_10 = private_2[slot_23];
-					*p_8 = value_9;
-					*p_9 = value_10;
-					i64 i_48 = ADD(i64, ADD(i64, result_7, result_8), i_45);
-					suri_prefetch(args.src_.Keys_.data, i_48, args.src_.Keys_.len);
+			if (result_7 == 0ll) {
+				u32 earlier_1 = 0u;
+				if (255ull < ((u64)args.totals_.len)) {
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
+				} else {
+					ROLLED
+					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
+						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
+						u32 result_25 = args.totals_.data[slot_16];
+						u32 before_1 = earlier_1;
+						shared_3[slot_16] = before_1;
+						earlier_1 = earlier_1 + result_25;
+					}
 				}
 			}
-			i64 i_49 = result_8 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_8, i_49), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_49, SUB(i64, result_8, i_49)), -1ll)) < 16384ull)) {
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u64 p_10 = shared_1 + i_52;
-					u64 value_11 = private_1[i_50];
-					ptr_u64 p_11 = shared_2 + i_53;
-					u64 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			} else {
-				ROLLED
-				for (i64 i_50 = i_49; i_50 < result_8; i_50++) {
-					CHECK(((u64)i_50) < 16384ull, 21, i_50, 16384ll);
-					u32 tag_5 = private_3[i_50];
-					i64 i_51 = (i64)(tag_5 & 65535u);
-					CHECK(((u64)i_51) < 256ull, 18, i_51, 256ll);
-					u32 result_30 = shared_4[i_51] + (tag_5 >> 16ull);
-					CHECK(((u64)i_50) < 16384ull, 22, i_50, 16384ll);
-					CHECK(((u64)i_50) < 16384ull, 23, i_50, 16384ll);
-					i64 i_52 = (i64)result_30;
-					CHECK(((u64)i_52) < 16384ull, 19, i_52, 16384ll);
-					i64 i_53 = (i64)result_30;
-					CHECK(((u64)i_53) < 16384ull, 20, i_53, 16384ll);
-					ptr_u64 p_10 = shared_1 + i_52;
-					u64 value_11 = private_1[i_50];
-					ptr_u64 p_11 = shared_2 + i_53;
-					u64 value_12 = private_2[i_50];
-					*p_10 = value_11;
-					*p_11 = value_12;
-					i64 i_54 = ADD(i64, ADD(i64, result_7, result_8), i_50);
-					suri_prefetch(args.src_.Keys_.data, i_54, args.src_.Keys_.len);
-				}
-			}
-		}
-		for (i64 slot_24 = 0ll; slot_24 < 256ll; slot_24++) {
-			i64 k_3 = result_5;
-			u32 end_4 = 0u;
-			u32 result_31 = 0u;
-			{
-				k_3 = SUB(i64, k_3, 1ll);
+			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+				i64 k_3 = result_7;
+				u32 end_3 = 0u;
+				u32 result_26 = 0u;
 				{
-					for (;;) {
-						if (!(0ll <= k_3)) {
-							goto done_3;
+					k_3 = SUB(i64, k_3, 1ll);
+					{
+						for (;;) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_33 = ADD(i64, MUL(i64, k_3, 256ll), slot_17);
+							CHECK(((u64)i_33) < ((u64)args.posts_.len), 20, i_33, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_33;
+							u32 result_27;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_27)) return;
+							if (2147483648u <= result_27) {
+								u32 result_28 = (end_3 + result_27) - 2147483648u;
+								result_26 = result_28;
+								goto done_3;
+							}
+							end_3 = end_3 + (result_27 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-						i64 i_55 = ADD(i64, MUL(i64, k_3, 256ll), slot_24);
-						CHECK(((u64)i_55) < ((u64)args.posts_.len), 24, i_55, args.posts_.len);
-						ptr_u32 p_12 = args.posts_.data + i_55;
-						u32 result_32;
-						if (!suri_await_u32(suri_state, p_12, 0u, &result_32)) return;
-						if (2147483648u <= result_32) {
-							u32 result_33 = (end_4 + result_32) - 2147483648u;
-							result_31 = result_33;
-							goto done_2;
-						}
-						end_4 = end_4 + (result_32 - 1u);
-						k_3 = SUB(i64, k_3, 1ll);
-					}
+					} done_4:;
+					u32 result_29 = end_3;
+					result_26 = result_29;
+					goto done_3;
 				} done_3:;
-				u32 result_34 = end_4;
-				result_31 = result_34;
-				goto done_2;
-			} done_2:;
-			u32 result_35 = result_31;
-			shared_3[slot_24] = shared_3[slot_24] + result_35;
-			u32 end_5 = (shared_3[slot_24] + shared_4[slot_24]) + private_4[slot_24];
-			i64 i_56 = ADD(i64, MUL(i64, result_5, 256ll), slot_24);
-			CHECK(((u64)i_56) < ((u64)args.posts_.len), 25, i_56, args.posts_.len);
-			ptr_u32 p_13 = args.posts_.data + i_56;
-			u32 v_2 = 2147483648u | end_5;
-			suri_atomic_store_u32(p_13, v_2);
-		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 16384ull)) {
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				u64 key_6 = shared_1[slot_25];
-				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				private_3[slot_25] = result_36;
+				u32 result_30 = result_26;
+				shared_3[slot_17] = shared_3[slot_17] + result_30;
+				i64 i_34 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
+				CHECK(((u64)i_34) < ((u64)args.posts_.len), 21, i_34, args.posts_.len);
+				ptr_u32 p_5 = args.posts_.data + i_34;
+				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				suri_atomic_store_u32(p_5, v_2);
 			}
-		} else {
-			ROLLED
-			for (i64 slot_25 = 0ll; slot_25 < result_8; slot_25++) {
-				CHECK(((u64)slot_25) < 16384ull, 26, slot_25, 16384ll);
-				u64 key_6 = shared_1[slot_25];
-				u32 result_36 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_25) < 16384ull, 27, slot_25, 16384ll);
-				private_3[slot_25] = result_36;
+			struct48_72fdaf57 dst_2 = dst_1;
+			b8 result_31 = 0ll < result_10;
+			if (result_31) {
+				i64 end_4 = result_10 >> 2ull;
+				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						u64 key_6 = private_1[slot_22];
+						u64 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						u64 key_7 = private_1[slot_23];
+						u64 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						u64 key_8 = private_1[slot_24];
+						u64 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						u64 key_9 = private_1[slot_25];
+						u64 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+						array4_u32 found_2 = ZERO(array4_u32);
+						i64 slot_18 = MUL(i64, 4ll, b_2);
+						CHECK(((u64)slot_18) < 8192ull, 25, slot_18, 8192ll);
+						u32 tag_1 = private_3[slot_18];
+						i64 i_35 = (i64)(tag_1 & 65535u);
+						CHECK(((u64)i_35) < 256ull, 22, i_35, 256ll);
+						u32 result_32 = shared_3[i_35] + (tag_1 >> 16ull);
+						found_2.at[0ll] = result_32;
+						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						CHECK(((u64)slot_19) < 8192ull, 25, slot_19, 8192ll);
+						u32 tag_2 = private_3[slot_19];
+						i64 i_36 = (i64)(tag_2 & 65535u);
+						CHECK(((u64)i_36) < 256ull, 22, i_36, 256ll);
+						u32 result_33 = shared_3[i_36] + (tag_2 >> 16ull);
+						found_2.at[1ll] = result_33;
+						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						CHECK(((u64)slot_20) < 8192ull, 25, slot_20, 8192ll);
+						u32 tag_3 = private_3[slot_20];
+						i64 i_37 = (i64)(tag_3 & 65535u);
+						CHECK(((u64)i_37) < 256ull, 22, i_37, 256ll);
+						u32 result_34 = shared_3[i_37] + (tag_3 >> 16ull);
+						found_2.at[2ll] = result_34;
+						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						CHECK(((u64)slot_21) < 8192ull, 25, slot_21, 8192ll);
+						u32 tag_4 = private_3[slot_21];
+						i64 i_38 = (i64)(tag_4 & 65535u);
+						CHECK(((u64)i_38) < 256ull, 22, i_38, 256ll);
+						u32 result_35 = shared_3[i_38] + (tag_4 >> 16ull);
+						found_2.at[3ll] = result_35;
+						i64 slot_22 = MUL(i64, 4ll, b_2);
+						u32 at_1 = found_2.at[0ll];
+						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
+						CHECK(((u64)slot_22) < 8192ull, 27, slot_22, 8192ll);
+						u64 key_6 = private_1[slot_22];
+						u64 value_1 = private_2[slot_22];
+						i64 i_39 = (i64)at_1;
+						CHECK(((u64)i_39) < ((u64)dst_2.Keys_.len), 23, i_39, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_39] = key_6;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_40 = (i64)at_1;
+							CHECK(((u64)i_40) < ((u64)dst_2.Values_.len), 24, i_40, dst_2.Values_.len);
+							dst_2.Values_.data[i_40] = value_1;
+						}
+						i64 i_41 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_41, dst_2.Keys_.len);
+						i64 i_42 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_42, dst_2.Values_.len);
+						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+						u32 at_2 = found_2.at[1ll];
+						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
+						CHECK(((u64)slot_23) < 8192ull, 27, slot_23, 8192ll);
+						u64 key_7 = private_1[slot_23];
+						u64 value_2 = private_2[slot_23];
+						i64 i_43 = (i64)at_2;
+						CHECK(((u64)i_43) < ((u64)dst_2.Keys_.len), 23, i_43, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_43] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_44 = (i64)at_2;
+							CHECK(((u64)i_44) < ((u64)dst_2.Values_.len), 24, i_44, dst_2.Values_.len);
+							dst_2.Values_.data[i_44] = value_2;
+						}
+						i64 i_45 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_45, dst_2.Keys_.len);
+						i64 i_46 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_46, dst_2.Values_.len);
+						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+						u32 at_3 = found_2.at[2ll];
+						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
+						CHECK(((u64)slot_24) < 8192ull, 27, slot_24, 8192ll);
+						u64 key_8 = private_1[slot_24];
+						u64 value_3 = private_2[slot_24];
+						i64 i_47 = (i64)at_3;
+						CHECK(((u64)i_47) < ((u64)dst_2.Keys_.len), 23, i_47, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_47] = key_8;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_48 = (i64)at_3;
+							CHECK(((u64)i_48) < ((u64)dst_2.Values_.len), 24, i_48, dst_2.Values_.len);
+							dst_2.Values_.data[i_48] = value_3;
+						}
+						i64 i_49 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_49, dst_2.Keys_.len);
+						i64 i_50 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_50, dst_2.Values_.len);
+						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+						u32 at_4 = found_2.at[3ll];
+						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
+						CHECK(((u64)slot_25) < 8192ull, 27, slot_25, 8192ll);
+						u64 key_9 = private_1[slot_25];
+						u64 value_4 = private_2[slot_25];
+						i64 i_51 = (i64)at_4;
+						CHECK(((u64)i_51) < ((u64)dst_2.Keys_.len), 23, i_51, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_51] = key_9;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_52 = (i64)at_4;
+							CHECK(((u64)i_52) < ((u64)dst_2.Values_.len), 24, i_52, dst_2.Values_.len);
+							dst_2.Values_.data[i_52] = value_4;
+						}
+						i64 i_53 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_53, dst_2.Keys_.len);
+						i64 i_54 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_54, dst_2.Values_.len);
+					}
+				}
+				i64 i_55 = result_10 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_10, i_55), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_55, SUB(i64, result_10, i_55)), -1ll)) < 8192ull)) {
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						u64 key_10 = private_1[i_56];
+						u64 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				} else {
+					ROLLED
+					for (i64 i_56 = i_55; i_56 < result_10; i_56++) {
+						CHECK(((u64)i_56) < 8192ull, 25, i_56, 8192ll);
+						u32 tag_5 = private_3[i_56];
+						i64 i_57 = (i64)(tag_5 & 65535u);
+						CHECK(((u64)i_57) < 256ull, 22, i_57, 256ll);
+						u32 result_36 = shared_3[i_57] + (tag_5 >> 16ull);
+						CHECK(((u64)i_56) < 8192ull, 26, i_56, 8192ll);
+						CHECK(((u64)i_56) < 8192ull, 27, i_56, 8192ll);
+						u64 key_10 = private_1[i_56];
+						u64 value_5 = private_2[i_56];
+						i64 i_58 = (i64)result_36;
+						CHECK(((u64)i_58) < ((u64)dst_2.Keys_.len), 23, i_58, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_58] = key_10;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_59 = (i64)result_36;
+							CHECK(((u64)i_59) < ((u64)dst_2.Values_.len), 24, i_59, dst_2.Values_.len);
+							dst_2.Values_.data[i_59] = value_5;
+						}
+						i64 i_60 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Keys_.data, i_60, dst_2.Keys_.len);
+						i64 i_61 = ADD(i64, (i64)result_36, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_61, dst_2.Values_.len);
+					}
+				}
 			}
-		}
-		i64 result_37 = (i64)((u32)result_2);
-		i64 result_38 = (i64)((u32)args.dst_.Values_.len);
-		CHECK(((u64)result_37) <= ((u64)args.dst_.Keys_.cap), 28, result_37, args.dst_.Keys_.cap);
-		CHECK(((u64)result_38) <= ((u64)args.dst_.Values_.cap), 29, result_38, args.dst_.Values_.cap);
-		i64 end_6 = result_8 >> 2ull;
-		if ((((((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull))) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 16384ull))) && ((!(0ll < result_38)) || (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 16384ull))) {
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_6; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_26 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_26) < 16384ull, 33, slot_26, 16384ll);
-				i64 i_57 = (i64)private_3[slot_26];
-				CHECK(((u64)i_57) < 256ull, 30, i_57, 256ll);
-				u32 result_39 = shared_3[i_57];
-				found_3.at[0ll] = result_39;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_27) < 16384ull, 33, slot_27, 16384ll);
-				i64 i_58 = (i64)private_3[slot_27];
-				CHECK(((u64)i_58) < 256ull, 30, i_58, 256ll);
-				u32 result_40 = shared_3[i_58];
-				found_3.at[1ll] = result_40;
-				i64 slot_28 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_28) < 16384ull, 33, slot_28, 16384ll);
-				i64 i_59 = (i64)private_3[slot_28];
-				CHECK(((u64)i_59) < 256ull, 30, i_59, 256ll);
-				u32 result_41 = shared_3[i_59];
-				found_3.at[2ll] = result_41;
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_29) < 16384ull, 33, slot_29, 16384ll);
-				i64 i_60 = (i64)private_3[slot_29];
-				CHECK(((u64)i_60) < 256ull, 30, i_60, 256ll);
-				u32 result_42 = shared_3[i_60];
-				found_3.at[3ll] = result_42;
-				i64 i_61 = MUL(i64, 4ll, b_3);
-				u32 jump_1 = found_3.at[0ll];
-				u32 at_5 = ((u32)i_61) + jump_1;
-				CHECK(((u64)i_61) < 16384ull, 34, i_61, 16384ll);
-				i64 i_62 = (i64)at_5;
-				CHECK(((u64)i_62) < ((u64)result_37), 31, i_62, result_37);
-				args.dst_.Keys_.data[i_62] = shared_1[i_61];
-				i64 i_63 = ADD(i64, (i64)at_5, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_63, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_61) < 16384ull, 35, i_61, 16384ll);
-					i64 i_64 = (i64)at_5;
-					CHECK(((u64)i_64) < ((u64)result_38), 32, i_64, result_38);
-					args.dst_.Values_.data[i_64] = shared_2[i_61];
-					i64 i_65 = ADD(i64, (i64)at_5, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_65, result_38);
-				}
-				i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 jump_2 = found_3.at[1ll];
-				u32 at_6 = ((u32)i_66) + jump_2;
-				CHECK(((u64)i_66) < 16384ull, 34, i_66, 16384ll);
-				i64 i_67 = (i64)at_6;
-				CHECK(((u64)i_67) < ((u64)result_37), 31, i_67, result_37);
-				args.dst_.Keys_.data[i_67] = shared_1[i_66];
-				i64 i_68 = ADD(i64, (i64)at_6, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_68, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_66) < 16384ull, 35, i_66, 16384ll);
-					i64 i_69 = (i64)at_6;
-					CHECK(((u64)i_69) < ((u64)result_38), 32, i_69, result_38);
-					args.dst_.Values_.data[i_69] = shared_2[i_66];
-					i64 i_70 = ADD(i64, (i64)at_6, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_70, result_38);
-				}
-				i64 i_71 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 jump_3 = found_3.at[2ll];
-				u32 at_7 = ((u32)i_71) + jump_3;
-				CHECK(((u64)i_71) < 16384ull, 34, i_71, 16384ll);
-				i64 i_72 = (i64)at_7;
-				CHECK(((u64)i_72) < ((u64)result_37), 31, i_72, result_37);
-				args.dst_.Keys_.data[i_72] = shared_1[i_71];
-				i64 i_73 = ADD(i64, (i64)at_7, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_73, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_71) < 16384ull, 35, i_71, 16384ll);
-					i64 i_74 = (i64)at_7;
-					CHECK(((u64)i_74) < ((u64)result_38), 32, i_74, result_38);
-					args.dst_.Values_.data[i_74] = shared_2[i_71];
-					i64 i_75 = ADD(i64, (i64)at_7, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_75, result_38);
-				}
-				i64 i_76 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 jump_4 = found_3.at[3ll];
-				u32 at_8 = ((u32)i_76) + jump_4;
-				CHECK(((u64)i_76) < 16384ull, 34, i_76, 16384ll);
-				i64 i_77 = (i64)at_8;
-				CHECK(((u64)i_77) < ((u64)result_37), 31, i_77, result_37);
-				args.dst_.Keys_.data[i_77] = shared_1[i_76];
-				i64 i_78 = ADD(i64, (i64)at_8, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_78, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_76) < 16384ull, 35, i_76, 16384ll);
-					i64 i_79 = (i64)at_8;
-					CHECK(((u64)i_79) < ((u64)result_38), 32, i_79, result_38);
-					args.dst_.Values_.data[i_79] = shared_2[i_76];
-					i64 i_80 = ADD(i64, (i64)at_8, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_80, result_38);
-				}
-			}
-		}
-		i64 i_81 = result_8 & (-4ll);
-		if ((((((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull) && ((!(0ll < result_38)) || (((u64)SUB(i64, SUB(i64, result_8, i_81), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull)) && ((!(0ll < result_38)) || (((u64)ADD(i64, ADD(i64, i_81, SUB(i64, result_8, i_81)), -1ll)) < 16384ull))) {
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_82 = i_81; i_82 < result_8; i_82++) {
-				CHECK(((u64)i_82) < 16384ull, 33, i_82, 16384ll);
-				i64 i_83 = (i64)private_3[i_82];
-				CHECK(((u64)i_83) < 256ull, 30, i_83, 256ll);
-				u32 result_43 = shared_3[i_83];
-				u32 at_9 = ((u32)i_82) + result_43;
-				CHECK(((u64)i_82) < 16384ull, 34, i_82, 16384ll);
-				i64 i_84 = (i64)at_9;
-				CHECK(((u64)i_84) < ((u64)result_37), 31, i_84, result_37);
-				args.dst_.Keys_.data[i_84] = shared_1[i_82];
-				i64 i_85 = ADD(i64, (i64)at_9, 64ll);
-				suri_prefetch(args.dst_.Keys_.data, i_85, result_37);
-				if (0ll < result_38) {
-					CHECK(((u64)i_82) < 16384ull, 35, i_82, 16384ll);
-					i64 i_86 = (i64)at_9;
-					CHECK(((u64)i_86) < ((u64)result_38), 32, i_86, result_38);
-					args.dst_.Values_.data[i_86] = shared_2[i_82];
-					i64 i_87 = ADD(i64, (i64)at_9, 64ll);
-					suri_prefetch(args.dst_.Values_.data, i_87, result_38);
-				}
-			}
-		}
+			goto done_2;
+		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel41, struct184_c82b24d5)
+SURI_ENTRIES(kernel45, struct184_c82b24d5)
 
 void *suri_entry_8e45dceb1b0b66a2(int kernel, int level) {
-	if (kernel == 36) return SURI_AT_LEVEL(kernel36, level);
-	if (kernel == 37) return SURI_AT_LEVEL(kernel37, level);
-	if (kernel == 38) return SURI_AT_LEVEL(kernel38, level);
-	if (kernel == 39) return SURI_AT_LEVEL(kernel39, level);
 	if (kernel == 40) return SURI_AT_LEVEL(kernel40, level);
 	if (kernel == 41) return SURI_AT_LEVEL(kernel41, level);
+	if (kernel == 42) return SURI_AT_LEVEL(kernel42, level);
+	if (kernel == 43) return SURI_AT_LEVEL(kernel43, level);
+	if (kernel == 44) return SURI_AT_LEVEL(kernel44, level);
+	if (kernel == 45) return SURI_AT_LEVEL(kernel45, level);
 	return 0;
 }

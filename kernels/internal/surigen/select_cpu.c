@@ -158,7 +158,7 @@ typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
 
 // Kernel kernels.compact[uint32]
-SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel56(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -203,19 +203,20 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_2[slot_1] = (u8)0;
+		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				private_2[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_2[slot_2] = *item_1;
 			}
 		}
 		if (0ll < args.src_.len) {
@@ -223,44 +224,45 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
+				private_3[slot_3] = 0u;
+			}
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					private_3[slot_4] = *item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
+					private_3[slot_4] = *item_2;
 				}
 			}
 		} else {
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			}
 		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				private_1[slot_4] = (i32)private_2[slot_4];
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				private_1[slot_6] = (i32)private_2[slot_6];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-				CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-				private_1[slot_4] = (i32)private_2[slot_4];
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
+				CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
+				private_1[slot_6] = (i32)private_2[slot_6];
 			}
 		}
 		i64 first_3 = 0ll;
@@ -272,14 +274,14 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
 		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
-				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+				CHECK(((u64)slot_7) < 4096ull, 10, slot_7, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		}
 		i32 result_11 = sum_1;
@@ -348,28 +350,28 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 				goto done_4;
 			}
 			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
-					i32 result_27 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+					i32 result_27 = private_1[slot_8];
 					i32 before_2 = start_1;
-					if (!(private_2[slot_6] == ((u8)0))) {
+					if (!(private_2[slot_8] == ((u8)0))) {
 						i64 i_4 = (i64)before_2;
 						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_6];
+						args.dst_.data[i_4] = private_3[slot_8];
 					}
 					start_1 = ADD(i32, start_1, result_27);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
-					CHECK(((u64)slot_6) < 4096ull, 14, slot_6, 4096ll);
-					i32 result_27 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+					CHECK(((u64)slot_8) < 4096ull, 14, slot_8, 4096ll);
+					i32 result_27 = private_1[slot_8];
 					i32 before_2 = start_1;
-					CHECK(((u64)slot_6) < 4096ull, 15, slot_6, 4096ll);
-					if (!(private_2[slot_6] == ((u8)0))) {
-						CHECK(((u64)slot_6) < 4096ull, 16, slot_6, 4096ll);
+					CHECK(((u64)slot_8) < 4096ull, 15, slot_8, 4096ll);
+					if (!(private_2[slot_8] == ((u8)0))) {
+						CHECK(((u64)slot_8) < 4096ull, 16, slot_8, 4096ll);
 						i64 i_4 = (i64)before_2;
 						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_6];
+						args.dst_.data[i_4] = private_3[slot_8];
 					}
 					start_1 = ADD(i32, start_1, result_27);
 				}
@@ -389,10 +391,10 @@ SURI_FN void kernel52(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel52, struct144_5a7a55b9)
+SURI_ENTRIES(kernel56, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
-SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel57(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -437,19 +439,20 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_2[slot_1] = (u8)0;
+		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				private_2[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u8 item_1 = (u8)0;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u8 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_2[slot_2] = *item_1;
 			}
 		}
 		if (0ll < args.src_.len) {
@@ -457,44 +460,45 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 			ptr_u64 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
+				private_3[slot_3] = 0ull;
+			}
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_2];
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u64 item_2 = x_data_2 + slot_4;
+					private_3[slot_4] = *item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u64 item_2 = 0ull;
-					item_2 = x_data_2[slot_2];
-					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u64 item_2 = x_data_2 + slot_4;
+					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
+					private_3[slot_4] = *item_2;
 				}
 			}
 		} else {
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					private_3[slot_3] = (u64)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					private_3[slot_5] = (u64)ADD(i64, result_7, slot_5);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
-					private_3[slot_3] = (u64)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
+					private_3[slot_5] = (u64)ADD(i64, result_7, slot_5);
 				}
 			}
 		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				private_1[slot_4] = (i32)private_2[slot_4];
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				private_1[slot_6] = (i32)private_2[slot_6];
 			}
 		} else {
 			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-				CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-				private_1[slot_4] = (i32)private_2[slot_4];
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
+				CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
+				private_1[slot_6] = (i32)private_2[slot_6];
 			}
 		}
 		i64 first_3 = 0ll;
@@ -506,14 +510,14 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
 		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_10; slot_5++) {
-				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+				CHECK(((u64)slot_7) < 4096ull, 10, slot_7, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		}
 		i32 result_11 = sum_1;
@@ -582,28 +586,28 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 				goto done_4;
 			}
 			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
-					i32 result_27 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+					i32 result_27 = private_1[slot_8];
 					i32 before_2 = start_1;
-					if (!(private_2[slot_6] == ((u8)0))) {
+					if (!(private_2[slot_8] == ((u8)0))) {
 						i64 i_4 = (i64)before_2;
 						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_6];
+						args.dst_.data[i_4] = private_3[slot_8];
 					}
 					start_1 = ADD(i32, start_1, result_27);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_10; slot_6++) {
-					CHECK(((u64)slot_6) < 4096ull, 14, slot_6, 4096ll);
-					i32 result_27 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+					CHECK(((u64)slot_8) < 4096ull, 14, slot_8, 4096ll);
+					i32 result_27 = private_1[slot_8];
 					i32 before_2 = start_1;
-					CHECK(((u64)slot_6) < 4096ull, 15, slot_6, 4096ll);
-					if (!(private_2[slot_6] == ((u8)0))) {
-						CHECK(((u64)slot_6) < 4096ull, 16, slot_6, 4096ll);
+					CHECK(((u64)slot_8) < 4096ull, 15, slot_8, 4096ll);
+					if (!(private_2[slot_8] == ((u8)0))) {
+						CHECK(((u64)slot_8) < 4096ull, 16, slot_8, 4096ll);
 						i64 i_4 = (i64)before_2;
 						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_6];
+						args.dst_.data[i_4] = private_3[slot_8];
 					}
 					start_1 = ADD(i32, start_1, result_27);
 				}
@@ -623,10 +627,10 @@ SURI_FN void kernel53(const struct144_5c482c41 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel53, struct144_5c482c41)
+SURI_ENTRIES(kernel57, struct144_5c482c41)
 
 void *suri_entry_4e5232725760f2fd(int kernel, int level) {
-	if (kernel == 52) return SURI_AT_LEVEL(kernel52, level);
-	if (kernel == 53) return SURI_AT_LEVEL(kernel53, level);
+	if (kernel == 56) return SURI_AT_LEVEL(kernel56, level);
+	if (kernel == 57) return SURI_AT_LEVEL(kernel57, level);
 	return 0;
 }

@@ -160,7 +160,7 @@ typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } stru
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.findRuns[uint32]
-SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel58(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u32 private_2[4096ll];
@@ -205,19 +205,20 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 		ptr_u32 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_2[slot_1] = 0u;
+		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_2[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u32 item_1 = 0u;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_2[slot_2] = *item_1;
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
@@ -225,63 +226,64 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
+				private_3[slot_3] = 0u;
+			}
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					private_3[slot_4] = *item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
+					private_3[slot_4] = *item_2;
 				}
 			}
 		} else {
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			}
 		}
 		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				private_1[slot_4] = 0;
-				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				private_1[slot_6] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
-					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
+					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					private_1[slot_4] = 1;
+					private_1[slot_6] = 1;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-				private_1[slot_4] = 0;
-				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
+				private_1[slot_6] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
 					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
-					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
+					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					CHECK(((u64)slot_4) < 4096ull, 11, slot_4, 4096ll);
-					private_1[slot_4] = 1;
+					CHECK(((u64)slot_6) < 4096ull, 11, slot_6, 4096ll);
+					private_1[slot_6] = 1;
 				}
 			}
 		}
@@ -294,14 +296,14 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
 		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
-				CHECK(((u64)slot_5) < 4096ull, 12, slot_5, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+				CHECK(((u64)slot_7) < 4096ull, 12, slot_7, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		}
 		i32 result_12 = sum_1;
@@ -369,80 +371,90 @@ SURI_FN void kernel54(const struct200_e379c296 args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, result_11, -1ll)) < 4096ull))) {
-				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
-					i32 result_28 = private_1[slot_6];
+			if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
+				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+					i32 result_28 = private_1[slot_8];
 					i32 before_2 = start_1;
-					i32 starts_1 = private_1[slot_6];
-					if (0ll < args.out_.Inverse_.len) {
-						i64 i_5 = (i64)private_3[slot_6];
+					i32 starts_1 = private_1[slot_8];
+					b8 truth_2 = 0ll < args.out_.Inverse_.len;
+					if (truth_2) {
+						truth_2 = (b8)1;
+					}
+					b8 result_29 = truth_2;
+					if (result_29) {
+						i64 i_5 = (i64)private_3[slot_8];
 						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
 						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
 						i64 i_6 = (i64)before_2;
 						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_6];
+						args.distinct_.data[i_6] = private_2[slot_8];
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 						i64 i_7 = (i64)before_2;
 						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
 					}
 					start_1 = ADD(i32, start_1, result_28);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
-					CHECK(((u64)slot_6) < 4096ull, 18, slot_6, 4096ll);
-					i32 result_28 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+					CHECK(((u64)slot_8) < 4096ull, 18, slot_8, 4096ll);
+					i32 result_28 = private_1[slot_8];
 					i32 before_2 = start_1;
-					CHECK(((u64)slot_6) < 4096ull, 19, slot_6, 4096ll);
-					i32 starts_1 = private_1[slot_6];
-					if (0ll < args.out_.Inverse_.len) {
-						CHECK(((u64)slot_6) < 4096ull, 20, slot_6, 4096ll);
-						i64 i_5 = (i64)private_3[slot_6];
+					CHECK(((u64)slot_8) < 4096ull, 19, slot_8, 4096ll);
+					i32 starts_1 = private_1[slot_8];
+					b8 truth_2 = 0ll < args.out_.Inverse_.len;
+					if (truth_2) {
+						truth_2 = (b8)1;
+					}
+					b8 result_29 = truth_2;
+					if (result_29) {
+						CHECK(((u64)slot_8) < 4096ull, 20, slot_8, 4096ll);
+						i64 i_5 = (i64)private_3[slot_8];
 						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
 						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)slot_6) < 4096ull, 21, slot_6, 4096ll);
+						CHECK(((u64)slot_8) < 4096ull, 21, slot_8, 4096ll);
 						i64 i_6 = (i64)before_2;
 						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_6];
+						args.distinct_.data[i_6] = private_2[slot_8];
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 						i64 i_7 = (i64)before_2;
 						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
 					}
 					start_1 = ADD(i32, start_1, result_28);
 				}
 			}
 		} done_4:;
-		i64 result_29 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_30 = suri_max_i64(result_29, 1ll);
-		b8 truth_2 = result_5 == SUB(i64, result_30, 1ll);
-		if (truth_2) {
-			truth_2 = (b8)1;
+		i64 result_30 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_31 = suri_max_i64(result_30, 1ll);
+		b8 truth_3 = result_5 == SUB(i64, result_31, 1ll);
+		if (truth_3) {
+			truth_3 = (b8)1;
 		}
-		b8 result_31 = truth_2;
-		i32 result_32 = ADD(i32, earlier_1, result_14);
-		if (result_31) {
+		b8 result_32 = truth_3;
+		i32 result_33 = ADD(i32, earlier_1, result_14);
+		if (result_32) {
 			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = result_32;
+			*args.out_.Count_.data = result_33;
 		}
-		if (result_31 && (0ll < args.out_.Offsets_.len)) {
-			i64 i_8 = (i64)result_32;
+		if (result_32 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_8 = (i64)result_33;
 			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
 }
-SURI_ENTRIES(kernel54, struct200_e379c296)
+SURI_ENTRIES(kernel58, struct200_e379c296)
 
 // Kernel kernels.findRuns[uint64]
-SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel59(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u64 private_2[4096ll];
@@ -488,19 +500,20 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 		ptr_u64 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
+		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+			private_2[slot_1] = 0ull;
+		}
 		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_2[slot_2] = *item_1;
 			}
 		} else {
 			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				u64 item_1 = 0ull;
-				item_1 = x_data_1[slot_1];
-				CHECK(((u64)slot_1) < 4096ull, 4, slot_1, 4096ll);
-				private_2[slot_1] = item_1;
+			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
+				private_2[slot_2] = *item_1;
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
@@ -508,63 +521,64 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
 			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
+				private_3[slot_3] = 0u;
+			}
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					private_3[slot_4] = *item_2;
 				}
 			} else {
 				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-					u32 item_2 = 0u;
-					item_2 = x_data_2[slot_2];
-					CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-					private_3[slot_2] = item_2;
+				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+					ptr_u32 item_2 = x_data_2 + slot_4;
+					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
+					private_3[slot_4] = *item_2;
 				}
 			}
 		} else {
 			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-					CHECK(((u64)slot_3) < 4096ull, 7, slot_3, 4096ll);
-					private_3[slot_3] = (u32)ADD(i64, result_7, slot_3);
+				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
+					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 				}
 			}
 		}
 		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				private_1[slot_4] = 0;
-				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				private_1[slot_6] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
-					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
+					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					private_1[slot_4] = 1;
+					private_1[slot_6] = 1;
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-				private_1[slot_4] = 0;
-				b8 truth_1 = ADD(i64, result_7, slot_4) == 0ll;
+			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
+				private_1[slot_6] = 0;
+				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_4), 1ll);
+					CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
+					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
 					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
-					truth_1 = !(((private_2[slot_4] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
+					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					CHECK(((u64)slot_4) < 4096ull, 11, slot_4, 4096ll);
-					private_1[slot_4] = 1;
+					CHECK(((u64)slot_6) < 4096ull, 11, slot_6, 4096ll);
+					private_1[slot_6] = 1;
 				}
 			}
 		}
@@ -577,14 +591,14 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
 		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		} else {
 			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_11; slot_5++) {
-				CHECK(((u64)slot_5) < 4096ull, 12, slot_5, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_5]);
+			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+				CHECK(((u64)slot_7) < 4096ull, 12, slot_7, 4096ll);
+				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 			}
 		}
 		i32 result_12 = sum_1;
@@ -652,80 +666,90 @@ SURI_FN void kernel55(const struct200_3612db9a args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) && ((!(0ll < args.out_.Inverse_.len)) || (((u64)ADD(i64, result_11, -1ll)) < 4096ull))) {
-				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
-					i32 result_28 = private_1[slot_6];
+			if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
+				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+					i32 result_28 = private_1[slot_8];
 					i32 before_2 = start_2;
-					i32 starts_1 = private_1[slot_6];
-					if (0ll < args.out_.Inverse_.len) {
-						i64 i_5 = (i64)private_3[slot_6];
+					i32 starts_1 = private_1[slot_8];
+					b8 truth_2 = 0ll < args.out_.Inverse_.len;
+					if (truth_2) {
+						truth_2 = (b8)1;
+					}
+					b8 result_29 = truth_2;
+					if (result_29) {
+						i64 i_5 = (i64)private_3[slot_8];
 						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
 						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
 						i64 i_6 = (i64)before_2;
 						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_6];
+						args.distinct_.data[i_6] = private_2[slot_8];
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 						i64 i_7 = (i64)before_2;
 						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
 					}
 					start_2 = ADD(i32, start_2, result_28);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_6 = 0ll; slot_6 < result_11; slot_6++) {
-					CHECK(((u64)slot_6) < 4096ull, 18, slot_6, 4096ll);
-					i32 result_28 = private_1[slot_6];
+				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+					CHECK(((u64)slot_8) < 4096ull, 18, slot_8, 4096ll);
+					i32 result_28 = private_1[slot_8];
 					i32 before_2 = start_2;
-					CHECK(((u64)slot_6) < 4096ull, 19, slot_6, 4096ll);
-					i32 starts_1 = private_1[slot_6];
-					if (0ll < args.out_.Inverse_.len) {
-						CHECK(((u64)slot_6) < 4096ull, 20, slot_6, 4096ll);
-						i64 i_5 = (i64)private_3[slot_6];
+					CHECK(((u64)slot_8) < 4096ull, 19, slot_8, 4096ll);
+					i32 starts_1 = private_1[slot_8];
+					b8 truth_2 = 0ll < args.out_.Inverse_.len;
+					if (truth_2) {
+						truth_2 = (b8)1;
+					}
+					b8 result_29 = truth_2;
+					if (result_29) {
+						CHECK(((u64)slot_8) < 4096ull, 20, slot_8, 4096ll);
+						i64 i_5 = (i64)private_3[slot_8];
 						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
 						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)slot_6) < 4096ull, 21, slot_6, 4096ll);
+						CHECK(((u64)slot_8) < 4096ull, 21, slot_8, 4096ll);
 						i64 i_6 = (i64)before_2;
 						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_6];
+						args.distinct_.data[i_6] = private_2[slot_8];
 					}
 					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 						i64 i_7 = (i64)before_2;
 						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_6);
+						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
 					}
 					start_2 = ADD(i32, start_2, result_28);
 				}
 			}
 		} done_4:;
-		i64 result_29 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_30 = suri_max_i64(result_29, 1ll);
-		b8 truth_2 = result_5 == SUB(i64, result_30, 1ll);
-		if (truth_2) {
-			truth_2 = (b8)1;
+		i64 result_30 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_31 = suri_max_i64(result_30, 1ll);
+		b8 truth_3 = result_5 == SUB(i64, result_31, 1ll);
+		if (truth_3) {
+			truth_3 = (b8)1;
 		}
-		b8 result_31 = truth_2;
-		i32 result_32 = ADD(i32, earlier_1, result_14);
-		if (result_31) {
+		b8 result_32 = truth_3;
+		i32 result_33 = ADD(i32, earlier_1, result_14);
+		if (result_32) {
 			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = result_32;
+			*args.out_.Count_.data = result_33;
 		}
-		if (result_31 && (0ll < args.out_.Offsets_.len)) {
-			i64 i_8 = (i64)result_32;
+		if (result_32 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_8 = (i64)result_33;
 			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
 }
-SURI_ENTRIES(kernel55, struct200_3612db9a)
+SURI_ENTRIES(kernel59, struct200_3612db9a)
 
 // Kernel kernels.groupSizes
-SURI_FN void kernel56(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel60(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -746,11 +770,11 @@ SURI_FN void kernel56(const struct72_e2117a41 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel56, struct72_e2117a41)
+SURI_ENTRIES(kernel60, struct72_e2117a41)
 
 void *suri_entry_7143b636e77c456d(int kernel, int level) {
-	if (kernel == 54) return SURI_AT_LEVEL(kernel54, level);
-	if (kernel == 55) return SURI_AT_LEVEL(kernel55, level);
-	if (kernel == 56) return SURI_AT_LEVEL(kernel56, level);
+	if (kernel == 58) return SURI_AT_LEVEL(kernel58, level);
+	if (kernel == 59) return SURI_AT_LEVEL(kernel59, level);
+	if (kernel == 60) return SURI_AT_LEVEL(kernel60, level);
 	return 0;
 }

@@ -121,30 +121,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct72_c39d33f4 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0.0f;
 	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0.0f;
 	}
-	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 4096ll), 1ll) / 4096ll;
+	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
 	CHECK(((u64)d_1) != 0ull, 0, d_1, 0ll);
 	i64 result_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_2, 4096ll);
+	i64 share_1 = MUL(i64, result_2, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
 			UNROLL()
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 4096ll) {
+				if (i_3 < 2048ll) {
 					private_2[slot_1] = 0.0f;
 				}
 			}
@@ -152,7 +152,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			UNROLL()
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 4096ll) {
+				if (i_3 < 2048ll) {
 					CHECK(((u64)slot_1) < ((u64)private_len_2), 9, slot_1, private_len_2);
 					private_2[slot_1] = 0.0f;
 				}
@@ -164,10 +164,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!(first_1 < suri_min_i64(args.x_.len, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
 					goto done_1;
 				}
-				i64 n_1 = suri_min_i64(4096ll, SUB(i64, args.x_.len, first_1));
+				i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, first_1));
 				i64 result_3 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(4096ll, result_3);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				i64 n_2 = suri_min_i64(2048ll, result_3);
+				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if ((((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
 					UNROLL()
 					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
@@ -194,8 +194,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 				}
-				i64 n_3 = suri_min_i64(4096ll, result_3);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+				i64 n_3 = suri_min_i64(2048ll, result_3);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
 					UNROLL()
 					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
@@ -222,16 +222,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 				}
-				first_1 = ADD(i64, first_1, 4096ll);
+				first_1 = ADD(i64, first_1, 2048ll);
 			}
 		} done_1:;
 		f32 result_6 = 0.0f;
-		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
+				if (i_7 < 2048ll) {
 					f32 a_2 = result_6;
 					f32 b_2 = private_2[slot_4];
 					f32 result_7 = a_2 + b_2;
@@ -242,7 +242,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			UNROLL()
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 4096ll) {
+				if (i_7 < 2048ll) {
 					CHECK(((u64)slot_4) < ((u64)private_len_2), 10, slot_4, private_len_2);
 					f32 a_2 = result_6;
 					f32 b_2 = private_2[slot_4];
