@@ -117,11 +117,14 @@ func (p *printer) stmt(s ir.Stmt) {
 	case *ir.Exit:
 		p.line("goto %s;", p.labels[s.Label])
 	case *ir.Loop:
-		p.line("for (;;) {")
-		p.indented(s.Body)
-		if p.target == ir.GPU && ir.Count[*ir.Exit](s.Body) == 0 {
-			p.line(`	asm volatile(""); // C++ may assume that a loop without effects ends`)
+		if s.Wary {
+			spins := p.fresh("spins")
+			p.line("for (u32 %s = 0;; %[1]s++) {", spins)
+			p.line("\tif (suri_abandoned(suri_state, %s)) return;", spins)
+		} else {
+			p.line("for (;;) {")
 		}
+		p.indented(s.Body)
 		p.line("}")
 	case *ir.For:
 		p.counted(s)

@@ -103,7 +103,10 @@ type (
 	Exit struct{ Label *Label }
 
 	// Loop repeats its body until an Exit leaves it.
-	Loop struct{ Body []Stmt }
+	Loop struct {
+		Body []Stmt
+		Wary bool // now and then it looks whether the stream has faulted, and ends the thread if so
+	}
 
 	// For runs its body with Var at Lo, Lo+Step, ... while that is less than Hi. Hi and Step do not
 	// change meanwhile, and Var does not overflow.
@@ -163,7 +166,7 @@ func (c *Check) Holds() *Expr { return Binary(c.Op, Cast(U64, c.A), Cast(U64, c.
 
 // Trips returns the number of rounds in f, if that is a constant.
 func (f *For) Trips() (int64, bool) {
-	if f.Lo.Op != Const || f.Hi.Op != Const || !f.Step.Is(1) || !f.Hi.NonNegative() {
+	if f.Lo.Op != Const || f.Hi.Op != Const || !f.Step.Is(1) || !f.Hi.NonNegative() || !f.Lo.NonNegative() && (f.Lo.Type.Kind == Unsigned || f.Hi.Int64()-f.Lo.Int64() < 0) {
 		return 0, false
 	}
 	return max(0, f.Hi.Int64()-f.Lo.Int64()), true

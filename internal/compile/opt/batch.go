@@ -120,6 +120,9 @@ func loadsFirst(body []ir.Stmt, h *hoister) (out []ir.Stmt, split int) {
 		if a, ok := s.(*ir.Assign); ok {
 			moved := *a
 			moved.Src = a.Src.Rewrite(func(e *ir.Expr) *ir.Expr {
+				if e.Op == ir.Addr {
+					return e // not a load
+				}
 				if e.Root().Op != ir.Deref || !early(e) {
 					return nil
 				}

@@ -74,3 +74,27 @@ func relaxAwaits(body []ir.Stmt) {
 		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
 	}
 }
+
+// watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
+// and the stream's later kernels, run on with whatever the faulting thread did not write.
+func watchForFaults(body []ir.Stmt) {
+	for s := range ir.All(body) {
+		if loop, ok := s.(*ir.Loop); ok {
+			loop.Wary = cooperates(loop.Body) || !counts(loop)
+		}
+	}
+}
+
+// counts reports whether a loop begins by comparing variables, as one with a stride does.
+func counts(loop *ir.Loop) bool {
+	if len(loop.Body) == 0 {
+		return false
+	}
+	test, ok := loop.Body[0].(*ir.If)
+	if !ok || !endsInExit(test.Then) {
+		return false
+	}
+	goesOn := ir.Negate(test.Cond)
+	variable := func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable && e.Type.IsInteger() }
+	return goesOn.Op == ir.Lt && variable(goesOn.Args[0]) && !goesOn.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref })
+}

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 // A line is the indices First, First+Slope, ... for Count rounds.
 type line struct{ First, Slope, Count int }
 
-const walks = 8
+const walks = 9
 
 // walk adds to x along a line, in a loop whose checks can be hoisted.
 func walk(x, absent []int32, way int, l line) {
@@ -63,6 +63,15 @@ func walk(x, absent []int32, way int, l line) {
 				x[i+j]++
 			}
 			x[j]++
+		}
+	case 7:
+		for range 2 { // unrolled, with an index of its own that changes through a slice
+			at := [2]int{l.First}
+			alias := at[:]
+			for i := range l.Count {
+				x[at[0]]++
+				alias[i&1] += l.Slope
+			}
 		}
 	default:
 		step := &l.First
@@ -224,5 +233,65 @@ func TestBatchedRoundsComputeTheSameAndStillFault(t *testing.T) {
 		var fault *acc.Fault
 		require.ErrorAs(t, s.Close(), &fault)
 		require.Equal(t, [2]int{2*n - 2, 2*n - 2}, [2]int{fault.Index, fault.Length})
+	})
+}
+
+//suri:kernel
+func markLast(t *device.Thread, x [][2]int32) {
+	var last *int32
+	for i := range t.Grid(len(x)) {
+		last = &x[i][1]
+	}
+	if last != nil {
+		*last = 1
+	}
+}
+
+func TestBatchingTellsAnAddressFromALoad(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, x := acctest.Stream(t, a), acctest.Alloc[[2]int32](t, a, 256)
+		launchMarkLast(s, acc.Blocks(1).Threads(32), x)
+		require.Equal(t, [2]int32{0, 1}, acctest.Download(t, s, x)[255])
+	})
+}
+
+//suri:kernel
+func countFromBeyond(_ *device.Thread, rounds []int32) {
+	beyond := uint64(0)
+	for i := ^beyond; i < 2; i++ {
+		rounds[0]++
+	}
+}
+
+func TestLoopFromBeyondItsBoundIsEmpty(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, rounds := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 1)
+		launchCountFromBeyond(s, acc.Over(1), rounds)
+		require.Equal(t, []int32{0}, acctest.Download(t, s, rounds))
+	})
+}
+
+// drain follows one thread's lead until that finds a negative item.
+//
+//suri:kernel
+func drain(t *device.Thread, queue []int32) {
+	next := device.Shared[int32](t, 1)
+	for i := 0; ; i++ {
+		if t.FirstInBlock() {
+			next[0] = queue[i]
+		}
+		t.Sync()
+		if next[0] < 0 {
+			break
+		}
+		t.Sync()
+	}
+}
+
+func TestFaultEndsTheThreadsThatFollowedIt(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s := acctest.Stream(t, a)
+		launchDrain(s, acc.Blocks(1).Threads(64), acctest.Alloc[int32](t, a, 3))
+		require.ErrorIs(t, s.Close(), acc.ErrOutOfRange)
 	})
 }

@@ -20,6 +20,7 @@ func Optimise(fn *ir.Func, errs, remarks *diag.List) Tuning {
 	checkPointers(fn, errs)
 	if fn.Target == ir.GPU {
 		relaxAwaits(fn.Body)
+		watchForFaults(fn.Body)
 		findAlignment(fn)
 		unrollForRegisters(fn)
 		fn.Body = hoistOnGPU(fn, fn.Body, findTargets(fn), addressed(fn.Body))

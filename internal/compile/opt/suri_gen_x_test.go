@@ -88,6 +88,27 @@ func launchSlopes(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buf
 	l.Enqueue(a)
 }
 
+// launchMarkLast enqueues the kernel [markLast] on s, with the size g.
+func launchMarkLast(s stream_.Stream, g acc.Grid, x acc.Buffer[[2]int32]) {
+	l, a := abi.Begin[suriArgs_markLast](s, g, suriKernel_markLast)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchCountFromBeyond enqueues the kernel [countFromBeyond] on s, with the size g.
+func launchCountFromBeyond(s stream_.Stream, g acc.Grid, rounds acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_countFromBeyond](s, g, suriKernel_countFromBeyond)
+	abi.Bind(l, &a.rounds, rounds)
+	l.Enqueue(a)
+}
+
+// launchDrain enqueues the kernel [drain] on s, with the size g.
+func launchDrain(s stream_.Stream, g acc.Grid, queue acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_drain](s, g, suriKernel_drain)
+	abi.Bind(l, &a.queue, queue)
+	l.Enqueue(a)
+}
+
 type suriArgs_sums struct {
 	out   []float32
 	x     []float32
@@ -148,7 +169,7 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.walker", Index: 3, Cost: 0,
 	Decls: []int{4, 5, 6},
-	Sites: []abi.Site{{6, 4, 0}, {6, 8, 0}, {6, 12, 0}, {6, 12, 1}, {6, 17, 0}, {6, 20, 0}, {6, 25, 0}, {6, 26, 1}, {6, 31, 0}, {6, 37, 0}, {6, 39, 0}, {6, 44, 0}},
+	Sites: []abi.Site{{6, 4, 0}, {6, 8, 0}, {6, 12, 0}, {6, 12, 1}, {6, 17, 0}, {6, 20, 0}, {6, 25, 0}, {6, 26, 1}, {6, 31, 0}, {6, 37, 0}, {6, 39, 0}, {6, 46, 0}, {6, 47, 0}, {6, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -220,6 +241,48 @@ var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
 })
 
+type suriArgs_markLast struct {
+	x [][2]int32
+}
+
+func (a *suriArgs_markLast) Run(thread *device.Thread) {
+	markLast(thread, a.x)
+}
+
+var suriKernel_markLast = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.markLast", Index: 8, Cost: 1,
+	Decls: []int{12},
+	Sites: []abi.Site{{12, 6, 4}},
+})
+
+type suriArgs_countFromBeyond struct {
+	rounds []int32
+}
+
+func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
+	countFromBeyond(thread, a.rounds)
+}
+
+var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.countFromBeyond", Index: 9, Cost: 0,
+	Decls: []int{13},
+	Sites: []abi.Site{{13, 3, 0}},
+})
+
+type suriArgs_drain struct {
+	queue []int32
+}
+
+func (a *suriArgs_drain) Run(thread *device.Thread) {
+	drain(thread, a.queue)
+}
+
+var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.drain", Index: 10, Cost: 0,
+	Decls: []int{14},
+	Sites: []abi.Site{{14, 4, 0}},
+})
+
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
@@ -234,13 +297,16 @@ var suriPackageTest = &abi.Package{
 		{Name: "exact", File: "levels_test.go", Line: 90, Hash: 0xd1ee0fe9bda2e891},
 		{Name: "butterfly", File: "levels_test.go", Line: 82, Hash: 0xeeb2ce10ee6687b8},
 		{Name: "fast", File: "levels_test.go", Line: 93, Hash: 0x015cd988e45efb66},
-		{Name: "walker", File: "loops_test.go", Line: 77, Hash: 0x410f91f30f4d2e0b},
+		{Name: "walker", File: "loops_test.go", Line: 86, Hash: 0x410f91f30f4d2e0b},
 		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
-		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0x8305e2db103d665c},
-		{Name: "shiftAndCount", File: "loops_test.go", Line: 121, Hash: 0xa984ca9e69ea5b5d},
-		{Name: "rotator", File: "loops_test.go", Line: 150, Hash: 0x7cd38e8c5a95f3ed},
-		{Name: "rotate", File: "loops_test.go", Line: 143, Hash: 0x8413873732a13ff0},
-		{Name: "stream", File: "loops_test.go", Line: 177, Hash: 0x9a07432d69ea8825},
-		{Name: "slopes", File: "loops_test.go", Line: 187, Hash: 0xe93d091a7ceb9d21},
+		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0xc0b359e1a493ef5b},
+		{Name: "shiftAndCount", File: "loops_test.go", Line: 130, Hash: 0xa984ca9e69ea5b5d},
+		{Name: "rotator", File: "loops_test.go", Line: 159, Hash: 0x7cd38e8c5a95f3ed},
+		{Name: "rotate", File: "loops_test.go", Line: 152, Hash: 0x8413873732a13ff0},
+		{Name: "stream", File: "loops_test.go", Line: 186, Hash: 0x9a07432d69ea8825},
+		{Name: "slopes", File: "loops_test.go", Line: 196, Hash: 0xe93d091a7ceb9d21},
+		{Name: "markLast", File: "loops_test.go", Line: 240, Hash: 0xcb9e9361c7378b08},
+		{Name: "countFromBeyond", File: "loops_test.go", Line: 259, Hash: 0x0bf947e659ef9923},
+		{Name: "drain", File: "loops_test.go", Line: 277, Hash: 0x4c763b669e832dcf},
 	},
 }

@@ -17,8 +17,8 @@ type vectoriser struct {
 }
 
 func vectorise(fn *ir.Func, remarks *diag.List) {
-	v := vectoriser{fn.FastMath, addressed(fn.Body), remarks}
-	fn.Body = ir.MapLoops(unrollShortLoops(fn.Body), v.loop)
+	body := unrollShortLoops(fn.Body) // first, since it makes new variables
+	fn.Body = ir.MapLoops(body, vectoriser{fn.FastMath, addressed(body), remarks}.loop)
 }
 
 // loop returns f as two loops, if some of its checks can be made beforehand: one without them, and

@@ -99,6 +99,8 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
@@ -169,8 +171,6 @@ SURI_FN u32 suri_block_scan_u32(u32 v, u32 *total) {
 }
 
 SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { *(volatile u64 *)p = v; }
-
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 64 == 63 && *(volatile u32 *)&c->failed; }
 
 SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 	for (u32 spins = 0; (*v = *(volatile u64 *)p) == old; spins++) {
@@ -314,13 +314,26 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+// Left to itself, the compiler often splits a wide store to global memory into narrow ones.
+template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
+	u32 w[4] = {};
+	memcpy(w, &chunk, sizeof chunk);
+	if (sizeof chunk == 16 && __isGlobal(p)) {
+		asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+	} else if (sizeof chunk == 8 && __isGlobal(p)) {
+		asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]) : "memory");
+	} else {
+		*p = chunk;
+	}
+}
+
 template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
-			((Chunk *)p)[c] = chunk;
+			suri_put((Chunk *)p + c, chunk);
 		}
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
@@ -1078,7 +1091,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_3 = (u32)result_46;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_3)) {
 										goto done_5;
 									}
@@ -1181,7 +1195,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					i64 result_83 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
 					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -1640,7 +1655,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_3 = (u32)result_46;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_3)) {
 										goto done_5;
 									}
@@ -1743,7 +1759,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					i64 result_83 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
 					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -2202,7 +2219,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_3 = (u32)result_46;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_3)) {
 										goto done_5;
 									}
@@ -2305,7 +2323,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					i64 result_83 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
 					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -2764,7 +2783,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_3 = (u32)result_46;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_3)) {
 										goto done_5;
 									}
@@ -2867,7 +2887,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					i64 result_83 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
 					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -3128,7 +3149,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_3;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_2;
 					}
@@ -3682,7 +3704,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(first_1 < end_2)) {
 						goto done_3;
 					}
@@ -4186,7 +4209,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(first_1 < end_2)) {
 						goto done_3;
 					}
@@ -4932,7 +4956,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u32 last_1 = 0u;
 							u32 n_8 = (u32)result_53;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_8)) {
 										goto done_5;
 									}
@@ -5743,7 +5768,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u32 last_1 = 0u;
 							u32 n_8 = (u32)result_53;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_8)) {
 										goto done_5;
 									}
@@ -6554,7 +6580,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u32 last_1 = 0u;
 							u32 n_8 = (u32)result_53;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_8)) {
 										goto done_5;
 									}
@@ -7364,7 +7391,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u32 last_1 = 0u;
 							u32 n_8 = (u32)result_53;
 							{
-								for (;;) {
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_8)) {
 										goto done_5;
 									}
@@ -10447,7 +10475,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(0ll <= k_2)) {
 								goto done_3;
 							}
@@ -10917,7 +10946,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(0ll <= k_2)) {
 								goto done_3;
 							}
@@ -11387,7 +11417,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(0ll <= k_2)) {
 								goto done_3;
 							}
@@ -11857,7 +11888,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(0ll <= k_2)) {
 								goto done_3;
 							}
@@ -13828,7 +13860,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -14113,7 +14146,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -14424,7 +14458,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -14463,7 +14498,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} done_3:;
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
@@ -14754,7 +14790,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -14818,7 +14855,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} done_3:;
 			{
-				for (;;) {
+				for (u32 spins_2 = 0;; spins_2++) {
+					if (suri_abandoned(suri_state, spins_2)) return;
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
@@ -15224,7 +15262,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -15549,7 +15588,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -15896,7 +15936,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}
@@ -16272,7 +16313,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 window_1 = result_5;
 			u64 running_1 = 0ull;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(running_1 == 0ull)) {
 						goto done_3;
 					}

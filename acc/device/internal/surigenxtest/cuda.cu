@@ -218,7 +218,7 @@ SURI_FN i64 suri_draw(suri_control *c, i64 n) {
 
 #define suri_ticket(n) suri_draw(suri_state, n)
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 64 == 63 && *(volatile u32 *)&c->failed; }
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	for (u32 spins = 0; !suri_abandoned(c, spins); spins++) {
@@ -699,13 +699,26 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+// Left to itself, the compiler often splits a wide store to global memory into narrow ones.
+template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
+	u32 w[4] = {};
+	memcpy(w, &chunk, sizeof chunk);
+	if (sizeof chunk == 16 && __isGlobal(p)) {
+		asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+	} else if (sizeof chunk == 8 && __isGlobal(p)) {
+		asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]) : "memory");
+	} else {
+		*p = chunk;
+	}
+}
+
 template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
-			((Chunk *)p)[c] = chunk;
+			suri_put((Chunk *)p + c, chunk);
 		}
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];

@@ -109,13 +109,28 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+// Left to itself, the compiler often splits a wide store to global memory into narrow ones.
+template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
+	u32 w[4] = {};
+	memcpy(w, &chunk, sizeof chunk);
+	if (sizeof chunk == 16 && __isGlobal(p)) {
+		asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+	} else if (sizeof chunk == 8 && __isGlobal(p)) {
+		asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]) : "memory");
+	} else {
+		*p = chunk;
+	}
+}
+
 template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
-			((Chunk *)p)[c] = chunk;
+			suri_put((Chunk *)p + c, chunk);
 		}
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
@@ -264,7 +279,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		i64 k0_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}

@@ -78,6 +78,8 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -140,7 +142,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)i_1) < ((u64)args.a_.Starts_.len), 0, i_1, args.a_.Starts_.len);
 			i32 k_1 = args.a_.Starts_.data[i_1];
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					i64 i_2 = ADD(i64, i_1, 1ll);
 					CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
 					if (!(k_1 < args.a_.Starts_.data[i_2])) {

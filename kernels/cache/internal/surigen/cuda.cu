@@ -98,6 +98,8 @@ SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __red
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_FN u32 suri_atomic_load_u32(u32 *p) { return *(volatile u32 *)p; }
 
 SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) { return (u32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
@@ -133,13 +135,26 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+// Left to itself, the compiler often splits a wide store to global memory into narrow ones.
+template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
+	u32 w[4] = {};
+	memcpy(w, &chunk, sizeof chunk);
+	if (sizeof chunk == 16 && __isGlobal(p)) {
+		asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+	} else if (sizeof chunk == 8 && __isGlobal(p)) {
+		asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]) : "memory");
+	} else {
+		*p = chunk;
+	}
+}
+
 template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
-			((Chunk *)p)[c] = chunk;
+			suri_put((Chunk *)p + c, chunk);
 		}
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
@@ -328,7 +343,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)i_2) <= ((u64)i_3), 2, i_2, i_3);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
 				i64 stamps_len_1 = SUB(i64, i_3, i_2);
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					i64 oldest_1 = 0ll;
 					u32 age_1 = 0u;
 					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
@@ -647,7 +663,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u64 result_10 = suri_ballot_b8(result_9);
 			u64 mask_1 = result_10;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (mask_1 == 0ull) {
 						goto done_3;
 					}
@@ -760,7 +777,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u64 result_7 = suri_ballot_b8(result_6);
 			u64 mask_1 = result_7;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (mask_1 == 0ull) {
 						goto done_2;
 					}
@@ -873,7 +891,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u64 result_7 = suri_ballot_b8(result_6);
 			u64 mask_1 = result_7;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (mask_1 == 0ull) {
 						goto done_2;
 					}

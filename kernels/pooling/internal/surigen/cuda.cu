@@ -80,6 +80,8 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // As much of a V as one load can take.
@@ -103,13 +105,26 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+// Left to itself, the compiler often splits a wide store to global memory into narrow ones.
+template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
+	u32 w[4] = {};
+	memcpy(w, &chunk, sizeof chunk);
+	if (sizeof chunk == 16 && __isGlobal(p)) {
+		asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+	} else if (sizeof chunk == 8 && __isGlobal(p)) {
+		asm volatile("st.global.v2.b32 [%0], {%1, %2};" : : "l"(__cvta_generic_to_global(p)), "r"(w[0]), "r"(w[1]) : "memory");
+	} else {
+		*p = chunk;
+	}
+}
+
 template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk;
 			UNROLL() for (int i = 0; i < Chunk::count; i++) chunk.at[i] = v.at[c * Chunk::count + i];
-			((Chunk *)p)[c] = chunk;
+			suri_put((Chunk *)p + c, chunk);
 		}
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
@@ -271,7 +286,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 n_1 = args.b_.features_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_1)) {
 						goto done_3;
 					}
@@ -519,7 +535,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 n_1 = args.b_.features_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_1)) {
 						goto done_3;
 					}
@@ -1067,7 +1084,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_1 = args.b_.features_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_1)) {
 					goto done_2;
 				}
@@ -1246,7 +1264,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_1 = args.b_.features_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_1)) {
 					goto done_2;
 				}
@@ -1421,7 +1440,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 n_2 = args.g_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_2)) {
 						goto done_2;
 					}
@@ -1620,7 +1640,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_1 = args.b_.features_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_1)) {
 					goto done_2;
 				}
@@ -1704,7 +1725,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_2 = args.u_.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}
@@ -2316,7 +2338,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_2 = args.u_.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}
@@ -3102,7 +3125,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_2 = args.u_.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}
@@ -3691,7 +3715,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_2 = args.u_.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}
@@ -4379,7 +4404,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_2)) {
 						goto done_2;
 					}
@@ -4638,7 +4664,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_2)) {
 						goto done_2;
 					}
@@ -4989,7 +5016,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_2)) {
 						goto done_2;
 					}
@@ -5454,7 +5482,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < n_2)) {
 						goto done_2;
 					}
@@ -5999,7 +6028,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 n_2 = args.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}

@@ -76,7 +76,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 64 == 63 && *(volatile u32 *)&c->failed; }
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	for (u32 spins = 0; (*v = *(volatile u32 *)p) == old; spins++) {
@@ -271,7 +271,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 result_4 = suri_atomic_add_u32(p_2, 1u);
 			i64 round_1 = 0ll;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					b8 truth_2 = round_1 < args.rounds_;
 					if (truth_2) {
 						CHECK(1ull < ((u64)args.state_.len), 2, 1ll, args.state_.len);

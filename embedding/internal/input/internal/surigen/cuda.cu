@@ -82,6 +82,8 @@ SURI_FN i64 suri_atomic_min_i64(i64 *p, i64 v) { return atomicMin(p, v); }
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
@@ -216,7 +218,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 lo_2 = 0ll;
 			i64 hi_2 = args.b_.features_.len;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < SUB(i64, hi_2, lo_2))) {
 						goto done_1;
 					}
@@ -332,7 +335,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 lo_1 = 0ll;
 			i64 hi_1 = args.b_.features_.len;
 			{
-				for (;;) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
 					if (!(1ll < SUB(i64, hi_1, lo_1))) {
 						goto done_1;
 					}

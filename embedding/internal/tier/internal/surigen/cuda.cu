@@ -100,6 +100,8 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
 	asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x));
@@ -510,7 +512,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 table_1 = 0ll;
 		i64 n_2 = args.origins_.len;
 		{
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				if (!(1ll < n_2)) {
 					goto done_1;
 				}
@@ -552,7 +555,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 		i64 pair_1 = result_1;
 		{
-			for (;;) {
+			for (u32 spins_2 = 0;; spins_2++) {
+				if (suri_abandoned(suri_state, spins_2)) return;
 				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) {
 					goto done_2;
 				}

@@ -90,6 +90,10 @@ SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+SURI_FN void suri_sync() { __syncthreads(); }
+
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
@@ -100,6 +104,7 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 First_; i64 Slope_; i64 Count_; } struct24_7487ace5;
 SURI_ASSERT(sizeof(struct24_7487ace5) == 24);
+typedef struct { i64 at[2]; } array2_i64;
 typedef struct { slice_i32 x_; slice_i32 absent_; i64 way_; struct24_7487ace5 l_; } struct80_45ae1b23;
 SURI_ASSERT(sizeof(struct80_45ae1b23) == 80);
 typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d39f1986;
@@ -112,6 +117,15 @@ typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; }
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
 typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
 SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
+typedef struct { i32 at[2]; } array2_i32;
+typedef array2_i32 *ptr_array2_i32;
+typedef struct { ptr_array2_i32 data; i64 len; i64 cap; } slice_array2_i32;
+typedef struct { slice_array2_i32 x_; } struct24_80fa305a;
+SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
+typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
+SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
+typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
+SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
@@ -366,12 +380,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										x_1.data[j_2] = ADD(i32, x_1.data[j_2], 1);
 									}
 								} else {
-									i64 end_6 = l_1.Count_;
-									for (i64 i_18 = 0ll; i_18 < end_6; i_18++) {
-										i64 i_19 = ADD(i64, l_1.First_, i_18);
-										CHECK(((u64)i_19) < ((u64)x_1.len), 11, i_19, x_1.len);
-										x_1.data[i_19] = ADD(i32, x_1.data[i_19], 1);
-										l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+									if (args.way_ == 7ll) {
+										UNROLL()
+										for (i64 i_18 = 0ll; i_18 < 2ll; i_18++) {
+											array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
+											i64 end_6 = l_1.Count_;
+											for (i64 i_19 = 0ll; i_19 < end_6; i_19++) {
+												CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
+												x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
+												i64 i_20 = i_19 & 1ll;
+												CHECK(((u64)i_20) < 2ull, 12, i_20, 2ll);
+												(&at_1.at[0ll])[i_20] = ADD(i64, (&at_1.at[0ll])[i_20], l_1.Slope_);
+											}
+										}
+									} else {
+										i64 end_7 = l_1.Count_;
+										for (i64 i_21 = 0ll; i_21 < end_7; i_21++) {
+											i64 i_22 = ADD(i64, l_1.First_, i_21);
+											CHECK(((u64)i_22) < ((u64)x_1.len), 13, i_22, x_1.len);
+											x_1.data[i_22] = ADD(i32, x_1.data[i_22], 1);
+											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+										}
 									}
 								}
 							}
@@ -581,4 +610,62 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK(((u64)i_15) < ((u64)args.out_.len), 2, i_15, args.out_.len);
 		args.out_.data[i_15] = SUB(i32, args.x_.data[i_13], args.x_.data[i_14]);
 	}
+}
+
+// Kernel opt_test.markLast
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_80fa305a> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_80fa305a &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ptr_i32 last_1 = ZERO(ptr_i32);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		last_1 = &args.x_.data[i_1].at[1ll];
+	}
+	if (!(last_1 == ZERO(ptr_i32))) {
+		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
+		*last_1 = 1;
+	}
+}
+
+// Kernel opt_test.countFromBeyond
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_fa5cae3e> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_fa5cae3e &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	if (0ull < ((u64)args.rounds_.len)) {
+		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
+		}
+	} else {
+		ROLLED
+		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
+		}
+	}
+}
+
+// Kernel opt_test.drain
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_6ca98ef9> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_6ca98ef9 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	i64 i_1 = 0ll;
+	{
+		for (u32 spins_1 = 0;; spins_1++) {
+			if (suri_abandoned(suri_state, spins_1)) return;
+			b8 result_1 = suri_thread == 0ll;
+			if (result_1) {
+				CHECK(((u64)i_1) < ((u64)args.queue_.len), 0, i_1, args.queue_.len);
+				*shared_1 = args.queue_.data[i_1];
+			}
+			suri_sync();
+			if ((*shared_1) < 0) {
+				goto done_1;
+			}
+			suri_sync();
+			i_1 = ADD(i64, i_1, 1ll);
+		}
+	} done_1:;
 }

@@ -128,6 +128,7 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 First_; i64 Slope_; i64 Count_; } struct24_7487ace5;
 SURI_ASSERT(sizeof(struct24_7487ace5) == 24);
+typedef struct { i64 at[2]; } array2_i64;
 typedef struct { slice_i32 x_; slice_i32 absent_; i64 way_; struct24_7487ace5 l_; } struct80_45ae1b23;
 SURI_ASSERT(sizeof(struct80_45ae1b23) == 80);
 typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d39f1986;
@@ -140,6 +141,15 @@ typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; }
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
 typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
 SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
+typedef struct { i32 at[2]; } array2_i32;
+typedef array2_i32 *ptr_array2_i32;
+typedef struct { ptr_array2_i32 data; i64 len; i64 cap; } slice_array2_i32;
+typedef struct { slice_array2_i32 x_; } struct24_80fa305a;
+SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
+typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
+SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
+typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
+SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.walker
 SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
@@ -308,12 +318,33 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 									CHECK(2ull < ((u64)x_1.len), 10, 2ll, x_1.len);
 									x_1.data[2ll] = ADD(i32, x_1.data[2ll], 1);
 								} else {
-									i64 end_6 = l_1.Count_;
-									for (i64 i_24 = 0ll; i_24 < end_6; i_24++) {
-										i64 i_25 = ADD(i64, l_1.First_, i_24);
-										CHECK(((u64)i_25) < ((u64)x_1.len), 11, i_25, x_1.len);
-										x_1.data[i_25] = ADD(i32, x_1.data[i_25], 1);
-										l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+									if (args.way_ == 7ll) {
+										array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
+										i64 end_6 = l_1.Count_;
+										for (i64 i_24 = 0ll; i_24 < end_6; i_24++) {
+											CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
+											x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
+											i64 i_25 = i_24 & 1ll;
+											CHECK(((u64)i_25) < 2ull, 12, i_25, 2ll);
+											(&at_1.at[0ll])[i_25] = ADD(i64, (&at_1.at[0ll])[i_25], l_1.Slope_);
+										}
+										array2_i64 at_2 = MAKE(array2_i64, {l_1.First_, 0ll});
+										i64 end_7 = l_1.Count_;
+										for (i64 i_26 = 0ll; i_26 < end_7; i_26++) {
+											CHECK(((u64)at_2.at[0ll]) < ((u64)x_1.len), 11, at_2.at[0ll], x_1.len);
+											x_1.data[at_2.at[0ll]] = ADD(i32, x_1.data[at_2.at[0ll]], 1);
+											i64 i_27 = i_26 & 1ll;
+											CHECK(((u64)i_27) < 2ull, 12, i_27, 2ll);
+											(&at_2.at[0ll])[i_27] = ADD(i64, (&at_2.at[0ll])[i_27], l_1.Slope_);
+										}
+									} else {
+										i64 end_8 = l_1.Count_;
+										for (i64 i_28 = 0ll; i_28 < end_8; i_28++) {
+											i64 i_29 = ADD(i64, l_1.First_, i_28);
+											CHECK(((u64)i_29) < ((u64)x_1.len), 13, i_29, x_1.len);
+											x_1.data[i_29] = ADD(i32, x_1.data[i_29], 1);
+											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
+										}
 									}
 								}
 							}
@@ -469,11 +500,62 @@ SURI_FN void kernel7(const struct64_3bcb80ea args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel7, struct64_3bcb80ea)
 
+// Kernel opt_test.markLast
+SURI_FN void kernel8(const struct24_80fa305a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	ptr_i32 last_1 = ZERO(ptr_i32);
+	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		last_1 = &args.x_.data[i_1].at[1ll];
+	}
+	if (!(last_1 == ZERO(ptr_i32))) {
+		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
+		*last_1 = 1;
+	}
+}
+SURI_ENTRIES(kernel8, struct24_80fa305a)
+
+// Kernel opt_test.countFromBeyond
+SURI_FN void kernel9(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	if (0ull < ((u64)args.rounds_.len)) {
+		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
+		}
+	} else {
+		ROLLED
+		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
+		}
+	}
+}
+SURI_ENTRIES(kernel9, struct24_fa5cae3e)
+
+// Kernel opt_test.drain
+SURI_FN void kernel10(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	SURI_ALIGNED i32 shared_1[1ll];
+	i64 i_1 = 0ll;
+	{
+		for (;;) {
+			CHECK(((u64)i_1) < ((u64)args.queue_.len), 0, i_1, args.queue_.len);
+			*shared_1 = args.queue_.data[i_1];
+			if ((*shared_1) < 0) {
+				goto done_1;
+			}
+			i_1 = ADD(i64, i_1, 1ll);
+		}
+	} done_1:;
+}
+SURI_ENTRIES(kernel10, struct24_6ca98ef9)
+
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
 	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
 	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
 	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
 	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
+	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
+	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
+	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
 	return 0;
 }

@@ -78,6 +78,8 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 typedef struct { i64 at[3]; } array3_i64;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
@@ -221,7 +223,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_11 = 0ll;
 		{
 			b8 started_1 = (b8)0;
-			for (;;) {
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
 				i64 i_12 = i_11;
 				if (started_1) {
 					i_12 = ADD(i64, i_12, 1ll);
