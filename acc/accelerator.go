@@ -24,7 +24,8 @@ type Accelerator interface {
 	Sync(ctx context.Context) error
 
 	// Close waits for all work, closes every stream and frees all memory. It
-	// does not repeat the streams' errors. Closing again changes nothing.
+	// does not repeat the streams' errors, but reports work that came too late
+	// to be run. Closing again changes nothing.
 	Close() error
 
 	// Shutdown is like Close until ctx ends. Then it abandons the work that

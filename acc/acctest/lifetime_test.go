@@ -10,6 +10,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/stream"
 )
@@ -153,5 +154,59 @@ func TestRepeatedUseLeavesNothingBehind(t *testing.T) {
 		}
 		before := use(3)
 		requireFlat(r, before, use(30))
+	})
+}
+
+func TestQueuedCopyKeepsThePinnedBufferBehindItsSlice(t *testing.T) {
+	conform(t, func(r rig) {
+		const n = 1 << 20 // large enough to be mapped, and so really gone when freed
+		s, x := r.stream(), r.cells(n)
+		pinned, err := acc.AllocPinned[uint64](r.acc, n)
+		require.NoError(r, err)
+		pinned.Host()[n-1] = 7
+		release := r.gate(s)
+		acc.Upload(s, x, pinned.Host())
+		pinned.Free()
+		release()
+		r.requireAll(s, x.Slice(n-1, n), 7)
+	})
+}
+
+func TestOtherAcceleratorCannotKeepOneFromClosing(t *testing.T) {
+	conform(t, func(r rig) {
+		other, err := cpu.Open()
+		require.NoError(r, err)
+		s, x, y := r.stream(), r.cells(4), acctest.Alloc[uint64](r, other, 4)
+		_, err = acc.NewGraph(r.acc, func(s stream.Stream) { acc.Transfer(s, x, y) })
+		require.ErrorIs(r, err, acc.ErrForeign)
+
+		acc.Transfer(s, x, y) // and nobody waits for it
+		require.NoError(r, other.Close())
+	})
+}
+
+func TestSyncDoesNotFillAStream(t *testing.T) {
+	conform(t, func(r rig) {
+		s, x := acctest.Stream(r, r.acc, stream.WithDepth(4)), r.cells(1)
+		release := r.gate(s)
+		for range 6 {
+			require.ErrorIs(r, s.Sync(r.cancelled()), context.Canceled)
+			require.ErrorIs(r, r.acc.Sync(r.cancelled()), context.Canceled)
+		}
+		r.mix(s, x, 1)
+		release()
+		r.requireAll(s, x, hash(1))
+	})
+}
+
+func TestClosingAnAcceleratorReportsWorkThatCameTooLate(t *testing.T) {
+	conform(t, func(r rig) {
+		a, err := r.target.Open()
+		require.NoError(r, err)
+		s := acctest.Stream(r, a)
+		var again func()
+		again = func() { then(s, again) }
+		again()
+		require.ErrorIs(r, a.Close(), stream.ErrClosed)
 	})
 }

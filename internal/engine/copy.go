@@ -59,7 +59,7 @@ func (s *Stream) Download(name string, dst unsafe.Pointer, src Region) {
 // hostOperand returns the address of a host slice. One that lies in a pinned
 // buffer stands for that buffer, which kernels may still be writing.
 func (op *Op) hostOperand(p unsafe.Pointer, size int) driver.Address {
-	if d := op.stream.device; size > 0 && op.stream.async != nil || op.stream.recording != nil {
+	if d := op.stream.device; size > 0 {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if i, found := d.findPinned(p); found && d.pinned[i].retain() {
@@ -86,8 +86,14 @@ func (s *Stream) Transfer(name string, dst, src Region) {
 // reachable returns an address at which op's device can copy to or from r.
 func (op *Op) reachable(r Region) (driver.Address, error) {
 	address, err := op.operand(r)
+	if err != nil || r.memory == nil || r.memory.block.device == op.stream.device {
+		return address, err
+	}
+	op.foreign = true
 	switch {
-	case err != nil || r.size == 0 || r.memory.block.device == op.stream.device:
+	case op.stream.recording != nil: // it would keep that accelerator from closing
+		err = fmt.Errorf("%w (%s), which a graph cannot hold", ErrForeign, r.memory.block.device.name)
+	case r.size == 0:
 	case address.Host != nil:
 		address = driver.Address{Space: driver.Pageable, Host: address.Host}
 	case op.stream.device.driver.Peer(r.memory.block.device.driver):

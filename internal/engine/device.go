@@ -138,7 +138,9 @@ func (d *Device) Sync(ctx context.Context) error {
 	streams := d.openStreams()
 	ends := make([]*completion.Event, len(streams))
 	for i, s := range streams {
-		ends[i] = s.record(false)
+		op := s.newOp(opFence)
+		op.asks = true
+		ends[i] = s.record(op, false)
 	}
 	var failures []error
 	for i, end := range ends {
@@ -180,9 +182,13 @@ func (d *Device) close() {
 	for _, s := range streams {
 		s.beginClose()
 	}
+	var dropped []error
 	for _, s := range streams {
 		<-s.closing.done
+		if errors.Is(s.closing.err, closedError{s}) { // nobody else would learn of it
+			dropped = append(dropped, s.closing.err)
+		}
 	}
 	d.freeAll()
-	d.closing.err = d.driver.Close()
+	d.closing.err = errors.Join(append(dropped, d.driver.Close())...)
 }

@@ -42,6 +42,8 @@ type Op struct {
 	event   *completion.Event // completed by a fence, awaited by a wait
 	reply   chan<- error      // a fence's other way of completing
 	held    bool              // the device does the waiting
+	asks    bool              // a fence that only a Sync waits for, which is no work
+	foreign bool              // it retains a block of another device
 
 	mark   driver.Mark // of a fence
 	covers *batch

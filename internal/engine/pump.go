@@ -77,7 +77,11 @@ func (s *Stream) nextWaiting() *Op {
 				close(s.room)
 				s.room = nil
 			}
-			return s.waiting.pop()
+			op := s.waiting.pop()
+			if op.asks {
+				s.asking--
+			}
+			return op
 		case s.open != nil:
 			s.mu.Unlock()
 			s.flush()
@@ -139,11 +143,12 @@ func (s *Stream) conclude(op *Op, err error) {
 	if s.open == nil {
 		s.open = newBatch()
 	}
+	foreign := op.foreign // that device cannot nudge this stream when it wants its block back
 	s.open.add(op)
 	if err != nil {
 		s.stopped.Store(true)
 	}
-	if err != nil || s.settled || s.open.count >= fenceEvery {
+	if err != nil || foreign || s.settled || s.open.count >= fenceEvery {
 		s.flush()
 	}
 }

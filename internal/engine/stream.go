@@ -62,6 +62,7 @@ type Stream struct {
 	turn         holder    // never nobody while operations are waiting
 	ended        bool      // the last event has completed
 	waiting      opList
+	asking       int // those of waiting that do not count against the depth
 	fences       opList
 	flying       int           // the fences and what they cover
 	room         chan struct{} // made by Throttle; closed when few operations wait
@@ -89,7 +90,7 @@ func (s *Stream) enqueue(op *Op) (last *completion.Event) {
 		return nil
 	}
 	s.mu.Lock()
-	if s.waiting.len >= s.config.Depth {
+	if !op.asks && s.waiting.len-s.asking >= s.config.Depth {
 		s.mu.Unlock()
 		s.Fail(fmt.Errorf("%s: %w: %d operations are waiting; call Throttle between batches, or raise stream.WithDepth",
 			s.config.Name, ErrQueueFull, s.config.Depth))
@@ -117,6 +118,9 @@ func (s *Stream) admit(op *Op) {
 		s.execute(op)
 		s.passTurn()
 	default:
+		if op.asks {
+			s.asking++
+		}
 		s.waiting.push(op)
 		s.callPump()
 		s.mu.Unlock()

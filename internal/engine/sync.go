@@ -12,13 +12,13 @@ import (
 const throttleAt = 1024
 
 // Record implements stream.Stream.
-func (s *Stream) Record() event.Event { return s.record(false) }
+func (s *Stream) Record() event.Event { return s.record(s.newOp(opFence), false) }
 
 // RecordTimed implements stream.Stream.
-func (s *Stream) RecordTimed() event.Event { return s.record(true) }
+func (s *Stream) RecordTimed() event.Event { return s.record(s.newOp(opFence), true) }
 
-func (s *Stream) record(timed bool) *completion.Event {
-	op, e := s.newOp(opFence), completion.New(s)
+func (s *Stream) record(op *Op, timed bool) *completion.Event {
+	e := completion.New(s)
 	op.event, e.Timed = e, timed
 	return cmp.Or(s.enqueue(op), e)
 }
@@ -33,7 +33,7 @@ func (s *Stream) Sync(ctx context.Context) error {
 		reply = new(make(chan error, 1))
 	}
 	op := s.newOp(opFence)
-	op.reply = *reply
+	op.reply, op.asks = *reply, true
 	if last := s.enqueue(op); last != nil {
 		return last.Wait(ctx)
 	}
