@@ -56,7 +56,7 @@ func openBarePebble(env *harness.Env) (client, error) {
 	opts.TargetFileSizes[0] = buffer
 	opts.Levels[0] = bare.LevelOptions{
 		FilterPolicy:   bloom.FilterPolicy(10),
-		IndexBlockSize: 256 << 10,
+		IndexBlockSize: 16 << 10,
 		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
 	db, err := bare.Open(dir, opts)

@@ -25,9 +25,9 @@ import (
 	"github.com/suri/suri/internal/valkeytest"
 )
 
-// victimVariable turns the test binary into suri. Its value is the number of the write to disk at
-// which the process sends itself SIGKILL, or 0 for none.
-const victimVariable = "SURI_TEST_KILL_AT_WRITE"
+// victimVariable turns the test binary into suri. Its value says when the process sends itself
+// SIGKILL: at a write to disk such as "write 7", at "rename 2", or "never 0".
+const victimVariable = "SURI_TEST_KILL_AT"
 
 func TestKilledOnDisk(t *testing.T) {
 	if at, ok := os.LookupEnv(victimVariable); ok {
@@ -37,16 +37,19 @@ func TestKilledOnDisk(t *testing.T) {
 	series := newKillSeries(t, dir)
 	inCommit := 0
 	for i := range killCount(50) {
-		if i%2 == 0 {
-			series.killAtWrite(1 + series.random.IntN(40))
-		} else {
+		switch i % 5 {
+		case 0:
+			series.killAt("rename", 2) // the first may be the store's creation
+		case 1, 3:
+			series.killAt("write", 1+series.random.IntN(40))
+		default:
 			series.killInTime()
 		}
 		if _, err := os.Stat(filepath.Join(dir, "suri.commit.tmp")); err == nil {
 			inCommit++
 		}
 	}
-	require.Positive(t, inCommit, "kills between the start of a commit's record and its rename")
+	require.GreaterOrEqual(t, inCommit, killCount(50)/5, "kills between the start of a commit's record and its rename")
 	series.finish()
 }
 
@@ -65,17 +68,19 @@ func TestKilledOnCluster(t *testing.T) {
 
 func killCount(n int) int {
 	if race.Enabled {
-		return n / 5
+		return max(n/10, 2)
 	}
 	return n
 }
 
 func beVictim(killAt string) {
 	var left atomic.Int64
-	n, _ := strconv.ParseInt(killAt, 10, 64)
+	kind, count, _ := strings.Cut(killAt, " ")
+	n, _ := strconv.ParseInt(count, 10, 64)
 	left.Store(n)
 	vfs.Default = errorfs.Wrap(vfs.Default, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && left.Add(-1) == 0 {
+		counts := op.Kind == errorfs.OpRename || kind == "write" && op.Kind.ReadOrWrite() == errorfs.OpIsWrite
+		if counts && left.Add(-1) == 0 {
 			return syscall.Kill(os.Getpid(), syscall.SIGKILL)
 		}
 		return nil
@@ -104,10 +109,10 @@ func (k *killSeries) resumeArgs(epochs int) []string {
 		fmt.Sprint("--l1-rows=", 32+k.random.IntN(100)), fmt.Sprint("--l2-rows=", 100*k.random.IntN(3)))
 }
 
-// killAtWrite resumes the run until its n-th write to disk, be that in opening the store, in a
-// commit or in a compaction.
-func (k *killSeries) killAtWrite(n int) {
-	k.runVictim(n, func(*os.Process) {})
+// killAt resumes the run until its n-th rename, which would complete a commit, or its n-th write
+// to disk, be that in opening the store, in a commit or in a compaction.
+func (k *killSeries) killAt(kind string, n int) {
+	k.runVictim(fmt.Sprint(kind, " ", n), func(*os.Process) {})
 }
 
 // killInTime resumes the run for two epochs, to learn how long one takes, and kills it at a random
@@ -115,7 +120,7 @@ func (k *killSeries) killAtWrite(n int) {
 func (k *killSeries) killInTime() {
 	var last time.Time
 	epochs, fraction := 0, k.random.Float64()
-	k.runVictim(0, func(victim *os.Process) {
+	k.runVictim("never 0", func(victim *os.Process) {
 		if epochs++; epochs == 2 {
 			time.AfterFunc(time.Duration(fraction*float64(time.Since(last))), func() { _ = victim.Kill() })
 		}
@@ -123,10 +128,10 @@ func (k *killSeries) killInTime() {
 	})
 }
 
-func (k *killSeries) runVictim(killAtWrite int, afterEpoch func(*os.Process)) {
+func (k *killSeries) runVictim(killAt string, afterEpoch func(*os.Process)) {
 	args := append([]string{"-test.run=^TestKilledOnDisk$", "-test.timeout=5m", "--"}, k.resumeArgs(1_000_000)...)
 	victim := exec.CommandContext(k.t.Context(), os.Args[0], args...)
-	victim.Env = append(os.Environ(), fmt.Sprint(victimVariable, "=", killAtWrite))
+	victim.Env = append(os.Environ(), victimVariable+"="+killAt)
 	victim.Stdin = strings.NewReader(k.ratings)
 	stderr, err := victim.StderrPipe()
 	require.NoError(k.t, err)

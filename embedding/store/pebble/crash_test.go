@@ -16,7 +16,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/embedding/store"
-	"github.com/suri/suri/internal/race"
 )
 
 var syncs = []errorfs.OpKind{errorfs.OpFileSync, errorfs.OpFileSyncData}
@@ -45,7 +44,7 @@ func TestPowerLoss(t *testing.T) {
 		}
 		return nil
 	})
-	const steps = 3
+	steps := effort(4, 2)
 	for step := 1; step <= steps; step++ {
 		s := mustOpen(t, errorfs.Wrap(disk, cut), "deep/store")
 		commitSteps(t, s, step, step)
@@ -90,10 +89,7 @@ func TestDiskFaults(t *testing.T) {
 }
 
 func nextOperation(n int64) int64 {
-	if race.Enabled { // the engine checks its invariants, and is twenty times slower
-		return 2 + 6*n
-	}
-	return n + 1 + n/4
+	return effort(n+1+n/4, 30*n)
 }
 
 type diskFault struct {

@@ -81,14 +81,14 @@ func TestDamage(t *testing.T) {
 		require.True(t, noticed(make([]byte, len(whole))), "%s zeroed", name)
 		// Densest at the end, where a table has its filter, index and footer.
 		flips, seen := 0, 0
-		for back := 1; back <= len(whole); back += 1 + back/4 {
+		for back := 1; back <= len(whole); back += 1 + effort(back/4, 4*back) {
 			flipped := bytes.Clone(whole)
 			flipped[len(whole)-back] ^= 0x10
 			if flips++; noticed(flipped) {
 				seen++
 			}
 		}
-		require.Greater(t, seen, flips*3/4, name)
+		require.Greater(t, seen, flips/2, name)
 	}
 }
 

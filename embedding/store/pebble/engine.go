@@ -76,7 +76,7 @@ func (e *engine) options(o options, last *record) *pebble.Options {
 	opts.TargetFileSizes[0] = buffer
 	opts.Levels[0] = pebble.LevelOptions{ // the other levels inherit these
 		FilterPolicy:   bloom.FilterPolicy(10),
-		IndexBlockSize: 256 << 10,
+		IndexBlockSize: 16 << 10, // small, since a large store reads one for most rows
 		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
 	return opts
@@ -118,7 +118,7 @@ func (e *engine) admit(ctx context.Context) error {
 
 // snapshot writes the buffered rows to tables, and returns a record of all the
 // tables, which it pins.
-func (e *engine) snapshot(ctx context.Context) (*record, error) {
+func (e *engine) snapshot(ctx context.Context, last *record) (*record, error) {
 	flushed, err := e.db.AsyncFlush()
 	if err != nil {
 		return nil, e.fail(err)
@@ -131,7 +131,7 @@ func (e *engine) snapshot(ctx context.Context) (*record, error) {
 	if err := e.db.Checkpoint(snapshotDir); err != nil {
 		return nil, e.fail(err)
 	}
-	r, err := e.files.takeSnapshot()
+	r, err := e.files.takeSnapshot(last)
 	if err != nil {
 		return nil, e.fail(err)
 	}

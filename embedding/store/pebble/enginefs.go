@@ -113,8 +113,9 @@ func (e *engineFS) GetDiskUsage(string) (vfs.DiskUsage, error) {
 	return e.disk.fs.GetDiskUsage(e.disk.dir)
 }
 
-// takeSnapshot turns the folder of the engine's checkpoint into a record.
-func (e *engineFS) takeSnapshot() (*record, error) {
+// takeSnapshot turns the folder of the engine's checkpoint into a record. It asks
+// the disk only about the tables that are new since last.
+func (e *engineFS) takeSnapshot(last *record) (*record, error) {
 	names, err := e.List(snapshotDir)
 	if err != nil {
 		return nil, err
@@ -125,6 +126,10 @@ func (e *engineFS) takeSnapshot() (*record, error) {
 			if r.Catalogue[name], err = readFile(e.MemFS, e.PathJoin(snapshotDir, name)); err != nil {
 				return nil, err
 			}
+			continue
+		}
+		if size, known := last.Tables[name]; known {
+			r.Tables[name] = size
 			continue
 		}
 		var info fs.FileInfo

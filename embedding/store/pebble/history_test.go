@@ -14,6 +14,7 @@ import (
 
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
+	"github.com/suri/suri/internal/race"
 )
 
 // The tests share one history: each step rewrites some rows and commits its
@@ -24,6 +25,15 @@ const (
 	universe    = 400
 	rowsPerStep = 200
 )
+
+// effort chooses the size of a test. Under the race detector the engine checks
+// its invariants too, and is twenty times slower.
+func effort[T any](plain, underRace T) T {
+	if race.Enabled {
+		return underRace
+	}
+	return plain
+}
 
 func stepKeys(step int) []int64 {
 	keys := make([]int64, rowsPerStep)

@@ -119,7 +119,7 @@ func (s *Store) Commit(ctx context.Context, metadata []byte) error {
 	if err := s.readyToWrite(ctx); err != nil {
 		return err
 	}
-	next, err := s.engine.snapshot(ctx)
+	next, err := s.engine.snapshot(ctx, s.last.Load())
 	if err != nil {
 		return err
 	}

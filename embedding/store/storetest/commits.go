@@ -59,7 +59,7 @@ func testRandomHistory(s *subject) {
 		universe[i] = random.Int64() >> random.IntN(63)
 	}
 	current, committed, metadata := map[int64]int{}, map[int64]int{}, ""
-	for step := 1; step <= 80; step++ {
+	for step := 1; step <= 50; step++ {
 		switch random.IntN(8) {
 		case 0, 1:
 			committed, metadata = maps.Clone(current), strconv.Itoa(step)

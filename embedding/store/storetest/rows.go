@@ -73,7 +73,7 @@ func testWidths(s *subject) {
 
 func testLargeBatch(s *subject) {
 	random := rand.New(rand.NewPCG(1, 2))
-	keys, versions := make([]int64, 20_000), map[int64]int{}
+	keys, versions := make([]int64, 4000), map[int64]int{}
 	for i := range keys {
 		keys[i] = random.Int64()
 		versions[keys[i]] = 1

@@ -106,7 +106,7 @@ func TestRestartFromASnapshotIsNoticed(t *testing.T) {
 	})
 }
 
-func TestClusterNodeDiesAndReturns(t *testing.T) {
+func TestClusterNodeFaults(t *testing.T) {
 	t.Parallel()
 	cluster := startCluster(t, logged...)
 	s := midStep(t, cluster.URL()+"?retries=1")
@@ -115,6 +115,13 @@ func TestClusterNodeDiesAndReturns(t *testing.T) {
 	require.NoError(t, s.Close())
 	require.NoError(t, cluster[1].Restart())
 	require.Equal(t, 1, stepOf(t, cluster.URL()))
+
+	s = midStep(t, cluster.URL())
+	command(t, cluster[2], "CONFIG", "SET", "maxmemory", "1")
+	require.ErrorIs(t, setStep(t.Context(), s, 3), store.ErrFull)
+	require.NoError(t, s.Close())
+	require.Equal(t, 1, stepOf(t, cluster.URL()))
+	command(t, cluster[2], "CONFIG", "SET", "maxmemory", "0")
 
 	// With a node's data gone, whether it held the root or only rows, the rest
 	// must not pass for a store.

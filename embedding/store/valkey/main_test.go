@@ -28,7 +28,9 @@ var shared struct {
 }
 
 func TestMain(m *testing.M) {
-	goleak.VerifyTestMain(suite{m})
+	// After an error, the client waits up to a second to look at the cluster
+	// again, and Close does not cut that short.
+	goleak.VerifyTestMain(suite{m}, goleak.IgnoreAnyFunction("github.com/valkey-io/valkey-go.(*call).DelayDo.func1"))
 }
 
 type suite struct{ *testing.M }

@@ -1,6 +1,7 @@
 package valkey_test
 
 import (
+	"encoding/binary"
 	"math"
 	"testing"
 
@@ -64,6 +65,20 @@ func TestFalsePositivesReachCommittedRows(t *testing.T) {
 	require.NoError(t, commitStep(t.Context(), s, 1))
 	s.SaturateFilter()
 	require.NoError(t, readStep(t, s, 1))
+}
+
+func TestBatchOfSeveralRounds(t *testing.T) {
+	t.Parallel()
+	s := mustOpen(t, sharedCluster(t).URL()+newName())
+	var keys []int64
+	var want []byte
+	for key := range int64(20_000) {
+		keys, want = append(keys, key), binary.BigEndian.AppendUint32(want, uint32(key))
+	}
+	require.NoError(t, s.Set(t.Context(), keys, want))
+	rows := make([]byte, len(want))
+	require.NoError(t, s.Get(t.Context(), keys, rows, make([]bool, len(keys))))
+	require.Equal(t, want, rows)
 }
 
 func TestScanInSeveralPasses(t *testing.T) {
