@@ -50,6 +50,10 @@ func (b Buffer[T]) Host() []T {
 // collector frees unreachable ones that are not pinned.
 func (b Buffer[T]) Free() { engine.Region(b).Free() }
 
+// Check returns [ErrFreed] or [ErrForeign] if work on b would fail a stream of
+// a. It is for a library that must refuse a call before it enqueues any of it.
+func (b Buffer[T]) Check(a Accelerator) error { return engine.Region(b).Check(engine.DeviceOf(a)) }
+
 // Cast returns the bytes of b as elements of type U, leaving out any remainder.
 // It panics if U holds pointers, or if b does not start at a multiple of U's
 // alignment.

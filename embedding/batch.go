@@ -1,6 +1,7 @@
 package embedding
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/suri/suri/acc"
@@ -37,8 +38,9 @@ type shape struct {
 }
 
 // set makes sh the shape of b, or says what is wrong with b.
-func (sh *shape) set(b Batch, c *Config, f *format) error {
+func (sh *shape) set(a acc.Accelerator, b Batch, c *Config, f *format) error {
 	bags, err := countBags(b, c)
+	err = cmp.Or(err, usable(a, "IDs", b.IDs), usable(a, "Offsets", b.Offsets), usable(a, "Weights", b.Weights))
 	if err != nil {
 		return err
 	}
@@ -99,10 +101,10 @@ func countBags(b Batch, c *Config) (int, error) {
 	return bags, nil
 }
 
-// checkOutput says whether a buffer has the shape of the output.
-func (sh *shape) checkOutput(name string, b acc.Buffer[float32]) error {
+// checkOutput says whether a buffer can stand for the output.
+func (sh *shape) checkOutput(a acc.Accelerator, name string, b acc.Buffer[float32]) error {
 	if b.Len() != sh.output {
 		return invalid("%s has %d elements, but the batch's output has %d", name, b.Len(), sh.output)
 	}
-	return nil
+	return usable(a, name, b)
 }

@@ -1,6 +1,7 @@
 package embedding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,7 +25,8 @@ type CacheConfig struct {
 // bit for bit, and one that was never set reads as zeros. A get sees every set that was called
 // before it. It is safe for concurrent use.
 //
-// A failure of the store, or of a stream that it is used on, fails the cache.
+// A bad argument fails only the caller's stream. A failure of the store, or of earlier work on a
+// stream that the cache is used on, fails the cache.
 type Cache struct {
 	mu       sync.Mutex
 	cfg      CacheConfig
@@ -56,17 +58,20 @@ func OpenCache(a acc.Accelerator, cfg CacheConfig) (*Cache, error) {
 // GetOn copies the row of keys[i] to row i of rows, in the order of s. Negative keys are skipped,
 // and so are positions from count[0] on, unless count is empty. Errors fail s.
 func (c *Cache) GetOn(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
-	s.Fail(c.use(s, keys, rows, func() { c.tiers.Get(s, keys, rows, count) }))
+	s.Fail(c.use(s, keys, rows, count, func() { c.tiers.Get(s, keys, rows, count) }))
 }
 
 // SetOn is the reverse of GetOn. If a key repeats, its last row wins. Later work on s waits only
 // until the rows have been copied, not for the store.
 func (c *Cache) SetOn(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
-	s.Fail(c.use(s, keys, rows, func() { c.tiers.Set(s, keys, rows, count) }))
+	s.Fail(c.use(s, keys, rows, count, func() { c.tiers.Set(s, keys, rows, count) }))
 }
 
 // use calls enqueue under the lock, if the arguments are sound.
-func (c *Cache) use(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], enqueue func()) error {
+func (c *Cache) use(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32], enqueue func()) error {
+	if err := cmp.Or(usable(c.a, "keys", keys), usable(c.a, "rows", rows), usable(c.a, "count", count)); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {

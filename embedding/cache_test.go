@@ -95,6 +95,9 @@ func TestCacheRefusesBadCalls(t *testing.T) {
 	}
 	c, row := openCache(t, a, embedding.CacheConfig{Rows: 8, Width: 4, Store: store.NewMemory()}), make([]float32, 4)
 	assert.ErrorContains(t, c.Get(t.Context(), []int64{1, 2}, row), "2 keys need 4 each")
+	s := acctest.Stream(t, a)
+	c.SetOn(s, acctest.Alloc[int64](t, anyTarget(t), 1), acctest.Upload(t, s, row), acc.Buffer[int32]{})
+	assert.ErrorIs(t, s.Sync(t.Context()), acc.ErrForeign)
 	require.NoError(t, c.Get(t.Context(), []int64{9}, row), "the cache still works")
 	require.NoError(t, c.Get(t.Context(), nil, nil))
 	require.NoError(t, c.Close())

@@ -148,6 +148,33 @@ func TestWriteRows(t *testing.T) {
 	})
 }
 
+// A stoppingStore sets a first row, ends the context, and gives up if it can see that.
+type stoppingStore struct {
+	store.Store
+	cancel func()
+}
+
+func (s stoppingStore) Set(ctx context.Context, keys []int64, rows []byte) error {
+	err := s.Store.Set(ctx, keys[:1], rows[:len(rows)/len(keys)])
+	s.cancel()
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	return s.Store.Set(ctx, keys, rows)
+}
+
+func TestCancelledWriteKeepsStoreAndDeviceAlike(t *testing.T) {
+	a, cfg, memory := anyTarget(t), twoTables(), store.NewMemory()
+	ctx, cancel := context.WithCancel(t.Context())
+	cfg.Store = stoppingStore{memory, cancel}
+	tables := open(t, a, cfg)
+	require.NoError(t, tables.WriteRows(ctx, 0, 0, []float32{1, 2, 3, 4}, nil))
+	require.NoError(t, tables.Commit(t.Context(), nil))
+	want := readAll(t, tables, cfg)
+	cfg.Store = memory.Reopen()
+	requireSameRows(t, want, readAll(t, open(t, a, cfg), cfg))
+}
+
 func TestBadRanges(t *testing.T) {
 	tables, two := open(t, anyTarget(t), twoTables()), make([]float32, 4)
 	assert.ErrorContains(t, tables.ReadRows(t.Context(), 2, 0, two, nil), "no table 2")

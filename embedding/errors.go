@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/input"
 )
 
@@ -20,6 +21,15 @@ var (
 
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("embedding: %w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+}
+
+// usable says whether a caller's buffer can be used on a. Finding that out from a failed stream
+// would be too late, as the failure would spread to the rows' own streams.
+func usable[T any](a acc.Accelerator, name string, b acc.Buffer[T]) error {
+	if err := b.Check(a); err != nil {
+		return fmt.Errorf("embedding: %w: %s: %w", ErrInvalid, name, err)
+	}
+	return nil
 }
 
 func outOfOrder(why string) error { return fmt.Errorf("embedding: %w: %s", ErrOrder, why) }

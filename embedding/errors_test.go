@@ -94,6 +94,14 @@ func TestBadCallsDoNothing(t *testing.T) {
 		assert.ErrorContains(t, err, message)
 	}
 	assert.ErrorIs(t, tables.Prefetch(acctest.Stream(t, anyTarget(t)), good), embedding.ErrInvalid)
+	freed, foreign := acctest.Alloc[float32](t, a, 4), acctest.Alloc[int64](t, anyTarget(t), 2)
+	freed.Free()
+	assert.ErrorIs(t, tables.Prefetch(s, embedding.Batch{IDs: foreign}), acc.ErrForeign)
+	assert.ErrorIs(t, tables.Prefetch(s, embedding.Batch{IDs: good.IDs, Weights: freed.Slice(0, 2)}), acc.ErrFreed)
+	assert.ErrorIs(t, tables.Lookup(s, freed, good), acc.ErrFreed)
+	closed := acctest.Stream(t, a)
+	require.NoError(t, closed.Close())
+	assert.ErrorIs(t, tables.Prefetch(closed, good), stream.ErrClosed)
 	assert.ErrorIs(t, tables.Lookup(s, out.Slice(0, 3), good), embedding.ErrInvalid)
 	assert.ErrorIs(t, tables.SetLearningRate(-1), embedding.ErrInvalid)
 	assert.ErrorIs(t, tables.Forward(s, out), embedding.ErrOrder)
@@ -110,6 +118,7 @@ func TestBadCallsDoNothing(t *testing.T) {
 	require.NoError(t, tables.Forward(s, out))
 	assert.ErrorIs(t, tables.Forward(s, out), embedding.ErrOrder)
 	assert.ErrorIs(t, tables.Backward(s, out.Slice(0, 3)), embedding.ErrInvalid)
+	assert.ErrorIs(t, tables.Backward(s, freed), embedding.ErrInvalid)
 	assert.ErrorIs(t, tables.WeightGradients(s, out.Slice(0, 2), out), embedding.ErrInvalid)
 	require.NoError(t, s.Sync(t.Context()))
 	requireSameRows(t, before, readAll(t, tables, cfg))
@@ -148,6 +157,20 @@ func TestBadInputIsRepaired(t *testing.T) {
 			assert.Equal(t, lines, strings.Count(log.String(), "offset 0 is -4"), log.String())
 		}
 	})
+}
+
+func TestCloseLogsARepairThatIsStillQueued(t *testing.T) {
+	var log bytes.Buffer
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	a := anyTarget(t)
+	tables, s := open(t, a, twoTables()), acctest.Stream(t, a)
+	train(t, s, tables, plainBatch(2, 1, 2))
+	train(t, s, tables, plainBatch(2, 1, 2))
+	acc.Fill(s, acctest.Alloc[float32](t, a, 1<<22), 1) // keeps the stream busy
+	require.NoError(t, tables.Lookup(s, acctest.Alloc[float32](t, a, 4), plainBatch(2, 1, 999).upload(t, s)))
+	require.NoError(t, tables.Close())
+	assert.Contains(t, log.String(), "the id at position 1 is 999")
 }
 
 func TestFatalChangesNoRow(t *testing.T) {

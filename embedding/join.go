@@ -1,6 +1,8 @@
 package embedding
 
 import (
+	"cmp"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/internal/scratch"
@@ -43,7 +45,7 @@ func (t *Tables) WeightGradients(s stream.Stream, dst, grad acc.Buffer[float32])
 	}
 	defer t.mu.Unlock()
 	f := &t.flights[t.oldest]
-	switch err := t.checkGradient("WeightGradients", grad); {
+	switch err := cmp.Or(t.checkGradient("WeightGradients", grad), usable(t.a, "dst", dst)); {
 	case err != nil:
 		return err
 	case t.cfg.Pooling != Sum || !f.weighted && f.ids > 0:

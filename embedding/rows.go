@@ -74,10 +74,14 @@ func (t *Tables) WriteRows(ctx context.Context, table int, first int64, weights,
 	return t.eachChunk(ctx, r.key, r.n, func(key int64, rows []float32) error {
 		weights, state := r.from(key)
 		t.format.pack(table, rows, weights, state)
-		if err := t.writeStored(ctx, key, rows); err != nil || t.cached() {
+		if t.cached() {
+			return t.writeStored(ctx, key, rows)
+		}
+		whole := context.WithoutCancel(ctx) // the store and the device must not come to differ
+		if err := t.writeStored(whole, key, rows); err != nil {
 			return err
 		}
-		return t.writeResident(context.WithoutCancel(ctx), key, rows) // the store has them already
+		return t.writeResident(whole, key, rows)
 	})
 }
 

@@ -56,7 +56,7 @@ func (t *Tables) Prefetch(s stream.Stream, b Batch) error {
 		return outOfOrder("two batches are in flight; end the older with Backward or Release before the next Prefetch")
 	}
 	turn := t.turn(t.inFlight)
-	if err := t.flights[turn].set(b, &t.cfg, t.format); err != nil {
+	if err := t.flights[turn].set(t.a, b, &t.cfg, t.format); err != nil {
 		return err
 	}
 	t.prefetch(s, turn, b)
@@ -75,7 +75,7 @@ func (t *Tables) Forward(s stream.Stream, out acc.Buffer[float32]) error {
 	case t.forwarded:
 		return outOfOrder("the last Forward has had no Backward or Release")
 	}
-	if err := t.flights[t.oldest].checkOutput("out", out); err != nil {
+	if err := t.flights[t.oldest].checkOutput(t.a, "out", out); err != nil {
 		return err
 	}
 	t.forward(s, out)
@@ -139,7 +139,7 @@ func (t *Tables) Lookup(s stream.Stream, out acc.Buffer[float32], b Batch) error
 		return outOfOrder("Lookup needs no batch to be in flight; Prefetch, Forward and Release can evaluate behind one")
 	}
 	f := &t.flights[t.oldest]
-	if err := cmp.Or(f.set(b, &t.cfg, t.format), f.checkOutput("out", out)); err != nil {
+	if err := cmp.Or(f.set(t.a, b, &t.cfg, t.format), f.checkOutput(t.a, "out", out)); err != nil {
 		return err
 	}
 	t.prefetch(s, t.oldest, b)
@@ -166,7 +166,7 @@ func (t *Tables) checkGradient(call string, grad acc.Buffer[float32]) error {
 	if !t.forwarded {
 		return outOfOrder(call + " needs a Forward before it")
 	}
-	return t.flights[t.oldest].checkOutput("grad", grad)
+	return t.flights[t.oldest].checkOutput(t.a, "grad", grad)
 }
 
 // prefetch checks a batch, routes it to the shards, and has them stage it.

@@ -160,6 +160,7 @@ func (t *Tables) Close() error {
 	}
 	defer t.mu.Unlock()
 	t.closed = true
+	t.checked.order(t.admin)
 	t.checker.Status(t.admin, new(input.Status)) // logs a last repair
 	t.release()
 	return nil

@@ -280,6 +280,26 @@ func TestShardsChangeNothingWithoutPooling(t *testing.T) {
 	})
 }
 
+func TestBatchesWithNoRows(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		for variant := range scaled(a, 12, 1) {
+			cfg := embedding.Config{
+				Tables: []embedding.Table{{Rows: 2, Width: 3}}, Pooling: embedding.Pooling(variant % 3), Bounds: embedding.Fatal,
+				Shards: 1 + variant/3%2*2, L1Rows: 1 - variant/6, L2Rows: 1 - variant/6,
+			}
+			tables, s := open(t, a, cfg), acctest.Stream(t, a)
+			before, emptyBags := readAll(t, tables, cfg), batch{offsets: []int32{0, 0, 0}}
+			if cfg.Pooling != embedding.None {
+				emptyBags.grad = plainBatch(3, 0, 0).grad
+			}
+			for _, b := range []batch{{}, {offsets: []int32{0}}, emptyBags, plainBatch(3, -1, -1)} {
+				assert.Equal(t, make([]float32, len(b.grad)), train(t, s, tables, b))
+			}
+			requireSameRows(t, before, readAll(t, tables, cfg))
+		}
+	})
+}
+
 func TestBatchLargerThanBothCaches(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		const first = 1<<40 - 1<<20

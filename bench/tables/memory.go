@@ -27,8 +27,8 @@ func residentBytes() (int64, error) {
 	return resident * int64(os.Getpagesize()), err
 }
 
-// memory trains a table of 2⁴⁰ rows on ids that never repeat, through Pebble. A run sees as many
-// rows as the caches hold. The figure is the most that the process grew, over the configured sizes.
+// memory trains a table of 2⁴⁰ rows on ids that never repeat, through Pebble. The runs see several
+// times what the caches hold. The figure is the most that the process grew, over the configured sizes.
 func memory(env *harness.Env) (harness.Case, error) {
 	const storeMemory = 64 << 20
 	l1Rows, l2Rows, n := env.Size(1<<17, 64), env.Size(1<<19, 256), env.Size(4096, 64)
@@ -59,7 +59,7 @@ func memory(env *harness.Env) (harness.Case, error) {
 	acc.Fill(env.Stream, grad, -1)
 	var peak int64
 	run := func() error {
-		for range (l1Rows + l2Rows) / n {
+		for range l2Rows / 2 / n {
 			for i := range ids {
 				ids[i] = (t.Step()*int64(n) + int64(i)) * 0x5deece66d & (1<<40 - 1) // a permutation
 			}

@@ -94,6 +94,24 @@ func (r Region) Address() driver.Address {
 	return r.memory.block.address.Add(r.offset)
 }
 
+// Check returns the error with which work on r would fail a stream of d.
+func (r Region) Check(d *Device) error {
+	switch {
+	case r.memory == nil:
+		return nil
+	case r.memory.block.device != d:
+		return r.foreign(d)
+	case r.memory.freed.Load():
+		return ErrFreed
+	}
+	return nil
+}
+
+func (r Region) foreign(d *Device) error {
+	return fmt.Errorf("%w (%s) than the stream's (%s); acc.Transfer copies between them",
+		ErrForeign, r.memory.block.device.name, d.name)
+}
+
 // operand keeps r, which may belong to any device, alive until op retires, and
 // returns its address.
 func (op *Op) operand(r Region) (driver.Address, error) {
@@ -109,8 +127,7 @@ func (op *Op) operand(r Region) (driver.Address, error) {
 // local is like operand for memory that must belong to op's own device.
 func (op *Op) local(r Region) (driver.Address, error) {
 	if r.memory != nil && r.memory.block.device != op.stream.device {
-		return driver.Address{}, fmt.Errorf("%w (%s) than the stream's (%s); acc.Transfer copies between them",
-			ErrForeign, r.memory.block.device.name, op.stream.device.name)
+		return driver.Address{}, r.foreign(op.stream.device)
 	}
 	return op.operand(r)
 }

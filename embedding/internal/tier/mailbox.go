@@ -26,7 +26,7 @@ func (m *mailbox) open(s stream.Stream, n, stride int) bool {
 	if m.done != nil {
 		s.Wait(m.done)
 	}
-	if m.Keys.Len() < n {
+	if n = max(n, 1); m.Keys.Len() < n {
 		if err := m.grow(scratch.Capacity(m.Keys.Len(), n), stride); err != nil {
 			s.Fail(fmt.Errorf("embedding: staging %d rows for the store: %w", n, err))
 			return false
