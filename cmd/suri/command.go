@@ -5,6 +5,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -45,11 +46,16 @@ func (c *command) invoke(ctx context.Context, con console, args []string) error 
 		return nil
 	case err != nil:
 		return err
+	case slices.ContainsFunc(operands, isURL):
+		return usageErrorf("an argument cannot be a URL: download a file first, and name a store with --store")
 	case len(operands) > c.maxArgs:
 		return usageErrorf("unexpected argument %q", operands[c.maxArgs])
 	}
 	return act(ctx, con, operands)
 }
+
+// isURL reports whether text is a URL, which may hold a password and so must not be echoed.
+func isURL(text string) bool { return strings.Contains(text, "://") }
 
 // parseArgs sets the flags named in args and returns the operands. Unlike
 // [flag.FlagSet.Parse] it accepts flags after operands, up to a "--".

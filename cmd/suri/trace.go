@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/suri/suri/acc"
@@ -25,4 +26,21 @@ func startTrace(a acc.Accelerator, path string) (stop func() error, err error) {
 		}
 		return nil
 	}, nil
+}
+
+// holdsOtherThanTrace reports whether path is a file with contents that a trace
+// must not replace, such as the ratings or part of a store.
+func holdsOtherThanTrace(path string) bool {
+	const opening = `{"displayTimeUnit"`
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	head := make([]byte, len(opening))
+	_, err = io.ReadFull(file, head)
+	return err != nil || string(head) != opening
 }

@@ -83,8 +83,8 @@ func (j *trainJob) validate(args []string) error {
 		return usageErrorf("--store looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./")
 	case j.columns.String() != "" && len(args) == 0:
 		return usageErrorf("--columns needs a FILE, or - for standard input")
-	case j.trace != "" && len(args) > 0 && sameFile(j.trace, args[0]):
-		return usageErrorf("--trace would overwrite the ratings in %s", args[0])
+	case holdsOtherThanTrace(j.trace):
+		return usageErrorf("--trace would overwrite %s, which is not a trace", j.trace)
 	}
 	return cmp.Or(
 		between("dim", c.Dim, 1, maxDim),
@@ -133,7 +133,7 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 		return j.store.explain(err)
 	}
 	defer func() { err = cmp.Or(err, cfg.Store.Close()) }()
-	if err := j.checkStore(con, cfg.Store); err != nil {
+	if err := j.checkStore(con, set, cfg); err != nil {
 		return err
 	}
 	cfg.Commit = j.store != ""

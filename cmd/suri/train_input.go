@@ -58,9 +58,3 @@ func readRatings(stdin io.Reader, path string, columns ratings.Columns) (*rating
 	defer file.Close()
 	return ratings.Read(file, columns)
 }
-
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}

@@ -13,6 +13,7 @@ import (
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
+	"github.com/suri/suri/internal/ratings"
 	"github.com/suri/suri/internal/train"
 )
 
@@ -37,18 +38,16 @@ func (l location) String() string {
 	return scheme + "://" + server
 }
 
-func (l location) isURL() bool { return strings.Contains(string(l), "://") }
-
-var address = regexp.MustCompile(`^(valkeys?|rediss?):|^[\w.-]+:\d+$`)
+var address = regexp.MustCompile(`^(valkeys?|rediss?):|^([^/]*@)?(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+([/?]|$)`)
 
 // isMistypedURL reports whether l would name a folder that nobody means, such as localhost:6379.
-func (l location) isMistypedURL() bool { return !l.isURL() && address.MatchString(string(l)) }
+func (l location) isMistypedURL() bool { return !isURL(string(l)) && address.MatchString(string(l)) }
 
 func (l location) open(ctx context.Context) (store.Store, error) {
 	switch {
 	case l == "":
 		return openTemporaryStore()
-	case l.isURL():
+	case isURL(string(l)):
 		return valkey.Open(ctx, string(l), l.credentials()...)
 	}
 	return pebble.Open(string(l))
@@ -79,15 +78,15 @@ func (l location) explain(err error) error {
 	return err
 }
 
-// checkStore refuses a store that holds data, unless the job is to resume it.
-func (j *trainJob) checkStore(con console, st store.Store) error {
-	if st.Metadata() == nil {
+// checkStore refuses a store that holds data, unless the job is to resume it and can.
+func (j *trainJob) checkStore(con console, set *ratings.Set, cfg train.Config) error {
+	if cfg.Store.Metadata() == nil {
 		return nil
 	}
 	if !j.resume {
 		return fmt.Errorf("%s already holds data: add --resume to continue from it, or name another --store", j.store)
 	}
-	epochs, err := train.StoredEpochs(st)
+	epochs, err := train.StoredEpochs(set, cfg)
 	if err != nil {
 		return j.store.explain(err)
 	}

@@ -47,7 +47,8 @@ func TestInterruptedRunResumesToTheSameResult(t *testing.T) {
 
 func TestUsedStoreIsRefusedAndLeftAlone(t *testing.T) {
 	file, dir := smallRatings(1), t.TempDir()
-	trained(t, file, smallRun("--store", dir)...)
+	trace := filepath.Join(dir, "trace.json")
+	trained(t, file, smallRun("--store", dir, "--trace", trace)...)
 	before := snapshot(t, dir)
 
 	for _, c := range []struct{ stdin, args, want string }{
@@ -58,7 +59,7 @@ func TestUsedStoreIsRefusedAndLeftAlone(t *testing.T) {
 		{file, "--resume --batch 64", "--batch 128 (not 64)"},
 		{file, "--resume --epochs 1", "it has had 2 epochs"},
 	} {
-		got := suri(t, c.stdin, append(smallRun("--store", dir), strings.Fields(c.args)...)...)
+		got := suri(t, c.stdin, append(smallRun("--store", dir, "--trace", trace), strings.Fields(c.args)...)...)
 		assert.Equal(t, exitFailure, got.status, c.args)
 		assert.Contains(t, got.stderr, c.want)
 	}

@@ -87,6 +87,7 @@ func TestTrainSummaryAndTrace(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, json.Valid(trace))
 	assert.True(t, strings.Contains(string(trace), "differentiate"), "the trace names the model's kernels")
+	trained(t, smallRatings(1), smallRun("--trace", path)...) // a trace may replace a trace
 }
 
 func TestTrainOnTooFewRatingsToTest(t *testing.T) {
@@ -116,7 +117,10 @@ func TestTrainRefusesBadInput(t *testing.T) {
 		{"", "FILE --store FILE", exitFailure, "not a store"},
 		{"", "FILE --store ftp://ann:secret@127.0.0.1", exitFailure, "valkey://"},
 		{"", "FILE --trace DIR/no/trace.json", exitFailure, "--trace: "},
-		{"", "FILE --trace FILE", exitUsage, "would overwrite the ratings"},
+		{"", "FILE --trace FILE", exitUsage, "would overwrite .*, which is not a trace"},
+		{"", "- --trace FILE", exitUsage, "would overwrite"},
+		{"", "FILE valkey://:secret@127.0.0.1", exitUsage, "cannot be a URL"},
+		{"", "--store ann:secret@[::1]:1/0", exitUsage, "looks like an address"},
 		{"", "FILE FILE", exitUsage, "unexpected argument"},
 		{"", "--epoch 3", exitUsage, "unknown flag --epoch"},
 		{"", "--epochs 0", exitUsage, "--epochs cannot be 0: want at least 1"},

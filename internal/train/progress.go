@@ -32,9 +32,10 @@ func (p progress) commit(ctx context.Context, tables *embedding.Tables) error {
 	return tables.Commit(ctx, value)
 }
 
-// StoredEpochs returns the number of epochs that st holds, which is zero only if it is empty.
-func StoredEpochs(st store.Store) (int, error) {
-	p, err := readProgress(st)
+// StoredEpochs returns the number of epochs that [Run] would find done, or the
+// error with which it would refuse to continue them.
+func StoredEpochs(set *ratings.Set, cfg Config) (int, error) {
+	p, err := resume(cfg, set)
 	return p.Epoch, err
 }
 
