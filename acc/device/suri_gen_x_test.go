@@ -324,7 +324,7 @@ func (a *suriArgs_Dot) Run(thread *device.Thread) {
 }
 
 var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 32,
+	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 16,
 	Decls: []int{7},
 	Sites: []abi.Site{{7, 3, 0}, {7, 7, 0}},
 })

@@ -170,13 +170,13 @@ func (a *suriArgs_dot[T]) Run(thread *device.Thread) {
 
 var suriKernel_dot = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "babel.dot[float32]", Index: 8, Cost: 4, Unroll: 32,
+		Name: "babel.dot[float32]", Index: 8, Cost: 4, Unroll: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{5, 1},
 		Sites:    []abi.Site{{5, 3, 0}, {5, 7, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "babel.dot[float64]", Index: 9, Cost: 4, Unroll: 32,
+		Name: "babel.dot[float64]", Index: 9, Cost: 4, Unroll: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{5, 1},
 		Sites:    []abi.Site{{5, 3, 0}, {5, 7, 0}},

@@ -123,7 +123,7 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 }
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 8,
+	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 4,
 	Decls: []int{17},
 	Sites: []abi.Site{{17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
 })

@@ -34,7 +34,7 @@ func (a *suriArgs_diffuse) Run(thread *device.Thread) {
 }
 
 var suriKernel_diffuse = suriPackage.Add(&abi.Kernel{
-	Name: "main.diffuse", Index: 0, Cost: 35, Unroll: 8,
+	Name: "main.diffuse", Index: 0, Cost: 35, Unroll: 4,
 	Decls: []int{0},
 	Sites: []abi.Site{{0, 1, 2}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}},
 })

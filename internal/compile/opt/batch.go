@@ -27,9 +27,7 @@ func batchLoads(fn *ir.Func) (rounds int) {
 		case batched == nil:
 			return []ir.Stmt{f}
 		case cooperates(fn.Body):
-			rounds = 8 * batchRounds // to pay for a reduction at the end
-		case f.Matrix != nil:
-			rounds = 2 * batchRounds // to pay for the guard
+			rounds = 4 * batchRounds // to pay for a reduction at the end
 		default:
 			rounds = batchRounds
 		}

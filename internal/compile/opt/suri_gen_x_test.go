@@ -236,7 +236,7 @@ func (a *suriArgs_slopes) Run(thread *device.Thread) {
 }
 
 var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slopes", Index: 7, Cost: 24, Unroll: 8,
+	Name: "opt_test.slopes", Index: 7, Cost: 24, Unroll: 4,
 	Decls: []int{11},
 	Sites: []abi.Site{{11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
 })
