@@ -56,12 +56,14 @@ func (fn *function) path() string {
 	return fn.object.Pkg().Path()
 }
 
+var receiverMarks = strings.NewReplacer("(", "", ")", "", "*", "")
+
 // fullName returns a name such as "math/bits.Len" or "x/y.Type.Method", or "" for a literal.
 func (fn *function) fullName() string {
 	if fn.object == nil {
 		return ""
 	}
-	return strings.NewReplacer("(", "", ")", "", "*", "").Replace(fn.object.FullName())
+	return receiverMarks.Replace(fn.object.FullName())
 }
 
 // library returns a function of package stdlib, or nil.

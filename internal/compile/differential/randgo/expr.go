@@ -95,7 +95,7 @@ func (g *generator) value(t *typ) (text string) {
 		form{"variable", 6 + when(!t.scalar(), 6), func() { text = g.leaf(t) }},
 		form{"composite", when(!t.scalar(), 6), func() { text = g.composite(t, g.operand) }},
 		form{"order of evaluation", when(t.scalar(), 8), func() { text = observers[t.kind] + "(h, " + g.value(t) + ")" }},
-		form{"call", when(!g.straight, 3), func() { text = g.pureCall(t) }},
+		form{"call", when(!g.straight, 5), func() { text = g.pureCall(t) }},
 		form{"function literal in an expression", 1, func() { text = g.shortLiteral(t) }},
 		form{"len and cap", when(t.kind == integer && g.has(isSlice, readable), 6), func() {
 			text = t.name + "(" + pick(g, "len(", "cap(") + g.place(isSlice, readable).name + "))"

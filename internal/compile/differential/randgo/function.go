@@ -142,7 +142,10 @@ func (g *generator) call(f *function) string {
 		args = []string{helperArgs}
 	}
 	if t := f.receiver; t != nil {
-		callee = g.receiver(t) + "." + callee
+		g.choose(
+			form{"method call", 3, func() { callee = g.receiver(t) + "." + callee }},
+			form{"method expression", 1, func() { callee, args = "("+t.name+")."+callee, []string{g.value(t), helperArgs} }},
+		)
 	}
 	for _, t := range f.params {
 		args = append(args, g.operand(t))
@@ -185,7 +188,7 @@ func (g *generator) pureCall(t *typ) (text string) {
 			f.receiver = g.withMethods()
 			text = g.call(g.declareHelper(f))
 		}},
-		form{"generic helper", when(room && t.real(), 4), func() {
+		form{"generic helper", when(room && t.real(), 10), func() {
 			f.generic = &typ{kind: t.kind, name: "N", bits: 7}
 			f.params, f.results = []*typ{f.generic, f.generic}, []*typ{f.generic}
 			text = g.expand(g.declareHelper(f).name+pick(g, "", "[$Type]")+"("+helperArgs+", $T, $O)", t)

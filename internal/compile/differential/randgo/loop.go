@@ -62,7 +62,7 @@ func (g *generator) rounds(header string, enter func()) {
 }
 
 func (g *generator) loop() {
-	t, i := g.ofKind(integer), g.unique("i")
+	t, i := g.someType(func(t *typ) bool { return t.kind == integer && !local(t) }), g.unique("i") // Go cannot range over N
 	text := func(texts ...string) string { return g.expand(strings.ReplaceAll(pick(g, texts...), "#", i), t) }
 	counted := func(texts ...string) func() {
 		return func() { g.rounds(text(texts...), func() { g.addReadOnly(i, t) }) }
@@ -108,50 +108,4 @@ func (g *generator) rangeOverElements(i string) {
 		g.addReadOnly(i, basic("int"))
 		g.add(v, x.typ.elem)
 	})
-}
-
-// affineLoop writes a loop of the kind whose checks are hoisted. Its counter # stays below the
-// variable ¤, which is at most 24, and its slice @ has at least 26 elements.
-func (g *generator) affineLoop() {
-	g.budget -= 2
-	t, counter := g.number(), basic(pick(g, "int", "int", "int", "int32", "uint8", "uint64"))
-	buffer, dst, i, n := g.unique("buffer"), g.unique("dst"), g.unique("i"), g.unique("n")
-	names := strings.NewReplacer("#", "int("+i+")", "@", dst, "¤", n)
-	text := func(texts ...string) string { return g.expand(names.Replace(pick(g, texts...)), t) }
-	g.line("var %s [32]%s", buffer, t.name)
-	g.line("%s := %s[%s:]", dst, buffer, text("0", "3", "$I&3"))
-	g.line("%s := %s", n, text("int($I&15) + 9", "int($I&15) + 9", "int($I % 24)", "3", "16", "24"))
-	g.line("for %s := %s(%s); %[1]s < %[2]s(max(%[4]s, 0)); %[1]s++ {", i, counter.name, text("0", "0", "1", "$I&3"), n)
-	g.addReadOnly(i, counter)
-
-	index := func() (index string) {
-		with := func(texts ...string) func() { return func() { index = text(texts...) } }
-		g.choose(
-			form{"affine index", 6, with("#", "#+2", "¤-1-#", "23-#", "len(@)-¤+#", "#*(¤&1)", "#<<1-#")},
-			form{"index that is not affine", 1, with("#/2", "#*#%7", "#^1")},
-			form{"fault: affine index", when(g.fuses < len(fuses), 3), with("#+$fuse", "len(@)-¤+#+$fuse", "¤-1-#-$fuse", "#*(1+$fuse)", "(#&^3)*$fuse", "#*4*$fuse")},
-		)
-		return index
-	}
-	outer := g.straight
-	g.straight = true
-	for range 1 + g.IntN(2) {
-		store := func(at string) string {
-			return fmt.Sprintf("%s[%s] %s %s[%s] + %s", dst, at, pick(g, "=", "+="), pick(g, dst, buffer), text("#", "#+1"), text("$Type(in[#&15])", "$T"))
-		}
-		g.choose(
-			form{"unconditional store", 4, func() { g.line("%s", store(index())) }},
-			form{"store under a condition on data", 1, func() { g.line("if %s { %s }", g.condition(), store(index())) }},
-			form{"store under a condition on the index", 1, func() { g.line("%s { %s }", text("if j := 3*# - 5; j >= 0 && j < len(@)"), store("j")) }},
-			form{"store under a fixed condition", 1, func() { g.line("%s { %s }", text("if ¤ < 12"), store(text("#+14", "2*#"))) }},
-			form{"store after a fixed continue", 1, func() { g.line("%s; %s", text("if ¤ >= 12 { continue }"), store(text("#+14"))) }},
-			form{"fault: under a fixed condition", when(g.fuses < len(fuses), 1), func() {
-				g.line("%s { %s }", text("if $fuse > 0", "if $fuse <= 0 { _ = # } else"), store(text("len(@)-¤+#+1")))
-			}},
-		)
-	}
-	g.straight = outer
-	g.vars = g.vars[:len(g.vars)-1]
-	g.line("}")
-	g.addReadOnly(buffer, arrayOf(32, t))
 }

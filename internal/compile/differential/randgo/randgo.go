@@ -36,9 +36,12 @@ var _, _, _, _ = math.Abs, bits.Len, cmplx.Conj, unsafe.Sizeof(0)
 // Package returns the source of a package with the given number of kernels, which register
 // themselves with package differential. Each holds several programs, of which an argument chooses.
 func Package(name string, seed uint64, kernels, programsEach int, counts Counts) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), counts: counts}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), counts: make(Counts)}
 	for range kernels {
 		g.kernel(programsEach)
+	}
+	for construct, n := range g.counts {
+		counts[construct] += n
 	}
 	return fmt.Sprintf(header, name, load.Module) + strings.Join(g.decls, "")
 }
@@ -65,12 +68,14 @@ type form struct {
 	write  func()
 }
 
-// choose writes one of forms, and counts it.
+// choose writes one of forms, and counts it. It favours those that the package still lacks.
 func (g *generator) choose(forms ...form) {
 	total := 0
-	for _, f := range forms {
-		g.counts[f.name] += 0
-		total += f.weight
+	for i, f := range forms {
+		if g.counts[f.name] == 0 {
+			g.counts[f.name], forms[i].weight = 0, 4*f.weight
+		}
+		total += forms[i].weight
 	}
 	n := g.IntN(total)
 	for _, f := range forms {

@@ -40,7 +40,7 @@ func (g *generator) statement() {
 		form{"if", when(room, 7), g.ifStatement},
 		form{"switch", when(room, 4), g.switchStatement},
 		form{"loop", when(room, 10), g.loop},
-		form{"loop with affine indices", when(g.budget > 0, 3), g.affineLoop},
+		form{"loop with affine indices", when(g.budget > 0, 4), g.affineLoop},
 		form{"jump", when(len(g.targets) > 0, 12), g.jump},
 		form{"early return", when(g.function != nil, 5), func() {
 			g.line("if %s {", g.condition())

@@ -77,8 +77,8 @@ var templates = map[kind][]template{
 	},
 	complexNumber: {
 		forms("complex sum", 6, "$T + $O", "$O - $T", "-$T"),
-		forms("complex product", 4, "$T * $O"),
-		forms("complex quotient", 1, "$T / $O"),
+		forms("complex product", 6, "$T * $O"),
+		forms("complex quotient", 3, "$T / $O"),
 		forms("complex from parts", 6, "complex($float32, $float32)", "complex($float64, $float64)"),
 		forms("complex conversion", 2, "$C", "cmplx.Conj($complex128)"),
 	},
