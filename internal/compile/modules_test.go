@@ -37,19 +37,27 @@ func TestStaleCodeDoesNotRun(t *testing.T) {
 		return out
 	}
 
-	m.Edit("k.go", "const offset", "// Two more\n// lines.\nconst offset")
+	m.Edit("k.go", "import (", "import (\n// Two more lines.\n_ \"os\"")
 	m.Edit("k.go", "return 1", "return 2")
 	m.Edit("lib/lib.go", "return 1", "return 2")
 	out := test()
 	assert.Contains(t, out, "kernel m.sum: k.go:16: index 1 is out of range", "a fault must follow its line")
 	assert.Contains(t, out, "--- PASS: TestImported")
+	assert.Contains(t, out, "reset: <nil>")
 
 	m.Edit("k.go", "offset = 1", "offset = 2")
 	m.Edit("lib/lib.go", "Scale = 10", "Scale = 20")
+	m.Edit("generic.go", "int32", "int8")
 	out = test()
+	assert.Contains(t, out, "generated code is stale: pair in generic.go has changed")
 	assert.Contains(t, out, "kernel m.sum: generated code is stale: offset in k.go has changed; run go generate example.com/m")
 	assert.Contains(t, out, "kernel m.sum: generated code is stale: Scale in lib.go has changed")
 	assert.Contains(t, out, "--- FAIL: TestImported")
+
+	m.Edit("k.go", "offset = 2", "offset = 1")
+	m.Write("v2/lib/lib.go", m.Read("lib/lib.go"))
+	m.Edit("k.go", "m/lib", "m/v2/lib")
+	assert.Contains(t, test(), "generated code is stale: the import of example.com/m/lib in k.go has changed")
 }
 
 func TestOutputDependsOnlyOnTheSource(t *testing.T) {

@@ -56,15 +56,23 @@ func (p *Program) reach(d *Decl) {
 		return
 	}
 	d.reached = true
-	pkg := d.File.Package
-	ast.Inspect(d.Syntax, func(n ast.Node) bool {
+	p.reachFrom(d.File, d.Syntax)
+	for _, directive := range d.Directives() {
+		for _, t := range directive.Types() {
+			p.reachFrom(d.File, t)
+		}
+	}
+}
+
+func (p *Program) reachFrom(f *File, root ast.Node) {
+	ast.Inspect(root, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.Ident:
-			p.reachName(pkg, n.Name)
-			p.reachImported(d.File, ".", n.Name)
+			p.reachName(f.Package, n.Name)
+			p.reachImported(f, ".", n.Name)
 		case *ast.SelectorExpr:
 			if id, ok := n.X.(*ast.Ident); ok {
-				p.reachImported(d.File, id.Name, n.Sel.Name)
+				p.reachImported(f, id.Name, n.Sel.Name)
 			}
 		}
 		return true

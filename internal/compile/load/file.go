@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"errors"
 	"go/ast"
 	"go/parser"
@@ -9,6 +8,7 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/diag"
@@ -40,6 +40,15 @@ type Decl struct {
 func (d *Decl) Func() *ast.FuncDecl {
 	f, _ := d.Syntax.(*ast.FuncDecl)
 	return f
+}
+
+// imports returns the path that d imports, or "".
+func (d *Decl) imports() (path string) {
+	if general, ok := d.Syntax.(*ast.GenDecl); ok && general.Tok == token.IMPORT {
+		spec, _ := general.Specs[0].(*ast.ImportSpec)
+		path, _ = strconv.Unquote(spec.Path.Value) // the parser has checked it
+	}
+	return path
 }
 
 // RunsAtStart reports whether d is an init function, or declares variables.
@@ -82,6 +91,9 @@ func (d *Decl) Names() (names []string) {
 // Name returns a name by which a message can refer to d.
 func (d *Decl) Name() string {
 	names := d.Names()
+	if path := d.imports(); path != "" {
+		return "the import of " + path
+	}
 	if f := d.Func(); f != nil && f.Recv != nil {
 		return strings.Join(append(names, f.Name.Name), ".")
 	}
@@ -126,7 +138,7 @@ func (p *Program) parse(pkg *Package, path string, src []byte) *File {
 			prints[d.Offset] = d
 		}
 	}
-	for _, d := range syntax.Decls {
+	for _, d := range splitImports(syntax.Decls) {
 		mark := prints[file.Offset(d.Pos())]
 		f.Decls = append(f.Decls, &Decl{File: f, Syntax: d, Line: mark.Line, Hash: mark.Hash})
 	}
@@ -160,65 +172,17 @@ func (u *Unit) Taken() map[string]bool {
 	return taken
 }
 
-const directivePrefix = "//suri:"
-
-// A Directive is a //suri: comment on a kernel.
-type Directive struct {
-	Pos        token.Pos
-	Name, Args string
-}
-
-func directiveOf(c *ast.Comment) (Directive, bool) {
-	text, ok := strings.CutPrefix(c.Text, directivePrefix)
-	name, args, _ := strings.Cut(strings.ReplaceAll(text, "\t", " "), " ")
-	return Directive{c.Pos(), name, strings.TrimSpace(args)}, ok
-}
-
-// Directives returns the //suri: comments above d.
-func (d *Decl) Directives() (list []Directive) {
-	if f := d.Func(); f != nil && f.Doc != nil {
-		for _, c := range f.Doc.List {
-			if directive, ok := directiveOf(c); ok {
-				list = append(list, directive)
-			}
+// splitImports returns decls with a declaration for each import, as package fingerprint has them.
+func splitImports(decls []ast.Decl) (list []ast.Decl) {
+	for _, d := range decls {
+		general, ok := d.(*ast.GenDecl)
+		if !ok || general.Tok != token.IMPORT {
+			list = append(list, d)
+			continue
+		}
+		for _, spec := range general.Specs {
+			list = append(list, &ast.GenDecl{TokPos: spec.Pos(), Tok: token.IMPORT, Specs: []ast.Spec{spec}})
 		}
 	}
 	return list
-}
-
-func mentionsDirective(path string) bool {
-	src, _ := os.ReadFile(path) // parse reports a file that cannot be read, if it matters
-	return bytes.Contains(src, []byte("suri:")) && !generated(path)
-}
-
-// kernelsIn returns the functions of f that are marked as kernels, and reports marks that are astray.
-func (p *Program) kernelsIn(f *File) (kernels []*Decl) {
-	attached := make(map[token.Pos]bool)
-	for _, d := range f.Decls {
-		isKernel := false
-		for _, directive := range d.Directives() {
-			isKernel = isKernel || directive.Name == "kernel"
-		}
-		if !isKernel {
-			continue
-		}
-		for _, directive := range d.Directives() {
-			attached[directive.Pos] = true
-		}
-		if f.constrained {
-			p.errs.Addf(d.Func().Name.Pos(), "kernel %s is in a file for only some builds, but its launcher is in all; move it to another file", d.Name())
-			continue
-		}
-		kernels = append(kernels, d)
-	}
-	for _, group := range f.Syntax.Comments {
-		for _, c := range group.List {
-			if directive, ok := directiveOf(c); ok && !attached[c.Pos()] && len(f.Decls) > 0 {
-				p.errs.Addf(c.Pos(), "//suri:%s marks nothing; a kernel is a function with //suri:kernel directly above it", directive.Name)
-			} else if strings.TrimSpace(c.Text) == "// suri:kernel" {
-				p.errs.Addf(c.Pos(), "write //suri:kernel without a space")
-			}
-		}
-	}
-	return kernels
 }

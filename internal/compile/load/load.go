@@ -177,16 +177,17 @@ func (p *Program) DeclAt(pos token.Pos) *Decl {
 	return nil
 }
 
-// Uses returns d and, transitively, the declarations that it names, apart from those of Suri's
-// device package and the standard library, and from error variables, which are not compiled.
+// Uses returns d and, transitively, the declarations and imports that it names,
+// apart from those of Suri's device package and the standard library, and from error variables,
+// which are not compiled.
 func (p *Program) Uses(d *Decl, found []*Decl) []*Decl {
-	if d == nil || d.File.Package.Builtin() || slices.Contains(found, d) {
+	if d == nil || d.File.Package.Builtin() || d.imports() == DevicePath || slices.Contains(found, d) {
 		return found
 	}
 	found = append(found, d)
 	ast.Inspect(d.Syntax, func(n ast.Node) bool {
 		if id, ok := n.(*ast.Ident); ok {
-			if obj := p.Info.Uses[id]; obj != nil && !isErrorVariable(obj) && !isImport(obj) {
+			if obj := p.Info.Uses[id]; obj != nil && !isErrorVariable(obj) {
 				found = p.Uses(p.DeclAt(obj.Pos()), found)
 			}
 		}
@@ -198,11 +199,6 @@ func (p *Program) Uses(d *Decl, found []*Decl) []*Decl {
 // Builtin reports whether pkg comes with Go or is part of the kernel language.
 func (pkg *Package) Builtin() bool {
 	return pkg.Opaque || pkg.Path == DevicePath || pkg.Path == StdlibPath
-}
-
-func isImport(obj types.Object) bool {
-	_, ok := obj.(*types.PkgName)
-	return ok
 }
 
 func isErrorVariable(obj types.Object) bool {

@@ -17,6 +17,9 @@ import (
 // Problems returns why no kernel can use d, whatever it does with it. Apart from what Go refuses,
 // that is all for which the type checker has no answer.
 func (p *Program) Problems(d *Decl) []diag.Message {
+	if d.imports() != "" {
+		return nil // its uses are the better place for a message
+	}
 	if d.examined {
 		return d.problems
 	}

@@ -3,7 +3,6 @@ package lower
 import (
 	"errors"
 	"go/ast"
-	"go/parser"
 	"go/types"
 	"slices"
 	"strings"
@@ -19,6 +18,8 @@ type Instance struct {
 	Types  []types.Type
 	Loose  []bool // the instance serves any type with that underlying type
 	Suffix string // such as "[float32]"
+
+	decls []*load.Decl // that its directive names
 }
 
 func (l *lowerer) addInstance(k *Kernel, inst Instance) {
@@ -40,20 +41,21 @@ func (l *lowerer) listedInstance(k *Kernel, d load.Directive) {
 	if params.Len() == 0 {
 		l.refuse(at(d.Pos), "//suri:instance is for a generic kernel, but %s has no type parameters", k.Func.Name())
 	}
-	expr, err := parser.ParseExpr("f[" + d.Args + "]")
-	var args []ast.Expr
-	switch expr := expr.(type) {
-	case *ast.IndexExpr:
-		args = []ast.Expr{expr.Index}
-	case *ast.IndexListExpr:
-		args = expr.Indices
-	}
-	if err != nil || len(args) != params.Len() {
+	args := d.Types()
+	if len(args) != params.Len() {
 		l.refuse(at(d.Pos), "//suri:instance must give one type for each type parameter of %s, which has %d, with commas between", k.Func.Name(), params.Len())
 	}
 	var inst Instance
 	for i, arg := range args {
-		found, err := types.Eval(l.prog.Fset, k.Func.Pkg(), d.Pos, types.ExprString(arg))
+		info := &types.Info{Types: make(map[ast.Expr]types.TypeAndValue), Uses: make(map[*ast.Ident]types.Object)}
+		err := types.CheckExpr(l.prog.Fset, k.Func.Pkg(), d.Pos, arg, info)
+		found := info.Types[arg]
+		ast.Inspect(arg, func(n ast.Node) bool {
+			if id, ok := n.(*ast.Ident); ok && info.Uses[id] != nil {
+				inst.decls = append(inst.decls, l.prog.DeclAt(info.Uses[id].Pos()))
+			}
+			return true
+		})
 		if err != nil || !found.IsType() {
 			l.refuse(at(d.Pos), "%s is not a type that this file can name", types.ExprString(arg))
 		}

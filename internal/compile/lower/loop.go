@@ -132,7 +132,9 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, t *target) {
 	case form.IsInteger():
 		n = l.operand(s.X)
 	case form.Kind != ir.Slice && isBlank(s.Value): // only the length is needed, which is constant
-		l.prepare(s.X)
+		if l.holdsCall(s.X) { // otherwise Go does not evaluate it
+			l.operand(s.X)
+		}
 		n = lengthOrCapacity(ir.ZeroOf(form), "len")
 	default:
 		x = l.keep("x", l.operand(s.X))

@@ -73,6 +73,9 @@ func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, [
 	l.frame.bindTypes(k.Func.Signature().TypeParams(), inst.Types)
 	l.attempt(func() {
 		l.use(k.Decl)
+		for _, d := range inst.decls {
+			l.use(d)
+		}
 		l.body(k.Decl.Func().Type, k.Decl.Func().Body, k.Func.Signature(), l.kernelArgs(k))
 	})
 	if size := localBytes(l.out.stmts); size > maxLocalBytes && !l.failed {

@@ -44,7 +44,7 @@ func findMutations(info *types.Info, root ast.Node) mutations {
 				mark(n.X, aliased)
 			}
 		case *ast.SelectorExpr:
-			if sel := info.Selections[n]; sel != nil && hasPointerReceiver(sel.Obj()) && !indirect(sel.Recv()) {
+			if takesAddress(info.Selections[n]) {
 				mark(n.X, aliased)
 			}
 		}
@@ -101,6 +101,15 @@ func indirect(t types.Type) bool {
 		return true
 	}
 	return false
+}
+
+// takesAddress reports whether sel, which may be nil, gives a method the address of its operand.
+func takesAddress(sel *types.Selection) bool {
+	if sel == nil {
+		return false
+	}
+	_, isPointer := sel.Recv().Underlying().(*types.Pointer)
+	return hasPointerReceiver(sel.Obj()) && !isPointer
 }
 
 func hasPointerReceiver(obj types.Object) bool {

@@ -50,10 +50,7 @@ func (l *lowerer) eachCall(e ast.Expr, last token.Pos, visit func(ast.Expr)) {
 			return false
 		case *ast.BinaryExpr:
 			if n.Op == token.LAND || n.Op == token.LOR {
-				due := n.End() <= last
-				l.eachCall(n.X, token.NoPos, func(ast.Expr) { due = true })
-				l.eachCall(n.Y, token.NoPos, func(ast.Expr) { due = true })
-				if due {
+				if n.End() <= last || l.holdsCall(n.X) || l.holdsCall(n.Y) {
 					visit(n)
 				}
 				return false
@@ -70,6 +67,12 @@ func (l *lowerer) eachCall(e ast.Expr, last token.Pos, visit func(ast.Expr)) {
 		}
 		return true
 	})
+}
+
+// holdsCall reports whether e has a call that can change anything, and that has yet to be made.
+func (l *lowerer) holdsCall(e ast.Expr) (found bool) {
+	l.eachCall(e, token.NoPos, func(ast.Expr) { found = true })
+	return found
 }
 
 // prepared returns and forgets what prepare kept for e.

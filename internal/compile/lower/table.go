@@ -131,7 +131,7 @@ func (l *lowerer) lentBy(n ast.Node) []ast.Expr {
 			return []ast.Expr{n.X}
 		}
 	case *ast.SelectorExpr:
-		if sel := l.info.Selections[n]; sel != nil && hasPointerReceiver(sel.Obj()) {
+		if sel := l.info.Selections[n]; takesAddress(sel) || sel != nil && sel.Kind() == types.MethodVal && indirect(sel.Recv()) {
 			return []ast.Expr{n.X}
 		}
 	case *ast.CallExpr:
@@ -144,6 +144,10 @@ func (l *lowerer) lentBy(n ast.Node) []ast.Expr {
 		given = n.Values
 	case *ast.ReturnStmt:
 		given = n.Results
+	case *ast.CompositeLit:
+		given = n.Elts
+	case *ast.KeyValueExpr:
+		given = []ast.Expr{n.Value}
 	}
 	return slices.DeleteFunc(slices.Clone(given), func(e ast.Expr) bool { return !indirect(l.info.TypeOf(e)) })
 }

@@ -1,6 +1,9 @@
 package semantics
 
-import "unsafe"
+import (
+	"math"
+	"unsafe"
+)
 
 func digits(list ...int) (n int) {
 	for _, d := range list {
@@ -89,6 +92,15 @@ func methodExpression(one int) int {
 	return digits(plus(w.counter, 1), (*counter).plus(&w.counter, 2))
 }
 
+// The bounds are constants whose difference, read as signed, is small and positive.
+func emptyLoops(one int) (rounds int) {
+	var a [2]int
+	for i := same[uint64](math.MaxUint64); i < 2; i++ {
+		rounds += a[one] + 1
+	}
+	return rounds
+}
+
 func loopVariablePerRound(one int) (sum int) {
 	for i := 0; i < 6; i++ {
 		p := &i
@@ -96,4 +108,18 @@ func loopVariablePerRound(one int) (sum int) {
 		sum = digits(sum, i)
 	}
 	return sum
+}
+
+type stack []int
+
+func (s *stack) pop() int {
+	top := (*s)[len(*s)-1]
+	*s = (*s)[:len(*s)-1]
+	return top
+}
+
+// A method with a pointer receiver can change a variable of a slice type too.
+func pointerMethodOfSlice(one int) int {
+	s := stack{one, 2, 3}
+	return digits(s.pop(), s.pop(), len(s))
 }

@@ -14,11 +14,11 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 
 // answers has a field for each case.
 type answers struct {
-	BuiltinBeforeCall, LogicBeforeCall, IndexBeforeCall int
-	OverlappingArrays, SizeofCallsNothing               int
-	LocalGenericType, HelperReentered                   int
-	MethodValue, MethodExpression                       int
-	LoopVariablePerRound                                int
+	BuiltinBeforeCall, LogicBeforeCall, IndexBeforeCall    int
+	OverlappingArrays, SizeofCallsNothing                  int
+	LocalGenericType, HelperReentered                      int
+	MethodValue, MethodExpression                          int
+	EmptyLoops, LoopVariablePerRound, PointerMethodOfSlice int
 }
 
 // answer works out every case. The compiler does not know that one is 1.
@@ -28,7 +28,7 @@ func answer(one int) answers {
 		overlappingArrays(one), sizeofCallsNothing(int16(one)),
 		localGenericType(one), helperReentered(one),
 		methodValue(one), methodExpression(one),
-		loopVariablePerRound(one),
+		emptyLoops(one), loopVariablePerRound(one), pointerMethodOfSlice(one),
 	}
 }
 

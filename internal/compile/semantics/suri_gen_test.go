@@ -30,9 +30,9 @@ func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
 }
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.answerOnce", Index: 0, Cost: 1370,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21},
-	Sites: []abi.Site{{3, 2, 1}, {6, 3, 0}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}},
+	Name: "semantics.answerOnce", Index: 0, Cost: 1385,
+	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24},
+	Sites: []abi.Site{{3, 2, 1}, {6, 3, 0}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {24, 1, 0}, {24, 2, 1}},
 })
 
 const _ = abi.Version1
@@ -46,8 +46,8 @@ var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/semantics", Source: suriSourceTest, CUDA: surigentest.CUDA, Native: surigentest.Native,
 	Decls: []abi.Decl{
 		{Name: "answerOnce", File: "semantics_test.go", Line: 36, Hash: 0x1a0c6348b21107cd},
-		{Name: "answers", File: "semantics_test.go", Line: 16, Hash: 0xfdb8150455b6846f},
-		{Name: "answer", File: "semantics_test.go", Line: 25, Hash: 0xd426c6681cd4a4e2},
+		{Name: "answers", File: "semantics_test.go", Line: 16, Hash: 0x1730695cba9f7e78},
+		{Name: "answer", File: "semantics_test.go", Line: 25, Hash: 0x6df81a240ab45c0e},
 		{Name: "builtinBeforeCall", File: "cases_test.go", Line: 13, Hash: 0x832eaf6f4c72c7d2},
 		{Name: "digits", File: "cases_test.go", Line: 5, Hash: 0x5a5b01377ec1ddda},
 		{Name: "logicBeforeCall", File: "cases_test.go", Line: 19, Hash: 0xad8aefa6ec1cc86b},
@@ -67,5 +67,8 @@ var suriPackageTest = &abi.Package{
 		{Name: "counter.add", File: "cases_test.go", Line: 70, Hash: 0xa8ad1a697af3532c},
 		{Name: "methodExpression", File: "cases_test.go", Line: 85, Hash: 0x17c4beb486d1bbee},
 		{Name: "loopVariablePerRound", File: "cases_test.go", Line: 92, Hash: 0x8283d9a8074ef983},
+		{Name: "pointerMethodOfSlice", File: "cases_test.go", Line: 110, Hash: 0xf589db967b30ab12},
+		{Name: "stack", File: "cases_test.go", Line: 101, Hash: 0xa92f2977c72d961c},
+		{Name: "stack.pop", File: "cases_test.go", Line: 103, Hash: 0x32f4de91b3b5efa5},
 	},
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/suri/suri/internal/compile"
 	"github.com/suri/suri/internal/compile/load"
+	"github.com/suri/suri/internal/executor"
 	"github.com/suri/suri/internal/race"
 )
 
@@ -22,7 +23,7 @@ import (
 // under the race detector or without cgo.
 func OncePerSuite(t testing.TB) {
 	t.Helper()
-	if testing.Short() || race.Enabled || os.Getenv("CGO_ENABLED") == "0" {
+	if testing.Short() || race.Enabled || !executor.HasNative {
 		t.Skip("this test builds programs; it runs without -short and -race, and with cgo")
 	}
 }

@@ -99,6 +99,6 @@ var equalities = forms("equality", 3, "$T == $T", "$T != $O")
 var anyType = []template{
 	forms("conditional", 2, "probe.Choose($bool, $T, $O)"),
 	forms("variadic call", 1, "probe.Last($T)", "probe.Last($K, $T, $O)", "probe.Last($K, []$Type{$T}...)"),
-	forms("method of a generic type", 1, "(probe.Pair[$Type, int8]{$T, $int8}).Swapped().B"),
+	forms("method of a generic type", 1, "probe.Same((probe.Pair[$Type, int8]{$T, $int8}).Swapped().B)"), // Go 1.26 crashes if it compares the bare field
 	forms("index of a literal", 1, "([2]$Type{$T, $O})[$I&1]"),
 }

@@ -128,15 +128,15 @@ typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 LoopVariablePerRound_; } struct80_aa95f151;
-SURI_ASSERT(sizeof(struct80_aa95f151) == 80);
-typedef struct80_aa95f151 *ptr_struct80_aa95f151;
-typedef struct { ptr_struct80_aa95f151 data; i64 len; i64 cap; } slice_struct80_aa95f151;
-typedef struct { slice_struct80_aa95f151 out_; i64 one_; } struct32_4982a3af;
-SURI_ASSERT(sizeof(struct32_4982a3af) == 32);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct88_65119418;
+SURI_ASSERT(sizeof(struct88_65119418) == 88);
+typedef struct88_65119418 *ptr_struct88_65119418;
+typedef struct { ptr_struct88_65119418 data; i64 len; i64 cap; } slice_struct88_65119418;
+typedef struct { slice_struct88_65119418 out_; i64 one_; } struct32_1a7e348b;
+SURI_ASSERT(sizeof(struct32_1a7e348b) == 32);
 
 // Kernel semantics.answerOnce
-SURI_FN void kernel0(const struct32_4982a3af args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct32_1a7e348b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -273,10 +273,31 @@ SURI_FN void kernel0(const struct32_4982a3af args, suri_control *suri_state, cha
 			}
 		} done_2:;
 		i64 result_23 = sum_2;
-		args.out_.data[i_1] = MAKE(struct80_aa95f151, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_23);
+		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
+		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
+		i64 i_14 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_14) < ((u64)s_2.len), 6, i_14, s_2.len);
+		i64 top_1 = s_2.data[i_14];
+		i64 i_15 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_15) <= ((u64)s_2.cap), 7, i_15, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_15, s_2.cap);
+		i64 i_16 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_16) < ((u64)s_2.len), 6, i_16, s_2.len);
+		i64 top_2 = s_2.data[i_16];
+		i64 i_17 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_17) <= ((u64)s_2.cap), 7, i_17, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_17, s_2.cap);
+		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
+		i64 n_7 = 0ll;
+		for (i64 i_18 = 0ll; i_18 < 3ll; i_18++) {
+			i64 d_7 = (&literal_8.at[0ll])[i_18];
+			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
+		}
+		i64 result_24 = n_7;
+		args.out_.data[i_1] = MAKE(struct88_65119418, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_23, result_24);
 	}
 }
-SURI_ENTRIES(kernel0, struct32_4982a3af)
+SURI_ENTRIES(kernel0, struct32_1a7e348b)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
