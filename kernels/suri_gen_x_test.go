@@ -33,8 +33,8 @@ func (a *suriArgs_squaredDistance) Run(thread *device.Thread) {
 
 var suriKernel_squaredDistance = suriPackageTest.Add(&abi.Kernel{
 	Name: "kernels_test.squaredDistance", Index: 0, Cost: 214914,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
-	Sites: []abi.Site{{6, 0, 2}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {1, 12, 0}, {1, 15, 0}, {1, 15, 0}, {1, 15, 0}, {1, 7, 0}, {15, 3, 0}},
+	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+	Sites: []abi.Site{{7, 0, 2}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {2, 12, 0}, {2, 15, 0}, {2, 15, 0}, {2, 15, 0}, {2, 7, 0}, {18, 3, 0}},
 })
 
 const _ = abi.Version1
@@ -48,6 +48,7 @@ var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/kernels", Source: suriSourceTest, CUDA: surigenxtest.CUDA, Native: surigenxtest.Native,
 	Decls: []abi.Decl{
 		{Name: "squaredDistance", File: "example_test.go", Line: 119, Hash: 0xc6d017181d869d3f},
+		{Name: "the import of github.com/suri/suri/kernels", File: "example_test.go", Line: 11, Hash: 0x97733b312cd264be},
 		{Import: "github.com/suri/suri/kernels", Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x8bb7aeaadfbb0c94},
 		{Import: "github.com/suri/suri/kernels", Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
 		{Import: "github.com/suri/suri/kernels", Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
@@ -57,7 +58,9 @@ var suriPackageTest = &abi.Package{
 		{Import: "github.com/suri/suri/kernels", Name: "identity", File: "reduce.go", Line: 88, Hash: 0x2255c77371c21681},
 		{Import: "github.com/suri/suri/kernels", Name: "extremes", File: "number.go", Line: 36, Hash: 0xa521aaf19a743152},
 		{Import: "github.com/suri/suri/kernels", Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
+		{Import: "github.com/suri/suri/kernels", Name: "the import of math", File: "number.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Import: "github.com/suri/suri/kernels", Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
+		{Import: "github.com/suri/suri/kernels", Name: "the import of unsafe", File: "number.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
 		{Import: "github.com/suri/suri/kernels", Name: "isSigned", File: "number.go", Line: 30, Hash: 0x2664683ee7f5fac7},
 		{Import: "github.com/suri/suri/kernels", Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
 		{Import: "github.com/suri/suri/kernels", Name: "narrow", File: "tile.go", Line: 18, Hash: 0x0b78744a720c63fb},

@@ -416,7 +416,7 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.evaluate", Index: 21, Cost: 431,
-	Decls: []int{16, 17, 18, 19, 20, 21},
+	Decls: []int{16, 17, 18, 19, 20, 21, 22},
 	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}},
 })
 
@@ -431,8 +431,8 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 
 var suriKernel_draw = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.draw", Index: 22, Cost: 103,
-	Decls: []int{22},
-	Sites: []abi.Site{{22, 2, 0}, {22, 2, 0}},
+	Decls: []int{23},
+	Sites: []abi.Site{{23, 2, 0}, {23, 2, 0}},
 })
 
 type suriArgs_mirrorAll struct {
@@ -449,8 +449,8 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.mirrorAll", Index: 23, Cost: 84468,
-	Decls: []int{23, 24},
-	Sites: []abi.Site{{24, 3, 1}, {24, 3, 1}, {24, 1, 1}, {24, 1, 1}, {24, 2, 2}, {24, 5, 0}, {24, 9, 0}, {24, 9, 0}, {24, 5, 0}},
+	Decls: []int{24, 25},
+	Sites: []abi.Site{{25, 3, 1}, {25, 3, 1}, {25, 1, 1}, {25, 1, 1}, {25, 2, 2}, {25, 5, 0}, {25, 9, 0}, {25, 9, 0}, {25, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -470,8 +470,8 @@ func (a *suriArgs_sumPrivate) Run(thread *device.Thread) {
 
 var suriKernel_sumPrivate = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.sumPrivate", Index: 24, Cost: 0,
-	Decls: []int{25},
-	Sites: []abi.Site{{25, 1, 1}, {25, 3, 0}, {25, 4, 0}, {25, 4, 0}},
+	Decls: []int{26},
+	Sites: []abi.Site{{26, 1, 1}, {26, 3, 0}, {26, 4, 0}, {26, 4, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 24)+int64(suriThreads))-int64(1)), int64(suriThreads)) * int64(suriThreads)), 4)
@@ -495,8 +495,8 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.reverseAll", Index: 25, Cost: 186,
-	Decls: []int{26, 27},
-	Sites: []abi.Site{{27, 4, 0}, {27, 6, 0}, {27, 6, 0}, {27, 8, 0}},
+	Decls: []int{27, 28},
+	Sites: []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
 })
 
 type suriArgs_diverge struct {
@@ -509,7 +509,7 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.diverge", Index: 26, Cost: 0,
-	Decls: []int{28, 29},
+	Decls: []int{29, 30},
 })
 
 type suriArgs_racy struct {
@@ -525,8 +525,8 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.racy", Index: 27, Cost: 1130,
-	Decls: []int{30, 31, 32},
-	Sites: []abi.Site{{31, 2, 0}, {31, 3, 0}, {31, 3, 0}, {31, 5, 0}, {31, 7, 0}, {31, 9, 0}, {30, 5, 1}, {30, 10, 0}, {30, 24, 0}, {30, 24, 0}, {30, 31, 0}, {30, 16, 0}},
+	Decls: []int{31, 32, 33},
+	Sites: []abi.Site{{32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 5, 1}, {31, 10, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}, {31, 16, 0}},
 })
 
 const _ = abi.Version1
@@ -561,6 +561,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "bounds64", File: "math_test.go", Line: 36, Hash: 0x1d4baa1fdfb0d359},
 		{Name: "all32", File: "math_test.go", Line: 28, Hash: 0xc6089fbc61736382},
 		{Name: "all64", File: "math_test.go", Line: 44, Hash: 0x638b4049975a23fb},
+		{Name: "the import of math", File: "math_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "draw", File: "math_test.go", Line: 111, Hash: 0x0acfd2dc810d9265},
 		{Name: "mirrorAll", File: "memory_test.go", Line: 36, Hash: 0x8856e458bd006ea9},
 		{Name: "mirror", File: "memory_test.go", Line: 17, Hash: 0x027e54b0c9d5e872},

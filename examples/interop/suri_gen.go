@@ -40,7 +40,7 @@ func (a *suriArgs_basis) Run(thread *device.Thread) {
 
 var suriKernel_basis = suriPackage.Add(&abi.Kernel{
 	Name: "main.basis", Index: 0, Cost: 46, Unroll: 4,
-	Decls: []int{0},
+	Decls: []int{0, 1},
 	Sites: []abi.Site{{0, 3, 0}},
 })
 
@@ -56,8 +56,8 @@ func (a *suriArgs_distance) Run(thread *device.Thread) {
 
 var suriKernel_distance = suriPackage.Add(&abi.Kernel{
 	Name: "main.distance", Index: 1, Cost: 27,
-	Decls: []int{1},
-	Sites: []abi.Site{{1, 3, 0}, {1, 10, 0}},
+	Decls: []int{2, 1},
+	Sites: []abi.Site{{2, 3, 0}, {2, 10, 0}},
 })
 
 const _ = abi.Version1
@@ -71,6 +71,7 @@ var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/examples/interop", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
 		{Name: "basis", File: "main.go", Line: 26, Hash: 0x3e26e1a4ada9f392},
+		{Name: "the import of math", File: "main.go", Line: 14, Hash: 0x432a8b04c9ec329f},
 		{Name: "distance", File: "main.go", Line: 36, Hash: 0x417edc378677fe82},
 	},
 }

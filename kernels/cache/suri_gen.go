@@ -279,8 +279,8 @@ func (a *suriArgs_copyRows) Run(thread *device.Thread) {
 
 var suriKernel_copyRows = suriPackage.Add(&abi.Kernel{
 	Name: "cache.copyRows", Index: 5, Cost: 6463713,
-	Decls: []int{15, 16, 5, 17, 18, 19, 20, 21},
-	Sites: []abi.Site{{5, 4, 0}, {15, 8, 0}, {15, 5, 0}, {15, 9, 1}, {18, 1, 0}, {18, 2, 0}, {21, 5, 1}, {15, 10, 0}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {20, 6, 0}, {20, 6, 0}},
+	Decls: []int{15, 16, 5, 17, 18, 19, 20, 21, 22},
+	Sites: []abi.Site{{5, 4, 0}, {15, 8, 0}, {15, 5, 0}, {15, 9, 1}, {19, 1, 0}, {19, 2, 0}, {22, 5, 1}, {15, 10, 0}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
 })
 
 type suriArgs_export struct {
@@ -297,8 +297,8 @@ func (a *suriArgs_export) Run(thread *device.Thread) {
 
 var suriKernel_export = suriPackage.Add(&abi.Kernel{
 	Name: "cache.export", Index: 6, Cost: 159873,
-	Decls: []int{22, 23, 16, 17, 5, 24, 20, 19, 21},
-	Sites: []abi.Site{{5, 4, 0}, {22, 1, 0}, {22, 2, 0}, {21, 5, 1}, {22, 2, 0}, {24, 3, 0}, {24, 4, 0}, {24, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {20, 6, 0}, {20, 6, 0}},
+	Decls: []int{23, 24, 16, 17, 18, 5, 25, 21, 20, 22},
+	Sites: []abi.Site{{5, 4, 0}, {23, 1, 0}, {23, 2, 0}, {22, 5, 1}, {23, 2, 0}, {25, 3, 0}, {25, 4, 0}, {25, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
 })
 
 type suriArgs_put struct {
@@ -315,8 +315,8 @@ func (a *suriArgs_put) Run(thread *device.Thread) {
 
 var suriKernel_put = suriPackage.Add(&abi.Kernel{
 	Name: "cache.put", Index: 7, Cost: 229569,
-	Decls: []int{25, 16, 23, 4, 17, 5, 21, 20, 19, 24},
-	Sites: []abi.Site{{5, 4, 0}, {25, 1, 0}, {25, 1, 0}, {25, 2, 0}, {21, 5, 1}, {25, 2, 0}, {25, 3, 0}, {25, 5, 0}, {24, 3, 0}, {24, 4, 0}, {24, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {20, 6, 0}, {20, 6, 0}},
+	Decls: []int{26, 16, 24, 4, 17, 18, 5, 22, 21, 20, 25},
+	Sites: []abi.Site{{5, 4, 0}, {26, 1, 0}, {26, 1, 0}, {26, 2, 0}, {22, 5, 1}, {26, 2, 0}, {26, 3, 0}, {26, 5, 0}, {25, 3, 0}, {25, 4, 0}, {25, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
 })
 
 const _ = abi.Version1
@@ -347,6 +347,7 @@ var suriPackage = &abi.Package{
 		{Name: "copyRows", File: "move.go", Line: 125, Hash: 0xa090e872c2aa5b94},
 		{Name: "rows", File: "move.go", Line: 28, Hash: 0xd10b9bbc4a667d86},
 		{Name: "eachWanted", File: "move.go", Line: 160, Hash: 0x0831d6b4bfe621e2},
+		{Name: "the import of math/bits", File: "move.go", Line: 5, Hash: 0xa613c169e4252424},
 		{Name: "rows.prefetch", File: "move.go", Line: 175, Hash: 0x3feaf2f281481d32},
 		{Name: "quad", File: "move.go", Line: 12, Hash: 0xb38414cbb410cff5},
 		{Name: "copyRow", File: "move.go", Line: 185, Hash: 0xbe6ef6330d374fe4},

@@ -134,7 +134,7 @@ func (a *suriArgs_resetStatus) Run(thread *device.Thread) {
 
 var suriKernel_resetStatus = suriPackage.Add(&abi.Kernel{
 	Name: "input.resetStatus", Index: 0, Cost: 0,
-	Decls: []int{0, 1, 2, 3},
+	Decls: []int{0, 1, 2, 3, 4},
 	Sites: []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 0}},
 })
 
@@ -148,8 +148,8 @@ func (a *suriArgs_checkOffsets) Run(thread *device.Thread) {
 
 var suriKernel_checkOffsets = suriPackage.Add(&abi.Kernel{
 	Name: "input.checkOffsets", Index: 1, Cost: 21,
-	Decls: []int{4, 5, 6, 1, 2},
-	Sites: []abi.Site{{4, 4, 0}, {4, 9, 0}, {4, 11, 0}},
+	Decls: []int{5, 6, 7, 1, 2},
+	Sites: []abi.Site{{5, 4, 0}, {5, 9, 0}, {5, 11, 0}},
 })
 
 type suriArgs_repairOffsets struct {
@@ -162,8 +162,8 @@ func (a *suriArgs_repairOffsets) Run(thread *device.Thread) {
 
 var suriKernel_repairOffsets = suriPackage.Add(&abi.Kernel{
 	Name: "input.repairOffsets", Index: 2, Cost: 0,
-	Decls: []int{7, 5, 6, 1, 2, 3},
-	Sites: []abi.Site{{7, 1, 0}, {7, 7, 0}},
+	Decls: []int{8, 6, 7, 1, 2, 3, 4},
+	Sites: []abi.Site{{8, 1, 0}, {8, 7, 0}},
 })
 
 type suriArgs_linearize struct {
@@ -176,8 +176,8 @@ func (a *suriArgs_linearize) Run(thread *device.Thread) {
 
 var suriKernel_linearize = suriPackage.Add(&abi.Kernel{
 	Name: "input.linearize", Index: 3, Cost: 2218,
-	Decls: []int{8, 5, 6, 1, 2, 9, 10},
-	Sites: []abi.Site{{10, 5, 0}, {10, 7, 0}, {10, 7, 0}, {8, 6, 0}, {8, 10, 0}, {8, 12, 0}, {8, 14, 0}, {8, 15, 0}, {8, 16, 0}},
+	Decls: []int{9, 6, 7, 1, 2, 10, 11},
+	Sites: []abi.Site{{11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {9, 6, 0}, {9, 10, 0}, {9, 12, 0}, {9, 14, 0}, {9, 15, 0}, {9, 16, 0}},
 })
 
 type suriArgs_judge struct {
@@ -192,8 +192,8 @@ func (a *suriArgs_judge) Run(thread *device.Thread) {
 
 var suriKernel_judge = suriPackage.Add(&abi.Kernel{
 	Name: "input.judge", Index: 4, Cost: 1,
-	Decls: []int{11, 5, 6, 1, 2, 3, 9, 10},
-	Sites: []abi.Site{{11, 1, 0}, {10, 5, 0}, {10, 7, 0}, {10, 7, 0}, {11, 5, 0}, {11, 5, 0}, {11, 8, 0}},
+	Decls: []int{12, 6, 7, 1, 2, 3, 4, 10, 11},
+	Sites: []abi.Site{{12, 1, 0}, {11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {12, 5, 0}, {12, 5, 0}, {12, 8, 0}},
 })
 
 type suriArgs_meanFactors struct {
@@ -208,8 +208,8 @@ func (a *suriArgs_meanFactors) Run(thread *device.Thread) {
 
 var suriKernel_meanFactors = suriPackage.Add(&abi.Kernel{
 	Name: "input.meanFactors", Index: 5, Cost: 1800,
-	Decls: []int{12, 13},
-	Sites: []abi.Site{{12, 3, 0}, {12, 3, 0}, {12, 7, 0}, {12, 9, 0}},
+	Decls: []int{13, 14},
+	Sites: []abi.Site{{13, 3, 0}, {13, 3, 0}, {13, 7, 0}, {13, 9, 0}},
 })
 
 type suriArgs_bagLengths struct {
@@ -223,8 +223,8 @@ func (a *suriArgs_bagLengths) Run(thread *device.Thread) {
 
 var suriKernel_bagLengths = suriPackage.Add(&abi.Kernel{
 	Name: "input.bagLengths", Index: 6, Cost: 7,
-	Decls: []int{14},
-	Sites: []abi.Site{{14, 4, 0}, {14, 4, 0}},
+	Decls: []int{15},
+	Sites: []abi.Site{{15, 4, 0}, {15, 4, 0}},
 })
 
 type suriArgs_ownKeys struct {
@@ -240,8 +240,8 @@ func (a *suriArgs_ownKeys) Run(thread *device.Thread) {
 
 var suriKernel_ownKeys = suriPackage.Add(&abi.Kernel{
 	Name: "input.ownKeys", Index: 7, Cost: 7,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 1, 0}, {15, 1, 0}, {15, 3, 0}, {15, 5, 0}},
+	Decls: []int{16},
+	Sites: []abi.Site{{16, 1, 0}, {16, 1, 0}, {16, 3, 0}, {16, 5, 0}},
 })
 
 type suriArgs_add struct {
@@ -255,8 +255,8 @@ func (a *suriArgs_add) Run(thread *device.Thread) {
 
 var suriKernel_add = suriPackage.Add(&abi.Kernel{
 	Name: "input.add", Index: 8, Cost: 4, Unroll: 4,
-	Decls: []int{16},
-	Sites: []abi.Site{{16, 2, 0}},
+	Decls: []int{17},
+	Sites: []abi.Site{{17, 2, 0}},
 })
 
 const _ = abi.Version1
@@ -273,6 +273,7 @@ var suriPackage = &abi.Package{
 		{Name: "Status", File: "check.go", Line: 10, Hash: 0x44c3a6069e21affa},
 		{Name: "report", File: "check.go", Line: 20, Hash: 0x3e1ea9dbaa106618},
 		{Name: "none", File: "check.go", Line: 17, Hash: 0x6df7823972e091c6},
+		{Name: "the import of math", File: "check.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "checkOffsets", File: "check.go", Line: 46, Hash: 0x05f337f8cea8989e},
 		{Name: "batch", File: "check.go", Line: 28, Hash: 0x47172d1111350c6e},
 		{Name: "Feature", File: "input.go", Line: 35, Hash: 0x81e295c175c47370},

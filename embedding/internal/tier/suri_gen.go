@@ -202,8 +202,8 @@ func (a *suriArgs_listPad) Run(thread *device.Thread) {
 
 var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
 	Name: "tier.listPad", Index: 3, Cost: 3861,
-	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11},
-	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {4, 6, 0}, {9, 4, 0}, {9, 7, 0}, {9, 8, 0}, {9, 9, 0}, {4, 6, 0}, {4, 6, 0}, {4, 6, 0}, {4, 7, 0}, {4, 8, 0}},
+	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11, 12},
+	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {4, 6, 0}, {10, 4, 0}, {10, 7, 0}, {10, 8, 0}, {10, 9, 0}, {4, 6, 0}, {4, 6, 0}, {4, 6, 0}, {4, 7, 0}, {4, 8, 0}},
 })
 
 type suriArgs_rankKeys[R rank] struct {
@@ -221,14 +221,14 @@ var suriKernel_rankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.rankKeys[uint32]", Index: 4, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{12, 13, 7, 8, 10, 11},
-		Sites:    []abi.Site{{12, 3, 0}, {12, 6, 0}},
+		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
+		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.rankKeys[uint64]", Index: 5, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{12, 13, 7, 8, 10, 11},
-		Sites:    []abi.Site{{12, 3, 0}, {12, 6, 0}},
+		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
+		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
 	}),
 }
 
@@ -247,14 +247,14 @@ var suriKernel_unrankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.unrankKeys[uint32]", Index: 6, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{14, 13, 7, 8, 15, 16},
-		Sites:    []abi.Site{{14, 3, 0}, {14, 4, 0}},
+		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
+		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.unrankKeys[uint64]", Index: 7, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{14, 13, 7, 8, 15, 16},
-		Sites:    []abi.Site{{14, 3, 0}, {14, 4, 0}},
+		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
+		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
 	}),
 }
 
@@ -274,8 +274,8 @@ func (a *suriArgs_initialize) Run(thread *device.Thread) {
 
 var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
 	Name: "tier.initialize", Index: 8, Cost: 19566,
-	Decls: []int{17, 18, 19, 20, 21, 22},
-	Sites: []abi.Site{{17, 2, 2}, {17, 3, 1}, {20, 3, 0}, {20, 7, 0}, {20, 19, 0}, {20, 21, 0}, {20, 21, 0}},
+	Decls: []int{18, 19, 20, 21, 22, 23},
+	Sites: []abi.Site{{18, 2, 2}, {18, 3, 1}, {21, 3, 0}, {21, 7, 0}, {21, 19, 0}, {21, 21, 0}, {21, 21, 0}},
 })
 
 type suriArgs_listMisses struct {
@@ -292,8 +292,8 @@ func (a *suriArgs_listMisses) Run(thread *device.Thread) {
 
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
 	Name: "tier.listMisses", Index: 9, Cost: 14,
-	Decls: []int{23},
-	Sites: []abi.Site{{23, 1, 0}, {23, 5, 0}, {23, 2, 0}, {23, 3, 0}, {23, 4, 0}, {23, 5, 0}, {23, 5, 0}},
+	Decls: []int{24},
+	Sites: []abi.Site{{24, 1, 0}, {24, 5, 0}, {24, 2, 0}, {24, 3, 0}, {24, 4, 0}, {24, 5, 0}, {24, 5, 0}},
 })
 
 type suriArgs_markRows struct {
@@ -307,8 +307,8 @@ func (a *suriArgs_markRows) Run(thread *device.Thread) {
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
 	Name: "tier.markRows", Index: 10, Cost: 4,
-	Decls: []int{24},
-	Sites: []abi.Site{{24, 3, 0}},
+	Decls: []int{25},
+	Sites: []abi.Site{{25, 3, 0}},
 })
 
 type suriArgs_cleanRows struct {
@@ -325,8 +325,8 @@ func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
 
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
 	Name: "tier.cleanRows", Index: 11, Cost: 13,
-	Decls: []int{25},
-	Sites: []abi.Site{{25, 4, 0}, {25, 4, 0}, {25, 2, 0}, {25, 3, 0}, {25, 4, 0}},
+	Decls: []int{26},
+	Sites: []abi.Site{{26, 4, 0}, {26, 4, 0}, {26, 2, 0}, {26, 3, 0}, {26, 4, 0}},
 })
 
 const _ = abi.Version1
@@ -347,6 +347,7 @@ var suriPackage = &abi.Package{
 		{Name: "padList", File: "cached.go", Line: 188, Hash: 0x73fe0383586c08cc},
 		{Name: "groups", File: "cached.go", Line: 159, Hash: 0x76d042faf576a53b},
 		{Name: "order", File: "group.go", Line: 32, Hash: 0xfa59e14f602465aa},
+		{Name: "the import of github.com/suri/suri/kernels/cache", File: "group.go", Line: 10, Hash: 0x99dc8eb4bc5c0553},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash", File: "hash.go", Line: 12, Hash: 0x86d4ad2802cf7101},
 		{Name: "groups.slotOf", File: "cached.go", Line: 169, Hash: 0xa680cadd01698469},
 		{Name: "order.rank", File: "group.go", Line: 51, Hash: 0x2c829b7085391e1c},

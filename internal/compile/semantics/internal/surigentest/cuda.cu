@@ -92,17 +92,17 @@ typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 LoopVariablePerRound_; } struct80_aa95f151;
-SURI_ASSERT(sizeof(struct80_aa95f151) == 80);
-typedef struct80_aa95f151 *ptr_struct80_aa95f151;
-typedef struct { ptr_struct80_aa95f151 data; i64 len; i64 cap; } slice_struct80_aa95f151;
-typedef struct { slice_struct80_aa95f151 out_; i64 one_; } struct32_4982a3af;
-SURI_ASSERT(sizeof(struct32_4982a3af) == 32);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct96_c3e76c84;
+SURI_ASSERT(sizeof(struct96_c3e76c84) == 96);
+typedef struct96_c3e76c84 *ptr_struct96_c3e76c84;
+typedef struct { ptr_struct96_c3e76c84 data; i64 len; i64 cap; } slice_struct96_c3e76c84;
+typedef struct { slice_struct96_c3e76c84 out_; i64 one_; } struct32_f48912e0;
+SURI_ASSERT(sizeof(struct32_f48912e0) == 32);
 
 // Kernel semantics.answerOnce
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_4982a3af> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_f48912e0> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_4982a3af &args = suri_launch.args;
+	[[maybe_unused]] const struct32_f48912e0 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 one_1 = args.one_;
@@ -219,34 +219,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
 		}
 		i64 result_21 = n_5;
+		i64 rounds_1 = 0ll;
+		if (((u64)args.one_) < 2ull) {
+			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+				rounds_1 = ADD(i64, rounds_1, 1ll);
+			}
+		} else {
+			ROLLED
+			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+				CHECK(((u64)args.one_) < 2ull, 6, args.one_, 2ll);
+				rounds_1 = ADD(i64, rounds_1, 1ll);
+			}
+		}
+		i64 result_22 = rounds_1;
 		i64 sum_2 = 0ll;
-		i64 i_11 = 0ll;
+		i64 i_12 = 0ll;
 		{
 			b8 started_1 = (b8)0;
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_12 = i_11;
+				i64 i_13 = i_12;
 				if (started_1) {
-					i_12 = ADD(i64, i_12, 1ll);
+					i_13 = ADD(i64, i_13, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_12 < 6ll)) {
+				if (!(i_13 < 6ll)) {
 					goto done_2;
 				}
-				i_12 = ADD(i64, i_12, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_12});
+				i_13 = ADD(i64, i_13, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_13});
 				i64 n_6 = 0ll;
 				UNROLL()
-				for (i64 i_13 = 0ll; i_13 < 2ll; i_13++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_13];
+				for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+					i64 d_6 = (&literal_6.at[0ll])[i_14];
 					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
 				}
-				i64 result_22 = n_6;
-				sum_2 = result_22;
-				i_11 = i_12;
+				i64 result_23 = n_6;
+				sum_2 = result_23;
+				i_12 = i_13;
 			}
 		} done_2:;
-		i64 result_23 = sum_2;
-		args.out_.data[i_1] = MAKE(struct80_aa95f151, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_23);
+		i64 result_24 = sum_2;
+		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
+		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
+		i64 i_15 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_15) < ((u64)s_2.len), 7, i_15, s_2.len);
+		i64 top_1 = s_2.data[i_15];
+		i64 i_16 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_16) <= ((u64)s_2.cap), 8, i_16, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_16, s_2.cap);
+		i64 i_17 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_17) < ((u64)s_2.len), 7, i_17, s_2.len);
+		i64 top_2 = s_2.data[i_17];
+		i64 i_18 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_18) <= ((u64)s_2.cap), 8, i_18, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_18, s_2.cap);
+		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
+		i64 n_7 = 0ll;
+		UNROLL()
+		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
+			i64 d_7 = (&literal_8.at[0ll])[i_19];
+			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
+		}
+		i64 result_25 = n_7;
+		args.out_.data[i_1] = MAKE(struct96_c3e76c84, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25);
 	}
 }

@@ -128,15 +128,15 @@ typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct88_65119418;
-SURI_ASSERT(sizeof(struct88_65119418) == 88);
-typedef struct88_65119418 *ptr_struct88_65119418;
-typedef struct { ptr_struct88_65119418 data; i64 len; i64 cap; } slice_struct88_65119418;
-typedef struct { slice_struct88_65119418 out_; i64 one_; } struct32_1a7e348b;
-SURI_ASSERT(sizeof(struct32_1a7e348b) == 32);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct96_c3e76c84;
+SURI_ASSERT(sizeof(struct96_c3e76c84) == 96);
+typedef struct96_c3e76c84 *ptr_struct96_c3e76c84;
+typedef struct { ptr_struct96_c3e76c84 data; i64 len; i64 cap; } slice_struct96_c3e76c84;
+typedef struct { slice_struct96_c3e76c84 out_; i64 one_; } struct32_f48912e0;
+SURI_ASSERT(sizeof(struct32_f48912e0) == 32);
 
 // Kernel semantics.answerOnce
-SURI_FN void kernel0(const struct32_1a7e348b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -247,57 +247,70 @@ SURI_FN void kernel0(const struct32_1a7e348b args, suri_control *suri_state, cha
 			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
 		}
 		i64 result_21 = n_5;
+		i64 rounds_1 = 0ll;
+		if (((u64)args.one_) < 2ull) {
+			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+				rounds_1 = ADD(i64, rounds_1, 1ll);
+			}
+		} else {
+			ROLLED
+			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+				CHECK(((u64)args.one_) < 2ull, 6, args.one_, 2ll);
+				rounds_1 = ADD(i64, rounds_1, 1ll);
+			}
+		}
+		i64 result_22 = rounds_1;
 		i64 sum_2 = 0ll;
-		i64 i_11 = 0ll;
+		i64 i_12 = 0ll;
 		{
 			b8 started_1 = (b8)0;
 			for (;;) {
-				i64 i_12 = i_11;
+				i64 i_13 = i_12;
 				if (started_1) {
-					i_12 = ADD(i64, i_12, 1ll);
+					i_13 = ADD(i64, i_13, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_12 < 6ll)) {
+				if (!(i_13 < 6ll)) {
 					goto done_2;
 				}
-				i_12 = ADD(i64, i_12, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_12});
+				i_13 = ADD(i64, i_13, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_13});
 				i64 n_6 = 0ll;
-				for (i64 i_13 = 0ll; i_13 < 2ll; i_13++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_13];
+				for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+					i64 d_6 = (&literal_6.at[0ll])[i_14];
 					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
 				}
-				i64 result_22 = n_6;
-				sum_2 = result_22;
-				i_11 = i_12;
+				i64 result_23 = n_6;
+				sum_2 = result_23;
+				i_12 = i_13;
 			}
 		} done_2:;
-		i64 result_23 = sum_2;
+		i64 result_24 = sum_2;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_14 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_14) < ((u64)s_2.len), 6, i_14, s_2.len);
-		i64 top_1 = s_2.data[i_14];
 		i64 i_15 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_15) <= ((u64)s_2.cap), 7, i_15, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_15, s_2.cap);
+		CHECK(((u64)i_15) < ((u64)s_2.len), 7, i_15, s_2.len);
+		i64 top_1 = s_2.data[i_15];
 		i64 i_16 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_16) < ((u64)s_2.len), 6, i_16, s_2.len);
-		i64 top_2 = s_2.data[i_16];
+		CHECK(((u64)i_16) <= ((u64)s_2.cap), 8, i_16, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_16, s_2.cap);
 		i64 i_17 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_17) <= ((u64)s_2.cap), 7, i_17, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_17, s_2.cap);
+		CHECK(((u64)i_17) < ((u64)s_2.len), 7, i_17, s_2.len);
+		i64 top_2 = s_2.data[i_17];
+		i64 i_18 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_18) <= ((u64)s_2.cap), 8, i_18, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_18, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
-		for (i64 i_18 = 0ll; i_18 < 3ll; i_18++) {
-			i64 d_7 = (&literal_8.at[0ll])[i_18];
+		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
+			i64 d_7 = (&literal_8.at[0ll])[i_19];
 			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
 		}
-		i64 result_24 = n_7;
-		args.out_.data[i_1] = MAKE(struct88_65119418, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_23, result_24);
+		i64 result_25 = n_7;
+		args.out_.data[i_1] = MAKE(struct96_c3e76c84, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25);
 	}
 }
-SURI_ENTRIES(kernel0, struct32_1a7e348b)
+SURI_ENTRIES(kernel0, struct32_f48912e0)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
