@@ -31,34 +31,43 @@ func rowSpan(c *call, buckets, tile, ids, rows int) int {
 func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids []U, span, cells uint32) {
 	tile := bucketTile(t)
 	own, buckets, rows := device.Private[U](t, tile), device.Private[uint32](t, tile), device.Private[uint32](t, tile)
-	marks := device.Shared[uint16](t, tile)
+	cellOf, marks := device.Private[uint32](t, tile), device.Shared[uint16](t, tile)
 	table := rowTable{cells: device.Shared[uint32](t, int(cells)), totals: device.Shared[uint32](t, p.buckets())}
-	p.eachTile(t, func(k int, x extent) {
+	p.eachTile(t, -1, func(k int) {
+		eachSlot(t, tile, tile, func(_, i int) { marks[i] = 0 })
+		t.Sync()
+		x := p.extent(k)
+		small := p.Routes[x.feature].small
 		loadTile(t, tile, own, idsOf(x, ids))
-		eachSlot(t, tile, x.ids, func(_, i int) { marks[i] = 0 })
+		prefetchAhead(t, tile, ids, x.firstID, -1)
 		table.open(t, x, 0, span)
 		markRows(t, tile, p, x, marks)
-		routeTile(t, tile, x.ids, p, p.Routes[x.feature], own, buckets, func(int, U) {})
-		spreadMarks(t, tile, x.ids, marks, rows)
+		routeTile(t, tile, p, x, small, own, buckets, func(int, U) {})
+		if x.ids == tile { // no row ends here
+			eachSlot(t, tile, tile, func(slot, _ int) { rows[slot] = 0 })
+		} else {
+			spreadMarks(t, tile, x.ids, marks, rows)
+		}
 		if len(p.Positions) > 0 {
 			positions, starts := idsOf(x, p.Positions), p.RowStarts[x.firstRow:][:x.rows+1]
 			eachItem(t, tile, x.ids, func(slot, i int) { positions[i] = int32(x.firstID+i) - starts[rows[slot]] })
 		}
 
 		for {
-			table.count(t, tile, x.ids, buckets, rows, func(i int) { prefetch(t, ids, x.firstID+x.ids+i) })
+			table.count(t, tile, x.ids, buckets, rows, cellOf, func(i int) { prefetchRun(t, ids, x.firstID+x.ids, i) })
 			writeLengths(t, p, lengths, x, table)
 			t.Sync()
 			if table.ended < table.rows {
 				break
 			}
 			table.open(t, x, table.first+span, span)
+			t.Sync()
 		}
-		for bucket := range t.Threads(p.buckets()) {
+		byThread(t, p.buckets(), func(bucket int) {
 			open := table.row(uint32(bucket))[table.ended]
 			p.Open[narrow(k)*p.buckets()+bucket] = open
-			p.Starts[narrow(bucket)*p.tiles()+k] = table.totals[bucket] + open
-		}
+			*p.start(bucket, k) = table.totals[bucket] + open
+		})
 	})
 }
 
@@ -69,7 +78,7 @@ const noRow = math.MaxUint16
 // wherever a strip starts within it. It ends with a barrier.
 func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
 	starts, strip := p.RowStarts[x.firstRow:][:x.rows+1], uint32(stripSize(t, tile))
-	for r := range t.Threads(x.rows) {
+	byThread(t, x.rows, func(r int) {
 		from, to := uint32(starts[r+1])-uint32(x.firstID), uint32(x.ids)
 		if r+1 < x.rows {
 			to = uint32(starts[r+2]) - uint32(x.firstID)
@@ -77,7 +86,7 @@ func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
 		for i := from; i < to; i = (i/strip + 1) * strip {
 			marks[i] = uint16(r + 1)
 		}
-	}
+	})
 	if t.FirstInBlock() && x.ids < tile {
 		marks[x.ids] = noRow
 	}
@@ -113,27 +122,30 @@ func (table *rowTable) row(bucket uint32) []uint32 {
 	return table.cells[bucket*(table.rows|1):][:table.rows]
 }
 
-// open empties the table for up to span rows. It ends with a barrier.
+// open empties the table for up to span rows. A barrier must follow.
 func (table *rowTable) open(t *device.Thread, x extent, first, span uint32) {
 	left := uint32(x.rows) - first
 	table.first, table.rows, table.ended = first, min(span, left+1), min(span, left)
 	used := table.cells[:uint32(len(table.totals))*(table.rows|1)]
-	for cell := range t.Threads(len(used)) {
+	byThread(t, len(used), func(cell int) {
 		used[cell] = 0
-	}
-	t.Sync()
+	})
 }
 
-// count counts a tile's n ids, and calls also for each. It ends with a barrier.
-func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows []uint32, also func(i int)) {
+// count counts a tile's n ids, whose cells it works out, and calls also for each.
+// It ends with a barrier.
+func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows, cells []uint32, also func(i int)) {
 	if warpHasItems(t, tile, n) {
-		eachLookup(t, tile, n, func(slot int) uint32 {
-			cell, row := uint32(len(table.cells))-1, rows[slot]-table.first
-			if own := buckets[slot]*(table.rows|1) + row; row < table.rows {
-				cell = own
+		spare, first, count := uint32(len(table.cells))-1, table.first, table.rows
+		eachSlot(t, tile, n, func(slot, _ int) {
+			row := rows[slot] - first
+			cell := buckets[slot]*(count|1) + row
+			if row >= count {
+				cell = spare
 			}
-			return cell
-		}, func(_, i int, cell uint32) {
+			cells[slot] = cell
+		})
+		eachLookup(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
 			device.AtomicAdd(&table.cells[cell], 1)
 			also(i)
 		})
@@ -152,38 +164,25 @@ func (table *rowTable) addTotal(bucket int, sum uint32) {
 func writeLengths[L Integer](t *device.Thread, p plan, lengths []L, x extent, table rowTable) {
 	ended, rows, first := int(table.ended), uint32(len(p.RowStarts)-1), uint32(x.firstRow)+table.first
 	if ended < fewRows {
-		for bucket := range t.Threads(p.buckets()) {
+		byThread(t, p.buckets(), func(bucket int) {
 			var sum uint32
 			for r, count := range table.row(uint32(bucket))[:ended] {
 				lengths[uint32(bucket)*rows+first+uint32(r)] = L(count)
 				sum += count
 			}
 			table.addTotal(bucket, sum)
-		}
+		})
 		return
 	}
-	for bucket := range t.BlockWarps(p.buckets()) {
+	everyNth(t, t.Warp(), t.BlockSize()/t.WarpSize(), p.buckets(), func(bucket int) {
 		var sum uint32
 		in, out := table.row(uint32(bucket))[:ended], lengths[uint32(bucket)*rows+first:][:ended]
-		for r := range t.Lanes(ended) {
+		byLane(t, ended, func(r int) {
 			out[r] = L(in[r])
 			sum += in[r]
-		}
+		})
 		if sum = device.WarpSum(t, sum); t.FirstInWarp() {
 			table.addTotal(bucket, sum)
 		}
-	}
-}
-
-// scanCounts turns p.Starts from counts into places. Its last element becomes their sum.
-//
-//suri:kernel
-func scanCounts(t *device.Thread, counts []uint32, posts []uint64) {
-	s := newScanner[uint32](t, t.Tune(lightTileCPU, lightTileGPU), len(counts), posts)
-	for k := range t.BlocksInOrder(s.tiles()) {
-		first, size := tileAt(k, s.tile, s.n)
-		loadTile(t, s.tile, s.values, counts[first:][:size])
-		s.visit(t, k, func(slot, _ int, before uint32) { s.values[slot] = before })
-		storeTile(t, s.tile, counts[first:][:size], s.values)
-	}
+	})
 }

@@ -40,10 +40,12 @@ type Bucketized[ID, L Integer] struct {
 // block_bucketize_sparse_features does on the CPU, in the same order on every back end. The work
 // is split by id and not by row, so long and skewed rows cost no more than even ones.
 //
-// N, and W times R, are at most [MaxItems]. [First] limits the ids, not the rows.
+// N, W*R and W*(features + (N+R)/2048) are at most [MaxItems]. The Scratch takes 8 bytes for each of
+// the last, and 4 for each row. [First] limits the ids, not the rows.
 func Bucketize[ID, L Integer](s stream.Stream, w *Scratch, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], opts ...Option) {
 	o := merge(opts)
-	if !refused(s, "bucketize", o.check(in.IDs.Len(), 0), in.check(r), out.check(in, r.buckets)) {
+	if !refused(s, "bucketize", w.check(), r.check()) &&
+		!refused(s, "bucketize", o.check(in.IDs.Len(), 0), in.check(r), out.check(in, r.buckets)) {
 		bucketize(&call{s: s, w: w}, r, out, in, o.count)
 	}
 }
@@ -51,8 +53,6 @@ func Bucketize[ID, L Integer](s stream.Stream, w *Scratch, r *Router[ID], out Bu
 func (in Jagged[ID, L]) check(r *Router[ID]) error {
 	n, rows, features := in.IDs.Len(), in.Lengths.Len(), r.routes.Len()
 	switch {
-	case features == 0:
-		return fmt.Errorf("%w: the Router did not come from NewRouter", ErrArgument)
 	case in.BatchSizes.Len() == 0 && rows%features != 0:
 		return fmt.Errorf("%w: there are %d rows, want a multiple of the %d features", ErrSize, rows, features)
 	case in.Weights.Len() > 0 && (n == 0 || in.Weights.Len()%n != 0):
@@ -92,7 +92,7 @@ func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in 
 func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
 	n, rows, threads := in.IDs.Len(), in.Lengths.Len(), bucketThreads(r.buckets)
 	tile := c.tune(bucketTileCPU, bucketThreadIDs*threads)
-	p, sumPosts := newPlan(c, r, in, count, tile)
+	p, scan := newPlan(c, r, in, count, tile)
 	p.Positions = take[int32](c, out.Positions.Len())
 	if out.Permute.Len() == 0 && out.Positions.Len()+out.Weights.Len() > 0 {
 		out.Permute = take[ID](c, n)
@@ -102,8 +102,7 @@ func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketize
 	g := acc.Blocks(ceilDiv(p.Edges.Len()-1, c.tune(blockTiles, 1))).Threads(threads)
 	span := rowSpan(c, r.buckets, tile, n, rows)
 	launchCountBuckets(c.s, g, p, out.Lengths, ids, uint32(span), uint32(span*r.buckets+1))
-
-	launchScanCounts(c.s, c.lightGrid(p.Starts.Len()), p.Starts, sumPosts)
+	scan.enqueue(c, p)
 
 	to := scatteredBuffers[U]{IDs: acc.Cast[U](out.IDs), Permute: permute, Buckets: acc.Cast[U](out.Buckets), Offsets: out.Offsets}
 	turnBits, counters := rankTeams(c, r.buckets, threads)
@@ -116,18 +115,17 @@ func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketize
 	}
 }
 
-// newPlan checks a batch and cuts it into tiles. It also returns the posts for the scan of Starts.
-func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32], tile int) (planBuffers, acc.Buffer[uint64]) {
+// newPlan checks a batch and cuts it into tiles. It also readies the scan of its Starts.
+func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32], tile int) (planBuffers, startScan) {
 	n, rows := in.IDs.Len(), in.Lengths.Len()
 	features := featureRowsBuffers{Count: r.routes.Len(), Each: max(rows/r.routes.Len(), 1)}
 	tiles := ceilDiv(n+rows, tile) + features.Count
 	p := planBuffers{
 		Routes: r.routes, Cuts: r.cuts, Buckets: uint32(r.buckets),
 		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
-		Starts: take[uint32](c, r.buckets*tiles+1), Open: take[uint32](c, r.buckets*tiles),
+		Open: take[uint32](c, r.buckets*tiles),
 	}
-	rowTile := c.tune(lightTileCPU, lightTileGPU)
-	posts := take[uint64](c, postWords[uint32](p.Starts.Len(), rowTile))
+	scan, rowTile := newStartScan(c, &p, tiles), c.tune(lightTileCPU, lightTileGPU)
 
 	// A chunk is a tile of rows, or fewer if they are so long that a thread would make several cuts.
 	size := max(min(rowTile, blockThreads*rows/tiles), ceilDiv(rows, maxRowChunks), 1)
@@ -137,7 +135,7 @@ func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.
 		launchFindFeatures(c.s, acc.Blocks(1), features.Starts, in.BatchSizes, rows)
 	}
 	g := c.grid(chunks.Sums.Len(), size)
-	launchSumChunks(c.s, g, chunks, posts)
+	launchSumChunks(c.s, g, chunks, scan.posts)
 	launchCutTiles(c.s, g, p, chunks, features, count, n, uint32(bits.TrailingZeros(uint(tile))))
-	return p, posts
+	return p, scan
 }

@@ -86,6 +86,9 @@ func TestBucketizeOverManyBuckets(t *testing.T) {
 			lengths := append(generate(r.scale(2, 40, 400), func() int32 { return r.rand.Int32N(30) }), int32(r.tiles.Bucket), 9)
 			requireBucketizes(r, r, evenBatch(r, buckets, 1, lengths...))
 		}
+		if tiles := r.scale(0, 40, 400); tiles > 0 { // their counts are scanned in several groups
+			requireBucketizes(r, r, evenBatch(r, 129, 2, 7, int32(tiles*r.tiles.Bucket), 0, 5))
+		}
 	})
 }
 

@@ -15,7 +15,7 @@ func bucketTile(t *device.Thread) int { return t.Tune(bucketTileCPU, bucketThrea
 // bucketThreads returns the size of a block on a GPU. Many buckets want long tiles, which give each a
 // longer run to write, until their counters need that shared memory.
 func bucketThreads(buckets int) int {
-	if buckets > 128 && buckets <= 2048 {
+	if buckets > fewBuckets && buckets <= 2048 {
 		return 2 * blockThreads
 	}
 	return blockThreads
@@ -33,13 +33,19 @@ type plan struct {
 	RowStarts []int32 // the first id of each row, and then the number of ids
 	Edges     []edge  // one for each tile, and then the end
 
-	// Starts holds, at bucket*tiles+tile, first how many ids the tile sends to the bucket and then,
-	// once scanned, where in the output they go.
-	Starts []uint32
+	// Starts holds first how many ids each tile sends to each bucket and then, once scanned, where in
+	// the output they go. See start for the order.
+	Starts                   []uint32
+	BucketStride, TileStride uint32
 	// Open holds, at tile*Buckets+bucket, how many of those are in a row that the tile does not end.
 	Open []uint32
 	// Positions, if they are wanted, holds each id's place in its row.
 	Positions []int32
+}
+
+// start returns the element of p.Starts for a bucket and tile k.
+func (p plan) start(bucket, k int) *uint32 {
+	return &p.Starts[uint32(bucket)*p.BucketStride+uint32(k)*p.TileStride]
 }
 
 // stepOf returns the step at which a row starts.
@@ -48,15 +54,19 @@ func (p plan) stepOf(row int) int { return int(p.RowStarts[row]) + row }
 // blockTiles is the tiles of one block on the CPU. On a GPU a block has one.
 const blockTiles = 16
 
-// eachTile calls visit for each tile of t's block, which needs a launch of enough blocks. Unlike
-// t.Blocks it is no loop on a GPU, whose compiler would fill the registers with what it hoists.
-func (p plan) eachTile(t *device.Thread, visit func(k int, x extent)) {
-	each := t.Tune(blockTiles, 1)
-	if t.NumBlocks()*each < p.tiles() {
-		panic("too few blocks")
+// eachTile calls visit for each tile of t's block, which needs a launch of just enough blocks. Unlike
+// t.Blocks it is no loop on a GPU, whose compiler would fill the registers with what it hoists. There
+// the blocks go in a direction of 1 or -1, so that a kernel can start with what the last left in cache.
+func (p plan) eachTile(t *device.Thread, direction int, visit func(k int)) {
+	each, block := t.Tune(blockTiles, 1), t.Block()
+	if t.NumBlocks() != ceilDiv(p.tiles(), each) {
+		panic("the grid does not fit the tiles")
 	}
-	for k := t.Block() * each; k < min((t.Block()+1)*each, p.tiles()); k++ {
-		visit(k, p.extent(k))
+	if each == 1 && direction < 0 {
+		block = p.tiles() - 1 - block
+	}
+	for k := block * each; k < min((block+1)*each, p.tiles()); k++ {
+		visit(narrow(k))
 		if each == 1 {
 			break
 		}

@@ -11,11 +11,11 @@ const maxRankCounters = MaxBuckets
 
 // rankTeams returns the shape of that ranking, with as many teams as fit.
 func rankTeams(c *call, buckets, threads int) (turnBits, counters uint32) {
-	counters = uint32(c.tune(1, threads/32) * buckets)
-	for ; counters > maxRankCounters; counters /= 2 {
+	warps := c.tune(1, threads/32)
+	for warps>>turnBits*buckets > maxRankCounters {
 		turnBits++
 	}
-	return turnBits, counters
+	return turnBits, uint32(rankStride(warps>>turnBits) * buckets)
 }
 
 // scattered is the outputs of scatterIDs. Those that are not wanted are empty.
@@ -35,34 +35,44 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 	starts, st := device.Shared[uint32](t, p.buckets()), newStage[U](t, t.Tune(0, tile))
 	if t.Block() == 0 {
 		for bucket := range t.Threads(len(out.Offsets)) {
-			out.Offsets[bucket] = int32(p.Starts[bucket*p.tiles()])
+			out.Offsets[bucket] = int32(p.ids())
+			if bucket < p.buckets() {
+				out.Offsets[bucket] = int32(*p.start(bucket, 0))
+			}
 		}
 	}
 	for k, bucket := range t.Grid2(p.tiles(), p.buckets()) {
 		addEarlierTiles(t, p, lengths, k, bucket)
 	}
-	p.eachTile(t, func(k int, x extent) {
+	p.eachTile(t, 1, func(k int) {
+		r.clear(t)
+		x := p.extent(k)
+		small, keep := p.Routes[x.feature].small, p.Routes[x.feature].keep
 		loadTile(t, tile, own, idsOf(x, ids))
-		for bucket := range t.Threads(p.buckets()) {
-			starts[bucket] = p.Starts[narrow(bucket)*p.tiles()+k]
-		}
+		prefetchAhead(t, tile, ids, x.firstID, 1)
+		byThread(t, p.buckets(), func(bucket int) {
+			starts[bucket] = *p.start(bucket, k)
+		})
 		if t.FirstInBlock() {
 			st.used[0] = 0
 		}
-		route := p.Routes[x.feature]
-		routeTile(t, tile, x.ids, p, route, own, tags, func(slot int, local U) {
-			if !route.keep {
+		routeTile(t, tile, p, x, small, own, tags, func(slot int, local U) {
+			if !keep {
 				own[slot] = local
 			}
 		})
 		if len(out.Buckets) > 0 {
 			storeTile(t, tile, idsOf(x, out.Buckets), tags)
 		}
-		r.rank(t, tile, x.ids, tags, func(i int) { prefetch(t, ids, x.firstID+x.ids+i) })
+		r.rank(t, tile, x.ids, tags, func(i int) { prefetchRun(t, ids, x.firstID+x.ids, i) })
 		if len(st.ids) > 0 {
 			st.move(t, tile, x.ids, r, starts, out.IDs, own, tags)
 		} else {
-			moveDirectly(t, tile, x.ids, r, starts, out.IDs, own, tags, func(i int) { prefetch(t, out.Permute, min(x.firstID+i, len(out.Permute))) })
+			moveDirectly(t, tile, x.ids, r, starts, out.IDs, own, tags, func(i int) {
+				if len(out.Permute) > 0 {
+					prefetchRun(t, out.Permute, x.firstID, i)
+				}
+			})
 		}
 		if len(out.Permute) > 0 {
 			storeTile(t, tile, idsOf(x, out.Permute), tags)
@@ -73,17 +83,17 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 // moveDirectly stores a tile's n ranked ids in dst, where each bucket's go from starts on, and calls
 // also for each. It replaces their tags by their places.
 func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32, also func(i int)) {
-	for bucket := range t.Threads(r.keys) {
+	byThread(t, r.keys, func(bucket int) {
 		r.start(t, bucket, starts[bucket])
-	}
+	})
 	t.Sync()
-	row, dst := r.row(t), dst[:narrow(len(dst))]
-	eachLookup(t, tile, n, func(slot int) uint32 { return place(row, tags[slot]) }, func(slot, i int, at uint32) {
+	dst = dst[:narrow(len(dst))]
+	eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, i int, at uint32) {
 		if isItem(t, i, n) {
 			dst[at] = ids[slot]
 		}
 		tags[slot] = at
-		prefetch(t, dst, int(at)+16)
+		prefetch(t, dst, int(at)+2*lineBytes/sizeOf[U]())
 		also(i)
 	})
 }
@@ -121,10 +131,10 @@ func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, starts []uint3
 	t.Sync()
 
 	const nowhere = math.MaxUint32
-	row, hasItems := r.row(t), warpHasItems(t, tile, n)
+	hasItems := warpHasItems(t, tile, n)
 	if hasItems {
 		eachSlot(t, tile, n, func(slot, i int) {
-			at := place(row, tags[slot]) % uint32(tile)
+			at := r.place(t, tags[slot]) % uint32(tile)
 			tags[slot] = at + starts[tags[slot]&tagMask]
 			if uint32(i) >= uint32(n) {
 				tags[slot] = nowhere
@@ -152,7 +162,7 @@ func addEarlierTiles[L Integer](t *device.Thread, p plan, lengths []L, k, bucket
 	began := x.feature + p.stepOf(x.firstRow)/bucketTile(t) + 1
 	earlier := p.Open[began*p.buckets()+bucket]
 	if began+1 < k {
-		earlier += p.Starts[bucket*p.tiles()+k] - p.Starts[bucket*p.tiles()+began+1]
+		earlier += *p.start(bucket, k) - *p.start(bucket, began+1)
 	}
 	if earlier > 0 {
 		lengths[bucket*(len(p.RowStarts)-1)+x.firstRow] += L(earlier)

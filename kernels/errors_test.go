@@ -43,6 +43,10 @@ func TestPrimitivesRefuseBadArguments(t *testing.T) {
 			b := ints(r, 1)
 			kernels.Select(r.s, r.w, b, ints(r, 1), b, up(r, []bool{true}))
 		})
+		r.requireRefused(kernels.ErrArgument, "the Scratch is nil", func(r rig) { kernels.Sort(r.s, nil, ints(r, 3), ints(r, 3)) })
+		r.requireRefused(kernels.ErrArgument, "did not come from NewRouter", func(r rig) {
+			kernels.Bucketize(r.s, r.w, nil, kernels.Bucketized[int32, int32]{}, kernels.Jagged[int32, int32]{})
+		})
 		r.requireRefused(kernels.ErrIndex, "an index names row 77, but there are 3 rows", func(r rig) {
 			kernels.Gather(r.s, ints(r, 2), ints(r, 6), ints(r, 1), 2)
 		})

@@ -13,7 +13,7 @@ func PopulatePermute[ID, L Integer](s stream.Stream, w *Scratch, buckets int, pe
 	lengths, bucketizedLengths acc.Buffer[L], mapping acc.Buffer[ID],
 ) {
 	n, segments := mapping.Len(), buckets*lengths.Len()
-	if refused(s, "populate permute", checkBuckets(buckets), checkItems("ids", n), checkItems("bucketized lengths", segments),
+	if refused(s, "populate permute", w.check(), checkBuckets(buckets), checkItems("ids", n), checkItems("bucketized lengths", segments),
 		checkLen("permute", permute.Len(), n), checkLen("bucketizedLengths", bucketizedLengths.Len(), segments),
 		checkApart(permute, mapping)) {
 		return

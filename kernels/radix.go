@@ -69,13 +69,14 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 	own, tags := pairs[K, V]{device.Private[K](t, tile), device.Private[V](t, tile)}, device.Private[uint32](t, tile)
 	stage := pairs[K, V]{device.Shared[K](t, stageSize), device.Shared[V](t, stageSize)}
 	sizes, starts := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)
-	r := ranking{counters: device.Shared[uint32](t, t.BlockSize()/t.WarpSize()*radix), keys: radix}
+	r := ranking{counters: device.Shared[uint32](t, rankStride(t.BlockSize()/t.WarpSize())*radix), keys: radix}
 	dst = pairs[K, V]{dst.Keys[:narrow(len(dst.Keys))], dst.Values[:narrow(len(dst.Values))]}
 
 	n := liveItems(t, count, len(src.Keys))
 	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
 		first, size := tileAt(k, tile, n)
 		loadTile(t, tile, own.Keys, src.Keys[first:][:size])
+		r.clear(t)
 		eachSlot(t, tile, size, func(slot, i int) {
 			tags[slot] = radix - 1 // sorts a slot without an item after all the items
 			if isItem(t, i, size) {
@@ -83,8 +84,10 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 			}
 		})
 		r.rank(t, tile, size, tags, func(i int) {
-			prefetch(t, src.Values, first+i)
-			prefetch(t, src.Keys, first+size+i)
+			if len(src.Values) > 0 {
+				prefetchRun(t, src.Values, first, i)
+			}
+			prefetchRun(t, src.Keys, first+size, i)
 		})
 		loadValues(t, tile, own.Values, src.Values, first, size)
 		for slot, key := range t.Slots(radix) {
@@ -99,19 +102,21 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		if stageSize > 0 {
 			scanDigits(t, func(slot, _ int) uint32 { return sizes[slot] }, func(key int, before uint32) { r.start(t, key, before) })
 			t.Sync()
-			own.move(t, tile, size, stage, r.row(t), tags)
+			own.move(t, tile, size, stage, r, tags)
 		}
 
 		for slot, key := range t.Slots(radix) {
 			starts[key] += lookBackDigit(t, posts, k, key)
 			device.AtomicStore(&posts[k*radix+key], runningDigit|(starts[key]+sizes[slot]))
 			if stageSize > 0 {
-				starts[key] -= r.counters[key]
+				starts[key] -= r.counters[key*rankStride(r.teams(t))]
+			} else {
+				r.start(t, key, starts[key])
 			}
 		}
 		t.Sync()
 		if stageSize == 0 {
-			own.move(t, tile, size, dst, starts, tags)
+			own.move(t, tile, size, dst, r, tags)
 			continue
 		}
 		for _, i := range t.Slots(min(tile, size)) {
@@ -127,13 +132,15 @@ func (p pairs[K, V]) set(i uint32, key K, value V) {
 	}
 }
 
-// move stores the ranked slots of a tile of n pairs in dst, where each digit's go from starts on.
-func (p pairs[K, V]) move(t *device.Thread, tile, n int, dst pairs[K, V], starts, tags []uint32) {
+// move stores the ranked slots of a tile of n pairs in dst, at the places that r gives.
+func (p pairs[K, V]) move(t *device.Thread, tile, n int, dst pairs[K, V], r ranking, tags []uint32) {
 	if warpHasItems(t, tile, n) {
-		eachLookup(t, tile, n, func(slot int) uint32 { return place(starts, tags[slot]) }, func(slot, _ int, at uint32) {
+		eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, _ int, at uint32) {
 			dst.set(at, p.Keys[slot], p.Values[slot])
 			prefetch(t, dst.Keys, int(at)+lineBytes/sizeOf[K]())
-			prefetch(t, dst.Values, int(at)+lineBytes/sizeOf[V]())
+			if len(dst.Values) > 0 {
+				prefetch(t, dst.Values, int(at)+lineBytes/sizeOf[V]())
+			}
 		})
 	}
 }

@@ -33,7 +33,7 @@ const (
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op, opts ...Option) {
 	o := merge(opts)
-	if refused(s, "reduce", o.check(src.Len(), 0), checkLen("dst", dst.Len(), 1), op.check()) {
+	if refused(s, "reduce", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), 1), op.check()) {
 		return
 	}
 	if parts := min(ceilDiv(src.Len(), reducePart), maxReduceParts); parts > 1 {

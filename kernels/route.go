@@ -13,12 +13,17 @@ type route struct {
 	blocks     divisor // what the other ids are dealt over
 	bucketSpan divisor // the blocks in a bucket
 
-	smallLimit uint32 // ids below it can be routed by small alone
-	small      smallDivisor
+	small smallRoute
 
 	firstCut int // where the cut points start, or -1
 	scaled   bool
 	keep     bool
+}
+
+// A smallRoute is enough for the ids below its limit, which lie in blocks and are small numbers.
+type smallRoute struct {
+	limit     uint32
+	bucketIDs smallDivisor
 }
 
 // newRoute prepares a checked Feature, whose cut points, if it has any, will start at firstCut.
@@ -41,34 +46,37 @@ func newRoute(f Feature, buckets, firstCut int) route {
 		blocks: newDivisor(blocks), bucketSpan: newDivisor(blocks / w), firstCut: -1, keep: f.KeepIDs,
 	}
 	if size > 0 && bucketIDs < smallLimit {
-		r.smallLimit, r.small = uint32(min(r.limit, smallLimit)), newSmallDivisor(uint32(bucketIDs))
+		r.small = smallRoute{uint32(min(r.limit, smallLimit)), newSmallDivisor(uint32(bucketIDs))}
 	}
 	return r
 }
 
 // routeTile fills buckets with the bucket of each id that eachSlot visits, and calls renumber with its
 // local id. It chooses the rule once for all of them, so that the usual one is a loop without branches.
-func routeTile[U word](t *device.Thread, tile, n int, p plan, r route, ids []U, buckets []uint32, renumber func(slot int, local U)) {
+// small is part of the tile's route, which the caller loads early to hide the wait.
+func routeTile[U word](t *device.Thread, tile int, p plan, x extent, small smallRoute, ids []U, buckets []uint32,
+	renumber func(slot int, local U),
+) {
+	n := x.ids
 	var all U
 	var greatest uint32
 	eachSlot(t, tile, n, func(slot, _ int) {
 		buckets[slot] = uint32(ids[slot])
 		all, greatest = all|ids[slot], max(greatest, buckets[slot])
 	})
-	switch {
-	case all < smallLimit && greatest < r.smallLimit:
+	if all < smallLimit && greatest < small.limit {
 		eachSlot(t, tile, n, func(slot, _ int) {
-			bucket, local := r.small.divide(buckets[slot])
+			bucket, local := small.bucketIDs.divide(buckets[slot])
 			buckets[slot] = bucket
 			renumber(slot, U(local))
 		})
-	case r.firstCut < 0:
+	} else if r := p.Routes[x.feature]; r.firstCut < 0 {
 		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := r.byBlocks(uint64(ids[slot]))
 			buckets[slot] = uint32(bucket)
 			renumber(slot, U(local))
 		})
-	default:
+	} else {
 		cuts := p.Cuts[r.firstCut:][:p.buckets()]
 		eachSlot(t, tile, n, func(slot, _ int) {
 			bucket, local := byCuts(r, cuts, ids[slot])

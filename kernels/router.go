@@ -73,6 +73,13 @@ func (r *Router[ID]) Free() {
 	r.cuts.Free()
 }
 
+func (r *Router[ID]) check() error {
+	if r == nil || r.buckets == 0 {
+		return fmt.Errorf("%w: the Router did not come from NewRouter", ErrArgument)
+	}
+	return nil
+}
+
 func checkBuckets(buckets int) error {
 	if buckets < 1 || buckets > MaxBuckets {
 		return fmt.Errorf("%w: got %d, want 1 to %d", ErrBucketCount, buckets, MaxBuckets)

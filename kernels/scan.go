@@ -17,7 +17,7 @@ const (
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func InclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], opts ...Option) {
 	o := merge(opts)
-	if !refused(s, "inclusive scan", o.check(src.Len(), 0), checkLen("dst", dst.Len(), src.Len())) {
+	if !refused(s, "inclusive scan", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), src.Len())) {
 		scan(&call{s: s, w: w}, dst, src, o.count, true)
 	}
 }
@@ -30,7 +30,7 @@ func ExclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T]
 	if dst.Len() > want {
 		want++
 	}
-	if !refused(s, "exclusive scan", o.check(src.Len(), 0), checkLen("dst", dst.Len(), want)) {
+	if !refused(s, "exclusive scan", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), want)) {
 		scan(&call{s: s, w: w}, dst, src, o.count, false)
 	}
 }
@@ -55,12 +55,13 @@ func scanTile[T Number](c *call) int { return c.tune(scanBytesCPU, scanBytesGPU)
 
 // prefixSums scans src into dst, and appends the total if dst has room for it.
 //
-//suri:kernel
+//suri:kernel registers=64
 func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, posts []uint64, inclusive bool) {
 	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), liveItems(t, count, len(src)), posts)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, s.values, src[first:][:size])
+		prefetchAhead(t, s.tile, src, first, 1)
 		total, last := s.visit(t, k, func(slot, i int, before T) {
 			if inclusive {
 				before += s.values[slot]

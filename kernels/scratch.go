@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"fmt"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/stream"
 )
@@ -31,6 +33,13 @@ func (w *Scratch) Free() {
 	w.blocks = nil
 }
 
+func (w *Scratch) check() error {
+	if w == nil {
+		return fmt.Errorf("%w: the Scratch is nil, want new(Scratch)", ErrArgument)
+	}
+	return nil
+}
+
 // A call is one call's stream and its share of a Scratch.
 type call struct {
 	s     stream.Stream
@@ -58,6 +67,12 @@ func take[T any](c *call, n int) acc.Buffer[T] {
 	if had := block.Len(); had < size {
 		block.Free()
 		*block = acc.AllocOn[byte](c.s, max(size, had+had/4))
+		if c.s.Err() != nil { // it may stand for memory that ran out, and must not serve a later call
+			defer func() {
+				block.Free()
+				*block = acc.Buffer[byte]{}
+			}()
+		}
 	}
 	return acc.Cast[T](block.Slice(0, size))
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/internal/race"
 	"github.com/suri/suri/kernels"
 	"github.com/suri/suri/stream"
@@ -53,6 +55,20 @@ func TestScratchGrowsInProportion(t *testing.T) {
 		require.Greater(r, large, small)
 		require.LessOrEqual(r, large, 12*small)
 	})
+}
+
+func TestAScratchOutlivesRunningOutOfMemory(t *testing.T) {
+	const n = 1 << 16
+	a := acctest.Open(t, acctest.Target{Open: func() (acc.Accelerator, error) { return cpu.Open(cpu.WithMemory(6 * n)) }})
+	r := rig{T: t, a: a, s: acctest.Stream(t, a), w: new(kernels.Scratch)}
+	many := acctest.Alloc[int32](t, a, n)
+	kernels.Sort(r.s, r.w, many, many)
+	require.ErrorIs(t, r.s.Close(), acc.ErrOutOfMemory)
+
+	r.s = acctest.Stream(t, a)
+	few := up(r, []int32{2, 1})
+	kernels.Sort(r.s, r.w, few, few)
+	require.Equal(t, []int32{1, 2}, down(r, few))
 }
 
 func TestAGraphReplaysOnNewInput(t *testing.T) {

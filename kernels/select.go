@@ -30,7 +30,7 @@ func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buf
 	src acc.Buffer[T], keep acc.Buffer[bool], opts ...Option,
 ) {
 	o, n := merge(opts), keep.Len()
-	if refused(s, "select", o.check(n, 0), checkWord[T](), checkLen("dst", dst.Len(), n),
+	if refused(s, "select", w.check(), o.check(n, 0), checkWord[T](), checkLen("dst", dst.Len(), n),
 		checkLen("count", count.Len(), 1), checkOptionalLen("src", src.Len(), n), checkApart(dst, src)) {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 // Floats follow IEEE 754's total order: -0 comes before +0, and NaNs go to the end of their sign.
 func Sort[K Number](s stream.Stream, w *Scratch, dst, keys acc.Buffer[K], opts ...Option) {
 	o := merge(opts)
-	if !refused(s, "sort", o.check(keys.Len(), maxKeyBits[K]()), checkLen("dst", dst.Len(), keys.Len())) {
+	if !refused(s, "sort", w.check(), o.check(keys.Len(), maxKeyBits[K]()), checkLen("dst", dst.Len(), keys.Len())) {
 		sortByWidth(&call{s: s, w: w}, dst, acc.Buffer[uint32]{}, keys, acc.Buffer[uint32]{}, o)
 	}
 }
@@ -23,7 +23,7 @@ func SortPairs[K Number, V any](s stream.Stream, w *Scratch, dstKeys acc.Buffer[
 	keys acc.Buffer[K], values acc.Buffer[V], opts ...Option,
 ) {
 	o, n := merge(opts), keys.Len()
-	if refused(s, "sort", o.check(n, maxKeyBits[K]()), checkWord[V](), checkLen("dstKeys", dstKeys.Len(), n),
+	if refused(s, "sort", w.check(), o.check(n, maxKeyBits[K]()), checkWord[V](), checkLen("dstKeys", dstKeys.Len(), n),
 		checkLen("dstValues", dstValues.Len(), n), checkOptionalLen("values", values.Len(), n)) {
 		return
 	}

@@ -23,20 +23,14 @@ func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBu
 	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
 	abi.Bind(l, &a.p.Edges, p.Edges)
 	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.lengths, lengths)
 	abi.Bind(l, &a.ids, ids)
 	a.span = span
 	a.cells = cells
-	l.Enqueue(a)
-}
-
-// launchScanCounts enqueues the kernel [scanCounts] on s, with the size g.
-func launchScanCounts(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], posts acc.Buffer[uint64]) {
-	l, a := abi.Begin[suriArgs_scanCounts](s, g, suriKernel_scanCounts)
-	abi.Bind(l, &a.counts, counts)
-	abi.Bind(l, &a.posts, posts)
 	l.Enqueue(a)
 }
 
@@ -68,6 +62,8 @@ func launchCutTiles[L Integer](s stream.Stream, g acc.Grid, p planBuffers, rows 
 	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
 	abi.Bind(l, &a.p.Edges, p.Edges)
 	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.rows.Lengths, rows.Lengths)
@@ -82,6 +78,48 @@ func launchCutTiles[L Integer](s stream.Stream, g acc.Grid, p planBuffers, rows 
 	l.Enqueue(a)
 }
 
+// launchScanCounts enqueues the kernel [scanCounts] on s, with the size g.
+func launchScanCounts(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], posts acc.Buffer[uint64]) {
+	l, a := abi.Begin[suriArgs_scanCounts](s, g, suriKernel_scanCounts)
+	abi.Bind(l, &a.counts, counts)
+	abi.Bind(l, &a.posts, posts)
+	l.Enqueue(a)
+}
+
+// launchSumGroups enqueues the kernel [sumGroups] on s, with the size g.
+func launchSumGroups(s stream.Stream, g acc.Grid, p planBuffers, sums acc.Buffer[uint32]) {
+	l, a := abi.Begin[suriArgs_sumGroups](s, g, suriKernel_sumGroups)
+	abi.Bind(l, &a.p.Routes, p.Routes)
+	abi.Bind(l, &a.p.Cuts, p.Cuts)
+	a.p.Buckets = p.Buckets
+	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
+	abi.Bind(l, &a.p.Edges, p.Edges)
+	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
+	abi.Bind(l, &a.p.Open, p.Open)
+	abi.Bind(l, &a.p.Positions, p.Positions)
+	abi.Bind(l, &a.sums, sums)
+	l.Enqueue(a)
+}
+
+// launchScanGroups enqueues the kernel [scanGroups] on s, with the size g.
+func launchScanGroups(s stream.Stream, g acc.Grid, p planBuffers, starts acc.Buffer[uint32]) {
+	l, a := abi.Begin[suriArgs_scanGroups](s, g, suriKernel_scanGroups)
+	abi.Bind(l, &a.p.Routes, p.Routes)
+	abi.Bind(l, &a.p.Cuts, p.Cuts)
+	a.p.Buckets = p.Buckets
+	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
+	abi.Bind(l, &a.p.Edges, p.Edges)
+	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
+	abi.Bind(l, &a.p.Open, p.Open)
+	abi.Bind(l, &a.p.Positions, p.Positions)
+	abi.Bind(l, &a.starts, starts)
+	l.Enqueue(a)
+}
+
 // launchScatterIDs enqueues the kernel [scatterIDs] on s, with the size g.
 func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, out scatteredBuffers[U], lengths acc.Buffer[L], ids acc.Buffer[U], turnBits uint32, counters uint32) {
 	l, a := abi.Begin[suriArgs_scatterIDs[U, L]](s, g, suriKernel_scatterIDs.For(reflect.TypeFor[U](), reflect.TypeFor[L]()))
@@ -91,6 +129,8 @@ func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuff
 	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
 	abi.Bind(l, &a.p.Edges, p.Edges)
 	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.out.IDs, out.IDs)
@@ -113,6 +153,8 @@ func launchScatterPositions[U word](s stream.Stream, g acc.Grid, p planBuffers, 
 	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
 	abi.Bind(l, &a.p.Edges, p.Edges)
 	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.dst, dst)
@@ -129,6 +171,8 @@ func launchScatterWeights[U word](s stream.Stream, g acc.Grid, p planBuffers, ds
 	abi.Bind(l, &a.p.RowStarts, p.RowStarts)
 	abi.Bind(l, &a.p.Edges, p.Edges)
 	abi.Bind(l, &a.p.Starts, p.Starts)
+	a.p.BucketStride = p.BucketStride
+	a.p.TileStride = p.TileStride
 	abi.Bind(l, &a.p.Open, p.Open)
 	abi.Bind(l, &a.p.Positions, p.Positions)
 	abi.Bind(l, &a.dst, dst)
@@ -278,14 +322,16 @@ func launchGroupSizes(s stream.Stream, g acc.Grid, sizes acc.Buffer[int32], offs
 
 // planBuffers is how the host passes a [plan] to a kernel: with buffers for its slices.
 type planBuffers struct {
-	Routes    acc.Buffer[route]
-	Cuts      acc.Buffer[uint64]
-	Buckets   uint32
-	RowStarts acc.Buffer[int32]
-	Edges     acc.Buffer[edge]
-	Starts    acc.Buffer[uint32]
-	Open      acc.Buffer[uint32]
-	Positions acc.Buffer[int32]
+	Routes       acc.Buffer[route]
+	Cuts         acc.Buffer[uint64]
+	Buckets      uint32
+	RowStarts    acc.Buffer[int32]
+	Edges        acc.Buffer[edge]
+	Starts       acc.Buffer[uint32]
+	BucketStride uint32
+	TileStride   uint32
+	Open         acc.Buffer[uint32]
+	Positions    acc.Buffer[int32]
 }
 
 // rowChunksBuffers is how the host passes a [rowChunks] to a kernel: with buffers for its slices.
@@ -340,71 +386,56 @@ var suriKernel_countBuckets = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint32, int32]", Index: 0, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48},
-		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {39, 3, 0}, {39, 8, 0}, {39, 10, 0}, {39, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {42, 9, 0}, {42, 3, 0}, {42, 4, 0}, {47, 1, 1}, {47, 1, 1}, {45, 5, 1}, {45, 6, 0}, {48, 2, 0}, {48, 4, 0}, {45, 15, 1}, {45, 15, 1}, {45, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 5, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint32, int64]", Index: 1, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48},
-		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {39, 3, 0}, {39, 8, 0}, {39, 10, 0}, {39, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {42, 9, 0}, {42, 3, 0}, {42, 4, 0}, {47, 1, 1}, {47, 1, 1}, {45, 5, 1}, {45, 6, 0}, {48, 2, 0}, {48, 4, 0}, {45, 15, 1}, {45, 15, 1}, {45, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 5, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint64, int32]", Index: 2, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48},
-		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {39, 3, 0}, {39, 8, 0}, {39, 10, 0}, {39, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {42, 9, 0}, {42, 3, 0}, {42, 4, 0}, {47, 1, 1}, {47, 1, 1}, {45, 5, 1}, {45, 6, 0}, {48, 2, 0}, {48, 4, 0}, {45, 15, 1}, {45, 15, 1}, {45, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 5, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBuckets[uint64, int64]", Index: 3, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48},
-		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {12, 3, 5, 0}, {17, 1, 0}, {17, 1, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {0, 7, 0}, {27, 3, 1}, {28, 1, 1}, {28, 1, 1}, {28, 3, 0}, {28, 5, 0}, {28, 8, 0}, {28, 12, 0}, {0, 10, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {39, 3, 0}, {39, 8, 0}, {39, 10, 0}, {39, 11, 0}, {0, 13, 1}, {0, 13, 1}, {0, 14, 0}, {0, 14, 0}, {42, 9, 0}, {42, 3, 0}, {42, 4, 0}, {47, 1, 1}, {47, 1, 1}, {45, 5, 1}, {45, 6, 0}, {48, 2, 0}, {48, 4, 0}, {45, 15, 1}, {45, 15, 1}, {45, 15, 1}, {0, 29, 0}, {0, 27, 0}, {0, 28, 0}, {0, 29, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {28, 7, 2}, {0, 14, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
+		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 5, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 228)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 }
-
-type suriArgs_scanCounts struct {
-	counts []uint32
-	posts  []uint64
-}
-
-func (a *suriArgs_scanCounts) Run(thread *device.Thread) {
-	scanCounts(thread, a.counts, a.posts)
-}
-
-var suriKernel_scanCounts = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.scanCounts", Index: 4, Cost: 2996,
-	Decls: []int{49, 50, 19, 51, 52, 53, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 40, 69},
-	Sites: []abi.Site{{49, 4, 1}, {49, 4, 1}, {18, 2, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {68, 5, 0}, {49, 5, 0}, {49, 6, 1}, {49, 6, 1}, {69, 1, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
-})
 
 type suriArgs_sumChunks[L Integer] struct {
 	rows  rowChunks[L]
@@ -417,16 +448,16 @@ func (a *suriArgs_sumChunks[L]) Run(thread *device.Thread) {
 
 var suriKernel_sumChunks = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sumChunks[int32]", Index: 5, Cost: 82566,
+		Name: "kernels.sumChunks[int32]", Index: 4, Cost: 82566,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{70, 2, 71, 52, 53, 72, 16, 18, 19, 20, 21, 22, 23, 24, 25, 73, 74, 75},
-		Sites:    []abi.Site{{72, 4, 1}, {72, 4, 1}, {18, 2, 0}, {70, 6, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{60, 2, 61, 62, 63, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 65, 66, 67},
+		Sites:    []abi.Site{{64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {60, 6, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sumChunks[int64]", Index: 6, Cost: 82566,
+		Name: "kernels.sumChunks[int64]", Index: 5, Cost: 82566,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{70, 2, 71, 52, 53, 72, 16, 18, 19, 20, 21, 22, 23, 24, 25, 73, 74, 75},
-		Sites:    []abi.Site{{72, 4, 1}, {72, 4, 1}, {18, 2, 0}, {70, 6, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{60, 2, 61, 62, 63, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 65, 66, 67},
+		Sites:    []abi.Site{{64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {60, 6, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 	}),
 }
 
@@ -442,17 +473,17 @@ func (a *suriArgs_findFeatures[L]) Run(thread *device.Thread) {
 
 var suriKernel_findFeatures = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findFeatures[int32]", Index: 7, Cost: 0,
+		Name: "kernels.findFeatures[int32]", Index: 6, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{76, 2, 73, 74, 75, 77, 78},
-		Sites:    []abi.Site{{76, 9, 0}, {76, 14, 0}, {76, 16, 0}, {76, 19, 6, 0}, {76, 21, 6, 1}, {76, 5, 0}},
+		Decls:    []int{68, 2, 65, 66, 67, 69, 70},
+		Sites:    []abi.Site{{68, 9, 0}, {68, 14, 0}, {68, 16, 0}, {68, 19, 6, 0}, {68, 21, 6, 1}, {68, 5, 0}},
 		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findFeatures[int64]", Index: 8, Cost: 0,
+		Name: "kernels.findFeatures[int64]", Index: 7, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{76, 2, 73, 74, 75, 77, 78},
-		Sites:    []abi.Site{{76, 9, 0}, {76, 14, 0}, {76, 16, 0}, {76, 19, 6, 0}, {76, 21, 6, 1}, {76, 5, 0}},
+		Decls:    []int{68, 2, 65, 66, 67, 69, 70},
+		Sites:    []abi.Site{{68, 9, 0}, {68, 14, 0}, {68, 16, 0}, {68, 19, 6, 0}, {68, 21, 6, 1}, {68, 5, 0}},
 		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
 	}),
 }
@@ -472,20 +503,65 @@ func (a *suriArgs_cutTiles[L]) Run(thread *device.Thread) {
 
 var suriKernel_cutTiles = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.cutTiles[int32]", Index: 9, Cost: 16777216,
+		Name: "kernels.cutTiles[int32]", Index: 8, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{79, 2, 3, 4, 5, 6, 7, 71, 80, 52, 53, 81, 82, 83, 84, 72, 16, 18, 19, 20, 21, 22, 23, 24, 25, 59, 68, 40, 69, 85, 86, 87, 77, 73, 74, 75, 78},
-		Sites:    []abi.Site{{79, 6, 0}, {79, 11, 0}, {83, 2, 2}, {83, 4, 0}, {72, 4, 1}, {72, 4, 1}, {18, 2, 0}, {79, 14, 0}, {79, 14, 0}, {59, 2, 0}, {68, 5, 0}, {79, 17, 0}, {79, 17, 0}, {79, 19, 1}, {79, 19, 1}, {69, 1, 0}, {79, 21, 1}, {85, 1, 0}, {85, 4, 0}, {85, 6, 0}, {85, 12, 0}, {85, 13, 0}, {86, 4, 0}, {79, 27, 0}, {79, 30, 0}, {87, 4, 0}, {87, 6, 6, 0}, {79, 36, 6, 1}, {79, 38, 6, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{71, 2, 3, 4, 5, 6, 7, 8, 61, 72, 62, 63, 73, 74, 75, 76, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 77, 78, 48, 79, 80, 81, 82, 69, 65, 66, 67, 70},
+		Sites:    []abi.Site{{71, 6, 0}, {71, 11, 0}, {75, 2, 2}, {75, 4, 0}, {64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {71, 14, 0}, {71, 14, 0}, {77, 2, 0}, {78, 5, 0}, {71, 17, 0}, {71, 17, 0}, {71, 19, 1}, {71, 19, 1}, {79, 1, 0}, {71, 21, 1}, {80, 1, 0}, {80, 4, 0}, {80, 6, 0}, {80, 12, 0}, {80, 13, 0}, {81, 4, 0}, {71, 27, 0}, {71, 30, 0}, {82, 4, 0}, {82, 6, 6, 0}, {71, 36, 6, 1}, {71, 38, 6, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.cutTiles[int64]", Index: 10, Cost: 16777216,
+		Name: "kernels.cutTiles[int64]", Index: 9, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{79, 2, 3, 4, 5, 6, 7, 71, 80, 52, 53, 81, 82, 83, 84, 72, 16, 18, 19, 20, 21, 22, 23, 24, 25, 59, 68, 40, 69, 85, 86, 87, 77, 73, 74, 75, 78},
-		Sites:    []abi.Site{{79, 6, 0}, {79, 11, 0}, {83, 2, 2}, {83, 4, 0}, {72, 4, 1}, {72, 4, 1}, {18, 2, 0}, {79, 14, 0}, {79, 14, 0}, {59, 2, 0}, {68, 5, 0}, {79, 17, 0}, {79, 17, 0}, {79, 19, 1}, {79, 19, 1}, {69, 1, 0}, {79, 21, 1}, {85, 1, 0}, {85, 4, 0}, {85, 6, 0}, {85, 12, 0}, {85, 13, 0}, {86, 4, 0}, {79, 27, 0}, {79, 30, 0}, {87, 4, 0}, {87, 6, 6, 0}, {79, 36, 6, 1}, {79, 38, 6, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{71, 2, 3, 4, 5, 6, 7, 8, 61, 72, 62, 63, 73, 74, 75, 76, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 77, 78, 48, 79, 80, 81, 82, 69, 65, 66, 67, 70},
+		Sites:    []abi.Site{{71, 6, 0}, {71, 11, 0}, {75, 2, 2}, {75, 4, 0}, {64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {71, 14, 0}, {71, 14, 0}, {77, 2, 0}, {78, 5, 0}, {71, 17, 0}, {71, 17, 0}, {71, 19, 1}, {71, 19, 1}, {79, 1, 0}, {71, 21, 1}, {80, 1, 0}, {80, 4, 0}, {80, 6, 0}, {80, 12, 0}, {80, 13, 0}, {81, 4, 0}, {71, 27, 0}, {71, 30, 0}, {82, 4, 0}, {82, 6, 6, 0}, {71, 36, 6, 1}, {71, 38, 6, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
 	}),
 }
+
+type suriArgs_scanCounts struct {
+	counts []uint32
+	posts  []uint64
+}
+
+func (a *suriArgs_scanCounts) Run(thread *device.Thread) {
+	scanCounts(thread, a.counts, a.posts)
+}
+
+var suriKernel_scanCounts = suriPackage.Add(&abi.Kernel{
+	Name: "kernels.scanCounts", Index: 10, Cost: 2996,
+	Decls: []int{83, 84, 24, 85, 62, 63, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48, 79},
+	Sites: []abi.Site{{83, 4, 1}, {83, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {78, 5, 0}, {83, 5, 0}, {83, 6, 1}, {83, 6, 1}, {79, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
+})
+
+type suriArgs_sumGroups struct {
+	p    plan
+	sums []uint32
+}
+
+func (a *suriArgs_sumGroups) Run(thread *device.Thread) {
+	sumGroups(thread, a.p, a.sums)
+}
+
+var suriKernel_sumGroups = suriPackage.Add(&abi.Kernel{
+	Name: "kernels.sumGroups", Index: 11, Cost: 160,
+	Decls: []int{96, 3, 4, 5, 6, 7, 8, 15, 16, 17, 97, 12, 98, 59},
+	Sites: []abi.Site{{59, 1, 0}, {96, 7, 0}},
+})
+
+type suriArgs_scanGroups struct {
+	p      plan
+	starts []uint32
+}
+
+func (a *suriArgs_scanGroups) Run(thread *device.Thread) {
+	scanGroups(thread, a.p, a.starts)
+}
+
+var suriKernel_scanGroups = suriPackage.Add(&abi.Kernel{
+	Name: "kernels.scanGroups", Index: 12, Cost: 288,
+	Decls: []int{99, 3, 4, 5, 6, 7, 8, 15, 16, 17, 97, 12, 98, 59},
+	Sites: []abi.Site{{59, 1, 0}, {99, 3, 0}},
+})
 
 type suriArgs_scatterIDs[U word, L Integer] struct {
 	p        plan
@@ -502,55 +578,55 @@ func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int32]", Index: 11, Cost: 55,
+		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{88, 1, 2, 3, 4, 5, 6, 7, 89, 8, 9, 90, 11, 91, 92, 15, 16, 93, 17, 13, 94, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37, 38, 69, 95, 40, 96, 43, 97, 98, 99, 44, 100, 56, 101, 102, 103, 104, 105, 106},
-		Sites:    []abi.Site{{88, 3, 1}, {88, 4, 1}, {88, 7, 0}, {93, 2, 0}, {94, 0, 0}, {93, 6, 0}, {93, 8, 0}, {93, 11, 0}, {17, 1, 0}, {17, 1, 0}, {93, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {88, 16, 0}, {88, 16, 0}, {88, 21, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {88, 24, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {69, 1, 0}, {99, 1, 1}, {99, 1, 1}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {106, 2, 0}, {103, 2, 0}, {106, 5, 1}, {105, 0, 0}, {106, 8, 0}, {106, 6, 0}, {106, 8, 0}, {106, 10, 0}, {88, 2, 1}, {88, 2, 1}, {91, 1, 1}, {91, 1, 1}, {93, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {101, 2, 0}, {100, 14, 0}, {100, 23, 0}, {100, 23, 2}, {100, 24, 0}, {100, 24, 0}, {100, 24, 0}, {100, 26, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 32, 1}, {100, 34, 0}, {100, 34, 0}, {100, 35, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
+		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 23, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 30, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 2, 0}, {118, 4, 0}, {122, 5, 1}, {122, 8, 0}, {122, 6, 0}, {122, 8, 0}, {122, 10, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int64]", Index: 12, Cost: 55,
+		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{88, 1, 2, 3, 4, 5, 6, 7, 89, 8, 9, 90, 11, 91, 92, 15, 16, 93, 17, 13, 94, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37, 38, 69, 95, 40, 96, 43, 97, 98, 99, 44, 100, 56, 101, 102, 103, 104, 105, 106},
-		Sites:    []abi.Site{{88, 3, 1}, {88, 4, 1}, {88, 7, 0}, {93, 2, 0}, {94, 0, 0}, {93, 6, 0}, {93, 8, 0}, {93, 11, 0}, {17, 1, 0}, {17, 1, 0}, {93, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {88, 16, 0}, {88, 16, 0}, {88, 21, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {88, 24, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {69, 1, 0}, {99, 1, 1}, {99, 1, 1}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {106, 2, 0}, {103, 2, 0}, {106, 5, 1}, {105, 0, 0}, {106, 8, 0}, {106, 6, 0}, {106, 8, 0}, {106, 10, 0}, {88, 2, 1}, {88, 2, 1}, {91, 1, 1}, {91, 1, 1}, {93, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {101, 2, 0}, {100, 14, 0}, {100, 23, 0}, {100, 23, 2}, {100, 24, 0}, {100, 24, 0}, {100, 24, 0}, {100, 26, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 32, 1}, {100, 34, 0}, {100, 34, 0}, {100, 35, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
+		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 23, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 30, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 2, 0}, {118, 4, 0}, {122, 5, 1}, {122, 8, 0}, {122, 6, 0}, {122, 8, 0}, {122, 10, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int32]", Index: 13, Cost: 55,
+		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{88, 1, 2, 3, 4, 5, 6, 7, 89, 8, 9, 90, 11, 91, 92, 15, 16, 93, 17, 13, 94, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37, 38, 69, 95, 40, 96, 43, 97, 98, 99, 44, 100, 56, 101, 102, 103, 104, 105, 106},
-		Sites:    []abi.Site{{88, 3, 1}, {88, 4, 1}, {88, 7, 0}, {93, 2, 0}, {94, 0, 0}, {93, 6, 0}, {93, 8, 0}, {93, 11, 0}, {17, 1, 0}, {17, 1, 0}, {93, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {88, 16, 0}, {88, 16, 0}, {88, 21, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {88, 24, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {69, 1, 0}, {99, 1, 1}, {99, 1, 1}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {106, 2, 0}, {103, 2, 0}, {106, 5, 1}, {105, 0, 0}, {106, 8, 0}, {106, 6, 0}, {106, 8, 0}, {106, 10, 0}, {88, 2, 1}, {88, 2, 1}, {91, 1, 1}, {91, 1, 1}, {93, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {101, 2, 0}, {100, 14, 0}, {100, 23, 0}, {100, 23, 2}, {100, 24, 0}, {100, 24, 0}, {100, 24, 0}, {100, 26, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 32, 1}, {100, 34, 0}, {100, 34, 0}, {100, 35, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
+		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 23, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 30, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 2, 0}, {118, 4, 0}, {122, 5, 1}, {122, 8, 0}, {122, 6, 0}, {122, 8, 0}, {122, 10, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int64]", Index: 14, Cost: 55,
+		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{88, 1, 2, 3, 4, 5, 6, 7, 89, 8, 9, 90, 11, 91, 92, 15, 16, 93, 17, 13, 94, 12, 14, 18, 19, 20, 21, 22, 23, 24, 25, 26, 31, 32, 33, 34, 35, 36, 37, 38, 69, 95, 40, 96, 43, 97, 98, 99, 44, 100, 56, 101, 102, 103, 104, 105, 106},
-		Sites:    []abi.Site{{88, 3, 1}, {88, 4, 1}, {88, 7, 0}, {93, 2, 0}, {94, 0, 0}, {93, 6, 0}, {93, 8, 0}, {93, 11, 0}, {17, 1, 0}, {17, 1, 0}, {93, 8, 0}, {12, 3, 5, 0}, {26, 0, 1}, {26, 0, 1}, {18, 2, 0}, {88, 16, 0}, {88, 16, 0}, {88, 21, 0}, {31, 4, 0}, {31, 4, 0}, {31, 5, 0}, {31, 5, 0}, {31, 10, 0}, {31, 11, 0}, {88, 24, 0}, {31, 16, 0}, {31, 17, 0}, {31, 21, 1}, {31, 21, 1}, {31, 23, 0}, {38, 11, 0}, {38, 16, 0}, {31, 24, 0}, {69, 1, 0}, {99, 1, 1}, {99, 1, 1}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {106, 2, 0}, {103, 2, 0}, {106, 5, 1}, {105, 0, 0}, {106, 8, 0}, {106, 6, 0}, {106, 8, 0}, {106, 10, 0}, {88, 2, 1}, {88, 2, 1}, {91, 1, 1}, {91, 1, 1}, {93, 5, 2}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {101, 2, 0}, {100, 14, 0}, {100, 23, 0}, {100, 23, 2}, {100, 24, 0}, {100, 24, 0}, {100, 24, 0}, {100, 26, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 28, 0}, {100, 32, 1}, {100, 34, 0}, {100, 34, 0}, {100, 35, 0}},
-		Errors:   []error{abi.Panic("too few blocks")},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
+		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 23, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 30, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 2, 0}, {118, 4, 0}, {122, 5, 1}, {122, 8, 0}, {122, 6, 0}, {122, 8, 0}, {122, 10, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 324)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
 		},
 	}),
 }
@@ -567,16 +643,16 @@ func (a *suriArgs_scatterPositions[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterPositions = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterPositions[uint32]", Index: 15, Cost: 3,
+		Name: "kernels.scatterPositions[uint32]", Index: 17, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{107, 1, 3, 4, 5, 6, 7, 108, 15, 16},
-		Sites:    []abi.Site{{108, 0, 0}, {107, 2, 0}, {107, 2, 0}, {107, 2, 0}},
+		Decls:    []int{123, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
+		Sites:    []abi.Site{{105, 0, 0}, {123, 2, 0}, {123, 2, 0}, {123, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterPositions[uint64]", Index: 16, Cost: 3,
+		Name: "kernels.scatterPositions[uint64]", Index: 18, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{107, 1, 3, 4, 5, 6, 7, 108, 15, 16},
-		Sites:    []abi.Site{{108, 0, 0}, {107, 2, 0}, {107, 2, 0}, {107, 2, 0}},
+		Decls:    []int{123, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
+		Sites:    []abi.Site{{105, 0, 0}, {123, 2, 0}, {123, 2, 0}, {123, 2, 0}},
 	}),
 }
 
@@ -594,16 +670,16 @@ func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint32]", Index: 17, Cost: 23,
+		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{109, 1, 3, 4, 5, 6, 7, 108, 15, 16},
-		Sites:    []abi.Site{{108, 0, 0}, {109, 3, 0}, {109, 3, 0}, {109, 3, 0}, {109, 8, 0}, {109, 8, 0}, {109, 8, 0}},
+		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
+		Sites:    []abi.Site{{105, 0, 0}, {124, 3, 0}, {124, 3, 0}, {124, 3, 0}, {124, 8, 0}, {124, 8, 0}, {124, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint64]", Index: 18, Cost: 23,
+		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{109, 1, 3, 4, 5, 6, 7, 108, 15, 16},
-		Sites:    []abi.Site{{108, 0, 0}, {109, 3, 0}, {109, 3, 0}, {109, 3, 0}, {109, 8, 0}, {109, 8, 0}, {109, 8, 0}},
+		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
+		Sites:    []abi.Site{{105, 0, 0}, {124, 3, 0}, {124, 3, 0}, {124, 3, 0}, {124, 8, 0}, {124, 8, 0}, {124, 8, 0}},
 	}),
 }
 
@@ -622,17 +698,17 @@ func (a *suriArgs_gatherRows[I]) Run(thread *device.Thread) {
 
 var suriKernel_gatherRows = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int32]", Index: 19, Cost: 2840,
+		Name: "kernels.gatherRows[int32]", Index: 21, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{110, 2, 87, 111, 112},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {110, 4, 0}, {112, 5, 6, 1}, {112, 7, 1}, {112, 7, 1}, {112, 7, 1}, {112, 7, 1}, {110, 6, 0}, {110, 12, 0}, {110, 15, 0}, {110, 15, 0}, {110, 20, 0}},
+		Decls:    []int{125, 2, 82, 126, 127},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.gatherRows[int64]", Index: 20, Cost: 2840,
+		Name: "kernels.gatherRows[int64]", Index: 22, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{110, 2, 87, 111, 112},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {110, 4, 0}, {112, 5, 6, 1}, {112, 7, 1}, {112, 7, 1}, {112, 7, 1}, {112, 7, 1}, {110, 6, 0}, {110, 12, 0}, {110, 15, 0}, {110, 15, 0}, {110, 20, 0}},
+		Decls:    []int{125, 2, 82, 126, 127},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
 		Errors:   []error{ErrCount, ErrIndex},
 	}),
 }
@@ -651,70 +727,70 @@ func (a *suriArgs_countBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int32]", Index: 21, Cost: 4612,
+		Name: "kernels.countBins[int32]", Index: 23, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {117, 6, 2}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint32]", Index: 22, Cost: 4612,
+		Name: "kernels.countBins[uint32]", Index: 24, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {117, 6, 2}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int64]", Index: 23, Cost: 4612,
+		Name: "kernels.countBins[int64]", Index: 25, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {117, 6, 2}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint64]", Index: 24, Cost: 4612,
+		Name: "kernels.countBins[uint64]", Index: 26, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {117, 6, 2}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float32]", Index: 25, Cost: 4612,
+		Name: "kernels.countBins[float32]", Index: 27, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float64]", Index: 26, Cost: 4612,
+		Name: "kernels.countBins[float64]", Index: 28, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint8]", Index: 27, Cost: 4612,
+		Name: "kernels.countBins[uint8]", Index: 29, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{113, 19, 114, 5, 115, 53, 116, 56, 57, 16, 87, 18, 20, 21, 22, 23, 24, 25, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {113, 4, 1}, {113, 4, 1}, {18, 2, 0}, {117, 9, 0}, {113, 5, 0}, {117, 6, 2}, {116, 13, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
@@ -735,52 +811,52 @@ func (a *suriArgs_countManyBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countManyBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int32]", Index: 28, Cost: 39,
+		Name: "kernels.countManyBins[int32]", Index: 30, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}, {117, 6, 2}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint32]", Index: 29, Cost: 39,
+		Name: "kernels.countManyBins[uint32]", Index: 31, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}, {117, 6, 2}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int64]", Index: 30, Cost: 39,
+		Name: "kernels.countManyBins[int64]", Index: 32, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}, {117, 6, 2}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint64]", Index: 31, Cost: 39,
+		Name: "kernels.countManyBins[uint64]", Index: 33, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}, {117, 6, 2}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float32]", Index: 32, Cost: 39,
+		Name: "kernels.countManyBins[float32]", Index: 34, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float64]", Index: 33, Cost: 39,
+		Name: "kernels.countManyBins[float64]", Index: 35, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint8]", Index: 34, Cost: 39,
+		Name: "kernels.countManyBins[uint8]", Index: 36, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{118, 19, 114, 5, 87, 117, 66, 37, 34, 74, 75},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {117, 9, 0}, {118, 2, 0}, {117, 6, 2}},
+		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -795,9 +871,9 @@ func (a *suriArgs_setRoute) Run(thread *device.Thread) {
 }
 
 var suriKernel_setRoute = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.setRoute", Index: 35, Cost: 0,
-	Decls: []int{119, 4, 5, 6},
-	Sites: []abi.Site{{119, 2, 0}},
+	Name: "kernels.setRoute", Index: 37, Cost: 0,
+	Decls: []int{134, 4, 5, 6, 7},
+	Sites: []abi.Site{{134, 2, 0}},
 })
 
 type suriArgs_checkMapping[ID Integer] struct {
@@ -811,17 +887,17 @@ func (a *suriArgs_checkMapping[ID]) Run(thread *device.Thread) {
 
 var suriKernel_checkMapping = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int32]", Index: 36, Cost: 3,
+		Name: "kernels.checkMapping[int32]", Index: 38, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{120, 2},
-		Sites:    []abi.Site{{120, 3, 6, 0}},
+		Decls:    []int{135, 2},
+		Sites:    []abi.Site{{135, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int64]", Index: 37, Cost: 3,
+		Name: "kernels.checkMapping[int64]", Index: 39, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{120, 2},
-		Sites:    []abi.Site{{120, 3, 6, 0}},
+		Decls:    []int{135, 2},
+		Sites:    []abi.Site{{135, 3, 6, 0}},
 		Errors:   []error{ErrBucket},
 	}),
 }
@@ -837,17 +913,17 @@ func (a *suriArgs_compareLengths[L]) Run(thread *device.Thread) {
 
 var suriKernel_compareLengths = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int32]", Index: 38, Cost: 4,
+		Name: "kernels.compareLengths[int32]", Index: 40, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{121, 2},
-		Sites:    []abi.Site{{121, 3, 6, 0}, {121, 2, 0}, {121, 3, 0}},
+		Decls:    []int{136, 2},
+		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int64]", Index: 39, Cost: 4,
+		Name: "kernels.compareLengths[int64]", Index: 41, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{121, 2},
-		Sites:    []abi.Site{{121, 3, 6, 0}, {121, 2, 0}, {121, 3, 0}},
+		Decls:    []int{136, 2},
+		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
 		Errors:   []error{ErrBucketizedLengths},
 	}),
 }
@@ -865,20 +941,20 @@ func (a *suriArgs_countDigits[K]) Run(thread *device.Thread) {
 
 var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint32]", Index: 40, Cost: 755461,
+		Name: "kernels.countDigits[uint32]", Index: 42, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{122, 1, 123, 115, 53, 116, 56, 57, 16, 87, 18, 19, 20, 21, 22, 23, 24, 25, 124, 125, 126, 127, 61, 62, 43},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {122, 4, 1}, {122, 4, 1}, {18, 2, 0}, {122, 6, 1}, {122, 6, 1}, {122, 7, 0}, {122, 7, 0}, {122, 10, 0}, {122, 8, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {23, 2, 0}, {137, 6, 1}, {137, 6, 1}, {137, 7, 0}, {137, 7, 0}, {137, 10, 0}, {137, 8, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint64]", Index: 41, Cost: 755461,
+		Name: "kernels.countDigits[uint64]", Index: 43, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{122, 1, 123, 115, 53, 116, 56, 57, 16, 87, 18, 19, 20, 21, 22, 23, 24, 25, 124, 125, 126, 127, 61, 62, 43},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {116, 1, 1}, {122, 4, 1}, {122, 4, 1}, {18, 2, 0}, {122, 6, 1}, {122, 6, 1}, {122, 7, 0}, {122, 7, 0}, {122, 10, 0}, {122, 8, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {23, 2, 0}, {137, 6, 1}, {137, 6, 1}, {137, 7, 0}, {137, 7, 0}, {137, 10, 0}, {137, 8, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
@@ -901,53 +977,53 @@ func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
 
 var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint32]", Index: 42, Cost: 616215,
+		Name: "kernels.sortByDigit[uint32, uint32]", Index: 44, Cost: 621591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{128, 1, 129, 126, 124, 53, 90, 16, 87, 55, 56, 57, 18, 19, 20, 21, 22, 23, 24, 25, 127, 61, 62, 95, 40, 96, 43, 97, 98, 99, 44, 130, 101, 102, 131, 103, 132, 105, 133, 134, 135, 136},
-		Sites:    []abi.Site{{128, 6, 1}, {128, 6, 1}, {87, 4, 0}, {87, 6, 6, 0}, {128, 11, 1}, {128, 11, 1}, {18, 2, 0}, {128, 13, 0}, {128, 15, 0}, {128, 15, 0}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {101, 2, 0}, {128, 26, 0}, {128, 30, 0}, {135, 2, 0}, {128, 40, 0}, {105, 0, 0}, {133, 1, 0}, {133, 3, 0}, {132, 2, 0}, {132, 3, 0}, {132, 3, 0}, {128, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {99, 1, 1}, {99, 1, 1}, {128, 24, 0}, {128, 26, 0}, {131, 2, 2}, {128, 30, 0}, {128, 33, 0}, {103, 2, 0}, {128, 40, 0}, {128, 42, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}},
+		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
+		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(((int64(suriThreads) >> uint64(5)) * int64(256)), 4)
+				return abi.Region((((int64(suriThreads) >> uint64(5)) | int64(1)) * int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint64]", Index: 43, Cost: 616215,
+		Name: "kernels.sortByDigit[uint32, uint64]", Index: 45, Cost: 621591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{128, 1, 129, 126, 124, 53, 90, 16, 87, 55, 56, 57, 18, 19, 20, 21, 22, 23, 24, 25, 127, 61, 62, 95, 40, 96, 43, 97, 98, 99, 44, 130, 101, 102, 131, 103, 132, 105, 133, 134, 135, 136},
-		Sites:    []abi.Site{{128, 6, 1}, {128, 6, 1}, {87, 4, 0}, {87, 6, 6, 0}, {128, 11, 1}, {128, 11, 1}, {18, 2, 0}, {128, 13, 0}, {128, 15, 0}, {128, 15, 0}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {101, 2, 0}, {128, 26, 0}, {128, 30, 0}, {135, 2, 0}, {128, 40, 0}, {105, 0, 0}, {133, 1, 0}, {133, 3, 0}, {132, 2, 0}, {132, 3, 0}, {132, 3, 0}, {128, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {99, 1, 1}, {99, 1, 1}, {128, 24, 0}, {128, 26, 0}, {131, 2, 2}, {128, 30, 0}, {128, 33, 0}, {103, 2, 0}, {128, 40, 0}, {128, 42, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}},
+		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
+		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 8) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
+				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 8) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint32]", Index: 44, Cost: 616215,
+		Name: "kernels.sortByDigit[uint64, uint32]", Index: 46, Cost: 621591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{128, 1, 129, 126, 124, 53, 90, 16, 87, 55, 56, 57, 18, 19, 20, 21, 22, 23, 24, 25, 127, 61, 62, 95, 40, 96, 43, 97, 98, 99, 44, 130, 101, 102, 131, 103, 132, 105, 133, 134, 135, 136},
-		Sites:    []abi.Site{{128, 6, 1}, {128, 6, 1}, {87, 4, 0}, {87, 6, 6, 0}, {128, 11, 1}, {128, 11, 1}, {18, 2, 0}, {128, 13, 0}, {128, 15, 0}, {128, 15, 0}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {101, 2, 0}, {128, 26, 0}, {128, 30, 0}, {135, 2, 0}, {128, 40, 0}, {105, 0, 0}, {133, 1, 0}, {133, 3, 0}, {132, 2, 0}, {132, 3, 0}, {132, 3, 0}, {128, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {99, 1, 1}, {99, 1, 1}, {128, 24, 0}, {128, 26, 0}, {131, 2, 2}, {128, 30, 0}, {128, 33, 0}, {103, 2, 0}, {128, 40, 0}, {128, 42, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}},
+		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
+		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 4) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
+				return abi.Region(int64(4096), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 4) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint64]", Index: 45, Cost: 616215,
+		Name: "kernels.sortByDigit[uint64, uint64]", Index: 47, Cost: 621591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{128, 1, 129, 126, 124, 53, 90, 16, 87, 55, 56, 57, 18, 19, 20, 21, 22, 23, 24, 25, 127, 61, 62, 95, 40, 96, 43, 97, 98, 99, 44, 130, 101, 102, 131, 103, 132, 105, 133, 134, 135, 136},
-		Sites:    []abi.Site{{128, 6, 1}, {128, 6, 1}, {87, 4, 0}, {87, 6, 6, 0}, {128, 11, 1}, {128, 11, 1}, {18, 2, 0}, {128, 13, 0}, {128, 15, 0}, {128, 15, 0}, {96, 4, 0}, {96, 7, 0}, {96, 2, 0}, {96, 10, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {101, 2, 0}, {128, 26, 0}, {128, 30, 0}, {135, 2, 0}, {128, 40, 0}, {105, 0, 0}, {133, 1, 0}, {133, 3, 0}, {132, 2, 0}, {132, 3, 0}, {132, 3, 0}, {128, 5, 1}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}, {99, 1, 1}, {99, 1, 1}, {128, 24, 0}, {128, 26, 0}, {131, 2, 2}, {128, 30, 0}, {128, 33, 0}, {103, 2, 0}, {128, 40, 0}, {128, 42, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}, {128, 51, 0}},
+		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
+		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 8) + abi.Region(((int64(suriThreads)>>uint64(5))*int64(256)), 4)
+				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 8) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
@@ -967,45 +1043,45 @@ func (a *suriArgs_reduceParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int32]", Index: 46, Cost: 183686,
+		Name: "kernels.reduceParts[int32]", Index: 48, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint32]", Index: 47, Cost: 183686,
+		Name: "kernels.reduceParts[uint32]", Index: 49, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int64]", Index: 48, Cost: 183686,
+		Name: "kernels.reduceParts[int64]", Index: 50, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint64]", Index: 49, Cost: 183686,
+		Name: "kernels.reduceParts[uint64]", Index: 51, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float32]", Index: 50, Cost: 187798,
+		Name: "kernels.reduceParts[float32]", Index: 52, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float64]", Index: 51, Cost: 187798,
+		Name: "kernels.reduceParts[float64]", Index: 53, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{137, 19, 138, 139, 140, 53, 56, 141, 142, 66, 143, 61, 62, 144, 145, 16, 146, 147, 87},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {56, 0, 2}, {137, 1, 0}, {139, 12, 0}, {139, 15, 0}, {139, 15, 0}, {139, 15, 0}, {139, 7, 0}, {147, 3, 0}},
+		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -1024,31 +1100,31 @@ func (a *suriArgs_prefixSums[T]) Run(thread *device.Thread) {
 
 var suriKernel_prefixSums = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint32]", Index: 52, Cost: 5687,
+		Name: "kernels.prefixSums[uint32]", Index: 54, Cost: 5687,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{148, 1, 50, 19, 51, 149, 53, 61, 62, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 58, 59, 60, 63, 64, 65, 66, 67, 68, 40, 44, 69},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {148, 4, 1}, {148, 4, 1}, {18, 2, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {68, 5, 0}, {148, 7, 0}, {148, 9, 0}, {148, 13, 1}, {148, 13, 1}, {69, 1, 0}, {148, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint64]", Index: 53, Cost: 10577,
+		Name: "kernels.prefixSums[uint64]", Index: 55, Cost: 10577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{148, 1, 50, 19, 51, 149, 53, 61, 62, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 58, 59, 60, 63, 64, 65, 66, 67, 68, 40, 44, 69},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {148, 4, 1}, {148, 4, 1}, {18, 2, 0}, {59, 2, 0}, {60, 8, 0}, {60, 9, 0}, {65, 8, 0}, {65, 8, 0}, {65, 10, 0}, {65, 12, 0}, {68, 5, 0}, {148, 7, 0}, {148, 9, 0}, {148, 13, 1}, {148, 13, 1}, {69, 1, 0}, {148, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float32]", Index: 54, Cost: 43591,
+		Name: "kernels.prefixSums[float32]", Index: 56, Cost: 43591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{148, 1, 50, 19, 51, 149, 53, 61, 62, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 58, 59, 60, 63, 64, 65, 66, 67, 68, 40, 44, 69},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {148, 4, 1}, {148, 4, 1}, {18, 2, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {68, 5, 0}, {148, 7, 0}, {148, 9, 0}, {148, 13, 1}, {148, 13, 1}, {69, 1, 0}, {148, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float64]", Index: 55, Cost: 53345,
+		Name: "kernels.prefixSums[float64]", Index: 57, Cost: 53345,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{148, 1, 50, 19, 51, 149, 53, 61, 62, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 58, 59, 60, 63, 64, 65, 66, 67, 68, 40, 44, 69},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {148, 4, 1}, {148, 4, 1}, {18, 2, 0}, {59, 2, 0}, {60, 8, 0}, {60, 9, 0}, {65, 8, 0}, {65, 8, 0}, {65, 10, 0}, {65, 12, 0}, {68, 5, 0}, {148, 7, 0}, {148, 9, 0}, {148, 13, 1}, {148, 13, 1}, {69, 1, 0}, {148, 15, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -1068,17 +1144,17 @@ func (a *suriArgs_compact[T]) Run(thread *device.Thread) {
 
 var suriKernel_compact = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint32]", Index: 56, Cost: 3895,
+		Name: "kernels.compact[uint32]", Index: 58, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{150, 1, 50, 19, 51, 52, 53, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 130, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 40},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {150, 5, 1}, {150, 5, 1}, {18, 2, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {150, 7, 0}, {150, 7, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {150, 10, 0}, {68, 5, 0}, {150, 9, 0}, {150, 10, 0}, {150, 14, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint64]", Index: 57, Cost: 3895,
+		Name: "kernels.compact[uint64]", Index: 59, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{150, 1, 50, 19, 51, 52, 53, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 130, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 40},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {150, 5, 1}, {150, 5, 1}, {18, 2, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {150, 7, 0}, {150, 7, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {150, 10, 0}, {68, 5, 0}, {150, 9, 0}, {150, 10, 0}, {150, 14, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 }
@@ -1098,17 +1174,17 @@ func (a *suriArgs_findRuns[K]) Run(thread *device.Thread) {
 
 var suriKernel_findRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint32]", Index: 58, Cost: 6329,
+		Name: "kernels.findRuns[uint32]", Index: 60, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{151, 1, 152, 50, 19, 51, 52, 53, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 130, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 40},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {151, 5, 1}, {151, 5, 1}, {18, 2, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {151, 8, 0}, {151, 9, 0}, {151, 9, 0}, {151, 10, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {151, 16, 0}, {151, 19, 0}, {151, 22, 0}, {68, 5, 0}, {151, 14, 0}, {151, 16, 0}, {151, 19, 0}, {151, 26, 0}, {151, 29, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint64]", Index: 59, Cost: 6329,
+		Name: "kernels.findRuns[uint64]", Index: 61, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{151, 1, 152, 50, 19, 51, 52, 53, 87, 54, 55, 56, 57, 16, 18, 20, 21, 22, 23, 24, 25, 130, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 40},
-		Sites:    []abi.Site{{87, 4, 0}, {87, 6, 6, 0}, {151, 5, 1}, {151, 5, 1}, {18, 2, 0}, {130, 2, 1}, {130, 2, 1}, {130, 4, 0}, {151, 8, 0}, {151, 9, 0}, {151, 9, 0}, {151, 10, 0}, {59, 2, 0}, {60, 5, 0}, {65, 5, 0}, {151, 16, 0}, {151, 19, 0}, {151, 22, 0}, {68, 5, 0}, {151, 14, 0}, {151, 16, 0}, {151, 19, 0}, {151, 26, 0}, {151, 29, 0}, {22, 0, 2}, {20, 2, 2}, {18, 1, 0}, {23, 2, 1}, {23, 2, 1}, {23, 3, 0}, {23, 5, 0}},
+		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
 		Errors:   []error{ErrCount},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -1130,93 +1206,85 @@ func (a *suriArgs_groupSizes) Run(thread *device.Thread) {
 }
 
 var suriKernel_groupSizes = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.groupSizes", Index: 60, Cost: 5, Unroll: 4,
-	Decls: []int{153},
-	Sites: []abi.Site{{153, 1, 0}, {153, 2, 0}, {153, 2, 0}, {153, 2, 0}},
+	Name: "kernels.groupSizes", Index: 62, Cost: 5, Unroll: 4,
+	Decls: []int{167},
+	Sites: []abi.Site{{167, 1, 0}, {167, 2, 0}, {167, 2, 0}, {167, 2, 0}},
 })
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "bucketcount.go" "bucketcut.go" "bucketplan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
+//go:embed "bucketcount.go" "bucketcut.go" "bucketplan.go" "bucketscan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "prefetch.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "countBuckets", File: "bucketcount.go", Line: 31, Hash: 0xf4bb0abc3dd5712f},
+		{Name: "countBuckets", File: "bucketcount.go", Line: 31, Hash: 0x08e24c840de7f38c},
 		{Name: "word", File: "number.go", Line: 18, Hash: 0x89bb31c5a9d2892d},
 		{Name: "Integer", File: "number.go", Line: 14, Hash: 0xff561e7ed192a08f},
-		{Name: "plan", File: "bucketplan.go", Line: 28, Hash: 0xea0f70c1a9314a6a},
-		{Name: "route", File: "route.go", Line: 10, Hash: 0xbda8f92dcda9230c},
+		{Name: "plan", File: "bucketplan.go", Line: 28, Hash: 0xbb1048cd3880a43f},
+		{Name: "route", File: "route.go", Line: 10, Hash: 0xfd3edcc4d74dd811},
 		{Name: "divisor", File: "divisor.go", Line: 7, Hash: 0x11cfd0de6c0a18ef},
+		{Name: "smallRoute", File: "route.go", Line: 24, Hash: 0xf57cdfddcd263561},
 		{Name: "smallDivisor", File: "divisor.go", Line: 33, Hash: 0x58189fdba0a8577e},
 		{Name: "edge", File: "bucketplan.go", Line: 25, Hash: 0x4c9af0ab77f7722d},
 		{Name: "bucketTile", File: "bucketplan.go", Line: 13, Hash: 0xe6a97d2e283a2ad3},
 		{Name: "bucketTileCPU", File: "bucketplan.go", Line: 8, Hash: 0x352150b698e916aa},
-		{Name: "rowTable", File: "bucketcount.go", Line: 105, Hash: 0x54bbcd30327e642f},
-		{Name: "plan.buckets", File: "bucketplan.go", Line: 78, Hash: 0xc82df6968247daab},
-		{Name: "plan.eachTile", File: "bucketplan.go", Line: 53, Hash: 0x5ee2660fae4e3971},
-		{Name: "extent", File: "bucketplan.go", Line: 68, Hash: 0xb30e19b1a3fb2133},
-		{Name: "blockTiles", File: "bucketplan.go", Line: 49, Hash: 0xd2ccb7f72a61ed08},
-		{Name: "plan.tiles", File: "bucketplan.go", Line: 73, Hash: 0xfcdeaa47071e2384},
+		{Name: "rowTable", File: "bucketcount.go", Line: 114, Hash: 0x54bbcd30327e642f},
+		{Name: "plan.buckets", File: "bucketplan.go", Line: 88, Hash: 0xc82df6968247daab},
+		{Name: "plan.eachTile", File: "bucketplan.go", Line: 60, Hash: 0xfff05aff719f4bca},
+		{Name: "blockTiles", File: "bucketplan.go", Line: 55, Hash: 0xd2ccb7f72a61ed08},
+		{Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
+		{Name: "plan.tiles", File: "bucketplan.go", Line: 83, Hash: 0xfcdeaa47071e2384},
 		{Name: "narrow", File: "tile.go", Line: 18, Hash: 0x0b78744a720c63fb},
-		{Name: "plan.extent", File: "bucketplan.go", Line: 80, Hash: 0x38c3e442ce239336},
-		{Name: "loadTile", File: "tile.go", Line: 94, Hash: 0xca769bd62523fdcb},
-		{Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
 		{Name: "eachSlot", File: "tile.go", Line: 36, Hash: 0x47c2e05cf1729433},
 		{Name: "stripStart", File: "tile.go", Line: 32, Hash: 0x4d22df26f192f01d},
 		{Name: "stripSize", File: "tile.go", Line: 29, Hash: 0x0466440866cc72e9},
+		{Name: "plan.extent", File: "bucketplan.go", Line: 90, Hash: 0x38c3e442ce239336},
+		{Name: "extent", File: "bucketplan.go", Line: 78, Hash: 0xb30e19b1a3fb2133},
+		{Name: "loadTile", File: "tile.go", Line: 94, Hash: 0xca769bd62523fdcb},
+		{Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
 		{Name: "withItems", File: "tile.go", Line: 83, Hash: 0x98ed08ef4f78dca3},
 		{Name: "eachItem", File: "tile.go", Line: 47, Hash: 0xeb07bab5832f4678},
 		{Name: "isItem", File: "tile.go", Line: 79, Hash: 0xe50fae4115f842bd},
-		{Name: "idsOf", File: "bucketplan.go", Line: 71, Hash: 0xeef9c4fe69373de4},
-		{Name: "rowTable.open", File: "bucketcount.go", Line: 117, Hash: 0x78952eb3e4755725},
-		{Name: "markRows", File: "bucketcount.go", Line: 70, Hash: 0xd3941ba32ab82cfd},
-		{Name: "noRow", File: "bucketcount.go", Line: 66, Hash: 0x54d7d88f0b77f175},
+		{Name: "idsOf", File: "bucketplan.go", Line: 81, Hash: 0xeef9c4fe69373de4},
+		{Name: "prefetchAhead", File: "prefetch.go", Line: 30, Hash: 0x425905c0d43c1e8f},
+		{Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
+		{Name: "the import of unsafe", File: "number.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
+		{Name: "lineBytes", File: "prefetch.go", Line: 5, Hash: 0x79317609f84187f7},
+		{Name: "rowTable.open", File: "bucketcount.go", Line: 126, Hash: 0xac40e8fc2eb5fce4},
+		{Name: "byThread", File: "tile.go", Line: 106, Hash: 0xb23dcff9d1d091c3},
+		{Name: "everyNth", File: "tile.go", Line: 114, Hash: 0x0ad273eae915c454},
+		{Name: "markRows", File: "bucketcount.go", Line: 79, Hash: 0xaf7ffa65bd88ee99},
+		{Name: "noRow", File: "bucketcount.go", Line: 75, Hash: 0x54d7d88f0b77f175},
 		{Name: "the import of math", File: "bucketcount.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "routeTile", File: "route.go", Line: 51, Hash: 0xd5bffabea6e4992a},
+		{Name: "routeTile", File: "route.go", Line: 57, Hash: 0xac22b7e560be0a84},
 		{Name: "smallLimit", File: "divisor.go", Line: 30, Hash: 0x4c37c91e5c1c950a},
 		{Name: "smallDivisor.divide", File: "divisor.go", Line: 40, Hash: 0xdc993501b0b66a27},
 		{Name: "the import of math/bits", File: "divisor.go", Line: 3, Hash: 0xa613c169e4252424},
-		{Name: "route.byBlocks", File: "route.go", Line: 81, Hash: 0x200c3e853a62bc95},
+		{Name: "route.byBlocks", File: "route.go", Line: 89, Hash: 0x200c3e853a62bc95},
 		{Name: "divisor.divide", File: "divisor.go", Line: 24, Hash: 0xa1d7e9a96007143d},
 		{Name: "divisor.quotient", File: "divisor.go", Line: 19, Hash: 0x5fdf0e5b0b2d97fc},
-		{Name: "byCuts", File: "route.go", Line: 93, Hash: 0x66e744d2e47dbcb9},
-		{Name: "spreadMarks", File: "bucketcount.go", Line: 88, Hash: 0x724b29ca08c02ea5},
+		{Name: "byCuts", File: "route.go", Line: 101, Hash: 0x66e744d2e47dbcb9},
+		{Name: "spreadMarks", File: "bucketcount.go", Line: 97, Hash: 0x724b29ca08c02ea5},
 		{Name: "warpHasItems", File: "tile.go", Line: 44, Hash: 0xa5a091d7c1d7607a},
 		{Name: "the import of math/bits", File: "bucketcount.go", Line: 5, Hash: 0xa613c169e4252424},
-		{Name: "rowTable.count", File: "bucketcount.go", Line: 128, Hash: 0xe6f1ce8dce8720d6},
+		{Name: "rowTable.count", File: "bucketcount.go", Line: 137, Hash: 0xe58c7706f4aaf657},
 		{Name: "eachLookup", File: "tile.go", Line: 58, Hash: 0x7f13e78e1ebfe603},
-		{Name: "prefetch", File: "tile.go", Line: 109, Hash: 0x6d569552c52329a5},
-		{Name: "writeLengths", File: "bucketcount.go", Line: 152, Hash: 0x6e21601f0565f6d0},
+		{Name: "prefetchRun", File: "prefetch.go", Line: 22, Hash: 0x00599700558253dc},
+		{Name: "prefetch", File: "prefetch.go", Line: 15, Hash: 0x6d569552c52329a5},
+		{Name: "writeLengths", File: "bucketcount.go", Line: 164, Hash: 0x1e88dd42480ad17d},
 		{Name: "rowTableCPU", File: "bucketcount.go", Line: 10, Hash: 0x7a535894553c554c},
-		{Name: "rowTable.row", File: "bucketcount.go", Line: 112, Hash: 0x1787f86f465b3796},
-		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 144, Hash: 0x467f50b5cece1238},
-		{Name: "scanCounts", File: "bucketcount.go", Line: 181, Hash: 0xdbface91fd7a09d7},
-		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xe36b62c0d7a5e405},
-		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0xfe5e5c24400bdab6},
-		{Name: "lightTileCPU", File: "select.go", Line: 10, Hash: 0x49d7f69e280a24bd},
-		{Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
-		{Name: "scanner.tiles", File: "lookback.go", Line: 37, Hash: 0xd1a9021e14041363},
-		{Name: "tilesOf", File: "tile.go", Line: 21, Hash: 0x4bbc722a8fe30ad7},
-		{Name: "ceilDiv", File: "number.go", Line: 47, Hash: 0x0062ecb817813a49},
-		{Name: "tileAt", File: "tile.go", Line: 24, Hash: 0x58fd5cf4414f8bde},
-		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0xea9bbc9ce8e547a3},
-		{Name: "sumStrips", File: "tile.go", Line: 117, Hash: 0xba5ea8990e00be85},
-		{Name: "post", File: "lookback.go", Line: 90, Hash: 0xbdab5ca51d6a03a7},
-		{Name: "sizeOf", File: "number.go", Line: 20, Hash: 0xa21996daeaeb8bac},
-		{Name: "the import of unsafe", File: "number.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
-		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
-		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x9a0091847aabc67c},
-		{Name: "awaitPost", File: "lookback.go", Line: 104, Hash: 0x0fa65f9b08940421},
-		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
-		{Name: "the import of math/bits", File: "lookback.go", Line: 4, Hash: 0xa613c169e4252424},
-		{Name: "scanStrip", File: "tile.go", Line: 126, Hash: 0x2d2be9acabd506d1},
-		{Name: "storeTile", File: "tile.go", Line: 100, Hash: 0x8de47bc15834809a},
+		{Name: "rowTable.row", File: "bucketcount.go", Line: 121, Hash: 0x1787f86f465b3796},
+		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 156, Hash: 0x467f50b5cece1238},
+		{Name: "byLane", File: "tile.go", Line: 110, Hash: 0x15db481cdc0d42f4},
+		{Name: "plan.start", File: "bucketplan.go", Line: 47, Hash: 0x404e0d8668b8503e},
 		{Name: "sumChunks", File: "bucketcut.go", Line: 37, Hash: 0xc654bbf0cd7289d7},
 		{Name: "rowChunks", File: "bucketcut.go", Line: 18, Hash: 0xecb8cee4747880f4},
+		{Name: "lightTileCPU", File: "select.go", Line: 10, Hash: 0x49d7f69e280a24bd},
+		{Name: "blockThreads", File: "tile.go", Line: 15, Hash: 0x59682e728e777a00},
 		{Name: "rowChunks.each", File: "bucketcut.go", Line: 25, Hash: 0x61599b30020fdb21},
 		{Name: "maxRowChunks", File: "bucketcut.go", Line: 9, Hash: 0xcced91aa7920e6ec},
 		{Name: "MaxItems", File: "errors.go", Line: 13, Hash: 0x86e8e6385a547a59},
@@ -1230,31 +1298,54 @@ var suriPackage = &abi.Package{
 		{Name: "shiftUp", File: "bucketcut.go", Line: 213, Hash: 0x5e23184ba6125125},
 		{Name: "featureRows.before", File: "bucketcut.go", Line: 69, Hash: 0x66117779523b6d3b},
 		{Name: "countTrue", File: "bucketcut.go", Line: 77, Hash: 0xd9c526fbcad6a95b},
+		{Name: "sumStrips", File: "tile.go", Line: 128, Hash: 0xba5ea8990e00be85},
+		{Name: "scanStrip", File: "tile.go", Line: 137, Hash: 0x2d2be9acabd506d1},
+		{Name: "storeTile", File: "tile.go", Line: 100, Hash: 0x8de47bc15834809a},
 		{Name: "cutRows", File: "bucketcut.go", Line: 195, Hash: 0xfa08d0a14a89e619},
 		{Name: "featureRows.first", File: "bucketcut.go", Line: 61, Hash: 0x3425cfb14691eb20},
 		{Name: "liveItems", File: "option.go", Line: 53, Hash: 0x0a717753e7e26885},
-		{Name: "scatterIDs", File: "bucketscatter.go", Line: 31, Hash: 0x78d7a23764f2ec6b},
+		{Name: "scanCounts", File: "bucketscan.go", Line: 47, Hash: 0xdbface91fd7a09d7},
+		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xe36b62c0d7a5e405},
+		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0xfe5e5c24400bdab6},
+		{Name: "scanner.tiles", File: "lookback.go", Line: 37, Hash: 0xd1a9021e14041363},
+		{Name: "tilesOf", File: "tile.go", Line: 21, Hash: 0x4bbc722a8fe30ad7},
+		{Name: "tileAt", File: "tile.go", Line: 24, Hash: 0x58fd5cf4414f8bde},
+		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0xea9bbc9ce8e547a3},
+		{Name: "post", File: "lookback.go", Line: 90, Hash: 0xbdab5ca51d6a03a7},
+		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
+		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x9a0091847aabc67c},
+		{Name: "awaitPost", File: "lookback.go", Line: 104, Hash: 0x0fa65f9b08940421},
+		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
+		{Name: "the import of math/bits", File: "lookback.go", Line: 4, Hash: 0xa613c169e4252424},
+		{Name: "sumGroups", File: "bucketscan.go", Line: 60, Hash: 0x35248e5634c4c980},
+		{Name: "fewBuckets", File: "bucketscan.go", Line: 11, Hash: 0xc3d385a8577c23c5},
+		{Name: "plan.groupCounts", File: "bucketscan.go", Line: 87, Hash: 0x1edc6ada5b5c5272},
+		{Name: "scanGroups", File: "bucketscan.go", Line: 74, Hash: 0x2f30b9d2bfc6087e},
+		{Name: "scatterIDs", File: "bucketscatter.go", Line: 31, Hash: 0xa7ed081cb546c05c},
 		{Name: "scattered", File: "bucketscatter.go", Line: 22, Hash: 0x0a83825d30723a08},
 		{Name: "ranking", File: "ranking.go", Line: 17, Hash: 0xf1a48c02121635c0},
-		{Name: "newStage", File: "bucketscatter.go", Line: 99, Hash: 0x1d64f8f2aa5cacb9},
-		{Name: "stage", File: "bucketscatter.go", Line: 93, Hash: 0x2b64887df6218820},
-		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 147, Hash: 0xb1eb1bd8b21e0155},
-		{Name: "plan.stepOf", File: "bucketplan.go", Line: 46, Hash: 0x0b7c0c4ae0391d61},
-		{Name: "ranking.rank", File: "ranking.go", Line: 38, Hash: 0x049945934da13732},
-		{Name: "rankStrip", File: "ranking.go", Line: 59, Hash: 0x7055b86c3e0b0baf},
+		{Name: "newStage", File: "bucketscatter.go", Line: 109, Hash: 0x1d64f8f2aa5cacb9},
+		{Name: "stage", File: "bucketscatter.go", Line: 103, Hash: 0x2b64887df6218820},
+		{Name: "plan.ids", File: "bucketplan.go", Line: 86, Hash: 0xa9f9250865f15e9a},
+		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 157, Hash: 0xbbfc2c02ce5f9773},
+		{Name: "plan.stepOf", File: "bucketplan.go", Line: 52, Hash: 0x0b7c0c4ae0391d61},
+		{Name: "ranking.clear", File: "ranking.go", Line: 52, Hash: 0x8eb521579eda9d88},
+		{Name: "ranking.rank", File: "ranking.go", Line: 59, Hash: 0xc5eb8d33a47fa756},
+		{Name: "ranking.rankStrip", File: "ranking.go", Line: 80, Hash: 0xe508d90746f1c6b1},
+		{Name: "ranking.counter", File: "ranking.go", Line: 37, Hash: 0x0e8b499e2c0e7bc0},
+		{Name: "rankStride", File: "ranking.go", Line: 24, Hash: 0x2c28f2eee2ea9560},
+		{Name: "ranking.teams", File: "ranking.go", Line: 32, Hash: 0x3b09e9caaa479b5b},
 		{Name: "the import of math/bits", File: "ranking.go", Line: 4, Hash: 0xa613c169e4252424},
-		{Name: "tagShift", File: "ranking.go", Line: 24, Hash: 0x511fd71e73a8c2e2},
-		{Name: "ranking.row", File: "ranking.go", Line: 30, Hash: 0x598bf82fbbfc4703},
-		{Name: "stage.move", File: "bucketscatter.go", Line: 104, Hash: 0xa2d88ad1b1b6e785},
-		{Name: "ranking.count", File: "ranking.go", Line: 74, Hash: 0x2c63cf901ae32700},
-		{Name: "ranking.teams", File: "ranking.go", Line: 34, Hash: 0x828b0d7002a5c701},
-		{Name: "ranking.start", File: "ranking.go", Line: 81, Hash: 0x2c82b6ce77ac8e6f},
+		{Name: "tagShift", File: "ranking.go", Line: 27, Hash: 0x511fd71e73a8c2e2},
+		{Name: "stage.move", File: "bucketscatter.go", Line: 114, Hash: 0xe98d4e6196930bc4},
+		{Name: "ranking.count", File: "ranking.go", Line: 95, Hash: 0xb285e899567a1847},
+		{Name: "ranking.eachTeam", File: "ranking.go", Line: 42, Hash: 0xf69f0cc986cc9130},
+		{Name: "ranking.start", File: "ranking.go", Line: 100, Hash: 0x9033e58b33967196},
 		{Name: "the import of math", File: "bucketscatter.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "place", File: "ranking.go", Line: 89, Hash: 0x6d6e6985c2644ca7},
-		{Name: "moveDirectly", File: "bucketscatter.go", Line: 75, Hash: 0x3cff57d50a34fd3e},
-		{Name: "scatterPositions", File: "bucketscatter.go", Line: 165, Hash: 0xab289f017b73dab7},
-		{Name: "plan.ids", File: "bucketplan.go", Line: 76, Hash: 0xa9f9250865f15e9a},
-		{Name: "scatterWeights", File: "bucketscatter.go", Line: 174, Hash: 0x3e15e341a4ddbc8b},
+		{Name: "ranking.place", File: "ranking.go", Line: 104, Hash: 0x54b98e1222030b0e},
+		{Name: "moveDirectly", File: "bucketscatter.go", Line: 85, Hash: 0x18eca3cc3b9d530a},
+		{Name: "scatterPositions", File: "bucketscatter.go", Line: 175, Hash: 0xab289f017b73dab7},
+		{Name: "scatterWeights", File: "bucketscatter.go", Line: 184, Hash: 0x3e15e341a4ddbc8b},
 		{Name: "gatherRows", File: "gather.go", Line: 43, Hash: 0x2aa4ae3cca257ff9},
 		{Name: "wideRow", File: "gather.go", Line: 12, Hash: 0x2c886f344768e087},
 		{Name: "gatheredRow", File: "gather.go", Line: 69, Hash: 0xc0ddf7ed47068302},
@@ -1273,15 +1364,14 @@ var suriPackage = &abi.Package{
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0xd54ce325de8b3941},
-		{Name: "sortByDigit", File: "radix.go", Line: 67, Hash: 0x9d30feb7d00e180a},
+		{Name: "sortByDigit", File: "radix.go", Line: 67, Hash: 0x48bfb314929abc08},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
 		{Name: "loadValues", File: "select.go", Line: 68, Hash: 0x38708cff45fd059a},
-		{Name: "scanDigits", File: "radix.go", Line: 143, Hash: 0x4d8dbcb43e291dde},
-		{Name: "pairs.move", File: "radix.go", Line: 131, Hash: 0x8c30d103dad5477e},
-		{Name: "pairs.set", File: "radix.go", Line: 123, Hash: 0x8347433cb5b32851},
-		{Name: "lineBytes", File: "tile.go", Line: 105, Hash: 0x399d5c5a710f8260},
-		{Name: "lookBackDigit", File: "radix.go", Line: 159, Hash: 0xe0b7f11881b1af52},
-		{Name: "runningDigit", File: "radix.go", Line: 156, Hash: 0xbf2b41f5c74f3408},
+		{Name: "scanDigits", File: "radix.go", Line: 150, Hash: 0x4d8dbcb43e291dde},
+		{Name: "pairs.move", File: "radix.go", Line: 136, Hash: 0x00fcfa556cc9f74f},
+		{Name: "pairs.set", File: "radix.go", Line: 128, Hash: 0x8347433cb5b32851},
+		{Name: "lookBackDigit", File: "radix.go", Line: 166, Hash: 0xe0b7f11881b1af52},
+		{Name: "runningDigit", File: "radix.go", Line: 163, Hash: 0xbf2b41f5c74f3408},
 		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb795d5530c13778c},
 		{Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
 		{Name: "MapReduce", File: "reduce.go", Line: 64, Hash: 0x8bb7aeaadfbb0c94},
@@ -1293,7 +1383,7 @@ var suriPackage = &abi.Package{
 		{Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
 		{Name: "combine", File: "reduce.go", Line: 100, Hash: 0xfba3c57a677b3d9a},
 		{Name: "foldBlock", File: "reduce.go", Line: 112, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x5bdad6a880034d43},
+		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x4a03af0ecf9f3d9f},
 		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x75e112622d2548b1},
 		{Name: "compact", File: "select.go", Line: 48, Hash: 0x567609cdb1949fe0},
 		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x98bea3c12231a75a},

@@ -101,14 +101,25 @@ func storeTile[T, S Number](t *device.Thread, tile int, items []T, slots []S) {
 	withItems(t, tile, items, func(slot int, item *T) { *item = T(slots[slot]) })
 }
 
-// lineBytes is the size of a line in a CPU's cache.
-const lineBytes = 64
+// byThread is t.Threads, and byLane t.Lanes, for a round or two. They count in 32 bits on a GPU, whose
+// compiler then spends no instructions on unrolling them.
+func byThread(t *device.Thread, n int, visit func(i int)) {
+	everyNth(t, t.Index(), t.BlockSize(), n, visit)
+}
 
-// prefetch has a CPU fetch x[i], which overlaps the next tile's loads with this one's arithmetic.
-// On a GPU other blocks do that.
-func prefetch[T any](t *device.Thread, x []T, i int) {
+func byLane(t *device.Thread, n int, visit func(i int)) {
+	everyNth(t, t.Lane(), t.WarpSize(), n, visit)
+}
+
+func everyNth(t *device.Thread, first, step, n int, visit func(i int)) {
 	if t.WarpSize() == 1 {
-		device.Prefetch(x, i)
+		for i := range n {
+			visit(i)
+		}
+		return
+	}
+	for i := uint32(first); i < uint32(n); i += uint32(step) {
+		visit(int(i))
 	}
 }
 

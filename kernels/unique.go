@@ -21,7 +21,7 @@ type Groups[K Number] struct {
 // their bits are. Under [KeyBits] only those bits count, and a group's key is its first member.
 func Unique[K Number](s stream.Stream, w *Scratch, out Groups[K], keys acc.Buffer[K], opts ...Option) {
 	o, n := merge(opts), keys.Len()
-	if refused(s, "unique", o.check(n, maxKeyBits[K]()), checkLen("Count", out.Count.Len(), 1),
+	if refused(s, "unique", w.check(), o.check(n, maxKeyBits[K]()), checkLen("Count", out.Count.Len(), 1),
 		checkOptionalLen("Keys", out.Keys.Len(), n), checkOptionalLen("Counts", out.Counts.Len(), n),
 		checkOptionalLen("Inverse", out.Inverse.Len(), n), checkOptionalLen("Order", out.Order.Len(), n),
 		checkOptionalLen("Offsets", out.Offsets.Len(), n+1)) {

@@ -14,9 +14,10 @@ import (
 const quickItems = 1000
 
 func init() {
-	harness.Register(harness.Workload{Name: "prim/reduce", Setup: reduce})
-	harness.Register(harness.Workload{Name: "prim/scan", Setup: scan})
-	harness.Register(harness.Workload{Name: "prim/sort", Setup: sortPairs})
+	builds := []harness.Build{{Source: "cuda/cub.cu"}}
+	harness.Register(harness.Workload{Name: "prim/reduce", Setup: reduce, Builds: builds})
+	harness.Register(harness.Workload{Name: "prim/scan", Setup: scan, Builds: builds})
+	harness.Register(harness.Workload{Name: "prim/sort", Setup: sortPairs, Builds: builds})
 	harness.Register(harness.Workload{Name: "prim/unique", Setup: unique})
 }
 

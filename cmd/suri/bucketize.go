@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	maxRequestBytes  = 256 << 20
-	maxAnswerLengths = 1 << 27 // buckets times rows
+	maxRequestBytes   = 256 << 20
+	maxAnswerLengths  = 1 << 27 // buckets times rows
+	maxBucketFeatures = 1 << 22 // buckets times features
 )
 
 func init() {
@@ -27,8 +28,9 @@ func init() {
 the outputs, or {"error": NAME, "message": TEXT}. A bad line does not stop the
 command or change its exit status. docs/bucketize.md lists the fields.
 
-Limits: %d MiB a line, %d buckets, and %d for buckets times rows.`,
-			maxRequestBytes>>20, kernels.MaxBuckets, maxAnswerLengths),
+Limits: %d MiB a line, %d buckets, %d for buckets times rows, and
+%d for buckets times features.`,
+			maxRequestBytes>>20, kernels.MaxBuckets, maxAnswerLengths, maxBucketFeatures),
 		example: `echo '{"num_buckets":2,"block_sizes":[4],"lengths":[2,1],"ids":[6,1,5]}' | suri bucketize`,
 		define:  func(*flag.FlagSet) action { return runBucketize },
 	})

@@ -21,8 +21,8 @@ func answerRequest(ctx context.Context, a acc.Accelerator, line []byte) (answer,
 	if err != nil {
 		return nil, err
 	}
-	if r.buckets <= kernels.MaxBuckets && r.buckets*len(r.lengths) > maxAnswerLengths {
-		return nil, refuse("too_large", "%d buckets times %d rows is more than %d", r.buckets, len(r.lengths), maxAnswerLengths)
+	if err := r.checkSize(); err != nil {
+		return nil, err
 	}
 	s, err := a.NewStream()
 	if err != nil {
@@ -42,6 +42,21 @@ func answerRequest(ctx context.Context, a acc.Accelerator, line []byte) (answer,
 		return nil, err
 	}
 	return ans, s.Sync(ctx)
+}
+
+// checkSize keeps a short line from asking for much memory: each bucket has a length for every row,
+// and counters for every feature.
+func (r *request) checkSize() error {
+	if r.buckets > kernels.MaxBuckets {
+		return nil // refused for that
+	}
+	if rows := len(r.lengths); r.buckets*rows > maxAnswerLengths {
+		return refuse("too_large", "%d buckets times %d rows is more than %d", r.buckets, rows, maxAnswerLengths)
+	}
+	if features := len(r.blockSizes); r.buckets*features > maxBucketFeatures {
+		return refuse("too_large", "%d buckets times %d features is more than %d", r.buckets, features, maxBucketFeatures)
+	}
+	return nil
 }
 
 func (j *job) close() {

@@ -128,6 +128,8 @@ func TestBucketizeRefusesABadLineAndGoesOn(t *testing.T) {
 	}
 	requireRefusesAndGoesOn(t, requestWith(`"num_buckets":8192,"lengths":[`+strings.Repeat("0,", 1<<14+1)+`6]`),
 		refusal{"too_large", "8192 buckets times 16386 rows"})
+	requireRefusesAndGoesOn(t, requestWith(`"num_buckets":8192,"block_sizes":[`+strings.Repeat("1,", 512)+`1]`),
+		refusal{"too_large", "8192 buckets times 513 features"})
 }
 
 func TestALineOverTheLimitIsSkipped(t *testing.T) {

@@ -109,6 +109,8 @@ SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63)
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
 SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
@@ -119,87 +121,48 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b 
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
-SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 cells_; slice_u32 totals_; u32 first_; u32 rows_; u32 ended_; } struct64_6e51ed2e;
 SURI_ASSERT(sizeof(struct64_6e51ed2e) == 64);
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
+typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
+SURI_ASSERT(sizeof(struct12_82273f30) == 12);
+typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
+SURI_ASSERT(sizeof(struct16_29e34bed) == 16);
 typedef i32 *ptr_i32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
-typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
-SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
-SURI_ASSERT(sizeof(struct112_e647096e) == 112);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; struct16_29e34bed small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_8d25f3bc;
+SURI_ASSERT(sizeof(struct112_8d25f3bc) == 112);
 typedef u64 *ptr_u64;
 typedef struct { u32 at[4]; } array4_u32;
-typedef struct112_e647096e *ptr_struct112_e647096e;
-typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
+typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
+typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
-typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
-SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
-typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct232_a75d1694;
-SURI_ASSERT(sizeof(struct232_a75d1694) == 232);
+typedef struct { slice_struct112_8d25f3bc Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; u32 BucketStride_; u32 TileStride_; slice_u32 Open_; slice_i32 Positions_; } struct184_e6c6f1ea;
+SURI_ASSERT(sizeof(struct184_e6c6f1ea) == 184);
+typedef struct { struct184_e6c6f1ea p_; slice_i32 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct240_8744576f;
+SURI_ASSERT(sizeof(struct240_8744576f) == 240);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct232_c6aae0e5;
-SURI_ASSERT(sizeof(struct232_c6aae0e5) == 232);
-typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct232_1ae9e492;
-SURI_ASSERT(sizeof(struct232_1ae9e492) == 232);
-typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct232_7b1e12e3;
-SURI_ASSERT(sizeof(struct232_7b1e12e3) == 232);
-typedef struct { slice_u32 counts_; slice_u64 posts_; } struct48_86a41eaf;
-SURI_ASSERT(sizeof(struct48_86a41eaf) == 48);
+typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct240_e6b3a11e;
+SURI_ASSERT(sizeof(struct240_e6b3a11e) == 240);
+typedef struct { struct184_e6c6f1ea p_; slice_i32 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct240_3af0a569;
+SURI_ASSERT(sizeof(struct240_3af0a569) == 240);
+typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct240_5b075318;
+SURI_ASSERT(sizeof(struct240_5b075318) == 240);
 
 // Kernel kernels.countBuckets[uint32, int32]
-SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
+	SURI_ALIGNED u32 private_4[2048ll];
 	SURI_ALIGNED u16 shared_1[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
@@ -214,6 +177,9 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	for (i64 i_4 = 0ll; i_4 < 2048ll; i_4++) {
+		private_4[i_4] = 0u;
+	}
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_1 = (i64)args.cells_;
 	i64 shared_cap_1 = (i64)args.cells_;
@@ -221,56 +187,56 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
-	if (MUL(i64, suri_blocks, 16ll) < result_1) {
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_2)) {
 		FAULT(2, 0ll, 0ll);
 	}
-	i64 k_1 = MUL(i64, suri_block, 16ll);
+	i64 k_1 = MUL(i64, block_1, 16ll);
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_2);
-	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_2);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_3);
 	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 3, k_2, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_2];
-		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 result_4 = (i64)((u32)k_2);
+		for (i64 slot_1 = 0ll; slot_1 < 2048ll; slot_1++) {
+			shared_1[slot_1] = (u16)0;
+		}
+		CHECK(((u64)result_4) < ((u64)args.p_.Edges_.len), 3, result_4, args.p_.Edges_.len);
+		i64 i_5 = ADD(i64, result_4, 1ll);
+		CHECK(((u64)i_5) < ((u64)args.p_.Edges_.len), 4, i_5, args.p_.Edges_.len);
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[result_4];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_5];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
 		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
 		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			private_1[slot_1] = 0u;
-		}
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+		for (i64 slot_2 = 0ll; slot_2 < 0ll; slot_2++) {
+			private_1[slot_2] = 0u;
 		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-				shared_1[slot_3] = (u16)0;
+				ptr_u32 item_1 = x_data_1 + slot_3;
+				private_1[slot_3] = *item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				ptr_u32 item_1 = x_data_1 + slot_3;
 				CHECK(((u64)slot_3) < 2048ull, 8, slot_3, 2048ll);
-				shared_1[slot_3] = (u16)0;
+				private_1[slot_3] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
 		}
 		u32 left_1 = (u32)result_rows_1;
 		u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -278,47 +244,45 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 		table_1.first_ = 0u;
 		table_1.rows_ = value_1;
 		table_1.ended_ = value_2;
-		i64 i_5 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-		CHECK(((u64)i_5) <= ((u64)table_1.cells_.cap), 9, i_5, table_1.cells_.cap);
+		i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+		CHECK(((u64)i_6) <= ((u64)table_1.cells_.cap), 9, i_6, table_1.cells_.cap);
 		ptr_u32 used_data_1 = table_1.cells_.data;
-		for (i64 cell_1 = 0ll; cell_1 < i_5; cell_1++) {
-			used_data_1[cell_1] = 0u;
+		for (i64 i_7 = 0ll; i_7 < i_6; i_7++) {
+			used_data_1[i_7] = 0u;
 		}
 		CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 		ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-		i64 i_6 = ADD(i64, result_rows_1, 1ll);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 11, i_6, x_cap_2);
-		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-			i64 i_7 = ADD(i64, r_1, 1ll);
-			CHECK(((u64)i_7) < ((u64)i_6), 12, i_7, i_6);
-			u32 from_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
+		i64 i_8 = ADD(i64, result_rows_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)x_cap_2), 11, i_8, x_cap_2);
+		for (i64 i_9 = 0ll; i_9 < result_rows_1; i_9++) {
+			i64 i_10 = ADD(i64, i_9, 1ll);
+			CHECK(((u64)i_10) < ((u64)i_8), 12, i_10, i_8);
+			u32 from_2 = ((u32)x_data_2[i_10]) - ((u32)result_firstID_1);
 			u32 to_2 = (u32)result_ids_1;
-			if (ADD(i64, r_1, 1ll) < result_rows_1) {
-				i64 i_8 = ADD(i64, r_1, 2ll);
-				CHECK(((u64)i_8) < ((u64)i_6), 13, i_8, i_6);
-				to_2 = ((u32)x_data_2[i_8]) - ((u32)result_firstID_1);
+			if (ADD(i64, i_9, 1ll) < result_rows_1) {
+				i64 i_11 = ADD(i64, i_9, 2ll);
+				CHECK(((u64)i_11) < ((u64)i_8), 13, i_11, i_8);
+				to_2 = ((u32)x_data_2[i_11]) - ((u32)result_firstID_1);
 			}
-			u32 i_9 = from_2;
+			u32 i_12 = from_2;
 			{
 				for (;;) {
-					if (!(i_9 < to_2)) {
+					if (!(i_12 < to_2)) {
 						goto done_1;
 					}
-					i64 i_10 = (i64)i_9;
-					CHECK(((u64)i_10) < 2048ull, 14, i_10, 2048ll);
-					shared_1[i_10] = (u16)ADD(i64, r_1, 1ll);
-					i_9 = ((i_9 / 2048u) + 1u) * 2048u;
+					i64 i_13 = (i64)i_12;
+					CHECK(((u64)i_13) < 2048ull, 14, i_13, 2048ll);
+					shared_1[i_13] = (u16)ADD(i64, i_9, 1ll);
+					i_12 = ((i_12 / 2048u) + 1u) * 2048u;
 				}
 			} done_1:;
 		}
-		b8 result_3 = result_ids_1 < 2048ll;
-		if (result_3) {
+		b8 result_5 = result_ids_1 < 2048ll;
+		if (result_5) {
 			CHECK(((u64)result_ids_1) < 2048ull, 15, result_ids_1, 2048ll);
 			shared_1[result_ids_1] = (u16)65535;
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -332,85 +296,87 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 		} else {
 			ROLLED
 			for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+				CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				private_2[slot_4] = private_1[slot_4];
+				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
 				u32 value_3 = all_1 | private_1[slot_4];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
+		if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					private_2[slot_5] = result_7;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 20, slot_5, 2048ll);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					CHECK(((u64)slot_5) < 2048ull, 22, slot_5, 2048ll);
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					private_2[slot_5] = result_7;
 				}
 			}
 		} else {
-			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
+			if (r_1.firstCut_ < 0ll) {
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_2;
 						} done_2:;
-						u64 result_20 = result_6;
-						private_2[slot_6] = (u32)result_20;
+						u64 result_22 = result_8;
+						private_2[slot_6] = (u32)result_22;
 					}
 				} else {
 					ROLLED
@@ -418,382 +384,379 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_3;
 						} done_3:;
-						u64 result_20 = result_6;
+						u64 result_22 = result_8;
 						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_2[slot_6] = (u32)result_20;
+						private_2[slot_6] = (u32)result_22;
 					}
 				}
 			} else {
-				i64 result_21 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)result_21) <= ((u64)x_cap_3), 26, result_21, x_cap_3);
+				i64 result_23 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_23) <= ((u64)x_cap_3), 26, result_23, x_cap_3);
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
 					u32 id_2 = private_1[slot_7];
 					u64 bucket_2 = 0ull;
-					u64 result_22 = 0ull;
+					u64 result_24 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_23 = 0ull;
+					u64 result_25 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
-						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_24 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(x_4 - result_24, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_25;
-							u64 result_26 = quotient_4;
-							u64 result_27 = x_4 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_26;
-							bucket_2 = result_27;
-							if (!r_2.scaled_) {
-								u64 result_28 = bucket_2;
-								u64 result_29 = local_2;
-								result_22 = result_28;
-								result_23 = result_29;
+							u64 result_26 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_27 = suri_shr_u64(result_26 + suri_shr_u64(x_4 - result_26, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_27;
+							u64 result_28 = quotient_4;
+							u64 result_29 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_28;
+							bucket_2 = result_29;
+							if (!r_1.scaled_) {
+								u64 result_30 = bucket_2;
+								u64 result_31 = local_2;
+								result_24 = result_30;
+								result_25 = result_31;
 								goto done_4;
 							}
-							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-							u64 result_30 = suri_mul_high(x_5, r_2.blocks_.magic_);
-							u64 result_31 = suri_shr_u64(result_30 + suri_shr_u64(x_5 - result_30, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_31;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_1.limit_));
+							u64 result_32 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(x_5 - result_32, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_33;
 						}
 						u32 last_1 = 0u;
-						u32 n_3 = (u32)result_21;
+						u32 n_3 = (u32)result_23;
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
 									goto done_5;
 								}
-								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_21), 28, i_11, result_21);
-								if (x_data_3[i_11] <= point_1) {
+								i64 i_14 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_14) < ((u64)result_23), 28, i_14, result_23);
+								if (x_data_3[i_14] <= point_1) {
 									last_1 = last_1 + (n_3 / 2u);
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_5:;
-						if (!r_2.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_21), 29, i_12, result_21);
-							local_2 = point_1 - x_data_3[i_12];
+						if (!r_1.scaled_) {
+							i64 i_15 = (i64)last_1;
+							CHECK(((u64)i_15) < ((u64)result_23), 29, i_15, result_23);
+							local_2 = point_1 - x_data_3[i_15];
 						}
-						u64 result_32 = (u64)last_1;
-						u64 result_33 = local_2;
-						result_22 = result_32;
-						result_23 = result_33;
+						u64 result_34 = (u64)last_1;
+						u64 result_35 = local_2;
+						result_24 = result_34;
+						result_25 = result_35;
 						goto done_4;
 					} done_4:;
-					u64 result_34 = result_22;
+					u64 result_36 = result_24;
 					CHECK(((u64)slot_7) < 2048ull, 30, slot_7, 2048ll);
-					private_2[slot_7] = (u32)result_34;
+					private_2[slot_7] = (u32)result_36;
 				}
 			}
 		}
-		{
-			u32 row_1 = 0u;
-			b8 result_35 = 0ll < result_ids_1;
-			if (!result_35) {
+		if (result_ids_1 == 2048ll) {
+			for (i64 slot_8 = 0ll; slot_8 < 2048ll; slot_8++) {
+				private_3[slot_8] = 0u;
+			}
+		} else {
+			{
+				u32 row_1 = 0u;
+				b8 result_37 = 0ll < result_ids_1;
+				if (!result_37) {
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							private_3[slot_9] = 65535u;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							CHECK(((u64)slot_9) < 2048ull, 31, slot_9, 2048ll);
+							private_3[slot_9] = 65535u;
+						}
+					}
+					goto done_6;
+				}
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						u32 mark_1 = (u32)shared_1[slot_10];
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						CHECK(((u64)slot_8) < 2048ull, 31, slot_8, 2048ll);
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+						u32 mark_1 = (u32)shared_1[slot_10];
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						CHECK(((u64)slot_10) < 2048ull, 34, slot_10, 2048ll);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				}
-				goto done_6;
-			}
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					u32 mark_1 = (u32)shared_1[slot_9];
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 32, slot_9, 2048ll);
-					u32 mark_1 = (u32)shared_1[slot_9];
-					CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					CHECK(((u64)slot_9) < 2048ull, 34, slot_9, 2048ll);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			}
-		} done_6:;
+			} done_6:;
+		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 6, result_ids_1, x_cap_4);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 7, result_ids_1, x_cap_4);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_13 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_13) <= ((u64)x_cap_5), 36, i_13, x_cap_5);
+			i64 i_16 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_16) <= ((u64)x_cap_5), 36, i_16, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			}
 		}
 		{
 			for (;;) {
-				b8 result_37 = 0ll < result_ids_1;
-				if (result_37) {
+				b8 result_39 = 0ll < result_ids_1;
+				if (result_39) {
+					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+					u32 first_1 = table_1.first_;
+					u32 count_1 = table_1.rows_;
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							u32 row_2 = private_3[slot_12] - first_1;
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							private_4[slot_12] = cell_1;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							u32 row_2 = private_3[slot_12] - first_1;
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_4[slot_12] = cell_1;
+						}
+					}
 					i64 end_2 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							CHECK(((u64)slot_11) < 2048ull, 41, slot_11, 2048ll);
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							CHECK(((u64)slot_13) < 2048ull, 41, slot_13, 2048ll);
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							CHECK(((u64)slot_14) < 2048ull, 41, slot_14, 2048ll);
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					} else {
 						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 40, i_28, 2048ll);
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							CHECK(((u64)i_28) < 2048ull, 41, i_28, 2048ll);
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 43, i_31, 2048ll);
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -801,144 +764,141 @@ SURI_FN void kernel0(const struct232_a75d1694 args, suri_control *suri_state, ch
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
+					u32 first_7 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
-						i64 result_48 = (i64)args.p_.Buckets_;
-						for (i64 bucket_3 = 0ll; bucket_3 < result_48; bucket_3++) {
+						i64 result_50 = (i64)args.p_.Buckets_;
+						for (i64 i_34 = 0ll; i_34 < result_50; i_34++) {
 							u32 sum_1 = 0u;
-							u32 bucket_4 = (u32)bucket_3;
-							i64 i_31 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_31) <= ((u64)table_2.cells_.len), 42, i_31, table_2.cells_.len);
-							ptr_u32 x_data_6 = table_2.cells_.data + i_31;
-							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_31);
-							i64 i_32 = (i64)table_2.rows_;
-							CHECK(((u64)i_32) <= ((u64)x_cap_6), 43, i_32, x_cap_6);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 44, ended_1, x_cap_6);
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								u32 count_1 = x_data_6[r_3];
-								i64 i_33 = (i64)(((((u32)bucket_3) * rows_1) + first_1) + ((u32)r_3));
-								CHECK(((u64)i_33) < ((u64)args.lengths_.len), 45, i_33, args.lengths_.len);
-								args.lengths_.data[i_33] = (i32)count_1;
-								sum_1 = sum_1 + count_1;
+							u32 bucket_3 = (u32)i_34;
+							i64 i_35 = (i64)(bucket_3 * (table_2.rows_ | 1u));
+							CHECK(((u64)i_35) <= ((u64)table_2.cells_.len), 44, i_35, table_2.cells_.len);
+							ptr_u32 x_data_6 = table_2.cells_.data + i_35;
+							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_35);
+							i64 i_36 = (i64)table_2.rows_;
+							CHECK(((u64)i_36) <= ((u64)x_cap_6), 45, i_36, x_cap_6);
+							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 46, ended_1, x_cap_6);
+							for (i64 r_2 = 0ll; r_2 < ended_1; r_2++) {
+								u32 count_2 = x_data_6[r_2];
+								i64 i_37 = (i64)(((((u32)i_34) * rows_1) + first_7) + ((u32)r_2));
+								CHECK(((u64)i_37) < ((u64)args.lengths_.len), 47, i_37, args.lengths_.len);
+								args.lengths_.data[i_37] = (i32)count_2;
+								sum_1 = sum_1 + count_2;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
+								sum_2 = sum_2 + table_2.totals_.data[i_34];
 							}
-							CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-							table_2.totals_.data[bucket_3] = sum_2;
+							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
+							table_2.totals_.data[i_34] = sum_2;
 						}
 						goto done_8;
 					}
-					i64 result_49 = (i64)args.p_.Buckets_;
-					for (i64 bucket_5 = 0ll; bucket_5 < result_49; bucket_5++) {
+					i64 result_51 = (i64)args.p_.Buckets_;
+					for (i64 i_38 = 0ll; i_38 < result_51; i_38++) {
 						u32 sum_3 = 0u;
-						u32 bucket_6 = (u32)bucket_5;
-						i64 i_34 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-						CHECK(((u64)i_34) <= ((u64)table_2.cells_.len), 42, i_34, table_2.cells_.len);
-						ptr_u32 x_data_7 = table_2.cells_.data + i_34;
-						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_34);
-						i64 i_35 = (i64)table_2.rows_;
-						CHECK(((u64)i_35) <= ((u64)x_cap_7), 43, i_35, x_cap_7);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 48, ended_1, x_cap_7);
-						i64 i_36 = (i64)((((u32)bucket_5) * rows_1) + first_1);
-						CHECK(((u64)i_36) <= ((u64)args.lengths_.len), 49, i_36, args.lengths_.len);
-						ptr_i32 x_data_8 = args.lengths_.data + i_36;
-						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_36);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-						for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-							x_data_8[r_4] = (i32)x_data_7[r_4];
-							sum_3 = sum_3 + x_data_7[r_4];
+						u32 bucket_4 = (u32)i_38;
+						i64 i_39 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+						CHECK(((u64)i_39) <= ((u64)table_2.cells_.len), 44, i_39, table_2.cells_.len);
+						ptr_u32 x_data_7 = table_2.cells_.data + i_39;
+						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_39);
+						i64 i_40 = (i64)table_2.rows_;
+						CHECK(((u64)i_40) <= ((u64)x_cap_7), 45, i_40, x_cap_7);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 50, ended_1, x_cap_7);
+						i64 i_41 = (i64)((((u32)i_38) * rows_1) + first_7);
+						CHECK(((u64)i_41) <= ((u64)args.lengths_.len), 51, i_41, args.lengths_.len);
+						ptr_i32 x_data_8 = args.lengths_.data + i_41;
+						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_41);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 52, ended_1, x_cap_8);
+						for (i64 i_42 = 0ll; i_42 < ended_1; i_42++) {
+							x_data_8[i_42] = (i32)x_data_7[i_42];
+							sum_3 = sum_3 + x_data_7[i_42];
 						}
-						u32 result_50 = sum_3;
-						sum_3 = result_50;
+						u32 result_52 = sum_3;
+						sum_3 = result_52;
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
-							CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
+							sum_4 = sum_4 + table_2.totals_.data[i_38];
 						}
-						CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-						table_2.totals_.data[bucket_5] = sum_4;
+						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
+						table_2.totals_.data[i_38] = sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
 					goto done_7;
 				}
-				u32 first_2 = table_1.first_ + args.span_;
-				u32 left_2 = ((u32)result_rows_1) - first_2;
+				u32 first_8 = table_1.first_ + args.span_;
+				u32 left_2 = ((u32)result_rows_1) - first_8;
 				u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 				u32 value_6 = suri_min_u32(args.span_, left_2);
-				table_1.first_ = first_2;
+				table_1.first_ = first_8;
 				table_1.rows_ = value_5;
 				table_1.ended_ = value_6;
-				i64 i_37 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-				CHECK(((u64)i_37) <= ((u64)table_1.cells_.cap), 9, i_37, table_1.cells_.cap);
+				i64 i_43 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+				CHECK(((u64)i_43) <= ((u64)table_1.cells_.cap), 9, i_43, table_1.cells_.cap);
 				ptr_u32 used_data_2 = table_1.cells_.data;
-				for (i64 cell_11 = 0ll; cell_11 < i_37; cell_11++) {
-					used_data_2[cell_11] = 0u;
+				for (i64 i_44 = 0ll; i_44 < i_43; i_44++) {
+					used_data_2[i_44] = 0u;
 				}
 			}
 		} done_7:;
-		i64 result_51 = (i64)args.p_.Buckets_;
-		if (((((((u64)SUB(i64, result_51, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_), result_51), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_51, -1ll)) < ((u64)table_1.totals_.len))) {
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+		i64 result_53 = (i64)args.p_.Buckets_;
+		if (((((((u64)SUB(i64, result_53, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_), result_53), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_53, -1ll)) < ((u64)table_1.totals_.len))) {
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				CHECK(((u64)i_40) < ((u64)i_39), 52, i_40, i_39);
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				CHECK(((u64)i_41) < ((u64)args.p_.Open_.len), 53, i_41, args.p_.Open_.len);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				CHECK(((u64)i_48) < ((u64)i_47), 54, i_48, i_47);
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				CHECK(((u64)i_49) < ((u64)args.p_.Open_.len), 55, i_49, args.p_.Open_.len);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct232_a75d1694)
+SURI_ENTRIES(kernel0, struct240_8744576f)
 
 // Kernel kernels.countBuckets[uint32, int64]
-SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
+	SURI_ALIGNED u32 private_4[2048ll];
 	SURI_ALIGNED u16 shared_1[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
@@ -953,6 +913,9 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	for (i64 i_4 = 0ll; i_4 < 2048ll; i_4++) {
+		private_4[i_4] = 0u;
+	}
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_1 = (i64)args.cells_;
 	i64 shared_cap_1 = (i64)args.cells_;
@@ -960,56 +923,56 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
-	if (MUL(i64, suri_blocks, 16ll) < result_1) {
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_2)) {
 		FAULT(2, 0ll, 0ll);
 	}
-	i64 k_1 = MUL(i64, suri_block, 16ll);
+	i64 k_1 = MUL(i64, block_1, 16ll);
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_2);
-	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_2);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_3);
 	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 3, k_2, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_2];
-		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 result_4 = (i64)((u32)k_2);
+		for (i64 slot_1 = 0ll; slot_1 < 2048ll; slot_1++) {
+			shared_1[slot_1] = (u16)0;
+		}
+		CHECK(((u64)result_4) < ((u64)args.p_.Edges_.len), 3, result_4, args.p_.Edges_.len);
+		i64 i_5 = ADD(i64, result_4, 1ll);
+		CHECK(((u64)i_5) < ((u64)args.p_.Edges_.len), 4, i_5, args.p_.Edges_.len);
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[result_4];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_5];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
 		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
 		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			private_1[slot_1] = 0u;
-		}
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+		for (i64 slot_2 = 0ll; slot_2 < 0ll; slot_2++) {
+			private_1[slot_2] = 0u;
 		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-				shared_1[slot_3] = (u16)0;
+				ptr_u32 item_1 = x_data_1 + slot_3;
+				private_1[slot_3] = *item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				ptr_u32 item_1 = x_data_1 + slot_3;
 				CHECK(((u64)slot_3) < 2048ull, 8, slot_3, 2048ll);
-				shared_1[slot_3] = (u16)0;
+				private_1[slot_3] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
 		}
 		u32 left_1 = (u32)result_rows_1;
 		u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -1017,47 +980,45 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 		table_1.first_ = 0u;
 		table_1.rows_ = value_1;
 		table_1.ended_ = value_2;
-		i64 i_5 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-		CHECK(((u64)i_5) <= ((u64)table_1.cells_.cap), 9, i_5, table_1.cells_.cap);
+		i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+		CHECK(((u64)i_6) <= ((u64)table_1.cells_.cap), 9, i_6, table_1.cells_.cap);
 		ptr_u32 used_data_1 = table_1.cells_.data;
-		for (i64 cell_1 = 0ll; cell_1 < i_5; cell_1++) {
-			used_data_1[cell_1] = 0u;
+		for (i64 i_7 = 0ll; i_7 < i_6; i_7++) {
+			used_data_1[i_7] = 0u;
 		}
 		CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 		ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-		i64 i_6 = ADD(i64, result_rows_1, 1ll);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 11, i_6, x_cap_2);
-		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-			i64 i_7 = ADD(i64, r_1, 1ll);
-			CHECK(((u64)i_7) < ((u64)i_6), 12, i_7, i_6);
-			u32 from_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
+		i64 i_8 = ADD(i64, result_rows_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)x_cap_2), 11, i_8, x_cap_2);
+		for (i64 i_9 = 0ll; i_9 < result_rows_1; i_9++) {
+			i64 i_10 = ADD(i64, i_9, 1ll);
+			CHECK(((u64)i_10) < ((u64)i_8), 12, i_10, i_8);
+			u32 from_2 = ((u32)x_data_2[i_10]) - ((u32)result_firstID_1);
 			u32 to_2 = (u32)result_ids_1;
-			if (ADD(i64, r_1, 1ll) < result_rows_1) {
-				i64 i_8 = ADD(i64, r_1, 2ll);
-				CHECK(((u64)i_8) < ((u64)i_6), 13, i_8, i_6);
-				to_2 = ((u32)x_data_2[i_8]) - ((u32)result_firstID_1);
+			if (ADD(i64, i_9, 1ll) < result_rows_1) {
+				i64 i_11 = ADD(i64, i_9, 2ll);
+				CHECK(((u64)i_11) < ((u64)i_8), 13, i_11, i_8);
+				to_2 = ((u32)x_data_2[i_11]) - ((u32)result_firstID_1);
 			}
-			u32 i_9 = from_2;
+			u32 i_12 = from_2;
 			{
 				for (;;) {
-					if (!(i_9 < to_2)) {
+					if (!(i_12 < to_2)) {
 						goto done_1;
 					}
-					i64 i_10 = (i64)i_9;
-					CHECK(((u64)i_10) < 2048ull, 14, i_10, 2048ll);
-					shared_1[i_10] = (u16)ADD(i64, r_1, 1ll);
-					i_9 = ((i_9 / 2048u) + 1u) * 2048u;
+					i64 i_13 = (i64)i_12;
+					CHECK(((u64)i_13) < 2048ull, 14, i_13, 2048ll);
+					shared_1[i_13] = (u16)ADD(i64, i_9, 1ll);
+					i_12 = ((i_12 / 2048u) + 1u) * 2048u;
 				}
 			} done_1:;
 		}
-		b8 result_3 = result_ids_1 < 2048ll;
-		if (result_3) {
+		b8 result_5 = result_ids_1 < 2048ll;
+		if (result_5) {
 			CHECK(((u64)result_ids_1) < 2048ull, 15, result_ids_1, 2048ll);
 			shared_1[result_ids_1] = (u16)65535;
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -1071,85 +1032,87 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 		} else {
 			ROLLED
 			for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+				CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				private_2[slot_4] = private_1[slot_4];
+				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
 				u32 value_3 = all_1 | private_1[slot_4];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
+		if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					private_2[slot_5] = result_7;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 20, slot_5, 2048ll);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					CHECK(((u64)slot_5) < 2048ull, 22, slot_5, 2048ll);
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					private_2[slot_5] = result_7;
 				}
 			}
 		} else {
-			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
+			if (r_1.firstCut_ < 0ll) {
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_2;
 						} done_2:;
-						u64 result_20 = result_6;
-						private_2[slot_6] = (u32)result_20;
+						u64 result_22 = result_8;
+						private_2[slot_6] = (u32)result_22;
 					}
 				} else {
 					ROLLED
@@ -1157,382 +1120,379 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_3;
 						} done_3:;
-						u64 result_20 = result_6;
+						u64 result_22 = result_8;
 						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_2[slot_6] = (u32)result_20;
+						private_2[slot_6] = (u32)result_22;
 					}
 				}
 			} else {
-				i64 result_21 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)result_21) <= ((u64)x_cap_3), 26, result_21, x_cap_3);
+				i64 result_23 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_23) <= ((u64)x_cap_3), 26, result_23, x_cap_3);
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
 					u32 id_2 = private_1[slot_7];
 					u64 bucket_2 = 0ull;
-					u64 result_22 = 0ull;
+					u64 result_24 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_23 = 0ull;
+					u64 result_25 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
-						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_24 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(x_4 - result_24, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_25;
-							u64 result_26 = quotient_4;
-							u64 result_27 = x_4 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_26;
-							bucket_2 = result_27;
-							if (!r_2.scaled_) {
-								u64 result_28 = bucket_2;
-								u64 result_29 = local_2;
-								result_22 = result_28;
-								result_23 = result_29;
+							u64 result_26 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_27 = suri_shr_u64(result_26 + suri_shr_u64(x_4 - result_26, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_27;
+							u64 result_28 = quotient_4;
+							u64 result_29 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_28;
+							bucket_2 = result_29;
+							if (!r_1.scaled_) {
+								u64 result_30 = bucket_2;
+								u64 result_31 = local_2;
+								result_24 = result_30;
+								result_25 = result_31;
 								goto done_4;
 							}
-							u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-							u64 result_30 = suri_mul_high(x_5, r_2.blocks_.magic_);
-							u64 result_31 = suri_shr_u64(result_30 + suri_shr_u64(x_5 - result_30, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_31;
+							u64 x_5 = (u64)((u32)(bucket_2 * r_1.limit_));
+							u64 result_32 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(x_5 - result_32, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_33;
 						}
 						u32 last_1 = 0u;
-						u32 n_3 = (u32)result_21;
+						u32 n_3 = (u32)result_23;
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
 									goto done_5;
 								}
-								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_21), 28, i_11, result_21);
-								if (x_data_3[i_11] <= point_1) {
+								i64 i_14 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_14) < ((u64)result_23), 28, i_14, result_23);
+								if (x_data_3[i_14] <= point_1) {
 									last_1 = last_1 + (n_3 / 2u);
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_5:;
-						if (!r_2.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_21), 29, i_12, result_21);
-							local_2 = point_1 - x_data_3[i_12];
+						if (!r_1.scaled_) {
+							i64 i_15 = (i64)last_1;
+							CHECK(((u64)i_15) < ((u64)result_23), 29, i_15, result_23);
+							local_2 = point_1 - x_data_3[i_15];
 						}
-						u64 result_32 = (u64)last_1;
-						u64 result_33 = local_2;
-						result_22 = result_32;
-						result_23 = result_33;
+						u64 result_34 = (u64)last_1;
+						u64 result_35 = local_2;
+						result_24 = result_34;
+						result_25 = result_35;
 						goto done_4;
 					} done_4:;
-					u64 result_34 = result_22;
+					u64 result_36 = result_24;
 					CHECK(((u64)slot_7) < 2048ull, 30, slot_7, 2048ll);
-					private_2[slot_7] = (u32)result_34;
+					private_2[slot_7] = (u32)result_36;
 				}
 			}
 		}
-		{
-			u32 row_1 = 0u;
-			b8 result_35 = 0ll < result_ids_1;
-			if (!result_35) {
+		if (result_ids_1 == 2048ll) {
+			for (i64 slot_8 = 0ll; slot_8 < 2048ll; slot_8++) {
+				private_3[slot_8] = 0u;
+			}
+		} else {
+			{
+				u32 row_1 = 0u;
+				b8 result_37 = 0ll < result_ids_1;
+				if (!result_37) {
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							private_3[slot_9] = 65535u;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							CHECK(((u64)slot_9) < 2048ull, 31, slot_9, 2048ll);
+							private_3[slot_9] = 65535u;
+						}
+					}
+					goto done_6;
+				}
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						u32 mark_1 = (u32)shared_1[slot_10];
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						CHECK(((u64)slot_8) < 2048ull, 31, slot_8, 2048ll);
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+						u32 mark_1 = (u32)shared_1[slot_10];
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						CHECK(((u64)slot_10) < 2048ull, 34, slot_10, 2048ll);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				}
-				goto done_6;
-			}
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					u32 mark_1 = (u32)shared_1[slot_9];
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 32, slot_9, 2048ll);
-					u32 mark_1 = (u32)shared_1[slot_9];
-					CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					CHECK(((u64)slot_9) < 2048ull, 34, slot_9, 2048ll);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			}
-		} done_6:;
+			} done_6:;
+		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 6, result_ids_1, x_cap_4);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 7, result_ids_1, x_cap_4);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_13 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_13) <= ((u64)x_cap_5), 36, i_13, x_cap_5);
+			i64 i_16 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_16) <= ((u64)x_cap_5), 36, i_16, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			}
 		}
 		{
 			for (;;) {
-				b8 result_37 = 0ll < result_ids_1;
-				if (result_37) {
+				b8 result_39 = 0ll < result_ids_1;
+				if (result_39) {
+					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+					u32 first_1 = table_1.first_;
+					u32 count_1 = table_1.rows_;
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							u32 row_2 = private_3[slot_12] - first_1;
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							private_4[slot_12] = cell_1;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							u32 row_2 = private_3[slot_12] - first_1;
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_4[slot_12] = cell_1;
+						}
+					}
 					i64 end_2 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							CHECK(((u64)slot_11) < 2048ull, 41, slot_11, 2048ll);
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							CHECK(((u64)slot_13) < 2048ull, 41, slot_13, 2048ll);
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							CHECK(((u64)slot_14) < 2048ull, 41, slot_14, 2048ll);
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					} else {
 						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 40, i_28, 2048ll);
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							CHECK(((u64)i_28) < 2048ull, 41, i_28, 2048ll);
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 43, i_31, 2048ll);
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -1540,144 +1500,141 @@ SURI_FN void kernel1(const struct232_c6aae0e5 args, suri_control *suri_state, ch
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
+					u32 first_7 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
-						i64 result_48 = (i64)args.p_.Buckets_;
-						for (i64 bucket_3 = 0ll; bucket_3 < result_48; bucket_3++) {
+						i64 result_50 = (i64)args.p_.Buckets_;
+						for (i64 i_34 = 0ll; i_34 < result_50; i_34++) {
 							u32 sum_1 = 0u;
-							u32 bucket_4 = (u32)bucket_3;
-							i64 i_31 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_31) <= ((u64)table_2.cells_.len), 42, i_31, table_2.cells_.len);
-							ptr_u32 x_data_6 = table_2.cells_.data + i_31;
-							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_31);
-							i64 i_32 = (i64)table_2.rows_;
-							CHECK(((u64)i_32) <= ((u64)x_cap_6), 43, i_32, x_cap_6);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 44, ended_1, x_cap_6);
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								u32 count_1 = x_data_6[r_3];
-								i64 i_33 = (i64)(((((u32)bucket_3) * rows_1) + first_1) + ((u32)r_3));
-								CHECK(((u64)i_33) < ((u64)args.lengths_.len), 45, i_33, args.lengths_.len);
-								args.lengths_.data[i_33] = (i64)count_1;
-								sum_1 = sum_1 + count_1;
+							u32 bucket_3 = (u32)i_34;
+							i64 i_35 = (i64)(bucket_3 * (table_2.rows_ | 1u));
+							CHECK(((u64)i_35) <= ((u64)table_2.cells_.len), 44, i_35, table_2.cells_.len);
+							ptr_u32 x_data_6 = table_2.cells_.data + i_35;
+							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_35);
+							i64 i_36 = (i64)table_2.rows_;
+							CHECK(((u64)i_36) <= ((u64)x_cap_6), 45, i_36, x_cap_6);
+							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 46, ended_1, x_cap_6);
+							for (i64 r_2 = 0ll; r_2 < ended_1; r_2++) {
+								u32 count_2 = x_data_6[r_2];
+								i64 i_37 = (i64)(((((u32)i_34) * rows_1) + first_7) + ((u32)r_2));
+								CHECK(((u64)i_37) < ((u64)args.lengths_.len), 47, i_37, args.lengths_.len);
+								args.lengths_.data[i_37] = (i64)count_2;
+								sum_1 = sum_1 + count_2;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
+								sum_2 = sum_2 + table_2.totals_.data[i_34];
 							}
-							CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-							table_2.totals_.data[bucket_3] = sum_2;
+							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
+							table_2.totals_.data[i_34] = sum_2;
 						}
 						goto done_8;
 					}
-					i64 result_49 = (i64)args.p_.Buckets_;
-					for (i64 bucket_5 = 0ll; bucket_5 < result_49; bucket_5++) {
+					i64 result_51 = (i64)args.p_.Buckets_;
+					for (i64 i_38 = 0ll; i_38 < result_51; i_38++) {
 						u32 sum_3 = 0u;
-						u32 bucket_6 = (u32)bucket_5;
-						i64 i_34 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-						CHECK(((u64)i_34) <= ((u64)table_2.cells_.len), 42, i_34, table_2.cells_.len);
-						ptr_u32 x_data_7 = table_2.cells_.data + i_34;
-						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_34);
-						i64 i_35 = (i64)table_2.rows_;
-						CHECK(((u64)i_35) <= ((u64)x_cap_7), 43, i_35, x_cap_7);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 48, ended_1, x_cap_7);
-						i64 i_36 = (i64)((((u32)bucket_5) * rows_1) + first_1);
-						CHECK(((u64)i_36) <= ((u64)args.lengths_.len), 49, i_36, args.lengths_.len);
-						ptr_i64 x_data_8 = args.lengths_.data + i_36;
-						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_36);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-						for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-							x_data_8[r_4] = (i64)x_data_7[r_4];
-							sum_3 = sum_3 + x_data_7[r_4];
+						u32 bucket_4 = (u32)i_38;
+						i64 i_39 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+						CHECK(((u64)i_39) <= ((u64)table_2.cells_.len), 44, i_39, table_2.cells_.len);
+						ptr_u32 x_data_7 = table_2.cells_.data + i_39;
+						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_39);
+						i64 i_40 = (i64)table_2.rows_;
+						CHECK(((u64)i_40) <= ((u64)x_cap_7), 45, i_40, x_cap_7);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 50, ended_1, x_cap_7);
+						i64 i_41 = (i64)((((u32)i_38) * rows_1) + first_7);
+						CHECK(((u64)i_41) <= ((u64)args.lengths_.len), 51, i_41, args.lengths_.len);
+						ptr_i64 x_data_8 = args.lengths_.data + i_41;
+						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_41);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 52, ended_1, x_cap_8);
+						for (i64 i_42 = 0ll; i_42 < ended_1; i_42++) {
+							x_data_8[i_42] = (i64)x_data_7[i_42];
+							sum_3 = sum_3 + x_data_7[i_42];
 						}
-						u32 result_50 = sum_3;
-						sum_3 = result_50;
+						u32 result_52 = sum_3;
+						sum_3 = result_52;
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
-							CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
+							sum_4 = sum_4 + table_2.totals_.data[i_38];
 						}
-						CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-						table_2.totals_.data[bucket_5] = sum_4;
+						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
+						table_2.totals_.data[i_38] = sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
 					goto done_7;
 				}
-				u32 first_2 = table_1.first_ + args.span_;
-				u32 left_2 = ((u32)result_rows_1) - first_2;
+				u32 first_8 = table_1.first_ + args.span_;
+				u32 left_2 = ((u32)result_rows_1) - first_8;
 				u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 				u32 value_6 = suri_min_u32(args.span_, left_2);
-				table_1.first_ = first_2;
+				table_1.first_ = first_8;
 				table_1.rows_ = value_5;
 				table_1.ended_ = value_6;
-				i64 i_37 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-				CHECK(((u64)i_37) <= ((u64)table_1.cells_.cap), 9, i_37, table_1.cells_.cap);
+				i64 i_43 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+				CHECK(((u64)i_43) <= ((u64)table_1.cells_.cap), 9, i_43, table_1.cells_.cap);
 				ptr_u32 used_data_2 = table_1.cells_.data;
-				for (i64 cell_11 = 0ll; cell_11 < i_37; cell_11++) {
-					used_data_2[cell_11] = 0u;
+				for (i64 i_44 = 0ll; i_44 < i_43; i_44++) {
+					used_data_2[i_44] = 0u;
 				}
 			}
 		} done_7:;
-		i64 result_51 = (i64)args.p_.Buckets_;
-		if (((((((u64)SUB(i64, result_51, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_), result_51), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_51, -1ll)) < ((u64)table_1.totals_.len))) {
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+		i64 result_53 = (i64)args.p_.Buckets_;
+		if (((((((u64)SUB(i64, result_53, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_), result_53), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_53, -1ll)) < ((u64)table_1.totals_.len))) {
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				CHECK(((u64)i_40) < ((u64)i_39), 52, i_40, i_39);
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				CHECK(((u64)i_41) < ((u64)args.p_.Open_.len), 53, i_41, args.p_.Open_.len);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				CHECK(((u64)i_48) < ((u64)i_47), 54, i_48, i_47);
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				CHECK(((u64)i_49) < ((u64)args.p_.Open_.len), 55, i_49, args.p_.Open_.len);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel1, struct232_c6aae0e5)
+SURI_ENTRIES(kernel1, struct240_e6b3a11e)
 
 // Kernel kernels.countBuckets[uint64, int32]
-SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
+	SURI_ALIGNED u32 private_4[2048ll];
 	SURI_ALIGNED u16 shared_1[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
@@ -1692,6 +1649,9 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	for (i64 i_4 = 0ll; i_4 < 2048ll; i_4++) {
+		private_4[i_4] = 0u;
+	}
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_1 = (i64)args.cells_;
 	i64 shared_cap_1 = (i64)args.cells_;
@@ -1699,56 +1659,56 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
-	if (MUL(i64, suri_blocks, 16ll) < result_1) {
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_2)) {
 		FAULT(2, 0ll, 0ll);
 	}
-	i64 k_1 = MUL(i64, suri_block, 16ll);
+	i64 k_1 = MUL(i64, block_1, 16ll);
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_2);
-	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_2);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_3);
 	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 3, k_2, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_2];
-		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 result_4 = (i64)((u32)k_2);
+		for (i64 slot_1 = 0ll; slot_1 < 2048ll; slot_1++) {
+			shared_1[slot_1] = (u16)0;
+		}
+		CHECK(((u64)result_4) < ((u64)args.p_.Edges_.len), 3, result_4, args.p_.Edges_.len);
+		i64 i_5 = ADD(i64, result_4, 1ll);
+		CHECK(((u64)i_5) < ((u64)args.p_.Edges_.len), 4, i_5, args.p_.Edges_.len);
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[result_4];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_5];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
 		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
 		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			private_1[slot_1] = 0ull;
-		}
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+		for (i64 slot_2 = 0ll; slot_2 < 0ll; slot_2++) {
+			private_1[slot_2] = 0ull;
 		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-				shared_1[slot_3] = (u16)0;
+				ptr_u64 item_1 = x_data_1 + slot_3;
+				private_1[slot_3] = *item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				ptr_u64 item_1 = x_data_1 + slot_3;
 				CHECK(((u64)slot_3) < 2048ull, 8, slot_3, 2048ll);
-				shared_1[slot_3] = (u16)0;
+				private_1[slot_3] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
 		}
 		u32 left_1 = (u32)result_rows_1;
 		u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -1756,47 +1716,45 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 		table_1.first_ = 0u;
 		table_1.rows_ = value_1;
 		table_1.ended_ = value_2;
-		i64 i_5 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-		CHECK(((u64)i_5) <= ((u64)table_1.cells_.cap), 9, i_5, table_1.cells_.cap);
+		i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+		CHECK(((u64)i_6) <= ((u64)table_1.cells_.cap), 9, i_6, table_1.cells_.cap);
 		ptr_u32 used_data_1 = table_1.cells_.data;
-		for (i64 cell_1 = 0ll; cell_1 < i_5; cell_1++) {
-			used_data_1[cell_1] = 0u;
+		for (i64 i_7 = 0ll; i_7 < i_6; i_7++) {
+			used_data_1[i_7] = 0u;
 		}
 		CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 		ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-		i64 i_6 = ADD(i64, result_rows_1, 1ll);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 11, i_6, x_cap_2);
-		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-			i64 i_7 = ADD(i64, r_1, 1ll);
-			CHECK(((u64)i_7) < ((u64)i_6), 12, i_7, i_6);
-			u32 from_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
+		i64 i_8 = ADD(i64, result_rows_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)x_cap_2), 11, i_8, x_cap_2);
+		for (i64 i_9 = 0ll; i_9 < result_rows_1; i_9++) {
+			i64 i_10 = ADD(i64, i_9, 1ll);
+			CHECK(((u64)i_10) < ((u64)i_8), 12, i_10, i_8);
+			u32 from_2 = ((u32)x_data_2[i_10]) - ((u32)result_firstID_1);
 			u32 to_2 = (u32)result_ids_1;
-			if (ADD(i64, r_1, 1ll) < result_rows_1) {
-				i64 i_8 = ADD(i64, r_1, 2ll);
-				CHECK(((u64)i_8) < ((u64)i_6), 13, i_8, i_6);
-				to_2 = ((u32)x_data_2[i_8]) - ((u32)result_firstID_1);
+			if (ADD(i64, i_9, 1ll) < result_rows_1) {
+				i64 i_11 = ADD(i64, i_9, 2ll);
+				CHECK(((u64)i_11) < ((u64)i_8), 13, i_11, i_8);
+				to_2 = ((u32)x_data_2[i_11]) - ((u32)result_firstID_1);
 			}
-			u32 i_9 = from_2;
+			u32 i_12 = from_2;
 			{
 				for (;;) {
-					if (!(i_9 < to_2)) {
+					if (!(i_12 < to_2)) {
 						goto done_1;
 					}
-					i64 i_10 = (i64)i_9;
-					CHECK(((u64)i_10) < 2048ull, 14, i_10, 2048ll);
-					shared_1[i_10] = (u16)ADD(i64, r_1, 1ll);
-					i_9 = ((i_9 / 2048u) + 1u) * 2048u;
+					i64 i_13 = (i64)i_12;
+					CHECK(((u64)i_13) < 2048ull, 14, i_13, 2048ll);
+					shared_1[i_13] = (u16)ADD(i64, i_9, 1ll);
+					i_12 = ((i_12 / 2048u) + 1u) * 2048u;
 				}
 			} done_1:;
 		}
-		b8 result_3 = result_ids_1 < 2048ll;
-		if (result_3) {
+		b8 result_5 = result_ids_1 < 2048ll;
+		if (result_5) {
 			CHECK(((u64)result_ids_1) < 2048ull, 15, result_ids_1, 2048ll);
 			shared_1[result_ids_1] = (u16)65535;
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -1810,85 +1768,87 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 		} else {
 			ROLLED
 			for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+				CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				private_2[slot_4] = (u32)private_1[slot_4];
+				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
 				u64 value_3 = all_1 | private_1[slot_4];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
+		if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					private_2[slot_5] = result_7;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 20, slot_5, 2048ll);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					CHECK(((u64)slot_5) < 2048ull, 22, slot_5, 2048ll);
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					private_2[slot_5] = result_7;
 				}
 			}
 		} else {
-			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
+			if (r_1.firstCut_ < 0ll) {
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_2;
 						} done_2:;
-						u64 result_20 = result_6;
-						private_2[slot_6] = (u32)result_20;
+						u64 result_22 = result_8;
+						private_2[slot_6] = (u32)result_22;
 					}
 				} else {
 					ROLLED
@@ -1896,382 +1856,379 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_3;
 						} done_3:;
-						u64 result_20 = result_6;
+						u64 result_22 = result_8;
 						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_2[slot_6] = (u32)result_20;
+						private_2[slot_6] = (u32)result_22;
 					}
 				}
 			} else {
-				i64 result_21 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)result_21) <= ((u64)x_cap_3), 26, result_21, x_cap_3);
+				i64 result_23 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_23) <= ((u64)x_cap_3), 26, result_23, x_cap_3);
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
 					u64 id_2 = private_1[slot_7];
 					u64 bucket_2 = 0ull;
-					u64 result_22 = 0ull;
+					u64 result_24 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_23 = 0ull;
+					u64 result_25 = 0ull;
 					{
 						u64 point_1 = id_2;
-						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_24 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(x_4 - result_24, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_25;
-							u64 result_26 = quotient_4;
-							u64 result_27 = x_4 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_26;
-							bucket_2 = result_27;
-							if (!r_2.scaled_) {
-								u64 result_28 = bucket_2;
-								u64 result_29 = local_2;
-								result_22 = result_28;
-								result_23 = result_29;
+							u64 result_26 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_27 = suri_shr_u64(result_26 + suri_shr_u64(x_4 - result_26, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_27;
+							u64 result_28 = quotient_4;
+							u64 result_29 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_28;
+							bucket_2 = result_29;
+							if (!r_1.scaled_) {
+								u64 result_30 = bucket_2;
+								u64 result_31 = local_2;
+								result_24 = result_30;
+								result_25 = result_31;
 								goto done_4;
 							}
-							u64 x_5 = bucket_2 * r_2.limit_;
-							u64 result_30 = suri_mul_high(x_5, r_2.blocks_.magic_);
-							u64 result_31 = suri_shr_u64(result_30 + suri_shr_u64(x_5 - result_30, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_31;
+							u64 x_5 = bucket_2 * r_1.limit_;
+							u64 result_32 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(x_5 - result_32, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_33;
 						}
 						u32 last_1 = 0u;
-						u32 n_3 = (u32)result_21;
+						u32 n_3 = (u32)result_23;
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
 									goto done_5;
 								}
-								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_21), 28, i_11, result_21);
-								if (x_data_3[i_11] <= point_1) {
+								i64 i_14 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_14) < ((u64)result_23), 28, i_14, result_23);
+								if (x_data_3[i_14] <= point_1) {
 									last_1 = last_1 + (n_3 / 2u);
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_5:;
-						if (!r_2.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_21), 29, i_12, result_21);
-							local_2 = point_1 - x_data_3[i_12];
+						if (!r_1.scaled_) {
+							i64 i_15 = (i64)last_1;
+							CHECK(((u64)i_15) < ((u64)result_23), 29, i_15, result_23);
+							local_2 = point_1 - x_data_3[i_15];
 						}
-						u64 result_32 = (u64)last_1;
-						u64 result_33 = local_2;
-						result_22 = result_32;
-						result_23 = result_33;
+						u64 result_34 = (u64)last_1;
+						u64 result_35 = local_2;
+						result_24 = result_34;
+						result_25 = result_35;
 						goto done_4;
 					} done_4:;
-					u64 result_34 = result_22;
+					u64 result_36 = result_24;
 					CHECK(((u64)slot_7) < 2048ull, 30, slot_7, 2048ll);
-					private_2[slot_7] = (u32)result_34;
+					private_2[slot_7] = (u32)result_36;
 				}
 			}
 		}
-		{
-			u32 row_1 = 0u;
-			b8 result_35 = 0ll < result_ids_1;
-			if (!result_35) {
+		if (result_ids_1 == 2048ll) {
+			for (i64 slot_8 = 0ll; slot_8 < 2048ll; slot_8++) {
+				private_3[slot_8] = 0u;
+			}
+		} else {
+			{
+				u32 row_1 = 0u;
+				b8 result_37 = 0ll < result_ids_1;
+				if (!result_37) {
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							private_3[slot_9] = 65535u;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							CHECK(((u64)slot_9) < 2048ull, 31, slot_9, 2048ll);
+							private_3[slot_9] = 65535u;
+						}
+					}
+					goto done_6;
+				}
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						u32 mark_1 = (u32)shared_1[slot_10];
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						CHECK(((u64)slot_8) < 2048ull, 31, slot_8, 2048ll);
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+						u32 mark_1 = (u32)shared_1[slot_10];
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						CHECK(((u64)slot_10) < 2048ull, 34, slot_10, 2048ll);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				}
-				goto done_6;
-			}
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					u32 mark_1 = (u32)shared_1[slot_9];
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 32, slot_9, 2048ll);
-					u32 mark_1 = (u32)shared_1[slot_9];
-					CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					CHECK(((u64)slot_9) < 2048ull, 34, slot_9, 2048ll);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			}
-		} done_6:;
+			} done_6:;
+		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 6, result_ids_1, x_cap_4);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 7, result_ids_1, x_cap_4);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_13 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_13) <= ((u64)x_cap_5), 36, i_13, x_cap_5);
+			i64 i_16 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_16) <= ((u64)x_cap_5), 36, i_16, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			}
 		}
 		{
 			for (;;) {
-				b8 result_37 = 0ll < result_ids_1;
-				if (result_37) {
+				b8 result_39 = 0ll < result_ids_1;
+				if (result_39) {
+					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+					u32 first_1 = table_1.first_;
+					u32 count_1 = table_1.rows_;
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							u32 row_2 = private_3[slot_12] - first_1;
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							private_4[slot_12] = cell_1;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							u32 row_2 = private_3[slot_12] - first_1;
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_4[slot_12] = cell_1;
+						}
+					}
 					i64 end_2 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							CHECK(((u64)slot_11) < 2048ull, 41, slot_11, 2048ll);
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							CHECK(((u64)slot_13) < 2048ull, 41, slot_13, 2048ll);
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							CHECK(((u64)slot_14) < 2048ull, 41, slot_14, 2048ll);
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					} else {
 						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 40, i_28, 2048ll);
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							CHECK(((u64)i_28) < 2048ull, 41, i_28, 2048ll);
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 43, i_31, 2048ll);
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -2279,144 +2236,141 @@ SURI_FN void kernel2(const struct232_1ae9e492 args, suri_control *suri_state, ch
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
+					u32 first_7 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
-						i64 result_48 = (i64)args.p_.Buckets_;
-						for (i64 bucket_3 = 0ll; bucket_3 < result_48; bucket_3++) {
+						i64 result_50 = (i64)args.p_.Buckets_;
+						for (i64 i_34 = 0ll; i_34 < result_50; i_34++) {
 							u32 sum_1 = 0u;
-							u32 bucket_4 = (u32)bucket_3;
-							i64 i_31 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_31) <= ((u64)table_2.cells_.len), 42, i_31, table_2.cells_.len);
-							ptr_u32 x_data_6 = table_2.cells_.data + i_31;
-							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_31);
-							i64 i_32 = (i64)table_2.rows_;
-							CHECK(((u64)i_32) <= ((u64)x_cap_6), 43, i_32, x_cap_6);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 44, ended_1, x_cap_6);
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								u32 count_1 = x_data_6[r_3];
-								i64 i_33 = (i64)(((((u32)bucket_3) * rows_1) + first_1) + ((u32)r_3));
-								CHECK(((u64)i_33) < ((u64)args.lengths_.len), 45, i_33, args.lengths_.len);
-								args.lengths_.data[i_33] = (i32)count_1;
-								sum_1 = sum_1 + count_1;
+							u32 bucket_3 = (u32)i_34;
+							i64 i_35 = (i64)(bucket_3 * (table_2.rows_ | 1u));
+							CHECK(((u64)i_35) <= ((u64)table_2.cells_.len), 44, i_35, table_2.cells_.len);
+							ptr_u32 x_data_6 = table_2.cells_.data + i_35;
+							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_35);
+							i64 i_36 = (i64)table_2.rows_;
+							CHECK(((u64)i_36) <= ((u64)x_cap_6), 45, i_36, x_cap_6);
+							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 46, ended_1, x_cap_6);
+							for (i64 r_2 = 0ll; r_2 < ended_1; r_2++) {
+								u32 count_2 = x_data_6[r_2];
+								i64 i_37 = (i64)(((((u32)i_34) * rows_1) + first_7) + ((u32)r_2));
+								CHECK(((u64)i_37) < ((u64)args.lengths_.len), 47, i_37, args.lengths_.len);
+								args.lengths_.data[i_37] = (i32)count_2;
+								sum_1 = sum_1 + count_2;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
+								sum_2 = sum_2 + table_2.totals_.data[i_34];
 							}
-							CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-							table_2.totals_.data[bucket_3] = sum_2;
+							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
+							table_2.totals_.data[i_34] = sum_2;
 						}
 						goto done_8;
 					}
-					i64 result_49 = (i64)args.p_.Buckets_;
-					for (i64 bucket_5 = 0ll; bucket_5 < result_49; bucket_5++) {
+					i64 result_51 = (i64)args.p_.Buckets_;
+					for (i64 i_38 = 0ll; i_38 < result_51; i_38++) {
 						u32 sum_3 = 0u;
-						u32 bucket_6 = (u32)bucket_5;
-						i64 i_34 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-						CHECK(((u64)i_34) <= ((u64)table_2.cells_.len), 42, i_34, table_2.cells_.len);
-						ptr_u32 x_data_7 = table_2.cells_.data + i_34;
-						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_34);
-						i64 i_35 = (i64)table_2.rows_;
-						CHECK(((u64)i_35) <= ((u64)x_cap_7), 43, i_35, x_cap_7);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 48, ended_1, x_cap_7);
-						i64 i_36 = (i64)((((u32)bucket_5) * rows_1) + first_1);
-						CHECK(((u64)i_36) <= ((u64)args.lengths_.len), 49, i_36, args.lengths_.len);
-						ptr_i32 x_data_8 = args.lengths_.data + i_36;
-						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_36);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-						for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-							x_data_8[r_4] = (i32)x_data_7[r_4];
-							sum_3 = sum_3 + x_data_7[r_4];
+						u32 bucket_4 = (u32)i_38;
+						i64 i_39 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+						CHECK(((u64)i_39) <= ((u64)table_2.cells_.len), 44, i_39, table_2.cells_.len);
+						ptr_u32 x_data_7 = table_2.cells_.data + i_39;
+						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_39);
+						i64 i_40 = (i64)table_2.rows_;
+						CHECK(((u64)i_40) <= ((u64)x_cap_7), 45, i_40, x_cap_7);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 50, ended_1, x_cap_7);
+						i64 i_41 = (i64)((((u32)i_38) * rows_1) + first_7);
+						CHECK(((u64)i_41) <= ((u64)args.lengths_.len), 51, i_41, args.lengths_.len);
+						ptr_i32 x_data_8 = args.lengths_.data + i_41;
+						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_41);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 52, ended_1, x_cap_8);
+						for (i64 i_42 = 0ll; i_42 < ended_1; i_42++) {
+							x_data_8[i_42] = (i32)x_data_7[i_42];
+							sum_3 = sum_3 + x_data_7[i_42];
 						}
-						u32 result_50 = sum_3;
-						sum_3 = result_50;
+						u32 result_52 = sum_3;
+						sum_3 = result_52;
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
-							CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
+							sum_4 = sum_4 + table_2.totals_.data[i_38];
 						}
-						CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-						table_2.totals_.data[bucket_5] = sum_4;
+						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
+						table_2.totals_.data[i_38] = sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
 					goto done_7;
 				}
-				u32 first_2 = table_1.first_ + args.span_;
-				u32 left_2 = ((u32)result_rows_1) - first_2;
+				u32 first_8 = table_1.first_ + args.span_;
+				u32 left_2 = ((u32)result_rows_1) - first_8;
 				u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 				u32 value_6 = suri_min_u32(args.span_, left_2);
-				table_1.first_ = first_2;
+				table_1.first_ = first_8;
 				table_1.rows_ = value_5;
 				table_1.ended_ = value_6;
-				i64 i_37 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-				CHECK(((u64)i_37) <= ((u64)table_1.cells_.cap), 9, i_37, table_1.cells_.cap);
+				i64 i_43 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+				CHECK(((u64)i_43) <= ((u64)table_1.cells_.cap), 9, i_43, table_1.cells_.cap);
 				ptr_u32 used_data_2 = table_1.cells_.data;
-				for (i64 cell_11 = 0ll; cell_11 < i_37; cell_11++) {
-					used_data_2[cell_11] = 0u;
+				for (i64 i_44 = 0ll; i_44 < i_43; i_44++) {
+					used_data_2[i_44] = 0u;
 				}
 			}
 		} done_7:;
-		i64 result_51 = (i64)args.p_.Buckets_;
-		if (((((((u64)SUB(i64, result_51, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_), result_51), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_51, -1ll)) < ((u64)table_1.totals_.len))) {
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+		i64 result_53 = (i64)args.p_.Buckets_;
+		if (((((((u64)SUB(i64, result_53, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_), result_53), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_53, -1ll)) < ((u64)table_1.totals_.len))) {
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				CHECK(((u64)i_40) < ((u64)i_39), 52, i_40, i_39);
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				CHECK(((u64)i_41) < ((u64)args.p_.Open_.len), 53, i_41, args.p_.Open_.len);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				CHECK(((u64)i_48) < ((u64)i_47), 54, i_48, i_47);
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				CHECK(((u64)i_49) < ((u64)args.p_.Open_.len), 55, i_49, args.p_.Open_.len);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct232_1ae9e492)
+SURI_ENTRIES(kernel2, struct240_3af0a569)
 
 // Kernel kernels.countBuckets[uint64, int64]
-SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
+	SURI_ALIGNED u32 private_4[2048ll];
 	SURI_ALIGNED u16 shared_1[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
@@ -2431,6 +2385,9 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 	for (i64 i_3 = 0ll; i_3 < 2048ll; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	for (i64 i_4 = 0ll; i_4 < 2048ll; i_4++) {
+		private_4[i_4] = 0u;
+	}
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_1 = (i64)args.cells_;
 	i64 shared_cap_1 = (i64)args.cells_;
@@ -2438,56 +2395,56 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
-	if (MUL(i64, suri_blocks, 16ll) < result_1) {
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_2)) {
 		FAULT(2, 0ll, 0ll);
 	}
-	i64 k_1 = MUL(i64, suri_block, 16ll);
+	i64 k_1 = MUL(i64, block_1, 16ll);
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_2);
-	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_2);
+	i64 result_3 = (i64)((u32)n_2);
+	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_3);
 	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-		CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 3, k_2, args.p_.Edges_.len);
-		i64 i_4 = ADD(i64, k_2, 1ll);
-		CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-		struct12_39d86bfb from_1 = args.p_.Edges_.data[k_2];
-		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 result_4 = (i64)((u32)k_2);
+		for (i64 slot_1 = 0ll; slot_1 < 2048ll; slot_1++) {
+			shared_1[slot_1] = (u16)0;
+		}
+		CHECK(((u64)result_4) < ((u64)args.p_.Edges_.len), 3, result_4, args.p_.Edges_.len);
+		i64 i_5 = ADD(i64, result_4, 1ll);
+		CHECK(((u64)i_5) < ((u64)args.p_.Edges_.len), 4, i_5, args.p_.Edges_.len);
+		struct12_39d86bfb from_1 = args.p_.Edges_.data[result_4];
+		struct12_39d86bfb to_1 = args.p_.Edges_.data[i_5];
 		i64 result_feature_1 = (i64)from_1.feature_;
 		i64 result_firstRow_1 = (i64)from_1.row_;
 		i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 		i64 result_firstID_1 = (i64)from_1.id_;
 		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+		CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			private_1[slot_1] = 0ull;
-		}
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 7, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+		for (i64 slot_2 = 0ll; slot_2 < 0ll; slot_2++) {
+			private_1[slot_2] = 0ull;
 		}
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
-				shared_1[slot_3] = (u16)0;
+				ptr_u64 item_1 = x_data_1 + slot_3;
+				private_1[slot_3] = *item_1;
 			}
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				ptr_u64 item_1 = x_data_1 + slot_3;
 				CHECK(((u64)slot_3) < 2048ull, 8, slot_3, 2048ll);
-				shared_1[slot_3] = (u16)0;
+				private_1[slot_3] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
 		}
 		u32 left_1 = (u32)result_rows_1;
 		u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -2495,47 +2452,45 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 		table_1.first_ = 0u;
 		table_1.rows_ = value_1;
 		table_1.ended_ = value_2;
-		i64 i_5 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-		CHECK(((u64)i_5) <= ((u64)table_1.cells_.cap), 9, i_5, table_1.cells_.cap);
+		i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+		CHECK(((u64)i_6) <= ((u64)table_1.cells_.cap), 9, i_6, table_1.cells_.cap);
 		ptr_u32 used_data_1 = table_1.cells_.data;
-		for (i64 cell_1 = 0ll; cell_1 < i_5; cell_1++) {
-			used_data_1[cell_1] = 0u;
+		for (i64 i_7 = 0ll; i_7 < i_6; i_7++) {
+			used_data_1[i_7] = 0u;
 		}
 		CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 		ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-		i64 i_6 = ADD(i64, result_rows_1, 1ll);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 11, i_6, x_cap_2);
-		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
-			i64 i_7 = ADD(i64, r_1, 1ll);
-			CHECK(((u64)i_7) < ((u64)i_6), 12, i_7, i_6);
-			u32 from_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
+		i64 i_8 = ADD(i64, result_rows_1, 1ll);
+		CHECK(((u64)i_8) <= ((u64)x_cap_2), 11, i_8, x_cap_2);
+		for (i64 i_9 = 0ll; i_9 < result_rows_1; i_9++) {
+			i64 i_10 = ADD(i64, i_9, 1ll);
+			CHECK(((u64)i_10) < ((u64)i_8), 12, i_10, i_8);
+			u32 from_2 = ((u32)x_data_2[i_10]) - ((u32)result_firstID_1);
 			u32 to_2 = (u32)result_ids_1;
-			if (ADD(i64, r_1, 1ll) < result_rows_1) {
-				i64 i_8 = ADD(i64, r_1, 2ll);
-				CHECK(((u64)i_8) < ((u64)i_6), 13, i_8, i_6);
-				to_2 = ((u32)x_data_2[i_8]) - ((u32)result_firstID_1);
+			if (ADD(i64, i_9, 1ll) < result_rows_1) {
+				i64 i_11 = ADD(i64, i_9, 2ll);
+				CHECK(((u64)i_11) < ((u64)i_8), 13, i_11, i_8);
+				to_2 = ((u32)x_data_2[i_11]) - ((u32)result_firstID_1);
 			}
-			u32 i_9 = from_2;
+			u32 i_12 = from_2;
 			{
 				for (;;) {
-					if (!(i_9 < to_2)) {
+					if (!(i_12 < to_2)) {
 						goto done_1;
 					}
-					i64 i_10 = (i64)i_9;
-					CHECK(((u64)i_10) < 2048ull, 14, i_10, 2048ll);
-					shared_1[i_10] = (u16)ADD(i64, r_1, 1ll);
-					i_9 = ((i_9 / 2048u) + 1u) * 2048u;
+					i64 i_13 = (i64)i_12;
+					CHECK(((u64)i_13) < 2048ull, 14, i_13, 2048ll);
+					shared_1[i_13] = (u16)ADD(i64, i_9, 1ll);
+					i_12 = ((i_12 / 2048u) + 1u) * 2048u;
 				}
 			} done_1:;
 		}
-		b8 result_3 = result_ids_1 < 2048ll;
-		if (result_3) {
+		b8 result_5 = result_ids_1 < 2048ll;
+		if (result_5) {
 			CHECK(((u64)result_ids_1) < 2048ull, 15, result_ids_1, 2048ll);
 			shared_1[result_ids_1] = (u16)65535;
 		}
-		CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-		struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -2549,85 +2504,87 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 		} else {
 			ROLLED
 			for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
+				CHECK(((u64)slot_4) < 2048ull, 16, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 17, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				private_2[slot_4] = (u32)private_1[slot_4];
+				CHECK(((u64)slot_4) < 2048ull, 18, slot_4, 2048ll);
 				CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
-				CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
 				u64 value_3 = all_1 | private_1[slot_4];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
+		if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					private_2[slot_5] = result_7;
 				}
 			} else {
 				ROLLED
 				for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					CHECK(((u64)slot_5) < 2048ull, 20, slot_5, 2048ll);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_4 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_4, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					CHECK(((u64)slot_5) < 2048ull, 22, slot_5, 2048ll);
-					private_2[slot_5] = result_5;
+					u32 result_6 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_6, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_7 = quotient_1;
+					CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+					private_2[slot_5] = result_7;
 				}
 			}
 		} else {
-			if (((b8)1) == (r_2.firstCut_ < 0ll)) {
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
+			if (r_1.firstCut_ < 0ll) {
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_2;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_2;
 						} done_2:;
-						u64 result_20 = result_6;
-						private_2[slot_6] = (u32)result_20;
+						u64 result_22 = result_8;
+						private_2[slot_6] = (u32)result_22;
 					}
 				} else {
 					ROLLED
@@ -2635,382 +2592,379 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_1 = 0ull;
-						u64 result_6 = 0ull;
+						u64 result_8 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_7 = 0ull;
+						u64 result_9 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_8 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(id_1 - result_8, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_9;
-								u64 result_10 = quotient_2;
-								u64 result_11 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_6 = result_10;
-								result_7 = result_11;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_11 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_11;
+								u64 result_12 = quotient_2;
+								u64 result_13 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_8 = result_12;
+								result_9 = result_13;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_12 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_13 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_13;
-							u64 result_14 = quotient_3;
-							u64 result_15 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
-							if (1ull < r_2.bucketSpan_.value_) {
+							u64 result_14 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_15 = suri_shr_u64(result_14 + suri_shr_u64(id_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_15;
+							u64 result_16 = quotient_3;
+							u64 result_17 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_16;
+							bucket_1 = result_17;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_16 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_17 = suri_shr_u64(result_16 + suri_shr_u64(x_3 - result_16, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_17;
+								u64 result_18 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_19 = suri_shr_u64(result_18 + suri_shr_u64(x_3 - result_18, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_19;
 							}
-							u64 result_18 = bucket_1;
-							u64 result_19 = local_1;
-							result_6 = result_18;
-							result_7 = result_19;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_8 = result_20;
+							result_9 = result_21;
 							goto done_3;
 						} done_3:;
-						u64 result_20 = result_6;
+						u64 result_22 = result_8;
 						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_2[slot_6] = (u32)result_20;
+						private_2[slot_6] = (u32)result_22;
 					}
 				}
 			} else {
-				i64 result_21 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_2.firstCut_;
-				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-				CHECK(((u64)result_21) <= ((u64)x_cap_3), 26, result_21, x_cap_3);
+				i64 result_23 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_23) <= ((u64)x_cap_3), 26, result_23, x_cap_3);
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					CHECK(((u64)slot_7) < 2048ull, 27, slot_7, 2048ll);
 					u64 id_2 = private_1[slot_7];
 					u64 bucket_2 = 0ull;
-					u64 result_22 = 0ull;
+					u64 result_24 = 0ull;
 					u64 local_2 = 0ull;
-					u64 result_23 = 0ull;
+					u64 result_25 = 0ull;
 					{
 						u64 point_1 = id_2;
-						if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_24 = suri_mul_high(x_4, r_2.blocks_.magic_);
-							u64 result_25 = suri_shr_u64(result_24 + suri_shr_u64(x_4 - result_24, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_4 = result_25;
-							u64 result_26 = quotient_4;
-							u64 result_27 = x_4 - (quotient_4 * r_2.blocks_.value_);
-							local_2 = result_26;
-							bucket_2 = result_27;
-							if (!r_2.scaled_) {
-								u64 result_28 = bucket_2;
-								u64 result_29 = local_2;
-								result_22 = result_28;
-								result_23 = result_29;
+							u64 result_26 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_27 = suri_shr_u64(result_26 + suri_shr_u64(x_4 - result_26, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_27;
+							u64 result_28 = quotient_4;
+							u64 result_29 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_28;
+							bucket_2 = result_29;
+							if (!r_1.scaled_) {
+								u64 result_30 = bucket_2;
+								u64 result_31 = local_2;
+								result_24 = result_30;
+								result_25 = result_31;
 								goto done_4;
 							}
-							u64 x_5 = bucket_2 * r_2.limit_;
-							u64 result_30 = suri_mul_high(x_5, r_2.blocks_.magic_);
-							u64 result_31 = suri_shr_u64(result_30 + suri_shr_u64(x_5 - result_30, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							point_1 = result_31;
+							u64 x_5 = bucket_2 * r_1.limit_;
+							u64 result_32 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_33 = suri_shr_u64(result_32 + suri_shr_u64(x_5 - result_32, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_33;
 						}
 						u32 last_1 = 0u;
-						u32 n_3 = (u32)result_21;
+						u32 n_3 = (u32)result_23;
 						{
 							for (;;) {
 								if (!(1u < n_3)) {
 									goto done_5;
 								}
-								i64 i_11 = (i64)(last_1 + (n_3 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_21), 28, i_11, result_21);
-								if (x_data_3[i_11] <= point_1) {
+								i64 i_14 = (i64)(last_1 + (n_3 / 2u));
+								CHECK(((u64)i_14) < ((u64)result_23), 28, i_14, result_23);
+								if (x_data_3[i_14] <= point_1) {
 									last_1 = last_1 + (n_3 / 2u);
 								}
 								n_3 = n_3 - (n_3 / 2u);
 							}
 						} done_5:;
-						if (!r_2.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_21), 29, i_12, result_21);
-							local_2 = point_1 - x_data_3[i_12];
+						if (!r_1.scaled_) {
+							i64 i_15 = (i64)last_1;
+							CHECK(((u64)i_15) < ((u64)result_23), 29, i_15, result_23);
+							local_2 = point_1 - x_data_3[i_15];
 						}
-						u64 result_32 = (u64)last_1;
-						u64 result_33 = local_2;
-						result_22 = result_32;
-						result_23 = result_33;
+						u64 result_34 = (u64)last_1;
+						u64 result_35 = local_2;
+						result_24 = result_34;
+						result_25 = result_35;
 						goto done_4;
 					} done_4:;
-					u64 result_34 = result_22;
+					u64 result_36 = result_24;
 					CHECK(((u64)slot_7) < 2048ull, 30, slot_7, 2048ll);
-					private_2[slot_7] = (u32)result_34;
+					private_2[slot_7] = (u32)result_36;
 				}
 			}
 		}
-		{
-			u32 row_1 = 0u;
-			b8 result_35 = 0ll < result_ids_1;
-			if (!result_35) {
+		if (result_ids_1 == 2048ll) {
+			for (i64 slot_8 = 0ll; slot_8 < 2048ll; slot_8++) {
+				private_3[slot_8] = 0u;
+			}
+		} else {
+			{
+				u32 row_1 = 0u;
+				b8 result_37 = 0ll < result_ids_1;
+				if (!result_37) {
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							private_3[slot_9] = 65535u;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
+							CHECK(((u64)slot_9) < 2048ull, 31, slot_9, 2048ll);
+							private_3[slot_9] = 65535u;
+						}
+					}
+					goto done_6;
+				}
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						u32 mark_1 = (u32)shared_1[slot_10];
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_8 = 0ll; slot_8 < result_ids_1; slot_8++) {
-						CHECK(((u64)slot_8) < 2048ull, 31, slot_8, 2048ll);
-						private_3[slot_8] = 65535u;
+					for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
+						CHECK(((u64)slot_10) < 2048ull, 32, slot_10, 2048ll);
+						u32 mark_1 = (u32)shared_1[slot_10];
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						private_3[slot_10] = suri_max_u32(row_1, mark_1);
+						CHECK(((u64)slot_10) < 2048ull, 34, slot_10, 2048ll);
+						u32 result_38 = private_3[slot_10];
+						row_1 = result_38;
 					}
 				}
-				goto done_6;
-			}
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					u32 mark_1 = (u32)shared_1[slot_9];
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_9 = 0ll; slot_9 < result_ids_1; slot_9++) {
-					CHECK(((u64)slot_9) < 2048ull, 32, slot_9, 2048ll);
-					u32 mark_1 = (u32)shared_1[slot_9];
-					CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
-					private_3[slot_9] = suri_max_u32(row_1, mark_1);
-					CHECK(((u64)slot_9) < 2048ull, 34, slot_9, 2048ll);
-					u32 result_36 = private_3[slot_9];
-					row_1 = result_36;
-				}
-			}
-		} done_6:;
+			} done_6:;
+		}
 		if (0ll < args.p_.Positions_.len) {
-			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+			CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 			ptr_i32 x_data_4 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_4 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 6, result_ids_1, x_cap_4);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 7, result_ids_1, x_cap_4);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_5 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_5 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_13 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_13) <= ((u64)x_cap_5), 36, i_13, x_cap_5);
+			i64 i_16 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_16) <= ((u64)x_cap_5), 36, i_16, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			} else {
 				ROLLED
-				for (i64 slot_10 = 0ll; slot_10 < result_ids_1; slot_10++) {
-					CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-					i64 i_14 = (i64)private_3[slot_10];
-					CHECK(((u64)i_14) < ((u64)i_13), 37, i_14, i_13);
-					x_data_4[slot_10] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_10), x_data_5[i_14]);
+				for (i64 slot_11 = 0ll; slot_11 < result_ids_1; slot_11++) {
+					CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
+					i64 i_17 = (i64)private_3[slot_11];
+					CHECK(((u64)i_17) < ((u64)i_16), 37, i_17, i_16);
+					x_data_4[slot_11] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_11), x_data_5[i_17]);
 				}
 			}
 		}
 		{
 			for (;;) {
-				b8 result_37 = 0ll < result_ids_1;
-				if (result_37) {
+				b8 result_39 = 0ll < result_ids_1;
+				if (result_39) {
+					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+					u32 first_1 = table_1.first_;
+					u32 count_1 = table_1.rows_;
+					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							u32 row_2 = private_3[slot_12] - first_1;
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							private_4[slot_12] = cell_1;
+						}
+					} else {
+						ROLLED
+						for (i64 slot_12 = 0ll; slot_12 < result_ids_1; slot_12++) {
+							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							u32 row_2 = private_3[slot_12] - first_1;
+							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
+							u32 cell_1 = (private_2[slot_12] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_1 = spare_1;
+							}
+							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
+							private_4[slot_12] = cell_1;
+						}
+					}
 					i64 end_2 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_11 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_11) < 2048ull, 40, slot_11, 2048ll);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_11] - table_1.first_;
-							CHECK(((u64)slot_11) < 2048ull, 41, slot_11, 2048ll);
-							u32 own_1 = (private_2[slot_11] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+							i64 slot_13 = MUL(i64, 4ll, b_1);
+							CHECK(((u64)slot_13) < 2048ull, 43, slot_13, 2048ll);
+							u32 result_40 = private_4[slot_13];
+							found_1.at[0ll] = result_40;
+							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							CHECK(((u64)slot_14) < 2048ull, 43, slot_14, 2048ll);
+							u32 result_41 = private_4[slot_14];
+							found_1.at[1ll] = result_41;
+							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							CHECK(((u64)slot_15) < 2048ull, 43, slot_15, 2048ll);
+							u32 result_42 = private_4[slot_15];
+							found_1.at[2ll] = result_42;
+							i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+							u32 result_43 = private_4[slot_16];
+							found_1.at[3ll] = result_43;
+							i64 i_18 = MUL(i64, 4ll, b_1);
+							u32 cell_2 = found_1.at[0ll];
+							i64 i_19 = (i64)cell_2;
+							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 42, i_19, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_19;
+							u32 result_44 = *p_1;
+							*p_1 = result_44 + 1u;
+							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_2, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 							}
-							u32 result_38 = cell_2;
-							found_1.at[0ll] = result_38;
-							i64 slot_12 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_12) < 2048ull, 40, slot_12, 2048ll);
-							u32 cell_3 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_3 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < 2048ull, 41, slot_12, 2048ll);
-							u32 own_2 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_3;
-							if (row_3 < table_1.rows_) {
-								cell_3 = own_2;
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+							u32 cell_3 = found_1.at[1ll];
+							i64 i_22 = (i64)cell_3;
+							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 42, i_22, table_1.cells_.len);
+							ptr_u32 p_2 = table_1.cells_.data + i_22;
+							u32 result_45 = *p_2;
+							*p_2 = result_45 + 1u;
+							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_3, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 							}
-							u32 result_39 = cell_3;
-							found_1.at[1ll] = result_39;
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_13) < 2048ull, 40, slot_13, 2048ll);
-							u32 cell_4 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_4 = private_3[slot_13] - table_1.first_;
-							CHECK(((u64)slot_13) < 2048ull, 41, slot_13, 2048ll);
-							u32 own_3 = (private_2[slot_13] * (table_1.rows_ | 1u)) + row_4;
-							if (row_4 < table_1.rows_) {
-								cell_4 = own_3;
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							u32 cell_4 = found_1.at[2ll];
+							i64 i_25 = (i64)cell_4;
+							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 42, i_25, table_1.cells_.len);
+							ptr_u32 p_3 = table_1.cells_.data + i_25;
+							u32 result_46 = *p_3;
+							*p_3 = result_46 + 1u;
+							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_4, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 							}
-							u32 result_40 = cell_4;
-							found_1.at[2ll] = result_40;
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_14) < 2048ull, 40, slot_14, 2048ll);
-							u32 cell_5 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_5 = private_3[slot_14] - table_1.first_;
-							CHECK(((u64)slot_14) < 2048ull, 41, slot_14, 2048ll);
-							u32 own_4 = (private_2[slot_14] * (table_1.rows_ | 1u)) + row_5;
-							if (row_5 < table_1.rows_) {
-								cell_5 = own_4;
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							u32 cell_5 = found_1.at[3ll];
+							i64 i_28 = (i64)cell_5;
+							CHECK(((u64)i_28) < ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
+							ptr_u32 p_4 = table_1.cells_.data + i_28;
+							u32 result_47 = *p_4;
+							*p_4 = result_47 + 1u;
+							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_27 & 3ll) == 0ll) {
+								i64 i_29 = ADD(i64, first_5, i_27);
+								suri_prefetch(args.ids_.data, i_29, args.ids_.len);
 							}
-							u32 result_41 = cell_5;
-							found_1.at[3ll] = result_41;
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 cell_6 = found_1.at[0ll];
-							i64 i_16 = (i64)cell_6;
-							CHECK(((u64)i_16) < ((u64)table_1.cells_.len), 39, i_16, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_16;
-							u32 result_42 = *p_1;
-							*p_1 = result_42 + 1u;
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_7 = found_1.at[1ll];
-							i64 i_19 = (i64)cell_7;
-							CHECK(((u64)i_19) < ((u64)table_1.cells_.len), 39, i_19, table_1.cells_.len);
-							ptr_u32 p_2 = table_1.cells_.data + i_19;
-							u32 result_43 = *p_2;
-							*p_2 = result_43 + 1u;
-							i64 i_20 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_8 = found_1.at[2ll];
-							i64 i_22 = (i64)cell_8;
-							CHECK(((u64)i_22) < ((u64)table_1.cells_.len), 39, i_22, table_1.cells_.len);
-							ptr_u32 p_3 = table_1.cells_.data + i_22;
-							u32 result_44 = *p_3;
-							*p_3 = result_44 + 1u;
-							i64 i_23 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_9 = found_1.at[3ll];
-							i64 i_25 = (i64)cell_9;
-							CHECK(((u64)i_25) < ((u64)table_1.cells_.len), 39, i_25, table_1.cells_.len);
-							ptr_u32 p_4 = table_1.cells_.data + i_25;
-							u32 result_45 = *p_4;
-							*p_4 = result_45 + 1u;
-							i64 i_26 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+					i64 i_30 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					} else {
 						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 40, i_28, 2048ll);
-							u32 cell_10 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_6 = private_3[i_28] - table_1.first_;
-							CHECK(((u64)i_28) < 2048ull, 41, i_28, 2048ll);
-							u32 own_5 = (private_2[i_28] * (table_1.rows_ | 1u)) + row_6;
-							if (row_6 < table_1.rows_) {
-								cell_10 = own_5;
+						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
+							CHECK(((u64)i_31) < 2048ull, 43, i_31, 2048ll);
+							u32 result_48 = private_4[i_31];
+							i64 i_32 = (i64)result_48;
+							CHECK(((u64)i_32) < ((u64)table_1.cells_.len), 42, i_32, table_1.cells_.len);
+							ptr_u32 p_5 = table_1.cells_.data + i_32;
+							u32 result_49 = *p_5;
+							*p_5 = result_49 + 1u;
+							i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_6, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
 							}
-							u32 result_46 = cell_10;
-							i64 i_29 = (i64)result_46;
-							CHECK(((u64)i_29) < ((u64)table_1.cells_.len), 39, i_29, table_1.cells_.len);
-							ptr_u32 p_5 = table_1.cells_.data + i_29;
-							u32 result_47 = *p_5;
-							*p_5 = result_47 + 1u;
-							i64 i_30 = ADD(i64, ADD(i64, result_firstID_1, result_ids_1), i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -3018,311 +2972,139 @@ SURI_FN void kernel3(const struct232_7b1e12e3 args, suri_control *suri_state, ch
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
+					u32 first_7 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
-						i64 result_48 = (i64)args.p_.Buckets_;
-						for (i64 bucket_3 = 0ll; bucket_3 < result_48; bucket_3++) {
+						i64 result_50 = (i64)args.p_.Buckets_;
+						for (i64 i_34 = 0ll; i_34 < result_50; i_34++) {
 							u32 sum_1 = 0u;
-							u32 bucket_4 = (u32)bucket_3;
-							i64 i_31 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_31) <= ((u64)table_2.cells_.len), 42, i_31, table_2.cells_.len);
-							ptr_u32 x_data_6 = table_2.cells_.data + i_31;
-							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_31);
-							i64 i_32 = (i64)table_2.rows_;
-							CHECK(((u64)i_32) <= ((u64)x_cap_6), 43, i_32, x_cap_6);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 44, ended_1, x_cap_6);
-							for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-								u32 count_1 = x_data_6[r_3];
-								i64 i_33 = (i64)(((((u32)bucket_3) * rows_1) + first_1) + ((u32)r_3));
-								CHECK(((u64)i_33) < ((u64)args.lengths_.len), 45, i_33, args.lengths_.len);
-								args.lengths_.data[i_33] = (i64)count_1;
-								sum_1 = sum_1 + count_1;
+							u32 bucket_3 = (u32)i_34;
+							i64 i_35 = (i64)(bucket_3 * (table_2.rows_ | 1u));
+							CHECK(((u64)i_35) <= ((u64)table_2.cells_.len), 44, i_35, table_2.cells_.len);
+							ptr_u32 x_data_6 = table_2.cells_.data + i_35;
+							i64 x_cap_6 = SUB(i64, table_2.cells_.cap, i_35);
+							i64 i_36 = (i64)table_2.rows_;
+							CHECK(((u64)i_36) <= ((u64)x_cap_6), 45, i_36, x_cap_6);
+							CHECK(((u64)ended_1) <= ((u64)x_cap_6), 46, ended_1, x_cap_6);
+							for (i64 r_2 = 0ll; r_2 < ended_1; r_2++) {
+								u32 count_2 = x_data_6[r_2];
+								i64 i_37 = (i64)(((((u32)i_34) * rows_1) + first_7) + ((u32)r_2));
+								CHECK(((u64)i_37) < ((u64)args.lengths_.len), 47, i_37, args.lengths_.len);
+								args.lengths_.data[i_37] = (i64)count_2;
+								sum_1 = sum_1 + count_2;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
+								sum_2 = sum_2 + table_2.totals_.data[i_34];
 							}
-							CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-							table_2.totals_.data[bucket_3] = sum_2;
+							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
+							table_2.totals_.data[i_34] = sum_2;
 						}
 						goto done_8;
 					}
-					i64 result_49 = (i64)args.p_.Buckets_;
-					for (i64 bucket_5 = 0ll; bucket_5 < result_49; bucket_5++) {
+					i64 result_51 = (i64)args.p_.Buckets_;
+					for (i64 i_38 = 0ll; i_38 < result_51; i_38++) {
 						u32 sum_3 = 0u;
-						u32 bucket_6 = (u32)bucket_5;
-						i64 i_34 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-						CHECK(((u64)i_34) <= ((u64)table_2.cells_.len), 42, i_34, table_2.cells_.len);
-						ptr_u32 x_data_7 = table_2.cells_.data + i_34;
-						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_34);
-						i64 i_35 = (i64)table_2.rows_;
-						CHECK(((u64)i_35) <= ((u64)x_cap_7), 43, i_35, x_cap_7);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 48, ended_1, x_cap_7);
-						i64 i_36 = (i64)((((u32)bucket_5) * rows_1) + first_1);
-						CHECK(((u64)i_36) <= ((u64)args.lengths_.len), 49, i_36, args.lengths_.len);
-						ptr_i64 x_data_8 = args.lengths_.data + i_36;
-						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_36);
-						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-						for (i64 r_4 = 0ll; r_4 < ended_1; r_4++) {
-							x_data_8[r_4] = (i64)x_data_7[r_4];
-							sum_3 = sum_3 + x_data_7[r_4];
+						u32 bucket_4 = (u32)i_38;
+						i64 i_39 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+						CHECK(((u64)i_39) <= ((u64)table_2.cells_.len), 44, i_39, table_2.cells_.len);
+						ptr_u32 x_data_7 = table_2.cells_.data + i_39;
+						i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_39);
+						i64 i_40 = (i64)table_2.rows_;
+						CHECK(((u64)i_40) <= ((u64)x_cap_7), 45, i_40, x_cap_7);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_7), 50, ended_1, x_cap_7);
+						i64 i_41 = (i64)((((u32)i_38) * rows_1) + first_7);
+						CHECK(((u64)i_41) <= ((u64)args.lengths_.len), 51, i_41, args.lengths_.len);
+						ptr_i64 x_data_8 = args.lengths_.data + i_41;
+						i64 x_cap_8 = SUB(i64, args.lengths_.cap, i_41);
+						CHECK(((u64)ended_1) <= ((u64)x_cap_8), 52, ended_1, x_cap_8);
+						for (i64 i_42 = 0ll; i_42 < ended_1; i_42++) {
+							x_data_8[i_42] = (i64)x_data_7[i_42];
+							sum_3 = sum_3 + x_data_7[i_42];
 						}
-						u32 result_50 = sum_3;
-						sum_3 = result_50;
+						u32 result_52 = sum_3;
+						sum_3 = result_52;
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
-							CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
+							sum_4 = sum_4 + table_2.totals_.data[i_38];
 						}
-						CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-						table_2.totals_.data[bucket_5] = sum_4;
+						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
+						table_2.totals_.data[i_38] = sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
 					goto done_7;
 				}
-				u32 first_2 = table_1.first_ + args.span_;
-				u32 left_2 = ((u32)result_rows_1) - first_2;
+				u32 first_8 = table_1.first_ + args.span_;
+				u32 left_2 = ((u32)result_rows_1) - first_8;
 				u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 				u32 value_6 = suri_min_u32(args.span_, left_2);
-				table_1.first_ = first_2;
+				table_1.first_ = first_8;
 				table_1.rows_ = value_5;
 				table_1.ended_ = value_6;
-				i64 i_37 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-				CHECK(((u64)i_37) <= ((u64)table_1.cells_.cap), 9, i_37, table_1.cells_.cap);
+				i64 i_43 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+				CHECK(((u64)i_43) <= ((u64)table_1.cells_.cap), 9, i_43, table_1.cells_.cap);
 				ptr_u32 used_data_2 = table_1.cells_.data;
-				for (i64 cell_11 = 0ll; cell_11 < i_37; cell_11++) {
-					used_data_2[cell_11] = 0u;
+				for (i64 i_44 = 0ll; i_44 < i_43; i_44++) {
+					used_data_2[i_44] = 0u;
 				}
 			}
 		} done_7:;
-		i64 result_51 = (i64)args.p_.Buckets_;
-		if (((((((u64)SUB(i64, result_51, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_), result_51), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)k_2), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_51, -1ll)) < ((u64)table_1.totals_.len))) {
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+		i64 result_53 = (i64)args.p_.Buckets_;
+		if (((((((u64)SUB(i64, result_53, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_), result_53), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_4), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_53, -1ll)) < ((u64)table_1.totals_.len))) {
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_7 = 0ll; bucket_7 < result_51; bucket_7++) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_38 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_38) <= ((u64)table_1.cells_.len), 42, i_38, table_1.cells_.len);
-				ptr_u32 x_data_9 = table_1.cells_.data + i_38;
-				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_38);
-				i64 i_39 = (i64)table_1.rows_;
-				CHECK(((u64)i_39) <= ((u64)x_cap_9), 43, i_39, x_cap_9);
-				i64 i_40 = (i64)table_1.ended_;
-				CHECK(((u64)i_40) < ((u64)i_39), 52, i_40, i_39);
-				u32 open_1 = x_data_9[i_40];
-				i64 result_52 = (i64)((u32)k_2);
-				i64 result_53 = (i64)args.p_.Buckets_;
-				i64 i_41 = ADD(i64, MUL(i64, result_52, result_53), bucket_7);
-				CHECK(((u64)i_41) < ((u64)args.p_.Open_.len), 53, i_41, args.p_.Open_.len);
-				args.p_.Open_.data[i_41] = open_1;
-				i64 result_54 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_55 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_42 = ADD(i64, MUL(i64, result_54, result_55), k_2);
-				CHECK(((u64)i_42) < ((u64)args.p_.Starts_.len), 51, i_42, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_42] = table_1.totals_.data[bucket_7] + open_1;
+			for (i64 i_45 = 0ll; i_45 < result_53; i_45++) {
+				u32 bucket_5 = (u32)i_45;
+				i64 i_46 = (i64)(bucket_5 * (table_1.rows_ | 1u));
+				CHECK(((u64)i_46) <= ((u64)table_1.cells_.len), 44, i_46, table_1.cells_.len);
+				ptr_u32 x_data_9 = table_1.cells_.data + i_46;
+				i64 x_cap_9 = SUB(i64, table_1.cells_.cap, i_46);
+				i64 i_47 = (i64)table_1.rows_;
+				CHECK(((u64)i_47) <= ((u64)x_cap_9), 45, i_47, x_cap_9);
+				i64 i_48 = (i64)table_1.ended_;
+				CHECK(((u64)i_48) < ((u64)i_47), 54, i_48, i_47);
+				u32 open_1 = x_data_9[i_48];
+				i64 result_54 = (i64)((u32)result_4);
+				i64 result_55 = (i64)args.p_.Buckets_;
+				i64 i_49 = ADD(i64, MUL(i64, result_54, result_55), i_45);
+				CHECK(((u64)i_49) < ((u64)args.p_.Open_.len), 55, i_49, args.p_.Open_.len);
+				args.p_.Open_.data[i_49] = open_1;
+				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
+				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
+				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
+				*result_56 = table_1.totals_.data[i_45] + open_1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct232_7b1e12e3)
-
-// Kernel kernels.scanCounts
-SURI_FN void kernel4(const struct48_86a41eaf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	SURI_ALIGNED u32 private_1[4096ll];
-	SURI_ALIGNED u32 shared_1[1ll];
-	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 result_1 = SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll;
-	i64 result_2 = suri_max_i64(result_1, 1ll);
-	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_3 = suri_ticket(result_2);
-		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_3, 4096ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_2 = result_4;
-		i64 result_5 = first_2;
-		i64 result_6 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_2));
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 0, result_5, args.counts_.len);
-		ptr_u32 x_data_1 = args.counts_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			private_1[slot_1] = 0u;
-		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 2, slot_2, 4096ll);
-				private_1[slot_2] = *item_1;
-			}
-		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_3, 4096ll);
-		i64 result_7 = (i64)((u32)n_2);
-		first_3 = result_7;
-		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_3));
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-				CHECK(((u64)slot_3) < 4096ull, 3, slot_3, 4096ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		}
-		u32 result_9 = sum_1;
-		before_1 = 0u;
-		total_1 = result_9;
-		u32 result_10 = before_1;
-		u32 result_11 = total_1;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
-		ptr_u64 p_1 = args.posts_.data + result_3;
-		u64 v_1 = 4294967296ull | ((u64)result_11);
-		suri_atomic_store_u64(p_1, v_1);
-		u32 total_2 = 0u;
-		i64 window_1 = result_3;
-		u64 running_1 = 0ull;
-		{
-			for (;;) {
-				if (!(running_1 == 0ull)) {
-					goto done_1;
-				}
-				window_1 = SUB(i64, window_1, 1ll);
-				i64 k_2 = window_1;
-				u32 result_12 = 0u;
-				b8 result_13 = (b8)0;
-				{
-					if (k_2 < 0ll) {
-						result_12 = 0u;
-						result_13 = (b8)1;
-						goto done_2;
-					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
-					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_14;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
-					u32 result_15 = (u32)result_14;
-					b8 result_16 = 8589934592ull <= result_14;
-					result_12 = result_15;
-					result_13 = result_16;
-					goto done_2;
-				} done_2:;
-				u32 result_17 = result_12;
-				b8 result_18 = result_13;
-				u32 sum_2 = result_17;
-				u64 result_19 = (u64)result_18;
-				running_1 = result_19;
-				if (1ull < running_1) {
-					sum_2 = 0u;
-				}
-				u32 result_20 = sum_2;
-				total_2 = total_2 + result_20;
-			}
-		} done_1:;
-		u32 result_21 = total_2;
-		u32 sum_3 = result_21 + result_11;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
-		ptr_u64 p_3 = args.posts_.data + result_3;
-		u64 v_2 = 8589934592ull | ((u64)sum_3);
-		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_21;
-		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_10;
-		{
-			b8 result_22 = 0ll < result_8;
-			if (!result_22) {
-				goto done_3;
-			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					u32 result_23 = private_1[slot_4];
-					u32 before_2 = start_1;
-					private_1[slot_4] = before_2;
-					start_1 = start_1 + result_23;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					CHECK(((u64)slot_4) < 4096ull, 6, slot_4, 4096ll);
-					u32 result_23 = private_1[slot_4];
-					u32 before_2 = start_1;
-					CHECK(((u64)slot_4) < 4096ull, 7, slot_4, 4096ll);
-					private_1[slot_4] = before_2;
-					start_1 = start_1 + result_23;
-				}
-			}
-		} done_3:;
-		i64 result_24 = SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll;
-		i64 result_25 = suri_max_i64(result_24, 1ll);
-		b8 truth_1 = result_3 == SUB(i64, result_25, 1ll);
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 8, result_5, args.counts_.len);
-		ptr_u32 x_data_2 = args.counts_.data + result_5;
-		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_2), 9, result_6, x_cap_2);
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
-				*item_2 = private_1[slot_5];
-			}
-		}
-	}
-}
-SURI_ENTRIES(kernel4, struct48_86a41eaf)
+SURI_ENTRIES(kernel3, struct240_5b075318)
 
 void *suri_entry_980b73e8e3a56bb1(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
 	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
 	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
 	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	return 0;
 }

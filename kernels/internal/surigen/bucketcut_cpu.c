@@ -147,24 +147,26 @@ typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
-SURI_ASSERT(sizeof(struct112_e647096e) == 112);
-typedef struct112_e647096e *ptr_struct112_e647096e;
-typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
+typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
+SURI_ASSERT(sizeof(struct16_29e34bed) == 16);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; struct16_29e34bed small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_8d25f3bc;
+SURI_ASSERT(sizeof(struct112_8d25f3bc) == 112);
+typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
+typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
-SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
+typedef struct { slice_struct112_8d25f3bc Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; u32 BucketStride_; u32 TileStride_; slice_u32 Open_; slice_i32 Positions_; } struct184_e6c6f1ea;
+SURI_ASSERT(sizeof(struct184_e6c6f1ea) == 184);
 typedef struct { slice_i32 Starts_; i64 Count_; i64 Each_; } struct40_9fa6cbd4;
 SURI_ASSERT(sizeof(struct40_9fa6cbd4) == 40);
-typedef struct { struct176_0023d90d p_; struct56_fd612ea4 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct312_6f9ded9b;
-SURI_ASSERT(sizeof(struct312_6f9ded9b) == 312);
-typedef struct { struct176_0023d90d p_; struct56_cd728311 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct312_69373580;
-SURI_ASSERT(sizeof(struct312_69373580) == 312);
+typedef struct { struct184_e6c6f1ea p_; struct56_fd612ea4 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct320_6af1cf1c;
+SURI_ASSERT(sizeof(struct320_6af1cf1c) == 320);
+typedef struct { struct184_e6c6f1ea p_; struct56_cd728311 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct320_6c5b1707;
+SURI_ASSERT(sizeof(struct320_6c5b1707) == 320);
 
 // Kernel kernels.sumChunks[int32]
-SURI_FN void kernel5(const struct80_3417366d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct80_3417366d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
@@ -226,10 +228,10 @@ SURI_FN void kernel5(const struct80_3417366d args, suri_control *suri_state, cha
 		args.posts_.data[i_2] = 0ull;
 	}
 }
-SURI_ENTRIES(kernel5, struct80_3417366d)
+SURI_ENTRIES(kernel4, struct80_3417366d)
 
 // Kernel kernels.sumChunks[int64]
-SURI_FN void kernel6(const struct80_e2b18324 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct80_e2b18324 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 private_1[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ll;
@@ -291,10 +293,10 @@ SURI_FN void kernel6(const struct80_e2b18324 args, suri_control *suri_state, cha
 		args.posts_.data[i_2] = 0ull;
 	}
 }
-SURI_ENTRIES(kernel6, struct80_e2b18324)
+SURI_ENTRIES(kernel5, struct80_e2b18324)
 
 // Kernel kernels.findFeatures[int32]
-SURI_FN void kernel7(const struct56_54c3abcb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct56_54c3abcb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	u64 total_1 = 0ull;
 	if ((((u64)SUB(i64, args.batchSizes_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.batchSizes_.len, -1ll)) < ((u64)args.starts_.len))) {
 		for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1++) {
@@ -353,10 +355,10 @@ SURI_FN void kernel7(const struct56_54c3abcb args, suri_control *suri_state, cha
 		FAULT(4, result_7, args.rows_);
 	}
 }
-SURI_ENTRIES(kernel7, struct56_54c3abcb)
+SURI_ENTRIES(kernel6, struct56_54c3abcb)
 
 // Kernel kernels.findFeatures[int64]
-SURI_FN void kernel8(const struct56_24d51698 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct56_24d51698 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	u64 total_1 = 0ull;
 	if ((((u64)SUB(i64, args.batchSizes_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.batchSizes_.len, -1ll)) < ((u64)args.starts_.len))) {
 		for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1++) {
@@ -414,10 +416,10 @@ SURI_FN void kernel8(const struct56_24d51698 args, suri_control *suri_state, cha
 		FAULT(4, result_6, args.rows_);
 	}
 }
-SURI_ENTRIES(kernel8, struct56_24d51698)
+SURI_ENTRIES(kernel7, struct56_24d51698)
 
 // Kernel kernels.cutTiles[int32]
-SURI_FN void kernel9(const struct312_6f9ded9b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct320_6af1cf1c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED u32 private_2[4096ll];
 	SURI_ALIGNED u32 shared_1[4096ll];
@@ -875,10 +877,10 @@ SURI_FN void kernel9(const struct312_6f9ded9b args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct312_6f9ded9b)
+SURI_ENTRIES(kernel8, struct320_6af1cf1c)
 
 // Kernel kernels.cutTiles[int64]
-SURI_FN void kernel10(const struct312_69373580 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct320_6c5b1707 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i64 private_1[4096ll];
 	SURI_ALIGNED u32 private_2[4096ll];
 	SURI_ALIGNED u32 shared_1[4096ll];
@@ -1335,14 +1337,14 @@ SURI_FN void kernel10(const struct312_69373580 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct312_69373580)
+SURI_ENTRIES(kernel9, struct320_6c5b1707)
 
 void *suri_entry_f60e082c1d7aada7(int kernel, int level) {
+	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
 	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
 	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
 	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
 	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
 	return 0;
 }

@@ -107,10 +107,6 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -123,6 +119,12 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+
 SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
@@ -133,58 +135,56 @@ SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
-SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
-
 SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
+typedef u32 *ptr_u32;
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
-typedef u32 *ptr_u32;
-typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
-SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
-SURI_ASSERT(sizeof(struct112_e647096e) == 112);
+typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
+SURI_ASSERT(sizeof(struct16_29e34bed) == 16);
+typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
+SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; struct16_29e34bed small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_8d25f3bc;
+SURI_ASSERT(sizeof(struct112_8d25f3bc) == 112);
 typedef u64 *ptr_u64;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct112_e647096e *ptr_struct112_e647096e;
-typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
+typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
+typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
-typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
-SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
+typedef struct { slice_struct112_8d25f3bc Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; u32 BucketStride_; u32 TileStride_; slice_u32 Open_; slice_i32 Positions_; } struct184_e6c6f1ea;
+SURI_ASSERT(sizeof(struct184_e6c6f1ea) == 184);
 typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
 SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
-typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_3ae2cfa6;
-SURI_ASSERT(sizeof(struct328_3ae2cfa6) == 328);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_eba8df2d;
+SURI_ASSERT(sizeof(struct336_eba8df2d) == 336);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_cab8f216;
-SURI_ASSERT(sizeof(struct328_cab8f216) == 328);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_1bf2e29d;
+SURI_ASSERT(sizeof(struct336_1bf2e29d) == 336);
 typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
 SURI_ASSERT(sizeof(struct96_1e780575) == 96);
-typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_cce405ee;
-SURI_ASSERT(sizeof(struct328_cce405ee) == 328);
-typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_3cbe385e;
-SURI_ASSERT(sizeof(struct328_3cbe385e) == 328);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 permute_; } struct224_8531ed98;
-SURI_ASSERT(sizeof(struct224_8531ed98) == 224);
-typedef struct { struct176_0023d90d p_; slice_u64 dst_; slice_u64 permute_; } struct224_dca09205;
-SURI_ASSERT(sizeof(struct224_dca09205) == 224);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct256_2a0b3fc8;
-SURI_ASSERT(sizeof(struct256_2a0b3fc8) == 256);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct256_d819293b;
-SURI_ASSERT(sizeof(struct256_d819293b) == 256);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_1dae1565;
+SURI_ASSERT(sizeof(struct336_1dae1565) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_edf428d5;
+SURI_ASSERT(sizeof(struct336_edf428d5) == 336);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 permute_; } struct232_83698e22;
+SURI_ASSERT(sizeof(struct232_83698e22) == 232);
+typedef struct { struct184_e6c6f1ea p_; slice_u64 dst_; slice_u64 permute_; } struct232_daf8f1bf;
+SURI_ASSERT(sizeof(struct232_daf8f1bf) == 232);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct264_b034dd81;
+SURI_ASSERT(sizeof(struct264_b034dd81) == 264);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct264_4226cb72;
+SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 
 // Kernel kernels.scatterIDs[uint32, int32]
-SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -208,36 +208,50 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
+		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		} else {
 			ROLLED
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
-	i64 result_4 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 result_6 = (i64)((u32)n_2);
+	i64 result_7 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_6, result_7);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
-	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_4);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
+	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_7);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -249,28 +263,28 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -294,29 +308,28 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -327,28 +340,38 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 			}
 		}
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_9 = (i64)((u32)n_5);
-	if (MUL(i64, suri_blocks, 16ll) < result_9) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_12 = (i64)((u32)n_3);
+	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_13)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 k_2 = MUL(i64, suri_block, 16ll);
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_10 = (i64)((u32)n_6);
-	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
-	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
-		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_3, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
-		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+	i64 k_3 = MUL(i64, block_1, 16ll);
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_4);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_14);
+	for (i64 k_4 = k_3; k_4 < end_4; k_4++) {
+		i64 result_15 = (i64)((u32)k_4);
+		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
+			shared_1[i_9] = 0u;
+		}
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		i64 i_10 = ADD(i64, result_15, 1ll);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
@@ -361,35 +384,32 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_11 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
+		}
+		i64 result_16 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				shared_2[i_11] = *result_17;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
+				shared_2[i_11] = *result_17;
 			}
 		}
 		*shared_5 = 0u;
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -403,97 +423,99 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
 				u32 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+		if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_4] = result_15;
-					if (!route_1.keep_) {
-						private_1[slot_4] = result_16;
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_19;
+					if (!keep_1) {
+						private_1[slot_4] = result_20;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-					private_2[slot_4] = result_15;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
-						private_1[slot_4] = result_16;
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					private_2[slot_4] = result_19;
+					if (!keep_1) {
+						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+						private_1[slot_4] = result_20;
 					}
 				}
 			}
 		} else {
-			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+			if (r_1.firstCut_ < 0ll) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_1;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_1;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_3;
 						} done_3:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						private_2[slot_5] = (u32)result_31;
-						u32 local_2 = (u32)result_32;
-						if (!route_1.keep_) {
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
+						private_2[slot_5] = (u32)result_35;
+						u32 local_2 = (u32)result_36;
+						if (!keep_1) {
 							private_1[slot_5] = local_2;
 						}
 					}
@@ -502,133 +524,133 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
 						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_1;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_1;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_4;
 						} done_4:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
 						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_31;
-						u32 local_2 = (u32)result_32;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_35;
+						u32 local_2 = (u32)result_36;
+						if (!keep_1) {
+							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_33 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				i64 result_37 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
 					u32 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
-					u64 result_34 = 0ull;
+					u64 bucket_4 = 0ull;
+					u64 result_38 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_39 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
-						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_37;
-							u64 result_38 = quotient_4;
-							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_38;
-							bucket_5 = result_39;
-							if (!route_1.scaled_) {
-								u64 result_40 = bucket_5;
-								u64 result_41 = local_3;
-								result_34 = result_40;
-								result_35 = result_41;
+							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_41;
+							u64 result_42 = quotient_4;
+							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_42;
+							bucket_4 = result_43;
+							if (!r_1.scaled_) {
+								u64 result_44 = bucket_4;
+								u64 result_45 = local_3;
+								result_38 = result_44;
+								result_39 = result_45;
 								goto done_5;
 							}
-							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
-							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_43;
+							u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
+							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_47;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_33;
+						u32 n_5 = (u32)result_37;
 						{
 							for (;;) {
-								if (!(1u < n_8)) {
+								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
-								if (x_data_2[i_11] <= point_1) {
-									last_1 = last_1 + (n_8 / 2u);
+								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
+								if (x_data_2[i_13] <= point_1) {
+									last_1 = last_1 + (n_5 / 2u);
 								}
-								n_8 = n_8 - (n_8 / 2u);
+								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
-						if (!route_1.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
-							local_3 = point_1 - x_data_2[i_12];
+						if (!r_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
+							local_3 = point_1 - x_data_2[i_14];
 						}
-						u64 result_44 = (u64)last_1;
-						u64 result_45 = local_3;
-						result_34 = result_44;
-						result_35 = result_45;
+						u64 result_48 = (u64)last_1;
+						u64 result_49 = local_3;
+						result_38 = result_48;
+						result_39 = result_49;
 						goto done_5;
 					} done_5:;
-					u64 result_46 = result_34;
-					u64 result_47 = result_35;
+					u64 result_50 = result_38;
+					u64 result_51 = result_39;
 					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_46;
-					u32 local_4 = (u32)result_47;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_50;
+					u32 local_4 = (u32)result_51;
+					if (!keep_1) {
+						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
@@ -643,581 +665,540 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 				}
 			}
 		}
-		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
-			shared_1[k_4] = 0u;
-		}
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_48 = 0ll < result_ids_1;
-				truth_2 = !result_48;
+				b8 result_52 = 0ll < result_ids_1;
+				truth_2 = !result_52;
 			}
-			b8 result_49 = truth_2;
-			if (((b8)1) == result_49) {
+			b8 result_53 = truth_2;
+			if (((b8)1) == result_53) {
 			} else {
 				b8 truth_3 = result_1 <= 16ll;
 				if (!truth_3) {
 					truth_3 = (b8)1;
 				}
-				b8 result_50 = truth_3;
-				if (((b8)1) == result_50) {
-					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
-					ptr_u32 x_data_4 = shared_1 + i_13;
-					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
-					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+				b8 result_54 = truth_3;
+				if (((b8)1) == result_54) {
 					i64 end_6 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					}
-					i64 i_30 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					i64 i_27 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					}
 				} else {
-					if (((b8)1) == (result_1 <= 256ll)) {
-						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
-						ptr_u32 x_data_5 = shared_1 + i_35;
-						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
-						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
-						i64 end_7 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+					i64 end_7 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
+							}
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
 								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
 							}
-						} else {
-							ROLLED
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
 							}
-						}
-						i64 i_52 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
 							}
-						} else {
-							ROLLED
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
 					} else {
-						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_57;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
-						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
-						i64 end_8 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+						ROLLED
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+							}
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
+							}
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
+							}
+							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
-						i64 i_74 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+					}
+					i64 i_43 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
+							}
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
 							}
 						}
 					}
@@ -1225,25 +1206,41 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 			}
 		}
 		slice_u32 dst_1 = args.out_.IDs_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
-			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_79;
+		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
 					place_1 = value_4;
 				}
-			} else {
-				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_79;
+			}
+		} else {
+			ROLLED
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -1251,245 +1248,320 @@ SURI_FN void kernel11(const struct328_3ae2cfa6 args, suri_control *suri_state, c
 				}
 			}
 		}
-		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
-		ptr_u32 x_data_7 = shared_1 + i_80;
-		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
-		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
-		i64 n_9 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_9);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
-		i64 end_9 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				private_2[slot_36] = at_1;
+		i64 n_6 = dst_1.len;
+		i64 result_113 = (i64)((u32)n_6);
+		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_113, dst_1.cap);
+		i64 end_8 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				private_2[slot_28] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				private_2[slot_29] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				private_2[slot_30] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				private_2[slot_31] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
-				private_2[slot_36] = at_1;
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
+				private_2[slot_28] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
+				private_2[slot_29] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
+				private_2[slot_30] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
+				private_2[slot_31] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
-		i64 i_101 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				private_2[i_102] = result_87;
+		i64 i_69 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				private_2[i_70] = result_133;
 				slice_u32 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
-				private_2[i_102] = result_87;
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
+				private_2[i_70] = result_133;
 				slice_u32 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_5 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u32 item_3 = x_data_8 + slot_40;
-					*item_3 = private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u32 item_3 = x_data_5 + slot_32;
+					*item_3 = private_2[slot_32];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u32 item_3 = x_data_8 + slot_40;
-					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
-					*item_3 = private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u32 item_3 = x_data_5 + slot_32;
+					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
+					*item_3 = private_2[slot_32];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct328_3ae2cfa6)
+SURI_ENTRIES(kernel13, struct336_eba8df2d)
 
 // Kernel kernels.scatterIDs[uint32, int64]
-SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -1513,36 +1585,50 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
+		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		} else {
 			ROLLED
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
-	i64 result_4 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 result_6 = (i64)((u32)n_2);
+	i64 result_7 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_6, result_7);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
-	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_4);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
+	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_7);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -1554,28 +1640,28 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -1599,29 +1685,28 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -1632,28 +1717,38 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 			}
 		}
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_9 = (i64)((u32)n_5);
-	if (MUL(i64, suri_blocks, 16ll) < result_9) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_12 = (i64)((u32)n_3);
+	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_13)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 k_2 = MUL(i64, suri_block, 16ll);
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_10 = (i64)((u32)n_6);
-	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
-	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
-		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_3, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
-		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+	i64 k_3 = MUL(i64, block_1, 16ll);
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_4);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_14);
+	for (i64 k_4 = k_3; k_4 < end_4; k_4++) {
+		i64 result_15 = (i64)((u32)k_4);
+		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
+			shared_1[i_9] = 0u;
+		}
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		i64 i_10 = ADD(i64, result_15, 1ll);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
@@ -1666,35 +1761,32 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_11 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
+		}
+		i64 result_16 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				shared_2[i_11] = *result_17;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
+				shared_2[i_11] = *result_17;
 			}
 		}
 		*shared_5 = 0u;
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -1708,97 +1800,99 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				private_2[slot_3] = private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
 				u32 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+		if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_4] = result_15;
-					if (!route_1.keep_) {
-						private_1[slot_4] = result_16;
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_19;
+					if (!keep_1) {
+						private_1[slot_4] = result_20;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-					private_2[slot_4] = result_15;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
-						private_1[slot_4] = result_16;
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					private_2[slot_4] = result_19;
+					if (!keep_1) {
+						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+						private_1[slot_4] = result_20;
 					}
 				}
 			}
 		} else {
-			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+			if (r_1.firstCut_ < 0ll) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_1;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_1;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_3;
 						} done_3:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						private_2[slot_5] = (u32)result_31;
-						u32 local_2 = (u32)result_32;
-						if (!route_1.keep_) {
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
+						private_2[slot_5] = (u32)result_35;
+						u32 local_2 = (u32)result_36;
+						if (!keep_1) {
 							private_1[slot_5] = local_2;
 						}
 					}
@@ -1807,133 +1901,133 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
 						u64 id_1 = (u64)private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_1 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_1;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_1;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_4;
 						} done_4:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
 						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_31;
-						u32 local_2 = (u32)result_32;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_35;
+						u32 local_2 = (u32)result_36;
+						if (!keep_1) {
+							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_33 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				i64 result_37 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
 					u32 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
-					u64 result_34 = 0ull;
+					u64 bucket_4 = 0ull;
+					u64 result_38 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_39 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
-						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_37;
-							u64 result_38 = quotient_4;
-							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_38;
-							bucket_5 = result_39;
-							if (!route_1.scaled_) {
-								u64 result_40 = bucket_5;
-								u64 result_41 = local_3;
-								result_34 = result_40;
-								result_35 = result_41;
+							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_41;
+							u64 result_42 = quotient_4;
+							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_42;
+							bucket_4 = result_43;
+							if (!r_1.scaled_) {
+								u64 result_44 = bucket_4;
+								u64 result_45 = local_3;
+								result_38 = result_44;
+								result_39 = result_45;
 								goto done_5;
 							}
-							u64 x_5 = (u64)((u32)(bucket_5 * route_1.limit_));
-							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_43;
+							u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
+							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_47;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_33;
+						u32 n_5 = (u32)result_37;
 						{
 							for (;;) {
-								if (!(1u < n_8)) {
+								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
-								if (x_data_2[i_11] <= point_1) {
-									last_1 = last_1 + (n_8 / 2u);
+								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
+								if (x_data_2[i_13] <= point_1) {
+									last_1 = last_1 + (n_5 / 2u);
 								}
-								n_8 = n_8 - (n_8 / 2u);
+								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
-						if (!route_1.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
-							local_3 = point_1 - x_data_2[i_12];
+						if (!r_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
+							local_3 = point_1 - x_data_2[i_14];
 						}
-						u64 result_44 = (u64)last_1;
-						u64 result_45 = local_3;
-						result_34 = result_44;
-						result_35 = result_45;
+						u64 result_48 = (u64)last_1;
+						u64 result_49 = local_3;
+						result_38 = result_48;
+						result_39 = result_49;
 						goto done_5;
 					} done_5:;
-					u64 result_46 = result_34;
-					u64 result_47 = result_35;
+					u64 result_50 = result_38;
+					u64 result_51 = result_39;
 					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_46;
-					u32 local_4 = (u32)result_47;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_50;
+					u32 local_4 = (u32)result_51;
+					if (!keep_1) {
+						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
 						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
@@ -1948,581 +2042,540 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 				}
 			}
 		}
-		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
-			shared_1[k_4] = 0u;
-		}
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_48 = 0ll < result_ids_1;
-				truth_2 = !result_48;
+				b8 result_52 = 0ll < result_ids_1;
+				truth_2 = !result_52;
 			}
-			b8 result_49 = truth_2;
-			if (((b8)1) == result_49) {
+			b8 result_53 = truth_2;
+			if (((b8)1) == result_53) {
 			} else {
 				b8 truth_3 = result_1 <= 16ll;
 				if (!truth_3) {
 					truth_3 = (b8)1;
 				}
-				b8 result_50 = truth_3;
-				if (((b8)1) == result_50) {
-					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
-					ptr_u32 x_data_4 = shared_1 + i_13;
-					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
-					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+				b8 result_54 = truth_3;
+				if (((b8)1) == result_54) {
 					i64 end_6 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					}
-					i64 i_30 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					i64 i_27 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					}
 				} else {
-					if (((b8)1) == (result_1 <= 256ll)) {
-						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
-						ptr_u32 x_data_5 = shared_1 + i_35;
-						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
-						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
-						i64 end_7 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+					i64 end_7 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
+							}
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
 								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
 							}
-						} else {
-							ROLLED
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
 							}
-						}
-						i64 i_52 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
 							}
-						} else {
-							ROLLED
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
 					} else {
-						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_57;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
-						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
-						i64 end_8 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+						ROLLED
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+							}
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
+							}
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
+							}
+							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
-						i64 i_74 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+					}
+					i64 i_43 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
+							}
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
 							}
 						}
 					}
@@ -2530,25 +2583,41 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 			}
 		}
 		slice_u32 dst_1 = args.out_.IDs_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
-			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_79;
+		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
 					place_1 = value_4;
 				}
-			} else {
-				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_79;
+			}
+		} else {
+			ROLLED
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -2556,245 +2625,320 @@ SURI_FN void kernel12(const struct328_cab8f216 args, suri_control *suri_state, c
 				}
 			}
 		}
-		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
-		ptr_u32 x_data_7 = shared_1 + i_80;
-		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
-		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
-		i64 n_9 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_9);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
-		i64 end_9 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				private_2[slot_36] = at_1;
+		i64 n_6 = dst_1.len;
+		i64 result_113 = (i64)((u32)n_6);
+		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_113, dst_1.cap);
+		i64 end_8 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				private_2[slot_28] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				private_2[slot_29] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				private_2[slot_30] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				private_2[slot_31] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
-				private_2[slot_36] = at_1;
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
+				private_2[slot_28] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
+				private_2[slot_29] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
+				private_2[slot_30] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
+				private_2[slot_31] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
-		i64 i_101 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				private_2[i_102] = result_87;
+		i64 i_69 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				private_2[i_70] = result_133;
 				slice_u32 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
-				private_2[i_102] = result_87;
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
+				private_2[i_70] = result_133;
 				slice_u32 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-			ptr_u32 x_data_8 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u32 x_data_5 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u32 item_3 = x_data_8 + slot_40;
-					*item_3 = private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u32 item_3 = x_data_5 + slot_32;
+					*item_3 = private_2[slot_32];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u32 item_3 = x_data_8 + slot_40;
-					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
-					*item_3 = private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u32 item_3 = x_data_5 + slot_32;
+					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
+					*item_3 = private_2[slot_32];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct328_cab8f216)
+SURI_ENTRIES(kernel14, struct336_1bf2e29d)
 
 // Kernel kernels.scatterIDs[uint64, int32]
-SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -2818,36 +2962,50 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
+		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		} else {
 			ROLLED
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
-	i64 result_4 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 result_6 = (i64)((u32)n_2);
+	i64 result_7 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_6, result_7);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
-	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_4);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
+	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_7);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -2859,28 +3017,28 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -2904,29 +3062,28 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -2937,28 +3094,38 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 			}
 		}
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_9 = (i64)((u32)n_5);
-	if (MUL(i64, suri_blocks, 16ll) < result_9) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_12 = (i64)((u32)n_3);
+	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_13)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 k_2 = MUL(i64, suri_block, 16ll);
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_10 = (i64)((u32)n_6);
-	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
-	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
-		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_3, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
-		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+	i64 k_3 = MUL(i64, block_1, 16ll);
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_4);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_14);
+	for (i64 k_4 = k_3; k_4 < end_4; k_4++) {
+		i64 result_15 = (i64)((u32)k_4);
+		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
+			shared_1[i_9] = 0u;
+		}
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		i64 i_10 = ADD(i64, result_15, 1ll);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
@@ -2971,35 +3138,32 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_11 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
+		}
+		i64 result_16 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				shared_2[i_11] = *result_17;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
+				shared_2[i_11] = *result_17;
 			}
 		}
 		*shared_5 = 0u;
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -3013,99 +3177,101 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
 				u64 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+		if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_4] = result_15;
-					u64 local_1 = (u64)result_16;
-					if (!route_1.keep_) {
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_19;
+					u64 local_1 = (u64)result_20;
+					if (!keep_1) {
 						private_1[slot_4] = local_1;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-					private_2[slot_4] = result_15;
-					u64 local_1 = (u64)result_16;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					private_2[slot_4] = result_19;
+					u64 local_1 = (u64)result_20;
+					if (!keep_1) {
+						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
 						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
-			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+			if (r_1.firstCut_ < 0ll) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_2;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_3;
 						} done_3:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						private_2[slot_5] = (u32)result_31;
-						if (!route_1.keep_) {
-							private_1[slot_5] = result_32;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
+						private_2[slot_5] = (u32)result_35;
+						if (!keep_1) {
+							private_1[slot_5] = result_36;
 						}
 					}
 				} else {
@@ -3113,131 +3279,131 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
 						u64 id_1 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_2;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_4;
 						} done_4:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
 						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_31;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
-							private_1[slot_5] = result_32;
+						private_2[slot_5] = (u32)result_35;
+						if (!keep_1) {
+							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
+							private_1[slot_5] = result_36;
 						}
 					}
 				}
 			} else {
-				i64 result_33 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				i64 result_37 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
 					u64 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
-					u64 result_34 = 0ull;
+					u64 bucket_4 = 0ull;
+					u64 result_38 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_39 = 0ull;
 					{
 						u64 point_1 = id_2;
-						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_37;
-							u64 result_38 = quotient_4;
-							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_38;
-							bucket_5 = result_39;
-							if (!route_1.scaled_) {
-								u64 result_40 = bucket_5;
-								u64 result_41 = local_3;
-								result_34 = result_40;
-								result_35 = result_41;
+							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_41;
+							u64 result_42 = quotient_4;
+							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_42;
+							bucket_4 = result_43;
+							if (!r_1.scaled_) {
+								u64 result_44 = bucket_4;
+								u64 result_45 = local_3;
+								result_38 = result_44;
+								result_39 = result_45;
 								goto done_5;
 							}
-							u64 x_5 = bucket_5 * route_1.limit_;
-							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_43;
+							u64 x_5 = bucket_4 * r_1.limit_;
+							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_47;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_33;
+						u32 n_5 = (u32)result_37;
 						{
 							for (;;) {
-								if (!(1u < n_8)) {
+								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
-								if (x_data_2[i_11] <= point_1) {
-									last_1 = last_1 + (n_8 / 2u);
+								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
+								if (x_data_2[i_13] <= point_1) {
+									last_1 = last_1 + (n_5 / 2u);
 								}
-								n_8 = n_8 - (n_8 / 2u);
+								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
-						if (!route_1.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
-							local_3 = point_1 - x_data_2[i_12];
+						if (!r_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
+							local_3 = point_1 - x_data_2[i_14];
 						}
-						u64 result_44 = (u64)last_1;
-						u64 result_45 = local_3;
-						result_34 = result_44;
-						result_35 = result_45;
+						u64 result_48 = (u64)last_1;
+						u64 result_49 = local_3;
+						result_38 = result_48;
+						result_39 = result_49;
 						goto done_5;
 					} done_5:;
-					u64 result_46 = result_34;
-					u64 result_47 = result_35;
+					u64 result_50 = result_38;
+					u64 result_51 = result_39;
 					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_46;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_1[slot_6] = result_47;
+					private_2[slot_6] = (u32)result_50;
+					if (!keep_1) {
+						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
+						private_1[slot_6] = result_51;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
@@ -3252,581 +3418,540 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 				}
 			}
 		}
-		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
-			shared_1[k_4] = 0u;
-		}
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_48 = 0ll < result_ids_1;
-				truth_2 = !result_48;
+				b8 result_52 = 0ll < result_ids_1;
+				truth_2 = !result_52;
 			}
-			b8 result_49 = truth_2;
-			if (((b8)1) == result_49) {
+			b8 result_53 = truth_2;
+			if (((b8)1) == result_53) {
 			} else {
 				b8 truth_3 = result_1 <= 16ll;
 				if (!truth_3) {
 					truth_3 = (b8)1;
 				}
-				b8 result_50 = truth_3;
-				if (((b8)1) == result_50) {
-					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
-					ptr_u32 x_data_4 = shared_1 + i_13;
-					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
-					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+				b8 result_54 = truth_3;
+				if (((b8)1) == result_54) {
 					i64 end_6 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					}
-					i64 i_30 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					i64 i_27 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					}
 				} else {
-					if (((b8)1) == (result_1 <= 256ll)) {
-						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
-						ptr_u32 x_data_5 = shared_1 + i_35;
-						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
-						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
-						i64 end_7 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+					i64 end_7 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
+							}
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
 								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
 							}
-						} else {
-							ROLLED
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
 							}
-						}
-						i64 i_52 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
 							}
-						} else {
-							ROLLED
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
 					} else {
-						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_57;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
-						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
-						i64 end_8 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+						ROLLED
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+							}
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
+							}
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
+							}
+							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
-						i64 i_74 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+					}
+					i64 i_43 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
+							}
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
 							}
 						}
 					}
@@ -3834,25 +3959,41 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 			}
 		}
 		slice_u64 dst_1 = args.out_.IDs_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
-			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_79;
+		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
 					place_1 = value_4;
 				}
-			} else {
-				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_79;
+			}
+		} else {
+			ROLLED
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -3860,245 +4001,320 @@ SURI_FN void kernel13(const struct328_cce405ee args, suri_control *suri_state, c
 				}
 			}
 		}
-		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
-		ptr_u32 x_data_7 = shared_1 + i_80;
-		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
-		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
-		i64 n_9 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_9);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
-		i64 end_9 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				private_2[slot_36] = at_1;
+		i64 n_6 = dst_1.len;
+		i64 result_113 = (i64)((u32)n_6);
+		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_113, dst_1.cap);
+		i64 end_8 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				private_2[slot_28] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				private_2[slot_29] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				private_2[slot_30] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				private_2[slot_31] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
-				private_2[slot_36] = at_1;
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
+				private_2[slot_28] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
+				private_2[slot_29] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
+				private_2[slot_30] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
+				private_2[slot_31] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
-		i64 i_101 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				private_2[i_102] = result_87;
+		i64 i_69 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				private_2[i_70] = result_133;
 				slice_u64 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
-				private_2[i_102] = result_87;
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
+				private_2[i_70] = result_133;
 				slice_u64 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_5 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u64 item_3 = x_data_8 + slot_40;
-					*item_3 = (u64)private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u64 item_3 = x_data_5 + slot_32;
+					*item_3 = (u64)private_2[slot_32];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u64 item_3 = x_data_8 + slot_40;
-					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
-					*item_3 = (u64)private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u64 item_3 = x_data_5 + slot_32;
+					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
+					*item_3 = (u64)private_2[slot_32];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel13, struct328_cce405ee)
+SURI_ENTRIES(kernel15, struct336_1dae1565)
 
 // Kernel kernels.scatterIDs[uint64, int64]
-SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -4122,36 +4338,50 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, args.out_.Offsets_.len, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) && (((u64)suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, args.out_.Offsets_.len, 1ll)), 0ll)) < ((u64)args.p_.Starts_.len))) {
+		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		} else {
 			ROLLED
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_2);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
+				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
+				i64 result_4 = (i64)args.p_.Buckets_;
+				if (bucket_1 < result_4) {
+					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
+					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
+				}
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
-	i64 result_4 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_3, result_4);
+	i64 result_6 = (i64)((u32)n_2);
+	i64 result_7 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_6, result_7);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_4), 1ll), result_4);
-	for (i64 k_1 = suri_div_i64(first_1, result_4); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_4);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
+	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
+		i64 start_3 = MUL(i64, k_1, result_7);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_4);
-		if ((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)k_1) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), k_1), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
 					i64 i_4 = ADD(i64, k_1, 1ll);
@@ -4163,28 +4393,28 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -4208,29 +4438,28 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-					i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_5 / 2048ll), 1ll);
-					i64 result_6 = (i64)args.p_.Buckets_;
-					i64 i_5 = ADD(i64, MUL(i64, began_1, result_6), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
-						i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_7 = (i64)((u32)n_3);
-						i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-						i64 result_8 = (i64)((u32)n_4);
-						i64 i_6 = ADD(i64, MUL(i64, bucket_2, result_7), k_1);
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-						i64 i_7 = ADD(i64, ADD(i64, MUL(i64, bucket_2, result_8), began_1), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-						earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
+						i64 k_2 = ADD(i64, began_1, 1ll);
+						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
+						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -4241,28 +4470,38 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		}
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_9 = (i64)((u32)n_5);
-	if (MUL(i64, suri_blocks, 16ll) < result_9) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_12 = (i64)((u32)n_3);
+	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
+	if (!(suri_blocks == result_13)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 k_2 = MUL(i64, suri_block, 16ll);
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_10 = (i64)((u32)n_6);
-	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, suri_block, 1ll), 16ll), result_10);
-	for (i64 k_3 = k_2; k_3 < end_4; k_3++) {
-		CHECK(((u64)k_3) < ((u64)args.p_.Edges_.len), 8, k_3, args.p_.Edges_.len);
-		i64 i_9 = ADD(i64, k_3, 1ll);
-		CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-		struct12_39d86bfb from_3 = args.p_.Edges_.data[k_3];
-		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+	i64 k_3 = MUL(i64, block_1, 16ll);
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_4);
+	i64 end_4 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), result_14);
+	for (i64 k_4 = k_3; k_4 < end_4; k_4++) {
+		i64 result_15 = (i64)((u32)k_4);
+		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
+			shared_1[i_9] = 0u;
+		}
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		i64 i_10 = ADD(i64, result_15, 1ll);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
+		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
@@ -4275,35 +4514,32 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
-		i64 result_11 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
+		}
+		i64 result_16 = (i64)args.p_.Buckets_;
+		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				shared_2[i_11] = *result_17;
 			}
 		} else {
 			ROLLED
-			for (i64 bucket_3 = 0ll; bucket_3 < result_11; bucket_3++) {
-				i64 result_12 = (i64)((u32)bucket_3);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_13 = (i64)((u32)n_7);
-				i64 i_10 = ADD(i64, MUL(i64, result_12, result_13), k_3);
-				CHECK(((u64)i_10) < ((u64)args.p_.Starts_.len), 15, i_10, args.p_.Starts_.len);
-				CHECK(((u64)bucket_3) < ((u64)shared_len_2), 16, bucket_3, shared_len_2);
-				shared_2[bucket_3] = args.p_.Starts_.data[i_10];
+			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
+				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
+				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
+				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
+				shared_2[i_11] = *result_17;
 			}
 		}
 		*shared_5 = 0u;
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-		struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -4317,99 +4553,101 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				private_2[slot_3] = (u32)private_1[slot_3];
+				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 21, slot_3, 2048ll);
 				u64 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 		}
-		if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
-			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+		if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					private_2[slot_4] = result_15;
-					u64 local_1 = (u64)result_16;
-					if (!route_1.keep_) {
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_19;
+					u64 local_1 = (u64)result_20;
+					if (!keep_1) {
 						private_1[slot_4] = local_1;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_14 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_14, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					u32 result_16 = x_1 - (quotient_1 * route_1.small_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-					private_2[slot_4] = result_15;
-					u64 local_1 = (u64)result_16;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_4) < 2048ull, 24, slot_4, 2048ll);
+					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_19 = quotient_1;
+					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
+					private_2[slot_4] = result_19;
+					u64 local_1 = (u64)result_20;
+					if (!keep_1) {
+						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
 						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
-			if (((b8)1) == (route_1.firstCut_ < 0ll)) {
-				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (route_1.keep_ || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (route_1.keep_ || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+			if (r_1.firstCut_ < 0ll) {
+				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_2;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_3;
 						} done_3:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
-						private_2[slot_5] = (u32)result_31;
-						if (!route_1.keep_) {
-							private_1[slot_5] = result_32;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
+						private_2[slot_5] = (u32)result_35;
+						if (!keep_1) {
+							private_1[slot_5] = result_36;
 						}
 					}
 				} else {
@@ -4417,131 +4655,131 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
 						u64 id_1 = private_1[slot_5];
-						u64 bucket_4 = 0ull;
-						u64 result_17 = 0ull;
+						u64 bucket_3 = 0ull;
+						u64 result_21 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_18 = 0ull;
+						u64 result_22 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_19 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_20 = suri_shr_u64(result_19 + suri_shr_u64(id_1 - result_19, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_20;
-								u64 result_21 = quotient_2;
-								u64 result_22 = id_1 - (quotient_2 * route_1.bucketIDs_.value_);
-								result_17 = result_21;
-								result_18 = result_22;
+								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_24;
+								u64 result_25 = quotient_2;
+								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_21 = result_25;
+								result_22 = result_26;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_23 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_3 = result_24;
-							u64 result_25 = quotient_3;
-							u64 result_26 = id_1 - (quotient_3 * route_1.blocks_.value_);
-							local_2 = result_25;
-							bucket_4 = result_26;
-							if (1ull < route_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_4;
-								u64 result_27 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(x_3 - result_27, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_4 = result_28;
+							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_28;
+							u64 result_29 = quotient_3;
+							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_29;
+							bucket_3 = result_30;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_3 = bucket_3;
+								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_32;
 							}
-							u64 result_29 = bucket_4;
-							u64 result_30 = local_2;
-							result_17 = result_29;
-							result_18 = result_30;
+							u64 result_33 = bucket_3;
+							u64 result_34 = local_2;
+							result_21 = result_33;
+							result_22 = result_34;
 							goto done_4;
 						} done_4:;
-						u64 result_31 = result_17;
-						u64 result_32 = result_18;
+						u64 result_35 = result_21;
+						u64 result_36 = result_22;
 						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_31;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
-							private_1[slot_5] = result_32;
+						private_2[slot_5] = (u32)result_35;
+						if (!keep_1) {
+							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
+							private_1[slot_5] = result_36;
 						}
 					}
 				}
 			} else {
-				i64 result_33 = (i64)args.p_.Buckets_;
-				CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-				ptr_u64 x_data_2 = args.p_.Cuts_.data + route_1.firstCut_;
-				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-				CHECK(((u64)result_33) <= ((u64)x_cap_2), 28, result_33, x_cap_2);
+				i64 result_37 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
+				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
 					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
 					u64 id_2 = private_1[slot_6];
-					u64 bucket_5 = 0ull;
-					u64 result_34 = 0ull;
+					u64 bucket_4 = 0ull;
+					u64 result_38 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_35 = 0ull;
+					u64 result_39 = 0ull;
 					{
 						u64 point_1 = id_2;
-						if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_36 = suri_mul_high(x_4, route_1.blocks_.magic_);
-							u64 result_37 = suri_shr_u64(result_36 + suri_shr_u64(x_4 - result_36, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_37;
-							u64 result_38 = quotient_4;
-							u64 result_39 = x_4 - (quotient_4 * route_1.blocks_.value_);
-							local_3 = result_38;
-							bucket_5 = result_39;
-							if (!route_1.scaled_) {
-								u64 result_40 = bucket_5;
-								u64 result_41 = local_3;
-								result_34 = result_40;
-								result_35 = result_41;
+							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_41;
+							u64 result_42 = quotient_4;
+							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_42;
+							bucket_4 = result_43;
+							if (!r_1.scaled_) {
+								u64 result_44 = bucket_4;
+								u64 result_45 = local_3;
+								result_38 = result_44;
+								result_39 = result_45;
 								goto done_5;
 							}
-							u64 x_5 = bucket_5 * route_1.limit_;
-							u64 result_42 = suri_mul_high(x_5, route_1.blocks_.magic_);
-							u64 result_43 = suri_shr_u64(result_42 + suri_shr_u64(x_5 - result_42, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							point_1 = result_43;
+							u64 x_5 = bucket_4 * r_1.limit_;
+							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_47;
 						}
 						u32 last_1 = 0u;
-						u32 n_8 = (u32)result_33;
+						u32 n_5 = (u32)result_37;
 						{
 							for (;;) {
-								if (!(1u < n_8)) {
+								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_11 = (i64)(last_1 + (n_8 / 2u));
-								CHECK(((u64)i_11) < ((u64)result_33), 30, i_11, result_33);
-								if (x_data_2[i_11] <= point_1) {
-									last_1 = last_1 + (n_8 / 2u);
+								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
+								if (x_data_2[i_13] <= point_1) {
+									last_1 = last_1 + (n_5 / 2u);
 								}
-								n_8 = n_8 - (n_8 / 2u);
+								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
-						if (!route_1.scaled_) {
-							i64 i_12 = (i64)last_1;
-							CHECK(((u64)i_12) < ((u64)result_33), 31, i_12, result_33);
-							local_3 = point_1 - x_data_2[i_12];
+						if (!r_1.scaled_) {
+							i64 i_14 = (i64)last_1;
+							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
+							local_3 = point_1 - x_data_2[i_14];
 						}
-						u64 result_44 = (u64)last_1;
-						u64 result_45 = local_3;
-						result_34 = result_44;
-						result_35 = result_45;
+						u64 result_48 = (u64)last_1;
+						u64 result_49 = local_3;
+						result_38 = result_48;
+						result_39 = result_49;
 						goto done_5;
 					} done_5:;
-					u64 result_46 = result_34;
-					u64 result_47 = result_35;
+					u64 result_50 = result_38;
+					u64 result_51 = result_39;
 					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_46;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_6) < 2048ull, 24, slot_6, 2048ll);
-						private_1[slot_6] = result_47;
+					private_2[slot_6] = (u32)result_50;
+					if (!keep_1) {
+						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
+						private_1[slot_6] = result_51;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
@@ -4556,581 +4794,540 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 				}
 			}
 		}
-		for (i64 k_4 = 0ll; k_4 < shared_len_1; k_4++) {
-			shared_1[k_4] = 0u;
-		}
 		u32 end_5 = suri_shl_u32(1u, (u64)r_turnBits_1);
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_48 = 0ll < result_ids_1;
-				truth_2 = !result_48;
+				b8 result_52 = 0ll < result_ids_1;
+				truth_2 = !result_52;
 			}
-			b8 result_49 = truth_2;
-			if (((b8)1) == result_49) {
+			b8 result_53 = truth_2;
+			if (((b8)1) == result_53) {
 			} else {
 				b8 truth_3 = result_1 <= 16ll;
 				if (!truth_3) {
 					truth_3 = (b8)1;
 				}
-				b8 result_50 = truth_3;
-				if (((b8)1) == result_50) {
-					i64 i_13 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-					CHECK(((u64)i_13) <= ((u64)shared_len_1), 34, i_13, shared_len_1);
-					ptr_u32 x_data_4 = shared_1 + i_13;
-					i64 x_cap_4 = SUB(i64, shared_cap_1, i_13);
-					CHECK(((u64)result_1) <= ((u64)x_cap_4), 35, result_1, x_cap_4);
+				b8 result_54 = truth_3;
+				if (((b8)1) == result_54) {
 					i64 end_6 = result_ids_1 >> 2ull;
 					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
 						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 38, slot_8, 2048ll);
-							u32 result_51 = private_2[slot_8];
-							found_1.at[0ll] = result_51;
+							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+							u32 result_55 = private_2[slot_8];
+							found_1.at[0ll] = result_55;
 							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 38, slot_9, 2048ll);
-							u32 result_52 = private_2[slot_9];
-							found_1.at[1ll] = result_52;
+							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+							u32 result_56 = private_2[slot_9];
+							found_1.at[1ll] = result_56;
 							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 38, slot_10, 2048ll);
-							u32 result_53 = private_2[slot_10];
-							found_1.at[2ll] = result_53;
+							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+							u32 result_57 = private_2[slot_10];
+							found_1.at[2ll] = result_57;
 							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 38, slot_11, 2048ll);
-							u32 result_54 = private_2[slot_11];
-							found_1.at[3ll] = result_54;
+							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+							u32 result_58 = private_2[slot_11];
+							found_1.at[3ll] = result_58;
 							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_14 = MUL(i64, 4ll, b_1);
+							i64 i_15 = MUL(i64, 4ll, b_1);
 							u32 key_1 = found_1.at[0ll];
-							i64 result_55 = suri_ones32(0u);
-							i64 i_15 = (i64)key_1;
-							CHECK(((u64)i_15) < ((u64)result_1), 36, i_15, result_1);
-							u32 rank_1 = x_data_4[i_15] + ((u32)result_55);
-							i64 i_16 = (i64)key_1;
-							CHECK(((u64)i_16) < ((u64)result_1), 37, i_16, result_1);
-							x_data_4[i_16] = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 39, slot_12, 2048ll);
+							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_60 = result_59 | 1ll;
+							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+							ptr_u32 result_61 = shared_1 + i_16;
+							i64 result_62 = suri_ones32(0u);
+							u32 rank_1 = (*result_61) + ((u32)result_62);
+							*result_61 = rank_1 + 1u;
+							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
 							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 i_17 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_14);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_15 & 3ll) == 0ll) {
+								i64 i_17 = ADD(i64, first_2, i_15);
+								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+							}
 							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 key_2 = found_1.at[1ll];
-							i64 result_56 = suri_ones32(0u);
-							i64 i_19 = (i64)key_2;
-							CHECK(((u64)i_19) < ((u64)result_1), 36, i_19, result_1);
-							u32 rank_2 = x_data_4[i_19] + ((u32)result_56);
-							i64 i_20 = (i64)key_2;
-							CHECK(((u64)i_20) < ((u64)result_1), 37, i_20, result_1);
-							x_data_4[i_20] = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 39, slot_13, 2048ll);
+							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_64 = result_63 | 1ll;
+							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_65 = shared_1 + i_19;
+							i64 result_66 = suri_ones32(0u);
+							u32 rank_2 = (*result_65) + ((u32)result_66);
+							*result_65 = rank_2 + 1u;
+							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
 							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 i_21 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_18);
-							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
+							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_18 & 3ll) == 0ll) {
+								i64 i_20 = ADD(i64, first_3, i_18);
+								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+							}
 							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 key_3 = found_1.at[2ll];
-							i64 result_57 = suri_ones32(0u);
-							i64 i_23 = (i64)key_3;
-							CHECK(((u64)i_23) < ((u64)result_1), 36, i_23, result_1);
-							u32 rank_3 = x_data_4[i_23] + ((u32)result_57);
-							i64 i_24 = (i64)key_3;
-							CHECK(((u64)i_24) < ((u64)result_1), 37, i_24, result_1);
-							x_data_4[i_24] = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 39, slot_14, 2048ll);
+							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_68 = result_67 | 1ll;
+							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+							ptr_u32 result_69 = shared_1 + i_22;
+							i64 result_70 = suri_ones32(0u);
+							u32 rank_3 = (*result_69) + ((u32)result_70);
+							*result_69 = rank_3 + 1u;
+							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
 							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 i_25 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_22);
-							suri_prefetch(args.ids_.data, i_25, args.ids_.len);
+							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_21 & 3ll) == 0ll) {
+								i64 i_23 = ADD(i64, first_4, i_21);
+								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+							}
 							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 key_4 = found_1.at[3ll];
-							i64 result_58 = suri_ones32(0u);
-							i64 i_27 = (i64)key_4;
-							CHECK(((u64)i_27) < ((u64)result_1), 36, i_27, result_1);
-							u32 rank_4 = x_data_4[i_27] + ((u32)result_58);
-							i64 i_28 = (i64)key_4;
-							CHECK(((u64)i_28) < ((u64)result_1), 37, i_28, result_1);
-							x_data_4[i_28] = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 39, slot_15, 2048ll);
+							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_72 = result_71 | 1ll;
+							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+							ptr_u32 result_73 = shared_1 + i_25;
+							i64 result_74 = suri_ones32(0u);
+							u32 rank_4 = (*result_73) + ((u32)result_74);
+							*result_73 = rank_4 + 1u;
+							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
 							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 i_29 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_26);
-							suri_prefetch(args.ids_.data, i_29, args.ids_.len);
+							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_24 & 3ll) == 0ll) {
+								i64 i_26 = ADD(i64, first_5, i_24);
+								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+							}
 						}
 					}
-					i64 i_30 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_30), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_30, SUB(i64, result_ids_1, i_30)), -1ll)) < 2048ull)) {
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+					i64 i_27 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					} else {
 						ROLLED
-						for (i64 i_31 = i_30; i_31 < result_ids_1; i_31++) {
-							CHECK(((u64)i_31) < 2048ull, 38, i_31, 2048ll);
-							u32 result_59 = private_2[i_31];
-							i64 result_60 = suri_ones32(0u);
-							i64 i_32 = (i64)result_59;
-							CHECK(((u64)i_32) < ((u64)result_1), 36, i_32, result_1);
-							u32 rank_5 = x_data_4[i_32] + ((u32)result_60);
-							i64 i_33 = (i64)result_59;
-							CHECK(((u64)i_33) < ((u64)result_1), 37, i_33, result_1);
-							x_data_4[i_33] = rank_5 + 1u;
-							CHECK(((u64)i_31) < 2048ull, 39, i_31, 2048ll);
-							private_2[i_31] = result_59 | (rank_5 << 16ull);
-							i64 i_34 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_31);
-							suri_prefetch(args.ids_.data, i_34, args.ids_.len);
+						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+							u32 result_75 = private_2[i_28];
+							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_77 = result_76 | 1ll;
+							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+							ptr_u32 result_78 = shared_1 + i_29;
+							i64 result_79 = suri_ones32(0u);
+							u32 rank_5 = (*result_78) + ((u32)result_79);
+							*result_78 = rank_5 + 1u;
+							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+							private_2[i_28] = result_75 | (rank_5 << 16ull);
+							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_28 & 3ll) == 0ll) {
+								i64 i_30 = ADD(i64, first_6, i_28);
+								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+							}
 						}
 					}
 				} else {
-					if (((b8)1) == (result_1 <= 256ll)) {
-						i64 i_35 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_35) <= ((u64)shared_len_1), 34, i_35, shared_len_1);
-						ptr_u32 x_data_5 = shared_1 + i_35;
-						i64 x_cap_5 = SUB(i64, shared_cap_1, i_35);
-						CHECK(((u64)result_1) <= ((u64)x_cap_5), 35, result_1, x_cap_5);
-						i64 end_7 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
+					i64 end_7 = result_ids_1 >> 2ull;
+					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
+							}
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
 								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
 							}
-						} else {
-							ROLLED
-							for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-								array4_u32 found_2 = ZERO(array4_u32);
-								i64 slot_16 = MUL(i64, 4ll, b_2);
-								CHECK(((u64)slot_16) < 2048ull, 38, slot_16, 2048ll);
-								u32 result_61 = private_2[slot_16];
-								found_2.at[0ll] = result_61;
-								i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								CHECK(((u64)slot_17) < 2048ull, 38, slot_17, 2048ll);
-								u32 result_62 = private_2[slot_17];
-								found_2.at[1ll] = result_62;
-								i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								CHECK(((u64)slot_18) < 2048ull, 38, slot_18, 2048ll);
-								u32 result_63 = private_2[slot_18];
-								found_2.at[2ll] = result_63;
-								i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								CHECK(((u64)slot_19) < 2048ull, 38, slot_19, 2048ll);
-								u32 result_64 = private_2[slot_19];
-								found_2.at[3ll] = result_64;
-								i64 slot_20 = MUL(i64, 4ll, b_2);
-								i64 i_36 = MUL(i64, 4ll, b_2);
-								u32 key_5 = found_2.at[0ll];
-								i64 result_65 = suri_ones32(0u);
-								i64 i_37 = (i64)key_5;
-								CHECK(((u64)i_37) < ((u64)result_1), 36, i_37, result_1);
-								u32 rank_6 = x_data_5[i_37] + ((u32)result_65);
-								i64 i_38 = (i64)key_5;
-								CHECK(((u64)i_38) < ((u64)result_1), 37, i_38, result_1);
-								x_data_5[i_38] = rank_6 + 1u;
-								CHECK(((u64)slot_20) < 2048ull, 39, slot_20, 2048ll);
-								private_2[slot_20] = key_5 | (rank_6 << 16ull);
-								i64 i_39 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_36);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-								i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-								u32 key_6 = found_2.at[1ll];
-								i64 result_66 = suri_ones32(0u);
-								i64 i_41 = (i64)key_6;
-								CHECK(((u64)i_41) < ((u64)result_1), 36, i_41, result_1);
-								u32 rank_7 = x_data_5[i_41] + ((u32)result_66);
-								i64 i_42 = (i64)key_6;
-								CHECK(((u64)i_42) < ((u64)result_1), 37, i_42, result_1);
-								x_data_5[i_42] = rank_7 + 1u;
-								CHECK(((u64)slot_21) < 2048ull, 39, slot_21, 2048ll);
-								private_2[slot_21] = key_6 | (rank_7 << 16ull);
-								i64 i_43 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_40);
-								suri_prefetch(args.ids_.data, i_43, args.ids_.len);
-								i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-								u32 key_7 = found_2.at[2ll];
-								i64 result_67 = suri_ones32(0u);
-								i64 i_45 = (i64)key_7;
-								CHECK(((u64)i_45) < ((u64)result_1), 36, i_45, result_1);
-								u32 rank_8 = x_data_5[i_45] + ((u32)result_67);
-								i64 i_46 = (i64)key_7;
-								CHECK(((u64)i_46) < ((u64)result_1), 37, i_46, result_1);
-								x_data_5[i_46] = rank_8 + 1u;
-								CHECK(((u64)slot_22) < 2048ull, 39, slot_22, 2048ll);
-								private_2[slot_22] = key_7 | (rank_8 << 16ull);
-								i64 i_47 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_44);
-								suri_prefetch(args.ids_.data, i_47, args.ids_.len);
-								i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-								u32 key_8 = found_2.at[3ll];
-								i64 result_68 = suri_ones32(0u);
-								i64 i_49 = (i64)key_8;
-								CHECK(((u64)i_49) < ((u64)result_1), 36, i_49, result_1);
-								u32 rank_9 = x_data_5[i_49] + ((u32)result_68);
-								i64 i_50 = (i64)key_8;
-								CHECK(((u64)i_50) < ((u64)result_1), 37, i_50, result_1);
-								x_data_5[i_50] = rank_9 + 1u;
-								CHECK(((u64)slot_23) < 2048ull, 39, slot_23, 2048ll);
-								private_2[slot_23] = key_8 | (rank_9 << 16ull);
-								i64 i_51 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_48);
-								suri_prefetch(args.ids_.data, i_51, args.ids_.len);
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
 							}
-						}
-						i64 i_52 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
 							}
-						} else {
-							ROLLED
-							for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
-								CHECK(((u64)i_53) < 2048ull, 38, i_53, 2048ll);
-								u32 result_69 = private_2[i_53];
-								i64 result_70 = suri_ones32(0u);
-								i64 i_54 = (i64)result_69;
-								CHECK(((u64)i_54) < ((u64)result_1), 36, i_54, result_1);
-								u32 rank_10 = x_data_5[i_54] + ((u32)result_70);
-								i64 i_55 = (i64)result_69;
-								CHECK(((u64)i_55) < ((u64)result_1), 37, i_55, result_1);
-								x_data_5[i_55] = rank_10 + 1u;
-								CHECK(((u64)i_53) < 2048ull, 39, i_53, 2048ll);
-								private_2[i_53] = result_69 | (rank_10 << 16ull);
-								i64 i_56 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_53);
-								suri_prefetch(args.ids_.data, i_56, args.ids_.len);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
 					} else {
-						i64 i_57 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-						CHECK(((u64)i_57) <= ((u64)shared_len_1), 34, i_57, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_57;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_57);
-						CHECK(((u64)result_1) <= ((u64)x_cap_6), 35, result_1, x_cap_6);
-						i64 end_8 = result_ids_1 >> 2ull;
-						if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+						ROLLED
+						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+							array4_u32 found_2 = ZERO(array4_u32);
+							i64 slot_16 = MUL(i64, 4ll, b_2);
+							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
+							u32 result_80 = private_2[slot_16];
+							found_2.at[0ll] = result_80;
+							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
+							u32 result_81 = private_2[slot_17];
+							found_2.at[1ll] = result_81;
+							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
+							u32 result_82 = private_2[slot_18];
+							found_2.at[2ll] = result_82;
+							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
+							u32 result_83 = private_2[slot_19];
+							found_2.at[3ll] = result_83;
+							i64 slot_20 = MUL(i64, 4ll, b_2);
+							i64 i_31 = MUL(i64, 4ll, b_2);
+							u32 key_5 = found_2.at[0ll];
+							u64 lanes_1 = 1ull;
+							if (256ll < result_1) {
+								lanes_1 = lanes_1 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-								array4_u32 found_3 = ZERO(array4_u32);
-								i64 slot_24 = MUL(i64, 4ll, b_3);
-								CHECK(((u64)slot_24) < 2048ull, 38, slot_24, 2048ll);
-								u32 result_71 = private_2[slot_24];
-								found_3.at[0ll] = result_71;
-								i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								CHECK(((u64)slot_25) < 2048ull, 38, slot_25, 2048ll);
-								u32 result_72 = private_2[slot_25];
-								found_3.at[1ll] = result_72;
-								i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								CHECK(((u64)slot_26) < 2048ull, 38, slot_26, 2048ll);
-								u32 result_73 = private_2[slot_26];
-								found_3.at[2ll] = result_73;
-								i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								CHECK(((u64)slot_27) < 2048ull, 38, slot_27, 2048ll);
-								u32 result_74 = private_2[slot_27];
-								found_3.at[3ll] = result_74;
-								i64 slot_28 = MUL(i64, 4ll, b_3);
-								i64 i_58 = MUL(i64, 4ll, b_3);
-								u32 key_9 = found_3.at[0ll];
-								i64 result_75 = suri_ones32(0u);
-								i64 i_59 = (i64)key_9;
-								CHECK(((u64)i_59) < ((u64)result_1), 36, i_59, result_1);
-								u32 rank_11 = x_data_6[i_59] + ((u32)result_75);
-								i64 i_60 = (i64)key_9;
-								CHECK(((u64)i_60) < ((u64)result_1), 37, i_60, result_1);
-								x_data_6[i_60] = rank_11 + 1u;
-								CHECK(((u64)slot_28) < 2048ull, 39, slot_28, 2048ll);
-								private_2[slot_28] = key_9 | (rank_11 << 16ull);
-								i64 i_61 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_58);
-								suri_prefetch(args.ids_.data, i_61, args.ids_.len);
-								i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								i64 i_62 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-								u32 key_10 = found_3.at[1ll];
-								i64 result_76 = suri_ones32(0u);
-								i64 i_63 = (i64)key_10;
-								CHECK(((u64)i_63) < ((u64)result_1), 36, i_63, result_1);
-								u32 rank_12 = x_data_6[i_63] + ((u32)result_76);
-								i64 i_64 = (i64)key_10;
-								CHECK(((u64)i_64) < ((u64)result_1), 37, i_64, result_1);
-								x_data_6[i_64] = rank_12 + 1u;
-								CHECK(((u64)slot_29) < 2048ull, 39, slot_29, 2048ll);
-								private_2[slot_29] = key_10 | (rank_12 << 16ull);
-								i64 i_65 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_62);
-								suri_prefetch(args.ids_.data, i_65, args.ids_.len);
-								i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								i64 i_66 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-								u32 key_11 = found_3.at[2ll];
-								i64 result_77 = suri_ones32(0u);
-								i64 i_67 = (i64)key_11;
-								CHECK(((u64)i_67) < ((u64)result_1), 36, i_67, result_1);
-								u32 rank_13 = x_data_6[i_67] + ((u32)result_77);
-								i64 i_68 = (i64)key_11;
-								CHECK(((u64)i_68) < ((u64)result_1), 37, i_68, result_1);
-								x_data_6[i_68] = rank_13 + 1u;
-								CHECK(((u64)slot_30) < 2048ull, 39, slot_30, 2048ll);
-								private_2[slot_30] = key_11 | (rank_13 << 16ull);
-								i64 i_69 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_66);
-								suri_prefetch(args.ids_.data, i_69, args.ids_.len);
-								i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								i64 i_70 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-								u32 key_12 = found_3.at[3ll];
-								i64 result_78 = suri_ones32(0u);
-								i64 i_71 = (i64)key_12;
-								CHECK(((u64)i_71) < ((u64)result_1), 36, i_71, result_1);
-								u32 rank_14 = x_data_6[i_71] + ((u32)result_78);
-								i64 i_72 = (i64)key_12;
-								CHECK(((u64)i_72) < ((u64)result_1), 37, i_72, result_1);
-								x_data_6[i_72] = rank_14 + 1u;
-								CHECK(((u64)slot_31) < 2048ull, 39, slot_31, 2048ll);
-								private_2[slot_31] = key_12 | (rank_14 << 16ull);
-								i64 i_73 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_70);
-								suri_prefetch(args.ids_.data, i_73, args.ids_.len);
+							u64 result_84 = lanes_1;
+							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_86 = result_85 | 1ll;
+							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
+							ptr_u32 result_87 = shared_1 + i_32;
+							u32 lanes_2 = (u32)result_84;
+							i64 result_88 = suri_ones32(0u);
+							u32 rank_6 = (*result_87) + ((u32)result_88);
+							if (lanes_2 == 1u) {
+								*result_87 = rank_6 + 1u;
+							}
+							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
+							private_2[slot_20] = key_5 | (rank_6 << 16ull);
+							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_31 & 3ll) == 0ll) {
+								i64 i_33 = ADD(i64, first_7, i_31);
+								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
+							}
+							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+							u32 key_6 = found_2.at[1ll];
+							u64 lanes_3 = 1ull;
+							if (256ll < result_1) {
+								lanes_3 = lanes_3 & 1ull;
+							}
+							u64 result_89 = lanes_3;
+							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_91 = result_90 | 1ll;
+							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+							ptr_u32 result_92 = shared_1 + i_35;
+							u32 lanes_4 = (u32)result_89;
+							i64 result_93 = suri_ones32(0u);
+							u32 rank_7 = (*result_92) + ((u32)result_93);
+							if (lanes_4 == 1u) {
+								*result_92 = rank_7 + 1u;
+							}
+							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
+							private_2[slot_21] = key_6 | (rank_7 << 16ull);
+							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_34 & 3ll) == 0ll) {
+								i64 i_36 = ADD(i64, first_8, i_34);
+								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
+							}
+							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+							u32 key_7 = found_2.at[2ll];
+							u64 lanes_5 = 1ull;
+							if (256ll < result_1) {
+								lanes_5 = lanes_5 & 1ull;
+							}
+							u64 result_94 = lanes_5;
+							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_96 = result_95 | 1ll;
+							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
+							ptr_u32 result_97 = shared_1 + i_38;
+							u32 lanes_6 = (u32)result_94;
+							i64 result_98 = suri_ones32(0u);
+							u32 rank_8 = (*result_97) + ((u32)result_98);
+							if (lanes_6 == 1u) {
+								*result_97 = rank_8 + 1u;
+							}
+							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
+							private_2[slot_22] = key_7 | (rank_8 << 16ull);
+							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_37 & 3ll) == 0ll) {
+								i64 i_39 = ADD(i64, first_9, i_37);
+								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
+							}
+							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+							u32 key_8 = found_2.at[3ll];
+							u64 lanes_7 = 1ull;
+							if (256ll < result_1) {
+								lanes_7 = lanes_7 & 1ull;
+							}
+							u64 result_99 = lanes_7;
+							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_101 = result_100 | 1ll;
+							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
+							ptr_u32 result_102 = shared_1 + i_41;
+							u32 lanes_8 = (u32)result_99;
+							i64 result_103 = suri_ones32(0u);
+							u32 rank_9 = (*result_102) + ((u32)result_103);
+							if (lanes_8 == 1u) {
+								*result_102 = rank_9 + 1u;
+							}
+							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
+							private_2[slot_23] = key_8 | (rank_9 << 16ull);
+							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_40 & 3ll) == 0ll) {
+								i64 i_42 = ADD(i64, first_10, i_40);
+								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
 							}
 						}
-						i64 i_74 = result_ids_1 & (-4ll);
-						if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_74), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_74, SUB(i64, result_ids_1, i_74)), -1ll)) < 2048ull)) {
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+					}
+					i64 i_43 = result_ids_1 & (-4ll);
+					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
 							}
-						} else {
-							ROLLED
-							for (i64 i_75 = i_74; i_75 < result_ids_1; i_75++) {
-								CHECK(((u64)i_75) < 2048ull, 38, i_75, 2048ll);
-								u32 result_79 = private_2[i_75];
-								i64 result_80 = suri_ones32(0u);
-								i64 i_76 = (i64)result_79;
-								CHECK(((u64)i_76) < ((u64)result_1), 36, i_76, result_1);
-								u32 rank_15 = x_data_6[i_76] + ((u32)result_80);
-								i64 i_77 = (i64)result_79;
-								CHECK(((u64)i_77) < ((u64)result_1), 37, i_77, result_1);
-								x_data_6[i_77] = rank_15 + 1u;
-								CHECK(((u64)i_75) < 2048ull, 39, i_75, 2048ll);
-								private_2[i_75] = result_79 | (rank_15 << 16ull);
-								i64 i_78 = ADD(i64, ADD(i64, result_firstID_2, result_ids_1), i_75);
-								suri_prefetch(args.ids_.data, i_78, args.ids_.len);
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
+							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
+							u32 result_104 = private_2[i_44];
+							u64 lanes_9 = 1ull;
+							if (256ll < result_1) {
+								lanes_9 = lanes_9 & 1ull;
+							}
+							u64 result_105 = lanes_9;
+							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+							i64 result_107 = result_106 | 1ll;
+							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
+							ptr_u32 result_108 = shared_1 + i_45;
+							u32 lanes_10 = (u32)result_105;
+							i64 result_109 = suri_ones32(0u);
+							u32 rank_10 = (*result_108) + ((u32)result_109);
+							if (lanes_10 == 1u) {
+								*result_108 = rank_10 + 1u;
+							}
+							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
+							private_2[i_44] = result_104 | (rank_10 << 16ull);
+							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
+							if ((i_44 & 3ll) == 0ll) {
+								i64 i_46 = ADD(i64, first_11, i_44);
+								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
 							}
 						}
 					}
@@ -5138,25 +5335,41 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 			}
 		}
 		slice_u64 dst_1 = args.out_.IDs_;
-		for (i64 bucket_6 = 0ll; bucket_6 < result_1; bucket_6++) {
-			CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-			u32 place_1 = shared_2[bucket_6];
-			i64 result_81 = suri_shr_i64(1ll, (u64)r_turnBits_1);
-			if ((((((u64)SUB(i64, result_81, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_1, SUB(i64, result_81, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					ptr_u32 counter_1 = shared_1 + i_79;
+		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
 					place_1 = value_4;
 				}
-			} else {
-				ROLLED
-				for (i64 team_1 = 0ll; team_1 < result_81; team_1++) {
-					i64 i_79 = ADD(i64, MUL(i64, team_1, result_1), bucket_6);
-					CHECK(((u64)i_79) < ((u64)shared_len_1), 41, i_79, shared_len_1);
-					ptr_u32 counter_1 = shared_1 + i_79;
+			}
+		} else {
+			ROLLED
+			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
+				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
+				u32 place_1 = shared_2[i_47];
+				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_111 = result_110 | 1ll;
+				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
+				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_48;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
+				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
+				if (0ll < result_112) {
+					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
 					*counter_1 = value_3;
@@ -5164,245 +5377,320 @@ SURI_FN void kernel14(const struct328_3cbe385e args, suri_control *suri_state, c
 				}
 			}
 		}
-		i64 i_80 = MUL(i64, suri_shr_i64(0ll, (u64)r_turnBits_1), result_1);
-		CHECK(((u64)i_80) <= ((u64)shared_len_1), 34, i_80, shared_len_1);
-		ptr_u32 x_data_7 = shared_1 + i_80;
-		i64 x_cap_7 = SUB(i64, shared_cap_1, i_80);
-		CHECK(((u64)result_1) <= ((u64)x_cap_7), 35, result_1, x_cap_7);
-		i64 n_9 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_9);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 42, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
-		i64 end_9 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_9, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_9, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_9, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				private_2[slot_36] = at_1;
+		i64 n_6 = dst_1.len;
+		i64 result_113 = (i64)((u32)n_6);
+		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_113, dst_1.cap);
+		i64 end_8 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				private_2[slot_28] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				private_2[slot_29] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				private_2[slot_30] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				private_2[slot_31] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_4 = 0ll; b_4 < end_9; b_4++) {
-				array4_u32 found_4 = ZERO(array4_u32);
-				i64 slot_32 = MUL(i64, 4ll, b_4);
-				CHECK(((u64)slot_32) < 2048ull, 45, slot_32, 2048ll);
-				u32 tag_1 = private_2[slot_32];
-				i64 i_81 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_81) < ((u64)result_1), 43, i_81, result_1);
-				u32 result_83 = x_data_7[i_81] + (tag_1 >> 16ull);
-				found_4.at[0ll] = result_83;
-				i64 slot_33 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				CHECK(((u64)slot_33) < 2048ull, 45, slot_33, 2048ll);
-				u32 tag_2 = private_2[slot_33];
-				i64 i_82 = (i64)(tag_2 & 65535u);
-				CHECK(((u64)i_82) < ((u64)result_1), 43, i_82, result_1);
-				u32 result_84 = x_data_7[i_82] + (tag_2 >> 16ull);
-				found_4.at[1ll] = result_84;
-				i64 slot_34 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				CHECK(((u64)slot_34) < 2048ull, 45, slot_34, 2048ll);
-				u32 tag_3 = private_2[slot_34];
-				i64 i_83 = (i64)(tag_3 & 65535u);
-				CHECK(((u64)i_83) < ((u64)result_1), 43, i_83, result_1);
-				u32 result_85 = x_data_7[i_83] + (tag_3 >> 16ull);
-				found_4.at[2ll] = result_85;
-				i64 slot_35 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				CHECK(((u64)slot_35) < 2048ull, 45, slot_35, 2048ll);
-				u32 tag_4 = private_2[slot_35];
-				i64 i_84 = (i64)(tag_4 & 65535u);
-				CHECK(((u64)i_84) < ((u64)result_1), 43, i_84, result_1);
-				u32 result_86 = x_data_7[i_84] + (tag_4 >> 16ull);
-				found_4.at[3ll] = result_86;
-				i64 slot_36 = MUL(i64, 4ll, b_4);
-				i64 i_85 = MUL(i64, 4ll, b_4);
-				u32 at_1 = found_4.at[0ll];
-				CHECK(((u64)slot_36) < 2048ull, 46, slot_36, 2048ll);
-				i64 i_86 = (i64)at_1;
-				CHECK(((u64)i_86) < ((u64)dst_1.len), 44, i_86, dst_1.len);
-				dst_1.data[i_86] = private_1[slot_36];
-				CHECK(((u64)slot_36) < 2048ull, 47, slot_36, 2048ll);
-				private_2[slot_36] = at_1;
+			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
+				array4_u32 found_3 = ZERO(array4_u32);
+				i64 slot_24 = MUL(i64, 4ll, b_3);
+				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
+				u32 tag_1 = private_2[slot_24];
+				u32 key_9 = tag_1 & 65535u;
+				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_115 = result_114 | 1ll;
+				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
+				ptr_u32 result_116 = shared_1 + i_49;
+				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
+				found_3.at[0ll] = result_117;
+				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
+				u32 tag_2 = private_2[slot_25];
+				u32 key_10 = tag_2 & 65535u;
+				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_119 = result_118 | 1ll;
+				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
+				ptr_u32 result_120 = shared_1 + i_50;
+				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
+				found_3.at[1ll] = result_121;
+				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
+				u32 tag_3 = private_2[slot_26];
+				u32 key_11 = tag_3 & 65535u;
+				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_123 = result_122 | 1ll;
+				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
+				ptr_u32 result_124 = shared_1 + i_51;
+				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
+				found_3.at[2ll] = result_125;
+				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
+				u32 tag_4 = private_2[slot_27];
+				u32 key_12 = tag_4 & 65535u;
+				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_127 = result_126 | 1ll;
+				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
+				ptr_u32 result_128 = shared_1 + i_52;
+				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
+				found_3.at[3ll] = result_129;
+				i64 slot_28 = MUL(i64, 4ll, b_3);
+				i64 i_53 = MUL(i64, 4ll, b_3);
+				u32 at_1 = found_3.at[0ll];
+				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
+				i64 i_54 = (i64)at_1;
+				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
+				dst_1.data[i_54] = private_1[slot_28];
+				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
+				private_2[slot_28] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_87 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_87, x_6.len);
-				i64 i_88 = suri_min_i64(ADD(i64, result_firstID_2, i_85), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_88, args.out_.Permute_.len);
-				i64 slot_37 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				i64 i_89 = ADD(i64, MUL(i64, 4ll, b_4), 1ll);
-				u32 at_2 = found_4.at[1ll];
-				CHECK(((u64)slot_37) < 2048ull, 46, slot_37, 2048ll);
-				i64 i_90 = (i64)at_2;
-				CHECK(((u64)i_90) < ((u64)dst_1.len), 44, i_90, dst_1.len);
-				dst_1.data[i_90] = private_1[slot_37];
-				CHECK(((u64)slot_37) < 2048ull, 47, slot_37, 2048ll);
-				private_2[slot_37] = at_2;
+				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_55, x_6.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_56 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
+				u32 at_2 = found_3.at[1ll];
+				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
+				i64 i_58 = (i64)at_2;
+				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
+				dst_1.data[i_58] = private_1[slot_29];
+				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
+				private_2[slot_29] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_91 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_91, x_7.len);
-				i64 i_92 = suri_min_i64(ADD(i64, result_firstID_2, i_89), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_92, args.out_.Permute_.len);
-				i64 slot_38 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				i64 i_93 = ADD(i64, MUL(i64, 4ll, b_4), 2ll);
-				u32 at_3 = found_4.at[2ll];
-				CHECK(((u64)slot_38) < 2048ull, 46, slot_38, 2048ll);
-				i64 i_94 = (i64)at_3;
-				CHECK(((u64)i_94) < ((u64)dst_1.len), 44, i_94, dst_1.len);
-				dst_1.data[i_94] = private_1[slot_38];
-				CHECK(((u64)slot_38) < 2048ull, 47, slot_38, 2048ll);
-				private_2[slot_38] = at_3;
+				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_59, x_7.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_57 & 3ll) == 0ll) {
+						i64 i_60 = ADD(i64, result_firstID_2, i_57);
+						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
+				u32 at_3 = found_3.at[2ll];
+				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
+				i64 i_62 = (i64)at_3;
+				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
+				dst_1.data[i_62] = private_1[slot_30];
+				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
+				private_2[slot_30] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_95 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_95, x_8.len);
-				i64 i_96 = suri_min_i64(ADD(i64, result_firstID_2, i_93), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_96, args.out_.Permute_.len);
-				i64 slot_39 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				i64 i_97 = ADD(i64, MUL(i64, 4ll, b_4), 3ll);
-				u32 at_4 = found_4.at[3ll];
-				CHECK(((u64)slot_39) < 2048ull, 46, slot_39, 2048ll);
-				i64 i_98 = (i64)at_4;
-				CHECK(((u64)i_98) < ((u64)dst_1.len), 44, i_98, dst_1.len);
-				dst_1.data[i_98] = private_1[slot_39];
-				CHECK(((u64)slot_39) < 2048ull, 47, slot_39, 2048ll);
-				private_2[slot_39] = at_4;
+				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_63, x_8.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_61 & 3ll) == 0ll) {
+						i64 i_64 = ADD(i64, result_firstID_2, i_61);
+						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					}
+				}
+				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
+				u32 at_4 = found_3.at[3ll];
+				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
+				i64 i_66 = (i64)at_4;
+				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
+				dst_1.data[i_66] = private_1[slot_31];
+				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
+				private_2[slot_31] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_99 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_99, x_9.len);
-				i64 i_100 = suri_min_i64(ADD(i64, result_firstID_2, i_97), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_100, args.out_.Permute_.len);
+				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_67, x_9.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_65 & 3ll) == 0ll) {
+						i64 i_68 = ADD(i64, result_firstID_2, i_65);
+						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
-		i64 i_101 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_101), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_101, SUB(i64, result_ids_1, i_101)), -1ll)) < 2048ull)) {
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				private_2[i_102] = result_87;
+		i64 i_69 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				private_2[i_70] = result_133;
 				slice_u64 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_102 = i_101; i_102 < result_ids_1; i_102++) {
-				CHECK(((u64)i_102) < 2048ull, 45, i_102, 2048ll);
-				u32 tag_5 = private_2[i_102];
-				i64 i_103 = (i64)(tag_5 & 65535u);
-				CHECK(((u64)i_103) < ((u64)result_1), 43, i_103, result_1);
-				u32 result_87 = x_data_7[i_103] + (tag_5 >> 16ull);
-				CHECK(((u64)i_102) < 2048ull, 46, i_102, 2048ll);
-				i64 i_104 = (i64)result_87;
-				CHECK(((u64)i_104) < ((u64)dst_1.len), 44, i_104, dst_1.len);
-				dst_1.data[i_104] = private_1[i_102];
-				CHECK(((u64)i_102) < 2048ull, 47, i_102, 2048ll);
-				private_2[i_102] = result_87;
+			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
+				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
+				u32 tag_5 = private_2[i_70];
+				u32 key_13 = tag_5 & 65535u;
+				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_131 = result_130 | 1ll;
+				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
+				ptr_u32 result_132 = shared_1 + i_71;
+				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
+				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
+				i64 i_72 = (i64)result_133;
+				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
+				dst_1.data[i_72] = private_1[i_70];
+				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
+				private_2[i_70] = result_133;
 				slice_u64 x_10 = dst_1;
-				i64 i_105 = ADD(i64, (i64)result_87, 16ll);
-				suri_prefetch(x_10.data, i_105, x_10.len);
-				i64 i_106 = suri_min_i64(ADD(i64, result_firstID_2, i_102), args.out_.Permute_.len);
-				suri_prefetch(args.out_.Permute_.data, i_106, args.out_.Permute_.len);
+				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
+				suri_prefetch(x_10.data, i_73, x_10.len);
+				if (0ll < args.out_.Permute_.len) {
+					if ((i_70 & 3ll) == 0ll) {
+						i64 i_74 = ADD(i64, result_firstID_2, i_70);
+						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					}
+				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-			ptr_u64 x_data_8 = args.out_.Permute_.data + result_firstID_2;
-			i64 x_cap_8 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_8), 13, result_ids_1, x_cap_8);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			ptr_u64 x_data_5 = args.out_.Permute_.data + result_firstID_2;
+			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u64 item_3 = x_data_8 + slot_40;
-					*item_3 = (u64)private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u64 item_3 = x_data_5 + slot_32;
+					*item_3 = (u64)private_2[slot_32];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_40 = 0ll; slot_40 < result_ids_1; slot_40++) {
-					ptr_u64 item_3 = x_data_8 + slot_40;
-					CHECK(((u64)slot_40) < 2048ull, 33, slot_40, 2048ll);
-					*item_3 = (u64)private_2[slot_40];
+				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
+					ptr_u64 item_3 = x_data_5 + slot_32;
+					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
+					*item_3 = (u64)private_2[slot_32];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel14, struct328_3cbe385e)
+SURI_ENTRIES(kernel16, struct336_edf428d5)
 
 // Kernel kernels.scatterPositions[uint32]
-SURI_FN void kernel15(const struct224_8531ed98 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel17(const struct232_83698e22 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -5426,10 +5714,10 @@ SURI_FN void kernel15(const struct224_8531ed98 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel15, struct224_8531ed98)
+SURI_ENTRIES(kernel17, struct232_83698e22)
 
 // Kernel kernels.scatterPositions[uint64]
-SURI_FN void kernel16(const struct224_dca09205 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel18(const struct232_daf8f1bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -5453,10 +5741,10 @@ SURI_FN void kernel16(const struct224_dca09205 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct224_dca09205)
+SURI_ENTRIES(kernel18, struct232_daf8f1bf)
 
 // Kernel kernels.scatterWeights[uint32]
-SURI_FN void kernel17(const struct256_2a0b3fc8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel19(const struct264_b034dd81 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5517,10 +5805,10 @@ SURI_FN void kernel17(const struct256_2a0b3fc8 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel17, struct256_2a0b3fc8)
+SURI_ENTRIES(kernel19, struct264_b034dd81)
 
 // Kernel kernels.scatterWeights[uint64]
-SURI_FN void kernel18(const struct256_d819293b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel20(const struct264_4226cb72 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5581,16 +5869,16 @@ SURI_FN void kernel18(const struct256_d819293b args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel18, struct256_d819293b)
+SURI_ENTRIES(kernel20, struct264_4226cb72)
 
 void *suri_entry_1b437103cae38f11(int kernel, int level) {
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
 	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
 	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
 	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
 	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
 	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
 	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
+	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
+	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
 	return 0;
 }

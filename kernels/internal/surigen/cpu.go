@@ -8,6 +8,7 @@ package surigen
 // #cgo LDFLAGS: -lm
 // void *suri_entry_980b73e8e3a56bb1(int kernel, int level);
 // void *suri_entry_f60e082c1d7aada7(int kernel, int level);
+// void *suri_entry_1cde734f50a4a598(int kernel, int level);
 // void *suri_entry_1b437103cae38f11(int kernel, int level);
 // void *suri_entry_89b22801df296529(int kernel, int level);
 // void *suri_entry_2f4e7e684ea2b67a(int kernel, int level);
@@ -21,6 +22,7 @@ package surigen
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_980b73e8e3a56bb1(kernel, level);
 // 	if (!entry) entry = suri_entry_f60e082c1d7aada7(kernel, level);
+// 	if (!entry) entry = suri_entry_1cde734f50a4a598(kernel, level);
 // 	if (!entry) entry = suri_entry_1b437103cae38f11(kernel, level);
 // 	if (!entry) entry = suri_entry_89b22801df296529(kernel, level);
 // 	if (!entry) entry = suri_entry_2f4e7e684ea2b67a(kernel, level);

@@ -85,9 +85,13 @@ SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63)
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
-
 SURI_FN void suri_sync() { __syncthreads(); }
+
+template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
+	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
+}
+
+SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
 SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
@@ -126,64 +130,6 @@ SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p,
 SURI_FN u32 suri_sum_u32(u32 a, u32 b) { return (u32)((u32)a + (u32)b); }
 
 SURI_FN u32 suri_warp_sum_u32(u32 v) { suri_reduce(u32, u32, suri_sum_u32, __reduce_add_sync); }
-
-// Whoever draws the last of the n tickets resets the counter for the next launch.
-SURI_FN i64 suri_draw(suri_control *c, i64 n) {
-	__shared__ i64 drawn;
-	if (threadIdx.x == 0 && (drawn = (i64)atomicAdd(&c->ticket, 1ull)) == n - 1) atomicExch(&c->ticket, 0ull);
-	__syncthreads();
-	i64 ticket = drawn;
-	__syncthreads();
-	return ticket;
-}
-
-#define suri_ticket(n) suri_draw(suri_state, n)
-
-// The inclusive sum over the first lanes of the warp.
-SURI_FN u32 suri_running_u32(u32 v, int lanes) {
-	UNROLL() for (int d = 1; d < lanes; d *= 2) {
-		u32 lower = (u32)__shfl_up_sync(SURI_WARP, (u32)v, d);
-		if (threadIdx.x % 32 >= d) v = suri_sum_u32(lower, v);
-	}
-	return v;
-}
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN u32 suri_from_warps_u32(u32 v, u32 spare) {
-	__shared__ u32 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-// The exclusive sum, given the inclusive one.
-SURI_FN u32 suri_before_u32(u32 running, u32 v) { return (u32)((u32)running - (u32)v); }
-
-SURI_FN u32 suri_block_scan_u32(u32 v, u32 *total) {
-	u32 running = suri_running_u32(v, 32);
-	u32 warp = suri_from_warps_u32(running, 0);
-	u32 warps = suri_running_u32(warp, SURI_WARPS);
-	*total = suri_shuffle_u32(warps, SURI_WARPS - 1);
-	return suri_sum_u32(suri_shuffle_u32(suri_before_u32(warps, warp), threadIdx.x / 32), suri_before_u32(running, v));
-}
-
-SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { *(volatile u64 *)p = v; }
-
-SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
-	for (u32 spins = 0; (*v = *(volatile u64 *)p) == old; spins++) {
-		if (suri_abandoned(c, spins)) return false;
-	}
-	return true;
-}
-
-SURI_FN u32 suri_warp_scan_u32(u32 v, u32 *total) {
-	u32 running = suri_running_u32(v, 32);
-	*total = suri_shuffle_u32(running, 31);
-	return suri_before_u32(running, v);
-}
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
@@ -226,6 +172,17 @@ SURI_FN u64 suri_block_scan_u64(u64 v, u64 *total) {
 	return suri_sum_u64(suri_shuffle_u64(suri_before_u64(warps, warp), threadIdx.x / 32), suri_before_u64(running, v));
 }
 
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u32 suri_from_warps_u32(u32 v, u32 spare) {
+	__shared__ u32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
 SURI_FN u32 suri_block_sum_u32(u32 v) { return suri_warp_sum_u32(suri_from_warps_u32(suri_warp_sum_u32(v), (u32)-0.0)); }
 
 SURI_FN i64 suri_sum_i64(i64 a, i64 b) { return (i64)((u64)a + (u64)b); }
@@ -249,6 +206,53 @@ SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
+// The inclusive sum over the first lanes of the warp.
+SURI_FN u32 suri_running_u32(u32 v, int lanes) {
+	UNROLL() for (int d = 1; d < lanes; d *= 2) {
+		u32 lower = (u32)__shfl_up_sync(SURI_WARP, (u32)v, d);
+		if (threadIdx.x % 32 >= d) v = suri_sum_u32(lower, v);
+	}
+	return v;
+}
+
+// The exclusive sum, given the inclusive one.
+SURI_FN u32 suri_before_u32(u32 running, u32 v) { return (u32)((u32)running - (u32)v); }
+
+SURI_FN u32 suri_block_scan_u32(u32 v, u32 *total) {
+	u32 running = suri_running_u32(v, 32);
+	u32 warp = suri_from_warps_u32(running, 0);
+	u32 warps = suri_running_u32(warp, SURI_WARPS);
+	*total = suri_shuffle_u32(warps, SURI_WARPS - 1);
+	return suri_sum_u32(suri_shuffle_u32(suri_before_u32(warps, warp), threadIdx.x / 32), suri_before_u32(running, v));
+}
+
+SURI_FN u32 suri_warp_scan_u32(u32 v, u32 *total) {
+	u32 running = suri_running_u32(v, 32);
+	*total = suri_shuffle_u32(running, 31);
+	return suri_before_u32(running, v);
+}
+
+// Whoever draws the last of the n tickets resets the counter for the next launch.
+SURI_FN i64 suri_draw(suri_control *c, i64 n) {
+	__shared__ i64 drawn;
+	if (threadIdx.x == 0 && (drawn = (i64)atomicAdd(&c->ticket, 1ull)) == n - 1) atomicExch(&c->ticket, 0ull);
+	__syncthreads();
+	i64 ticket = drawn;
+	__syncthreads();
+	return ticket;
+}
+
+#define suri_ticket(n) suri_draw(suri_state, n)
+
+SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { *(volatile u64 *)p = v; }
+
+SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
+	for (u32 spins = 0; (*v = *(volatile u64 *)p) == old; spins++) {
+		if (suri_abandoned(c, spins)) return false;
+	}
+	return true;
+}
+
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 // The match instruction slows down with each distinct value, so narrow types vote on each bit.
@@ -256,9 +260,11 @@ SURI_FN u64 suri_match_u32(u32 v) {
 	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
 	u32 lanes = SURI_WARP;
 	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
-		bool set = v & (1ull << bit);
-		u32 votes = __ballot_sync(SURI_WARP, set);
-		lanes &= set ? votes : ~votes;
+		// In C++ this takes twice the instructions.
+		asm volatile(
+			"{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
+			"vote.sync.ballot.b32 votes, set, 0xffffffff; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
+			: "+r"(lanes) : "r"((u32)v), "r"(1u << bit % 32));
 	}
 	return lanes;
 }
@@ -272,21 +278,11 @@ SURI_FN u64 suri_match_u8(u8 v) {
 	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
 	u32 lanes = SURI_WARP;
 	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
-		bool set = v & (1ull << bit);
-		u32 votes = __ballot_sync(SURI_WARP, set);
-		lanes &= set ? votes : ~votes;
-	}
-	return lanes;
-}
-
-// The match instruction slows down with each distinct value, so narrow types vote on each bit.
-SURI_FN u64 suri_match_u16(u16 v) {
-	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
-	u32 lanes = SURI_WARP;
-	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
-		bool set = v & (1ull << bit);
-		u32 votes = __ballot_sync(SURI_WARP, set);
-		lanes &= set ? votes : ~votes;
+		// In C++ this takes twice the instructions.
+		asm volatile(
+			"{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
+			"vote.sync.ballot.b32 votes, set, 0xffffffff; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
+			: "+r"(lanes) : "r"((u32)v), "r"(1u << bit % 32));
 	}
 	return lanes;
 }
@@ -592,34 +588,34 @@ typedef struct { slice_u32 cells_; slice_u32 totals_; u32 first_; u32 rows_; u32
 SURI_ASSERT(sizeof(struct64_6e51ed2e) == 64);
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
+typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
+SURI_ASSERT(sizeof(struct12_82273f30) == 12);
+typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
+SURI_ASSERT(sizeof(struct16_29e34bed) == 16);
 typedef i32 *ptr_i32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
-typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
-SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
-SURI_ASSERT(sizeof(struct112_e647096e) == 112);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; struct16_29e34bed small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_8d25f3bc;
+SURI_ASSERT(sizeof(struct112_8d25f3bc) == 112);
 typedef u64 *ptr_u64;
-typedef struct112_e647096e *ptr_struct112_e647096e;
-typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
+typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
+typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;
-typedef struct { slice_struct112_e647096e Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; slice_u32 Open_; slice_i32 Positions_; } struct176_0023d90d;
-SURI_ASSERT(sizeof(struct176_0023d90d) == 176);
-typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct232_a75d1694;
-SURI_ASSERT(sizeof(struct232_a75d1694) == 232);
+typedef struct { slice_struct112_8d25f3bc Routes_; slice_u64 Cuts_; u32 Buckets_; slice_i32 RowStarts_; slice_struct12_39d86bfb Edges_; slice_u32 Starts_; u32 BucketStride_; u32 TileStride_; slice_u32 Open_; slice_i32 Positions_; } struct184_e6c6f1ea;
+SURI_ASSERT(sizeof(struct184_e6c6f1ea) == 184);
+typedef struct { struct184_e6c6f1ea p_; slice_i32 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct240_8744576f;
+SURI_ASSERT(sizeof(struct240_8744576f) == 240);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct232_c6aae0e5;
-SURI_ASSERT(sizeof(struct232_c6aae0e5) == 232);
-typedef struct { struct176_0023d90d p_; slice_i32 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct232_1ae9e492;
-SURI_ASSERT(sizeof(struct232_1ae9e492) == 232);
-typedef struct { struct176_0023d90d p_; slice_i64 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct232_7b1e12e3;
-SURI_ASSERT(sizeof(struct232_7b1e12e3) == 232);
-typedef struct { slice_u32 counts_; slice_u64 posts_; } struct48_86a41eaf;
-SURI_ASSERT(sizeof(struct48_86a41eaf) == 48);
+typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u32 ids_; u32 span_; u32 cells_; } struct240_e6b3a11e;
+SURI_ASSERT(sizeof(struct240_e6b3a11e) == 240);
+typedef struct { struct184_e6c6f1ea p_; slice_i32 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct240_3af0a569;
+SURI_ASSERT(sizeof(struct240_3af0a569) == 240);
+typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u64 ids_; u32 span_; u32 cells_; } struct240_5b075318;
+SURI_ASSERT(sizeof(struct240_5b075318) == 240);
 typedef struct { slice_i32 Lengths_; slice_u64 Sums_; i64 Size_; } struct56_fd612ea4;
 SURI_ASSERT(sizeof(struct56_fd612ea4) == 56);
 typedef struct { struct56_fd612ea4 rows_; slice_u64 posts_; } struct80_3417366d;
@@ -634,30 +630,37 @@ typedef struct { slice_i32 starts_; slice_i64 batchSizes_; i64 rows_; } struct56
 SURI_ASSERT(sizeof(struct56_24d51698) == 56);
 typedef struct { slice_i32 Starts_; i64 Count_; i64 Each_; } struct40_9fa6cbd4;
 SURI_ASSERT(sizeof(struct40_9fa6cbd4) == 40);
-typedef struct { struct176_0023d90d p_; struct56_fd612ea4 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct312_6f9ded9b;
-SURI_ASSERT(sizeof(struct312_6f9ded9b) == 312);
-typedef struct { struct176_0023d90d p_; struct56_cd728311 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct312_69373580;
-SURI_ASSERT(sizeof(struct312_69373580) == 312);
+typedef struct { struct184_e6c6f1ea p_; struct56_fd612ea4 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct320_6af1cf1c;
+SURI_ASSERT(sizeof(struct320_6af1cf1c) == 320);
+typedef struct { struct184_e6c6f1ea p_; struct56_cd728311 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct320_6c5b1707;
+SURI_ASSERT(sizeof(struct320_6c5b1707) == 320);
+typedef struct { slice_u32 counts_; slice_u64 posts_; } struct48_86a41eaf;
+SURI_ASSERT(sizeof(struct48_86a41eaf) == 48);
+typedef struct { u32 at[16]; } array16_u32;
+typedef struct { struct184_e6c6f1ea p_; slice_u32 sums_; } struct208_00a1b4c1;
+SURI_ASSERT(sizeof(struct208_00a1b4c1) == 208);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
+SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
 SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
-typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_3ae2cfa6;
-SURI_ASSERT(sizeof(struct328_3ae2cfa6) == 328);
-typedef struct { struct176_0023d90d p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct328_cab8f216;
-SURI_ASSERT(sizeof(struct328_cab8f216) == 328);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_eba8df2d;
+SURI_ASSERT(sizeof(struct336_eba8df2d) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_1bf2e29d;
+SURI_ASSERT(sizeof(struct336_1bf2e29d) == 336);
 typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
 SURI_ASSERT(sizeof(struct96_1e780575) == 96);
-typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_cce405ee;
-SURI_ASSERT(sizeof(struct328_cce405ee) == 328);
-typedef struct { struct176_0023d90d p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct328_3cbe385e;
-SURI_ASSERT(sizeof(struct328_3cbe385e) == 328);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 permute_; } struct224_8531ed98;
-SURI_ASSERT(sizeof(struct224_8531ed98) == 224);
-typedef struct { struct176_0023d90d p_; slice_u64 dst_; slice_u64 permute_; } struct224_dca09205;
-SURI_ASSERT(sizeof(struct224_dca09205) == 224);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct256_2a0b3fc8;
-SURI_ASSERT(sizeof(struct256_2a0b3fc8) == 256);
-typedef struct { struct176_0023d90d p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct256_d819293b;
-SURI_ASSERT(sizeof(struct256_d819293b) == 256);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_1dae1565;
+SURI_ASSERT(sizeof(struct336_1dae1565) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_edf428d5;
+SURI_ASSERT(sizeof(struct336_edf428d5) == 336);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 permute_; } struct232_83698e22;
+SURI_ASSERT(sizeof(struct232_83698e22) == 232);
+typedef struct { struct184_e6c6f1ea p_; slice_u64 dst_; slice_u64 permute_; } struct232_daf8f1bf;
+SURI_ASSERT(sizeof(struct232_daf8f1bf) == 232);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct264_b034dd81;
+SURI_ASSERT(sizeof(struct264_b034dd81) == 264);
+typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct264_4226cb72;
+SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_b1bb4f29;
 SURI_ASSERT(sizeof(struct112_b1bb4f29) == 112);
@@ -711,8 +714,8 @@ typedef struct { slice_u32 totals_; slice_f64 src_; slice_i32 count_; struct40_a
 SURI_ASSERT(sizeof(struct112_49d30de5) == 112);
 typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_3801a6a5 b_; } struct104_2abfd22e;
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
-typedef struct { slice_struct112_e647096e routes_; struct112_e647096e r_; } struct136_4370c0b3;
-SURI_ASSERT(sizeof(struct136_4370c0b3) == 136);
+typedef struct { slice_struct112_8d25f3bc routes_; struct112_8d25f3bc r_; } struct136_5f5d4264;
+SURI_ASSERT(sizeof(struct136_5f5d4264) == 136);
 typedef struct { slice_i32 mapping_; i64 buckets_; } struct32_904b7744;
 SURI_ASSERT(sizeof(struct32_904b7744) == 32);
 typedef struct { slice_i64 mapping_; i64 buckets_; } struct32_5b0e8279;
@@ -779,13 +782,14 @@ typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } stru
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.countBuckets[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_a75d1694> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_8744576f> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_a75d1694 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_8744576f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u16 *const shared_1 = (u16 *)start_1;
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
@@ -793,25 +797,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u32 *const shared_3 = (u32 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 55, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 56, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
+		private_4[i_4] = 0u;
+	}
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -820,100 +830,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
-	if (suri_blocks < result_2) {
+	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
+	if (!(suri_blocks == result_3)) {
 		FAULT(2, 0ll, 0ll);
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)((u32)n_2);
+	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
+	i64 k_1 = block_1;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_3);
-		for (i64 k_1 = suri_block; k_1 < end_1; k_1++) {
-			CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 3, k_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, k_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+			i64 result_6 = (i64)((u32)k_2);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_9 = MUL(i64, result_7, result_8);
+			i64 result_10 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_9, result_10);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_11 = suri_div_i64(result_1, suri_threads);
+			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					shared_1[i_5] = (u16)0;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
+					shared_1[i_5] = (u16)0;
+				}
+			}
+			suri_sync();
+			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
+			i64 i_6 = ADD(i64, result_6, 1ll);
+			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_4 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 61, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
+				private_1[slot_2] = 0u;
 			}
-			i64 result_5 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_7 = MUL(i64, result_5, result_6);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_9 = ADD(i64, result_7, result_8) <= result_ids_1;
-			if (result_9) {
-				CHECK(((u64)result_7) <= ((u64)result_ids_1), 62, result_7, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_7;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-				CHECK(((u64)result_8) <= ((u64)x_cap_2), 63, result_8, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_10 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					i64 result_11 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_11);
-					CHECK(((u64)i_5) < ((u64)result_8), 64, i_5, result_8);
-					ptr_u32 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_13 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_15 = MUL(i64, result_13, result_14);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
+			if (result_17) {
+				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_15;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
+				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_18 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
+					i64 result_19 = suri_thread & 31ll;
+					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
+					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
+					ptr_u32 item_1 = x_data_2 + i_7;
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					private_1[slot_3] = *item_1;
 				}
 			} else {
-				i64 result_12 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_14 = MUL(i64, result_12, result_13);
-				i64 result_15 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_14, result_15);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_16; slot_3++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_17 = i_6 < result_ids_1;
-					if (result_17) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 65, i_6, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_20 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_22 = MUL(i64, result_20, result_21);
+				i64 result_23 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_22, result_23);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
+					b8 result_25 = i_8 < result_ids_1;
+					if (result_25) {
+						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
+						ptr_u32 item_2 = x_data_1 + i_8;
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+						private_1[slot_4] = *item_2;
 					}
 				}
 			}
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_19 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_20 = MUL(i64, result_18, result_19);
-			i64 result_21 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_20, result_21);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_22 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_2) < ((u64)shared_len_1))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					shared_1[i_7] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					CHECK(((u64)i_7) < ((u64)shared_len_1), 8, i_7, shared_len_1);
-					shared_1[i_7] = (u16)0;
-				}
+			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
+			i64 result_26 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
 			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -921,305 +946,341 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.first_ = 0u;
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
-			i64 i_8 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_8) <= ((u64)table_1.cells_.cap), 9, i_8, table_1.cells_.cap);
+			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			for (i64 cell_1 = suri_thread; cell_1 < i_8; cell_1 += suri_threads) {
-				used_data_1[cell_1] = 0u;
-			}
-			suri_sync();
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_23 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			u32 i_10 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_10 < ((u32)i_9))) {
+						goto done_2;
+					}
+					i64 cell_1 = (i64)i_10;
+					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
+					used_data_1[cell_1] = 0u;
+					i_10 = i_10 + ((u32)suri_threads);
+				}
+			} done_2:;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_9 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_9) <= ((u64)x_cap_3), 11, i_9, x_cap_3);
-			u32 strip_1 = (u32)result_23;
-			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-				i64 i_10 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_10) < ((u64)i_9), 12, i_10, i_9);
-				u32 from_2 = ((u32)x_data_3[i_10]) - ((u32)result_firstID_1);
-				u32 to_2 = (u32)result_ids_1;
-				if (ADD(i64, r_1, 1ll) < result_rows_1) {
-					i64 i_11 = ADD(i64, r_1, 2ll);
-					CHECK(((u64)i_11) < ((u64)i_9), 13, i_11, i_9);
-					to_2 = ((u32)x_data_3[i_11]) - ((u32)result_firstID_1);
-				}
-				u32 i_12 = from_2;
-				{
-					for (;;) {
-						if (!(i_12 < to_2)) {
-							goto done_2;
-						}
-						i64 i_13 = (i64)i_12;
-						CHECK(((u64)i_13) < ((u64)shared_len_1), 14, i_13, shared_len_1);
-						shared_1[i_13] = (u16)ADD(i64, r_1, 1ll);
-						CHECK(((u64)strip_1) != 0ull, 66, (i64)strip_1, 0ll);
-						i_12 = (suri_div_u32(i_12, strip_1) + 1u) * strip_1;
+			i64 i_11 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
+			u32 strip_1 = (u32)result_27;
+			u32 i_12 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_12 < ((u32)result_rows_1))) {
+						goto done_3;
 					}
-				} done_2:;
-			}
-			b8 result_24 = suri_thread == 0ll;
-			b8 result_25 = result_24 && (result_ids_1 < result_1);
-			if (result_25) {
+					i64 r_1 = (i64)i_12;
+					i64 i_13 = ADD(i64, r_1, 1ll);
+					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
+					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
+					u32 to_2 = (u32)result_ids_1;
+					if (ADD(i64, r_1, 1ll) < result_rows_1) {
+						i64 i_14 = ADD(i64, r_1, 2ll);
+						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
+						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
+					}
+					u32 i_15 = from_2;
+					{
+						for (;;) {
+							if (!(i_15 < to_2)) {
+								goto done_4;
+							}
+							i64 i_16 = (i64)i_15;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
+							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
+							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
+						}
+					} done_4:;
+					i_12 = i_12 + ((u32)suri_threads);
+				}
+			} done_3:;
+			b8 result_28 = suri_thread == 0ll;
+			b8 result_29 = result_28 && (result_ids_1 < result_1);
+			if (result_29) {
 				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-			struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 17, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_30 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
 				private_2[slot_5] = private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 				u32 value_3 = all_1 | private_1[slot_5];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
-			if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_27 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_27; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
 					u32 x_1 = private_2[slot_6];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_28 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_28, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_29 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 22, slot_6, private_len_2);
-					private_2[slot_6] = result_29;
+					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_33 = quotient_1;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+					private_2[slot_6] = result_33;
 				}
 			} else {
-				if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_30 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_30; slot_7++) {
+				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
+				if (r_2.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_34 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 						u64 id_1 = (u64)private_1[slot_7];
 						u64 bucket_1 = 0ull;
-						u64 result_31 = 0ull;
+						u64 result_35 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_32 = 0ull;
+						u64 result_36 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_33 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_34 = suri_shr_u64(result_33 + suri_shr_u64(id_1 - result_33, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_34;
-								u64 result_35 = quotient_2;
-								u64 result_36 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_31 = result_35;
-								result_32 = result_36;
-								goto done_3;
+								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_38;
+								u64 result_39 = quotient_2;
+								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_35 = result_39;
+								result_36 = result_40;
+								goto done_5;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_37 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_38;
-							u64 result_39 = quotient_3;
-							u64 result_40 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_39;
-							bucket_1 = result_40;
+							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_42;
+							u64 result_43 = quotient_3;
+							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_43;
+							bucket_1 = result_44;
 							if (1ull < r_2.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_41 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(x_3 - result_41, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_42;
+								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_46;
 							}
-							u64 result_43 = bucket_1;
-							u64 result_44 = local_1;
-							result_31 = result_43;
-							result_32 = result_44;
-							goto done_3;
-						} done_3:;
-						u64 result_45 = result_31;
+							u64 result_47 = bucket_1;
+							u64 result_48 = local_1;
+							result_35 = result_47;
+							result_36 = result_48;
+							goto done_5;
+						} done_5:;
+						u64 result_49 = result_35;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_45;
+						private_2[slot_7] = (u32)result_49;
 					}
 				} else {
-					i64 result_46 = (i64)args.p_.Buckets_;
+					i64 result_50 = (i64)args.p_.Buckets_;
 					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
 					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_46) <= ((u64)x_cap_4), 26, result_46, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_47 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_47; slot_8++) {
+					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_51 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
 						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
 						u32 id_2 = private_1[slot_8];
 						u64 bucket_2 = 0ull;
-						u64 result_48 = 0ull;
+						u64 result_52 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_49 = 0ull;
+						u64 result_53 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
 							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_4 = 0ull;
-								u64 result_50 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_51 = suri_shr_u64(result_50 + suri_shr_u64(x_4 - result_50, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_51;
-								u64 result_52 = quotient_4;
-								u64 result_53 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_52;
-								bucket_2 = result_53;
+								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
+								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								quotient_4 = result_55;
+								u64 result_56 = quotient_4;
+								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
+								local_2 = result_56;
+								bucket_2 = result_57;
 								if (!r_2.scaled_) {
-									u64 result_54 = bucket_2;
-									u64 result_55 = local_2;
-									result_48 = result_54;
-									result_49 = result_55;
-									goto done_4;
+									u64 result_58 = bucket_2;
+									u64 result_59 = local_2;
+									result_52 = result_58;
+									result_53 = result_59;
+									goto done_6;
 								}
 								u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-								u64 result_56 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_57 = suri_shr_u64(result_56 + suri_shr_u64(x_5 - result_56, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_57;
+								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
+								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								point_1 = result_61;
 							}
 							u32 last_1 = 0u;
-							u32 n_3 = (u32)result_46;
+							u32 n_4 = (u32)result_50;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_3)) {
-										goto done_5;
+									if (!(1u < n_4)) {
+										goto done_7;
 									}
-									i64 i_14 = (i64)(last_1 + (n_3 / 2u));
-									CHECK(((u64)i_14) < ((u64)result_46), 28, i_14, result_46);
-									if (x_data_4[i_14] <= point_1) {
-										last_1 = last_1 + (n_3 / 2u);
+									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
+									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
+									if (x_data_4[i_17] <= point_1) {
+										last_1 = last_1 + (n_4 / 2u);
 									}
-									n_3 = n_3 - (n_3 / 2u);
+									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_5:;
+							} done_7:;
 							if (!r_2.scaled_) {
-								i64 i_15 = (i64)last_1;
-								CHECK(((u64)i_15) < ((u64)result_46), 29, i_15, result_46);
-								local_2 = point_1 - x_data_4[i_15];
+								i64 i_18 = (i64)last_1;
+								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
+								local_2 = point_1 - x_data_4[i_18];
 							}
-							u64 result_58 = (u64)last_1;
-							u64 result_59 = local_2;
-							result_48 = result_58;
-							result_49 = result_59;
-							goto done_4;
-						} done_4:;
-						u64 result_60 = result_48;
+							u64 result_62 = (u64)last_1;
+							u64 result_63 = local_2;
+							result_52 = result_62;
+							result_53 = result_63;
+							goto done_6;
+						} done_6:;
+						u64 result_64 = result_52;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_60;
+						private_2[slot_8] = (u32)result_64;
 					}
 				}
 			}
-			{
-				u32 row_1 = 0u;
-				i64 result_61 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_62 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_63 = MUL(i64, result_61, result_62);
-				b8 result_64 = result_63 < result_ids_1;
-				if (!result_64) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_65 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-						CHECK(((u64)slot_9) < ((u64)private_len_3), 31, slot_9, private_len_3);
-						private_3[slot_9] = 65535u;
+			if (result_ids_1 == result_1) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
+					private_3[slot_9] = 0u;
+				}
+			} else {
+				{
+					u32 row_1 = 0u;
+					i64 result_66 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_68 = MUL(i64, result_66, result_67);
+					b8 result_69 = result_68 < result_ids_1;
+					if (!result_69) {
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_70 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
+							private_3[slot_10] = 65535u;
+						}
+						goto done_8;
 					}
-					goto done_6;
-				}
-				i64 result_66 = suri_thread & 31ll;
-				u32 upToHere_1 = suri_shl_u32(2u, (u64)result_66) - 1u;
-				i64 result_67 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_68 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_69 = MUL(i64, result_67, result_68);
-				i64 result_70 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_71 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_10 = 0ll; slot_10 < result_71; slot_10++) {
-					i64 i_16 = ADD(i64, first_3, MUL(i64, slot_10, 32ll));
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 32, i_16, shared_len_1);
-					u32 mark_1 = (u32)shared_1[i_16];
-					u64 result_72 = suri_ballot_b8(!(mark_1 == 0u));
-					u32 marked_1 = (((u32)result_72) & upToHere_1) | 1u;
-					i64 result_73 = suri_leading_zeros32(marked_1);
-					i64 result_74 = SUB(i64, 32ll, result_73);
-					u32 result_75 = suri_shuffle_u32(mark_1, SUB(i64, result_74, 1ll));
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 33, slot_10, private_len_3);
-					private_3[slot_10] = suri_max_u32(row_1, result_75);
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 34, slot_10, private_len_3);
-					u32 result_76 = suri_shuffle_u32(private_3[slot_10], 31ll);
-					row_1 = result_76;
-				}
-			} done_6:;
+					i64 result_71 = suri_thread & 31ll;
+					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					i64 result_72 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_74 = MUL(i64, result_72, result_73);
+					i64 result_75 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_74, result_75);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_76 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
+						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+						u32 mark_1 = (u32)shared_1[i_19];
+						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
+						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
+						i64 result_78 = suri_leading_zeros32(marked_1);
+						i64 result_79 = SUB(i64, 32ll, result_78);
+						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
+						private_3[slot_11] = suri_max_u32(row_1, result_80);
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
+						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
+						row_1 = result_81;
+					}
+				} done_8:;
+			}
 			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 6, result_ids_1, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
 				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_17 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_17) <= ((u64)x_cap_6), 36, i_17, x_cap_6);
-				i64 result_77 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_78 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_79 = MUL(i64, result_77, result_78);
-				i64 result_80 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_79, result_80);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_81 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < result_81; slot_11++) {
-					i64 i_18 = ADD(i64, first_4, MUL(i64, slot_11, 32ll));
-					b8 result_82 = i_18 < result_ids_1;
-					if (result_82) {
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 38, slot_11, private_len_3);
-						i64 i_19 = (i64)private_3[slot_11];
-						CHECK(((u64)i_19) < ((u64)i_17), 37, i_19, i_17);
-						CHECK(((u64)i_18) < ((u64)result_ids_1), 67, i_18, result_ids_1);
-						x_data_5[i_18] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), x_data_6[i_19]);
+				i64 i_20 = ADD(i64, result_rows_1, 1ll);
+				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
+					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
+					b8 result_87 = i_21 < result_ids_1;
+					if (result_87) {
+						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
+						i64 i_22 = (i64)private_3[slot_12];
+						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
+						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
+						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
 					}
 				}
 			}
 			{
 				for (u32 spins_2 = 0;; spins_2++) {
 					if (suri_abandoned(suri_state, spins_2)) return;
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					if (result_86) {
-						CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-						i64 result_87 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_12 = 0ll; slot_12 < result_87; slot_12++) {
-							CHECK(((u64)slot_12) < ((u64)private_len_3), 40, slot_12, private_len_3);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 41, slot_12, private_len_2);
-							u32 own_1 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					if (result_91) {
+						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+						u32 first_5 = table_1.first_;
+						u32 count_1 = table_1.rows_;
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_92 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
+							u32 row_2 = private_3[slot_13] - first_5;
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_2 = spare_1;
 							}
-							u32 result_88 = cell_2;
-							i64 i_20 = (i64)result_88;
-							CHECK(((u64)i_20) < ((u64)table_1.cells_.len), 39, i_20, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_20;
-							u32 result_89 = suri_atomic_add_u32(p_1, 1u);
+							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
+							private_4[slot_13] = cell_2;
+						}
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_93 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
+							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
+							u32 result_94 = private_4[slot_14];
+							i64 i_23 = (i64)result_94;
+							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_23;
+							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -1227,129 +1288,176 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_5 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_90 = (i64)args.p_.Buckets_;
-							for (i64 bucket_3 = suri_thread; bucket_3 < result_90; bucket_3 += suri_threads) {
-								u32 sum_1 = 0u;
-								u32 bucket_4 = (u32)bucket_3;
-								i64 i_21 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_21) <= ((u64)table_2.cells_.len), 42, i_21, table_2.cells_.len);
-								ptr_u32 x_data_7 = table_2.cells_.data + i_21;
-								i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_21);
-								i64 i_22 = (i64)table_2.rows_;
-								CHECK(((u64)i_22) <= ((u64)x_cap_7), 43, i_22, x_cap_7);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_7), 44, ended_1, x_cap_7);
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									u32 count_1 = x_data_7[r_3];
-									i64 i_23 = (i64)(((((u32)bucket_3) * rows_1) + first_5) + ((u32)r_3));
-									CHECK(((u64)i_23) < ((u64)args.lengths_.len), 45, i_23, args.lengths_.len);
-									args.lengths_.data[i_23] = (i32)count_1;
-									sum_1 = sum_1 + count_1;
+							i64 result_96 = (i64)args.p_.Buckets_;
+							u32 i_24 = (u32)suri_thread;
+							{
+								for (;;) {
+									if (!(i_24 < ((u32)result_96))) {
+										goto done_11;
+									}
+									i64 bucket_3 = (i64)i_24;
+									u32 sum_1 = 0u;
+									u32 bucket_4 = (u32)bucket_3;
+									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
+									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
+									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
+									i64 i_26 = (i64)table_2.rows_;
+									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
+									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
+									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
+										u32 count_2 = x_data_7[r_3];
+										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
+										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
+										args.lengths_.data[i_27] = (i32)count_2;
+										sum_1 = sum_1 + count_2;
+									}
+									u32 sum_2 = sum_1;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
+										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+									}
+									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
+									table_2.totals_.data[bucket_3] = sum_2;
+									i_24 = i_24 + ((u32)suri_threads);
 								}
-								u32 sum_2 = sum_1;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-									sum_2 = sum_2 + table_2.totals_.data[bucket_3];
-								}
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-								table_2.totals_.data[bucket_3] = sum_2;
-							}
-							goto done_8;
+							} done_11:;
+							goto done_10;
 						}
-						i64 result_91 = (i64)args.p_.Buckets_;
-						for (i64 bucket_5 = suri_thread >> 5ull; bucket_5 < result_91; bucket_5 += suri_threads >> 5ull) {
-							u32 sum_3 = 0u;
-							u32 bucket_6 = (u32)bucket_5;
-							i64 i_24 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_24) <= ((u64)table_2.cells_.len), 42, i_24, table_2.cells_.len);
-							ptr_u32 x_data_8 = table_2.cells_.data + i_24;
-							i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_24);
-							i64 i_25 = (i64)table_2.rows_;
-							CHECK(((u64)i_25) <= ((u64)x_cap_8), 43, i_25, x_cap_8);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_8), 48, ended_1, x_cap_8);
-							i64 i_26 = (i64)((((u32)bucket_5) * rows_1) + first_5);
-							CHECK(((u64)i_26) <= ((u64)args.lengths_.len), 49, i_26, args.lengths_.len);
-							ptr_i32 x_data_9 = args.lengths_.data + i_26;
-							i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_26);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_9), 50, ended_1, x_cap_9);
-							for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-								x_data_9[r_4] = (i32)x_data_8[r_4];
-								sum_3 = sum_3 + x_data_8[r_4];
-							}
-							u32 result_92 = suri_warp_sum_u32(sum_3);
-							sum_3 = result_92;
-							i64 result_93 = suri_thread & 31ll;
-							b8 result_94 = result_93 == 0ll;
-							if (result_94) {
-								u32 sum_4 = sum_3;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-									sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+						i64 result_97 = suri_thread >> 5ull;
+						i64 result_98 = (i64)args.p_.Buckets_;
+						i64 step_1 = suri_threads >> 5ull;
+						u32 i_28 = (u32)result_97;
+						{
+							for (u32 spins_3 = 0;; spins_3++) {
+								if (suri_abandoned(suri_state, spins_3)) return;
+								if (!(i_28 < ((u32)result_98))) {
+									goto done_12;
 								}
-								CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-								table_2.totals_.data[bucket_5] = sum_4;
+								i64 bucket_5 = (i64)i_28;
+								u32 sum_3 = 0u;
+								u32 bucket_6 = (u32)bucket_5;
+								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
+								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
+								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
+								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
+								i64 i_30 = (i64)table_2.rows_;
+								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
+								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
+								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
+								ptr_i32 x_data_9 = args.lengths_.data + i_31;
+								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
+								i64 result_99 = suri_thread & 31ll;
+								u32 i_32 = (u32)result_99;
+								{
+									for (;;) {
+										if (!(i_32 < ((u32)ended_1))) {
+											goto done_13;
+										}
+										i64 r_4 = (i64)i_32;
+										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
+										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
+										x_data_9[r_4] = (i32)x_data_8[r_4];
+										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
+										sum_3 = sum_3 + x_data_8[r_4];
+										i_32 = i_32 + 32u;
+									}
+								} done_13:;
+								u32 result_100 = suri_warp_sum_u32(sum_3);
+								sum_3 = result_100;
+								i64 result_101 = suri_thread & 31ll;
+								b8 result_102 = result_101 == 0ll;
+								if (result_102) {
+									u32 sum_4 = sum_3;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
+										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+									}
+									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
+									table_2.totals_.data[bucket_5] = sum_4;
+								}
+								i_28 = i_28 + ((u32)step_1);
 							}
-						}
-					} done_8:;
+						} done_12:;
+					} done_10:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) {
-						goto done_7;
+						goto done_9;
 					}
-					u32 first_6 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_6;
+					u32 first_7 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_7;
 					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_6;
+					table_1.first_ = first_7;
 					table_1.rows_ = value_5;
 					table_1.ended_ = value_6;
-					i64 i_27 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_27) <= ((u64)table_1.cells_.cap), 9, i_27, table_1.cells_.cap);
+					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					for (i64 cell_3 = suri_thread; cell_3 < i_27; cell_3 += suri_threads) {
-						used_data_2[cell_3] = 0u;
-					}
+					u32 i_34 = (u32)suri_thread;
+					{
+						for (;;) {
+							if (!(i_34 < ((u32)i_33))) {
+								goto done_14;
+							}
+							i64 cell_3 = (i64)i_34;
+							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
+							used_data_2[cell_3] = 0u;
+							i_34 = i_34 + ((u32)suri_threads);
+						}
+					} done_14:;
 					suri_sync();
 				}
-			} done_7:;
-			i64 result_95 = (i64)args.p_.Buckets_;
-			for (i64 bucket_7 = suri_thread; bucket_7 < result_95; bucket_7 += suri_threads) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_28 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_28) <= ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
-				ptr_u32 x_data_10 = table_1.cells_.data + i_28;
-				i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_28);
-				i64 i_29 = (i64)table_1.rows_;
-				CHECK(((u64)i_29) <= ((u64)x_cap_10), 43, i_29, x_cap_10);
-				i64 i_30 = (i64)table_1.ended_;
-				CHECK(((u64)i_30) < ((u64)i_29), 52, i_30, i_29);
-				u32 open_1 = x_data_10[i_30];
-				i64 result_96 = (i64)((u32)k_1);
-				i64 result_97 = (i64)args.p_.Buckets_;
-				i64 i_31 = ADD(i64, MUL(i64, result_96, result_97), bucket_7);
-				CHECK(((u64)i_31) < ((u64)args.p_.Open_.len), 53, i_31, args.p_.Open_.len);
-				args.p_.Open_.data[i_31] = open_1;
-				i64 result_98 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_99 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_32 = ADD(i64, MUL(i64, result_98, result_99), k_1);
-				CHECK(((u64)i_32) < ((u64)args.p_.Starts_.len), 51, i_32, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_32] = table_1.totals_.data[bucket_7] + open_1;
-			}
+			} done_9:;
+			i64 result_103 = (i64)args.p_.Buckets_;
+			u32 i_35 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_35 < ((u32)result_103))) {
+						goto done_15;
+					}
+					i64 bucket_7 = (i64)i_35;
+					u32 bucket_8 = (u32)bucket_7;
+					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
+					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
+					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
+					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
+					i64 i_37 = (i64)table_1.rows_;
+					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
+					i64 i_38 = (i64)table_1.ended_;
+					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
+					u32 open_1 = x_data_10[i_38];
+					i64 result_104 = (i64)((u32)result_6);
+					i64 result_105 = (i64)args.p_.Buckets_;
+					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
+					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
+					args.p_.Open_.data[i_39] = open_1;
+					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
+					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
+					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
+					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					i_35 = i_35 + ((u32)suri_threads);
+				}
+			} done_15:;
 			goto done_1;
 		}
 	} done_1:;
 }
 
 // Kernel kernels.countBuckets[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_c6aae0e5> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_e6b3a11e> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_c6aae0e5 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_e6b3a11e &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u16 *const shared_1 = (u16 *)start_1;
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
@@ -1357,25 +1465,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u32 *const shared_3 = (u32 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 55, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 56, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
+		private_4[i_4] = 0u;
+	}
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -1384,100 +1498,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
-	if (suri_blocks < result_2) {
+	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
+	if (!(suri_blocks == result_3)) {
 		FAULT(2, 0ll, 0ll);
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)((u32)n_2);
+	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
+	i64 k_1 = block_1;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_3);
-		for (i64 k_1 = suri_block; k_1 < end_1; k_1++) {
-			CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 3, k_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, k_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+			i64 result_6 = (i64)((u32)k_2);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_9 = MUL(i64, result_7, result_8);
+			i64 result_10 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_9, result_10);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_11 = suri_div_i64(result_1, suri_threads);
+			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					shared_1[i_5] = (u16)0;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
+					shared_1[i_5] = (u16)0;
+				}
+			}
+			suri_sync();
+			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
+			i64 i_6 = ADD(i64, result_6, 1ll);
+			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_4 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 61, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
+				private_1[slot_2] = 0u;
 			}
-			i64 result_5 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_7 = MUL(i64, result_5, result_6);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_9 = ADD(i64, result_7, result_8) <= result_ids_1;
-			if (result_9) {
-				CHECK(((u64)result_7) <= ((u64)result_ids_1), 62, result_7, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_7;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-				CHECK(((u64)result_8) <= ((u64)x_cap_2), 63, result_8, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_10 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					i64 result_11 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_11);
-					CHECK(((u64)i_5) < ((u64)result_8), 64, i_5, result_8);
-					ptr_u32 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_13 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_15 = MUL(i64, result_13, result_14);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
+			if (result_17) {
+				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_15;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
+				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_18 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
+					i64 result_19 = suri_thread & 31ll;
+					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
+					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
+					ptr_u32 item_1 = x_data_2 + i_7;
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					private_1[slot_3] = *item_1;
 				}
 			} else {
-				i64 result_12 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_14 = MUL(i64, result_12, result_13);
-				i64 result_15 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_14, result_15);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_16; slot_3++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_17 = i_6 < result_ids_1;
-					if (result_17) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 65, i_6, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_20 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_22 = MUL(i64, result_20, result_21);
+				i64 result_23 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_22, result_23);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
+					b8 result_25 = i_8 < result_ids_1;
+					if (result_25) {
+						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
+						ptr_u32 item_2 = x_data_1 + i_8;
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+						private_1[slot_4] = *item_2;
 					}
 				}
 			}
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_19 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_20 = MUL(i64, result_18, result_19);
-			i64 result_21 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_20, result_21);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_22 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_2) < ((u64)shared_len_1))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					shared_1[i_7] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					CHECK(((u64)i_7) < ((u64)shared_len_1), 8, i_7, shared_len_1);
-					shared_1[i_7] = (u16)0;
-				}
+			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
+			i64 result_26 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
 			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -1485,305 +1614,341 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.first_ = 0u;
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
-			i64 i_8 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_8) <= ((u64)table_1.cells_.cap), 9, i_8, table_1.cells_.cap);
+			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			for (i64 cell_1 = suri_thread; cell_1 < i_8; cell_1 += suri_threads) {
-				used_data_1[cell_1] = 0u;
-			}
-			suri_sync();
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_23 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			u32 i_10 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_10 < ((u32)i_9))) {
+						goto done_2;
+					}
+					i64 cell_1 = (i64)i_10;
+					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
+					used_data_1[cell_1] = 0u;
+					i_10 = i_10 + ((u32)suri_threads);
+				}
+			} done_2:;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_9 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_9) <= ((u64)x_cap_3), 11, i_9, x_cap_3);
-			u32 strip_1 = (u32)result_23;
-			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-				i64 i_10 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_10) < ((u64)i_9), 12, i_10, i_9);
-				u32 from_2 = ((u32)x_data_3[i_10]) - ((u32)result_firstID_1);
-				u32 to_2 = (u32)result_ids_1;
-				if (ADD(i64, r_1, 1ll) < result_rows_1) {
-					i64 i_11 = ADD(i64, r_1, 2ll);
-					CHECK(((u64)i_11) < ((u64)i_9), 13, i_11, i_9);
-					to_2 = ((u32)x_data_3[i_11]) - ((u32)result_firstID_1);
-				}
-				u32 i_12 = from_2;
-				{
-					for (;;) {
-						if (!(i_12 < to_2)) {
-							goto done_2;
-						}
-						i64 i_13 = (i64)i_12;
-						CHECK(((u64)i_13) < ((u64)shared_len_1), 14, i_13, shared_len_1);
-						shared_1[i_13] = (u16)ADD(i64, r_1, 1ll);
-						CHECK(((u64)strip_1) != 0ull, 66, (i64)strip_1, 0ll);
-						i_12 = (suri_div_u32(i_12, strip_1) + 1u) * strip_1;
+			i64 i_11 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
+			u32 strip_1 = (u32)result_27;
+			u32 i_12 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_12 < ((u32)result_rows_1))) {
+						goto done_3;
 					}
-				} done_2:;
-			}
-			b8 result_24 = suri_thread == 0ll;
-			b8 result_25 = result_24 && (result_ids_1 < result_1);
-			if (result_25) {
+					i64 r_1 = (i64)i_12;
+					i64 i_13 = ADD(i64, r_1, 1ll);
+					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
+					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
+					u32 to_2 = (u32)result_ids_1;
+					if (ADD(i64, r_1, 1ll) < result_rows_1) {
+						i64 i_14 = ADD(i64, r_1, 2ll);
+						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
+						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
+					}
+					u32 i_15 = from_2;
+					{
+						for (;;) {
+							if (!(i_15 < to_2)) {
+								goto done_4;
+							}
+							i64 i_16 = (i64)i_15;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
+							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
+							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
+						}
+					} done_4:;
+					i_12 = i_12 + ((u32)suri_threads);
+				}
+			} done_3:;
+			b8 result_28 = suri_thread == 0ll;
+			b8 result_29 = result_28 && (result_ids_1 < result_1);
+			if (result_29) {
 				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-			struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 17, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_30 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
 				private_2[slot_5] = private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 				u32 value_3 = all_1 | private_1[slot_5];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
-			if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < r_2.smallLimit_))) {
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_27 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_27; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
 					u32 x_1 = private_2[slot_6];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_28 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_28, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_29 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 22, slot_6, private_len_2);
-					private_2[slot_6] = result_29;
+					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_33 = quotient_1;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+					private_2[slot_6] = result_33;
 				}
 			} else {
-				if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_30 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_30; slot_7++) {
+				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
+				if (r_2.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_34 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 						u64 id_1 = (u64)private_1[slot_7];
 						u64 bucket_1 = 0ull;
-						u64 result_31 = 0ull;
+						u64 result_35 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_32 = 0ull;
+						u64 result_36 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_33 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_34 = suri_shr_u64(result_33 + suri_shr_u64(id_1 - result_33, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_34;
-								u64 result_35 = quotient_2;
-								u64 result_36 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_31 = result_35;
-								result_32 = result_36;
-								goto done_3;
+								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_38;
+								u64 result_39 = quotient_2;
+								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_35 = result_39;
+								result_36 = result_40;
+								goto done_5;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_37 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_38;
-							u64 result_39 = quotient_3;
-							u64 result_40 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_39;
-							bucket_1 = result_40;
+							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_42;
+							u64 result_43 = quotient_3;
+							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_43;
+							bucket_1 = result_44;
 							if (1ull < r_2.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_41 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(x_3 - result_41, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_42;
+								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_46;
 							}
-							u64 result_43 = bucket_1;
-							u64 result_44 = local_1;
-							result_31 = result_43;
-							result_32 = result_44;
-							goto done_3;
-						} done_3:;
-						u64 result_45 = result_31;
+							u64 result_47 = bucket_1;
+							u64 result_48 = local_1;
+							result_35 = result_47;
+							result_36 = result_48;
+							goto done_5;
+						} done_5:;
+						u64 result_49 = result_35;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_45;
+						private_2[slot_7] = (u32)result_49;
 					}
 				} else {
-					i64 result_46 = (i64)args.p_.Buckets_;
+					i64 result_50 = (i64)args.p_.Buckets_;
 					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
 					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_46) <= ((u64)x_cap_4), 26, result_46, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_47 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_47; slot_8++) {
+					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_51 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
 						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
 						u32 id_2 = private_1[slot_8];
 						u64 bucket_2 = 0ull;
-						u64 result_48 = 0ull;
+						u64 result_52 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_49 = 0ull;
+						u64 result_53 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
 							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_4 = 0ull;
-								u64 result_50 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_51 = suri_shr_u64(result_50 + suri_shr_u64(x_4 - result_50, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_51;
-								u64 result_52 = quotient_4;
-								u64 result_53 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_52;
-								bucket_2 = result_53;
+								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
+								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								quotient_4 = result_55;
+								u64 result_56 = quotient_4;
+								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
+								local_2 = result_56;
+								bucket_2 = result_57;
 								if (!r_2.scaled_) {
-									u64 result_54 = bucket_2;
-									u64 result_55 = local_2;
-									result_48 = result_54;
-									result_49 = result_55;
-									goto done_4;
+									u64 result_58 = bucket_2;
+									u64 result_59 = local_2;
+									result_52 = result_58;
+									result_53 = result_59;
+									goto done_6;
 								}
 								u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-								u64 result_56 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_57 = suri_shr_u64(result_56 + suri_shr_u64(x_5 - result_56, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_57;
+								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
+								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								point_1 = result_61;
 							}
 							u32 last_1 = 0u;
-							u32 n_3 = (u32)result_46;
+							u32 n_4 = (u32)result_50;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_3)) {
-										goto done_5;
+									if (!(1u < n_4)) {
+										goto done_7;
 									}
-									i64 i_14 = (i64)(last_1 + (n_3 / 2u));
-									CHECK(((u64)i_14) < ((u64)result_46), 28, i_14, result_46);
-									if (x_data_4[i_14] <= point_1) {
-										last_1 = last_1 + (n_3 / 2u);
+									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
+									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
+									if (x_data_4[i_17] <= point_1) {
+										last_1 = last_1 + (n_4 / 2u);
 									}
-									n_3 = n_3 - (n_3 / 2u);
+									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_5:;
+							} done_7:;
 							if (!r_2.scaled_) {
-								i64 i_15 = (i64)last_1;
-								CHECK(((u64)i_15) < ((u64)result_46), 29, i_15, result_46);
-								local_2 = point_1 - x_data_4[i_15];
+								i64 i_18 = (i64)last_1;
+								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
+								local_2 = point_1 - x_data_4[i_18];
 							}
-							u64 result_58 = (u64)last_1;
-							u64 result_59 = local_2;
-							result_48 = result_58;
-							result_49 = result_59;
-							goto done_4;
-						} done_4:;
-						u64 result_60 = result_48;
+							u64 result_62 = (u64)last_1;
+							u64 result_63 = local_2;
+							result_52 = result_62;
+							result_53 = result_63;
+							goto done_6;
+						} done_6:;
+						u64 result_64 = result_52;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_60;
+						private_2[slot_8] = (u32)result_64;
 					}
 				}
 			}
-			{
-				u32 row_1 = 0u;
-				i64 result_61 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_62 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_63 = MUL(i64, result_61, result_62);
-				b8 result_64 = result_63 < result_ids_1;
-				if (!result_64) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_65 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-						CHECK(((u64)slot_9) < ((u64)private_len_3), 31, slot_9, private_len_3);
-						private_3[slot_9] = 65535u;
+			if (result_ids_1 == result_1) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
+					private_3[slot_9] = 0u;
+				}
+			} else {
+				{
+					u32 row_1 = 0u;
+					i64 result_66 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_68 = MUL(i64, result_66, result_67);
+					b8 result_69 = result_68 < result_ids_1;
+					if (!result_69) {
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_70 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
+							private_3[slot_10] = 65535u;
+						}
+						goto done_8;
 					}
-					goto done_6;
-				}
-				i64 result_66 = suri_thread & 31ll;
-				u32 upToHere_1 = suri_shl_u32(2u, (u64)result_66) - 1u;
-				i64 result_67 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_68 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_69 = MUL(i64, result_67, result_68);
-				i64 result_70 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_71 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_10 = 0ll; slot_10 < result_71; slot_10++) {
-					i64 i_16 = ADD(i64, first_3, MUL(i64, slot_10, 32ll));
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 32, i_16, shared_len_1);
-					u32 mark_1 = (u32)shared_1[i_16];
-					u64 result_72 = suri_ballot_b8(!(mark_1 == 0u));
-					u32 marked_1 = (((u32)result_72) & upToHere_1) | 1u;
-					i64 result_73 = suri_leading_zeros32(marked_1);
-					i64 result_74 = SUB(i64, 32ll, result_73);
-					u32 result_75 = suri_shuffle_u32(mark_1, SUB(i64, result_74, 1ll));
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 33, slot_10, private_len_3);
-					private_3[slot_10] = suri_max_u32(row_1, result_75);
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 34, slot_10, private_len_3);
-					u32 result_76 = suri_shuffle_u32(private_3[slot_10], 31ll);
-					row_1 = result_76;
-				}
-			} done_6:;
+					i64 result_71 = suri_thread & 31ll;
+					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					i64 result_72 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_74 = MUL(i64, result_72, result_73);
+					i64 result_75 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_74, result_75);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_76 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
+						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+						u32 mark_1 = (u32)shared_1[i_19];
+						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
+						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
+						i64 result_78 = suri_leading_zeros32(marked_1);
+						i64 result_79 = SUB(i64, 32ll, result_78);
+						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
+						private_3[slot_11] = suri_max_u32(row_1, result_80);
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
+						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
+						row_1 = result_81;
+					}
+				} done_8:;
+			}
 			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 6, result_ids_1, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
 				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_17 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_17) <= ((u64)x_cap_6), 36, i_17, x_cap_6);
-				i64 result_77 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_78 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_79 = MUL(i64, result_77, result_78);
-				i64 result_80 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_79, result_80);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_81 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < result_81; slot_11++) {
-					i64 i_18 = ADD(i64, first_4, MUL(i64, slot_11, 32ll));
-					b8 result_82 = i_18 < result_ids_1;
-					if (result_82) {
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 38, slot_11, private_len_3);
-						i64 i_19 = (i64)private_3[slot_11];
-						CHECK(((u64)i_19) < ((u64)i_17), 37, i_19, i_17);
-						CHECK(((u64)i_18) < ((u64)result_ids_1), 67, i_18, result_ids_1);
-						x_data_5[i_18] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), x_data_6[i_19]);
+				i64 i_20 = ADD(i64, result_rows_1, 1ll);
+				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
+					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
+					b8 result_87 = i_21 < result_ids_1;
+					if (result_87) {
+						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
+						i64 i_22 = (i64)private_3[slot_12];
+						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
+						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
+						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
 					}
 				}
 			}
 			{
 				for (u32 spins_2 = 0;; spins_2++) {
 					if (suri_abandoned(suri_state, spins_2)) return;
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					if (result_86) {
-						CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-						i64 result_87 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_12 = 0ll; slot_12 < result_87; slot_12++) {
-							CHECK(((u64)slot_12) < ((u64)private_len_3), 40, slot_12, private_len_3);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 41, slot_12, private_len_2);
-							u32 own_1 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					if (result_91) {
+						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+						u32 first_5 = table_1.first_;
+						u32 count_1 = table_1.rows_;
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_92 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
+							u32 row_2 = private_3[slot_13] - first_5;
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_2 = spare_1;
 							}
-							u32 result_88 = cell_2;
-							i64 i_20 = (i64)result_88;
-							CHECK(((u64)i_20) < ((u64)table_1.cells_.len), 39, i_20, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_20;
-							u32 result_89 = suri_atomic_add_u32(p_1, 1u);
+							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
+							private_4[slot_13] = cell_2;
+						}
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_93 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
+							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
+							u32 result_94 = private_4[slot_14];
+							i64 i_23 = (i64)result_94;
+							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_23;
+							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -1791,129 +1956,176 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_5 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_90 = (i64)args.p_.Buckets_;
-							for (i64 bucket_3 = suri_thread; bucket_3 < result_90; bucket_3 += suri_threads) {
-								u32 sum_1 = 0u;
-								u32 bucket_4 = (u32)bucket_3;
-								i64 i_21 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_21) <= ((u64)table_2.cells_.len), 42, i_21, table_2.cells_.len);
-								ptr_u32 x_data_7 = table_2.cells_.data + i_21;
-								i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_21);
-								i64 i_22 = (i64)table_2.rows_;
-								CHECK(((u64)i_22) <= ((u64)x_cap_7), 43, i_22, x_cap_7);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_7), 44, ended_1, x_cap_7);
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									u32 count_1 = x_data_7[r_3];
-									i64 i_23 = (i64)(((((u32)bucket_3) * rows_1) + first_5) + ((u32)r_3));
-									CHECK(((u64)i_23) < ((u64)args.lengths_.len), 45, i_23, args.lengths_.len);
-									args.lengths_.data[i_23] = (i64)count_1;
-									sum_1 = sum_1 + count_1;
+							i64 result_96 = (i64)args.p_.Buckets_;
+							u32 i_24 = (u32)suri_thread;
+							{
+								for (;;) {
+									if (!(i_24 < ((u32)result_96))) {
+										goto done_11;
+									}
+									i64 bucket_3 = (i64)i_24;
+									u32 sum_1 = 0u;
+									u32 bucket_4 = (u32)bucket_3;
+									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
+									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
+									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
+									i64 i_26 = (i64)table_2.rows_;
+									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
+									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
+									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
+										u32 count_2 = x_data_7[r_3];
+										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
+										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
+										args.lengths_.data[i_27] = (i64)count_2;
+										sum_1 = sum_1 + count_2;
+									}
+									u32 sum_2 = sum_1;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
+										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+									}
+									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
+									table_2.totals_.data[bucket_3] = sum_2;
+									i_24 = i_24 + ((u32)suri_threads);
 								}
-								u32 sum_2 = sum_1;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-									sum_2 = sum_2 + table_2.totals_.data[bucket_3];
-								}
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-								table_2.totals_.data[bucket_3] = sum_2;
-							}
-							goto done_8;
+							} done_11:;
+							goto done_10;
 						}
-						i64 result_91 = (i64)args.p_.Buckets_;
-						for (i64 bucket_5 = suri_thread >> 5ull; bucket_5 < result_91; bucket_5 += suri_threads >> 5ull) {
-							u32 sum_3 = 0u;
-							u32 bucket_6 = (u32)bucket_5;
-							i64 i_24 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_24) <= ((u64)table_2.cells_.len), 42, i_24, table_2.cells_.len);
-							ptr_u32 x_data_8 = table_2.cells_.data + i_24;
-							i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_24);
-							i64 i_25 = (i64)table_2.rows_;
-							CHECK(((u64)i_25) <= ((u64)x_cap_8), 43, i_25, x_cap_8);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_8), 48, ended_1, x_cap_8);
-							i64 i_26 = (i64)((((u32)bucket_5) * rows_1) + first_5);
-							CHECK(((u64)i_26) <= ((u64)args.lengths_.len), 49, i_26, args.lengths_.len);
-							ptr_i64 x_data_9 = args.lengths_.data + i_26;
-							i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_26);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_9), 50, ended_1, x_cap_9);
-							for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-								x_data_9[r_4] = (i64)x_data_8[r_4];
-								sum_3 = sum_3 + x_data_8[r_4];
-							}
-							u32 result_92 = suri_warp_sum_u32(sum_3);
-							sum_3 = result_92;
-							i64 result_93 = suri_thread & 31ll;
-							b8 result_94 = result_93 == 0ll;
-							if (result_94) {
-								u32 sum_4 = sum_3;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-									sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+						i64 result_97 = suri_thread >> 5ull;
+						i64 result_98 = (i64)args.p_.Buckets_;
+						i64 step_1 = suri_threads >> 5ull;
+						u32 i_28 = (u32)result_97;
+						{
+							for (u32 spins_3 = 0;; spins_3++) {
+								if (suri_abandoned(suri_state, spins_3)) return;
+								if (!(i_28 < ((u32)result_98))) {
+									goto done_12;
 								}
-								CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-								table_2.totals_.data[bucket_5] = sum_4;
+								i64 bucket_5 = (i64)i_28;
+								u32 sum_3 = 0u;
+								u32 bucket_6 = (u32)bucket_5;
+								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
+								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
+								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
+								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
+								i64 i_30 = (i64)table_2.rows_;
+								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
+								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
+								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
+								ptr_i64 x_data_9 = args.lengths_.data + i_31;
+								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
+								i64 result_99 = suri_thread & 31ll;
+								u32 i_32 = (u32)result_99;
+								{
+									for (;;) {
+										if (!(i_32 < ((u32)ended_1))) {
+											goto done_13;
+										}
+										i64 r_4 = (i64)i_32;
+										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
+										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
+										x_data_9[r_4] = (i64)x_data_8[r_4];
+										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
+										sum_3 = sum_3 + x_data_8[r_4];
+										i_32 = i_32 + 32u;
+									}
+								} done_13:;
+								u32 result_100 = suri_warp_sum_u32(sum_3);
+								sum_3 = result_100;
+								i64 result_101 = suri_thread & 31ll;
+								b8 result_102 = result_101 == 0ll;
+								if (result_102) {
+									u32 sum_4 = sum_3;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
+										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+									}
+									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
+									table_2.totals_.data[bucket_5] = sum_4;
+								}
+								i_28 = i_28 + ((u32)step_1);
 							}
-						}
-					} done_8:;
+						} done_12:;
+					} done_10:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) {
-						goto done_7;
+						goto done_9;
 					}
-					u32 first_6 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_6;
+					u32 first_7 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_7;
 					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_6;
+					table_1.first_ = first_7;
 					table_1.rows_ = value_5;
 					table_1.ended_ = value_6;
-					i64 i_27 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_27) <= ((u64)table_1.cells_.cap), 9, i_27, table_1.cells_.cap);
+					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					for (i64 cell_3 = suri_thread; cell_3 < i_27; cell_3 += suri_threads) {
-						used_data_2[cell_3] = 0u;
-					}
+					u32 i_34 = (u32)suri_thread;
+					{
+						for (;;) {
+							if (!(i_34 < ((u32)i_33))) {
+								goto done_14;
+							}
+							i64 cell_3 = (i64)i_34;
+							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
+							used_data_2[cell_3] = 0u;
+							i_34 = i_34 + ((u32)suri_threads);
+						}
+					} done_14:;
 					suri_sync();
 				}
-			} done_7:;
-			i64 result_95 = (i64)args.p_.Buckets_;
-			for (i64 bucket_7 = suri_thread; bucket_7 < result_95; bucket_7 += suri_threads) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_28 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_28) <= ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
-				ptr_u32 x_data_10 = table_1.cells_.data + i_28;
-				i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_28);
-				i64 i_29 = (i64)table_1.rows_;
-				CHECK(((u64)i_29) <= ((u64)x_cap_10), 43, i_29, x_cap_10);
-				i64 i_30 = (i64)table_1.ended_;
-				CHECK(((u64)i_30) < ((u64)i_29), 52, i_30, i_29);
-				u32 open_1 = x_data_10[i_30];
-				i64 result_96 = (i64)((u32)k_1);
-				i64 result_97 = (i64)args.p_.Buckets_;
-				i64 i_31 = ADD(i64, MUL(i64, result_96, result_97), bucket_7);
-				CHECK(((u64)i_31) < ((u64)args.p_.Open_.len), 53, i_31, args.p_.Open_.len);
-				args.p_.Open_.data[i_31] = open_1;
-				i64 result_98 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_99 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_32 = ADD(i64, MUL(i64, result_98, result_99), k_1);
-				CHECK(((u64)i_32) < ((u64)args.p_.Starts_.len), 51, i_32, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_32] = table_1.totals_.data[bucket_7] + open_1;
-			}
+			} done_9:;
+			i64 result_103 = (i64)args.p_.Buckets_;
+			u32 i_35 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_35 < ((u32)result_103))) {
+						goto done_15;
+					}
+					i64 bucket_7 = (i64)i_35;
+					u32 bucket_8 = (u32)bucket_7;
+					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
+					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
+					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
+					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
+					i64 i_37 = (i64)table_1.rows_;
+					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
+					i64 i_38 = (i64)table_1.ended_;
+					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
+					u32 open_1 = x_data_10[i_38];
+					i64 result_104 = (i64)((u32)result_6);
+					i64 result_105 = (i64)args.p_.Buckets_;
+					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
+					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
+					args.p_.Open_.data[i_39] = open_1;
+					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
+					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
+					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
+					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					i_35 = i_35 + ((u32)suri_threads);
+				}
+			} done_15:;
 			goto done_1;
 		}
 	} done_1:;
 }
 
 // Kernel kernels.countBuckets[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_1ae9e492> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_3af0a569> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_1ae9e492 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_3af0a569 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u16 *const shared_1 = (u16 *)start_1;
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
@@ -1921,25 +2133,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u32 *const shared_3 = (u32 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 55, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 56, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
+		private_4[i_4] = 0u;
+	}
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -1948,100 +2166,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
-	if (suri_blocks < result_2) {
+	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
+	if (!(suri_blocks == result_3)) {
 		FAULT(2, 0ll, 0ll);
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)((u32)n_2);
+	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
+	i64 k_1 = block_1;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_3);
-		for (i64 k_1 = suri_block; k_1 < end_1; k_1++) {
-			CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 3, k_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, k_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+			i64 result_6 = (i64)((u32)k_2);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_9 = MUL(i64, result_7, result_8);
+			i64 result_10 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_9, result_10);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_11 = suri_div_i64(result_1, suri_threads);
+			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					shared_1[i_5] = (u16)0;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
+					shared_1[i_5] = (u16)0;
+				}
+			}
+			suri_sync();
+			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
+			i64 i_6 = ADD(i64, result_6, 1ll);
+			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_4 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 61, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
+				private_1[slot_2] = 0ull;
 			}
-			i64 result_5 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_7 = MUL(i64, result_5, result_6);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_9 = ADD(i64, result_7, result_8) <= result_ids_1;
-			if (result_9) {
-				CHECK(((u64)result_7) <= ((u64)result_ids_1), 62, result_7, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_7;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-				CHECK(((u64)result_8) <= ((u64)x_cap_2), 63, result_8, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_10 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					i64 result_11 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_11);
-					CHECK(((u64)i_5) < ((u64)result_8), 64, i_5, result_8);
-					ptr_u64 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_13 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_15 = MUL(i64, result_13, result_14);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
+			if (result_17) {
+				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_15;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
+				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_18 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
+					i64 result_19 = suri_thread & 31ll;
+					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
+					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
+					ptr_u64 item_1 = x_data_2 + i_7;
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					private_1[slot_3] = *item_1;
 				}
 			} else {
-				i64 result_12 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_14 = MUL(i64, result_12, result_13);
-				i64 result_15 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_14, result_15);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_16; slot_3++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_17 = i_6 < result_ids_1;
-					if (result_17) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 65, i_6, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_20 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_22 = MUL(i64, result_20, result_21);
+				i64 result_23 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_22, result_23);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
+					b8 result_25 = i_8 < result_ids_1;
+					if (result_25) {
+						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
+						ptr_u64 item_2 = x_data_1 + i_8;
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+						private_1[slot_4] = *item_2;
 					}
 				}
 			}
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_19 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_20 = MUL(i64, result_18, result_19);
-			i64 result_21 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_20, result_21);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_22 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_2) < ((u64)shared_len_1))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					shared_1[i_7] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					CHECK(((u64)i_7) < ((u64)shared_len_1), 8, i_7, shared_len_1);
-					shared_1[i_7] = (u16)0;
-				}
+			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
+			i64 result_26 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
 			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -2049,305 +2282,341 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.first_ = 0u;
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
-			i64 i_8 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_8) <= ((u64)table_1.cells_.cap), 9, i_8, table_1.cells_.cap);
+			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			for (i64 cell_1 = suri_thread; cell_1 < i_8; cell_1 += suri_threads) {
-				used_data_1[cell_1] = 0u;
-			}
-			suri_sync();
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_23 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			u32 i_10 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_10 < ((u32)i_9))) {
+						goto done_2;
+					}
+					i64 cell_1 = (i64)i_10;
+					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
+					used_data_1[cell_1] = 0u;
+					i_10 = i_10 + ((u32)suri_threads);
+				}
+			} done_2:;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_9 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_9) <= ((u64)x_cap_3), 11, i_9, x_cap_3);
-			u32 strip_1 = (u32)result_23;
-			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-				i64 i_10 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_10) < ((u64)i_9), 12, i_10, i_9);
-				u32 from_2 = ((u32)x_data_3[i_10]) - ((u32)result_firstID_1);
-				u32 to_2 = (u32)result_ids_1;
-				if (ADD(i64, r_1, 1ll) < result_rows_1) {
-					i64 i_11 = ADD(i64, r_1, 2ll);
-					CHECK(((u64)i_11) < ((u64)i_9), 13, i_11, i_9);
-					to_2 = ((u32)x_data_3[i_11]) - ((u32)result_firstID_1);
-				}
-				u32 i_12 = from_2;
-				{
-					for (;;) {
-						if (!(i_12 < to_2)) {
-							goto done_2;
-						}
-						i64 i_13 = (i64)i_12;
-						CHECK(((u64)i_13) < ((u64)shared_len_1), 14, i_13, shared_len_1);
-						shared_1[i_13] = (u16)ADD(i64, r_1, 1ll);
-						CHECK(((u64)strip_1) != 0ull, 66, (i64)strip_1, 0ll);
-						i_12 = (suri_div_u32(i_12, strip_1) + 1u) * strip_1;
+			i64 i_11 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
+			u32 strip_1 = (u32)result_27;
+			u32 i_12 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_12 < ((u32)result_rows_1))) {
+						goto done_3;
 					}
-				} done_2:;
-			}
-			b8 result_24 = suri_thread == 0ll;
-			b8 result_25 = result_24 && (result_ids_1 < result_1);
-			if (result_25) {
+					i64 r_1 = (i64)i_12;
+					i64 i_13 = ADD(i64, r_1, 1ll);
+					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
+					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
+					u32 to_2 = (u32)result_ids_1;
+					if (ADD(i64, r_1, 1ll) < result_rows_1) {
+						i64 i_14 = ADD(i64, r_1, 2ll);
+						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
+						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
+					}
+					u32 i_15 = from_2;
+					{
+						for (;;) {
+							if (!(i_15 < to_2)) {
+								goto done_4;
+							}
+							i64 i_16 = (i64)i_15;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
+							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
+							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
+						}
+					} done_4:;
+					i_12 = i_12 + ((u32)suri_threads);
+				}
+			} done_3:;
+			b8 result_28 = suri_thread == 0ll;
+			b8 result_29 = result_28 && (result_ids_1 < result_1);
+			if (result_29) {
 				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-			struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 17, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_30 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
 				private_2[slot_5] = (u32)private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 				u64 value_3 = all_1 | private_1[slot_5];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
-			if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_27 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_27; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
 					u32 x_1 = private_2[slot_6];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_28 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_28, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_29 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 22, slot_6, private_len_2);
-					private_2[slot_6] = result_29;
+					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_33 = quotient_1;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+					private_2[slot_6] = result_33;
 				}
 			} else {
-				if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_30 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_30; slot_7++) {
+				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
+				if (r_2.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_34 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 						u64 id_1 = private_1[slot_7];
 						u64 bucket_1 = 0ull;
-						u64 result_31 = 0ull;
+						u64 result_35 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_32 = 0ull;
+						u64 result_36 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_33 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_34 = suri_shr_u64(result_33 + suri_shr_u64(id_1 - result_33, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_34;
-								u64 result_35 = quotient_2;
-								u64 result_36 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_31 = result_35;
-								result_32 = result_36;
-								goto done_3;
+								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_38;
+								u64 result_39 = quotient_2;
+								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_35 = result_39;
+								result_36 = result_40;
+								goto done_5;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_37 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_38;
-							u64 result_39 = quotient_3;
-							u64 result_40 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_39;
-							bucket_1 = result_40;
+							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_42;
+							u64 result_43 = quotient_3;
+							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_43;
+							bucket_1 = result_44;
 							if (1ull < r_2.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_41 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(x_3 - result_41, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_42;
+								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_46;
 							}
-							u64 result_43 = bucket_1;
-							u64 result_44 = local_1;
-							result_31 = result_43;
-							result_32 = result_44;
-							goto done_3;
-						} done_3:;
-						u64 result_45 = result_31;
+							u64 result_47 = bucket_1;
+							u64 result_48 = local_1;
+							result_35 = result_47;
+							result_36 = result_48;
+							goto done_5;
+						} done_5:;
+						u64 result_49 = result_35;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_45;
+						private_2[slot_7] = (u32)result_49;
 					}
 				} else {
-					i64 result_46 = (i64)args.p_.Buckets_;
+					i64 result_50 = (i64)args.p_.Buckets_;
 					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
 					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_46) <= ((u64)x_cap_4), 26, result_46, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_47 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_47; slot_8++) {
+					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_51 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
 						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
 						u64 id_2 = private_1[slot_8];
 						u64 bucket_2 = 0ull;
-						u64 result_48 = 0ull;
+						u64 result_52 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_49 = 0ull;
+						u64 result_53 = 0ull;
 						{
 							u64 point_1 = id_2;
 							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_4 = 0ull;
-								u64 result_50 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_51 = suri_shr_u64(result_50 + suri_shr_u64(x_4 - result_50, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_51;
-								u64 result_52 = quotient_4;
-								u64 result_53 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_52;
-								bucket_2 = result_53;
+								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
+								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								quotient_4 = result_55;
+								u64 result_56 = quotient_4;
+								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
+								local_2 = result_56;
+								bucket_2 = result_57;
 								if (!r_2.scaled_) {
-									u64 result_54 = bucket_2;
-									u64 result_55 = local_2;
-									result_48 = result_54;
-									result_49 = result_55;
-									goto done_4;
+									u64 result_58 = bucket_2;
+									u64 result_59 = local_2;
+									result_52 = result_58;
+									result_53 = result_59;
+									goto done_6;
 								}
 								u64 x_5 = bucket_2 * r_2.limit_;
-								u64 result_56 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_57 = suri_shr_u64(result_56 + suri_shr_u64(x_5 - result_56, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_57;
+								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
+								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								point_1 = result_61;
 							}
 							u32 last_1 = 0u;
-							u32 n_3 = (u32)result_46;
+							u32 n_4 = (u32)result_50;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_3)) {
-										goto done_5;
+									if (!(1u < n_4)) {
+										goto done_7;
 									}
-									i64 i_14 = (i64)(last_1 + (n_3 / 2u));
-									CHECK(((u64)i_14) < ((u64)result_46), 28, i_14, result_46);
-									if (x_data_4[i_14] <= point_1) {
-										last_1 = last_1 + (n_3 / 2u);
+									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
+									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
+									if (x_data_4[i_17] <= point_1) {
+										last_1 = last_1 + (n_4 / 2u);
 									}
-									n_3 = n_3 - (n_3 / 2u);
+									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_5:;
+							} done_7:;
 							if (!r_2.scaled_) {
-								i64 i_15 = (i64)last_1;
-								CHECK(((u64)i_15) < ((u64)result_46), 29, i_15, result_46);
-								local_2 = point_1 - x_data_4[i_15];
+								i64 i_18 = (i64)last_1;
+								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
+								local_2 = point_1 - x_data_4[i_18];
 							}
-							u64 result_58 = (u64)last_1;
-							u64 result_59 = local_2;
-							result_48 = result_58;
-							result_49 = result_59;
-							goto done_4;
-						} done_4:;
-						u64 result_60 = result_48;
+							u64 result_62 = (u64)last_1;
+							u64 result_63 = local_2;
+							result_52 = result_62;
+							result_53 = result_63;
+							goto done_6;
+						} done_6:;
+						u64 result_64 = result_52;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_60;
+						private_2[slot_8] = (u32)result_64;
 					}
 				}
 			}
-			{
-				u32 row_1 = 0u;
-				i64 result_61 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_62 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_63 = MUL(i64, result_61, result_62);
-				b8 result_64 = result_63 < result_ids_1;
-				if (!result_64) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_65 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-						CHECK(((u64)slot_9) < ((u64)private_len_3), 31, slot_9, private_len_3);
-						private_3[slot_9] = 65535u;
+			if (result_ids_1 == result_1) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
+					private_3[slot_9] = 0u;
+				}
+			} else {
+				{
+					u32 row_1 = 0u;
+					i64 result_66 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_68 = MUL(i64, result_66, result_67);
+					b8 result_69 = result_68 < result_ids_1;
+					if (!result_69) {
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_70 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
+							private_3[slot_10] = 65535u;
+						}
+						goto done_8;
 					}
-					goto done_6;
-				}
-				i64 result_66 = suri_thread & 31ll;
-				u32 upToHere_1 = suri_shl_u32(2u, (u64)result_66) - 1u;
-				i64 result_67 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_68 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_69 = MUL(i64, result_67, result_68);
-				i64 result_70 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_71 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_10 = 0ll; slot_10 < result_71; slot_10++) {
-					i64 i_16 = ADD(i64, first_3, MUL(i64, slot_10, 32ll));
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 32, i_16, shared_len_1);
-					u32 mark_1 = (u32)shared_1[i_16];
-					u64 result_72 = suri_ballot_b8(!(mark_1 == 0u));
-					u32 marked_1 = (((u32)result_72) & upToHere_1) | 1u;
-					i64 result_73 = suri_leading_zeros32(marked_1);
-					i64 result_74 = SUB(i64, 32ll, result_73);
-					u32 result_75 = suri_shuffle_u32(mark_1, SUB(i64, result_74, 1ll));
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 33, slot_10, private_len_3);
-					private_3[slot_10] = suri_max_u32(row_1, result_75);
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 34, slot_10, private_len_3);
-					u32 result_76 = suri_shuffle_u32(private_3[slot_10], 31ll);
-					row_1 = result_76;
-				}
-			} done_6:;
+					i64 result_71 = suri_thread & 31ll;
+					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					i64 result_72 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_74 = MUL(i64, result_72, result_73);
+					i64 result_75 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_74, result_75);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_76 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
+						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+						u32 mark_1 = (u32)shared_1[i_19];
+						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
+						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
+						i64 result_78 = suri_leading_zeros32(marked_1);
+						i64 result_79 = SUB(i64, 32ll, result_78);
+						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
+						private_3[slot_11] = suri_max_u32(row_1, result_80);
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
+						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
+						row_1 = result_81;
+					}
+				} done_8:;
+			}
 			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 6, result_ids_1, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
 				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_17 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_17) <= ((u64)x_cap_6), 36, i_17, x_cap_6);
-				i64 result_77 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_78 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_79 = MUL(i64, result_77, result_78);
-				i64 result_80 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_79, result_80);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_81 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < result_81; slot_11++) {
-					i64 i_18 = ADD(i64, first_4, MUL(i64, slot_11, 32ll));
-					b8 result_82 = i_18 < result_ids_1;
-					if (result_82) {
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 38, slot_11, private_len_3);
-						i64 i_19 = (i64)private_3[slot_11];
-						CHECK(((u64)i_19) < ((u64)i_17), 37, i_19, i_17);
-						CHECK(((u64)i_18) < ((u64)result_ids_1), 67, i_18, result_ids_1);
-						x_data_5[i_18] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), x_data_6[i_19]);
+				i64 i_20 = ADD(i64, result_rows_1, 1ll);
+				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
+					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
+					b8 result_87 = i_21 < result_ids_1;
+					if (result_87) {
+						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
+						i64 i_22 = (i64)private_3[slot_12];
+						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
+						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
+						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
 					}
 				}
 			}
 			{
 				for (u32 spins_2 = 0;; spins_2++) {
 					if (suri_abandoned(suri_state, spins_2)) return;
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					if (result_86) {
-						CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-						i64 result_87 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_12 = 0ll; slot_12 < result_87; slot_12++) {
-							CHECK(((u64)slot_12) < ((u64)private_len_3), 40, slot_12, private_len_3);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 41, slot_12, private_len_2);
-							u32 own_1 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					if (result_91) {
+						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+						u32 first_5 = table_1.first_;
+						u32 count_1 = table_1.rows_;
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_92 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
+							u32 row_2 = private_3[slot_13] - first_5;
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_2 = spare_1;
 							}
-							u32 result_88 = cell_2;
-							i64 i_20 = (i64)result_88;
-							CHECK(((u64)i_20) < ((u64)table_1.cells_.len), 39, i_20, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_20;
-							u32 result_89 = suri_atomic_add_u32(p_1, 1u);
+							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
+							private_4[slot_13] = cell_2;
+						}
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_93 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
+							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
+							u32 result_94 = private_4[slot_14];
+							i64 i_23 = (i64)result_94;
+							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_23;
+							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -2355,129 +2624,176 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_5 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_90 = (i64)args.p_.Buckets_;
-							for (i64 bucket_3 = suri_thread; bucket_3 < result_90; bucket_3 += suri_threads) {
-								u32 sum_1 = 0u;
-								u32 bucket_4 = (u32)bucket_3;
-								i64 i_21 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_21) <= ((u64)table_2.cells_.len), 42, i_21, table_2.cells_.len);
-								ptr_u32 x_data_7 = table_2.cells_.data + i_21;
-								i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_21);
-								i64 i_22 = (i64)table_2.rows_;
-								CHECK(((u64)i_22) <= ((u64)x_cap_7), 43, i_22, x_cap_7);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_7), 44, ended_1, x_cap_7);
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									u32 count_1 = x_data_7[r_3];
-									i64 i_23 = (i64)(((((u32)bucket_3) * rows_1) + first_5) + ((u32)r_3));
-									CHECK(((u64)i_23) < ((u64)args.lengths_.len), 45, i_23, args.lengths_.len);
-									args.lengths_.data[i_23] = (i32)count_1;
-									sum_1 = sum_1 + count_1;
+							i64 result_96 = (i64)args.p_.Buckets_;
+							u32 i_24 = (u32)suri_thread;
+							{
+								for (;;) {
+									if (!(i_24 < ((u32)result_96))) {
+										goto done_11;
+									}
+									i64 bucket_3 = (i64)i_24;
+									u32 sum_1 = 0u;
+									u32 bucket_4 = (u32)bucket_3;
+									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
+									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
+									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
+									i64 i_26 = (i64)table_2.rows_;
+									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
+									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
+									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
+										u32 count_2 = x_data_7[r_3];
+										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
+										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
+										args.lengths_.data[i_27] = (i32)count_2;
+										sum_1 = sum_1 + count_2;
+									}
+									u32 sum_2 = sum_1;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
+										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+									}
+									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
+									table_2.totals_.data[bucket_3] = sum_2;
+									i_24 = i_24 + ((u32)suri_threads);
 								}
-								u32 sum_2 = sum_1;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-									sum_2 = sum_2 + table_2.totals_.data[bucket_3];
-								}
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-								table_2.totals_.data[bucket_3] = sum_2;
-							}
-							goto done_8;
+							} done_11:;
+							goto done_10;
 						}
-						i64 result_91 = (i64)args.p_.Buckets_;
-						for (i64 bucket_5 = suri_thread >> 5ull; bucket_5 < result_91; bucket_5 += suri_threads >> 5ull) {
-							u32 sum_3 = 0u;
-							u32 bucket_6 = (u32)bucket_5;
-							i64 i_24 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_24) <= ((u64)table_2.cells_.len), 42, i_24, table_2.cells_.len);
-							ptr_u32 x_data_8 = table_2.cells_.data + i_24;
-							i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_24);
-							i64 i_25 = (i64)table_2.rows_;
-							CHECK(((u64)i_25) <= ((u64)x_cap_8), 43, i_25, x_cap_8);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_8), 48, ended_1, x_cap_8);
-							i64 i_26 = (i64)((((u32)bucket_5) * rows_1) + first_5);
-							CHECK(((u64)i_26) <= ((u64)args.lengths_.len), 49, i_26, args.lengths_.len);
-							ptr_i32 x_data_9 = args.lengths_.data + i_26;
-							i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_26);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_9), 50, ended_1, x_cap_9);
-							for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-								x_data_9[r_4] = (i32)x_data_8[r_4];
-								sum_3 = sum_3 + x_data_8[r_4];
-							}
-							u32 result_92 = suri_warp_sum_u32(sum_3);
-							sum_3 = result_92;
-							i64 result_93 = suri_thread & 31ll;
-							b8 result_94 = result_93 == 0ll;
-							if (result_94) {
-								u32 sum_4 = sum_3;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-									sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+						i64 result_97 = suri_thread >> 5ull;
+						i64 result_98 = (i64)args.p_.Buckets_;
+						i64 step_1 = suri_threads >> 5ull;
+						u32 i_28 = (u32)result_97;
+						{
+							for (u32 spins_3 = 0;; spins_3++) {
+								if (suri_abandoned(suri_state, spins_3)) return;
+								if (!(i_28 < ((u32)result_98))) {
+									goto done_12;
 								}
-								CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-								table_2.totals_.data[bucket_5] = sum_4;
+								i64 bucket_5 = (i64)i_28;
+								u32 sum_3 = 0u;
+								u32 bucket_6 = (u32)bucket_5;
+								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
+								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
+								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
+								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
+								i64 i_30 = (i64)table_2.rows_;
+								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
+								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
+								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
+								ptr_i32 x_data_9 = args.lengths_.data + i_31;
+								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
+								i64 result_99 = suri_thread & 31ll;
+								u32 i_32 = (u32)result_99;
+								{
+									for (;;) {
+										if (!(i_32 < ((u32)ended_1))) {
+											goto done_13;
+										}
+										i64 r_4 = (i64)i_32;
+										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
+										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
+										x_data_9[r_4] = (i32)x_data_8[r_4];
+										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
+										sum_3 = sum_3 + x_data_8[r_4];
+										i_32 = i_32 + 32u;
+									}
+								} done_13:;
+								u32 result_100 = suri_warp_sum_u32(sum_3);
+								sum_3 = result_100;
+								i64 result_101 = suri_thread & 31ll;
+								b8 result_102 = result_101 == 0ll;
+								if (result_102) {
+									u32 sum_4 = sum_3;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
+										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+									}
+									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
+									table_2.totals_.data[bucket_5] = sum_4;
+								}
+								i_28 = i_28 + ((u32)step_1);
 							}
-						}
-					} done_8:;
+						} done_12:;
+					} done_10:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) {
-						goto done_7;
+						goto done_9;
 					}
-					u32 first_6 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_6;
+					u32 first_7 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_7;
 					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_6;
+					table_1.first_ = first_7;
 					table_1.rows_ = value_5;
 					table_1.ended_ = value_6;
-					i64 i_27 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_27) <= ((u64)table_1.cells_.cap), 9, i_27, table_1.cells_.cap);
+					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					for (i64 cell_3 = suri_thread; cell_3 < i_27; cell_3 += suri_threads) {
-						used_data_2[cell_3] = 0u;
-					}
+					u32 i_34 = (u32)suri_thread;
+					{
+						for (;;) {
+							if (!(i_34 < ((u32)i_33))) {
+								goto done_14;
+							}
+							i64 cell_3 = (i64)i_34;
+							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
+							used_data_2[cell_3] = 0u;
+							i_34 = i_34 + ((u32)suri_threads);
+						}
+					} done_14:;
 					suri_sync();
 				}
-			} done_7:;
-			i64 result_95 = (i64)args.p_.Buckets_;
-			for (i64 bucket_7 = suri_thread; bucket_7 < result_95; bucket_7 += suri_threads) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_28 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_28) <= ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
-				ptr_u32 x_data_10 = table_1.cells_.data + i_28;
-				i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_28);
-				i64 i_29 = (i64)table_1.rows_;
-				CHECK(((u64)i_29) <= ((u64)x_cap_10), 43, i_29, x_cap_10);
-				i64 i_30 = (i64)table_1.ended_;
-				CHECK(((u64)i_30) < ((u64)i_29), 52, i_30, i_29);
-				u32 open_1 = x_data_10[i_30];
-				i64 result_96 = (i64)((u32)k_1);
-				i64 result_97 = (i64)args.p_.Buckets_;
-				i64 i_31 = ADD(i64, MUL(i64, result_96, result_97), bucket_7);
-				CHECK(((u64)i_31) < ((u64)args.p_.Open_.len), 53, i_31, args.p_.Open_.len);
-				args.p_.Open_.data[i_31] = open_1;
-				i64 result_98 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_99 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_32 = ADD(i64, MUL(i64, result_98, result_99), k_1);
-				CHECK(((u64)i_32) < ((u64)args.p_.Starts_.len), 51, i_32, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_32] = table_1.totals_.data[bucket_7] + open_1;
-			}
+			} done_9:;
+			i64 result_103 = (i64)args.p_.Buckets_;
+			u32 i_35 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_35 < ((u32)result_103))) {
+						goto done_15;
+					}
+					i64 bucket_7 = (i64)i_35;
+					u32 bucket_8 = (u32)bucket_7;
+					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
+					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
+					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
+					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
+					i64 i_37 = (i64)table_1.rows_;
+					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
+					i64 i_38 = (i64)table_1.ended_;
+					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
+					u32 open_1 = x_data_10[i_38];
+					i64 result_104 = (i64)((u32)result_6);
+					i64 result_105 = (i64)args.p_.Buckets_;
+					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
+					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
+					args.p_.Open_.data[i_39] = open_1;
+					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
+					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
+					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
+					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					i_35 = i_35 + ((u32)suri_threads);
+				}
+			} done_15:;
 			goto done_1;
 		}
 	} done_1:;
 }
 
 // Kernel kernels.countBuckets[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_7b1e12e3> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_5b075318> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_7b1e12e3 &args = suri_launch.args;
+	[[maybe_unused]] const struct240_5b075318 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u16 *const shared_1 = (u16 *)start_1;
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
@@ -2485,25 +2801,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u32 *const shared_3 = (u32 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 55, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 56, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
+		private_4[i_4] = 0u;
+	}
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -2512,100 +2834,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
-	if (suri_blocks < result_2) {
+	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
+	if (!(suri_blocks == result_3)) {
 		FAULT(2, 0ll, 0ll);
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_3 = (i64)((u32)n_2);
+	i64 result_4 = (i64)((u32)n_2);
+	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
+	i64 k_1 = block_1;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_3);
-		for (i64 k_1 = suri_block; k_1 < end_1; k_1++) {
-			CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 3, k_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, k_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 4, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[k_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+			i64 result_6 = (i64)((u32)k_2);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_9 = MUL(i64, result_7, result_8);
+			i64 result_10 = suri_thread & 31ll;
+			i64 first_1 = ADD(i64, result_9, result_10);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_11 = suri_div_i64(result_1, suri_threads);
+			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					shared_1[i_5] = (u16)0;
+				}
+			} else {
+				ROLLED
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
+					shared_1[i_5] = (u16)0;
+				}
+			}
+			suri_sync();
+			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
+			i64 i_6 = ADD(i64, result_6, 1ll);
+			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 5, result_firstID_1, args.ids_.len);
+			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 6, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_4 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 61, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_12 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
+				private_1[slot_2] = 0ull;
 			}
-			i64 result_5 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_7 = MUL(i64, result_5, result_6);
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_9 = ADD(i64, result_7, result_8) <= result_ids_1;
-			if (result_9) {
-				CHECK(((u64)result_7) <= ((u64)result_ids_1), 62, result_7, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_7;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-				CHECK(((u64)result_8) <= ((u64)x_cap_2), 63, result_8, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_10 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					i64 result_11 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_11);
-					CHECK(((u64)i_5) < ((u64)result_8), 64, i_5, result_8);
-					ptr_u64 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 7, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_13 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_15 = MUL(i64, result_13, result_14);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
+			if (result_17) {
+				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_15;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
+				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_18 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
+					i64 result_19 = suri_thread & 31ll;
+					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
+					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
+					ptr_u64 item_1 = x_data_2 + i_7;
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
+					private_1[slot_3] = *item_1;
 				}
 			} else {
-				i64 result_12 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_14 = MUL(i64, result_12, result_13);
-				i64 result_15 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_14, result_15);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_16; slot_3++) {
-					i64 i_6 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_17 = i_6 < result_ids_1;
-					if (result_17) {
-						CHECK(((u64)i_6) < ((u64)result_ids_1), 65, i_6, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_20 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_22 = MUL(i64, result_20, result_21);
+				i64 result_23 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_22, result_23);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
+					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
+					b8 result_25 = i_8 < result_ids_1;
+					if (result_25) {
+						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
+						ptr_u64 item_2 = x_data_1 + i_8;
+						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+						private_1[slot_4] = *item_2;
 					}
 				}
 			}
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_19 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_20 = MUL(i64, result_18, result_19);
-			i64 result_21 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_20, result_21);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_22 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_22, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, result_22, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_2) < ((u64)shared_len_1))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					shared_1[i_7] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_22; slot_4++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					CHECK(((u64)i_7) < ((u64)shared_len_1), 8, i_7, shared_len_1);
-					shared_1[i_7] = (u16)0;
-				}
+			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
+			i64 result_26 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
 			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -2613,305 +2950,341 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.first_ = 0u;
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
-			i64 i_8 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_8) <= ((u64)table_1.cells_.cap), 9, i_8, table_1.cells_.cap);
+			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			for (i64 cell_1 = suri_thread; cell_1 < i_8; cell_1 += suri_threads) {
-				used_data_1[cell_1] = 0u;
-			}
-			suri_sync();
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			i64 result_23 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			u32 i_10 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_10 < ((u32)i_9))) {
+						goto done_2;
+					}
+					i64 cell_1 = (i64)i_10;
+					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
+					used_data_1[cell_1] = 0u;
+					i_10 = i_10 + ((u32)suri_threads);
+				}
+			} done_2:;
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
 			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_9 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_9) <= ((u64)x_cap_3), 11, i_9, x_cap_3);
-			u32 strip_1 = (u32)result_23;
-			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
-				i64 i_10 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_10) < ((u64)i_9), 12, i_10, i_9);
-				u32 from_2 = ((u32)x_data_3[i_10]) - ((u32)result_firstID_1);
-				u32 to_2 = (u32)result_ids_1;
-				if (ADD(i64, r_1, 1ll) < result_rows_1) {
-					i64 i_11 = ADD(i64, r_1, 2ll);
-					CHECK(((u64)i_11) < ((u64)i_9), 13, i_11, i_9);
-					to_2 = ((u32)x_data_3[i_11]) - ((u32)result_firstID_1);
-				}
-				u32 i_12 = from_2;
-				{
-					for (;;) {
-						if (!(i_12 < to_2)) {
-							goto done_2;
-						}
-						i64 i_13 = (i64)i_12;
-						CHECK(((u64)i_13) < ((u64)shared_len_1), 14, i_13, shared_len_1);
-						shared_1[i_13] = (u16)ADD(i64, r_1, 1ll);
-						CHECK(((u64)strip_1) != 0ull, 66, (i64)strip_1, 0ll);
-						i_12 = (suri_div_u32(i_12, strip_1) + 1u) * strip_1;
+			i64 i_11 = ADD(i64, result_rows_1, 1ll);
+			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
+			u32 strip_1 = (u32)result_27;
+			u32 i_12 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_12 < ((u32)result_rows_1))) {
+						goto done_3;
 					}
-				} done_2:;
-			}
-			b8 result_24 = suri_thread == 0ll;
-			b8 result_25 = result_24 && (result_ids_1 < result_1);
-			if (result_25) {
+					i64 r_1 = (i64)i_12;
+					i64 i_13 = ADD(i64, r_1, 1ll);
+					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
+					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
+					u32 to_2 = (u32)result_ids_1;
+					if (ADD(i64, r_1, 1ll) < result_rows_1) {
+						i64 i_14 = ADD(i64, r_1, 2ll);
+						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
+						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
+					}
+					u32 i_15 = from_2;
+					{
+						for (;;) {
+							if (!(i_15 < to_2)) {
+								goto done_4;
+							}
+							i64 i_16 = (i64)i_15;
+							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
+							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
+							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
+						}
+					} done_4:;
+					i_12 = i_12 + ((u32)suri_threads);
+				}
+			} done_3:;
+			b8 result_28 = suri_thread == 0ll;
+			b8 result_29 = result_28 && (result_ids_1 < result_1);
+			if (result_29) {
 				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 16, result_feature_1, args.p_.Routes_.len);
-			struct112_e647096e r_2 = args.p_.Routes_.data[result_feature_1];
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 17, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
+			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+			i64 result_30 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
 				private_2[slot_5] = (u32)private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 				u64 value_3 = all_1 | private_1[slot_5];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
-			if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < r_2.smallLimit_))) {
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_27 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_27; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_31 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
 					u32 x_1 = private_2[slot_6];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_28 = (u32)((((u64)x_2) * ((u64)r_2.small_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_28, (u64)(r_2.small_.shift_ & 31u));
-					u32 result_29 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 22, slot_6, private_len_2);
-					private_2[slot_6] = result_29;
+					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_33 = quotient_1;
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
+					private_2[slot_6] = result_33;
 				}
 			} else {
-				if (((b8)1) == (r_2.firstCut_ < 0ll)) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_30 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_30; slot_7++) {
+				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
+				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
+				if (r_2.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_34 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 						u64 id_1 = private_1[slot_7];
 						u64 bucket_1 = 0ull;
-						u64 result_31 = 0ull;
+						u64 result_35 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_32 = 0ull;
+						u64 result_36 = 0ull;
 						{
 							if (id_1 < r_2.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_33 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_34 = suri_shr_u64(result_33 + suri_shr_u64(id_1 - result_33, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_34;
-								u64 result_35 = quotient_2;
-								u64 result_36 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_31 = result_35;
-								result_32 = result_36;
-								goto done_3;
+								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
+								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_38;
+								u64 result_39 = quotient_2;
+								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
+								result_35 = result_39;
+								result_36 = result_40;
+								goto done_5;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_37 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_38;
-							u64 result_39 = quotient_3;
-							u64 result_40 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_39;
-							bucket_1 = result_40;
+							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
+							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+							quotient_3 = result_42;
+							u64 result_43 = quotient_3;
+							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
+							local_1 = result_43;
+							bucket_1 = result_44;
 							if (1ull < r_2.bucketSpan_.value_) {
 								u64 x_3 = bucket_1;
-								u64 result_41 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(x_3 - result_41, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_42;
+								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
+								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
+								bucket_1 = result_46;
 							}
-							u64 result_43 = bucket_1;
-							u64 result_44 = local_1;
-							result_31 = result_43;
-							result_32 = result_44;
-							goto done_3;
-						} done_3:;
-						u64 result_45 = result_31;
+							u64 result_47 = bucket_1;
+							u64 result_48 = local_1;
+							result_35 = result_47;
+							result_36 = result_48;
+							goto done_5;
+						} done_5:;
+						u64 result_49 = result_35;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_45;
+						private_2[slot_7] = (u32)result_49;
 					}
 				} else {
-					i64 result_46 = (i64)args.p_.Buckets_;
+					i64 result_50 = (i64)args.p_.Buckets_;
 					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
 					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_46) <= ((u64)x_cap_4), 26, result_46, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_47 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_47; slot_8++) {
+					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_51 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
 						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
 						u64 id_2 = private_1[slot_8];
 						u64 bucket_2 = 0ull;
-						u64 result_48 = 0ull;
+						u64 result_52 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_49 = 0ull;
+						u64 result_53 = 0ull;
 						{
 							u64 point_1 = id_2;
 							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_4 = 0ull;
-								u64 result_50 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_51 = suri_shr_u64(result_50 + suri_shr_u64(x_4 - result_50, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_51;
-								u64 result_52 = quotient_4;
-								u64 result_53 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_52;
-								bucket_2 = result_53;
+								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
+								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								quotient_4 = result_55;
+								u64 result_56 = quotient_4;
+								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
+								local_2 = result_56;
+								bucket_2 = result_57;
 								if (!r_2.scaled_) {
-									u64 result_54 = bucket_2;
-									u64 result_55 = local_2;
-									result_48 = result_54;
-									result_49 = result_55;
-									goto done_4;
+									u64 result_58 = bucket_2;
+									u64 result_59 = local_2;
+									result_52 = result_58;
+									result_53 = result_59;
+									goto done_6;
 								}
 								u64 x_5 = bucket_2 * r_2.limit_;
-								u64 result_56 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_57 = suri_shr_u64(result_56 + suri_shr_u64(x_5 - result_56, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_57;
+								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
+								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
+								point_1 = result_61;
 							}
 							u32 last_1 = 0u;
-							u32 n_3 = (u32)result_46;
+							u32 n_4 = (u32)result_50;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_3)) {
-										goto done_5;
+									if (!(1u < n_4)) {
+										goto done_7;
 									}
-									i64 i_14 = (i64)(last_1 + (n_3 / 2u));
-									CHECK(((u64)i_14) < ((u64)result_46), 28, i_14, result_46);
-									if (x_data_4[i_14] <= point_1) {
-										last_1 = last_1 + (n_3 / 2u);
+									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
+									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
+									if (x_data_4[i_17] <= point_1) {
+										last_1 = last_1 + (n_4 / 2u);
 									}
-									n_3 = n_3 - (n_3 / 2u);
+									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_5:;
+							} done_7:;
 							if (!r_2.scaled_) {
-								i64 i_15 = (i64)last_1;
-								CHECK(((u64)i_15) < ((u64)result_46), 29, i_15, result_46);
-								local_2 = point_1 - x_data_4[i_15];
+								i64 i_18 = (i64)last_1;
+								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
+								local_2 = point_1 - x_data_4[i_18];
 							}
-							u64 result_58 = (u64)last_1;
-							u64 result_59 = local_2;
-							result_48 = result_58;
-							result_49 = result_59;
-							goto done_4;
-						} done_4:;
-						u64 result_60 = result_48;
+							u64 result_62 = (u64)last_1;
+							u64 result_63 = local_2;
+							result_52 = result_62;
+							result_53 = result_63;
+							goto done_6;
+						} done_6:;
+						u64 result_64 = result_52;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_60;
+						private_2[slot_8] = (u32)result_64;
 					}
 				}
 			}
-			{
-				u32 row_1 = 0u;
-				i64 result_61 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_62 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_63 = MUL(i64, result_61, result_62);
-				b8 result_64 = result_63 < result_ids_1;
-				if (!result_64) {
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-					i64 result_65 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-						CHECK(((u64)slot_9) < ((u64)private_len_3), 31, slot_9, private_len_3);
-						private_3[slot_9] = 65535u;
+			if (result_ids_1 == result_1) {
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_65 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
+					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
+					private_3[slot_9] = 0u;
+				}
+			} else {
+				{
+					u32 row_1 = 0u;
+					i64 result_66 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_68 = MUL(i64, result_66, result_67);
+					b8 result_69 = result_68 < result_ids_1;
+					if (!result_69) {
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_70 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
+							private_3[slot_10] = 65535u;
+						}
+						goto done_8;
 					}
-					goto done_6;
-				}
-				i64 result_66 = suri_thread & 31ll;
-				u32 upToHere_1 = suri_shl_u32(2u, (u64)result_66) - 1u;
-				i64 result_67 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_68 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_69 = MUL(i64, result_67, result_68);
-				i64 result_70 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_71 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_10 = 0ll; slot_10 < result_71; slot_10++) {
-					i64 i_16 = ADD(i64, first_3, MUL(i64, slot_10, 32ll));
-					CHECK(((u64)i_16) < ((u64)shared_len_1), 32, i_16, shared_len_1);
-					u32 mark_1 = (u32)shared_1[i_16];
-					u64 result_72 = suri_ballot_b8(!(mark_1 == 0u));
-					u32 marked_1 = (((u32)result_72) & upToHere_1) | 1u;
-					i64 result_73 = suri_leading_zeros32(marked_1);
-					i64 result_74 = SUB(i64, 32ll, result_73);
-					u32 result_75 = suri_shuffle_u32(mark_1, SUB(i64, result_74, 1ll));
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 33, slot_10, private_len_3);
-					private_3[slot_10] = suri_max_u32(row_1, result_75);
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 34, slot_10, private_len_3);
-					u32 result_76 = suri_shuffle_u32(private_3[slot_10], 31ll);
-					row_1 = result_76;
-				}
-			} done_6:;
+					i64 result_71 = suri_thread & 31ll;
+					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					i64 result_72 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_74 = MUL(i64, result_72, result_73);
+					i64 result_75 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_74, result_75);
+					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+					i64 result_76 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
+						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+						u32 mark_1 = (u32)shared_1[i_19];
+						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
+						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
+						i64 result_78 = suri_leading_zeros32(marked_1);
+						i64 result_79 = SUB(i64, 32ll, result_78);
+						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
+						private_3[slot_11] = suri_max_u32(row_1, result_80);
+						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
+						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
+						row_1 = result_81;
+					}
+				} done_8:;
+			}
 			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 5, result_firstID_1, args.p_.Positions_.len);
+				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
 				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 6, result_ids_1, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
 				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
 				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_17 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_17) <= ((u64)x_cap_6), 36, i_17, x_cap_6);
-				i64 result_77 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-				i64 result_78 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_79 = MUL(i64, result_77, result_78);
-				i64 result_80 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_79, result_80);
-				CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-				i64 result_81 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < result_81; slot_11++) {
-					i64 i_18 = ADD(i64, first_4, MUL(i64, slot_11, 32ll));
-					b8 result_82 = i_18 < result_ids_1;
-					if (result_82) {
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 38, slot_11, private_len_3);
-						i64 i_19 = (i64)private_3[slot_11];
-						CHECK(((u64)i_19) < ((u64)i_17), 37, i_19, i_17);
-						CHECK(((u64)i_18) < ((u64)result_ids_1), 67, i_18, result_ids_1);
-						x_data_5[i_18] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_18), x_data_6[i_19]);
+				i64 i_20 = ADD(i64, result_rows_1, 1ll);
+				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				i64 result_85 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_84, result_85);
+				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+				i64 result_86 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
+					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
+					b8 result_87 = i_21 < result_ids_1;
+					if (result_87) {
+						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
+						i64 i_22 = (i64)private_3[slot_12];
+						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
+						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
+						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
 					}
 				}
 			}
 			{
 				for (u32 spins_2 = 0;; spins_2++) {
 					if (suri_abandoned(suri_state, spins_2)) return;
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					if (result_86) {
-						CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 60, suri_threads, 0ll);
-						i64 result_87 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_12 = 0ll; slot_12 < result_87; slot_12++) {
-							CHECK(((u64)slot_12) < ((u64)private_len_3), 40, slot_12, private_len_3);
-							u32 cell_2 = ((u32)table_1.cells_.len) - 1u;
-							u32 row_2 = private_3[slot_12] - table_1.first_;
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 41, slot_12, private_len_2);
-							u32 own_1 = (private_2[slot_12] * (table_1.rows_ | 1u)) + row_2;
-							if (row_2 < table_1.rows_) {
-								cell_2 = own_1;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					if (result_91) {
+						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
+						u32 first_5 = table_1.first_;
+						u32 count_1 = table_1.rows_;
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_92 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
+							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
+							u32 row_2 = private_3[slot_13] - first_5;
+							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
+							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
+							if (count_1 <= row_2) {
+								cell_2 = spare_1;
 							}
-							u32 result_88 = cell_2;
-							i64 i_20 = (i64)result_88;
-							CHECK(((u64)i_20) < ((u64)table_1.cells_.len), 39, i_20, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_20;
-							u32 result_89 = suri_atomic_add_u32(p_1, 1u);
+							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
+							private_4[slot_13] = cell_2;
+						}
+						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
+						i64 result_93 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
+							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
+							u32 result_94 = private_4[slot_14];
+							i64 i_23 = (i64)result_94;
+							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
+							ptr_u32 p_1 = table_1.cells_.data + i_23;
+							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -2919,374 +3292,165 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_5 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_90 = (i64)args.p_.Buckets_;
-							for (i64 bucket_3 = suri_thread; bucket_3 < result_90; bucket_3 += suri_threads) {
-								u32 sum_1 = 0u;
-								u32 bucket_4 = (u32)bucket_3;
-								i64 i_21 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_21) <= ((u64)table_2.cells_.len), 42, i_21, table_2.cells_.len);
-								ptr_u32 x_data_7 = table_2.cells_.data + i_21;
-								i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_21);
-								i64 i_22 = (i64)table_2.rows_;
-								CHECK(((u64)i_22) <= ((u64)x_cap_7), 43, i_22, x_cap_7);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_7), 44, ended_1, x_cap_7);
-								for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-									u32 count_1 = x_data_7[r_3];
-									i64 i_23 = (i64)(((((u32)bucket_3) * rows_1) + first_5) + ((u32)r_3));
-									CHECK(((u64)i_23) < ((u64)args.lengths_.len), 45, i_23, args.lengths_.len);
-									args.lengths_.data[i_23] = (i64)count_1;
-									sum_1 = sum_1 + count_1;
+							i64 result_96 = (i64)args.p_.Buckets_;
+							u32 i_24 = (u32)suri_thread;
+							{
+								for (;;) {
+									if (!(i_24 < ((u32)result_96))) {
+										goto done_11;
+									}
+									i64 bucket_3 = (i64)i_24;
+									u32 sum_1 = 0u;
+									u32 bucket_4 = (u32)bucket_3;
+									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
+									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
+									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
+									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
+									i64 i_26 = (i64)table_2.rows_;
+									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
+									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
+									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
+										u32 count_2 = x_data_7[r_3];
+										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
+										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
+										args.lengths_.data[i_27] = (i64)count_2;
+										sum_1 = sum_1 + count_2;
+									}
+									u32 sum_2 = sum_1;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
+										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+									}
+									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
+									table_2.totals_.data[bucket_3] = sum_2;
+									i_24 = i_24 + ((u32)suri_threads);
 								}
-								u32 sum_2 = sum_1;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 46, bucket_3, table_2.totals_.len);
-									sum_2 = sum_2 + table_2.totals_.data[bucket_3];
-								}
-								CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 47, bucket_3, table_2.totals_.len);
-								table_2.totals_.data[bucket_3] = sum_2;
-							}
-							goto done_8;
+							} done_11:;
+							goto done_10;
 						}
-						i64 result_91 = (i64)args.p_.Buckets_;
-						for (i64 bucket_5 = suri_thread >> 5ull; bucket_5 < result_91; bucket_5 += suri_threads >> 5ull) {
-							u32 sum_3 = 0u;
-							u32 bucket_6 = (u32)bucket_5;
-							i64 i_24 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-							CHECK(((u64)i_24) <= ((u64)table_2.cells_.len), 42, i_24, table_2.cells_.len);
-							ptr_u32 x_data_8 = table_2.cells_.data + i_24;
-							i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_24);
-							i64 i_25 = (i64)table_2.rows_;
-							CHECK(((u64)i_25) <= ((u64)x_cap_8), 43, i_25, x_cap_8);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_8), 48, ended_1, x_cap_8);
-							i64 i_26 = (i64)((((u32)bucket_5) * rows_1) + first_5);
-							CHECK(((u64)i_26) <= ((u64)args.lengths_.len), 49, i_26, args.lengths_.len);
-							ptr_i64 x_data_9 = args.lengths_.data + i_26;
-							i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_26);
-							CHECK(((u64)ended_1) <= ((u64)x_cap_9), 50, ended_1, x_cap_9);
-							for (i64 r_4 = suri_thread & 31ll; r_4 < ended_1; r_4 += 32ll) {
-								x_data_9[r_4] = (i64)x_data_8[r_4];
-								sum_3 = sum_3 + x_data_8[r_4];
-							}
-							u32 result_92 = suri_warp_sum_u32(sum_3);
-							sum_3 = result_92;
-							i64 result_93 = suri_thread & 31ll;
-							b8 result_94 = result_93 == 0ll;
-							if (result_94) {
-								u32 sum_4 = sum_3;
-								if (0u < table_2.first_) {
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 46, bucket_5, table_2.totals_.len);
-									sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+						i64 result_97 = suri_thread >> 5ull;
+						i64 result_98 = (i64)args.p_.Buckets_;
+						i64 step_1 = suri_threads >> 5ull;
+						u32 i_28 = (u32)result_97;
+						{
+							for (u32 spins_3 = 0;; spins_3++) {
+								if (suri_abandoned(suri_state, spins_3)) return;
+								if (!(i_28 < ((u32)result_98))) {
+									goto done_12;
 								}
-								CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 47, bucket_5, table_2.totals_.len);
-								table_2.totals_.data[bucket_5] = sum_4;
+								i64 bucket_5 = (i64)i_28;
+								u32 sum_3 = 0u;
+								u32 bucket_6 = (u32)bucket_5;
+								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
+								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
+								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
+								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
+								i64 i_30 = (i64)table_2.rows_;
+								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
+								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
+								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
+								ptr_i64 x_data_9 = args.lengths_.data + i_31;
+								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
+								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
+								i64 result_99 = suri_thread & 31ll;
+								u32 i_32 = (u32)result_99;
+								{
+									for (;;) {
+										if (!(i_32 < ((u32)ended_1))) {
+											goto done_13;
+										}
+										i64 r_4 = (i64)i_32;
+										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
+										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
+										x_data_9[r_4] = (i64)x_data_8[r_4];
+										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
+										sum_3 = sum_3 + x_data_8[r_4];
+										i_32 = i_32 + 32u;
+									}
+								} done_13:;
+								u32 result_100 = suri_warp_sum_u32(sum_3);
+								sum_3 = result_100;
+								i64 result_101 = suri_thread & 31ll;
+								b8 result_102 = result_101 == 0ll;
+								if (result_102) {
+									u32 sum_4 = sum_3;
+									if (0u < table_2.first_) {
+										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
+										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+									}
+									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
+									table_2.totals_.data[bucket_5] = sum_4;
+								}
+								i_28 = i_28 + ((u32)step_1);
 							}
-						}
-					} done_8:;
+						} done_12:;
+					} done_10:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) {
-						goto done_7;
+						goto done_9;
 					}
-					u32 first_6 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_6;
+					u32 first_7 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_7;
 					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
 					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_6;
+					table_1.first_ = first_7;
 					table_1.rows_ = value_5;
 					table_1.ended_ = value_6;
-					i64 i_27 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_27) <= ((u64)table_1.cells_.cap), 9, i_27, table_1.cells_.cap);
+					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					for (i64 cell_3 = suri_thread; cell_3 < i_27; cell_3 += suri_threads) {
-						used_data_2[cell_3] = 0u;
-					}
+					u32 i_34 = (u32)suri_thread;
+					{
+						for (;;) {
+							if (!(i_34 < ((u32)i_33))) {
+								goto done_14;
+							}
+							i64 cell_3 = (i64)i_34;
+							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
+							used_data_2[cell_3] = 0u;
+							i_34 = i_34 + ((u32)suri_threads);
+						}
+					} done_14:;
 					suri_sync();
 				}
-			} done_7:;
-			i64 result_95 = (i64)args.p_.Buckets_;
-			for (i64 bucket_7 = suri_thread; bucket_7 < result_95; bucket_7 += suri_threads) {
-				u32 bucket_8 = (u32)bucket_7;
-				i64 i_28 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-				CHECK(((u64)i_28) <= ((u64)table_1.cells_.len), 42, i_28, table_1.cells_.len);
-				ptr_u32 x_data_10 = table_1.cells_.data + i_28;
-				i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_28);
-				i64 i_29 = (i64)table_1.rows_;
-				CHECK(((u64)i_29) <= ((u64)x_cap_10), 43, i_29, x_cap_10);
-				i64 i_30 = (i64)table_1.ended_;
-				CHECK(((u64)i_30) < ((u64)i_29), 52, i_30, i_29);
-				u32 open_1 = x_data_10[i_30];
-				i64 result_96 = (i64)((u32)k_1);
-				i64 result_97 = (i64)args.p_.Buckets_;
-				i64 i_31 = ADD(i64, MUL(i64, result_96, result_97), bucket_7);
-				CHECK(((u64)i_31) < ((u64)args.p_.Open_.len), 53, i_31, args.p_.Open_.len);
-				args.p_.Open_.data[i_31] = open_1;
-				i64 result_98 = (i64)((u32)bucket_7);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_99 = (i64)((u32)n_4);
-				CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 54, bucket_7, table_1.totals_.len);
-				i64 i_32 = ADD(i64, MUL(i64, result_98, result_99), k_1);
-				CHECK(((u64)i_32) < ((u64)args.p_.Starts_.len), 51, i_32, args.p_.Starts_.len);
-				args.p_.Starts_.data[i_32] = table_1.totals_.data[bucket_7] + open_1;
-			}
+			} done_9:;
+			i64 result_103 = (i64)args.p_.Buckets_;
+			u32 i_35 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_35 < ((u32)result_103))) {
+						goto done_15;
+					}
+					i64 bucket_7 = (i64)i_35;
+					u32 bucket_8 = (u32)bucket_7;
+					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
+					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
+					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
+					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
+					i64 i_37 = (i64)table_1.rows_;
+					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
+					i64 i_38 = (i64)table_1.ended_;
+					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
+					u32 open_1 = x_data_10[i_38];
+					i64 result_104 = (i64)((u32)result_6);
+					i64 result_105 = (i64)args.p_.Buckets_;
+					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
+					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
+					args.p_.Open_.data[i_39] = open_1;
+					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
+					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
+					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
+					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					i_35 = i_35 + ((u32)suri_threads);
+				}
+			} done_15:;
 			goto done_1;
 		}
 	} done_1:;
-}
-
-// Kernel kernels.scanCounts
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_86a41eaf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_1[1ll];
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 result_1 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
-	i64 result_2 = suri_max_i64(result_1, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_2; k_1 += suri_blocks) {
-		i64 result_3 = suri_ticket(result_2);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_3, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 0, result_5, args.counts_.len);
-		ptr_u32 x_data_1 = args.counts_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 13, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 14, result_10, result_6);
-			ptr_u32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 15, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 16, i_2, result_11);
-				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
-					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 2, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_3, 2048ll);
-		i64 result_21 = (i64)((u32)n_2);
-		first_3 = result_21;
-		i64 result_22 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_3));
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 3, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
-		}
-		u32 total_2 = 0u;
-		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_25 = total_2;
-		before_1 = result_24;
-		total_1 = result_25;
-		u32 result_26 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_27 = total_1;
-		i64 result_28 = suri_thread >> 5ull;
-		if (result_28 == 0ll) {
-			{
-				i64 result_29 = suri_thread & 31ll;
-				b8 result_30 = result_29 == 0ll;
-				if (!result_30) {
-					goto done_1;
-				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_3;
-				u64 v_1 = 4294967296ull | ((u64)result_27);
-				suri_atomic_store_u64(p_1, v_1);
-			} done_1:;
-			u32 total_3 = 0u;
-			i64 window_1 = result_3;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_2;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_31 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_31);
-					u32 result_32 = 0u;
-					b8 result_33 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_32 = 0u;
-							result_33 = (b8)1;
-							goto done_3;
-						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_34;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_34)) return;
-						u32 result_35 = (u32)result_34;
-						b8 result_36 = 8589934592ull <= result_34;
-						result_32 = result_35;
-						result_33 = result_36;
-						goto done_3;
-					} done_3:;
-					u32 result_37 = result_32;
-					b8 result_38 = result_33;
-					u32 sum_2 = result_37;
-					u64 result_39 = suri_ballot_b8(result_38);
-					running_1 = result_39;
-					i64 result_40 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_40)) {
-						sum_2 = 0u;
-					}
-					u32 result_41 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_41;
-				}
-			} done_2:;
-			u32 result_42 = total_3;
-			u32 sum_3 = result_42 + result_27;
-			{
-				i64 result_43 = suri_thread & 31ll;
-				b8 result_44 = result_43 == 0ll;
-				if (!result_44) {
-					goto done_4;
-				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_3;
-				u64 v_2 = 8589934592ull | ((u64)sum_3);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_4:;
-			b8 result_45 = suri_thread == 0ll;
-			if (result_45) {
-				*shared_1 = result_42;
-			}
-		}
-		suri_sync();
-		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_26;
-		{
-			i64 result_46 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_47 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_48 = MUL(i64, result_46, result_47);
-			b8 result_49 = result_48 < result_22;
-			if (!result_49) {
-				goto done_5;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			i64 result_50 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_50; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 6, slot_5, private_len_1);
-				u32 total_4 = 0u;
-				u32 result_51 = suri_warp_scan_u32(private_1[slot_5], &total_4);
-				u32 result_52 = total_4;
-				u32 before_2 = start_1 + result_51;
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 7, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_52;
-			}
-		} done_5:;
-		i64 result_53 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
-		i64 result_54 = suri_max_i64(result_53, 1ll);
-		b8 truth_1 = result_3 == SUB(i64, result_54, 1ll);
-		if (truth_1) {
-			b8 result_55 = suri_thread == 0ll;
-			truth_1 = result_55;
-		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 8, result_5, args.counts_.len);
-		ptr_u32 x_data_3 = args.counts_.data + result_5;
-		i64 x_cap_3 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_3), 9, result_6, x_cap_3);
-		i64 result_56 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_57 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_58 = MUL(i64, result_56, result_57);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_59 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_60 = ADD(i64, result_58, result_59) <= result_6;
-		if (result_60) {
-			CHECK(((u64)result_58) <= ((u64)result_6), 14, result_58, result_6);
-			ptr_u32 x_data_4 = x_data_3 + result_58;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_58);
-			CHECK(((u64)result_59) <= ((u64)x_cap_4), 15, result_59, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			i64 result_61 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_61; slot_6++) {
-				i64 result_62 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_62);
-				CHECK(((u64)i_4) < ((u64)result_59), 16, i_4, result_59);
-				ptr_u32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 10, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
-			}
-		} else {
-			i64 result_63 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_64 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_65 = MUL(i64, result_63, result_64);
-			i64 result_66 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_65, result_66);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			i64 result_67 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_67; slot_7++) {
-				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_68 = i_5 < result_6;
-				if (result_68) {
-					CHECK(((u64)i_5) < ((u64)result_6), 17, i_5, result_6);
-					ptr_u32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
-				}
-			}
-		}
-	}
 }
 
 // Kernel kernels.sumChunks[int32]
@@ -3615,9 +3779,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.cutTiles[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_6f9ded9b> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_6af1cf1c> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct312_6f9ded9b &args = suri_launch.args;
+	[[maybe_unused]] const struct320_6af1cf1c &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
@@ -4120,9 +4284,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.cutTiles[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_69373580> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_6c5b1707> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct312_69373580 &args = suri_launch.args;
+	[[maybe_unused]] const struct320_6c5b1707 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
@@ -4623,10 +4787,355 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 
-// Kernel kernels.scatterIDs[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct328_3ae2cfa6> suri_launch) {
+// Kernel kernels.scanCounts
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct328_3ae2cfa6 &args = suri_launch.args;
+	[[maybe_unused]] const struct48_86a41eaf &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED u32 shared_1[1ll];
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+	UNROLL()
+	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = 0u;
+	}
+	i64 result_1 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
+	i64 result_2 = suri_max_i64(result_1, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_2; k_1 += suri_blocks) {
+		i64 result_3 = suri_ticket(result_2);
+		i64 first_1 = 0ll;
+		i64 n_1 = MUL(i64, result_3, 2048ll);
+		i64 result_4 = (i64)((u32)n_1);
+		first_1 = result_4;
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_1));
+		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 0, result_5, args.counts_.len);
+		ptr_u32 x_data_1 = args.counts_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		i64 result_7 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 13, slot_1, private_len_1);
+			private_1[slot_1] = 0u;
+		}
+		i64 result_8 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		i64 result_10 = MUL(i64, result_8, result_9);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
+		if (result_12) {
+			CHECK(((u64)result_10) <= ((u64)result_6), 14, result_10, result_6);
+			ptr_u32 x_data_2 = x_data_1 + result_10;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 15, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
+				i64 result_14 = suri_thread & 31ll;
+				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
+				CHECK(((u64)i_2) < ((u64)result_11), 16, i_2, result_11);
+				ptr_u32 item_1 = x_data_2 + i_2;
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
+				private_1[slot_2] = *item_1;
+			}
+		} else {
+			i64 result_15 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_17 = MUL(i64, result_15, result_16);
+			i64 result_18 = suri_thread & 31ll;
+			i64 first_2 = ADD(i64, result_17, result_18);
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
+				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+				b8 result_20 = i_3 < result_6;
+				if (result_20) {
+					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					ptr_u32 item_2 = x_data_1 + i_3;
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 2, slot_3, private_len_1);
+					private_1[slot_3] = *item_2;
+				}
+			}
+		}
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_3, 2048ll);
+		i64 result_21 = (i64)((u32)n_2);
+		first_3 = result_21;
+		i64 result_22 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_3));
+		u32 before_1 = 0u;
+		u32 total_1 = 0u;
+		u32 sum_1 = 0u;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 3, slot_4, private_len_1);
+			sum_1 = sum_1 + private_1[slot_4];
+		}
+		u32 total_2 = 0u;
+		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
+		u32 result_25 = total_2;
+		before_1 = result_24;
+		total_1 = result_25;
+		u32 result_26 = suri_shuffle_u32(before_1, 0ll);
+		u32 result_27 = total_1;
+		i64 result_28 = suri_thread >> 5ull;
+		if (result_28 == 0ll) {
+			{
+				i64 result_29 = suri_thread & 31ll;
+				b8 result_30 = result_29 == 0ll;
+				if (!result_30) {
+					goto done_1;
+				}
+				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+				ptr_u64 p_1 = args.posts_.data + result_3;
+				u64 v_1 = 4294967296ull | ((u64)result_27);
+				suri_atomic_store_u64(p_1, v_1);
+			} done_1:;
+			u32 total_3 = 0u;
+			i64 window_1 = result_3;
+			u64 running_1 = 0ull;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(running_1 == 0ull)) {
+						goto done_2;
+					}
+					window_1 = SUB(i64, window_1, 32ll);
+					i64 result_31 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_31);
+					u32 result_32 = 0u;
+					b8 result_33 = (b8)0;
+					{
+						if (k_2 < 0ll) {
+							result_32 = 0u;
+							result_33 = (b8)1;
+							goto done_3;
+						}
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
+						ptr_u64 p_2 = args.posts_.data + k_2;
+						u64 result_34;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_34)) return;
+						u32 result_35 = (u32)result_34;
+						b8 result_36 = 8589934592ull <= result_34;
+						result_32 = result_35;
+						result_33 = result_36;
+						goto done_3;
+					} done_3:;
+					u32 result_37 = result_32;
+					b8 result_38 = result_33;
+					u32 sum_2 = result_37;
+					u64 result_39 = suri_ballot_b8(result_38);
+					running_1 = result_39;
+					i64 result_40 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_40)) {
+						sum_2 = 0u;
+					}
+					u32 result_41 = suri_warp_sum_u32(sum_2);
+					total_3 = total_3 + result_41;
+				}
+			} done_2:;
+			u32 result_42 = total_3;
+			u32 sum_3 = result_42 + result_27;
+			{
+				i64 result_43 = suri_thread & 31ll;
+				b8 result_44 = result_43 == 0ll;
+				if (!result_44) {
+					goto done_4;
+				}
+				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+				ptr_u64 p_3 = args.posts_.data + result_3;
+				u64 v_2 = 8589934592ull | ((u64)sum_3);
+				suri_atomic_store_u64(p_3, v_2);
+			} done_4:;
+			b8 result_45 = suri_thread == 0ll;
+			if (result_45) {
+				*shared_1 = result_42;
+			}
+		}
+		suri_sync();
+		u32 earlier_1 = *shared_1;
+		u32 start_1 = earlier_1 + result_26;
+		{
+			i64 result_46 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_47 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_48 = MUL(i64, result_46, result_47);
+			b8 result_49 = result_48 < result_22;
+			if (!result_49) {
+				goto done_5;
+			}
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 result_50 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_50; slot_5++) {
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 6, slot_5, private_len_1);
+				u32 total_4 = 0u;
+				u32 result_51 = suri_warp_scan_u32(private_1[slot_5], &total_4);
+				u32 result_52 = total_4;
+				u32 before_2 = start_1 + result_51;
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 7, slot_5, private_len_1);
+				private_1[slot_5] = before_2;
+				start_1 = start_1 + result_52;
+			}
+		} done_5:;
+		i64 result_53 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
+		i64 result_54 = suri_max_i64(result_53, 1ll);
+		b8 truth_1 = result_3 == SUB(i64, result_54, 1ll);
+		if (truth_1) {
+			b8 result_55 = suri_thread == 0ll;
+			truth_1 = result_55;
+		}
+		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 8, result_5, args.counts_.len);
+		ptr_u32 x_data_3 = args.counts_.data + result_5;
+		i64 x_cap_3 = SUB(i64, args.counts_.cap, result_5);
+		CHECK(((u64)result_6) <= ((u64)x_cap_3), 9, result_6, x_cap_3);
+		i64 result_56 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_57 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		i64 result_58 = MUL(i64, result_56, result_57);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		i64 result_59 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		b8 result_60 = ADD(i64, result_58, result_59) <= result_6;
+		if (result_60) {
+			CHECK(((u64)result_58) <= ((u64)result_6), 14, result_58, result_6);
+			ptr_u32 x_data_4 = x_data_3 + result_58;
+			i64 x_cap_4 = SUB(i64, x_cap_3, result_58);
+			CHECK(((u64)result_59) <= ((u64)x_cap_4), 15, result_59, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 result_61 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_61; slot_6++) {
+				i64 result_62 = suri_thread & 31ll;
+				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_62);
+				CHECK(((u64)i_4) < ((u64)result_59), 16, i_4, result_59);
+				ptr_u32 item_3 = x_data_4 + i_4;
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 10, slot_6, private_len_1);
+				*item_3 = private_1[slot_6];
+			}
+		} else {
+			i64 result_63 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			i64 result_64 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			i64 result_65 = MUL(i64, result_63, result_64);
+			i64 result_66 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_65, result_66);
+			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			i64 result_67 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_67; slot_7++) {
+				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
+				b8 result_68 = i_5 < result_6;
+				if (result_68) {
+					CHECK(((u64)i_5) < ((u64)result_6), 17, i_5, result_6);
+					ptr_u32 item_4 = x_data_3 + i_5;
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+					*item_4 = private_1[slot_7];
+				}
+			}
+		}
+	}
+}
+
+// Kernel kernels.sumGroups
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct208_00a1b4c1 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	i64 result_3 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_2, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_3);
+	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_3);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_3));
+		u32 sum_1 = 0u;
+		array16_u32 counts_1 = ZERO(array16_u32);
+		UNROLL()
+		for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+			i64 k_1 = ADD(i64, MUL(i64, row_1, 16ll), j_1);
+			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_4 = (i64)((u32)n_2);
+			if (k_1 < result_4) {
+				i64 i_1 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+				CHECK(((u64)i_1) < ((u64)args.p_.Starts_.len), 0, i_1, args.p_.Starts_.len);
+				ptr_u32 result_5 = args.p_.Starts_.data + i_1;
+				counts_1.at[j_1] = *result_5;
+			}
+		}
+		array16_u32 result_6 = counts_1;
+		UNROLL()
+		for (i64 i_2 = 0ll; i_2 < 16ll; i_2++) {
+			u32 count_1 = result_6.at[i_2];
+			sum_1 = sum_1 + count_1;
+		}
+		i64 i_3 = ADD(i64, MUL(i64, col_1, result_2), row_1);
+		CHECK(((u64)i_3) < ((u64)args.sums_.len), 1, i_3, args.sums_.len);
+		args.sums_.data[i_3] = sum_1;
+	}
+}
+
+// Kernel kernels.scanGroups
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_945613b2> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct208_945613b2 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_1 = (i64)((u32)n_1);
+	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
+	i64 result_3 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_2, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_3);
+	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_3);
+		i64 row_1 = quotient_1;
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_3));
+		i64 i_1 = ADD(i64, MUL(i64, col_1, result_2), row_1);
+		CHECK(((u64)i_1) < ((u64)args.starts_.len), 1, i_1, args.starts_.len);
+		u32 next_1 = args.starts_.data[i_1];
+		array16_u32 counts_1 = ZERO(array16_u32);
+		UNROLL()
+		for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+			i64 k_1 = ADD(i64, MUL(i64, row_1, 16ll), j_1);
+			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_4 = (i64)((u32)n_2);
+			if (k_1 < result_4) {
+				i64 i_2 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+				CHECK(((u64)i_2) < ((u64)args.p_.Starts_.len), 0, i_2, args.p_.Starts_.len);
+				ptr_u32 result_5 = args.p_.Starts_.data + i_2;
+				counts_1.at[j_1] = *result_5;
+			}
+		}
+		array16_u32 result_6 = counts_1;
+		UNROLL()
+		for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
+			u32 count_1 = result_6.at[j_2];
+			i64 k_2 = ADD(i64, MUL(i64, row_1, 16ll), j_2);
+			i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_7 = (i64)((u32)n_3);
+			if (k_2 < result_7) {
+				i64 i_3 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 0, i_3, args.p_.Starts_.len);
+				ptr_u32 result_8 = args.p_.Starts_.data + i_3;
+				*result_8 = next_1;
+			}
+			next_1 = next_1 + count_1;
+		}
+	}
+}
+
+// Kernel kernels.scatterIDs[uint32, int32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_eba8df2d> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct336_eba8df2d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -4640,13 +5149,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 *const shared_4 = (u32 *)start_4;
 	__shared__ SURI_ALIGNED u32 shared_5[1ll];
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
@@ -4659,37 +5168,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 r_turnBits_1 = args.turnBits_ & 7u;
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 50, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 51, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-			}
-		} else {
-			ROLLED
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_3 = (i64)((u32)n_1);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
+			i64 result_5 = (i64)args.p_.Buckets_;
+			if (bucket_1 < result_5) {
+				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
 				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
+				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	i64 result_5 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_4, result_5);
+	i64 result_7 = (i64)((u32)n_2);
+	i64 result_8 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_7, result_8);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_5);
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
 		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_5));
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -4702,31 +5208,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_6 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_7 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_7) != 0ull, 52, result_7, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_6, result_7)), 1ll);
-			i64 result_8 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_8), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 result_10 = MUL(i64, 8ll, suri_threads);
+			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
+			i64 result_11 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_9 = (i64)((u32)n_3);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_10 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, col_1, result_9), row_1);
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_10), began_1), 1ll);
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
+				i64 k_2 = ADD(i64, began_1, 1ll);
+				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
+				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -4735,433 +5240,425 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 		} done_1:;
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_5);
-	if (suri_blocks < result_11) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_3);
+	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
+	if (!(suri_blocks == result_15)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_12 = (i64)((u32)n_6);
+	i64 k_3 = block_1;
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_16 = (i64)((u32)n_4);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_12);
-		for (i64 k_2 = suri_block; k_2 < end_1; k_2++) {
-			CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 8, k_2, args.p_.Edges_.len);
-			i64 i_9 = ADD(i64, k_2, 1ll);
-			CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
+		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
+			i64 result_17 = (i64)((u32)k_4);
+			u32 i_9 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_9 < ((u32)shared_len_1))) {
+						goto done_3;
+					}
+					i64 k_5 = (i64)i_9;
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					shared_1[k_5] = 0u;
+					i_9 = i_9 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			i64 i_10 = ADD(i64, result_17, 1ll);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
+			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 55, slot_1, private_len_1);
+			i64 result_18 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
 				private_1[slot_1] = 0u;
 			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_ids_1;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_ids_1), 56, result_16, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 57, result_17, x_cap_2);
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_21 = MUL(i64, result_19, result_20);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
+			if (result_23) {
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_21;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_10) < ((u64)result_17), 58, i_10, result_17);
-					ptr_u32 item_1 = x_data_2 + i_10;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
+					i64 result_25 = suri_thread & 31ll;
+					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
+					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					ptr_u32 item_1 = x_data_2 + i_11;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
-				i64 result_21 = suri_thread >> 5ull;
+				i64 result_26 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_28 = MUL(i64, result_26, result_27);
+				i64 result_29 = suri_thread & 31ll;
+				i64 first_1 = ADD(i64, result_28, result_29);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_11 < result_ids_1;
-					if (result_26) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 59, i_11, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_11;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
+				i64 result_30 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
+					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
+					b8 result_31 = i_12 < result_ids_1;
+					if (result_31) {
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						ptr_u32 item_2 = x_data_1 + i_12;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			i64 result_27 = (i64)args.p_.Buckets_;
-			for (i64 bucket_2 = suri_thread; bucket_2 < result_27; bucket_2 += suri_threads) {
-				i64 result_28 = (i64)((u32)bucket_2);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_29 = (i64)((u32)n_7);
-				i64 i_12 = ADD(i64, MUL(i64, result_28, result_29), k_2);
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 15, i_12, args.p_.Starts_.len);
-				CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-				shared_2[bucket_2] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
-			b8 result_30 = suri_thread == 0ll;
-			if (result_30) {
+			i64 result_33 = (i64)args.p_.Buckets_;
+			u32 i_13 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_13 < ((u32)result_33))) {
+						goto done_4;
+					}
+					i64 bucket_2 = (i64)i_13;
+					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
+					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
+					shared_2[bucket_2] = *result_34;
+					i_13 = i_13 + ((u32)suri_threads);
+				}
+			} done_4:;
+			b8 result_35 = suri_thread == 0ll;
+			if (result_35) {
 				*shared_5 = 0u;
 			}
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-			struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 19, slot_4, private_len_2);
+			i64 result_36 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
 				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 20, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 21, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u32 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
-			if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_32 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+				i64 result_37 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_33 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_33, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_34 = quotient_2;
-					u32 result_35 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 23, slot_5, private_len_2);
-					private_2[slot_5] = result_34;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
-						private_1[slot_5] = result_35;
+					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_39 = quotient_2;
+					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+					private_2[slot_5] = result_39;
+					if (!keep_1) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
+						private_1[slot_5] = result_40;
 					}
 				}
 			} else {
-				if (((b8)1) == (route_1.firstCut_ < 0ll)) {
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+				if (r_1.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_36 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_36; slot_6++) {
+					i64 result_41 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
 						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_37 = 0ull;
+						u64 result_42 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_38 = 0ull;
+						u64 result_43 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_39 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_40;
-								u64 result_41 = quotient_3;
-								u64 result_42 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_37 = result_41;
-								result_38 = result_42;
-								goto done_3;
+								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_45;
+								u64 result_46 = quotient_3;
+								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_42 = result_46;
+								result_43 = result_47;
+								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_43 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_44;
-							u64 result_45 = quotient_4;
-							u64 result_46 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_45;
-							bucket_3 = result_46;
-							if (1ull < route_1.bucketSpan_.value_) {
+							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_49;
+							u64 result_50 = quotient_4;
+							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_1 = result_50;
+							bucket_3 = result_51;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_47 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(x_3 - result_47, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_48;
+								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_53;
 							}
-							u64 result_49 = bucket_3;
-							u64 result_50 = local_1;
-							result_37 = result_49;
-							result_38 = result_50;
-							goto done_3;
-						} done_3:;
-						u64 result_51 = result_37;
-						u64 result_52 = result_38;
+							u64 result_54 = bucket_3;
+							u64 result_55 = local_1;
+							result_42 = result_54;
+							result_43 = result_55;
+							goto done_5;
+						} done_5:;
+						u64 result_56 = result_42;
+						u64 result_57 = result_43;
 						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_51;
-						u32 local_2 = (u32)result_52;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 24, slot_6, private_len_1);
+						private_2[slot_6] = (u32)result_56;
+						u32 local_2 = (u32)result_57;
+						if (!keep_1) {
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 							private_1[slot_6] = local_2;
 						}
 					}
 				} else {
-					i64 result_53 = (i64)args.p_.Buckets_;
-					CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-					CHECK(((u64)result_53) <= ((u64)x_cap_3), 28, result_53, x_cap_3);
+					i64 result_58 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_54 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_59 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
 						u32 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_55 = 0ull;
+						u64 result_60 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_56 = 0ull;
+						u64 result_61 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_57 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_58 = suri_shr_u64(result_57 + suri_shr_u64(x_4 - result_57, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_5 = result_58;
-								u64 result_59 = quotient_5;
-								u64 result_60 = x_4 - (quotient_5 * route_1.blocks_.value_);
-								local_3 = result_59;
-								bucket_4 = result_60;
-								if (!route_1.scaled_) {
-									u64 result_61 = bucket_4;
-									u64 result_62 = local_3;
-									result_55 = result_61;
-									result_56 = result_62;
-									goto done_4;
+								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_63;
+								u64 result_64 = quotient_5;
+								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_64;
+								bucket_4 = result_65;
+								if (!r_1.scaled_) {
+									u64 result_66 = bucket_4;
+									u64 result_67 = local_3;
+									result_60 = result_66;
+									result_61 = result_67;
+									goto done_6;
 								}
-								u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
-								u64 result_63 = suri_mul_high(x_5, route_1.blocks_.magic_);
-								u64 result_64 = suri_shr_u64(result_63 + suri_shr_u64(x_5 - result_63, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_64;
+								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
+								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_69;
 							}
 							u32 last_1 = 0u;
-							u32 n_8 = (u32)result_53;
+							u32 n_5 = (u32)result_58;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_8)) {
-										goto done_5;
+									if (!(1u < n_5)) {
+										goto done_7;
 									}
-									i64 i_13 = (i64)(last_1 + (n_8 / 2u));
-									CHECK(((u64)i_13) < ((u64)result_53), 30, i_13, result_53);
-									if (x_data_3[i_13] <= point_1) {
-										last_1 = last_1 + (n_8 / 2u);
+									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
+									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									if (x_data_3[i_15] <= point_1) {
+										last_1 = last_1 + (n_5 / 2u);
 									}
-									n_8 = n_8 - (n_8 / 2u);
+									n_5 = n_5 - (n_5 / 2u);
 								}
-							} done_5:;
-							if (!route_1.scaled_) {
-								i64 i_14 = (i64)last_1;
-								CHECK(((u64)i_14) < ((u64)result_53), 31, i_14, result_53);
-								local_3 = point_1 - x_data_3[i_14];
+							} done_7:;
+							if (!r_1.scaled_) {
+								i64 i_16 = (i64)last_1;
+								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_65 = (u64)last_1;
-							u64 result_66 = local_3;
-							result_55 = result_65;
-							result_56 = result_66;
-							goto done_4;
-						} done_4:;
-						u64 result_67 = result_55;
-						u64 result_68 = result_56;
+							u64 result_70 = (u64)last_1;
+							u64 result_71 = local_3;
+							result_60 = result_70;
+							result_61 = result_71;
+							goto done_6;
+						} done_6:;
+						u64 result_72 = result_60;
+						u64 result_73 = result_61;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_67;
-						u32 local_4 = (u32)result_68;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 24, slot_7, private_len_1);
+						private_2[slot_7] = (u32)result_72;
+						u32 local_4 = (u32)result_73;
+						if (!keep_1) {
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 							private_1[slot_7] = local_4;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_69 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_70 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_71 = MUL(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_72 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_73 = ADD(i64, result_71, result_72) <= result_ids_1;
-				if (result_73) {
-					CHECK(((u64)result_71) <= ((u64)result_ids_1), 56, result_71, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_71;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_71);
-					CHECK(((u64)result_72) <= ((u64)x_cap_5), 57, result_72, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+				i64 result_74 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_76 = MUL(i64, result_74, result_75);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
+				if (result_78) {
+					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
+					ptr_u32 x_data_5 = x_data_4 + result_76;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
+					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_74 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_74; slot_8++) {
-						i64 result_75 = suri_thread & 31ll;
-						i64 i_15 = ADD(i64, MUL(i64, slot_8, 32ll), result_75);
-						CHECK(((u64)i_15) < ((u64)result_72), 58, i_15, result_72);
-						ptr_u32 item_3 = x_data_5 + i_15;
+					i64 result_79 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
+						i64 result_80 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
+						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+						ptr_u32 item_3 = x_data_5 + i_17;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
 						*item_3 = private_2[slot_8];
 					}
 				} else {
-					i64 result_76 = suri_thread >> 5ull;
+					i64 result_81 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_83 = MUL(i64, result_81, result_82);
+					i64 result_84 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_83, result_84);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_78 = MUL(i64, result_76, result_77);
-					i64 result_79 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_78, result_79);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_80 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_80; slot_9++) {
-						i64 i_16 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_81 = i_16 < result_ids_1;
-						if (result_81) {
-							CHECK(((u64)i_16) < ((u64)result_ids_1), 59, i_16, result_ids_1);
-							ptr_u32 item_4 = x_data_4 + i_16;
+					i64 result_85 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
+						b8 result_86 = i_18 < result_ids_1;
+						if (result_86) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+							ptr_u32 item_4 = x_data_4 + i_18;
 							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
 							*item_4 = private_2[slot_9];
 						}
 					}
 				}
 			}
-			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
-				shared_1[k_3] = 0u;
-			}
-			suri_sync();
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_82 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_82) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_87 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					truth_2 = !result_86;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					truth_2 = !result_91;
 				}
-				b8 result_87 = truth_2;
-				if (((b8)1) == result_87) {
+				b8 result_92 = truth_2;
+				if (((b8)1) == result_92) {
 				} else {
 					b8 truth_3 = result_2 <= 16ll;
 					if (!truth_3) {
 						truth_3 = (b8)0;
 					}
-					b8 result_88 = truth_3;
-					if (((b8)1) == result_88) {
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = MUL(i64, suri_shr_i64(result_89, (u64)r_turnBits_1), result_2);
-						CHECK(((u64)i_17) <= ((u64)shared_len_1), 34, i_17, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_17;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_17);
-						CHECK(((u64)result_2) <= ((u64)x_cap_6), 35, result_2, x_cap_6);
-						i64 result_90 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_90) - 1u;
+					b8 result_93 = truth_3;
+					if (((b8)1) == result_93) {
+						i64 result_94 = suri_thread & 31ll;
+						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-						i64 result_91 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_91; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 38, slot_10, private_len_2);
-							u32 result_92 = private_2[slot_10];
-							u64 result_93 = suri_match_u32(result_92);
-							u32 lanes_1 = (u32)result_93;
-							i64 result_94 = suri_ones32(lanes_1 & lower_1);
-							i64 i_18 = (i64)result_92;
-							CHECK(((u64)i_18) < ((u64)result_2), 36, i_18, result_2);
-							u32 rank_1 = x_data_6[i_18] + ((u32)result_94);
+						i64 result_95 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
+							u32 result_96 = private_2[slot_10];
+							u64 result_97 = suri_match_u32(result_96);
+							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_99 = result_98 | 1ll;
+							i64 result_100 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_101 = shared_1 + i_19;
+							u32 lanes_1 = (u32)result_97;
+							i64 result_102 = suri_ones32(lanes_1 & lower_1);
+							u32 rank_1 = (*result_101) + ((u32)result_102);
 							suri_sync_warp();
-							i64 result_95 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_95) == 1u) {
-								i64 i_19 = (i64)result_92;
-								CHECK(((u64)i_19) < ((u64)result_2), 37, i_19, result_2);
-								x_data_6[i_19] = rank_1 + 1u;
+							i64 result_103 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
+								*result_101 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 39, slot_10, private_len_2);
-							private_2[slot_10] = result_92 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
+							private_2[slot_10] = result_96 | (rank_1 << 16ull);
 						}
 					} else {
-						if (((b8)1) == (result_2 <= 256ll)) {
-							i64 result_96 = suri_thread >> 5ull;
-							i64 i_20 = MUL(i64, suri_shr_i64(result_96, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_20) <= ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 x_data_7 = shared_1 + i_20;
-							i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
-							CHECK(((u64)result_2) <= ((u64)x_cap_7), 35, result_2, x_cap_7);
-							i64 result_97 = suri_thread & 31ll;
-							u32 lower_2 = suri_shl_u32(1u, (u64)result_97) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_98 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_11 = 0ll; slot_11 < result_98; slot_11++) {
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 38, slot_11, private_len_2);
-								u32 result_99 = private_2[slot_11];
-								u64 result_100 = suri_match_u8((u8)result_99);
-								u32 lanes_2 = (u32)result_100;
-								i64 result_101 = suri_ones32(lanes_2 & lower_2);
-								i64 i_21 = (i64)result_99;
-								CHECK(((u64)i_21) < ((u64)result_2), 36, i_21, result_2);
-								u32 rank_2 = x_data_7[i_21] + ((u32)result_101);
-								suri_sync_warp();
-								i64 result_102 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_2, (u64)result_102) == 1u) {
-									i64 i_22 = (i64)result_99;
-									CHECK(((u64)i_22) < ((u64)result_2), 37, i_22, result_2);
-									x_data_7[i_22] = rank_2 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 39, slot_11, private_len_2);
-								private_2[slot_11] = result_99 | (rank_2 << 16ull);
+						i64 result_104 = suri_thread & 31ll;
+						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+						i64 result_105 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
+							u32 result_106 = private_2[slot_11];
+							u64 result_107 = suri_match_u8((u8)result_106);
+							u64 lanes_2 = result_107;
+							if (256ll < result_2) {
+								u64 result_108 = suri_match_u32(result_106 >> 8ull);
+								lanes_2 = lanes_2 & result_108;
 							}
-						} else {
-							i64 result_103 = suri_thread >> 5ull;
-							i64 i_23 = MUL(i64, suri_shr_i64(result_103, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_23) <= ((u64)shared_len_1), 34, i_23, shared_len_1);
-							ptr_u32 x_data_8 = shared_1 + i_23;
-							i64 x_cap_8 = SUB(i64, shared_cap_1, i_23);
-							CHECK(((u64)result_2) <= ((u64)x_cap_8), 35, result_2, x_cap_8);
-							i64 result_104 = suri_thread & 31ll;
-							u32 lower_3 = suri_shl_u32(1u, (u64)result_104) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_105 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_12 = 0ll; slot_12 < result_105; slot_12++) {
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 38, slot_12, private_len_2);
-								u32 result_106 = private_2[slot_12];
-								u64 result_107 = suri_match_u16((u16)result_106);
-								u32 lanes_3 = (u32)result_107;
-								i64 result_108 = suri_ones32(lanes_3 & lower_3);
-								i64 i_24 = (i64)result_106;
-								CHECK(((u64)i_24) < ((u64)result_2), 36, i_24, result_2);
-								u32 rank_3 = x_data_8[i_24] + ((u32)result_108);
-								suri_sync_warp();
-								i64 result_109 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_3, (u64)result_109) == 1u) {
-									i64 i_25 = (i64)result_106;
-									CHECK(((u64)i_25) < ((u64)result_2), 37, i_25, result_2);
-									x_data_8[i_25] = rank_3 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 39, slot_12, private_len_2);
-								private_2[slot_12] = result_106 | (rank_3 << 16ull);
+							u64 result_109 = lanes_2;
+							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_111 = result_110 | 1ll;
+							i64 result_112 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
+							ptr_u32 result_113 = shared_1 + i_20;
+							u32 lanes_3 = (u32)result_109;
+							i64 result_114 = suri_ones32(lanes_3 & lower_2);
+							u32 rank_2 = (*result_113) + ((u32)result_114);
+							suri_sync_warp();
+							i64 result_115 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
+								*result_113 = rank_2 + 1u;
 							}
+							suri_sync_warp();
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
+							private_2[slot_11] = result_106 | (rank_2 << 16ull);
 						}
 					}
 				}
@@ -5169,263 +5666,301 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_3) {
 				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_110 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_110; group_1 += suri_threads >> 5ull) {
-					i64 result_111 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_111);
+				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
+					i64 result_117 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_112 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_112, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								items_1 = items_1 + shared_1[i_26];
+						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_119 = result_118 | 1ll;
+						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_21;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
+						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								CHECK(((u64)i_26) < ((u64)shared_len_1), 60, i_26, shared_len_1);
-								items_1 = items_1 + shared_1[i_26];
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						}
-						u32 result_113 = items_1;
-						size_1 = result_113;
+						u32 result_121 = items_1;
+						size_1 = result_121;
 					}
 					u32 total_1 = 0u;
-					u32 result_114 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_115 = total_1;
-					u32 before_1 = result_114;
-					i64 result_116 = suri_thread & 31ll;
-					b8 result_117 = result_116 == 0ll;
-					if (result_117) {
+					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_123 = total_1;
+					u32 before_1 = result_122;
+					i64 result_124 = suri_thread & 31ll;
+					b8 result_125 = result_124 == 0ll;
+					if (result_125) {
 						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_118 = suri_atomic_add_u32(p_1, result_115);
-						room_1 = result_118;
+						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
+						room_1 = result_126;
 					}
-					u32 result_119 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_119;
+					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_127;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_120 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_120, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_129 = result_128 | 1ll;
+						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						ptr_u32 x_data_7 = shared_1 + i_22;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
+						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						i64 end_4 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								CHECK(((u64)i_27) < ((u64)shared_len_1), 41, i_27, shared_len_1);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 61, bucket_5, shared_len_2);
+						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
 						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_121 = suri_thread >> 5ull;
-				i64 i_28 = MUL(i64, suri_shr_i64(result_121, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_28) <= ((u64)shared_len_1), 34, i_28, shared_len_1);
-				ptr_u32 x_data_9 = shared_1 + i_28;
-				i64 x_cap_9 = SUB(i64, shared_cap_1, i_28);
-				CHECK(((u64)result_2) <= ((u64)x_cap_9), 35, result_2, x_cap_9);
-				i64 result_122 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_123 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_124 = MUL(i64, result_122, result_123);
-				b8 result_125 = result_124 < result_ids_1;
-				if (result_125) {
-					i64 result_126 = suri_thread >> 5ull;
+				i64 result_131 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_133 = MUL(i64, result_131, result_132);
+				b8 result_134 = result_133 < result_ids_1;
+				if (result_134) {
+					i64 result_135 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_137 = MUL(i64, result_135, result_136);
+					i64 result_138 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_137, result_138);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_127 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_128 = MUL(i64, result_126, result_127);
-					i64 result_129 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_128, result_129);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_130 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_130; slot_13++) {
-						i64 i_29 = ADD(i64, first_3, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 62, slot_13, private_len_2);
-						u32 tag_1 = private_2[slot_13];
-						i64 i_30 = (i64)(tag_1 & 65535u);
-						CHECK(((u64)i_30) < ((u64)result_2), 43, i_30, result_2);
-						u32 result_131 = x_data_9[i_30] + (tag_1 >> 16ull);
+					i64 result_139 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						u32 tag_1 = private_2[slot_12];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_141 = result_140 | 1ll;
+						i64 result_142 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
+						ptr_u32 result_143 = shared_1 + i_24;
+						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 63, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_131, divisor_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 64, slot_13, private_len_2);
-						i64 i_31 = (i64)(private_2[slot_13] & 65535u);
-						CHECK(((u64)i_31) < ((u64)shared_len_2), 65, i_31, shared_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 66, slot_13, private_len_2);
-						private_2[slot_13] = at_1 + shared_2[i_31];
-						if (((u32)result_ids_1) <= ((u32)i_29)) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 67, slot_13, private_len_2);
-							private_2[slot_13] = 4294967295u;
+						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_144, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
+						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_2[i_25];
+						if (((u32)result_ids_1) <= ((u32)i_23)) {
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 68, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 69, slot_13, private_len_2);
-						i64 i_32 = (i64)at_1;
-						CHECK(((u64)i_32) < ((u64)shared_len_3), 70, i_32, shared_len_3);
-						i64 i_33 = (i64)at_1;
-						CHECK(((u64)i_33) < ((u64)shared_len_4), 71, i_33, shared_len_4);
-						ptr_u32 p_2 = shared_3 + i_32;
-						u32 value_5 = private_1[slot_13];
-						ptr_u32 p_3 = shared_4 + i_33;
-						u32 value_6 = private_2[slot_13];
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						i64 i_26 = (i64)at_1;
+						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						i64 i_27 = (i64)at_1;
+						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
+						ptr_u32 p_2 = shared_3 + i_26;
+						u32 value_5 = private_1[slot_12];
+						ptr_u32 p_3 = shared_4 + i_27;
+						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
 					}
 				}
 				suri_sync();
-				i64 n_9 = dst_1.len;
-				i64 result_132 = (i64)((u32)n_9);
-				CHECK(((u64)result_132) <= ((u64)dst_1.cap), 72, result_132, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_132, dst_1.cap);
-				if (result_125) {
-					i64 result_133 = suri_thread >> 5ull;
+				i64 n_6 = dst_1.len;
+				i64 result_145 = (i64)((u32)n_6);
+				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
+				dst_1 = MAKE(slice_u32, dst_1.data, result_145, dst_1.cap);
+				if (result_134) {
+					i64 result_146 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_148 = MUL(i64, result_146, result_147);
+					i64 result_149 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_148, result_149);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_134 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_135 = MUL(i64, result_133, result_134);
-					i64 result_136 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_135, result_136);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_137 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_14 = 0ll; slot_14 < result_137; slot_14++) {
-						i64 i_34 = ADD(i64, first_4, MUL(i64, slot_14, 32ll));
-						CHECK(((u64)i_34) < ((u64)shared_len_4), 73, i_34, shared_len_4);
-						CHECK(((u64)i_34) < ((u64)shared_len_3), 74, i_34, shared_len_3);
-						u32 at_2 = shared_4[i_34];
-						u32 id_3 = shared_3[i_34];
+					i64 result_150 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
+						u32 at_2 = shared_4[i_28];
+						u32 id_3 = shared_3[i_28];
 						if (((i64)at_2) < dst_1.len) {
-							i64 i_35 = (i64)at_2;
-							CHECK(((u64)i_35) < ((u64)dst_1.len), 75, i_35, dst_1.len);
-							dst_1.data[i_35] = id_3;
+							i64 i_29 = (i64)at_2;
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
 				slice_u32 dst_2 = args.out_.IDs_;
-				for (i64 bucket_6 = suri_thread; bucket_6 < result_2; bucket_6 += suri_threads) {
-					CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-					u32 place_2 = shared_2[bucket_6];
-					i64 result_138 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-					if ((((((u64)SUB(i64, result_138, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+				u32 i_30 = (u32)suri_thread;
+				{
+					for (;;) {
+						if (!(i_30 < ((u32)result_2))) {
+							goto done_8;
 						}
-					} else {
-						ROLLED
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							CHECK(((u64)i_36) < ((u64)shared_len_1), 41, i_36, shared_len_1);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+						i64 bucket_6 = (i64)i_30;
+						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
+						u32 place_2 = shared_2[bucket_6];
+						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_152 = result_151 | 1ll;
+						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_31;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 end_5 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
 						}
+						i_30 = i_30 + ((u32)suri_threads);
 					}
-				}
+				} done_8:;
 				suri_sync();
-				i64 result_139 = suri_thread >> 5ull;
-				i64 i_37 = MUL(i64, suri_shr_i64(result_139, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_37) <= ((u64)shared_len_1), 34, i_37, shared_len_1);
-				ptr_u32 x_data_10 = shared_1 + i_37;
-				i64 x_cap_10 = SUB(i64, shared_cap_1, i_37);
-				CHECK(((u64)result_2) <= ((u64)x_cap_10), 35, result_2, x_cap_10);
-				i64 n_10 = dst_2.len;
-				i64 result_140 = (i64)((u32)n_10);
-				CHECK(((u64)result_140) <= ((u64)dst_2.cap), 42, result_140, dst_2.cap);
-				dst_2 = MAKE(slice_u32, dst_2.data, result_140, dst_2.cap);
-				i64 result_141 = suri_thread >> 5ull;
+				i64 n_7 = dst_2.len;
+				i64 result_154 = (i64)((u32)n_7);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
+				i64 result_155 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_157 = MUL(i64, result_155, result_156);
+				i64 result_158 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_157, result_158);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_142 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_143 = MUL(i64, result_141, result_142);
-				i64 result_144 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_143, result_144);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_145 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_15 = 0ll; slot_15 < result_145; slot_15++) {
-					i64 i_38 = ADD(i64, first_5, MUL(i64, slot_15, 32ll));
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 45, slot_15, private_len_2);
-					u32 tag_2 = private_2[slot_15];
-					i64 i_39 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_39) < ((u64)result_2), 43, i_39, result_2);
-					u32 result_146 = x_data_10[i_39] + (tag_2 >> 16ull);
-					b8 result_147 = i_38 < result_ids_1;
-					if (result_147) {
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						i64 i_40 = (i64)result_146;
-						CHECK(((u64)i_40) < ((u64)dst_2.len), 44, i_40, dst_2.len);
-						dst_2.data[i_40] = private_1[slot_15];
+				i64 result_159 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
+					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					u32 tag_2 = private_2[slot_14];
+					u32 key_2 = tag_2 & 65535u;
+					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 result_161 = result_160 | 1ll;
+					i64 result_162 = suri_thread >> 5ull;
+					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_33;
+					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
+					b8 result_165 = i_32 < result_ids_1;
+					if (result_165) {
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
+						i64 i_34 = (i64)result_164;
+						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
+						dst_2.data[i_34] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-					private_2[slot_15] = result_146;
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u32 x_data_11 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_11 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_11), 13, result_ids_1, x_cap_11);
-				i64 result_148 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_149 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_150 = MUL(i64, result_148, result_149);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_151 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_152 = ADD(i64, result_150, result_151) <= result_ids_1;
-				if (result_152) {
-					CHECK(((u64)result_150) <= ((u64)result_ids_1), 56, result_150, result_ids_1);
-					ptr_u32 x_data_12 = x_data_11 + result_150;
-					i64 x_cap_12 = SUB(i64, x_cap_11, result_150);
-					CHECK(((u64)result_151) <= ((u64)x_cap_12), 57, result_151, x_cap_12);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
+				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				i64 result_166 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_168 = MUL(i64, result_166, result_167);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
+				if (result_170) {
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					ptr_u32 x_data_10 = x_data_9 + result_168;
+					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_153 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_153; slot_16++) {
-						i64 result_154 = suri_thread & 31ll;
-						i64 i_41 = ADD(i64, MUL(i64, slot_16, 32ll), result_154);
-						CHECK(((u64)i_41) < ((u64)result_151), 58, i_41, result_151);
-						ptr_u32 item_5 = x_data_12 + i_41;
-						CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
-						*item_5 = private_2[slot_16];
+					i64 result_171 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
+						i64 result_172 = suri_thread & 31ll;
+						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
+						ptr_u32 item_5 = x_data_10 + i_35;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						*item_5 = private_2[slot_15];
 					}
 				} else {
-					i64 result_155 = suri_thread >> 5ull;
+					i64 result_173 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_175 = MUL(i64, result_173, result_174);
+					i64 result_176 = suri_thread & 31ll;
+					i64 first_6 = ADD(i64, result_175, result_176);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_157 = MUL(i64, result_155, result_156);
-					i64 result_158 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_157, result_158);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_159 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_17 = 0ll; slot_17 < result_159; slot_17++) {
-						i64 i_42 = ADD(i64, first_6, MUL(i64, slot_17, 32ll));
-						b8 result_160 = i_42 < result_ids_1;
-						if (result_160) {
-							CHECK(((u64)i_42) < ((u64)result_ids_1), 59, i_42, result_ids_1);
-							ptr_u32 item_6 = x_data_11 + i_42;
-							CHECK(((u64)slot_17) < ((u64)private_len_2), 33, slot_17, private_len_2);
-							*item_6 = private_2[slot_17];
+					i64 result_177 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
+						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_36 < result_ids_1;
+						if (result_178) {
+							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
+							ptr_u32 item_6 = x_data_9 + i_36;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							*item_6 = private_2[slot_16];
 						}
 					}
 				}
@@ -5436,9 +5971,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct328_cab8f216> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_1bf2e29d> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct328_cab8f216 &args = suri_launch.args;
+	[[maybe_unused]] const struct336_1bf2e29d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -5452,13 +5987,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 *const shared_4 = (u32 *)start_4;
 	__shared__ SURI_ALIGNED u32 shared_5[1ll];
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
@@ -5471,37 +6006,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 r_turnBits_1 = args.turnBits_ & 7u;
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 50, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 51, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-			}
-		} else {
-			ROLLED
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_3 = (i64)((u32)n_1);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
+			i64 result_5 = (i64)args.p_.Buckets_;
+			if (bucket_1 < result_5) {
+				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
 				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
+				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	i64 result_5 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_4, result_5);
+	i64 result_7 = (i64)((u32)n_2);
+	i64 result_8 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_7, result_8);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_5);
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
 		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_5));
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -5514,31 +6046,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_6 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_7 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_7) != 0ull, 52, result_7, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_6, result_7)), 1ll);
-			i64 result_8 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_8), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 result_10 = MUL(i64, 8ll, suri_threads);
+			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
+			i64 result_11 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_9 = (i64)((u32)n_3);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_10 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, col_1, result_9), row_1);
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_10), began_1), 1ll);
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
+				i64 k_2 = ADD(i64, began_1, 1ll);
+				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
+				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -5547,433 +6078,425 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 		} done_1:;
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_5);
-	if (suri_blocks < result_11) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_3);
+	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
+	if (!(suri_blocks == result_15)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_12 = (i64)((u32)n_6);
+	i64 k_3 = block_1;
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_16 = (i64)((u32)n_4);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_12);
-		for (i64 k_2 = suri_block; k_2 < end_1; k_2++) {
-			CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 8, k_2, args.p_.Edges_.len);
-			i64 i_9 = ADD(i64, k_2, 1ll);
-			CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
+		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
+			i64 result_17 = (i64)((u32)k_4);
+			u32 i_9 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_9 < ((u32)shared_len_1))) {
+						goto done_3;
+					}
+					i64 k_5 = (i64)i_9;
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					shared_1[k_5] = 0u;
+					i_9 = i_9 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			i64 i_10 = ADD(i64, result_17, 1ll);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
+			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 55, slot_1, private_len_1);
+			i64 result_18 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
 				private_1[slot_1] = 0u;
 			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_ids_1;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_ids_1), 56, result_16, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 57, result_17, x_cap_2);
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_21 = MUL(i64, result_19, result_20);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
+			if (result_23) {
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				ptr_u32 x_data_2 = x_data_1 + result_21;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_10) < ((u64)result_17), 58, i_10, result_17);
-					ptr_u32 item_1 = x_data_2 + i_10;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
+					i64 result_25 = suri_thread & 31ll;
+					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
+					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					ptr_u32 item_1 = x_data_2 + i_11;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
-				i64 result_21 = suri_thread >> 5ull;
+				i64 result_26 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_28 = MUL(i64, result_26, result_27);
+				i64 result_29 = suri_thread & 31ll;
+				i64 first_1 = ADD(i64, result_28, result_29);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_11 < result_ids_1;
-					if (result_26) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 59, i_11, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_11;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
+				i64 result_30 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
+					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
+					b8 result_31 = i_12 < result_ids_1;
+					if (result_31) {
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						ptr_u32 item_2 = x_data_1 + i_12;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			i64 result_27 = (i64)args.p_.Buckets_;
-			for (i64 bucket_2 = suri_thread; bucket_2 < result_27; bucket_2 += suri_threads) {
-				i64 result_28 = (i64)((u32)bucket_2);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_29 = (i64)((u32)n_7);
-				i64 i_12 = ADD(i64, MUL(i64, result_28, result_29), k_2);
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 15, i_12, args.p_.Starts_.len);
-				CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-				shared_2[bucket_2] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
-			b8 result_30 = suri_thread == 0ll;
-			if (result_30) {
+			i64 result_33 = (i64)args.p_.Buckets_;
+			u32 i_13 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_13 < ((u32)result_33))) {
+						goto done_4;
+					}
+					i64 bucket_2 = (i64)i_13;
+					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
+					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
+					shared_2[bucket_2] = *result_34;
+					i_13 = i_13 + ((u32)suri_threads);
+				}
+			} done_4:;
+			b8 result_35 = suri_thread == 0ll;
+			if (result_35) {
 				*shared_5 = 0u;
 			}
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-			struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 19, slot_4, private_len_2);
+			i64 result_36 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
 				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 20, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 21, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u32 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
-			if (((b8)1) == ((all_1 < 2147483648u) && (greatest_1 < route_1.smallLimit_))) {
+			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_32 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+				i64 result_37 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_33 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_33, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_34 = quotient_2;
-					u32 result_35 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 23, slot_5, private_len_2);
-					private_2[slot_5] = result_34;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
-						private_1[slot_5] = result_35;
+					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_39 = quotient_2;
+					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+					private_2[slot_5] = result_39;
+					if (!keep_1) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
+						private_1[slot_5] = result_40;
 					}
 				}
 			} else {
-				if (((b8)1) == (route_1.firstCut_ < 0ll)) {
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+				if (r_1.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_36 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_36; slot_6++) {
+					i64 result_41 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
 						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_37 = 0ull;
+						u64 result_42 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_38 = 0ull;
+						u64 result_43 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_39 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_40;
-								u64 result_41 = quotient_3;
-								u64 result_42 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_37 = result_41;
-								result_38 = result_42;
-								goto done_3;
+								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_45;
+								u64 result_46 = quotient_3;
+								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_42 = result_46;
+								result_43 = result_47;
+								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_43 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_44;
-							u64 result_45 = quotient_4;
-							u64 result_46 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_1 = result_45;
-							bucket_3 = result_46;
-							if (1ull < route_1.bucketSpan_.value_) {
+							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_49;
+							u64 result_50 = quotient_4;
+							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_1 = result_50;
+							bucket_3 = result_51;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_47 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(x_3 - result_47, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_48;
+								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_53;
 							}
-							u64 result_49 = bucket_3;
-							u64 result_50 = local_1;
-							result_37 = result_49;
-							result_38 = result_50;
-							goto done_3;
-						} done_3:;
-						u64 result_51 = result_37;
-						u64 result_52 = result_38;
+							u64 result_54 = bucket_3;
+							u64 result_55 = local_1;
+							result_42 = result_54;
+							result_43 = result_55;
+							goto done_5;
+						} done_5:;
+						u64 result_56 = result_42;
+						u64 result_57 = result_43;
 						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_51;
-						u32 local_2 = (u32)result_52;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 24, slot_6, private_len_1);
+						private_2[slot_6] = (u32)result_56;
+						u32 local_2 = (u32)result_57;
+						if (!keep_1) {
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 							private_1[slot_6] = local_2;
 						}
 					}
 				} else {
-					i64 result_53 = (i64)args.p_.Buckets_;
-					CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-					CHECK(((u64)result_53) <= ((u64)x_cap_3), 28, result_53, x_cap_3);
+					i64 result_58 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_54 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_59 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
 						u32 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_55 = 0ull;
+						u64 result_60 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_56 = 0ull;
+						u64 result_61 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_57 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_58 = suri_shr_u64(result_57 + suri_shr_u64(x_4 - result_57, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_5 = result_58;
-								u64 result_59 = quotient_5;
-								u64 result_60 = x_4 - (quotient_5 * route_1.blocks_.value_);
-								local_3 = result_59;
-								bucket_4 = result_60;
-								if (!route_1.scaled_) {
-									u64 result_61 = bucket_4;
-									u64 result_62 = local_3;
-									result_55 = result_61;
-									result_56 = result_62;
-									goto done_4;
+								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_63;
+								u64 result_64 = quotient_5;
+								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_64;
+								bucket_4 = result_65;
+								if (!r_1.scaled_) {
+									u64 result_66 = bucket_4;
+									u64 result_67 = local_3;
+									result_60 = result_66;
+									result_61 = result_67;
+									goto done_6;
 								}
-								u64 x_5 = (u64)((u32)(bucket_4 * route_1.limit_));
-								u64 result_63 = suri_mul_high(x_5, route_1.blocks_.magic_);
-								u64 result_64 = suri_shr_u64(result_63 + suri_shr_u64(x_5 - result_63, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_64;
+								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
+								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_69;
 							}
 							u32 last_1 = 0u;
-							u32 n_8 = (u32)result_53;
+							u32 n_5 = (u32)result_58;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_8)) {
-										goto done_5;
+									if (!(1u < n_5)) {
+										goto done_7;
 									}
-									i64 i_13 = (i64)(last_1 + (n_8 / 2u));
-									CHECK(((u64)i_13) < ((u64)result_53), 30, i_13, result_53);
-									if (x_data_3[i_13] <= point_1) {
-										last_1 = last_1 + (n_8 / 2u);
+									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
+									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									if (x_data_3[i_15] <= point_1) {
+										last_1 = last_1 + (n_5 / 2u);
 									}
-									n_8 = n_8 - (n_8 / 2u);
+									n_5 = n_5 - (n_5 / 2u);
 								}
-							} done_5:;
-							if (!route_1.scaled_) {
-								i64 i_14 = (i64)last_1;
-								CHECK(((u64)i_14) < ((u64)result_53), 31, i_14, result_53);
-								local_3 = point_1 - x_data_3[i_14];
+							} done_7:;
+							if (!r_1.scaled_) {
+								i64 i_16 = (i64)last_1;
+								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_65 = (u64)last_1;
-							u64 result_66 = local_3;
-							result_55 = result_65;
-							result_56 = result_66;
-							goto done_4;
-						} done_4:;
-						u64 result_67 = result_55;
-						u64 result_68 = result_56;
+							u64 result_70 = (u64)last_1;
+							u64 result_71 = local_3;
+							result_60 = result_70;
+							result_61 = result_71;
+							goto done_6;
+						} done_6:;
+						u64 result_72 = result_60;
+						u64 result_73 = result_61;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_67;
-						u32 local_4 = (u32)result_68;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 24, slot_7, private_len_1);
+						private_2[slot_7] = (u32)result_72;
+						u32 local_4 = (u32)result_73;
+						if (!keep_1) {
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
 							private_1[slot_7] = local_4;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_69 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_70 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_71 = MUL(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_72 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_73 = ADD(i64, result_71, result_72) <= result_ids_1;
-				if (result_73) {
-					CHECK(((u64)result_71) <= ((u64)result_ids_1), 56, result_71, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_71;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_71);
-					CHECK(((u64)result_72) <= ((u64)x_cap_5), 57, result_72, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+				i64 result_74 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_76 = MUL(i64, result_74, result_75);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
+				if (result_78) {
+					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
+					ptr_u32 x_data_5 = x_data_4 + result_76;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
+					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_74 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_74; slot_8++) {
-						i64 result_75 = suri_thread & 31ll;
-						i64 i_15 = ADD(i64, MUL(i64, slot_8, 32ll), result_75);
-						CHECK(((u64)i_15) < ((u64)result_72), 58, i_15, result_72);
-						ptr_u32 item_3 = x_data_5 + i_15;
+					i64 result_79 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
+						i64 result_80 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
+						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+						ptr_u32 item_3 = x_data_5 + i_17;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
 						*item_3 = private_2[slot_8];
 					}
 				} else {
-					i64 result_76 = suri_thread >> 5ull;
+					i64 result_81 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_83 = MUL(i64, result_81, result_82);
+					i64 result_84 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_83, result_84);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_78 = MUL(i64, result_76, result_77);
-					i64 result_79 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_78, result_79);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_80 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_80; slot_9++) {
-						i64 i_16 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_81 = i_16 < result_ids_1;
-						if (result_81) {
-							CHECK(((u64)i_16) < ((u64)result_ids_1), 59, i_16, result_ids_1);
-							ptr_u32 item_4 = x_data_4 + i_16;
+					i64 result_85 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
+						b8 result_86 = i_18 < result_ids_1;
+						if (result_86) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+							ptr_u32 item_4 = x_data_4 + i_18;
 							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
 							*item_4 = private_2[slot_9];
 						}
 					}
 				}
 			}
-			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
-				shared_1[k_3] = 0u;
-			}
-			suri_sync();
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_82 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_82) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_87 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					truth_2 = !result_86;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					truth_2 = !result_91;
 				}
-				b8 result_87 = truth_2;
-				if (((b8)1) == result_87) {
+				b8 result_92 = truth_2;
+				if (((b8)1) == result_92) {
 				} else {
 					b8 truth_3 = result_2 <= 16ll;
 					if (!truth_3) {
 						truth_3 = (b8)0;
 					}
-					b8 result_88 = truth_3;
-					if (((b8)1) == result_88) {
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = MUL(i64, suri_shr_i64(result_89, (u64)r_turnBits_1), result_2);
-						CHECK(((u64)i_17) <= ((u64)shared_len_1), 34, i_17, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_17;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_17);
-						CHECK(((u64)result_2) <= ((u64)x_cap_6), 35, result_2, x_cap_6);
-						i64 result_90 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_90) - 1u;
+					b8 result_93 = truth_3;
+					if (((b8)1) == result_93) {
+						i64 result_94 = suri_thread & 31ll;
+						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-						i64 result_91 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_91; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 38, slot_10, private_len_2);
-							u32 result_92 = private_2[slot_10];
-							u64 result_93 = suri_match_u32(result_92);
-							u32 lanes_1 = (u32)result_93;
-							i64 result_94 = suri_ones32(lanes_1 & lower_1);
-							i64 i_18 = (i64)result_92;
-							CHECK(((u64)i_18) < ((u64)result_2), 36, i_18, result_2);
-							u32 rank_1 = x_data_6[i_18] + ((u32)result_94);
+						i64 result_95 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
+							u32 result_96 = private_2[slot_10];
+							u64 result_97 = suri_match_u32(result_96);
+							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_99 = result_98 | 1ll;
+							i64 result_100 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_101 = shared_1 + i_19;
+							u32 lanes_1 = (u32)result_97;
+							i64 result_102 = suri_ones32(lanes_1 & lower_1);
+							u32 rank_1 = (*result_101) + ((u32)result_102);
 							suri_sync_warp();
-							i64 result_95 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_95) == 1u) {
-								i64 i_19 = (i64)result_92;
-								CHECK(((u64)i_19) < ((u64)result_2), 37, i_19, result_2);
-								x_data_6[i_19] = rank_1 + 1u;
+							i64 result_103 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
+								*result_101 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 39, slot_10, private_len_2);
-							private_2[slot_10] = result_92 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
+							private_2[slot_10] = result_96 | (rank_1 << 16ull);
 						}
 					} else {
-						if (((b8)1) == (result_2 <= 256ll)) {
-							i64 result_96 = suri_thread >> 5ull;
-							i64 i_20 = MUL(i64, suri_shr_i64(result_96, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_20) <= ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 x_data_7 = shared_1 + i_20;
-							i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
-							CHECK(((u64)result_2) <= ((u64)x_cap_7), 35, result_2, x_cap_7);
-							i64 result_97 = suri_thread & 31ll;
-							u32 lower_2 = suri_shl_u32(1u, (u64)result_97) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_98 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_11 = 0ll; slot_11 < result_98; slot_11++) {
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 38, slot_11, private_len_2);
-								u32 result_99 = private_2[slot_11];
-								u64 result_100 = suri_match_u8((u8)result_99);
-								u32 lanes_2 = (u32)result_100;
-								i64 result_101 = suri_ones32(lanes_2 & lower_2);
-								i64 i_21 = (i64)result_99;
-								CHECK(((u64)i_21) < ((u64)result_2), 36, i_21, result_2);
-								u32 rank_2 = x_data_7[i_21] + ((u32)result_101);
-								suri_sync_warp();
-								i64 result_102 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_2, (u64)result_102) == 1u) {
-									i64 i_22 = (i64)result_99;
-									CHECK(((u64)i_22) < ((u64)result_2), 37, i_22, result_2);
-									x_data_7[i_22] = rank_2 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 39, slot_11, private_len_2);
-								private_2[slot_11] = result_99 | (rank_2 << 16ull);
+						i64 result_104 = suri_thread & 31ll;
+						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+						i64 result_105 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
+							u32 result_106 = private_2[slot_11];
+							u64 result_107 = suri_match_u8((u8)result_106);
+							u64 lanes_2 = result_107;
+							if (256ll < result_2) {
+								u64 result_108 = suri_match_u32(result_106 >> 8ull);
+								lanes_2 = lanes_2 & result_108;
 							}
-						} else {
-							i64 result_103 = suri_thread >> 5ull;
-							i64 i_23 = MUL(i64, suri_shr_i64(result_103, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_23) <= ((u64)shared_len_1), 34, i_23, shared_len_1);
-							ptr_u32 x_data_8 = shared_1 + i_23;
-							i64 x_cap_8 = SUB(i64, shared_cap_1, i_23);
-							CHECK(((u64)result_2) <= ((u64)x_cap_8), 35, result_2, x_cap_8);
-							i64 result_104 = suri_thread & 31ll;
-							u32 lower_3 = suri_shl_u32(1u, (u64)result_104) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_105 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_12 = 0ll; slot_12 < result_105; slot_12++) {
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 38, slot_12, private_len_2);
-								u32 result_106 = private_2[slot_12];
-								u64 result_107 = suri_match_u16((u16)result_106);
-								u32 lanes_3 = (u32)result_107;
-								i64 result_108 = suri_ones32(lanes_3 & lower_3);
-								i64 i_24 = (i64)result_106;
-								CHECK(((u64)i_24) < ((u64)result_2), 36, i_24, result_2);
-								u32 rank_3 = x_data_8[i_24] + ((u32)result_108);
-								suri_sync_warp();
-								i64 result_109 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_3, (u64)result_109) == 1u) {
-									i64 i_25 = (i64)result_106;
-									CHECK(((u64)i_25) < ((u64)result_2), 37, i_25, result_2);
-									x_data_8[i_25] = rank_3 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 39, slot_12, private_len_2);
-								private_2[slot_12] = result_106 | (rank_3 << 16ull);
+							u64 result_109 = lanes_2;
+							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_111 = result_110 | 1ll;
+							i64 result_112 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
+							ptr_u32 result_113 = shared_1 + i_20;
+							u32 lanes_3 = (u32)result_109;
+							i64 result_114 = suri_ones32(lanes_3 & lower_2);
+							u32 rank_2 = (*result_113) + ((u32)result_114);
+							suri_sync_warp();
+							i64 result_115 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
+								*result_113 = rank_2 + 1u;
 							}
+							suri_sync_warp();
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
+							private_2[slot_11] = result_106 | (rank_2 << 16ull);
 						}
 					}
 				}
@@ -5981,263 +6504,301 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_3) {
 				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_110 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_110; group_1 += suri_threads >> 5ull) {
-					i64 result_111 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_111);
+				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
+					i64 result_117 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_112 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_112, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								items_1 = items_1 + shared_1[i_26];
+						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_119 = result_118 | 1ll;
+						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_21;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
+						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								CHECK(((u64)i_26) < ((u64)shared_len_1), 60, i_26, shared_len_1);
-								items_1 = items_1 + shared_1[i_26];
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						}
-						u32 result_113 = items_1;
-						size_1 = result_113;
+						u32 result_121 = items_1;
+						size_1 = result_121;
 					}
 					u32 total_1 = 0u;
-					u32 result_114 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_115 = total_1;
-					u32 before_1 = result_114;
-					i64 result_116 = suri_thread & 31ll;
-					b8 result_117 = result_116 == 0ll;
-					if (result_117) {
+					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_123 = total_1;
+					u32 before_1 = result_122;
+					i64 result_124 = suri_thread & 31ll;
+					b8 result_125 = result_124 == 0ll;
+					if (result_125) {
 						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_118 = suri_atomic_add_u32(p_1, result_115);
-						room_1 = result_118;
+						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
+						room_1 = result_126;
 					}
-					u32 result_119 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_119;
+					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_127;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_120 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_120, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_129 = result_128 | 1ll;
+						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						ptr_u32 x_data_7 = shared_1 + i_22;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
+						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						i64 end_4 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								CHECK(((u64)i_27) < ((u64)shared_len_1), 41, i_27, shared_len_1);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 61, bucket_5, shared_len_2);
+						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
 						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_121 = suri_thread >> 5ull;
-				i64 i_28 = MUL(i64, suri_shr_i64(result_121, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_28) <= ((u64)shared_len_1), 34, i_28, shared_len_1);
-				ptr_u32 x_data_9 = shared_1 + i_28;
-				i64 x_cap_9 = SUB(i64, shared_cap_1, i_28);
-				CHECK(((u64)result_2) <= ((u64)x_cap_9), 35, result_2, x_cap_9);
-				i64 result_122 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_123 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_124 = MUL(i64, result_122, result_123);
-				b8 result_125 = result_124 < result_ids_1;
-				if (result_125) {
-					i64 result_126 = suri_thread >> 5ull;
+				i64 result_131 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_133 = MUL(i64, result_131, result_132);
+				b8 result_134 = result_133 < result_ids_1;
+				if (result_134) {
+					i64 result_135 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_137 = MUL(i64, result_135, result_136);
+					i64 result_138 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_137, result_138);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_127 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_128 = MUL(i64, result_126, result_127);
-					i64 result_129 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_128, result_129);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_130 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_130; slot_13++) {
-						i64 i_29 = ADD(i64, first_3, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 62, slot_13, private_len_2);
-						u32 tag_1 = private_2[slot_13];
-						i64 i_30 = (i64)(tag_1 & 65535u);
-						CHECK(((u64)i_30) < ((u64)result_2), 43, i_30, result_2);
-						u32 result_131 = x_data_9[i_30] + (tag_1 >> 16ull);
+					i64 result_139 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						u32 tag_1 = private_2[slot_12];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_141 = result_140 | 1ll;
+						i64 result_142 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
+						ptr_u32 result_143 = shared_1 + i_24;
+						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 63, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_131, divisor_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 64, slot_13, private_len_2);
-						i64 i_31 = (i64)(private_2[slot_13] & 65535u);
-						CHECK(((u64)i_31) < ((u64)shared_len_2), 65, i_31, shared_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 66, slot_13, private_len_2);
-						private_2[slot_13] = at_1 + shared_2[i_31];
-						if (((u32)result_ids_1) <= ((u32)i_29)) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 67, slot_13, private_len_2);
-							private_2[slot_13] = 4294967295u;
+						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_144, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
+						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_2[i_25];
+						if (((u32)result_ids_1) <= ((u32)i_23)) {
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 68, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 69, slot_13, private_len_2);
-						i64 i_32 = (i64)at_1;
-						CHECK(((u64)i_32) < ((u64)shared_len_3), 70, i_32, shared_len_3);
-						i64 i_33 = (i64)at_1;
-						CHECK(((u64)i_33) < ((u64)shared_len_4), 71, i_33, shared_len_4);
-						ptr_u32 p_2 = shared_3 + i_32;
-						u32 value_5 = private_1[slot_13];
-						ptr_u32 p_3 = shared_4 + i_33;
-						u32 value_6 = private_2[slot_13];
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						i64 i_26 = (i64)at_1;
+						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						i64 i_27 = (i64)at_1;
+						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
+						ptr_u32 p_2 = shared_3 + i_26;
+						u32 value_5 = private_1[slot_12];
+						ptr_u32 p_3 = shared_4 + i_27;
+						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
 					}
 				}
 				suri_sync();
-				i64 n_9 = dst_1.len;
-				i64 result_132 = (i64)((u32)n_9);
-				CHECK(((u64)result_132) <= ((u64)dst_1.cap), 72, result_132, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_132, dst_1.cap);
-				if (result_125) {
-					i64 result_133 = suri_thread >> 5ull;
+				i64 n_6 = dst_1.len;
+				i64 result_145 = (i64)((u32)n_6);
+				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
+				dst_1 = MAKE(slice_u32, dst_1.data, result_145, dst_1.cap);
+				if (result_134) {
+					i64 result_146 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_148 = MUL(i64, result_146, result_147);
+					i64 result_149 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_148, result_149);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_134 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_135 = MUL(i64, result_133, result_134);
-					i64 result_136 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_135, result_136);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_137 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_14 = 0ll; slot_14 < result_137; slot_14++) {
-						i64 i_34 = ADD(i64, first_4, MUL(i64, slot_14, 32ll));
-						CHECK(((u64)i_34) < ((u64)shared_len_4), 73, i_34, shared_len_4);
-						CHECK(((u64)i_34) < ((u64)shared_len_3), 74, i_34, shared_len_3);
-						u32 at_2 = shared_4[i_34];
-						u32 id_3 = shared_3[i_34];
+					i64 result_150 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
+						u32 at_2 = shared_4[i_28];
+						u32 id_3 = shared_3[i_28];
 						if (((i64)at_2) < dst_1.len) {
-							i64 i_35 = (i64)at_2;
-							CHECK(((u64)i_35) < ((u64)dst_1.len), 75, i_35, dst_1.len);
-							dst_1.data[i_35] = id_3;
+							i64 i_29 = (i64)at_2;
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
 				slice_u32 dst_2 = args.out_.IDs_;
-				for (i64 bucket_6 = suri_thread; bucket_6 < result_2; bucket_6 += suri_threads) {
-					CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-					u32 place_2 = shared_2[bucket_6];
-					i64 result_138 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-					if ((((((u64)SUB(i64, result_138, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+				u32 i_30 = (u32)suri_thread;
+				{
+					for (;;) {
+						if (!(i_30 < ((u32)result_2))) {
+							goto done_8;
 						}
-					} else {
-						ROLLED
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							CHECK(((u64)i_36) < ((u64)shared_len_1), 41, i_36, shared_len_1);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+						i64 bucket_6 = (i64)i_30;
+						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
+						u32 place_2 = shared_2[bucket_6];
+						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_152 = result_151 | 1ll;
+						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_31;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 end_5 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
 						}
+						i_30 = i_30 + ((u32)suri_threads);
 					}
-				}
+				} done_8:;
 				suri_sync();
-				i64 result_139 = suri_thread >> 5ull;
-				i64 i_37 = MUL(i64, suri_shr_i64(result_139, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_37) <= ((u64)shared_len_1), 34, i_37, shared_len_1);
-				ptr_u32 x_data_10 = shared_1 + i_37;
-				i64 x_cap_10 = SUB(i64, shared_cap_1, i_37);
-				CHECK(((u64)result_2) <= ((u64)x_cap_10), 35, result_2, x_cap_10);
-				i64 n_10 = dst_2.len;
-				i64 result_140 = (i64)((u32)n_10);
-				CHECK(((u64)result_140) <= ((u64)dst_2.cap), 42, result_140, dst_2.cap);
-				dst_2 = MAKE(slice_u32, dst_2.data, result_140, dst_2.cap);
-				i64 result_141 = suri_thread >> 5ull;
+				i64 n_7 = dst_2.len;
+				i64 result_154 = (i64)((u32)n_7);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
+				i64 result_155 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_157 = MUL(i64, result_155, result_156);
+				i64 result_158 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_157, result_158);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_142 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_143 = MUL(i64, result_141, result_142);
-				i64 result_144 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_143, result_144);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_145 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_15 = 0ll; slot_15 < result_145; slot_15++) {
-					i64 i_38 = ADD(i64, first_5, MUL(i64, slot_15, 32ll));
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 45, slot_15, private_len_2);
-					u32 tag_2 = private_2[slot_15];
-					i64 i_39 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_39) < ((u64)result_2), 43, i_39, result_2);
-					u32 result_146 = x_data_10[i_39] + (tag_2 >> 16ull);
-					b8 result_147 = i_38 < result_ids_1;
-					if (result_147) {
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						i64 i_40 = (i64)result_146;
-						CHECK(((u64)i_40) < ((u64)dst_2.len), 44, i_40, dst_2.len);
-						dst_2.data[i_40] = private_1[slot_15];
+				i64 result_159 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
+					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					u32 tag_2 = private_2[slot_14];
+					u32 key_2 = tag_2 & 65535u;
+					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 result_161 = result_160 | 1ll;
+					i64 result_162 = suri_thread >> 5ull;
+					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_33;
+					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
+					b8 result_165 = i_32 < result_ids_1;
+					if (result_165) {
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
+						i64 i_34 = (i64)result_164;
+						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
+						dst_2.data[i_34] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-					private_2[slot_15] = result_146;
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u32 x_data_11 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_11 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_11), 13, result_ids_1, x_cap_11);
-				i64 result_148 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_149 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_150 = MUL(i64, result_148, result_149);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_151 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_152 = ADD(i64, result_150, result_151) <= result_ids_1;
-				if (result_152) {
-					CHECK(((u64)result_150) <= ((u64)result_ids_1), 56, result_150, result_ids_1);
-					ptr_u32 x_data_12 = x_data_11 + result_150;
-					i64 x_cap_12 = SUB(i64, x_cap_11, result_150);
-					CHECK(((u64)result_151) <= ((u64)x_cap_12), 57, result_151, x_cap_12);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
+				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				i64 result_166 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_168 = MUL(i64, result_166, result_167);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
+				if (result_170) {
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					ptr_u32 x_data_10 = x_data_9 + result_168;
+					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_153 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_153; slot_16++) {
-						i64 result_154 = suri_thread & 31ll;
-						i64 i_41 = ADD(i64, MUL(i64, slot_16, 32ll), result_154);
-						CHECK(((u64)i_41) < ((u64)result_151), 58, i_41, result_151);
-						ptr_u32 item_5 = x_data_12 + i_41;
-						CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
-						*item_5 = private_2[slot_16];
+					i64 result_171 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
+						i64 result_172 = suri_thread & 31ll;
+						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
+						ptr_u32 item_5 = x_data_10 + i_35;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						*item_5 = private_2[slot_15];
 					}
 				} else {
-					i64 result_155 = suri_thread >> 5ull;
+					i64 result_173 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_175 = MUL(i64, result_173, result_174);
+					i64 result_176 = suri_thread & 31ll;
+					i64 first_6 = ADD(i64, result_175, result_176);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_157 = MUL(i64, result_155, result_156);
-					i64 result_158 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_157, result_158);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_159 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_17 = 0ll; slot_17 < result_159; slot_17++) {
-						i64 i_42 = ADD(i64, first_6, MUL(i64, slot_17, 32ll));
-						b8 result_160 = i_42 < result_ids_1;
-						if (result_160) {
-							CHECK(((u64)i_42) < ((u64)result_ids_1), 59, i_42, result_ids_1);
-							ptr_u32 item_6 = x_data_11 + i_42;
-							CHECK(((u64)slot_17) < ((u64)private_len_2), 33, slot_17, private_len_2);
-							*item_6 = private_2[slot_17];
+					i64 result_177 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
+						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_36 < result_ids_1;
+						if (result_178) {
+							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
+							ptr_u32 item_6 = x_data_9 + i_36;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							*item_6 = private_2[slot_16];
 						}
 					}
 				}
@@ -6248,9 +6809,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct328_cce405ee> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_1dae1565> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct328_cce405ee &args = suri_launch.args;
+	[[maybe_unused]] const struct336_1dae1565 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -6264,13 +6825,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 *const shared_4 = (u32 *)start_4;
 	__shared__ SURI_ALIGNED u32 shared_5[1ll];
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
@@ -6283,37 +6844,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 r_turnBits_1 = args.turnBits_ & 7u;
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 50, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 51, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-			}
-		} else {
-			ROLLED
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_3 = (i64)((u32)n_1);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
+			i64 result_5 = (i64)args.p_.Buckets_;
+			if (bucket_1 < result_5) {
+				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
 				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
+				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	i64 result_5 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_4, result_5);
+	i64 result_7 = (i64)((u32)n_2);
+	i64 result_8 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_7, result_8);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_5);
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
 		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_5));
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -6326,31 +6884,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_6 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_7 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_7) != 0ull, 52, result_7, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_6, result_7)), 1ll);
-			i64 result_8 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_8), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 result_10 = MUL(i64, 8ll, suri_threads);
+			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
+			i64 result_11 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_9 = (i64)((u32)n_3);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_10 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, col_1, result_9), row_1);
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_10), began_1), 1ll);
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
+				i64 k_2 = ADD(i64, began_1, 1ll);
+				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
+				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -6359,432 +6916,424 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 		} done_1:;
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_5);
-	if (suri_blocks < result_11) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_3);
+	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
+	if (!(suri_blocks == result_15)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_12 = (i64)((u32)n_6);
+	i64 k_3 = block_1;
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_16 = (i64)((u32)n_4);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_12);
-		for (i64 k_2 = suri_block; k_2 < end_1; k_2++) {
-			CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 8, k_2, args.p_.Edges_.len);
-			i64 i_9 = ADD(i64, k_2, 1ll);
-			CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
+		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
+			i64 result_17 = (i64)((u32)k_4);
+			u32 i_9 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_9 < ((u32)shared_len_1))) {
+						goto done_3;
+					}
+					i64 k_5 = (i64)i_9;
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					shared_1[k_5] = 0u;
+					i_9 = i_9 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			i64 i_10 = ADD(i64, result_17, 1ll);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
+			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 55, slot_1, private_len_1);
+			i64 result_18 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
 				private_1[slot_1] = 0ull;
 			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_ids_1;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_ids_1), 56, result_16, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 57, result_17, x_cap_2);
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_21 = MUL(i64, result_19, result_20);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
+			if (result_23) {
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_21;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_10) < ((u64)result_17), 58, i_10, result_17);
-					ptr_u64 item_1 = x_data_2 + i_10;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
+					i64 result_25 = suri_thread & 31ll;
+					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
+					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					ptr_u64 item_1 = x_data_2 + i_11;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
-				i64 result_21 = suri_thread >> 5ull;
+				i64 result_26 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_28 = MUL(i64, result_26, result_27);
+				i64 result_29 = suri_thread & 31ll;
+				i64 first_1 = ADD(i64, result_28, result_29);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_11 < result_ids_1;
-					if (result_26) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 59, i_11, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_11;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
+				i64 result_30 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
+					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
+					b8 result_31 = i_12 < result_ids_1;
+					if (result_31) {
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						ptr_u64 item_2 = x_data_1 + i_12;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			i64 result_27 = (i64)args.p_.Buckets_;
-			for (i64 bucket_2 = suri_thread; bucket_2 < result_27; bucket_2 += suri_threads) {
-				i64 result_28 = (i64)((u32)bucket_2);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_29 = (i64)((u32)n_7);
-				i64 i_12 = ADD(i64, MUL(i64, result_28, result_29), k_2);
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 15, i_12, args.p_.Starts_.len);
-				CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-				shared_2[bucket_2] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
-			b8 result_30 = suri_thread == 0ll;
-			if (result_30) {
+			i64 result_33 = (i64)args.p_.Buckets_;
+			u32 i_13 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_13 < ((u32)result_33))) {
+						goto done_4;
+					}
+					i64 bucket_2 = (i64)i_13;
+					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
+					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
+					shared_2[bucket_2] = *result_34;
+					i_13 = i_13 + ((u32)suri_threads);
+				}
+			} done_4:;
+			b8 result_35 = suri_thread == 0ll;
+			if (result_35) {
 				*shared_5 = 0u;
 			}
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-			struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 19, slot_4, private_len_2);
+			i64 result_36 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
 				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 20, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 21, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u64 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
-			if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_32 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+				i64 result_37 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_33 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_33, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_34 = quotient_2;
-					u32 result_35 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 23, slot_5, private_len_2);
-					private_2[slot_5] = result_34;
-					u64 local_1 = (u64)result_35;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
+					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_39 = quotient_2;
+					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+					private_2[slot_5] = result_39;
+					u64 local_1 = (u64)result_40;
+					if (!keep_1) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
 						private_1[slot_5] = local_1;
 					}
 				}
 			} else {
-				if (((b8)1) == (route_1.firstCut_ < 0ll)) {
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+				if (r_1.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_36 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_36; slot_6++) {
+					i64 result_41 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
 						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_37 = 0ull;
+						u64 result_42 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_38 = 0ull;
+						u64 result_43 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_39 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_40;
-								u64 result_41 = quotient_3;
-								u64 result_42 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_37 = result_41;
-								result_38 = result_42;
-								goto done_3;
+								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_45;
+								u64 result_46 = quotient_3;
+								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_42 = result_46;
+								result_43 = result_47;
+								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_43 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_44;
-							u64 result_45 = quotient_4;
-							u64 result_46 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_45;
-							bucket_3 = result_46;
-							if (1ull < route_1.bucketSpan_.value_) {
+							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_49;
+							u64 result_50 = quotient_4;
+							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_50;
+							bucket_3 = result_51;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_47 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(x_3 - result_47, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_48;
+								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_53;
 							}
-							u64 result_49 = bucket_3;
-							u64 result_50 = local_2;
-							result_37 = result_49;
-							result_38 = result_50;
-							goto done_3;
-						} done_3:;
-						u64 result_51 = result_37;
-						u64 result_52 = result_38;
+							u64 result_54 = bucket_3;
+							u64 result_55 = local_2;
+							result_42 = result_54;
+							result_43 = result_55;
+							goto done_5;
+						} done_5:;
+						u64 result_56 = result_42;
+						u64 result_57 = result_43;
 						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_51;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 24, slot_6, private_len_1);
-							private_1[slot_6] = result_52;
+						private_2[slot_6] = (u32)result_56;
+						if (!keep_1) {
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
+							private_1[slot_6] = result_57;
 						}
 					}
 				} else {
-					i64 result_53 = (i64)args.p_.Buckets_;
-					CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-					CHECK(((u64)result_53) <= ((u64)x_cap_3), 28, result_53, x_cap_3);
+					i64 result_58 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_54 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_59 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
 						u64 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_55 = 0ull;
+						u64 result_60 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_56 = 0ull;
+						u64 result_61 = 0ull;
 						{
 							u64 point_1 = id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_57 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_58 = suri_shr_u64(result_57 + suri_shr_u64(x_4 - result_57, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_5 = result_58;
-								u64 result_59 = quotient_5;
-								u64 result_60 = x_4 - (quotient_5 * route_1.blocks_.value_);
-								local_3 = result_59;
-								bucket_4 = result_60;
-								if (!route_1.scaled_) {
-									u64 result_61 = bucket_4;
-									u64 result_62 = local_3;
-									result_55 = result_61;
-									result_56 = result_62;
-									goto done_4;
+								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_63;
+								u64 result_64 = quotient_5;
+								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_64;
+								bucket_4 = result_65;
+								if (!r_1.scaled_) {
+									u64 result_66 = bucket_4;
+									u64 result_67 = local_3;
+									result_60 = result_66;
+									result_61 = result_67;
+									goto done_6;
 								}
-								u64 x_5 = bucket_4 * route_1.limit_;
-								u64 result_63 = suri_mul_high(x_5, route_1.blocks_.magic_);
-								u64 result_64 = suri_shr_u64(result_63 + suri_shr_u64(x_5 - result_63, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_64;
+								u64 x_5 = bucket_4 * r_1.limit_;
+								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_69;
 							}
 							u32 last_1 = 0u;
-							u32 n_8 = (u32)result_53;
+							u32 n_5 = (u32)result_58;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_8)) {
-										goto done_5;
+									if (!(1u < n_5)) {
+										goto done_7;
 									}
-									i64 i_13 = (i64)(last_1 + (n_8 / 2u));
-									CHECK(((u64)i_13) < ((u64)result_53), 30, i_13, result_53);
-									if (x_data_3[i_13] <= point_1) {
-										last_1 = last_1 + (n_8 / 2u);
+									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
+									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									if (x_data_3[i_15] <= point_1) {
+										last_1 = last_1 + (n_5 / 2u);
 									}
-									n_8 = n_8 - (n_8 / 2u);
+									n_5 = n_5 - (n_5 / 2u);
 								}
-							} done_5:;
-							if (!route_1.scaled_) {
-								i64 i_14 = (i64)last_1;
-								CHECK(((u64)i_14) < ((u64)result_53), 31, i_14, result_53);
-								local_3 = point_1 - x_data_3[i_14];
+							} done_7:;
+							if (!r_1.scaled_) {
+								i64 i_16 = (i64)last_1;
+								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_65 = (u64)last_1;
-							u64 result_66 = local_3;
-							result_55 = result_65;
-							result_56 = result_66;
-							goto done_4;
-						} done_4:;
-						u64 result_67 = result_55;
-						u64 result_68 = result_56;
+							u64 result_70 = (u64)last_1;
+							u64 result_71 = local_3;
+							result_60 = result_70;
+							result_61 = result_71;
+							goto done_6;
+						} done_6:;
+						u64 result_72 = result_60;
+						u64 result_73 = result_61;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_67;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 24, slot_7, private_len_1);
-							private_1[slot_7] = result_68;
+						private_2[slot_7] = (u32)result_72;
+						if (!keep_1) {
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
+							private_1[slot_7] = result_73;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_69 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_70 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_71 = MUL(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_72 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_73 = ADD(i64, result_71, result_72) <= result_ids_1;
-				if (result_73) {
-					CHECK(((u64)result_71) <= ((u64)result_ids_1), 56, result_71, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_71;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_71);
-					CHECK(((u64)result_72) <= ((u64)x_cap_5), 57, result_72, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+				i64 result_74 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_76 = MUL(i64, result_74, result_75);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
+				if (result_78) {
+					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
+					ptr_u64 x_data_5 = x_data_4 + result_76;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
+					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_74 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_74; slot_8++) {
-						i64 result_75 = suri_thread & 31ll;
-						i64 i_15 = ADD(i64, MUL(i64, slot_8, 32ll), result_75);
-						CHECK(((u64)i_15) < ((u64)result_72), 58, i_15, result_72);
-						ptr_u64 item_3 = x_data_5 + i_15;
+					i64 result_79 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
+						i64 result_80 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
+						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+						ptr_u64 item_3 = x_data_5 + i_17;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
 						*item_3 = (u64)private_2[slot_8];
 					}
 				} else {
-					i64 result_76 = suri_thread >> 5ull;
+					i64 result_81 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_83 = MUL(i64, result_81, result_82);
+					i64 result_84 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_83, result_84);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_78 = MUL(i64, result_76, result_77);
-					i64 result_79 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_78, result_79);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_80 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_80; slot_9++) {
-						i64 i_16 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_81 = i_16 < result_ids_1;
-						if (result_81) {
-							CHECK(((u64)i_16) < ((u64)result_ids_1), 59, i_16, result_ids_1);
-							ptr_u64 item_4 = x_data_4 + i_16;
+					i64 result_85 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
+						b8 result_86 = i_18 < result_ids_1;
+						if (result_86) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+							ptr_u64 item_4 = x_data_4 + i_18;
 							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
 							*item_4 = (u64)private_2[slot_9];
 						}
 					}
 				}
 			}
-			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
-				shared_1[k_3] = 0u;
-			}
-			suri_sync();
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_82 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_82) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_87 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					truth_2 = !result_86;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					truth_2 = !result_91;
 				}
-				b8 result_87 = truth_2;
-				if (((b8)1) == result_87) {
+				b8 result_92 = truth_2;
+				if (((b8)1) == result_92) {
 				} else {
 					b8 truth_3 = result_2 <= 16ll;
 					if (!truth_3) {
 						truth_3 = (b8)0;
 					}
-					b8 result_88 = truth_3;
-					if (((b8)1) == result_88) {
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = MUL(i64, suri_shr_i64(result_89, (u64)r_turnBits_1), result_2);
-						CHECK(((u64)i_17) <= ((u64)shared_len_1), 34, i_17, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_17;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_17);
-						CHECK(((u64)result_2) <= ((u64)x_cap_6), 35, result_2, x_cap_6);
-						i64 result_90 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_90) - 1u;
+					b8 result_93 = truth_3;
+					if (((b8)1) == result_93) {
+						i64 result_94 = suri_thread & 31ll;
+						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-						i64 result_91 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_91; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 38, slot_10, private_len_2);
-							u32 result_92 = private_2[slot_10];
-							u64 result_93 = suri_match_u32(result_92);
-							u32 lanes_1 = (u32)result_93;
-							i64 result_94 = suri_ones32(lanes_1 & lower_1);
-							i64 i_18 = (i64)result_92;
-							CHECK(((u64)i_18) < ((u64)result_2), 36, i_18, result_2);
-							u32 rank_1 = x_data_6[i_18] + ((u32)result_94);
+						i64 result_95 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
+							u32 result_96 = private_2[slot_10];
+							u64 result_97 = suri_match_u32(result_96);
+							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_99 = result_98 | 1ll;
+							i64 result_100 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_101 = shared_1 + i_19;
+							u32 lanes_1 = (u32)result_97;
+							i64 result_102 = suri_ones32(lanes_1 & lower_1);
+							u32 rank_1 = (*result_101) + ((u32)result_102);
 							suri_sync_warp();
-							i64 result_95 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_95) == 1u) {
-								i64 i_19 = (i64)result_92;
-								CHECK(((u64)i_19) < ((u64)result_2), 37, i_19, result_2);
-								x_data_6[i_19] = rank_1 + 1u;
+							i64 result_103 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
+								*result_101 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 39, slot_10, private_len_2);
-							private_2[slot_10] = result_92 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
+							private_2[slot_10] = result_96 | (rank_1 << 16ull);
 						}
 					} else {
-						if (((b8)1) == (result_2 <= 256ll)) {
-							i64 result_96 = suri_thread >> 5ull;
-							i64 i_20 = MUL(i64, suri_shr_i64(result_96, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_20) <= ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 x_data_7 = shared_1 + i_20;
-							i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
-							CHECK(((u64)result_2) <= ((u64)x_cap_7), 35, result_2, x_cap_7);
-							i64 result_97 = suri_thread & 31ll;
-							u32 lower_2 = suri_shl_u32(1u, (u64)result_97) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_98 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_11 = 0ll; slot_11 < result_98; slot_11++) {
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 38, slot_11, private_len_2);
-								u32 result_99 = private_2[slot_11];
-								u64 result_100 = suri_match_u8((u8)result_99);
-								u32 lanes_2 = (u32)result_100;
-								i64 result_101 = suri_ones32(lanes_2 & lower_2);
-								i64 i_21 = (i64)result_99;
-								CHECK(((u64)i_21) < ((u64)result_2), 36, i_21, result_2);
-								u32 rank_2 = x_data_7[i_21] + ((u32)result_101);
-								suri_sync_warp();
-								i64 result_102 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_2, (u64)result_102) == 1u) {
-									i64 i_22 = (i64)result_99;
-									CHECK(((u64)i_22) < ((u64)result_2), 37, i_22, result_2);
-									x_data_7[i_22] = rank_2 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 39, slot_11, private_len_2);
-								private_2[slot_11] = result_99 | (rank_2 << 16ull);
+						i64 result_104 = suri_thread & 31ll;
+						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+						i64 result_105 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
+							u32 result_106 = private_2[slot_11];
+							u64 result_107 = suri_match_u8((u8)result_106);
+							u64 lanes_2 = result_107;
+							if (256ll < result_2) {
+								u64 result_108 = suri_match_u32(result_106 >> 8ull);
+								lanes_2 = lanes_2 & result_108;
 							}
-						} else {
-							i64 result_103 = suri_thread >> 5ull;
-							i64 i_23 = MUL(i64, suri_shr_i64(result_103, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_23) <= ((u64)shared_len_1), 34, i_23, shared_len_1);
-							ptr_u32 x_data_8 = shared_1 + i_23;
-							i64 x_cap_8 = SUB(i64, shared_cap_1, i_23);
-							CHECK(((u64)result_2) <= ((u64)x_cap_8), 35, result_2, x_cap_8);
-							i64 result_104 = suri_thread & 31ll;
-							u32 lower_3 = suri_shl_u32(1u, (u64)result_104) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_105 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_12 = 0ll; slot_12 < result_105; slot_12++) {
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 38, slot_12, private_len_2);
-								u32 result_106 = private_2[slot_12];
-								u64 result_107 = suri_match_u16((u16)result_106);
-								u32 lanes_3 = (u32)result_107;
-								i64 result_108 = suri_ones32(lanes_3 & lower_3);
-								i64 i_24 = (i64)result_106;
-								CHECK(((u64)i_24) < ((u64)result_2), 36, i_24, result_2);
-								u32 rank_3 = x_data_8[i_24] + ((u32)result_108);
-								suri_sync_warp();
-								i64 result_109 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_3, (u64)result_109) == 1u) {
-									i64 i_25 = (i64)result_106;
-									CHECK(((u64)i_25) < ((u64)result_2), 37, i_25, result_2);
-									x_data_8[i_25] = rank_3 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 39, slot_12, private_len_2);
-								private_2[slot_12] = result_106 | (rank_3 << 16ull);
+							u64 result_109 = lanes_2;
+							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_111 = result_110 | 1ll;
+							i64 result_112 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
+							ptr_u32 result_113 = shared_1 + i_20;
+							u32 lanes_3 = (u32)result_109;
+							i64 result_114 = suri_ones32(lanes_3 & lower_2);
+							u32 rank_2 = (*result_113) + ((u32)result_114);
+							suri_sync_warp();
+							i64 result_115 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
+								*result_113 = rank_2 + 1u;
 							}
+							suri_sync_warp();
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
+							private_2[slot_11] = result_106 | (rank_2 << 16ull);
 						}
 					}
 				}
@@ -6792,263 +7341,301 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_3) {
 				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_110 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_110; group_1 += suri_threads >> 5ull) {
-					i64 result_111 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_111);
+				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
+					i64 result_117 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_112 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_112, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								items_1 = items_1 + shared_1[i_26];
+						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_119 = result_118 | 1ll;
+						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_21;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
+						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								CHECK(((u64)i_26) < ((u64)shared_len_1), 60, i_26, shared_len_1);
-								items_1 = items_1 + shared_1[i_26];
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						}
-						u32 result_113 = items_1;
-						size_1 = result_113;
+						u32 result_121 = items_1;
+						size_1 = result_121;
 					}
 					u32 total_1 = 0u;
-					u32 result_114 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_115 = total_1;
-					u32 before_1 = result_114;
-					i64 result_116 = suri_thread & 31ll;
-					b8 result_117 = result_116 == 0ll;
-					if (result_117) {
+					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_123 = total_1;
+					u32 before_1 = result_122;
+					i64 result_124 = suri_thread & 31ll;
+					b8 result_125 = result_124 == 0ll;
+					if (result_125) {
 						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_118 = suri_atomic_add_u32(p_1, result_115);
-						room_1 = result_118;
+						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
+						room_1 = result_126;
 					}
-					u32 result_119 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_119;
+					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_127;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_120 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_120, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_129 = result_128 | 1ll;
+						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						ptr_u32 x_data_7 = shared_1 + i_22;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
+						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						i64 end_4 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								CHECK(((u64)i_27) < ((u64)shared_len_1), 41, i_27, shared_len_1);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 61, bucket_5, shared_len_2);
+						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
 						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_121 = suri_thread >> 5ull;
-				i64 i_28 = MUL(i64, suri_shr_i64(result_121, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_28) <= ((u64)shared_len_1), 34, i_28, shared_len_1);
-				ptr_u32 x_data_9 = shared_1 + i_28;
-				i64 x_cap_9 = SUB(i64, shared_cap_1, i_28);
-				CHECK(((u64)result_2) <= ((u64)x_cap_9), 35, result_2, x_cap_9);
-				i64 result_122 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_123 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_124 = MUL(i64, result_122, result_123);
-				b8 result_125 = result_124 < result_ids_1;
-				if (result_125) {
-					i64 result_126 = suri_thread >> 5ull;
+				i64 result_131 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_133 = MUL(i64, result_131, result_132);
+				b8 result_134 = result_133 < result_ids_1;
+				if (result_134) {
+					i64 result_135 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_137 = MUL(i64, result_135, result_136);
+					i64 result_138 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_137, result_138);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_127 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_128 = MUL(i64, result_126, result_127);
-					i64 result_129 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_128, result_129);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_130 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_130; slot_13++) {
-						i64 i_29 = ADD(i64, first_3, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 62, slot_13, private_len_2);
-						u32 tag_1 = private_2[slot_13];
-						i64 i_30 = (i64)(tag_1 & 65535u);
-						CHECK(((u64)i_30) < ((u64)result_2), 43, i_30, result_2);
-						u32 result_131 = x_data_9[i_30] + (tag_1 >> 16ull);
+					i64 result_139 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						u32 tag_1 = private_2[slot_12];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_141 = result_140 | 1ll;
+						i64 result_142 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
+						ptr_u32 result_143 = shared_1 + i_24;
+						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 63, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_131, divisor_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 64, slot_13, private_len_2);
-						i64 i_31 = (i64)(private_2[slot_13] & 65535u);
-						CHECK(((u64)i_31) < ((u64)shared_len_2), 65, i_31, shared_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 66, slot_13, private_len_2);
-						private_2[slot_13] = at_1 + shared_2[i_31];
-						if (((u32)result_ids_1) <= ((u32)i_29)) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 67, slot_13, private_len_2);
-							private_2[slot_13] = 4294967295u;
+						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_144, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
+						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_2[i_25];
+						if (((u32)result_ids_1) <= ((u32)i_23)) {
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 68, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 69, slot_13, private_len_2);
-						i64 i_32 = (i64)at_1;
-						CHECK(((u64)i_32) < ((u64)shared_len_3), 70, i_32, shared_len_3);
-						i64 i_33 = (i64)at_1;
-						CHECK(((u64)i_33) < ((u64)shared_len_4), 71, i_33, shared_len_4);
-						ptr_u64 p_2 = shared_3 + i_32;
-						u64 value_5 = private_1[slot_13];
-						ptr_u32 p_3 = shared_4 + i_33;
-						u32 value_6 = private_2[slot_13];
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						i64 i_26 = (i64)at_1;
+						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						i64 i_27 = (i64)at_1;
+						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
+						ptr_u64 p_2 = shared_3 + i_26;
+						u64 value_5 = private_1[slot_12];
+						ptr_u32 p_3 = shared_4 + i_27;
+						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
 					}
 				}
 				suri_sync();
-				i64 n_9 = dst_1.len;
-				i64 result_132 = (i64)((u32)n_9);
-				CHECK(((u64)result_132) <= ((u64)dst_1.cap), 72, result_132, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_132, dst_1.cap);
-				if (result_125) {
-					i64 result_133 = suri_thread >> 5ull;
+				i64 n_6 = dst_1.len;
+				i64 result_145 = (i64)((u32)n_6);
+				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
+				dst_1 = MAKE(slice_u64, dst_1.data, result_145, dst_1.cap);
+				if (result_134) {
+					i64 result_146 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_148 = MUL(i64, result_146, result_147);
+					i64 result_149 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_148, result_149);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_134 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_135 = MUL(i64, result_133, result_134);
-					i64 result_136 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_135, result_136);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_137 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_14 = 0ll; slot_14 < result_137; slot_14++) {
-						i64 i_34 = ADD(i64, first_4, MUL(i64, slot_14, 32ll));
-						CHECK(((u64)i_34) < ((u64)shared_len_4), 73, i_34, shared_len_4);
-						CHECK(((u64)i_34) < ((u64)shared_len_3), 74, i_34, shared_len_3);
-						u32 at_2 = shared_4[i_34];
-						u64 id_3 = shared_3[i_34];
+					i64 result_150 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
+						u32 at_2 = shared_4[i_28];
+						u64 id_3 = shared_3[i_28];
 						if (((i64)at_2) < dst_1.len) {
-							i64 i_35 = (i64)at_2;
-							CHECK(((u64)i_35) < ((u64)dst_1.len), 75, i_35, dst_1.len);
-							dst_1.data[i_35] = id_3;
+							i64 i_29 = (i64)at_2;
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
 				slice_u64 dst_2 = args.out_.IDs_;
-				for (i64 bucket_6 = suri_thread; bucket_6 < result_2; bucket_6 += suri_threads) {
-					CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-					u32 place_2 = shared_2[bucket_6];
-					i64 result_138 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-					if ((((((u64)SUB(i64, result_138, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+				u32 i_30 = (u32)suri_thread;
+				{
+					for (;;) {
+						if (!(i_30 < ((u32)result_2))) {
+							goto done_8;
 						}
-					} else {
-						ROLLED
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							CHECK(((u64)i_36) < ((u64)shared_len_1), 41, i_36, shared_len_1);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+						i64 bucket_6 = (i64)i_30;
+						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
+						u32 place_2 = shared_2[bucket_6];
+						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_152 = result_151 | 1ll;
+						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_31;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 end_5 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
 						}
+						i_30 = i_30 + ((u32)suri_threads);
 					}
-				}
+				} done_8:;
 				suri_sync();
-				i64 result_139 = suri_thread >> 5ull;
-				i64 i_37 = MUL(i64, suri_shr_i64(result_139, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_37) <= ((u64)shared_len_1), 34, i_37, shared_len_1);
-				ptr_u32 x_data_10 = shared_1 + i_37;
-				i64 x_cap_10 = SUB(i64, shared_cap_1, i_37);
-				CHECK(((u64)result_2) <= ((u64)x_cap_10), 35, result_2, x_cap_10);
-				i64 n_10 = dst_2.len;
-				i64 result_140 = (i64)((u32)n_10);
-				CHECK(((u64)result_140) <= ((u64)dst_2.cap), 42, result_140, dst_2.cap);
-				dst_2 = MAKE(slice_u64, dst_2.data, result_140, dst_2.cap);
-				i64 result_141 = suri_thread >> 5ull;
+				i64 n_7 = dst_2.len;
+				i64 result_154 = (i64)((u32)n_7);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
+				i64 result_155 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_157 = MUL(i64, result_155, result_156);
+				i64 result_158 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_157, result_158);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_142 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_143 = MUL(i64, result_141, result_142);
-				i64 result_144 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_143, result_144);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_145 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_15 = 0ll; slot_15 < result_145; slot_15++) {
-					i64 i_38 = ADD(i64, first_5, MUL(i64, slot_15, 32ll));
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 45, slot_15, private_len_2);
-					u32 tag_2 = private_2[slot_15];
-					i64 i_39 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_39) < ((u64)result_2), 43, i_39, result_2);
-					u32 result_146 = x_data_10[i_39] + (tag_2 >> 16ull);
-					b8 result_147 = i_38 < result_ids_1;
-					if (result_147) {
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						i64 i_40 = (i64)result_146;
-						CHECK(((u64)i_40) < ((u64)dst_2.len), 44, i_40, dst_2.len);
-						dst_2.data[i_40] = private_1[slot_15];
+				i64 result_159 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
+					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					u32 tag_2 = private_2[slot_14];
+					u32 key_2 = tag_2 & 65535u;
+					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 result_161 = result_160 | 1ll;
+					i64 result_162 = suri_thread >> 5ull;
+					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_33;
+					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
+					b8 result_165 = i_32 < result_ids_1;
+					if (result_165) {
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
+						i64 i_34 = (i64)result_164;
+						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
+						dst_2.data[i_34] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-					private_2[slot_15] = result_146;
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u64 x_data_11 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_11 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_11), 13, result_ids_1, x_cap_11);
-				i64 result_148 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_149 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_150 = MUL(i64, result_148, result_149);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_151 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_152 = ADD(i64, result_150, result_151) <= result_ids_1;
-				if (result_152) {
-					CHECK(((u64)result_150) <= ((u64)result_ids_1), 56, result_150, result_ids_1);
-					ptr_u64 x_data_12 = x_data_11 + result_150;
-					i64 x_cap_12 = SUB(i64, x_cap_11, result_150);
-					CHECK(((u64)result_151) <= ((u64)x_cap_12), 57, result_151, x_cap_12);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
+				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				i64 result_166 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_168 = MUL(i64, result_166, result_167);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
+				if (result_170) {
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					ptr_u64 x_data_10 = x_data_9 + result_168;
+					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_153 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_153; slot_16++) {
-						i64 result_154 = suri_thread & 31ll;
-						i64 i_41 = ADD(i64, MUL(i64, slot_16, 32ll), result_154);
-						CHECK(((u64)i_41) < ((u64)result_151), 58, i_41, result_151);
-						ptr_u64 item_5 = x_data_12 + i_41;
-						CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
-						*item_5 = (u64)private_2[slot_16];
+					i64 result_171 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
+						i64 result_172 = suri_thread & 31ll;
+						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
+						ptr_u64 item_5 = x_data_10 + i_35;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						*item_5 = (u64)private_2[slot_15];
 					}
 				} else {
-					i64 result_155 = suri_thread >> 5ull;
+					i64 result_173 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_175 = MUL(i64, result_173, result_174);
+					i64 result_176 = suri_thread & 31ll;
+					i64 first_6 = ADD(i64, result_175, result_176);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_157 = MUL(i64, result_155, result_156);
-					i64 result_158 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_157, result_158);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_159 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_17 = 0ll; slot_17 < result_159; slot_17++) {
-						i64 i_42 = ADD(i64, first_6, MUL(i64, slot_17, 32ll));
-						b8 result_160 = i_42 < result_ids_1;
-						if (result_160) {
-							CHECK(((u64)i_42) < ((u64)result_ids_1), 59, i_42, result_ids_1);
-							ptr_u64 item_6 = x_data_11 + i_42;
-							CHECK(((u64)slot_17) < ((u64)private_len_2), 33, slot_17, private_len_2);
-							*item_6 = (u64)private_2[slot_17];
+					i64 result_177 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
+						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_36 < result_ids_1;
+						if (result_178) {
+							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
+							ptr_u64 item_6 = x_data_9 + i_36;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							*item_6 = (u64)private_2[slot_16];
 						}
 					}
 				}
@@ -7059,9 +7646,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct328_3cbe385e> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_edf428d5> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct328_3cbe385e &args = suri_launch.args;
+	[[maybe_unused]] const struct336_edf428d5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -7075,13 +7662,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 *const shared_4 = (u32 *)start_4;
 	__shared__ SURI_ALIGNED u32 shared_5[1ll];
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
@@ -7094,37 +7681,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 r_turnBits_1 = args.turnBits_ & 7u;
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 50, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 51, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
 	if (suri_block == 0ll) {
-		if ((((((u64)SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_max_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) && (((u64)ADD(i64, MUL(i64, suri_thread, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))), suri_min_i64(MUL(i64, (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)), SUB(i64, SUB(i64, args.out_.Offsets_.len, suri_thread), 1ll)), 0ll))) < ((u64)args.p_.Starts_.len))) {
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
-			}
-		} else {
-			ROLLED
-			for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_3 = (i64)((u32)n_1);
-				i64 i_3 = MUL(i64, bucket_1, result_3);
+		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+			i64 result_3 = (i64)((u32)n_1);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
+			i64 result_5 = (i64)args.p_.Buckets_;
+			if (bucket_1 < result_5) {
+				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
 				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
-				args.out_.Offsets_.data[bucket_1] = (i32)args.p_.Starts_.data[i_3];
+				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
+				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
 		}
 	}
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	i64 result_5 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_4, result_5);
+	i64 result_7 = (i64)((u32)n_2);
+	i64 result_8 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_7, result_8);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_5);
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
 		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_5));
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
 			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
@@ -7137,31 +7721,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_6 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_7 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_7) != 0ull, 52, result_7, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_6, result_7)), 1ll);
-			i64 result_8 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_8), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 result_10 = MUL(i64, 8ll, suri_threads);
+			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
+			i64 result_11 = (i64)args.p_.Buckets_;
+			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_9 = (i64)((u32)n_3);
-				i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_10 = (i64)((u32)n_4);
-				i64 i_6 = ADD(i64, MUL(i64, col_1, result_9), row_1);
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 10, i_6, args.p_.Starts_.len);
-				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, col_1, result_10), began_1), 1ll);
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 6, i_7, args.p_.Starts_.len);
-				earlier_1 = earlier_1 + (args.p_.Starts_.data[i_6] - args.p_.Starts_.data[i_7]);
+				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
+				i64 k_2 = ADD(i64, began_1, 1ll);
+				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
+				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -7170,432 +7753,424 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 		} done_1:;
 	}
-	i64 n_5 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_11 = (i64)((u32)n_5);
-	if (suri_blocks < result_11) {
-		FAULT(11, 0ll, 0ll);
+	i64 block_1 = suri_block;
+	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_14 = (i64)((u32)n_3);
+	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
+	if (!(suri_blocks == result_15)) {
+		FAULT(10, 0ll, 0ll);
 	}
-	i64 n_6 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_12 = (i64)((u32)n_6);
+	i64 k_3 = block_1;
+	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_16 = (i64)((u32)n_4);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, suri_block, 1ll), result_12);
-		for (i64 k_2 = suri_block; k_2 < end_1; k_2++) {
-			CHECK(((u64)k_2) < ((u64)args.p_.Edges_.len), 8, k_2, args.p_.Edges_.len);
-			i64 i_9 = ADD(i64, k_2, 1ll);
-			CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 9, i_9, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[k_2];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_9];
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
+		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
+			i64 result_17 = (i64)((u32)k_4);
+			u32 i_9 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_9 < ((u32)shared_len_1))) {
+						goto done_3;
+					}
+					i64 k_5 = (i64)i_9;
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					shared_1[k_5] = 0u;
+					i_9 = i_9 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			i64 i_10 = ADD(i64, result_17, 1ll);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
+			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
+			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 55, slot_1, private_len_1);
+			i64 result_18 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
 				private_1[slot_1] = 0ull;
 			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_ids_1;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_ids_1), 56, result_16, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 57, result_17, x_cap_2);
+			i64 result_19 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_21 = MUL(i64, result_19, result_20);
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
+			if (result_23) {
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				ptr_u64 x_data_2 = x_data_1 + result_21;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_10) < ((u64)result_17), 58, i_10, result_17);
-					ptr_u64 item_1 = x_data_2 + i_10;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
+				i64 result_24 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
+					i64 result_25 = suri_thread & 31ll;
+					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
+					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					ptr_u64 item_1 = x_data_2 + i_11;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
-				i64 result_21 = suri_thread >> 5ull;
+				i64 result_26 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_28 = MUL(i64, result_26, result_27);
+				i64 result_29 = suri_thread & 31ll;
+				i64 first_1 = ADD(i64, result_28, result_29);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_11 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_11 < result_ids_1;
-					if (result_26) {
-						CHECK(((u64)i_11) < ((u64)result_ids_1), 59, i_11, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_11;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
+				i64 result_30 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
+					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
+					b8 result_31 = i_12 < result_ids_1;
+					if (result_31) {
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						ptr_u64 item_2 = x_data_1 + i_12;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			i64 result_27 = (i64)args.p_.Buckets_;
-			for (i64 bucket_2 = suri_thread; bucket_2 < result_27; bucket_2 += suri_threads) {
-				i64 result_28 = (i64)((u32)bucket_2);
-				i64 n_7 = SUB(i64, args.p_.Edges_.len, 1ll);
-				i64 result_29 = (i64)((u32)n_7);
-				i64 i_12 = ADD(i64, MUL(i64, result_28, result_29), k_2);
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 15, i_12, args.p_.Starts_.len);
-				CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-				shared_2[bucket_2] = args.p_.Starts_.data[i_12];
+			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
-			b8 result_30 = suri_thread == 0ll;
-			if (result_30) {
+			i64 result_33 = (i64)args.p_.Buckets_;
+			u32 i_13 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_13 < ((u32)result_33))) {
+						goto done_4;
+					}
+					i64 bucket_2 = (i64)i_13;
+					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
+					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
+					shared_2[bucket_2] = *result_34;
+					i_13 = i_13 + ((u32)suri_threads);
+				}
+			} done_4:;
+			b8 result_35 = suri_thread == 0ll;
+			if (result_35) {
 				*shared_5 = 0u;
 			}
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 17, result_feature_2, args.p_.Routes_.len);
-			struct112_e647096e route_1 = args.p_.Routes_.data[result_feature_2];
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
+			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 19, slot_4, private_len_2);
+			i64 result_36 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
 				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 20, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 21, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u64 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
-			if (((b8)1) == ((all_1 < 2147483648ull) && (greatest_1 < route_1.smallLimit_))) {
+			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_32 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_32; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+				i64 result_37 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_33 = (u32)((((u64)x_2) * ((u64)route_1.small_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_33, (u64)(route_1.small_.shift_ & 31u));
-					u32 result_34 = quotient_2;
-					u32 result_35 = x_1 - (quotient_2 * route_1.small_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 23, slot_5, private_len_2);
-					private_2[slot_5] = result_34;
-					u64 local_1 = (u64)result_35;
-					if (!route_1.keep_) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
+					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_39 = quotient_2;
+					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
+					private_2[slot_5] = result_39;
+					u64 local_1 = (u64)result_40;
+					if (!keep_1) {
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
 						private_1[slot_5] = local_1;
 					}
 				}
 			} else {
-				if (((b8)1) == (route_1.firstCut_ < 0ll)) {
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+				if (r_1.firstCut_ < 0ll) {
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_36 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_36; slot_6++) {
+					i64 result_41 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
 						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_37 = 0ull;
+						u64 result_42 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_38 = 0ull;
+						u64 result_43 = 0ull;
 						{
-							if (id_1 < route_1.limit_) {
+							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_39 = suri_mul_high(id_1, route_1.bucketIDs_.magic_);
-								u64 result_40 = suri_shr_u64(result_39 + suri_shr_u64(id_1 - result_39, (u64)(route_1.bucketIDs_.halve_ & 1u)), (u64)(route_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_40;
-								u64 result_41 = quotient_3;
-								u64 result_42 = id_1 - (quotient_3 * route_1.bucketIDs_.value_);
-								result_37 = result_41;
-								result_38 = result_42;
-								goto done_3;
+								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_45;
+								u64 result_46 = quotient_3;
+								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_42 = result_46;
+								result_43 = result_47;
+								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_43 = suri_mul_high(id_1, route_1.blocks_.magic_);
-							u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-							quotient_4 = result_44;
-							u64 result_45 = quotient_4;
-							u64 result_46 = id_1 - (quotient_4 * route_1.blocks_.value_);
-							local_2 = result_45;
-							bucket_3 = result_46;
-							if (1ull < route_1.bucketSpan_.value_) {
+							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_49;
+							u64 result_50 = quotient_4;
+							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_50;
+							bucket_3 = result_51;
+							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_47 = suri_mul_high(x_3, route_1.bucketSpan_.magic_);
-								u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(x_3 - result_47, (u64)(route_1.bucketSpan_.halve_ & 1u)), (u64)(route_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_48;
+								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_53;
 							}
-							u64 result_49 = bucket_3;
-							u64 result_50 = local_2;
-							result_37 = result_49;
-							result_38 = result_50;
-							goto done_3;
-						} done_3:;
-						u64 result_51 = result_37;
-						u64 result_52 = result_38;
+							u64 result_54 = bucket_3;
+							u64 result_55 = local_2;
+							result_42 = result_54;
+							result_43 = result_55;
+							goto done_5;
+						} done_5:;
+						u64 result_56 = result_42;
+						u64 result_57 = result_43;
 						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_51;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 24, slot_6, private_len_1);
-							private_1[slot_6] = result_52;
+						private_2[slot_6] = (u32)result_56;
+						if (!keep_1) {
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
+							private_1[slot_6] = result_57;
 						}
 					}
 				} else {
-					i64 result_53 = (i64)args.p_.Buckets_;
-					CHECK(((u64)route_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, route_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + route_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, route_1.firstCut_);
-					CHECK(((u64)result_53) <= ((u64)x_cap_3), 28, result_53, x_cap_3);
+					i64 result_58 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_54 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_59 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
 						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
 						u64 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_55 = 0ull;
+						u64 result_60 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_56 = 0ull;
+						u64 result_61 = 0ull;
 						{
 							u64 point_1 = id_2;
-							if (route_1.scaled_ || (route_1.limit_ <= point_1)) {
+							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_57 = suri_mul_high(x_4, route_1.blocks_.magic_);
-								u64 result_58 = suri_shr_u64(result_57 + suri_shr_u64(x_4 - result_57, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								quotient_5 = result_58;
-								u64 result_59 = quotient_5;
-								u64 result_60 = x_4 - (quotient_5 * route_1.blocks_.value_);
-								local_3 = result_59;
-								bucket_4 = result_60;
-								if (!route_1.scaled_) {
-									u64 result_61 = bucket_4;
-									u64 result_62 = local_3;
-									result_55 = result_61;
-									result_56 = result_62;
-									goto done_4;
+								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_63;
+								u64 result_64 = quotient_5;
+								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_64;
+								bucket_4 = result_65;
+								if (!r_1.scaled_) {
+									u64 result_66 = bucket_4;
+									u64 result_67 = local_3;
+									result_60 = result_66;
+									result_61 = result_67;
+									goto done_6;
 								}
-								u64 x_5 = bucket_4 * route_1.limit_;
-								u64 result_63 = suri_mul_high(x_5, route_1.blocks_.magic_);
-								u64 result_64 = suri_shr_u64(result_63 + suri_shr_u64(x_5 - result_63, (u64)(route_1.blocks_.halve_ & 1u)), (u64)(route_1.blocks_.shift_ & 63u));
-								point_1 = result_64;
+								u64 x_5 = bucket_4 * r_1.limit_;
+								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_69;
 							}
 							u32 last_1 = 0u;
-							u32 n_8 = (u32)result_53;
+							u32 n_5 = (u32)result_58;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_8)) {
-										goto done_5;
+									if (!(1u < n_5)) {
+										goto done_7;
 									}
-									i64 i_13 = (i64)(last_1 + (n_8 / 2u));
-									CHECK(((u64)i_13) < ((u64)result_53), 30, i_13, result_53);
-									if (x_data_3[i_13] <= point_1) {
-										last_1 = last_1 + (n_8 / 2u);
+									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
+									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									if (x_data_3[i_15] <= point_1) {
+										last_1 = last_1 + (n_5 / 2u);
 									}
-									n_8 = n_8 - (n_8 / 2u);
+									n_5 = n_5 - (n_5 / 2u);
 								}
-							} done_5:;
-							if (!route_1.scaled_) {
-								i64 i_14 = (i64)last_1;
-								CHECK(((u64)i_14) < ((u64)result_53), 31, i_14, result_53);
-								local_3 = point_1 - x_data_3[i_14];
+							} done_7:;
+							if (!r_1.scaled_) {
+								i64 i_16 = (i64)last_1;
+								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_65 = (u64)last_1;
-							u64 result_66 = local_3;
-							result_55 = result_65;
-							result_56 = result_66;
-							goto done_4;
-						} done_4:;
-						u64 result_67 = result_55;
-						u64 result_68 = result_56;
+							u64 result_70 = (u64)last_1;
+							u64 result_71 = local_3;
+							result_60 = result_70;
+							result_61 = result_71;
+							goto done_6;
+						} done_6:;
+						u64 result_72 = result_60;
+						u64 result_73 = result_61;
 						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_67;
-						if (!route_1.keep_) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 24, slot_7, private_len_1);
-							private_1[slot_7] = result_68;
+						private_2[slot_7] = (u32)result_72;
+						if (!keep_1) {
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
+							private_1[slot_7] = result_73;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_69 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_70 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_71 = MUL(i64, result_69, result_70);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_72 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_73 = ADD(i64, result_71, result_72) <= result_ids_1;
-				if (result_73) {
-					CHECK(((u64)result_71) <= ((u64)result_ids_1), 56, result_71, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_71;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_71);
-					CHECK(((u64)result_72) <= ((u64)x_cap_5), 57, result_72, x_cap_5);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
+				i64 result_74 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_76 = MUL(i64, result_74, result_75);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
+				if (result_78) {
+					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
+					ptr_u64 x_data_5 = x_data_4 + result_76;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
+					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_74 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_74; slot_8++) {
-						i64 result_75 = suri_thread & 31ll;
-						i64 i_15 = ADD(i64, MUL(i64, slot_8, 32ll), result_75);
-						CHECK(((u64)i_15) < ((u64)result_72), 58, i_15, result_72);
-						ptr_u64 item_3 = x_data_5 + i_15;
+					i64 result_79 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
+						i64 result_80 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
+						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+						ptr_u64 item_3 = x_data_5 + i_17;
 						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
 						*item_3 = (u64)private_2[slot_8];
 					}
 				} else {
-					i64 result_76 = suri_thread >> 5ull;
+					i64 result_81 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_83 = MUL(i64, result_81, result_82);
+					i64 result_84 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_83, result_84);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_78 = MUL(i64, result_76, result_77);
-					i64 result_79 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_78, result_79);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_80 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_80; slot_9++) {
-						i64 i_16 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_81 = i_16 < result_ids_1;
-						if (result_81) {
-							CHECK(((u64)i_16) < ((u64)result_ids_1), 59, i_16, result_ids_1);
-							ptr_u64 item_4 = x_data_4 + i_16;
+					i64 result_85 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
+						b8 result_86 = i_18 < result_ids_1;
+						if (result_86) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+							ptr_u64 item_4 = x_data_4 + i_18;
 							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
 							*item_4 = (u64)private_2[slot_9];
 						}
 					}
 				}
 			}
-			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
-				shared_1[k_3] = 0u;
-			}
-			suri_sync();
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_82 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_82) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_87 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_83 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_84 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_85 = MUL(i64, result_83, result_84);
-					b8 result_86 = result_85 < result_ids_1;
-					truth_2 = !result_86;
+					i64 result_88 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_90 = MUL(i64, result_88, result_89);
+					b8 result_91 = result_90 < result_ids_1;
+					truth_2 = !result_91;
 				}
-				b8 result_87 = truth_2;
-				if (((b8)1) == result_87) {
+				b8 result_92 = truth_2;
+				if (((b8)1) == result_92) {
 				} else {
 					b8 truth_3 = result_2 <= 16ll;
 					if (!truth_3) {
 						truth_3 = (b8)0;
 					}
-					b8 result_88 = truth_3;
-					if (((b8)1) == result_88) {
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = MUL(i64, suri_shr_i64(result_89, (u64)r_turnBits_1), result_2);
-						CHECK(((u64)i_17) <= ((u64)shared_len_1), 34, i_17, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_17;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_17);
-						CHECK(((u64)result_2) <= ((u64)x_cap_6), 35, result_2, x_cap_6);
-						i64 result_90 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_90) - 1u;
+					b8 result_93 = truth_3;
+					if (((b8)1) == result_93) {
+						i64 result_94 = suri_thread & 31ll;
+						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-						i64 result_91 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_91; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 38, slot_10, private_len_2);
-							u32 result_92 = private_2[slot_10];
-							u64 result_93 = suri_match_u32(result_92);
-							u32 lanes_1 = (u32)result_93;
-							i64 result_94 = suri_ones32(lanes_1 & lower_1);
-							i64 i_18 = (i64)result_92;
-							CHECK(((u64)i_18) < ((u64)result_2), 36, i_18, result_2);
-							u32 rank_1 = x_data_6[i_18] + ((u32)result_94);
+						i64 result_95 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
+							u32 result_96 = private_2[slot_10];
+							u64 result_97 = suri_match_u32(result_96);
+							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_99 = result_98 | 1ll;
+							i64 result_100 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+							ptr_u32 result_101 = shared_1 + i_19;
+							u32 lanes_1 = (u32)result_97;
+							i64 result_102 = suri_ones32(lanes_1 & lower_1);
+							u32 rank_1 = (*result_101) + ((u32)result_102);
 							suri_sync_warp();
-							i64 result_95 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_95) == 1u) {
-								i64 i_19 = (i64)result_92;
-								CHECK(((u64)i_19) < ((u64)result_2), 37, i_19, result_2);
-								x_data_6[i_19] = rank_1 + 1u;
+							i64 result_103 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
+								*result_101 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 39, slot_10, private_len_2);
-							private_2[slot_10] = result_92 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
+							private_2[slot_10] = result_96 | (rank_1 << 16ull);
 						}
 					} else {
-						if (((b8)1) == (result_2 <= 256ll)) {
-							i64 result_96 = suri_thread >> 5ull;
-							i64 i_20 = MUL(i64, suri_shr_i64(result_96, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_20) <= ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 x_data_7 = shared_1 + i_20;
-							i64 x_cap_7 = SUB(i64, shared_cap_1, i_20);
-							CHECK(((u64)result_2) <= ((u64)x_cap_7), 35, result_2, x_cap_7);
-							i64 result_97 = suri_thread & 31ll;
-							u32 lower_2 = suri_shl_u32(1u, (u64)result_97) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_98 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_11 = 0ll; slot_11 < result_98; slot_11++) {
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 38, slot_11, private_len_2);
-								u32 result_99 = private_2[slot_11];
-								u64 result_100 = suri_match_u8((u8)result_99);
-								u32 lanes_2 = (u32)result_100;
-								i64 result_101 = suri_ones32(lanes_2 & lower_2);
-								i64 i_21 = (i64)result_99;
-								CHECK(((u64)i_21) < ((u64)result_2), 36, i_21, result_2);
-								u32 rank_2 = x_data_7[i_21] + ((u32)result_101);
-								suri_sync_warp();
-								i64 result_102 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_2, (u64)result_102) == 1u) {
-									i64 i_22 = (i64)result_99;
-									CHECK(((u64)i_22) < ((u64)result_2), 37, i_22, result_2);
-									x_data_7[i_22] = rank_2 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_11) < ((u64)private_len_2), 39, slot_11, private_len_2);
-								private_2[slot_11] = result_99 | (rank_2 << 16ull);
+						i64 result_104 = suri_thread & 31ll;
+						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
+						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+						i64 result_105 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
+							u32 result_106 = private_2[slot_11];
+							u64 result_107 = suri_match_u8((u8)result_106);
+							u64 lanes_2 = result_107;
+							if (256ll < result_2) {
+								u64 result_108 = suri_match_u32(result_106 >> 8ull);
+								lanes_2 = lanes_2 & result_108;
 							}
-						} else {
-							i64 result_103 = suri_thread >> 5ull;
-							i64 i_23 = MUL(i64, suri_shr_i64(result_103, (u64)r_turnBits_1), result_2);
-							CHECK(((u64)i_23) <= ((u64)shared_len_1), 34, i_23, shared_len_1);
-							ptr_u32 x_data_8 = shared_1 + i_23;
-							i64 x_cap_8 = SUB(i64, shared_cap_1, i_23);
-							CHECK(((u64)result_2) <= ((u64)x_cap_8), 35, result_2, x_cap_8);
-							i64 result_104 = suri_thread & 31ll;
-							u32 lower_3 = suri_shl_u32(1u, (u64)result_104) - 1u;
-							CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-							CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-							i64 result_105 = suri_div_i64(result_1, suri_threads);
-							for (i64 slot_12 = 0ll; slot_12 < result_105; slot_12++) {
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 38, slot_12, private_len_2);
-								u32 result_106 = private_2[slot_12];
-								u64 result_107 = suri_match_u16((u16)result_106);
-								u32 lanes_3 = (u32)result_107;
-								i64 result_108 = suri_ones32(lanes_3 & lower_3);
-								i64 i_24 = (i64)result_106;
-								CHECK(((u64)i_24) < ((u64)result_2), 36, i_24, result_2);
-								u32 rank_3 = x_data_8[i_24] + ((u32)result_108);
-								suri_sync_warp();
-								i64 result_109 = suri_thread & 31ll;
-								if (suri_shr_u32(lanes_3, (u64)result_109) == 1u) {
-									i64 i_25 = (i64)result_106;
-									CHECK(((u64)i_25) < ((u64)result_2), 37, i_25, result_2);
-									x_data_8[i_25] = rank_3 + 1u;
-								}
-								suri_sync_warp();
-								CHECK(((u64)slot_12) < ((u64)private_len_2), 39, slot_12, private_len_2);
-								private_2[slot_12] = result_106 | (rank_3 << 16ull);
+							u64 result_109 = lanes_2;
+							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_111 = result_110 | 1ll;
+							i64 result_112 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
+							ptr_u32 result_113 = shared_1 + i_20;
+							u32 lanes_3 = (u32)result_109;
+							i64 result_114 = suri_ones32(lanes_3 & lower_2);
+							u32 rank_2 = (*result_113) + ((u32)result_114);
+							suri_sync_warp();
+							i64 result_115 = suri_thread & 31ll;
+							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
+								*result_113 = rank_2 + 1u;
 							}
+							suri_sync_warp();
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
+							private_2[slot_11] = result_106 | (rank_2 << 16ull);
 						}
 					}
 				}
@@ -7603,263 +8178,301 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_3) {
 				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_110 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_110; group_1 += suri_threads >> 5ull) {
-					i64 result_111 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_111);
+				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
+					i64 result_117 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_112 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_112, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_112, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								items_1 = items_1 + shared_1[i_26];
+						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_119 = result_118 | 1ll;
+						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						ptr_u32 x_data_6 = shared_1 + i_21;
+						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
+						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_1 = 0ll; team_1 < result_112; team_1++) {
-								i64 i_26 = ADD(i64, MUL(i64, team_1, result_2), bucket_5);
-								CHECK(((u64)i_26) < ((u64)shared_len_1), 60, i_26, shared_len_1);
-								items_1 = items_1 + shared_1[i_26];
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_120) {
+									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+									ptr_u32 counter_1 = x_data_6 + team_1;
+									items_1 = items_1 + (*counter_1);
+								}
 							}
 						}
-						u32 result_113 = items_1;
-						size_1 = result_113;
+						u32 result_121 = items_1;
+						size_1 = result_121;
 					}
 					u32 total_1 = 0u;
-					u32 result_114 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_115 = total_1;
-					u32 before_1 = result_114;
-					i64 result_116 = suri_thread & 31ll;
-					b8 result_117 = result_116 == 0ll;
-					if (result_117) {
+					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_123 = total_1;
+					u32 before_1 = result_122;
+					i64 result_124 = suri_thread & 31ll;
+					b8 result_125 = result_124 == 0ll;
+					if (result_125) {
 						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_118 = suri_atomic_add_u32(p_1, result_115);
-						room_1 = result_118;
+						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
+						room_1 = result_126;
 					}
-					u32 result_119 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_119;
+					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_127;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_120 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-						if ((((((u64)SUB(i64, result_120, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_5, suri_max_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_5, suri_min_i64(MUL(i64, result_2, SUB(i64, result_120, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_129 = result_128 | 1ll;
+						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						ptr_u32 x_data_7 = shared_1 + i_22;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
+						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						i64 end_4 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						} else {
 							ROLLED
-							for (i64 team_2 = 0ll; team_2 < result_120; team_2++) {
-								i64 i_27 = ADD(i64, MUL(i64, team_2, result_2), bucket_5);
-								CHECK(((u64)i_27) < ((u64)shared_len_1), 41, i_27, shared_len_1);
-								ptr_u32 counter_1 = shared_1 + i_27;
-								u32 value_3 = place_1;
-								u32 value_4 = place_1 + (*counter_1);
-								*counter_1 = value_3;
-								place_1 = value_4;
+							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
+								if (team_2 < result_130) {
+									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+									ptr_u32 counter_2 = x_data_7 + team_2;
+									u32 value_3 = place_1;
+									u32 value_4 = place_1 + (*counter_2);
+									*counter_2 = value_3;
+									place_1 = value_4;
+								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 61, bucket_5, shared_len_2);
+						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
 						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_121 = suri_thread >> 5ull;
-				i64 i_28 = MUL(i64, suri_shr_i64(result_121, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_28) <= ((u64)shared_len_1), 34, i_28, shared_len_1);
-				ptr_u32 x_data_9 = shared_1 + i_28;
-				i64 x_cap_9 = SUB(i64, shared_cap_1, i_28);
-				CHECK(((u64)result_2) <= ((u64)x_cap_9), 35, result_2, x_cap_9);
-				i64 result_122 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_123 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_124 = MUL(i64, result_122, result_123);
-				b8 result_125 = result_124 < result_ids_1;
-				if (result_125) {
-					i64 result_126 = suri_thread >> 5ull;
+				i64 result_131 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_133 = MUL(i64, result_131, result_132);
+				b8 result_134 = result_133 < result_ids_1;
+				if (result_134) {
+					i64 result_135 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_137 = MUL(i64, result_135, result_136);
+					i64 result_138 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_137, result_138);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_127 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_128 = MUL(i64, result_126, result_127);
-					i64 result_129 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_128, result_129);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_130 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_130; slot_13++) {
-						i64 i_29 = ADD(i64, first_3, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 62, slot_13, private_len_2);
-						u32 tag_1 = private_2[slot_13];
-						i64 i_30 = (i64)(tag_1 & 65535u);
-						CHECK(((u64)i_30) < ((u64)result_2), 43, i_30, result_2);
-						u32 result_131 = x_data_9[i_30] + (tag_1 >> 16ull);
+					i64 result_139 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						u32 tag_1 = private_2[slot_12];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_141 = result_140 | 1ll;
+						i64 result_142 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
+						ptr_u32 result_143 = shared_1 + i_24;
+						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 63, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_131, divisor_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 64, slot_13, private_len_2);
-						i64 i_31 = (i64)(private_2[slot_13] & 65535u);
-						CHECK(((u64)i_31) < ((u64)shared_len_2), 65, i_31, shared_len_2);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 66, slot_13, private_len_2);
-						private_2[slot_13] = at_1 + shared_2[i_31];
-						if (((u32)result_ids_1) <= ((u32)i_29)) {
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 67, slot_13, private_len_2);
-							private_2[slot_13] = 4294967295u;
+						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_144, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
+						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_2[i_25];
+						if (((u32)result_ids_1) <= ((u32)i_23)) {
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 68, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 69, slot_13, private_len_2);
-						i64 i_32 = (i64)at_1;
-						CHECK(((u64)i_32) < ((u64)shared_len_3), 70, i_32, shared_len_3);
-						i64 i_33 = (i64)at_1;
-						CHECK(((u64)i_33) < ((u64)shared_len_4), 71, i_33, shared_len_4);
-						ptr_u64 p_2 = shared_3 + i_32;
-						u64 value_5 = private_1[slot_13];
-						ptr_u32 p_3 = shared_4 + i_33;
-						u32 value_6 = private_2[slot_13];
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						i64 i_26 = (i64)at_1;
+						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						i64 i_27 = (i64)at_1;
+						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
+						ptr_u64 p_2 = shared_3 + i_26;
+						u64 value_5 = private_1[slot_12];
+						ptr_u32 p_3 = shared_4 + i_27;
+						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
 					}
 				}
 				suri_sync();
-				i64 n_9 = dst_1.len;
-				i64 result_132 = (i64)((u32)n_9);
-				CHECK(((u64)result_132) <= ((u64)dst_1.cap), 72, result_132, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_132, dst_1.cap);
-				if (result_125) {
-					i64 result_133 = suri_thread >> 5ull;
+				i64 n_6 = dst_1.len;
+				i64 result_145 = (i64)((u32)n_6);
+				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
+				dst_1 = MAKE(slice_u64, dst_1.data, result_145, dst_1.cap);
+				if (result_134) {
+					i64 result_146 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_148 = MUL(i64, result_146, result_147);
+					i64 result_149 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_148, result_149);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_134 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_135 = MUL(i64, result_133, result_134);
-					i64 result_136 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_135, result_136);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_137 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_14 = 0ll; slot_14 < result_137; slot_14++) {
-						i64 i_34 = ADD(i64, first_4, MUL(i64, slot_14, 32ll));
-						CHECK(((u64)i_34) < ((u64)shared_len_4), 73, i_34, shared_len_4);
-						CHECK(((u64)i_34) < ((u64)shared_len_3), 74, i_34, shared_len_3);
-						u32 at_2 = shared_4[i_34];
-						u64 id_3 = shared_3[i_34];
+					i64 result_150 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
+						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
+						u32 at_2 = shared_4[i_28];
+						u64 id_3 = shared_3[i_28];
 						if (((i64)at_2) < dst_1.len) {
-							i64 i_35 = (i64)at_2;
-							CHECK(((u64)i_35) < ((u64)dst_1.len), 75, i_35, dst_1.len);
-							dst_1.data[i_35] = id_3;
+							i64 i_29 = (i64)at_2;
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
 				slice_u64 dst_2 = args.out_.IDs_;
-				for (i64 bucket_6 = suri_thread; bucket_6 < result_2; bucket_6 += suri_threads) {
-					CHECK(((u64)bucket_6) < ((u64)shared_len_2), 40, bucket_6, shared_len_2);
-					u32 place_2 = shared_2[bucket_6];
-					i64 result_138 = suri_shr_i64(suri_threads >> 5ull, (u64)r_turnBits_1);
-					if ((((((u64)SUB(i64, result_138, 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, bucket_6, suri_max_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) && (((u64)ADD(i64, bucket_6, suri_min_i64(MUL(i64, result_2, SUB(i64, result_138, 1ll)), 0ll))) < ((u64)shared_len_1))) {
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+				u32 i_30 = (u32)suri_thread;
+				{
+					for (;;) {
+						if (!(i_30 < ((u32)result_2))) {
+							goto done_8;
 						}
-					} else {
-						ROLLED
-						for (i64 team_3 = 0ll; team_3 < result_138; team_3++) {
-							i64 i_36 = ADD(i64, MUL(i64, team_3, result_2), bucket_6);
-							CHECK(((u64)i_36) < ((u64)shared_len_1), 41, i_36, shared_len_1);
-							ptr_u32 counter_2 = shared_1 + i_36;
-							u32 value_7 = place_2;
-							u32 value_8 = place_2 + (*counter_2);
-							*counter_2 = value_7;
-							place_2 = value_8;
+						i64 bucket_6 = (i64)i_30;
+						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
+						u32 place_2 = shared_2[bucket_6];
+						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_152 = result_151 | 1ll;
+						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_31;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 end_5 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
+								if (team_3 < result_153) {
+									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									ptr_u32 counter_3 = x_data_8 + team_3;
+									u32 value_7 = place_2;
+									u32 value_8 = place_2 + (*counter_3);
+									*counter_3 = value_7;
+									place_2 = value_8;
+								}
+							}
 						}
+						i_30 = i_30 + ((u32)suri_threads);
 					}
-				}
+				} done_8:;
 				suri_sync();
-				i64 result_139 = suri_thread >> 5ull;
-				i64 i_37 = MUL(i64, suri_shr_i64(result_139, (u64)r_turnBits_1), result_2);
-				CHECK(((u64)i_37) <= ((u64)shared_len_1), 34, i_37, shared_len_1);
-				ptr_u32 x_data_10 = shared_1 + i_37;
-				i64 x_cap_10 = SUB(i64, shared_cap_1, i_37);
-				CHECK(((u64)result_2) <= ((u64)x_cap_10), 35, result_2, x_cap_10);
-				i64 n_10 = dst_2.len;
-				i64 result_140 = (i64)((u32)n_10);
-				CHECK(((u64)result_140) <= ((u64)dst_2.cap), 42, result_140, dst_2.cap);
-				dst_2 = MAKE(slice_u64, dst_2.data, result_140, dst_2.cap);
-				i64 result_141 = suri_thread >> 5ull;
+				i64 n_7 = dst_2.len;
+				i64 result_154 = (i64)((u32)n_7);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
+				i64 result_155 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_157 = MUL(i64, result_155, result_156);
+				i64 result_158 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_157, result_158);
 				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_142 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_143 = MUL(i64, result_141, result_142);
-				i64 result_144 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_143, result_144);
-				CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-				i64 result_145 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_15 = 0ll; slot_15 < result_145; slot_15++) {
-					i64 i_38 = ADD(i64, first_5, MUL(i64, slot_15, 32ll));
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 45, slot_15, private_len_2);
-					u32 tag_2 = private_2[slot_15];
-					i64 i_39 = (i64)(tag_2 & 65535u);
-					CHECK(((u64)i_39) < ((u64)result_2), 43, i_39, result_2);
-					u32 result_146 = x_data_10[i_39] + (tag_2 >> 16ull);
-					b8 result_147 = i_38 < result_ids_1;
-					if (result_147) {
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						i64 i_40 = (i64)result_146;
-						CHECK(((u64)i_40) < ((u64)dst_2.len), 44, i_40, dst_2.len);
-						dst_2.data[i_40] = private_1[slot_15];
+				i64 result_159 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
+					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					u32 tag_2 = private_2[slot_14];
+					u32 key_2 = tag_2 & 65535u;
+					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 result_161 = result_160 | 1ll;
+					i64 result_162 = suri_thread >> 5ull;
+					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_33;
+					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
+					b8 result_165 = i_32 < result_ids_1;
+					if (result_165) {
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
+						i64 i_34 = (i64)result_164;
+						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
+						dst_2.data[i_34] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-					private_2[slot_15] = result_146;
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u64 x_data_11 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_11 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_11), 13, result_ids_1, x_cap_11);
-				i64 result_148 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_149 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_150 = MUL(i64, result_148, result_149);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_151 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_152 = ADD(i64, result_150, result_151) <= result_ids_1;
-				if (result_152) {
-					CHECK(((u64)result_150) <= ((u64)result_ids_1), 56, result_150, result_ids_1);
-					ptr_u64 x_data_12 = x_data_11 + result_150;
-					i64 x_cap_12 = SUB(i64, x_cap_11, result_150);
-					CHECK(((u64)result_151) <= ((u64)x_cap_12), 57, result_151, x_cap_12);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
+				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				i64 result_166 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_168 = MUL(i64, result_166, result_167);
+				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
+				if (result_170) {
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					ptr_u64 x_data_10 = x_data_9 + result_168;
+					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_153 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_153; slot_16++) {
-						i64 result_154 = suri_thread & 31ll;
-						i64 i_41 = ADD(i64, MUL(i64, slot_16, 32ll), result_154);
-						CHECK(((u64)i_41) < ((u64)result_151), 58, i_41, result_151);
-						ptr_u64 item_5 = x_data_12 + i_41;
-						CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
-						*item_5 = (u64)private_2[slot_16];
+					i64 result_171 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
+						i64 result_172 = suri_thread & 31ll;
+						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
+						ptr_u64 item_5 = x_data_10 + i_35;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						*item_5 = (u64)private_2[slot_15];
 					}
 				} else {
-					i64 result_155 = suri_thread >> 5ull;
+					i64 result_173 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_175 = MUL(i64, result_173, result_174);
+					i64 result_176 = suri_thread & 31ll;
+					i64 first_6 = ADD(i64, result_175, result_176);
 					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_157 = MUL(i64, result_155, result_156);
-					i64 result_158 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_157, result_158);
-					CHECK(((u64)suri_threads) != 0ull, 54, suri_threads, 0ll);
-					i64 result_159 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_17 = 0ll; slot_17 < result_159; slot_17++) {
-						i64 i_42 = ADD(i64, first_6, MUL(i64, slot_17, 32ll));
-						b8 result_160 = i_42 < result_ids_1;
-						if (result_160) {
-							CHECK(((u64)i_42) < ((u64)result_ids_1), 59, i_42, result_ids_1);
-							ptr_u64 item_6 = x_data_11 + i_42;
-							CHECK(((u64)slot_17) < ((u64)private_len_2), 33, slot_17, private_len_2);
-							*item_6 = (u64)private_2[slot_17];
+					i64 result_177 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
+						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_36 < result_ids_1;
+						if (result_178) {
+							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
+							ptr_u64 item_6 = x_data_9 + i_36;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							*item_6 = (u64)private_2[slot_16];
 						}
 					}
 				}
@@ -7870,9 +8483,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterPositions[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct224_8531ed98> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_83698e22> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct224_8531ed98 &args = suri_launch.args;
+	[[maybe_unused]] const struct232_83698e22 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -7888,9 +8501,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.scatterPositions[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct224_dca09205> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_daf8f1bf> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct224_dca09205 &args = suri_launch.args;
+	[[maybe_unused]] const struct232_daf8f1bf &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -7906,9 +8519,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.scatterWeights[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_2a0b3fc8> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_b034dd81> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct256_2a0b3fc8 &args = suri_launch.args;
+	[[maybe_unused]] const struct264_b034dd81 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	{
 		if (args.width_ == 1ll) {
@@ -7946,9 +8559,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.scatterWeights[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_d819293b> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_4226cb72> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct256_d819293b &args = suri_launch.args;
+	[[maybe_unused]] const struct264_4226cb72 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	{
 		if (args.width_ == 1ll) {
@@ -9698,9 +10311,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.setRoute
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_4370c0b3> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_5f5d4264> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct136_4370c0b3 &args = suri_launch.args;
+	[[maybe_unused]] const struct136_5f5d4264 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
 	if (result_1) {
@@ -10106,9 +10719,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
-	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
 	i64 result_1 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
@@ -10145,69 +10758,82 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
 			ptr_u32 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 34, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
 				ptr_u32 item_1 = x_data_2 + i_5;
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 35, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
 					ptr_u32 item_2 = x_data_1 + i_6;
 					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
+		u32 i_7 = (u32)suri_thread;
+		{
+			for (;;) {
+				if (!(i_7 < ((u32)shared_len_1))) {
+					goto done_2;
+				}
+				i64 k_2 = (i64)i_7;
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				shared_4[k_2] = 0u;
+				i_7 = i_7 + ((u32)suri_threads);
+			}
+		} done_2:;
+		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
-			b8 result_30 = i_7 < result_10;
+			b8 result_30 = i_8 < result_10;
 			if (result_30) {
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
 				u32 key_1 = private_1[slot_4];
@@ -10216,19 +10842,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				private_3[slot_4] = result_31;
 			}
 		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_5 = 0ll; slot_5 < end_1; slot_5++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0u;
-			}
-		}
-		suri_sync();
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -10237,304 +10855,326 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_36 = truth_1;
 			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread >> 5ull;
-				i64 i_9 = MUL(i64, result_37, 256ll);
-				CHECK(((u64)i_9) <= ((u64)shared_len_1), 36, i_9, shared_len_1);
-				ptr_u32 x_data_3 = shared_4 + i_9;
-				i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
-				CHECK(256ull <= ((u64)x_cap_3), 37, 256ll, x_cap_3);
-				i64 result_38 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_38) - 1u;
+				i64 result_37 = suri_thread & 31ll;
+				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_39 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 12, slot_6, private_len_3);
-					u32 result_40 = private_3[slot_6];
-					u64 result_41 = suri_match_u8((u8)result_40);
-					u32 lanes_1 = (u32)result_41;
-					i64 result_42 = suri_ones32(lanes_1 & lower_1);
-					i64 i_10 = (i64)result_40;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					u32 rank_1 = x_data_3[i_10] + ((u32)result_42);
+				i64 result_38 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					u32 result_39 = private_3[slot_5];
+					u64 result_40 = suri_match_u8((u8)result_39);
+					u64 lanes_1 = result_40;
+					u64 result_41 = lanes_1;
+					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_43 = result_42 | 1ll;
+					i64 result_44 = suri_thread >> 5ull;
+					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					ptr_u32 result_45 = shared_4 + i_9;
+					u32 lanes_2 = (u32)result_41;
+					i64 result_46 = suri_ones32(lanes_2 & lower_1);
+					u32 rank_1 = (*result_45) + ((u32)result_46);
 					suri_sync_warp();
-					i64 result_43 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_1, (u64)result_43) == 1u) {
-						i64 i_11 = (i64)result_40;
-						CHECK(((u64)i_11) < 256ull, 11, i_11, 256ll);
-						x_data_3[i_11] = rank_1 + 1u;
+					i64 result_47 = suri_thread & 31ll;
+					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
+						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 13, slot_6, private_len_3);
-					private_3[slot_6] = result_40 | (rank_1 << 16ull);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
-			ptr_u32 x_data_4 = args.src_.Values_.data + result_9;
-			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_4), 15, result_10, x_cap_4);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
+			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_44 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_44; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 31, slot_7, private_len_2);
-				private_2[slot_7] = 0u;
+			i64 result_48 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				private_2[slot_6] = 0u;
 			}
-			i64 result_45 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_46 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_47 = MUL(i64, result_45, result_46);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_48 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_49 = ADD(i64, result_47, result_48) <= result_10;
-			if (result_49) {
-				CHECK(((u64)result_47) <= ((u64)result_10), 32, result_47, result_10);
-				ptr_u32 x_data_5 = x_data_4 + result_47;
-				i64 x_cap_5 = SUB(i64, x_cap_4, result_47);
-				CHECK(((u64)result_48) <= ((u64)x_cap_5), 33, result_48, x_cap_5);
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_51 = MUL(i64, result_49, result_50);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
+			if (result_53) {
+				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				ptr_u32 x_data_4 = x_data_3 + result_51;
+				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_50; slot_8++) {
-					i64 result_51 = suri_thread & 31ll;
-					i64 i_12 = ADD(i64, MUL(i64, slot_8, 32ll), result_51);
-					CHECK(((u64)i_12) < ((u64)result_48), 34, i_12, result_48);
-					ptr_u32 item_3 = x_data_5 + i_12;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
-					private_2[slot_8] = *item_3;
+				i64 result_54 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_55 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
+					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					ptr_u32 item_3 = x_data_4 + i_10;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					private_2[slot_7] = *item_3;
 				}
 			} else {
-				i64 result_52 = suri_thread >> 5ull;
+				i64 result_56 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+				i64 result_58 = MUL(i64, result_56, result_57);
+				i64 result_59 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_58, result_59);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_54 = MUL(i64, result_52, result_53);
-				i64 result_55 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_54, result_55);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_56 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_56; slot_9++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_9, 32ll));
-					b8 result_57 = i_13 < result_10;
-					if (result_57) {
-						CHECK(((u64)i_13) < ((u64)result_10), 35, i_13, result_10);
-						ptr_u32 item_4 = x_data_4 + i_13;
-						CHECK(((u64)slot_9) < ((u64)private_len_2), 6, slot_9, private_len_2);
-						private_2[slot_9] = *item_4;
+				i64 result_60 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
+					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+					b8 result_61 = i_11 < result_10;
+					if (result_61) {
+						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						ptr_u32 item_4 = x_data_3 + i_11;
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
-			i64 result_58 = suri_thread >> 5ull;
+			i64 result_62 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_64 = MUL(i64, result_62, result_63);
+			i64 result_65 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_64, result_65);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_59 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_60 = MUL(i64, result_58, result_59);
-			i64 result_61 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_60, result_61);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_62 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_62; slot_10++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 16, slot_10, private_len_2);
-				private_2[slot_10] = (u32)ADD(i64, result_9, i_14);
+			i64 result_66 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
+				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
 			}
 		}
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_2; slot_11++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_15 < 256ll) {
+		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			if (i_13 < 256ll) {
 				u32 items_1 = 0u;
-				i64 result_63 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, result_63, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_63, 1ll)))) < ((u64)shared_len_1))) {
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						items_1 = items_1 + shared_4[i_16];
+				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_68 = result_67 | 1ll;
+				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				ptr_u32 x_data_5 = shared_4 + i_14;
+				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				i64 end_2 = suri_threads >> 5ull;
+				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				} else {
 					ROLLED
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 17, i_16, shared_len_1);
-						items_1 = items_1 + shared_4[i_16];
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				}
-				u32 result_64 = items_1;
-				CHECK(((u64)slot_11) < ((u64)private_len_4), 38, slot_11, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_11;
-				ptr_u32 p_2 = shared_3 + i_15;
-				*p_1 = result_64;
+				u32 result_70 = items_1;
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				ptr_u32 p_1 = private_4 + slot_10;
+				ptr_u32 p_2 = shared_3 + i_13;
+				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
-					i64 i_17 = ADD(i64, MUL(i64, result_7, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 18, i_17, args.posts_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_4), 39, slot_11, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_11] + 1u;
+					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					ptr_u32 p_3 = args.posts_.data + i_15;
+					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
 				}
 			}
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_12 = 0ll; slot_12 < end_3; slot_12++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
 				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
-				u32 result_65 = args.totals_.data[key_2];
+				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
-				u32 result_66 = suri_block_scan_u32(result_65, &total_1);
-				u32 result_67 = total_1;
-				u32 before_1 = earlier_1 + result_66;
-				CHECK(((u64)key_2) < 256ull, 41, key_2, 256ll);
+				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
+				u32 result_73 = total_1;
+				u32 before_1 = earlier_1 + result_72;
+				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
 				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_67;
+				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_13 = 0ll; slot_13 < end_4; slot_13++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
-			CHECK(((u64)slot_13) < ((u64)private_len_4), 42, slot_13, private_len_4);
-			u32 result_68 = private_4[slot_13];
+		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
-			u32 result_69 = suri_block_scan_u32(result_68, &total_2);
-			u32 result_70 = total_2;
-			u32 before_2 = earlier_2 + result_69;
+			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
+			u32 result_76 = total_2;
+			u32 before_2 = earlier_2 + result_75;
 			u32 place_1 = before_2;
-			i64 result_71 = suri_threads >> 5ull;
-			if (((((u64)SUB(i64, result_71, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_3, MUL(i64, 256ll, SUB(i64, result_71, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_3) < ((u64)shared_len_1))) {
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
+			i64 result_78 = result_77 | 1ll;
+			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			ptr_u32 x_data_6 = shared_4 + i_16;
+			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			i64 end_5 = suri_threads >> 5ull;
+			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			} else {
 				ROLLED
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					CHECK(((u64)i_18) < ((u64)shared_len_1), 43, i_18, shared_len_1);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			}
-			earlier_2 = earlier_2 + result_70;
+			earlier_2 = earlier_2 + result_76;
 		}
 		suri_sync();
-		i64 result_72 = suri_thread >> 5ull;
-		i64 i_19 = MUL(i64, result_72, 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 36, i_19, shared_len_1);
-		ptr_u32 x_data_6 = shared_4 + i_19;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_6), 37, 256ll, x_cap_6);
-		i64 result_73 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 result_74 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_75 = MUL(i64, result_73, result_74);
-		b8 result_76 = result_75 < result_10;
-		if (result_76) {
+		i64 result_80 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_82 = MUL(i64, result_80, result_81);
+		b8 result_83 = result_82 < result_10;
+		if (result_83) {
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_77 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_14 = 0ll; slot_14 < result_77; slot_14++) {
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 25, slot_14, private_len_3);
-				u32 tag_1 = private_3[slot_14];
-				i64 i_20 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_20) < 256ull, 22, i_20, 256ll);
-				u32 result_78 = x_data_6[i_20] + (tag_1 >> 16ull);
-				CHECK(((u64)slot_14) < ((u64)private_len_1), 26, slot_14, private_len_1);
-				CHECK(((u64)slot_14) < ((u64)private_len_2), 27, slot_14, private_len_2);
-				u32 key_4 = private_1[slot_14];
-				u32 value_3 = private_2[slot_14];
-				i64 i_21 = (i64)result_78;
-				CHECK(((u64)i_21) < 4096ull, 23, i_21, 4096ll);
-				shared_1[i_21] = key_4;
-				i64 i_22 = (i64)result_78;
-				CHECK(((u64)i_22) < 4096ull, 24, i_22, 4096ll);
-				shared_2[i_22] = value_3;
+			i64 result_84 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				u32 tag_1 = private_3[slot_13];
+				u32 key_4 = tag_1 & 65535u;
+				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_86 = result_85 | 1ll;
+				i64 result_87 = suri_thread >> 5ull;
+				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				ptr_u32 result_88 = shared_4 + i_17;
+				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				u32 key_5 = private_1[slot_13];
+				u32 value_3 = private_2[slot_13];
+				i64 i_18 = (i64)result_89;
+				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				shared_1[i_18] = key_5;
+				i64 i_19 = (i64)result_89;
+				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				shared_2[i_19] = value_3;
 			}
 		}
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_5; slot_15++) {
-			i64 i_23 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_23 < 256ll) {
-				i64 k_2 = result_7;
-				u32 end_6 = 0u;
-				u32 result_79 = 0u;
+		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+			if (i_20 < 256ll) {
+				i64 k_3 = result_7;
+				u32 end_7 = 0u;
+				u32 result_90 = 0u;
 				{
-					k_2 = SUB(i64, k_2, 1ll);
+					k_3 = SUB(i64, k_3, 1ll);
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_2)) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_21;
+							u32 result_91;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
+							if (2147483648u <= result_91) {
+								u32 result_92 = (end_7 + result_91) - 2147483648u;
+								result_90 = result_92;
 								goto done_3;
 							}
-							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
-							CHECK(((u64)i_24) < ((u64)args.posts_.len), 20, i_24, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_24;
-							u32 result_80;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_80)) return;
-							if (2147483648u <= result_80) {
-								u32 result_81 = (end_6 + result_80) - 2147483648u;
-								result_79 = result_81;
-								goto done_2;
-							}
-							end_6 = end_6 + (result_80 - 1u);
-							k_2 = SUB(i64, k_2, 1ll);
+							end_7 = end_7 + (result_91 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-					} done_3:;
-					u32 result_82 = end_6;
-					result_79 = result_82;
-					goto done_2;
-				} done_2:;
-				u32 result_83 = result_79;
-				shared_3[i_23] = shared_3[i_23] + result_83;
-				i64 i_25 = ADD(i64, MUL(i64, result_7, 256ll), i_23);
-				CHECK(((u64)i_25) < ((u64)args.posts_.len), 21, i_25, args.posts_.len);
-				CHECK(((u64)slot_15) < ((u64)private_len_4), 44, slot_15, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_25;
-				u32 v_2 = 2147483648u | (shared_3[i_23] + private_4[slot_15]);
+					} done_4:;
+					u32 result_93 = end_7;
+					result_90 = result_93;
+					goto done_3;
+				} done_3:;
+				u32 result_94 = result_90;
+				shared_3[i_20] = shared_3[i_20] + result_94;
+				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
+				ptr_u32 p_5 = args.posts_.data + i_22;
+				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 45, i_23, shared_len_1);
-				shared_3[i_23] = shared_3[i_23] - shared_4[i_23];
+				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_96 = result_95 | 1ll;
+				i64 i_23 = MUL(i64, i_20, result_96);
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
+				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
 			}
 		}
 		suri_sync();
 		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_16 = 0ll; slot_16 < end_7; slot_16++) {
-			i64 i_26 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-			if (i_26 < n_4) {
-				CHECK(((u64)i_26) < 4096ull, 46, i_26, 4096ll);
-				u32 key_5 = shared_1[i_26];
-				u32 result_84 = (((suri_shr_u32(key_5, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_5 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_27 = (i64)result_84;
-				CHECK(((u64)i_27) < 256ull, 47, i_27, 256ll);
-				CHECK(((u64)i_26) < 4096ull, 48, i_26, 4096ll);
-				CHECK(((u64)i_26) < 4096ull, 49, i_26, 4096ll);
+		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
+			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
+			if (i_24 < n_4) {
+				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
+				u32 key_6 = shared_1[i_24];
+				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				i64 i_25 = (i64)result_97;
+				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
+				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_943a1136 p_6 = dst_1;
-				u32 i_28 = ((u32)i_26) + shared_3[i_27];
-				u32 key_6 = shared_1[i_26];
-				u32 value_4 = shared_2[i_26];
-				i64 i_29 = (i64)i_28;
-				CHECK(((u64)i_29) < ((u64)p_6.Keys_.len), 23, i_29, p_6.Keys_.len);
-				p_6.Keys_.data[i_29] = key_6;
+				u32 i_26 = ((u32)i_24) + shared_3[i_25];
+				u32 key_7 = shared_1[i_24];
+				u32 value_4 = shared_2[i_24];
+				i64 i_27 = (i64)i_26;
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
-					i64 i_30 = (i64)i_28;
-					CHECK(((u64)i_30) < ((u64)p_6.Values_.len), 24, i_30, p_6.Values_.len);
-					p_6.Values_.data[i_30] = value_4;
+					i64 i_28 = (i64)i_26;
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					p_6.Values_.data[i_28] = value_4;
 				}
 			}
 		}
@@ -10577,9 +11217,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
-	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
 	i64 result_1 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
@@ -10616,69 +11256,82 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
 			ptr_u32 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 34, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
 				ptr_u32 item_1 = x_data_2 + i_5;
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 35, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
 					ptr_u32 item_2 = x_data_1 + i_6;
 					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
+		u32 i_7 = (u32)suri_thread;
+		{
+			for (;;) {
+				if (!(i_7 < ((u32)shared_len_1))) {
+					goto done_2;
+				}
+				i64 k_2 = (i64)i_7;
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				shared_4[k_2] = 0u;
+				i_7 = i_7 + ((u32)suri_threads);
+			}
+		} done_2:;
+		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
-			b8 result_30 = i_7 < result_10;
+			b8 result_30 = i_8 < result_10;
 			if (result_30) {
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
 				u32 key_1 = private_1[slot_4];
@@ -10687,19 +11340,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				private_3[slot_4] = result_31;
 			}
 		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_5 = 0ll; slot_5 < end_1; slot_5++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0u;
-			}
-		}
-		suri_sync();
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -10708,304 +11353,326 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_36 = truth_1;
 			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread >> 5ull;
-				i64 i_9 = MUL(i64, result_37, 256ll);
-				CHECK(((u64)i_9) <= ((u64)shared_len_1), 36, i_9, shared_len_1);
-				ptr_u32 x_data_3 = shared_4 + i_9;
-				i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
-				CHECK(256ull <= ((u64)x_cap_3), 37, 256ll, x_cap_3);
-				i64 result_38 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_38) - 1u;
+				i64 result_37 = suri_thread & 31ll;
+				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_39 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 12, slot_6, private_len_3);
-					u32 result_40 = private_3[slot_6];
-					u64 result_41 = suri_match_u8((u8)result_40);
-					u32 lanes_1 = (u32)result_41;
-					i64 result_42 = suri_ones32(lanes_1 & lower_1);
-					i64 i_10 = (i64)result_40;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					u32 rank_1 = x_data_3[i_10] + ((u32)result_42);
+				i64 result_38 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					u32 result_39 = private_3[slot_5];
+					u64 result_40 = suri_match_u8((u8)result_39);
+					u64 lanes_1 = result_40;
+					u64 result_41 = lanes_1;
+					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_43 = result_42 | 1ll;
+					i64 result_44 = suri_thread >> 5ull;
+					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					ptr_u32 result_45 = shared_4 + i_9;
+					u32 lanes_2 = (u32)result_41;
+					i64 result_46 = suri_ones32(lanes_2 & lower_1);
+					u32 rank_1 = (*result_45) + ((u32)result_46);
 					suri_sync_warp();
-					i64 result_43 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_1, (u64)result_43) == 1u) {
-						i64 i_11 = (i64)result_40;
-						CHECK(((u64)i_11) < 256ull, 11, i_11, 256ll);
-						x_data_3[i_11] = rank_1 + 1u;
+					i64 result_47 = suri_thread & 31ll;
+					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
+						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 13, slot_6, private_len_3);
-					private_3[slot_6] = result_40 | (rank_1 << 16ull);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
-			ptr_u64 x_data_4 = args.src_.Values_.data + result_9;
-			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_4), 15, result_10, x_cap_4);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
+			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_44 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_44; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 31, slot_7, private_len_2);
-				private_2[slot_7] = 0ull;
+			i64 result_48 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				private_2[slot_6] = 0ull;
 			}
-			i64 result_45 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_46 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_47 = MUL(i64, result_45, result_46);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_48 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_49 = ADD(i64, result_47, result_48) <= result_10;
-			if (result_49) {
-				CHECK(((u64)result_47) <= ((u64)result_10), 32, result_47, result_10);
-				ptr_u64 x_data_5 = x_data_4 + result_47;
-				i64 x_cap_5 = SUB(i64, x_cap_4, result_47);
-				CHECK(((u64)result_48) <= ((u64)x_cap_5), 33, result_48, x_cap_5);
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_51 = MUL(i64, result_49, result_50);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
+			if (result_53) {
+				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				ptr_u64 x_data_4 = x_data_3 + result_51;
+				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_50; slot_8++) {
-					i64 result_51 = suri_thread & 31ll;
-					i64 i_12 = ADD(i64, MUL(i64, slot_8, 32ll), result_51);
-					CHECK(((u64)i_12) < ((u64)result_48), 34, i_12, result_48);
-					ptr_u64 item_3 = x_data_5 + i_12;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
-					private_2[slot_8] = *item_3;
+				i64 result_54 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_55 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
+					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					ptr_u64 item_3 = x_data_4 + i_10;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					private_2[slot_7] = *item_3;
 				}
 			} else {
-				i64 result_52 = suri_thread >> 5ull;
+				i64 result_56 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+				i64 result_58 = MUL(i64, result_56, result_57);
+				i64 result_59 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_58, result_59);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_54 = MUL(i64, result_52, result_53);
-				i64 result_55 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_54, result_55);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_56 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_56; slot_9++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_9, 32ll));
-					b8 result_57 = i_13 < result_10;
-					if (result_57) {
-						CHECK(((u64)i_13) < ((u64)result_10), 35, i_13, result_10);
-						ptr_u64 item_4 = x_data_4 + i_13;
-						CHECK(((u64)slot_9) < ((u64)private_len_2), 6, slot_9, private_len_2);
-						private_2[slot_9] = *item_4;
+				i64 result_60 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
+					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+					b8 result_61 = i_11 < result_10;
+					if (result_61) {
+						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						ptr_u64 item_4 = x_data_3 + i_11;
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
-			i64 result_58 = suri_thread >> 5ull;
+			i64 result_62 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_64 = MUL(i64, result_62, result_63);
+			i64 result_65 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_64, result_65);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_59 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_60 = MUL(i64, result_58, result_59);
-			i64 result_61 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_60, result_61);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_62 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_62; slot_10++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 16, slot_10, private_len_2);
-				private_2[slot_10] = (u64)ADD(i64, result_9, i_14);
+			i64 result_66 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
+				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
 			}
 		}
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_2; slot_11++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_15 < 256ll) {
+		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			if (i_13 < 256ll) {
 				u32 items_1 = 0u;
-				i64 result_63 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, result_63, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_63, 1ll)))) < ((u64)shared_len_1))) {
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						items_1 = items_1 + shared_4[i_16];
+				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_68 = result_67 | 1ll;
+				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				ptr_u32 x_data_5 = shared_4 + i_14;
+				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				i64 end_2 = suri_threads >> 5ull;
+				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				} else {
 					ROLLED
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 17, i_16, shared_len_1);
-						items_1 = items_1 + shared_4[i_16];
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				}
-				u32 result_64 = items_1;
-				CHECK(((u64)slot_11) < ((u64)private_len_4), 38, slot_11, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_11;
-				ptr_u32 p_2 = shared_3 + i_15;
-				*p_1 = result_64;
+				u32 result_70 = items_1;
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				ptr_u32 p_1 = private_4 + slot_10;
+				ptr_u32 p_2 = shared_3 + i_13;
+				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
-					i64 i_17 = ADD(i64, MUL(i64, result_7, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 18, i_17, args.posts_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_4), 39, slot_11, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_11] + 1u;
+					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					ptr_u32 p_3 = args.posts_.data + i_15;
+					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
 				}
 			}
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_12 = 0ll; slot_12 < end_3; slot_12++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
 				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
-				u32 result_65 = args.totals_.data[key_2];
+				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
-				u32 result_66 = suri_block_scan_u32(result_65, &total_1);
-				u32 result_67 = total_1;
-				u32 before_1 = earlier_1 + result_66;
-				CHECK(((u64)key_2) < 256ull, 41, key_2, 256ll);
+				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
+				u32 result_73 = total_1;
+				u32 before_1 = earlier_1 + result_72;
+				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
 				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_67;
+				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_13 = 0ll; slot_13 < end_4; slot_13++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
-			CHECK(((u64)slot_13) < ((u64)private_len_4), 42, slot_13, private_len_4);
-			u32 result_68 = private_4[slot_13];
+		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
-			u32 result_69 = suri_block_scan_u32(result_68, &total_2);
-			u32 result_70 = total_2;
-			u32 before_2 = earlier_2 + result_69;
+			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
+			u32 result_76 = total_2;
+			u32 before_2 = earlier_2 + result_75;
 			u32 place_1 = before_2;
-			i64 result_71 = suri_threads >> 5ull;
-			if (((((u64)SUB(i64, result_71, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_3, MUL(i64, 256ll, SUB(i64, result_71, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_3) < ((u64)shared_len_1))) {
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
+			i64 result_78 = result_77 | 1ll;
+			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			ptr_u32 x_data_6 = shared_4 + i_16;
+			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			i64 end_5 = suri_threads >> 5ull;
+			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			} else {
 				ROLLED
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					CHECK(((u64)i_18) < ((u64)shared_len_1), 43, i_18, shared_len_1);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			}
-			earlier_2 = earlier_2 + result_70;
+			earlier_2 = earlier_2 + result_76;
 		}
 		suri_sync();
-		i64 result_72 = suri_thread >> 5ull;
-		i64 i_19 = MUL(i64, result_72, 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 36, i_19, shared_len_1);
-		ptr_u32 x_data_6 = shared_4 + i_19;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_6), 37, 256ll, x_cap_6);
-		i64 result_73 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 result_74 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_75 = MUL(i64, result_73, result_74);
-		b8 result_76 = result_75 < result_10;
-		if (result_76) {
+		i64 result_80 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_82 = MUL(i64, result_80, result_81);
+		b8 result_83 = result_82 < result_10;
+		if (result_83) {
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_77 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_14 = 0ll; slot_14 < result_77; slot_14++) {
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 25, slot_14, private_len_3);
-				u32 tag_1 = private_3[slot_14];
-				i64 i_20 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_20) < 256ull, 22, i_20, 256ll);
-				u32 result_78 = x_data_6[i_20] + (tag_1 >> 16ull);
-				CHECK(((u64)slot_14) < ((u64)private_len_1), 26, slot_14, private_len_1);
-				CHECK(((u64)slot_14) < ((u64)private_len_2), 27, slot_14, private_len_2);
-				u32 key_4 = private_1[slot_14];
-				u64 value_3 = private_2[slot_14];
-				i64 i_21 = (i64)result_78;
-				CHECK(((u64)i_21) < 4096ull, 23, i_21, 4096ll);
-				shared_1[i_21] = key_4;
-				i64 i_22 = (i64)result_78;
-				CHECK(((u64)i_22) < 4096ull, 24, i_22, 4096ll);
-				shared_2[i_22] = value_3;
+			i64 result_84 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				u32 tag_1 = private_3[slot_13];
+				u32 key_4 = tag_1 & 65535u;
+				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_86 = result_85 | 1ll;
+				i64 result_87 = suri_thread >> 5ull;
+				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				ptr_u32 result_88 = shared_4 + i_17;
+				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				u32 key_5 = private_1[slot_13];
+				u64 value_3 = private_2[slot_13];
+				i64 i_18 = (i64)result_89;
+				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				shared_1[i_18] = key_5;
+				i64 i_19 = (i64)result_89;
+				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				shared_2[i_19] = value_3;
 			}
 		}
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_5; slot_15++) {
-			i64 i_23 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_23 < 256ll) {
-				i64 k_2 = result_7;
-				u32 end_6 = 0u;
-				u32 result_79 = 0u;
+		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+			if (i_20 < 256ll) {
+				i64 k_3 = result_7;
+				u32 end_7 = 0u;
+				u32 result_90 = 0u;
 				{
-					k_2 = SUB(i64, k_2, 1ll);
+					k_3 = SUB(i64, k_3, 1ll);
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_2)) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_21;
+							u32 result_91;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
+							if (2147483648u <= result_91) {
+								u32 result_92 = (end_7 + result_91) - 2147483648u;
+								result_90 = result_92;
 								goto done_3;
 							}
-							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
-							CHECK(((u64)i_24) < ((u64)args.posts_.len), 20, i_24, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_24;
-							u32 result_80;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_80)) return;
-							if (2147483648u <= result_80) {
-								u32 result_81 = (end_6 + result_80) - 2147483648u;
-								result_79 = result_81;
-								goto done_2;
-							}
-							end_6 = end_6 + (result_80 - 1u);
-							k_2 = SUB(i64, k_2, 1ll);
+							end_7 = end_7 + (result_91 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-					} done_3:;
-					u32 result_82 = end_6;
-					result_79 = result_82;
-					goto done_2;
-				} done_2:;
-				u32 result_83 = result_79;
-				shared_3[i_23] = shared_3[i_23] + result_83;
-				i64 i_25 = ADD(i64, MUL(i64, result_7, 256ll), i_23);
-				CHECK(((u64)i_25) < ((u64)args.posts_.len), 21, i_25, args.posts_.len);
-				CHECK(((u64)slot_15) < ((u64)private_len_4), 44, slot_15, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_25;
-				u32 v_2 = 2147483648u | (shared_3[i_23] + private_4[slot_15]);
+					} done_4:;
+					u32 result_93 = end_7;
+					result_90 = result_93;
+					goto done_3;
+				} done_3:;
+				u32 result_94 = result_90;
+				shared_3[i_20] = shared_3[i_20] + result_94;
+				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
+				ptr_u32 p_5 = args.posts_.data + i_22;
+				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 45, i_23, shared_len_1);
-				shared_3[i_23] = shared_3[i_23] - shared_4[i_23];
+				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_96 = result_95 | 1ll;
+				i64 i_23 = MUL(i64, i_20, result_96);
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
+				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
 			}
 		}
 		suri_sync();
 		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_16 = 0ll; slot_16 < end_7; slot_16++) {
-			i64 i_26 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-			if (i_26 < n_4) {
-				CHECK(((u64)i_26) < 4096ull, 46, i_26, 4096ll);
-				u32 key_5 = shared_1[i_26];
-				u32 result_84 = (((suri_shr_u32(key_5, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_5 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_27 = (i64)result_84;
-				CHECK(((u64)i_27) < 256ull, 47, i_27, 256ll);
-				CHECK(((u64)i_26) < 4096ull, 48, i_26, 4096ll);
-				CHECK(((u64)i_26) < 4096ull, 49, i_26, 4096ll);
+		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
+			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
+			if (i_24 < n_4) {
+				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
+				u32 key_6 = shared_1[i_24];
+				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				i64 i_25 = (i64)result_97;
+				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
+				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_c4ab745b p_6 = dst_1;
-				u32 i_28 = ((u32)i_26) + shared_3[i_27];
-				u32 key_6 = shared_1[i_26];
-				u64 value_4 = shared_2[i_26];
-				i64 i_29 = (i64)i_28;
-				CHECK(((u64)i_29) < ((u64)p_6.Keys_.len), 23, i_29, p_6.Keys_.len);
-				p_6.Keys_.data[i_29] = key_6;
+				u32 i_26 = ((u32)i_24) + shared_3[i_25];
+				u32 key_7 = shared_1[i_24];
+				u64 value_4 = shared_2[i_24];
+				i64 i_27 = (i64)i_26;
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
-					i64 i_30 = (i64)i_28;
-					CHECK(((u64)i_30) < ((u64)p_6.Values_.len), 24, i_30, p_6.Values_.len);
-					p_6.Values_.data[i_30] = value_4;
+					i64 i_28 = (i64)i_26;
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					p_6.Values_.data[i_28] = value_4;
 				}
 			}
 		}
@@ -11048,9 +11715,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
-	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
 	i64 result_1 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
@@ -11087,69 +11754,82 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
 			ptr_u64 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 34, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
 				ptr_u64 item_1 = x_data_2 + i_5;
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 35, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
 					ptr_u64 item_2 = x_data_1 + i_6;
 					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
+		u32 i_7 = (u32)suri_thread;
+		{
+			for (;;) {
+				if (!(i_7 < ((u32)shared_len_1))) {
+					goto done_2;
+				}
+				i64 k_2 = (i64)i_7;
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				shared_4[k_2] = 0u;
+				i_7 = i_7 + ((u32)suri_threads);
+			}
+		} done_2:;
+		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
-			b8 result_30 = i_7 < result_10;
+			b8 result_30 = i_8 < result_10;
 			if (result_30) {
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
 				u64 key_1 = private_1[slot_4];
@@ -11158,19 +11838,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				private_3[slot_4] = result_31;
 			}
 		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_5 = 0ll; slot_5 < end_1; slot_5++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0u;
-			}
-		}
-		suri_sync();
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -11179,304 +11851,326 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_36 = truth_1;
 			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread >> 5ull;
-				i64 i_9 = MUL(i64, result_37, 256ll);
-				CHECK(((u64)i_9) <= ((u64)shared_len_1), 36, i_9, shared_len_1);
-				ptr_u32 x_data_3 = shared_4 + i_9;
-				i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
-				CHECK(256ull <= ((u64)x_cap_3), 37, 256ll, x_cap_3);
-				i64 result_38 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_38) - 1u;
+				i64 result_37 = suri_thread & 31ll;
+				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_39 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 12, slot_6, private_len_3);
-					u32 result_40 = private_3[slot_6];
-					u64 result_41 = suri_match_u8((u8)result_40);
-					u32 lanes_1 = (u32)result_41;
-					i64 result_42 = suri_ones32(lanes_1 & lower_1);
-					i64 i_10 = (i64)result_40;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					u32 rank_1 = x_data_3[i_10] + ((u32)result_42);
+				i64 result_38 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					u32 result_39 = private_3[slot_5];
+					u64 result_40 = suri_match_u8((u8)result_39);
+					u64 lanes_1 = result_40;
+					u64 result_41 = lanes_1;
+					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_43 = result_42 | 1ll;
+					i64 result_44 = suri_thread >> 5ull;
+					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					ptr_u32 result_45 = shared_4 + i_9;
+					u32 lanes_2 = (u32)result_41;
+					i64 result_46 = suri_ones32(lanes_2 & lower_1);
+					u32 rank_1 = (*result_45) + ((u32)result_46);
 					suri_sync_warp();
-					i64 result_43 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_1, (u64)result_43) == 1u) {
-						i64 i_11 = (i64)result_40;
-						CHECK(((u64)i_11) < 256ull, 11, i_11, 256ll);
-						x_data_3[i_11] = rank_1 + 1u;
+					i64 result_47 = suri_thread & 31ll;
+					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
+						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 13, slot_6, private_len_3);
-					private_3[slot_6] = result_40 | (rank_1 << 16ull);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
-			ptr_u32 x_data_4 = args.src_.Values_.data + result_9;
-			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_4), 15, result_10, x_cap_4);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
+			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_44 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_44; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 31, slot_7, private_len_2);
-				private_2[slot_7] = 0u;
+			i64 result_48 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				private_2[slot_6] = 0u;
 			}
-			i64 result_45 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_46 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_47 = MUL(i64, result_45, result_46);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_48 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_49 = ADD(i64, result_47, result_48) <= result_10;
-			if (result_49) {
-				CHECK(((u64)result_47) <= ((u64)result_10), 32, result_47, result_10);
-				ptr_u32 x_data_5 = x_data_4 + result_47;
-				i64 x_cap_5 = SUB(i64, x_cap_4, result_47);
-				CHECK(((u64)result_48) <= ((u64)x_cap_5), 33, result_48, x_cap_5);
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_51 = MUL(i64, result_49, result_50);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
+			if (result_53) {
+				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				ptr_u32 x_data_4 = x_data_3 + result_51;
+				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_50; slot_8++) {
-					i64 result_51 = suri_thread & 31ll;
-					i64 i_12 = ADD(i64, MUL(i64, slot_8, 32ll), result_51);
-					CHECK(((u64)i_12) < ((u64)result_48), 34, i_12, result_48);
-					ptr_u32 item_3 = x_data_5 + i_12;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
-					private_2[slot_8] = *item_3;
+				i64 result_54 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_55 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
+					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					ptr_u32 item_3 = x_data_4 + i_10;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					private_2[slot_7] = *item_3;
 				}
 			} else {
-				i64 result_52 = suri_thread >> 5ull;
+				i64 result_56 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+				i64 result_58 = MUL(i64, result_56, result_57);
+				i64 result_59 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_58, result_59);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_54 = MUL(i64, result_52, result_53);
-				i64 result_55 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_54, result_55);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_56 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_56; slot_9++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_9, 32ll));
-					b8 result_57 = i_13 < result_10;
-					if (result_57) {
-						CHECK(((u64)i_13) < ((u64)result_10), 35, i_13, result_10);
-						ptr_u32 item_4 = x_data_4 + i_13;
-						CHECK(((u64)slot_9) < ((u64)private_len_2), 6, slot_9, private_len_2);
-						private_2[slot_9] = *item_4;
+				i64 result_60 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
+					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+					b8 result_61 = i_11 < result_10;
+					if (result_61) {
+						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						ptr_u32 item_4 = x_data_3 + i_11;
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
-			i64 result_58 = suri_thread >> 5ull;
+			i64 result_62 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_64 = MUL(i64, result_62, result_63);
+			i64 result_65 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_64, result_65);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_59 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_60 = MUL(i64, result_58, result_59);
-			i64 result_61 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_60, result_61);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_62 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_62; slot_10++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 16, slot_10, private_len_2);
-				private_2[slot_10] = (u32)ADD(i64, result_9, i_14);
+			i64 result_66 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
+				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
 			}
 		}
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_2; slot_11++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_15 < 256ll) {
+		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			if (i_13 < 256ll) {
 				u32 items_1 = 0u;
-				i64 result_63 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, result_63, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_63, 1ll)))) < ((u64)shared_len_1))) {
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						items_1 = items_1 + shared_4[i_16];
+				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_68 = result_67 | 1ll;
+				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				ptr_u32 x_data_5 = shared_4 + i_14;
+				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				i64 end_2 = suri_threads >> 5ull;
+				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				} else {
 					ROLLED
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 17, i_16, shared_len_1);
-						items_1 = items_1 + shared_4[i_16];
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				}
-				u32 result_64 = items_1;
-				CHECK(((u64)slot_11) < ((u64)private_len_4), 38, slot_11, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_11;
-				ptr_u32 p_2 = shared_3 + i_15;
-				*p_1 = result_64;
+				u32 result_70 = items_1;
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				ptr_u32 p_1 = private_4 + slot_10;
+				ptr_u32 p_2 = shared_3 + i_13;
+				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
-					i64 i_17 = ADD(i64, MUL(i64, result_7, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 18, i_17, args.posts_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_4), 39, slot_11, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_11] + 1u;
+					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					ptr_u32 p_3 = args.posts_.data + i_15;
+					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
 				}
 			}
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_12 = 0ll; slot_12 < end_3; slot_12++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
 				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
-				u32 result_65 = args.totals_.data[key_2];
+				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
-				u32 result_66 = suri_block_scan_u32(result_65, &total_1);
-				u32 result_67 = total_1;
-				u32 before_1 = earlier_1 + result_66;
-				CHECK(((u64)key_2) < 256ull, 41, key_2, 256ll);
+				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
+				u32 result_73 = total_1;
+				u32 before_1 = earlier_1 + result_72;
+				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
 				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_67;
+				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_13 = 0ll; slot_13 < end_4; slot_13++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
-			CHECK(((u64)slot_13) < ((u64)private_len_4), 42, slot_13, private_len_4);
-			u32 result_68 = private_4[slot_13];
+		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
-			u32 result_69 = suri_block_scan_u32(result_68, &total_2);
-			u32 result_70 = total_2;
-			u32 before_2 = earlier_2 + result_69;
+			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
+			u32 result_76 = total_2;
+			u32 before_2 = earlier_2 + result_75;
 			u32 place_1 = before_2;
-			i64 result_71 = suri_threads >> 5ull;
-			if (((((u64)SUB(i64, result_71, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_3, MUL(i64, 256ll, SUB(i64, result_71, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_3) < ((u64)shared_len_1))) {
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
+			i64 result_78 = result_77 | 1ll;
+			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			ptr_u32 x_data_6 = shared_4 + i_16;
+			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			i64 end_5 = suri_threads >> 5ull;
+			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			} else {
 				ROLLED
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					CHECK(((u64)i_18) < ((u64)shared_len_1), 43, i_18, shared_len_1);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			}
-			earlier_2 = earlier_2 + result_70;
+			earlier_2 = earlier_2 + result_76;
 		}
 		suri_sync();
-		i64 result_72 = suri_thread >> 5ull;
-		i64 i_19 = MUL(i64, result_72, 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 36, i_19, shared_len_1);
-		ptr_u32 x_data_6 = shared_4 + i_19;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_6), 37, 256ll, x_cap_6);
-		i64 result_73 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 result_74 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_75 = MUL(i64, result_73, result_74);
-		b8 result_76 = result_75 < result_10;
-		if (result_76) {
+		i64 result_80 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_82 = MUL(i64, result_80, result_81);
+		b8 result_83 = result_82 < result_10;
+		if (result_83) {
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_77 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_14 = 0ll; slot_14 < result_77; slot_14++) {
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 25, slot_14, private_len_3);
-				u32 tag_1 = private_3[slot_14];
-				i64 i_20 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_20) < 256ull, 22, i_20, 256ll);
-				u32 result_78 = x_data_6[i_20] + (tag_1 >> 16ull);
-				CHECK(((u64)slot_14) < ((u64)private_len_1), 26, slot_14, private_len_1);
-				CHECK(((u64)slot_14) < ((u64)private_len_2), 27, slot_14, private_len_2);
-				u64 key_4 = private_1[slot_14];
-				u32 value_3 = private_2[slot_14];
-				i64 i_21 = (i64)result_78;
-				CHECK(((u64)i_21) < 4096ull, 23, i_21, 4096ll);
-				shared_1[i_21] = key_4;
-				i64 i_22 = (i64)result_78;
-				CHECK(((u64)i_22) < 4096ull, 24, i_22, 4096ll);
-				shared_2[i_22] = value_3;
+			i64 result_84 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				u32 tag_1 = private_3[slot_13];
+				u32 key_4 = tag_1 & 65535u;
+				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_86 = result_85 | 1ll;
+				i64 result_87 = suri_thread >> 5ull;
+				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				ptr_u32 result_88 = shared_4 + i_17;
+				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				u64 key_5 = private_1[slot_13];
+				u32 value_3 = private_2[slot_13];
+				i64 i_18 = (i64)result_89;
+				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				shared_1[i_18] = key_5;
+				i64 i_19 = (i64)result_89;
+				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				shared_2[i_19] = value_3;
 			}
 		}
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_5; slot_15++) {
-			i64 i_23 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_23 < 256ll) {
-				i64 k_2 = result_7;
-				u32 end_6 = 0u;
-				u32 result_79 = 0u;
+		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+			if (i_20 < 256ll) {
+				i64 k_3 = result_7;
+				u32 end_7 = 0u;
+				u32 result_90 = 0u;
 				{
-					k_2 = SUB(i64, k_2, 1ll);
+					k_3 = SUB(i64, k_3, 1ll);
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_2)) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_21;
+							u32 result_91;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
+							if (2147483648u <= result_91) {
+								u32 result_92 = (end_7 + result_91) - 2147483648u;
+								result_90 = result_92;
 								goto done_3;
 							}
-							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
-							CHECK(((u64)i_24) < ((u64)args.posts_.len), 20, i_24, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_24;
-							u32 result_80;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_80)) return;
-							if (2147483648u <= result_80) {
-								u32 result_81 = (end_6 + result_80) - 2147483648u;
-								result_79 = result_81;
-								goto done_2;
-							}
-							end_6 = end_6 + (result_80 - 1u);
-							k_2 = SUB(i64, k_2, 1ll);
+							end_7 = end_7 + (result_91 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-					} done_3:;
-					u32 result_82 = end_6;
-					result_79 = result_82;
-					goto done_2;
-				} done_2:;
-				u32 result_83 = result_79;
-				shared_3[i_23] = shared_3[i_23] + result_83;
-				i64 i_25 = ADD(i64, MUL(i64, result_7, 256ll), i_23);
-				CHECK(((u64)i_25) < ((u64)args.posts_.len), 21, i_25, args.posts_.len);
-				CHECK(((u64)slot_15) < ((u64)private_len_4), 44, slot_15, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_25;
-				u32 v_2 = 2147483648u | (shared_3[i_23] + private_4[slot_15]);
+					} done_4:;
+					u32 result_93 = end_7;
+					result_90 = result_93;
+					goto done_3;
+				} done_3:;
+				u32 result_94 = result_90;
+				shared_3[i_20] = shared_3[i_20] + result_94;
+				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
+				ptr_u32 p_5 = args.posts_.data + i_22;
+				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 45, i_23, shared_len_1);
-				shared_3[i_23] = shared_3[i_23] - shared_4[i_23];
+				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_96 = result_95 | 1ll;
+				i64 i_23 = MUL(i64, i_20, result_96);
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
+				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
 			}
 		}
 		suri_sync();
 		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_16 = 0ll; slot_16 < end_7; slot_16++) {
-			i64 i_26 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-			if (i_26 < n_4) {
-				CHECK(((u64)i_26) < 4096ull, 46, i_26, 4096ll);
-				u64 key_5 = shared_1[i_26];
-				u32 result_84 = (((((u32)suri_shr_u64(key_5, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_5 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_27 = (i64)result_84;
-				CHECK(((u64)i_27) < 256ull, 47, i_27, 256ll);
-				CHECK(((u64)i_26) < 4096ull, 48, i_26, 4096ll);
-				CHECK(((u64)i_26) < 4096ull, 49, i_26, 4096ll);
+		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
+			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
+			if (i_24 < n_4) {
+				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
+				u64 key_6 = shared_1[i_24];
+				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				i64 i_25 = (i64)result_97;
+				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
+				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_226cca3a p_6 = dst_1;
-				u32 i_28 = ((u32)i_26) + shared_3[i_27];
-				u64 key_6 = shared_1[i_26];
-				u32 value_4 = shared_2[i_26];
-				i64 i_29 = (i64)i_28;
-				CHECK(((u64)i_29) < ((u64)p_6.Keys_.len), 23, i_29, p_6.Keys_.len);
-				p_6.Keys_.data[i_29] = key_6;
+				u32 i_26 = ((u32)i_24) + shared_3[i_25];
+				u64 key_7 = shared_1[i_24];
+				u32 value_4 = shared_2[i_24];
+				i64 i_27 = (i64)i_26;
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
-					i64 i_30 = (i64)i_28;
-					CHECK(((u64)i_30) < ((u64)p_6.Values_.len), 24, i_30, p_6.Values_.len);
-					p_6.Values_.data[i_30] = value_4;
+					i64 i_28 = (i64)i_26;
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					p_6.Values_.data[i_28] = value_4;
 				}
 			}
 		}
@@ -11519,9 +12213,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, suri_threads >> 5ull, 256ll)) <= 1073741824ull, 28, MUL(i64, suri_threads >> 5ull, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, suri_threads >> 5ull, 256ll);
-	i64 shared_cap_1 = MUL(i64, suri_threads >> 5ull, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
 	i64 result_1 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
@@ -11558,69 +12252,82 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
 			ptr_u64 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 34, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
 				ptr_u64 item_1 = x_data_2 + i_5;
 				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 35, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
 					ptr_u64 item_2 = x_data_1 + i_6;
 					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
+		u32 i_7 = (u32)suri_thread;
+		{
+			for (;;) {
+				if (!(i_7 < ((u32)shared_len_1))) {
+					goto done_2;
+				}
+				i64 k_2 = (i64)i_7;
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				shared_4[k_2] = 0u;
+				i_7 = i_7 + ((u32)suri_threads);
+			}
+		} done_2:;
+		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_7 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
-			b8 result_30 = i_7 < result_10;
+			b8 result_30 = i_8 < result_10;
 			if (result_30) {
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
 				u64 key_1 = private_1[slot_4];
@@ -11629,19 +12336,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				private_3[slot_4] = result_31;
 			}
 		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_5 = 0ll; slot_5 < end_1; slot_5++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_8 < shared_len_1) {
-				shared_4[i_8] = 0u;
-			}
-		}
-		suri_sync();
 		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -11650,304 +12349,326 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_36 = truth_1;
 			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread >> 5ull;
-				i64 i_9 = MUL(i64, result_37, 256ll);
-				CHECK(((u64)i_9) <= ((u64)shared_len_1), 36, i_9, shared_len_1);
-				ptr_u32 x_data_3 = shared_4 + i_9;
-				i64 x_cap_3 = SUB(i64, shared_cap_1, i_9);
-				CHECK(256ull <= ((u64)x_cap_3), 37, 256ll, x_cap_3);
-				i64 result_38 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_38) - 1u;
+				i64 result_37 = suri_thread & 31ll;
+				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_39 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 12, slot_6, private_len_3);
-					u32 result_40 = private_3[slot_6];
-					u64 result_41 = suri_match_u8((u8)result_40);
-					u32 lanes_1 = (u32)result_41;
-					i64 result_42 = suri_ones32(lanes_1 & lower_1);
-					i64 i_10 = (i64)result_40;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					u32 rank_1 = x_data_3[i_10] + ((u32)result_42);
+				i64 result_38 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					u32 result_39 = private_3[slot_5];
+					u64 result_40 = suri_match_u8((u8)result_39);
+					u64 lanes_1 = result_40;
+					u64 result_41 = lanes_1;
+					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_43 = result_42 | 1ll;
+					i64 result_44 = suri_thread >> 5ull;
+					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					ptr_u32 result_45 = shared_4 + i_9;
+					u32 lanes_2 = (u32)result_41;
+					i64 result_46 = suri_ones32(lanes_2 & lower_1);
+					u32 rank_1 = (*result_45) + ((u32)result_46);
 					suri_sync_warp();
-					i64 result_43 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_1, (u64)result_43) == 1u) {
-						i64 i_11 = (i64)result_40;
-						CHECK(((u64)i_11) < 256ull, 11, i_11, 256ll);
-						x_data_3[i_11] = rank_1 + 1u;
+					i64 result_47 = suri_thread & 31ll;
+					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
+						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 13, slot_6, private_len_3);
-					private_3[slot_6] = result_40 | (rank_1 << 16ull);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 14, result_9, args.src_.Values_.len);
-			ptr_u64 x_data_4 = args.src_.Values_.data + result_9;
-			i64 x_cap_4 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_4), 15, result_10, x_cap_4);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
+			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_44 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_44; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 31, slot_7, private_len_2);
-				private_2[slot_7] = 0ull;
+			i64 result_48 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				private_2[slot_6] = 0ull;
 			}
-			i64 result_45 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_46 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_47 = MUL(i64, result_45, result_46);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_48 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_49 = ADD(i64, result_47, result_48) <= result_10;
-			if (result_49) {
-				CHECK(((u64)result_47) <= ((u64)result_10), 32, result_47, result_10);
-				ptr_u64 x_data_5 = x_data_4 + result_47;
-				i64 x_cap_5 = SUB(i64, x_cap_4, result_47);
-				CHECK(((u64)result_48) <= ((u64)x_cap_5), 33, result_48, x_cap_5);
+			i64 result_49 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_51 = MUL(i64, result_49, result_50);
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
+			if (result_53) {
+				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				ptr_u64 x_data_4 = x_data_3 + result_51;
+				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_50; slot_8++) {
-					i64 result_51 = suri_thread & 31ll;
-					i64 i_12 = ADD(i64, MUL(i64, slot_8, 32ll), result_51);
-					CHECK(((u64)i_12) < ((u64)result_48), 34, i_12, result_48);
-					ptr_u64 item_3 = x_data_5 + i_12;
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
-					private_2[slot_8] = *item_3;
+				i64 result_54 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
+					i64 result_55 = suri_thread & 31ll;
+					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
+					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					ptr_u64 item_3 = x_data_4 + i_10;
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					private_2[slot_7] = *item_3;
 				}
 			} else {
-				i64 result_52 = suri_thread >> 5ull;
+				i64 result_56 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+				i64 result_58 = MUL(i64, result_56, result_57);
+				i64 result_59 = suri_thread & 31ll;
+				i64 first_4 = ADD(i64, result_58, result_59);
 				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-				i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_54 = MUL(i64, result_52, result_53);
-				i64 result_55 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_54, result_55);
-				CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-				i64 result_56 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_56; slot_9++) {
-					i64 i_13 = ADD(i64, first_4, MUL(i64, slot_9, 32ll));
-					b8 result_57 = i_13 < result_10;
-					if (result_57) {
-						CHECK(((u64)i_13) < ((u64)result_10), 35, i_13, result_10);
-						ptr_u64 item_4 = x_data_4 + i_13;
-						CHECK(((u64)slot_9) < ((u64)private_len_2), 6, slot_9, private_len_2);
-						private_2[slot_9] = *item_4;
+				i64 result_60 = suri_div_i64(4096ll, suri_threads);
+				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
+					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+					b8 result_61 = i_11 < result_10;
+					if (result_61) {
+						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						ptr_u64 item_4 = x_data_3 + i_11;
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
-			i64 result_58 = suri_thread >> 5ull;
+			i64 result_62 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_64 = MUL(i64, result_62, result_63);
+			i64 result_65 = suri_thread & 31ll;
+			i64 first_5 = ADD(i64, result_64, result_65);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			i64 result_59 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_60 = MUL(i64, result_58, result_59);
-			i64 result_61 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_60, result_61);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_62 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_62; slot_10++) {
-				i64 i_14 = ADD(i64, first_5, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 16, slot_10, private_len_2);
-				private_2[slot_10] = (u64)ADD(i64, result_9, i_14);
+			i64 result_66 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
+				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
 			}
 		}
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_11 = 0ll; slot_11 < end_2; slot_11++) {
-			i64 i_15 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-			if (i_15 < 256ll) {
+		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+			if (i_13 < 256ll) {
 				u32 items_1 = 0u;
-				i64 result_63 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, result_63, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, i_15, MUL(i64, 256ll, SUB(i64, result_63, 1ll)))) < ((u64)shared_len_1))) {
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						items_1 = items_1 + shared_4[i_16];
+				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_68 = result_67 | 1ll;
+				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				ptr_u32 x_data_5 = shared_4 + i_14;
+				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				i64 end_2 = suri_threads >> 5ull;
+				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				} else {
 					ROLLED
-					for (i64 team_1 = 0ll; team_1 < result_63; team_1++) {
-						i64 i_16 = ADD(i64, MUL(i64, team_1, 256ll), i_15);
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 17, i_16, shared_len_1);
-						items_1 = items_1 + shared_4[i_16];
+					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+						if (team_1 < result_69) {
+							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							ptr_u32 counter_1 = x_data_5 + team_1;
+							items_1 = items_1 + (*counter_1);
+						}
 					}
 				}
-				u32 result_64 = items_1;
-				CHECK(((u64)slot_11) < ((u64)private_len_4), 38, slot_11, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_11;
-				ptr_u32 p_2 = shared_3 + i_15;
-				*p_1 = result_64;
+				u32 result_70 = items_1;
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				ptr_u32 p_1 = private_4 + slot_10;
+				ptr_u32 p_2 = shared_3 + i_13;
+				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
-					i64 i_17 = ADD(i64, MUL(i64, result_7, 256ll), i_15);
-					CHECK(((u64)i_17) < ((u64)args.posts_.len), 18, i_17, args.posts_.len);
-					CHECK(((u64)slot_11) < ((u64)private_len_4), 39, slot_11, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_17;
-					u32 v_1 = private_4[slot_11] + 1u;
+					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					ptr_u32 p_3 = args.posts_.data + i_15;
+					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
 				}
 			}
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_12 = 0ll; slot_12 < end_3; slot_12++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
 				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
-				u32 result_65 = args.totals_.data[key_2];
+				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
-				u32 result_66 = suri_block_scan_u32(result_65, &total_1);
-				u32 result_67 = total_1;
-				u32 before_1 = earlier_1 + result_66;
-				CHECK(((u64)key_2) < 256ull, 41, key_2, 256ll);
+				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
+				u32 result_73 = total_1;
+				u32 before_1 = earlier_1 + result_72;
+				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
 				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_67;
+				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 40, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_13 = 0ll; slot_13 < end_4; slot_13++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_13, suri_threads), suri_thread);
-			CHECK(((u64)slot_13) < ((u64)private_len_4), 42, slot_13, private_len_4);
-			u32 result_68 = private_4[slot_13];
+		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
-			u32 result_69 = suri_block_scan_u32(result_68, &total_2);
-			u32 result_70 = total_2;
-			u32 before_2 = earlier_2 + result_69;
+			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
+			u32 result_76 = total_2;
+			u32 before_2 = earlier_2 + result_75;
 			u32 place_1 = before_2;
-			i64 result_71 = suri_threads >> 5ull;
-			if (((((u64)SUB(i64, result_71, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, key_3, MUL(i64, 256ll, SUB(i64, result_71, 1ll)))) < ((u64)shared_len_1))) && (((u64)key_3) < ((u64)shared_len_1))) {
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
+			i64 result_78 = result_77 | 1ll;
+			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			ptr_u32 x_data_6 = shared_4 + i_16;
+			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			i64 end_5 = suri_threads >> 5ull;
+			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			} else {
 				ROLLED
-				for (i64 team_2 = 0ll; team_2 < result_71; team_2++) {
-					i64 i_18 = ADD(i64, MUL(i64, team_2, 256ll), key_3);
-					CHECK(((u64)i_18) < ((u64)shared_len_1), 43, i_18, shared_len_1);
-					ptr_u32 counter_1 = shared_4 + i_18;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
+				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+					if (team_2 < result_79) {
+						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						ptr_u32 counter_2 = x_data_6 + team_2;
+						u32 value_1 = place_1;
+						u32 value_2 = place_1 + (*counter_2);
+						*counter_2 = value_1;
+						place_1 = value_2;
+					}
 				}
 			}
-			earlier_2 = earlier_2 + result_70;
+			earlier_2 = earlier_2 + result_76;
 		}
 		suri_sync();
-		i64 result_72 = suri_thread >> 5ull;
-		i64 i_19 = MUL(i64, result_72, 256ll);
-		CHECK(((u64)i_19) <= ((u64)shared_len_1), 36, i_19, shared_len_1);
-		ptr_u32 x_data_6 = shared_4 + i_19;
-		i64 x_cap_6 = SUB(i64, shared_cap_1, i_19);
-		CHECK(256ull <= ((u64)x_cap_6), 37, 256ll, x_cap_6);
-		i64 result_73 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-		i64 result_74 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_75 = MUL(i64, result_73, result_74);
-		b8 result_76 = result_75 < result_10;
-		if (result_76) {
+		i64 result_80 = suri_thread >> 5ull;
+		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_82 = MUL(i64, result_80, result_81);
+		b8 result_83 = result_82 < result_10;
+		if (result_83) {
+			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-			i64 result_77 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_14 = 0ll; slot_14 < result_77; slot_14++) {
-				CHECK(((u64)slot_14) < ((u64)private_len_3), 25, slot_14, private_len_3);
-				u32 tag_1 = private_3[slot_14];
-				i64 i_20 = (i64)(tag_1 & 65535u);
-				CHECK(((u64)i_20) < 256ull, 22, i_20, 256ll);
-				u32 result_78 = x_data_6[i_20] + (tag_1 >> 16ull);
-				CHECK(((u64)slot_14) < ((u64)private_len_1), 26, slot_14, private_len_1);
-				CHECK(((u64)slot_14) < ((u64)private_len_2), 27, slot_14, private_len_2);
-				u64 key_4 = private_1[slot_14];
-				u64 value_3 = private_2[slot_14];
-				i64 i_21 = (i64)result_78;
-				CHECK(((u64)i_21) < 4096ull, 23, i_21, 4096ll);
-				shared_1[i_21] = key_4;
-				i64 i_22 = (i64)result_78;
-				CHECK(((u64)i_22) < 4096ull, 24, i_22, 4096ll);
-				shared_2[i_22] = value_3;
+			i64 result_84 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				u32 tag_1 = private_3[slot_13];
+				u32 key_4 = tag_1 & 65535u;
+				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_86 = result_85 | 1ll;
+				i64 result_87 = suri_thread >> 5ull;
+				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				ptr_u32 result_88 = shared_4 + i_17;
+				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				u64 key_5 = private_1[slot_13];
+				u64 value_3 = private_2[slot_13];
+				i64 i_18 = (i64)result_89;
+				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				shared_1[i_18] = key_5;
+				i64 i_19 = (i64)result_89;
+				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				shared_2[i_19] = value_3;
 			}
 		}
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_5; slot_15++) {
-			i64 i_23 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_23 < 256ll) {
-				i64 k_2 = result_7;
-				u32 end_6 = 0u;
-				u32 result_79 = 0u;
+		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+			if (i_20 < 256ll) {
+				i64 k_3 = result_7;
+				u32 end_7 = 0u;
+				u32 result_90 = 0u;
 				{
-					k_2 = SUB(i64, k_2, 1ll);
+					k_3 = SUB(i64, k_3, 1ll);
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_2)) {
+							if (!(0ll <= k_3)) {
+								goto done_4;
+							}
+							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							ptr_u32 p_4 = args.posts_.data + i_21;
+							u32 result_91;
+							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
+							if (2147483648u <= result_91) {
+								u32 result_92 = (end_7 + result_91) - 2147483648u;
+								result_90 = result_92;
 								goto done_3;
 							}
-							i64 i_24 = ADD(i64, MUL(i64, k_2, 256ll), i_23);
-							CHECK(((u64)i_24) < ((u64)args.posts_.len), 20, i_24, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_24;
-							u32 result_80;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_80)) return;
-							if (2147483648u <= result_80) {
-								u32 result_81 = (end_6 + result_80) - 2147483648u;
-								result_79 = result_81;
-								goto done_2;
-							}
-							end_6 = end_6 + (result_80 - 1u);
-							k_2 = SUB(i64, k_2, 1ll);
+							end_7 = end_7 + (result_91 - 1u);
+							k_3 = SUB(i64, k_3, 1ll);
 						}
-					} done_3:;
-					u32 result_82 = end_6;
-					result_79 = result_82;
-					goto done_2;
-				} done_2:;
-				u32 result_83 = result_79;
-				shared_3[i_23] = shared_3[i_23] + result_83;
-				i64 i_25 = ADD(i64, MUL(i64, result_7, 256ll), i_23);
-				CHECK(((u64)i_25) < ((u64)args.posts_.len), 21, i_25, args.posts_.len);
-				CHECK(((u64)slot_15) < ((u64)private_len_4), 44, slot_15, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_25;
-				u32 v_2 = 2147483648u | (shared_3[i_23] + private_4[slot_15]);
+					} done_4:;
+					u32 result_93 = end_7;
+					result_90 = result_93;
+					goto done_3;
+				} done_3:;
+				u32 result_94 = result_90;
+				shared_3[i_20] = shared_3[i_20] + result_94;
+				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
+				ptr_u32 p_5 = args.posts_.data + i_22;
+				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 45, i_23, shared_len_1);
-				shared_3[i_23] = shared_3[i_23] - shared_4[i_23];
+				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
+				i64 result_96 = result_95 | 1ll;
+				i64 i_23 = MUL(i64, i_20, result_96);
+				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
+				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
 			}
 		}
 		suri_sync();
 		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_16 = 0ll; slot_16 < end_7; slot_16++) {
-			i64 i_26 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-			if (i_26 < n_4) {
-				CHECK(((u64)i_26) < 4096ull, 46, i_26, 4096ll);
-				u64 key_5 = shared_1[i_26];
-				u32 result_84 = (((((u32)suri_shr_u64(key_5, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_5 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_27 = (i64)result_84;
-				CHECK(((u64)i_27) < 256ull, 47, i_27, 256ll);
-				CHECK(((u64)i_26) < 4096ull, 48, i_26, 4096ll);
-				CHECK(((u64)i_26) < 4096ull, 49, i_26, 4096ll);
+		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
+			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
+			if (i_24 < n_4) {
+				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
+				u64 key_6 = shared_1[i_24];
+				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				i64 i_25 = (i64)result_97;
+				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
+				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_72fdaf57 p_6 = dst_1;
-				u32 i_28 = ((u32)i_26) + shared_3[i_27];
-				u64 key_6 = shared_1[i_26];
-				u64 value_4 = shared_2[i_26];
-				i64 i_29 = (i64)i_28;
-				CHECK(((u64)i_29) < ((u64)p_6.Keys_.len), 23, i_29, p_6.Keys_.len);
-				p_6.Keys_.data[i_29] = key_6;
+				u32 i_26 = ((u32)i_24) + shared_3[i_25];
+				u64 key_7 = shared_1[i_24];
+				u64 value_4 = shared_2[i_24];
+				i64 i_27 = (i64)i_26;
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
-					i64 i_30 = (i64)i_28;
-					CHECK(((u64)i_30) < ((u64)p_6.Values_.len), 24, i_30, p_6.Values_.len);
-					p_6.Values_.data[i_30] = value_4;
+					i64 i_28 = (i64)i_26;
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					p_6.Values_.data[i_28] = value_4;
 				}
 			}
 		}
@@ -13731,7 +14452,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.prefixSums[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_a69d6322> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_a69d6322> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_a69d6322 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
@@ -13821,39 +14542,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
+		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 8192ll);
-		i64 result_23 = (i64)((u32)n_2);
-		first_3 = result_23;
-		i64 result_24 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
+		i64 result_24 = (i64)((u32)n_2);
+		first_3 = result_24;
+		i64 result_25 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
+		i64 result_26 = suri_div_i64(8192ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
 			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u32 total_2 = 0u;
-		u32 result_26 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_27 = total_2;
-		before_1 = result_26;
-		total_1 = result_27;
-		u32 result_28 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_29 = total_1;
-		i64 result_30 = suri_thread >> 5ull;
-		if (result_30 == 0ll) {
+		u32 result_27 = suri_block_scan_u32(sum_1, &total_2);
+		u32 result_28 = total_2;
+		before_1 = result_27;
+		total_1 = result_28;
+		u32 result_29 = suri_shuffle_u32(before_1, 0ll);
+		u32 result_30 = total_1;
+		i64 result_31 = suri_thread >> 5ull;
+		if (result_31 == 0ll) {
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
+				i64 result_32 = suri_thread & 31ll;
+				b8 result_33 = result_32 == 0ll;
+				if (!result_33) {
 					goto done_2;
 				}
 				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_29);
+				u64 v_1 = 4294967296ull | ((u64)result_30);
 				suri_atomic_store_u64(p_1, v_1);
 			} done_2:;
 			u32 total_3 = 0u;
@@ -13866,45 +14592,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_33 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_33);
-					u32 result_34 = 0u;
-					b8 result_35 = (b8)0;
+					i64 result_34 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_34);
+					u32 result_35 = 0u;
+					b8 result_36 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_34 = 0u;
-							result_35 = (b8)1;
+							result_35 = 0u;
+							result_36 = (b8)1;
 							goto done_4;
 						}
 						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_36;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_36)) return;
-						u32 result_37 = (u32)result_36;
-						b8 result_38 = 8589934592ull <= result_36;
-						result_34 = result_37;
+						u64 result_37;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_37)) return;
+						u32 result_38 = (u32)result_37;
+						b8 result_39 = 8589934592ull <= result_37;
 						result_35 = result_38;
+						result_36 = result_39;
 						goto done_4;
 					} done_4:;
-					u32 result_39 = result_34;
-					b8 result_40 = result_35;
-					u32 sum_2 = result_39;
-					u64 result_41 = suri_ballot_b8(result_40);
-					running_1 = result_41;
-					i64 result_42 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_42)) {
+					u32 result_40 = result_35;
+					b8 result_41 = result_36;
+					u32 sum_2 = result_40;
+					u64 result_42 = suri_ballot_b8(result_41);
+					running_1 = result_42;
+					i64 result_43 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_43)) {
 						sum_2 = 0u;
 					}
-					u32 result_43 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_43;
+					u32 result_44 = suri_warp_sum_u32(sum_2);
+					total_3 = total_3 + result_44;
 				}
 			} done_3:;
-			u32 result_44 = total_3;
-			u32 sum_3 = result_44 + result_29;
+			u32 result_45 = total_3;
+			u32 sum_3 = result_45 + result_30;
 			{
-				i64 result_45 = suri_thread & 31ll;
-				b8 result_46 = result_45 == 0ll;
-				if (!result_46) {
+				i64 result_46 = suri_thread & 31ll;
+				b8 result_47 = result_46 == 0ll;
+				if (!result_47) {
 					goto done_5;
 				}
 				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
@@ -13912,90 +14638,90 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u64 v_2 = 8589934592ull | ((u64)sum_3);
 				suri_atomic_store_u64(p_3, v_2);
 			} done_5:;
-			b8 result_47 = suri_thread == 0ll;
-			if (result_47) {
-				*shared_1 = result_44;
+			b8 result_48 = suri_thread == 0ll;
+			if (result_48) {
+				*shared_1 = result_45;
 			}
 		}
 		suri_sync();
 		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_28;
+		u32 start_1 = earlier_1 + result_29;
 		{
-			i64 result_48 = suri_thread >> 5ull;
+			i64 result_49 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_49 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_50 = MUL(i64, result_48, result_49);
-			b8 result_51 = result_50 < result_24;
-			if (!result_51) {
+			i64 result_50 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+			i64 result_51 = MUL(i64, result_49, result_50);
+			b8 result_52 = result_51 < result_25;
+			if (!result_52) {
 				goto done_6;
 			}
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_52 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_52; slot_5++) {
+			i64 result_53 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_53; slot_5++) {
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 8, slot_5, private_len_1);
 				u32 total_4 = 0u;
-				u32 result_53 = suri_warp_scan_u32(private_1[slot_5], &total_4);
-				u32 result_54 = total_4;
-				u32 before_2 = start_1 + result_53;
+				u32 result_54 = suri_warp_scan_u32(private_1[slot_5], &total_4);
+				u32 result_55 = total_4;
+				u32 before_2 = start_1 + result_54;
 				if (args.inclusive_) {
 					CHECK(((u64)slot_5) < ((u64)private_len_1), 9, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_54;
+				start_1 = start_1 + result_55;
 			}
 		} done_6:;
-		i64 result_55 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-		i64 result_56 = suri_max_i64(result_55, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_56, 1ll);
+		i64 result_56 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
+		i64 result_57 = suri_max_i64(result_56, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_57, 1ll);
 		if (truth_1) {
-			b8 result_57 = suri_thread == 0ll;
-			truth_1 = result_57;
+			b8 result_58 = suri_thread == 0ll;
+			truth_1 = result_58;
 		}
-		b8 result_58 = truth_1;
-		u32 result_59 = earlier_1 + result_29;
+		b8 result_59 = truth_1;
+		u32 result_60 = earlier_1 + result_30;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
 		ptr_u32 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_3), 12, result_8, x_cap_3);
-		i64 result_60 = suri_thread >> 5ull;
+		i64 result_61 = suri_thread >> 5ull;
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_61 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_62 = MUL(i64, result_60, result_61);
+		i64 result_62 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+		i64 result_63 = MUL(i64, result_61, result_62);
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_63 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_64 = ADD(i64, result_62, result_63) <= result_8;
-		if (result_64) {
-			CHECK(((u64)result_62) <= ((u64)result_8), 18, result_62, result_8);
-			ptr_u32 x_data_4 = x_data_3 + result_62;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_62);
-			CHECK(((u64)result_63) <= ((u64)x_cap_4), 19, result_63, x_cap_4);
+		i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+		b8 result_65 = ADD(i64, result_63, result_64) <= result_8;
+		if (result_65) {
+			CHECK(((u64)result_63) <= ((u64)result_8), 18, result_63, result_8);
+			ptr_u32 x_data_4 = x_data_3 + result_63;
+			i64 x_cap_4 = SUB(i64, x_cap_3, result_63);
+			CHECK(((u64)result_64) <= ((u64)x_cap_4), 19, result_64, x_cap_4);
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_65 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_65; slot_6++) {
-				i64 result_66 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_66);
-				CHECK(((u64)i_4) < ((u64)result_63), 20, i_4, result_63);
+			i64 result_66 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_66; slot_6++) {
+				i64 result_67 = suri_thread & 31ll;
+				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_67);
+				CHECK(((u64)i_4) < ((u64)result_64), 20, i_4, result_64);
 				ptr_u32 item_3 = x_data_4 + i_4;
 				CHECK(((u64)slot_6) < ((u64)private_len_1), 13, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
-			i64 result_67 = suri_thread >> 5ull;
+			i64 result_68 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_68 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_69 = MUL(i64, result_67, result_68);
-			i64 result_70 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_69, result_70);
+			i64 result_69 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+			i64 result_70 = MUL(i64, result_68, result_69);
+			i64 result_71 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_70, result_71);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_71 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_71; slot_7++) {
+			i64 result_72 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_72; slot_7++) {
 				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_72 = i_5 < result_8;
-				if (result_72) {
+				b8 result_73 = i_5 < result_8;
+				if (result_73) {
 					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
 					ptr_u32 item_4 = x_data_3 + i_5;
 					CHECK(((u64)slot_7) < ((u64)private_len_1), 13, slot_7, private_len_1);
@@ -14003,15 +14729,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		if (result_58 && (args.src_.len < args.dst_.len)) {
+		if (result_59 && (args.src_.len < args.dst_.len)) {
 			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_59;
+			args.dst_.data[result_2] = result_60;
 		}
 	}
 }
 
 // Kernel kernels.prefixSums[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_15b5c221> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_15b5c221> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_15b5c221 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
@@ -14101,45 +14827,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 26, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
+		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
-		i64 result_23 = (i64)((u32)n_2);
-		first_3 = result_23;
-		i64 result_24 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
+		i64 result_24 = (i64)((u32)n_2);
+		first_3 = result_24;
+		i64 result_25 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
+		i64 result_26 = suri_div_i64(4096ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
 			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
-		u64 result_26 = suri_block_scan_u64(sum_1, &total_2);
-		u64 result_27 = total_2;
-		before_1 = result_26;
-		total_1 = result_27;
-		u64 result_28 = suri_shuffle_u64(before_1, 0ll);
-		u64 result_29 = total_1;
-		i64 result_30 = suri_thread >> 5ull;
-		if (result_30 == 0ll) {
+		u64 result_27 = suri_block_scan_u64(sum_1, &total_2);
+		u64 result_28 = total_2;
+		before_1 = result_27;
+		total_1 = result_28;
+		u64 result_29 = suri_shuffle_u64(before_1, 0ll);
+		u64 result_30 = total_1;
+		i64 result_31 = suri_thread >> 5ull;
+		if (result_31 == 0ll) {
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
+				i64 result_32 = suri_thread & 31ll;
+				b8 result_33 = result_32 == 0ll;
+				if (!result_33) {
 					goto done_2;
 				}
 				i64 i_4 = MUL(i64, 2ll, result_5);
 				CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_4;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_29));
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_30));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
 				CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_5;
-				u64 v_2 = 4294967296ull | (result_29 >> 32ull);
+				u64 v_2 = 4294967296ull | (result_30 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
 			} done_2:;
 			u64 total_3 = 0ull;
@@ -14152,70 +14883,70 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_33 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_33);
-					u64 result_34 = 0ull;
-					b8 result_35 = (b8)0;
+					i64 result_34 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_34);
+					u64 result_35 = 0ull;
+					b8 result_36 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_34 = 0ull;
-							result_35 = (b8)1;
+							result_35 = 0ull;
+							result_36 = (b8)1;
 							goto done_4;
 						}
 						i64 i_6 = MUL(i64, 2ll, k_2);
 						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_6;
-						u64 result_36;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_36)) return;
+						u64 result_37;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_37)) return;
 						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_7;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_37)) return;
-						u64 low_1 = result_36;
-						u64 high_1 = result_37;
+						u64 result_38;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_38)) return;
+						u64 low_1 = result_37;
+						u64 high_1 = result_38;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_8 = MUL(i64, 2ll, k_2);
 							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_8;
-							u64 result_38;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_38)) return;
-							low_1 = result_38;
+							u64 result_39;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_39)) return;
+							low_1 = result_39;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
 								CHECK(((u64)i_9) < ((u64)args.posts_.len), 11, i_9, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_9;
-								u64 result_39;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_39)) return;
-								high_1 = result_39;
+								u64 result_40;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_40)) return;
+								high_1 = result_40;
 							}
 						}
-						u64 result_40 = (high_1 << 32ull) | ((u64)((u32)low_1));
-						b8 result_41 = 8589934592ull <= low_1;
-						result_34 = result_40;
+						u64 result_41 = (high_1 << 32ull) | ((u64)((u32)low_1));
+						b8 result_42 = 8589934592ull <= low_1;
 						result_35 = result_41;
+						result_36 = result_42;
 						goto done_4;
 					} done_4:;
-					u64 result_42 = result_34;
-					b8 result_43 = result_35;
-					u64 sum_2 = result_42;
-					u64 result_44 = suri_ballot_b8(result_43);
-					running_1 = result_44;
-					i64 result_45 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_45)) {
+					u64 result_43 = result_35;
+					b8 result_44 = result_36;
+					u64 sum_2 = result_43;
+					u64 result_45 = suri_ballot_b8(result_44);
+					running_1 = result_45;
+					i64 result_46 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_46)) {
 						sum_2 = 0ull;
 					}
-					u64 result_46 = suri_warp_sum_u64(sum_2);
-					total_3 = total_3 + result_46;
+					u64 result_47 = suri_warp_sum_u64(sum_2);
+					total_3 = total_3 + result_47;
 				}
 			} done_3:;
-			u64 result_47 = total_3;
-			u64 sum_3 = result_47 + result_29;
+			u64 result_48 = total_3;
+			u64 sum_3 = result_48 + result_30;
 			{
-				i64 result_48 = suri_thread & 31ll;
-				b8 result_49 = result_48 == 0ll;
-				if (!result_49) {
+				i64 result_49 = suri_thread & 31ll;
+				b8 result_50 = result_49 == 0ll;
+				if (!result_50) {
 					goto done_5;
 				}
 				i64 i_10 = MUL(i64, 2ll, result_5);
@@ -14229,90 +14960,90 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 				suri_atomic_store_u64(p_8, v_4);
 			} done_5:;
-			b8 result_50 = suri_thread == 0ll;
-			if (result_50) {
-				*shared_1 = result_47;
+			b8 result_51 = suri_thread == 0ll;
+			if (result_51) {
+				*shared_1 = result_48;
 			}
 		}
 		suri_sync();
 		u64 earlier_1 = *shared_1;
-		u64 start_1 = earlier_1 + result_28;
+		u64 start_1 = earlier_1 + result_29;
 		{
-			i64 result_51 = suri_thread >> 5ull;
+			i64 result_52 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_53 = MUL(i64, result_51, result_52);
-			b8 result_54 = result_53 < result_24;
-			if (!result_54) {
+			i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_54 = MUL(i64, result_52, result_53);
+			b8 result_55 = result_54 < result_25;
+			if (!result_55) {
 				goto done_6;
 			}
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_55 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_55; slot_5++) {
+			i64 result_56 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_56; slot_5++) {
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 12, slot_5, private_len_1);
 				u64 total_4 = 0ull;
-				u64 result_56 = suri_warp_scan_u64(private_1[slot_5], &total_4);
-				u64 result_57 = total_4;
-				u64 before_2 = start_1 + result_56;
+				u64 result_57 = suri_warp_scan_u64(private_1[slot_5], &total_4);
+				u64 result_58 = total_4;
+				u64 before_2 = start_1 + result_57;
 				if (args.inclusive_) {
 					CHECK(((u64)slot_5) < ((u64)private_len_1), 13, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_57;
+				start_1 = start_1 + result_58;
 			}
 		} done_6:;
-		i64 result_58 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_59 = suri_max_i64(result_58, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_59, 1ll);
+		i64 result_59 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_60 = suri_max_i64(result_59, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_60, 1ll);
 		if (truth_1) {
-			b8 result_60 = suri_thread == 0ll;
-			truth_1 = result_60;
+			b8 result_61 = suri_thread == 0ll;
+			truth_1 = result_61;
 		}
-		b8 result_61 = truth_1;
-		u64 result_62 = earlier_1 + result_29;
+		b8 result_62 = truth_1;
+		u64 result_63 = earlier_1 + result_30;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
 		ptr_u64 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_3), 16, result_8, x_cap_3);
-		i64 result_63 = suri_thread >> 5ull;
+		i64 result_64 = suri_thread >> 5ull;
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		i64 result_64 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_65 = MUL(i64, result_63, result_64);
+		i64 result_65 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_66 = MUL(i64, result_64, result_65);
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		i64 result_66 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_67 = ADD(i64, result_65, result_66) <= result_8;
-		if (result_67) {
-			CHECK(((u64)result_65) <= ((u64)result_8), 22, result_65, result_8);
-			ptr_u64 x_data_4 = x_data_3 + result_65;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_65);
-			CHECK(((u64)result_66) <= ((u64)x_cap_4), 23, result_66, x_cap_4);
+		i64 result_67 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		b8 result_68 = ADD(i64, result_66, result_67) <= result_8;
+		if (result_68) {
+			CHECK(((u64)result_66) <= ((u64)result_8), 22, result_66, result_8);
+			ptr_u64 x_data_4 = x_data_3 + result_66;
+			i64 x_cap_4 = SUB(i64, x_cap_3, result_66);
+			CHECK(((u64)result_67) <= ((u64)x_cap_4), 23, result_67, x_cap_4);
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_68 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_68; slot_6++) {
-				i64 result_69 = suri_thread & 31ll;
-				i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_69);
-				CHECK(((u64)i_12) < ((u64)result_66), 24, i_12, result_66);
+			i64 result_69 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_69; slot_6++) {
+				i64 result_70 = suri_thread & 31ll;
+				i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_70);
+				CHECK(((u64)i_12) < ((u64)result_67), 24, i_12, result_67);
 				ptr_u64 item_3 = x_data_4 + i_12;
 				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
-			i64 result_70 = suri_thread >> 5ull;
+			i64 result_71 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			i64 result_71 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_72 = MUL(i64, result_70, result_71);
-			i64 result_73 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_72, result_73);
+			i64 result_72 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_73 = MUL(i64, result_71, result_72);
+			i64 result_74 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_73, result_74);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_74 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_74; slot_7++) {
+			i64 result_75 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_75; slot_7++) {
 				i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_75 = i_13 < result_8;
-				if (result_75) {
+				b8 result_76 = i_13 < result_8;
+				if (result_76) {
 					CHECK(((u64)i_13) < ((u64)result_8), 25, i_13, result_8);
 					ptr_u64 item_4 = x_data_3 + i_13;
 					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
@@ -14320,15 +15051,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		if (result_61 && (args.src_.len < args.dst_.len)) {
+		if (result_62 && (args.src_.len < args.dst_.len)) {
 			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_62;
+			args.dst_.data[result_2] = result_63;
 		}
 	}
 }
 
 // Kernel kernels.prefixSums[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8e0fc948> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_8e0fc948> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_8e0fc948 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
@@ -14418,40 +15149,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
+		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 8192ll);
-		i64 result_23 = (i64)((u32)n_2);
-		first_3 = result_23;
-		i64 result_24 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
+		i64 result_24 = (i64)((u32)n_2);
+		first_3 = result_24;
+		i64 result_25 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
+		i64 result_26 = suri_div_i64(8192ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
 			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		f32 total_2 = 0.0f;
-		f32 result_26 = suri_block_scan_f32(sum_1, &total_2);
-		f32 result_27 = total_2;
-		before_1 = result_26;
-		total_1 = result_27;
-		f32 result_28 = suri_shuffle_f32(before_1, 0ll);
-		f32 result_29 = total_1;
-		i64 result_30 = suri_thread >> 5ull;
-		if (result_30 == 0ll) {
+		f32 result_27 = suri_block_scan_f32(sum_1, &total_2);
+		f32 result_28 = total_2;
+		before_1 = result_27;
+		total_1 = result_28;
+		f32 result_29 = suri_shuffle_f32(before_1, 0ll);
+		f32 result_30 = total_1;
+		i64 result_31 = suri_thread >> 5ull;
+		if (result_31 == 0ll) {
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
+				i64 result_32 = suri_thread & 31ll;
+				b8 result_33 = result_32 == 0ll;
+				if (!result_33) {
 					goto done_2;
 				}
-				u32 result_33 = suri_bits_f32(result_29);
+				u32 result_34 = suri_bits_f32(result_30);
 				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_33);
+				u64 v_1 = 4294967296ull | ((u64)result_34);
 				suri_atomic_store_u64(p_1, v_1);
 			} done_2:;
 			f32 total_3 = 0.0f;
@@ -14464,37 +15200,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_34 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_34);
-					f32 result_35 = 0.0f;
-					b8 result_36 = (b8)0;
+					i64 result_35 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_35);
+					f32 result_36 = 0.0f;
+					b8 result_37 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_35 = 0.0f;
-							result_36 = (b8)1;
+							result_36 = 0.0f;
+							result_37 = (b8)1;
 							goto done_4;
 						}
 						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_37)) return;
-						f32 result_38 = suri_from_bits_f32((u32)result_37);
-						b8 result_39 = 8589934592ull <= result_37;
-						result_35 = result_38;
+						u64 result_38;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_38)) return;
+						f32 result_39 = suri_from_bits_f32((u32)result_38);
+						b8 result_40 = 8589934592ull <= result_38;
 						result_36 = result_39;
+						result_37 = result_40;
 						goto done_4;
 					} done_4:;
-					f32 result_40 = result_35;
-					b8 result_41 = result_36;
-					f32 sum_2 = result_40;
-					u64 result_42 = suri_ballot_b8(result_41);
-					running_1 = result_42;
-					i64 result_43 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_43)) {
+					f32 result_41 = result_36;
+					b8 result_42 = result_37;
+					f32 sum_2 = result_41;
+					u64 result_43 = suri_ballot_b8(result_42);
+					running_1 = result_43;
+					i64 result_44 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_44)) {
 						sum_2 = 0.0f;
 					}
-					f32 result_44 = suri_warp_sum_f32(sum_2);
-					total_3 = total_3 + result_44;
+					f32 result_45 = suri_warp_sum_f32(sum_2);
+					total_3 = total_3 + result_45;
 				}
 			} done_3:;
 			{
@@ -14503,142 +15239,142 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
-					i64 result_45 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_45);
-					f32 result_46 = 0.0f;
-					b8 result_47 = (b8)0;
+					i64 result_46 = suri_thread & 31ll;
+					i64 k_3 = ADD(i64, window_1, result_46);
+					f32 result_47 = 0.0f;
+					b8 result_48 = (b8)0;
 					{
 						if (k_3 < 0ll) {
-							result_46 = 0.0f;
-							result_47 = (b8)1;
+							result_47 = 0.0f;
+							result_48 = (b8)1;
 							goto done_6;
 						}
 						CHECK(((u64)k_3) < ((u64)args.posts_.len), 7, k_3, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + k_3;
-						u64 result_48;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_48)) return;
-						f32 result_49 = suri_from_bits_f32((u32)result_48);
-						b8 result_50 = 8589934592ull <= result_48;
-						result_46 = result_49;
+						u64 result_49;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_49)) return;
+						f32 result_50 = suri_from_bits_f32((u32)result_49);
+						b8 result_51 = 8589934592ull <= result_49;
 						result_47 = result_50;
+						result_48 = result_51;
 						goto done_6;
 					} done_6:;
-					f32 result_51 = result_46;
-					b8 result_52 = result_47;
-					u64 result_53 = suri_ballot_b8(result_52);
-					i64 result_54 = suri_leading_zeros64(result_53);
-					i64 result_55 = SUB(i64, 64ll, result_54);
-					i64 last_1 = SUB(i64, result_55, 1ll);
+					f32 result_52 = result_47;
+					b8 result_53 = result_48;
+					u64 result_54 = suri_ballot_b8(result_53);
+					i64 result_55 = suri_leading_zeros64(result_54);
+					i64 result_56 = SUB(i64, 64ll, result_55);
+					i64 last_1 = SUB(i64, result_56, 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f32 result_56 = suri_shuffle_f32(result_51, lane_2);
+						f32 result_57 = suri_shuffle_f32(result_52, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_56;
+							total_3 = result_57;
 						} else {
-							total_3 = total_3 + result_56;
+							total_3 = total_3 + result_57;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
 			} done_5:;
-			f32 result_57 = total_3;
-			f32 sum_3 = result_57 + result_29;
+			f32 result_58 = total_3;
+			f32 sum_3 = result_58 + result_30;
 			{
-				i64 result_58 = suri_thread & 31ll;
-				b8 result_59 = result_58 == 0ll;
-				if (!result_59) {
+				i64 result_59 = suri_thread & 31ll;
+				b8 result_60 = result_59 == 0ll;
+				if (!result_60) {
 					goto done_7;
 				}
-				u32 result_60 = suri_bits_f32(sum_3);
+				u32 result_61 = suri_bits_f32(sum_3);
 				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_4 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_60);
+				u64 v_2 = 8589934592ull | ((u64)result_61);
 				suri_atomic_store_u64(p_4, v_2);
 			} done_7:;
-			b8 result_61 = suri_thread == 0ll;
-			if (result_61) {
-				*shared_1 = result_57;
+			b8 result_62 = suri_thread == 0ll;
+			if (result_62) {
+				*shared_1 = result_58;
 			}
 		}
 		suri_sync();
 		f32 earlier_1 = *shared_1;
-		f32 start_1 = earlier_1 + result_28;
+		f32 start_1 = earlier_1 + result_29;
 		{
-			i64 result_62 = suri_thread >> 5ull;
+			i64 result_63 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_63 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_64 = MUL(i64, result_62, result_63);
-			b8 result_65 = result_64 < result_24;
-			if (!result_65) {
+			i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+			i64 result_65 = MUL(i64, result_63, result_64);
+			b8 result_66 = result_65 < result_25;
+			if (!result_66) {
 				goto done_8;
 			}
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_66; slot_5++) {
+			i64 result_67 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_67; slot_5++) {
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 8, slot_5, private_len_1);
 				f32 total_4 = 0.0f;
-				f32 result_67 = suri_warp_scan_f32(private_1[slot_5], &total_4);
-				f32 result_68 = total_4;
-				f32 before_2 = start_1 + result_67;
+				f32 result_68 = suri_warp_scan_f32(private_1[slot_5], &total_4);
+				f32 result_69 = total_4;
+				f32 before_2 = start_1 + result_68;
 				if (args.inclusive_) {
 					CHECK(((u64)slot_5) < ((u64)private_len_1), 9, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_68;
+				start_1 = start_1 + result_69;
 			}
 		} done_8:;
-		i64 result_69 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-		i64 result_70 = suri_max_i64(result_69, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_70, 1ll);
+		i64 result_70 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
+		i64 result_71 = suri_max_i64(result_70, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_71, 1ll);
 		if (truth_1) {
-			b8 result_71 = suri_thread == 0ll;
-			truth_1 = result_71;
+			b8 result_72 = suri_thread == 0ll;
+			truth_1 = result_72;
 		}
-		b8 result_72 = truth_1;
-		f32 result_73 = earlier_1 + result_29;
+		b8 result_73 = truth_1;
+		f32 result_74 = earlier_1 + result_30;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
 		ptr_f32 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_3), 12, result_8, x_cap_3);
-		i64 result_74 = suri_thread >> 5ull;
+		i64 result_75 = suri_thread >> 5ull;
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_75 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_76 = MUL(i64, result_74, result_75);
+		i64 result_76 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+		i64 result_77 = MUL(i64, result_75, result_76);
 		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_77 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_78 = ADD(i64, result_76, result_77) <= result_8;
-		if (result_78) {
-			CHECK(((u64)result_76) <= ((u64)result_8), 18, result_76, result_8);
-			ptr_f32 x_data_4 = x_data_3 + result_76;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_76);
-			CHECK(((u64)result_77) <= ((u64)x_cap_4), 19, result_77, x_cap_4);
+		i64 result_78 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+		b8 result_79 = ADD(i64, result_77, result_78) <= result_8;
+		if (result_79) {
+			CHECK(((u64)result_77) <= ((u64)result_8), 18, result_77, result_8);
+			ptr_f32 x_data_4 = x_data_3 + result_77;
+			i64 x_cap_4 = SUB(i64, x_cap_3, result_77);
+			CHECK(((u64)result_78) <= ((u64)x_cap_4), 19, result_78, x_cap_4);
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_79 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_79; slot_6++) {
-				i64 result_80 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_80);
-				CHECK(((u64)i_4) < ((u64)result_77), 20, i_4, result_77);
+			i64 result_80 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_80; slot_6++) {
+				i64 result_81 = suri_thread & 31ll;
+				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_81);
+				CHECK(((u64)i_4) < ((u64)result_78), 20, i_4, result_78);
 				ptr_f32 item_3 = x_data_4 + i_4;
 				CHECK(((u64)slot_6) < ((u64)private_len_1), 13, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
-			i64 result_81 = suri_thread >> 5ull;
+			i64 result_82 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_82 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_83 = MUL(i64, result_81, result_82);
-			i64 result_84 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_83, result_84);
+			i64 result_83 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
+			i64 result_84 = MUL(i64, result_82, result_83);
+			i64 result_85 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_84, result_85);
 			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_85 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_85; slot_7++) {
+			i64 result_86 = suri_div_i64(8192ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_86; slot_7++) {
 				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_86 = i_5 < result_8;
-				if (result_86) {
+				b8 result_87 = i_5 < result_8;
+				if (result_87) {
 					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
 					ptr_f32 item_4 = x_data_3 + i_5;
 					CHECK(((u64)slot_7) < ((u64)private_len_1), 13, slot_7, private_len_1);
@@ -14646,15 +15382,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		if (result_72 && (args.src_.len < args.dst_.len)) {
+		if (result_73 && (args.src_.len < args.dst_.len)) {
 			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_73;
+			args.dst_.data[result_2] = result_74;
 		}
 	}
 }
 
 // Kernel kernels.prefixSums[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_3d27684b> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_3d27684b> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct104_3d27684b &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
@@ -14744,46 +15480,51 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
+		CHECK(((u64)suri_threads) != 0ull, 26, suri_threads, 0ll);
+		i64 result_23 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
+		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
-		i64 result_23 = (i64)((u32)n_2);
-		first_3 = result_23;
-		i64 result_24 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
+		i64 result_24 = (i64)((u32)n_2);
+		first_3 = result_24;
+		i64 result_25 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
+		i64 result_26 = suri_div_i64(4096ll, suri_threads);
+		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
 			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		f64 total_2 = 0.0;
-		f64 result_26 = suri_block_scan_f64(sum_1, &total_2);
-		f64 result_27 = total_2;
-		before_1 = result_26;
-		total_1 = result_27;
-		f64 result_28 = suri_shuffle_f64(before_1, 0ll);
-		f64 result_29 = total_1;
-		i64 result_30 = suri_thread >> 5ull;
-		if (result_30 == 0ll) {
+		f64 result_27 = suri_block_scan_f64(sum_1, &total_2);
+		f64 result_28 = total_2;
+		before_1 = result_27;
+		total_1 = result_28;
+		f64 result_29 = suri_shuffle_f64(before_1, 0ll);
+		f64 result_30 = total_1;
+		i64 result_31 = suri_thread >> 5ull;
+		if (result_31 == 0ll) {
 			{
-				i64 result_31 = suri_thread & 31ll;
-				b8 result_32 = result_31 == 0ll;
-				if (!result_32) {
+				i64 result_32 = suri_thread & 31ll;
+				b8 result_33 = result_32 == 0ll;
+				if (!result_33) {
 					goto done_2;
 				}
-				u64 result_33 = suri_bits_f64(result_29);
+				u64 result_34 = suri_bits_f64(result_30);
 				i64 i_4 = MUL(i64, 2ll, result_5);
 				CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_4;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_33));
+				u64 v_1 = 4294967296ull | ((u64)((u32)result_34));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
 				CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_5;
-				u64 v_2 = 4294967296ull | (result_33 >> 32ull);
+				u64 v_2 = 4294967296ull | (result_34 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
 			} done_2:;
 			f64 total_3 = 0.0;
@@ -14796,62 +15537,62 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_3;
 					}
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_34 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_34);
-					f64 result_35 = 0.0;
-					b8 result_36 = (b8)0;
+					i64 result_35 = suri_thread & 31ll;
+					i64 k_2 = ADD(i64, window_1, result_35);
+					f64 result_36 = 0.0;
+					b8 result_37 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_35 = 0.0;
-							result_36 = (b8)1;
+							result_36 = 0.0;
+							result_37 = (b8)1;
 							goto done_4;
 						}
 						i64 i_6 = MUL(i64, 2ll, k_2);
 						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_6;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_37)) return;
+						u64 result_38;
+						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_38)) return;
 						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
 						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_7;
-						u64 result_38;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_38)) return;
-						u64 low_1 = result_37;
-						u64 high_1 = result_38;
+						u64 result_39;
+						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_39)) return;
+						u64 low_1 = result_38;
+						u64 high_1 = result_39;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_8 = MUL(i64, 2ll, k_2);
 							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_8;
-							u64 result_39;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_39)) return;
-							low_1 = result_39;
+							u64 result_40;
+							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_40)) return;
+							low_1 = result_40;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
 								CHECK(((u64)i_9) < ((u64)args.posts_.len), 11, i_9, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_9;
-								u64 result_40;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_40)) return;
-								high_1 = result_40;
+								u64 result_41;
+								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_41)) return;
+								high_1 = result_41;
 							}
 						}
-						f64 result_41 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-						b8 result_42 = 8589934592ull <= low_1;
-						result_35 = result_41;
+						f64 result_42 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+						b8 result_43 = 8589934592ull <= low_1;
 						result_36 = result_42;
+						result_37 = result_43;
 						goto done_4;
 					} done_4:;
-					f64 result_43 = result_35;
-					b8 result_44 = result_36;
-					f64 sum_2 = result_43;
-					u64 result_45 = suri_ballot_b8(result_44);
-					running_1 = result_45;
-					i64 result_46 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_46)) {
+					f64 result_44 = result_36;
+					b8 result_45 = result_37;
+					f64 sum_2 = result_44;
+					u64 result_46 = suri_ballot_b8(result_45);
+					running_1 = result_46;
+					i64 result_47 = suri_thread & 31ll;
+					if (1ull < suri_shr_u64(running_1, (u64)result_47)) {
 						sum_2 = 0.0;
 					}
-					f64 result_47 = suri_warp_sum_f64(sum_2);
-					total_3 = total_3 + result_47;
+					f64 result_48 = suri_warp_sum_f64(sum_2);
+					total_3 = total_3 + result_48;
 				}
 			} done_3:;
 			{
@@ -14860,173 +15601,173 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
-					i64 result_48 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_48);
-					f64 result_49 = 0.0;
-					b8 result_50 = (b8)0;
+					i64 result_49 = suri_thread & 31ll;
+					i64 k_3 = ADD(i64, window_1, result_49);
+					f64 result_50 = 0.0;
+					b8 result_51 = (b8)0;
 					{
 						if (k_3 < 0ll) {
-							result_49 = 0.0;
-							result_50 = (b8)1;
+							result_50 = 0.0;
+							result_51 = (b8)1;
 							goto done_6;
 						}
 						i64 i_10 = MUL(i64, 2ll, k_3);
 						CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
 						ptr_u64 p_7 = args.posts_.data + i_10;
-						u64 result_51;
-						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_51)) return;
+						u64 result_52;
+						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_52)) return;
 						i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
 						CHECK(((u64)i_11) < ((u64)args.posts_.len), 9, i_11, args.posts_.len);
 						ptr_u64 p_8 = args.posts_.data + i_11;
-						u64 result_52;
-						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_52)) return;
-						u64 low_2 = result_51;
-						u64 high_2 = result_52;
+						u64 result_53;
+						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_53)) return;
+						u64 low_2 = result_52;
+						u64 high_2 = result_53;
 						if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
 							i64 i_12 = MUL(i64, 2ll, k_3);
 							CHECK(((u64)i_12) < ((u64)args.posts_.len), 10, i_12, args.posts_.len);
 							ptr_u64 p_9 = args.posts_.data + i_12;
-							u64 result_53;
-							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_53)) return;
-							low_2 = result_53;
+							u64 result_54;
+							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_54)) return;
+							low_2 = result_54;
 						} else {
 							if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
 								i64 i_13 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
 								CHECK(((u64)i_13) < ((u64)args.posts_.len), 11, i_13, args.posts_.len);
 								ptr_u64 p_10 = args.posts_.data + i_13;
-								u64 result_54;
-								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_54)) return;
-								high_2 = result_54;
+								u64 result_55;
+								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_55)) return;
+								high_2 = result_55;
 							}
 						}
-						f64 result_55 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
-						b8 result_56 = 8589934592ull <= low_2;
-						result_49 = result_55;
+						f64 result_56 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
+						b8 result_57 = 8589934592ull <= low_2;
 						result_50 = result_56;
+						result_51 = result_57;
 						goto done_6;
 					} done_6:;
-					f64 result_57 = result_49;
-					b8 result_58 = result_50;
-					u64 result_59 = suri_ballot_b8(result_58);
-					i64 result_60 = suri_leading_zeros64(result_59);
-					i64 result_61 = SUB(i64, 64ll, result_60);
-					i64 last_1 = SUB(i64, result_61, 1ll);
+					f64 result_58 = result_50;
+					b8 result_59 = result_51;
+					u64 result_60 = suri_ballot_b8(result_59);
+					i64 result_61 = suri_leading_zeros64(result_60);
+					i64 result_62 = SUB(i64, 64ll, result_61);
+					i64 last_1 = SUB(i64, result_62, 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f64 result_62 = suri_shuffle_f64(result_57, lane_2);
+						f64 result_63 = suri_shuffle_f64(result_58, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_62;
+							total_3 = result_63;
 						} else {
-							total_3 = total_3 + result_62;
+							total_3 = total_3 + result_63;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
 			} done_5:;
-			f64 result_63 = total_3;
-			f64 sum_3 = result_63 + result_29;
+			f64 result_64 = total_3;
+			f64 sum_3 = result_64 + result_30;
 			{
-				i64 result_64 = suri_thread & 31ll;
-				b8 result_65 = result_64 == 0ll;
-				if (!result_65) {
+				i64 result_65 = suri_thread & 31ll;
+				b8 result_66 = result_65 == 0ll;
+				if (!result_66) {
 					goto done_7;
 				}
-				u64 result_66 = suri_bits_f64(sum_3);
+				u64 result_67 = suri_bits_f64(sum_3);
 				i64 i_14 = MUL(i64, 2ll, result_5);
 				CHECK(((u64)i_14) < ((u64)args.posts_.len), 6, i_14, args.posts_.len);
 				ptr_u64 p_11 = args.posts_.data + i_14;
-				u64 v_3 = 8589934592ull | ((u64)((u32)result_66));
+				u64 v_3 = 8589934592ull | ((u64)((u32)result_67));
 				suri_atomic_store_u64(p_11, v_3);
 				i64 i_15 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
 				CHECK(((u64)i_15) < ((u64)args.posts_.len), 7, i_15, args.posts_.len);
 				ptr_u64 p_12 = args.posts_.data + i_15;
-				u64 v_4 = 8589934592ull | (result_66 >> 32ull);
+				u64 v_4 = 8589934592ull | (result_67 >> 32ull);
 				suri_atomic_store_u64(p_12, v_4);
 			} done_7:;
-			b8 result_67 = suri_thread == 0ll;
-			if (result_67) {
-				*shared_1 = result_63;
+			b8 result_68 = suri_thread == 0ll;
+			if (result_68) {
+				*shared_1 = result_64;
 			}
 		}
 		suri_sync();
 		f64 earlier_1 = *shared_1;
-		f64 start_1 = earlier_1 + result_28;
+		f64 start_1 = earlier_1 + result_29;
 		{
-			i64 result_68 = suri_thread >> 5ull;
+			i64 result_69 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			i64 result_69 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_70 = MUL(i64, result_68, result_69);
-			b8 result_71 = result_70 < result_24;
-			if (!result_71) {
+			i64 result_70 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_71 = MUL(i64, result_69, result_70);
+			b8 result_72 = result_71 < result_25;
+			if (!result_72) {
 				goto done_8;
 			}
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_72 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_72; slot_5++) {
+			i64 result_73 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_5 = 0ll; slot_5 < result_73; slot_5++) {
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 12, slot_5, private_len_1);
 				f64 total_4 = 0.0;
-				f64 result_73 = suri_warp_scan_f64(private_1[slot_5], &total_4);
-				f64 result_74 = total_4;
-				f64 before_2 = start_1 + result_73;
+				f64 result_74 = suri_warp_scan_f64(private_1[slot_5], &total_4);
+				f64 result_75 = total_4;
+				f64 before_2 = start_1 + result_74;
 				if (args.inclusive_) {
 					CHECK(((u64)slot_5) < ((u64)private_len_1), 13, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_74;
+				start_1 = start_1 + result_75;
 			}
 		} done_8:;
-		i64 result_75 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_76 = suri_max_i64(result_75, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_76, 1ll);
+		i64 result_76 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
+		i64 result_77 = suri_max_i64(result_76, 1ll);
+		b8 truth_1 = result_5 == SUB(i64, result_77, 1ll);
 		if (truth_1) {
-			b8 result_77 = suri_thread == 0ll;
-			truth_1 = result_77;
+			b8 result_78 = suri_thread == 0ll;
+			truth_1 = result_78;
 		}
-		b8 result_78 = truth_1;
-		f64 result_79 = earlier_1 + result_29;
+		b8 result_79 = truth_1;
+		f64 result_80 = earlier_1 + result_30;
 		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
 		ptr_f64 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_3), 16, result_8, x_cap_3);
-		i64 result_80 = suri_thread >> 5ull;
+		i64 result_81 = suri_thread >> 5ull;
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_82 = MUL(i64, result_80, result_81);
+		i64 result_82 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		i64 result_83 = MUL(i64, result_81, result_82);
 		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		i64 result_83 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_84 = ADD(i64, result_82, result_83) <= result_8;
-		if (result_84) {
-			CHECK(((u64)result_82) <= ((u64)result_8), 22, result_82, result_8);
-			ptr_f64 x_data_4 = x_data_3 + result_82;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_82);
-			CHECK(((u64)result_83) <= ((u64)x_cap_4), 23, result_83, x_cap_4);
+		i64 result_84 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+		b8 result_85 = ADD(i64, result_83, result_84) <= result_8;
+		if (result_85) {
+			CHECK(((u64)result_83) <= ((u64)result_8), 22, result_83, result_8);
+			ptr_f64 x_data_4 = x_data_3 + result_83;
+			i64 x_cap_4 = SUB(i64, x_cap_3, result_83);
+			CHECK(((u64)result_84) <= ((u64)x_cap_4), 23, result_84, x_cap_4);
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_85 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_85; slot_6++) {
-				i64 result_86 = suri_thread & 31ll;
-				i64 i_16 = ADD(i64, MUL(i64, slot_6, 32ll), result_86);
-				CHECK(((u64)i_16) < ((u64)result_83), 24, i_16, result_83);
+			i64 result_86 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_6 = 0ll; slot_6 < result_86; slot_6++) {
+				i64 result_87 = suri_thread & 31ll;
+				i64 i_16 = ADD(i64, MUL(i64, slot_6, 32ll), result_87);
+				CHECK(((u64)i_16) < ((u64)result_84), 24, i_16, result_84);
 				ptr_f64 item_3 = x_data_4 + i_16;
 				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
-			i64 result_87 = suri_thread >> 5ull;
+			i64 result_88 = suri_thread >> 5ull;
 			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			i64 result_88 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_89 = MUL(i64, result_87, result_88);
-			i64 result_90 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_89, result_90);
+			i64 result_89 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
+			i64 result_90 = MUL(i64, result_88, result_89);
+			i64 result_91 = suri_thread & 31ll;
+			i64 first_4 = ADD(i64, result_90, result_91);
 			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
-			i64 result_91 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_91; slot_7++) {
+			i64 result_92 = suri_div_i64(4096ll, suri_threads);
+			for (i64 slot_7 = 0ll; slot_7 < result_92; slot_7++) {
 				i64 i_17 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_92 = i_17 < result_8;
-				if (result_92) {
+				b8 result_93 = i_17 < result_8;
+				if (result_93) {
 					CHECK(((u64)i_17) < ((u64)result_8), 25, i_17, result_8);
 					ptr_f64 item_4 = x_data_3 + i_17;
 					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
@@ -15034,9 +15775,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		}
-		if (result_78 && (args.src_.len < args.dst_.len)) {
+		if (result_79 && (args.src_.len < args.dst_.len)) {
 			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_79;
+			args.dst_.data[result_2] = result_80;
 		}
 	}
 }

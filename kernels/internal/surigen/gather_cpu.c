@@ -127,7 +127,7 @@ typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 cou
 SURI_ASSERT(sizeof(struct112_d3413140) == 112);
 
 // Kernel kernels.gatherRows[int32]
-SURI_FN void kernel19(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -269,10 +269,10 @@ SURI_FN void kernel19(const struct112_b1bb4f29 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel19, struct112_b1bb4f29)
+SURI_ENTRIES(kernel21, struct112_b1bb4f29)
 
 // Kernel kernels.gatherRows[int64]
-SURI_FN void kernel20(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -414,10 +414,10 @@ SURI_FN void kernel20(const struct112_d3413140 args, suri_control *suri_state, c
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel20, struct112_d3413140)
+SURI_ENTRIES(kernel22, struct112_d3413140)
 
 void *suri_entry_89b22801df296529(int kernel, int level) {
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
-	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
+	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
+	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
 	return 0;
 }

@@ -118,12 +118,14 @@ typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
-typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; u32 smallLimit_; struct12_82273f30 small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_e647096e;
-SURI_ASSERT(sizeof(struct112_e647096e) == 112);
-typedef struct112_e647096e *ptr_struct112_e647096e;
-typedef struct { ptr_struct112_e647096e data; i64 len; i64 cap; } slice_struct112_e647096e;
-typedef struct { slice_struct112_e647096e routes_; struct112_e647096e r_; } struct136_4370c0b3;
-SURI_ASSERT(sizeof(struct136_4370c0b3) == 136);
+typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
+SURI_ASSERT(sizeof(struct16_29e34bed) == 16);
+typedef struct { u64 limit_; struct24_976d53b8 bucketIDs_; struct24_976d53b8 blocks_; struct24_976d53b8 bucketSpan_; struct16_29e34bed small_; i64 firstCut_; b8 scaled_; b8 keep_; } struct112_8d25f3bc;
+SURI_ASSERT(sizeof(struct112_8d25f3bc) == 112);
+typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
+typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
+typedef struct { slice_struct112_8d25f3bc routes_; struct112_8d25f3bc r_; } struct136_5f5d4264;
+SURI_ASSERT(sizeof(struct136_5f5d4264) == 136);
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 mapping_; i64 buckets_; } struct32_904b7744;
@@ -138,17 +140,17 @@ typedef struct { slice_i64 got_; slice_i64 want_; } struct48_a27b2775;
 SURI_ASSERT(sizeof(struct48_a27b2775) == 48);
 
 // Kernel kernels.setRoute
-SURI_FN void kernel35(const struct136_4370c0b3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel37(const struct136_5f5d4264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
 		*args.routes_.data = args.r_;
 	}
 }
-SURI_ENTRIES(kernel35, struct136_4370c0b3)
+SURI_ENTRIES(kernel37, struct136_5f5d4264)
 
 // Kernel kernels.checkMapping[int32]
-SURI_FN void kernel36(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -158,10 +160,10 @@ SURI_FN void kernel36(const struct32_904b7744 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel36, struct32_904b7744)
+SURI_ENTRIES(kernel38, struct32_904b7744)
 
 // Kernel kernels.checkMapping[int64]
-SURI_FN void kernel37(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -171,10 +173,10 @@ SURI_FN void kernel37(const struct32_5b0e8279 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel37, struct32_5b0e8279)
+SURI_ENTRIES(kernel39, struct32_5b0e8279)
 
 // Kernel kernels.compareLengths[int32]
-SURI_FN void kernel38(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -194,10 +196,10 @@ SURI_FN void kernel38(const struct48_b12494f7 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel38, struct48_b12494f7)
+SURI_ENTRIES(kernel40, struct48_b12494f7)
 
 // Kernel kernels.compareLengths[int64]
-SURI_FN void kernel39(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel41(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -217,13 +219,13 @@ SURI_FN void kernel39(const struct48_a27b2775 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel39, struct48_a27b2775)
+SURI_ENTRIES(kernel41, struct48_a27b2775)
 
 void *suri_entry_368cde981c86601e(int kernel, int level) {
-	if (kernel == 35) return SURI_AT_LEVEL(kernel35, level);
-	if (kernel == 36) return SURI_AT_LEVEL(kernel36, level);
 	if (kernel == 37) return SURI_AT_LEVEL(kernel37, level);
 	if (kernel == 38) return SURI_AT_LEVEL(kernel38, level);
 	if (kernel == 39) return SURI_AT_LEVEL(kernel39, level);
+	if (kernel == 40) return SURI_AT_LEVEL(kernel40, level);
+	if (kernel == 41) return SURI_AT_LEVEL(kernel41, level);
 	return 0;
 }

@@ -120,6 +120,8 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
+#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+
 SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
 // Spins for a moment, and after that gives up the core each time round.
@@ -143,8 +145,6 @@ SURI_FN b8 suri_await_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 	}
 	return 1;
 }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 
 SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
@@ -176,7 +176,7 @@ typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 pos
 SURI_ASSERT(sizeof(struct104_3d27684b) == 104);
 
 // Kernel kernels.prefixSums[uint32]
-SURI_FN void kernel52(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -228,6 +228,9 @@ SURI_FN void kernel52(const struct104_a69d6322 args, suri_control *suri_state, c
 				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
 				private_1[slot_2] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.src_.len);
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
@@ -376,10 +379,10 @@ SURI_FN void kernel52(const struct104_a69d6322 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel52, struct104_a69d6322)
+SURI_ENTRIES(kernel54, struct104_a69d6322)
 
 // Kernel kernels.prefixSums[uint64]
-SURI_FN void kernel53(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -431,6 +434,9 @@ SURI_FN void kernel53(const struct104_15b5c221 args, suri_control *suri_state, c
 				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.src_.len);
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -616,10 +622,10 @@ SURI_FN void kernel53(const struct104_15b5c221 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel53, struct104_15b5c221)
+SURI_ENTRIES(kernel55, struct104_15b5c221)
 
 // Kernel kernels.prefixSums[float32]
-SURI_FN void kernel54(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f32 private_1[4096ll];
 	SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -671,6 +677,9 @@ SURI_FN void kernel54(const struct104_8e0fc948 args, suri_control *suri_state, c
 				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
 				private_1[slot_2] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.src_.len);
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
@@ -862,10 +871,10 @@ SURI_FN void kernel54(const struct104_8e0fc948 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel54, struct104_8e0fc948)
+SURI_ENTRIES(kernel56, struct104_8e0fc948)
 
 // Kernel kernels.prefixSums[float64]
-SURI_FN void kernel55(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED f64 private_1[2048ll];
 	SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -917,6 +926,9 @@ SURI_FN void kernel55(const struct104_3d27684b args, suri_control *suri_state, c
 				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
+		}
+		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.src_.len);
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 2048ll);
@@ -1170,12 +1182,12 @@ SURI_FN void kernel55(const struct104_3d27684b args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel55, struct104_3d27684b)
+SURI_ENTRIES(kernel57, struct104_3d27684b)
 
 void *suri_entry_9c5e42ef839ccf9f(int kernel, int level) {
-	if (kernel == 52) return SURI_AT_LEVEL(kernel52, level);
-	if (kernel == 53) return SURI_AT_LEVEL(kernel53, level);
 	if (kernel == 54) return SURI_AT_LEVEL(kernel54, level);
 	if (kernel == 55) return SURI_AT_LEVEL(kernel55, level);
+	if (kernel == 56) return SURI_AT_LEVEL(kernel56, level);
+	if (kernel == 57) return SURI_AT_LEVEL(kernel57, level);
 	return 0;
 }

@@ -158,7 +158,7 @@ typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
 
 // Kernel kernels.compact[uint32]
-SURI_FN void kernel56(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -391,10 +391,10 @@ SURI_FN void kernel56(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel56, struct144_5a7a55b9)
+SURI_ENTRIES(kernel58, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
-SURI_FN void kernel57(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -627,10 +627,10 @@ SURI_FN void kernel57(const struct144_5c482c41 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel57, struct144_5c482c41)
+SURI_ENTRIES(kernel59, struct144_5c482c41)
 
 void *suri_entry_4e5232725760f2fd(int kernel, int level) {
-	if (kernel == 56) return SURI_AT_LEVEL(kernel56, level);
-	if (kernel == 57) return SURI_AT_LEVEL(kernel57, level);
+	if (kernel == 58) return SURI_AT_LEVEL(kernel58, level);
+	if (kernel == 59) return SURI_AT_LEVEL(kernel59, level);
 	return 0;
 }

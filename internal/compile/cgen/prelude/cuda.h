@@ -167,9 +167,11 @@ SURI_FN u64 suri_match_$I($T v) {
 	if (sizeof v > 2) return __match_any_sync(SURI_WARP, ($REG)v);
 	u32 lanes = SURI_WARP;
 	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
-		bool set = v & (1ull << bit);
-		u32 votes = __ballot_sync(SURI_WARP, set);
-		lanes &= set ? votes : ~votes;
+		// In C++ this takes twice the instructions.
+		asm volatile(
+			"{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
+			"vote.sync.ballot.b32 votes, set, 0xffffffff; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
+			: "+r"(lanes) : "r"((u32)v), "r"(1u << bit % 32));
 	}
 	return lanes;
 }
