@@ -92,6 +92,16 @@ func TestDamage(t *testing.T) {
 	}
 }
 
+func TestDamagedHeaderIsNoNewerFormat(t *testing.T) {
+	files := contents(t, vfs.Default, "testdata/v1")
+	for bit := range 8 * len("suri-store 1\n") {
+		files["suri.commit"][bit/8] ^= 1 << (bit % 8)
+		_, err := open(diskWith(t, files), "store")
+		require.ErrorIs(t, err, store.ErrCorrupt, "bit %d", bit)
+		files["suri.commit"][bit/8] ^= 1 << (bit % 8)
+	}
+}
+
 func TestNewerFormat(t *testing.T) {
 	disk := vfs.NewMem()
 	storeAt(t, disk, "store", 1)

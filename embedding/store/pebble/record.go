@@ -31,7 +31,7 @@ func (r *record) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, FormatVersion, body)
+	data := signedLines(body)
 	return append(data, checksumLine(data)...), nil
 }
 
@@ -42,10 +42,13 @@ func decodeRecord(data []byte) (*record, error) {
 	if !ok || err != nil {
 		return nil, fmt.Errorf("%w: %s has no valid header", store.ErrCorrupt, commitFile)
 	}
+	body, sum, _ := bytes.Cut(rest, []byte("\n"))
 	if version > FormatVersion {
+		if string(sum) == checksumLine(signedLines(body)) {
+			return nil, fmt.Errorf("%w: %s claims the newer format version %d, but its checksum is that of version %d", store.ErrCorrupt, commitFile, version, FormatVersion)
+		}
 		return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, FormatVersion)
 	}
-	body, sum, _ := bytes.Cut(rest, []byte("\n"))
 	if string(sum) != checksumLine(data[:len(data)-len(sum)]) {
 		return nil, fmt.Errorf("%w: %s fails its checksum", store.ErrCorrupt, commitFile)
 	}
@@ -59,6 +62,11 @@ func decodeRecord(data []byte) (*record, error) {
 		}
 	}
 	return r, nil
+}
+
+// signedLines returns the two lines that the checksum covers.
+func signedLines(body []byte) []byte {
+	return fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, FormatVersion, body)
 }
 
 func checksumLine(data []byte) string {
