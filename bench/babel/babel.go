@@ -70,7 +70,7 @@ func (op operation[T]) setup(env *harness.Env, baseline harness.Program) harness
 
 	return harness.Case{
 		Ours: harness.Contender{
-			Run:   env.Timed(func() { op.launch(env.Stream, acc.Over(n), out, x, y) }),
+			Run:   env.TimedBusy(func() { op.launch(env.Stream, acc.Over(n), out, x, y) }),
 			Check: func() error { return checkRepeats(env, out, want) },
 		},
 		Baseline: harness.Native(env, baseline,

@@ -21,19 +21,21 @@ const (
 	bytesPerBlock = 128 << 10
 )
 
-// histogram adds to counts the occurrences of each byte of data, whose length is
-// a multiple of 16.
+// histogram adds to counts the occurrences of each byte in words, whose length is
+// a multiple of four.
 //
 //suri:kernel
-func histogram(t *device.Thread, counts []uint32, data []uint8) {
+func histogram(t *device.Thread, counts []uint32, words []uint32) {
 	local := device.Shared[uint32](t, bins)
 	for bin := range t.Threads(bins) {
 		local[bin] = 0
 	}
 	t.Sync()
-	for i := range t.Grid(len(data) / 16) {
-		for _, b := range device.Load[[16]uint8](data, 16*i) {
-			device.AtomicAdd(&local[b], 1)
+	for i := range t.Grid(len(words) / 4) {
+		for _, word := range device.Load[[4]uint32](words, 4*i) {
+			for k := range 4 {
+				device.AtomicAdd(&local[uint8(word>>(8*k))], 1)
+			}
 		}
 	}
 	t.Sync()
@@ -56,10 +58,10 @@ func setupHistogram(env *harness.Env) (harness.Case, error) {
 	counts, data := harness.Alloc[uint32](env, bins), harness.Upload(env, bytes)
 	launch := func() {
 		acc.Fill(env.Stream, counts, 0)
-		launchHistogram(env.Stream, acc.Blocks(n/bytesPerBlock), counts, data)
+		launchHistogram(env.Stream, acc.Blocks(n/bytesPerBlock), counts, acc.Cast[uint32](data))
 	}
 	return harness.Case{
-		Ours: harness.Kernel(env, launch, counts, check),
+		Ours: harness.BusyKernel(env, launch, counts, check),
 		Baseline: harness.Native(env, histogramBaseline,
 			harness.Values{"n": n}, harness.Values{"data": bytes}, bins, check),
 		Bytes: int64(n),

@@ -36,13 +36,13 @@ func (s slab) panel(i int) []float32 { return s.values[i/s.width*s.stride:][:s.w
 
 // loadRows fills s from the rows of a matrix with n columns, a run of each row to a thread.
 func (s slab) loadRows(t *device.Thread, from []float32, n int) {
-	run := t.Tune(s.depth, 8)
+	run := t.Tune(s.depth, 16)
 	for i := range t.Threads(tile * s.depth / run) {
 		row, k := i*run/s.depth, i*run%s.depth
 		panel := s.panel(row)
-		for part := range run / 8 {
-			for j, v := range device.Load[[8]float32](from, row*n+k+8*part) {
-				panel[(k+8*part+j)*s.width+row%s.width] = v
+		for part := range run / 16 {
+			for j, v := range device.Load[[16]float32](from, row*n+k+16*part) {
+				panel[(k+16*part+j)*s.width+row%s.width] = v
 			}
 		}
 	}
@@ -50,21 +50,23 @@ func (s slab) loadRows(t *device.Thread, from []float32, n int) {
 
 // loadColumns is loadRows for a slab of columns.
 func (s slab) loadColumns(t *device.Thread, from []float32, n int) {
-	run := t.Tune(s.width, 8)
-	for i := range t.Threads(tile * s.depth / run) {
-		k, col := i*run/tile, i*run%tile
-		panel := s.panel(col)
-		for part := range run / 8 {
-			device.Store(panel, k*s.width+col%s.width+8*part, device.Load[[8]float32](from, k*n+col+8*part))
-		}
+	for i := range t.Threads(tile * s.depth / 16) {
+		k, col := 16*i/tile, 16*i%tile
+		v := device.Load[[16]float32](from, k*n+col)
+		s.store(k, col, [8]float32(v[:8]))
+		s.store(k, col+8, [8]float32(v[8:]))
 	}
+}
+
+func (s slab) store(k, i int, v [8]float32) {
+	device.Store(s.panel(i), k*s.width+i%s.width, v)
 }
 
 // matmul sets c to the product of a and b, all n by n, where n is a multiple of tile.
 //
 //suri:kernel fastmath
 func matmul(t *device.Thread, c, a, b []float32, n int) {
-	depth, rows, cols := t.Tune(128, 16), t.Tune(8, 4), t.Tune(32, 16)
+	depth, rows, cols := t.Tune(128, 32), len(patch{}), t.Tune(32, 8)
 	down := tile / rows
 	patches := down * tile / cols
 	as, bs := newSlab(t, rows, depth), newSlab(t, cols, depth)
@@ -115,7 +117,7 @@ func setupMatmul(env *harness.Env) (harness.Case, error) {
 
 	c, a, b := harness.Alloc[float32](env, n*n), harness.Upload(env, as), harness.Upload(env, bs)
 	return harness.Case{
-		Ours: harness.Kernel(env, func() { launchMatmul(env.Stream, acc.Blocks(n/tile*(n/tile)), c, a, b, n) }, c, check),
+		Ours: harness.BusyKernel(env, func() { launchMatmul(env.Stream, acc.Blocks(n/tile*(n/tile)), c, a, b, n) }, c, check),
 		Baseline: harness.Native(env, matmulBaseline,
 			harness.Values{"n": n}, harness.Values{"a": as, "b": bs}, n*n, check),
 	}, nil

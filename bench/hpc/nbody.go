@@ -42,22 +42,27 @@ func (a *vector) store(t *device.Thread, out []float32, i int) {
 	}
 }
 
-// gravity sets out to the acceleration of each of an even number of bodies. A
-// warp takes two, which share the loads of all the others.
+// gravity sets out to the acceleration of each body. Their number is a multiple
+// of four: a warp takes that many, which share the loads of all the others.
 //
 //suri:kernel fastmath
 func gravity(t *device.Thread, out []float32, b bodies) {
 	n := len(b.Mass)
-	for pair := range t.Warps(n / 2) {
-		p0, p1 := b.at(2*pair), b.at(2*pair+1)
-		var a0, a1 vector
+	for group := range t.Warps(n / 4) {
+		i := 4 * group
+		p0, p1, p2, p3 := b.at(i), b.at(i+1), b.at(i+2), b.at(i+3)
+		var a0, a1, a2, a3 vector
 		for j := range t.Lanes(n) {
 			q, mass := b.at(j), b.Mass[j]
 			a0.addPull(p0, q, mass)
 			a1.addPull(p1, q, mass)
+			a2.addPull(p2, q, mass)
+			a3.addPull(p3, q, mass)
 		}
-		a0.store(t, out, 2*pair)
-		a1.store(t, out, 2*pair+1)
+		a0.store(t, out, i)
+		a1.store(t, out, i+1)
+		a2.store(t, out, i+2)
+		a3.store(t, out, i+3)
 	}
 }
 
@@ -73,7 +78,7 @@ func setupNBody(env *harness.Env) (harness.Case, error) {
 		Mass: harness.Upload(env, host.Mass),
 	}
 	return harness.Case{
-		Ours: harness.Kernel(env, func() { launchGravity(env.Stream, acc.Warps(n/2), out, b) }, out, check),
+		Ours: harness.BusyKernel(env, func() { launchGravity(env.Stream, acc.Warps(n/4), out, b) }, out, check),
 		Baseline: harness.Native(env, nbodyBaseline,
 			harness.Values{"n": n, "softening": softening}, harness.Values{"x": host.X, "y": host.Y, "z": host.Z, "mass": host.Mass}, 3*n, check),
 	}, nil

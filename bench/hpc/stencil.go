@@ -35,7 +35,7 @@ func setupStencil(env *harness.Env) (harness.Case, error) {
 
 	out, in := harness.Alloc[float32](env, n*n), harness.Upload(env, grid)
 	return harness.Case{
-		Ours: harness.Kernel(env, func() { launchStencil(env.Stream, acc.Over2(n-2, n-2), out, in, n) }, out, check),
+		Ours: harness.BusyKernel(env, func() { launchStencil(env.Stream, acc.Over2(n-2, n-2), out, in, n) }, out, check),
 		Baseline: harness.Native(env, stencilBaseline,
 			harness.Values{"n": n}, harness.Values{"in": grid}, n*n, check),
 		Bytes: int64(2 * 4 * n * n),

@@ -14,10 +14,10 @@ import (
 )
 
 // launchHistogram enqueues the kernel [histogram] on s, with the size g.
-func launchHistogram(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], data acc.Buffer[uint8]) {
+func launchHistogram(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], words acc.Buffer[uint32]) {
 	l, a := abi.Begin[suriArgs_histogram](s, g, suriKernel_histogram)
 	abi.Bind(l, &a.counts, counts)
-	abi.Bind(l, &a.data, data)
+	abi.Bind(l, &a.words, words)
 	l.Enqueue(a)
 }
 
@@ -61,17 +61,17 @@ type bodiesBuffers struct {
 
 type suriArgs_histogram struct {
 	counts []uint32
-	data   []uint8
+	words  []uint32
 }
 
 func (a *suriArgs_histogram) Run(thread *device.Thread) {
-	histogram(thread, a.counts, a.data)
+	histogram(thread, a.counts, a.words)
 }
 
 var suriKernel_histogram = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.histogram", Index: 0, Cost: 81,
+	Name: "hpc.histogram", Index: 0, Cost: 89,
 	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 8, 0}, {0, 7, 0}, {0, 13, 0}},
+	Sites: []abi.Site{{0, 9, 0}, {0, 7, 0}, {0, 9, 3}, {0, 15, 0}},
 })
 
 type suriArgs_matmul struct {
@@ -87,8 +87,8 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
-	Decls: []int{2, 3, 4, 5, 6, 7, 8, 9},
-	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 13, 1}, {8, 0, 1}, {8, 0, 1}, {7, 6, 0}, {7, 7, 0}, {2, 14, 1}, {9, 6, 0}, {9, 6, 0}, {2, 21, 0}, {2, 21, 0}, {2, 34, 0}, {2, 10, 0}, {2, 17, 0}, {2, 25, 0}, {2, 30, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}},
+	Decls: []int{2, 3, 4, 5, 6, 7, 8, 9, 10},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 13, 1}, {8, 0, 1}, {8, 0, 1}, {7, 6, 0}, {7, 7, 0}, {2, 14, 1}, {9, 3, 0}, {10, 1, 0}, {2, 21, 0}, {2, 21, 0}, {2, 34, 0}, {2, 10, 0}, {2, 17, 0}, {2, 25, 0}, {2, 30, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
@@ -107,9 +107,9 @@ func (a *suriArgs_gravity) Run(thread *device.Thread) {
 }
 
 var suriKernel_gravity = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.gravity", Index: 2, Cost: 9244, FastMath: true,
-	Decls: []int{10, 11, 12, 13, 14, 15, 16},
-	Sites: []abi.Site{{12, 0, 0}, {12, 0, 0}, {12, 0, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
+	Name: "hpc.gravity", Index: 2, Cost: 17971, FastMath: true,
+	Decls: []int{11, 12, 13, 14, 15, 16, 17},
+	Sites: []abi.Site{{13, 0, 0}, {13, 0, 0}, {13, 0, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
 })
 
 type suriArgs_stencil struct {
@@ -124,8 +124,8 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 4,
-	Decls: []int{17},
-	Sites: []abi.Site{{17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
+	Decls: []int{18},
+	Sites: []abi.Site{{18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}},
 })
 
 const _ = abi.Version1
@@ -138,17 +138,18 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/bench/hpc", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0xb1f1a59c7e0acb6c},
+		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0x9fc39bc5c7d12452},
 		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x61c465e22796ddfc},
-		{Name: "matmul", File: "matmul.go", Line: 66, Hash: 0x3ccf2182d8fdc25a},
+		{Name: "matmul", File: "matmul.go", Line: 68, Hash: 0x7d83f4d3df2f78f2},
+		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
 		{Name: "tile", File: "matmul.go", Line: 16, Hash: 0xaada1331cfa6eeda},
 		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0x33af36504aa7d648},
 		{Name: "slab", File: "matmul.go", Line: 23, Hash: 0xa926a8174b3430e0},
-		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
-		{Name: "slab.loadRows", File: "matmul.go", Line: 38, Hash: 0xa341cab95efffffd},
+		{Name: "slab.loadRows", File: "matmul.go", Line: 38, Hash: 0xd87b0a9129d5ab02},
 		{Name: "slab.panel", File: "matmul.go", Line: 35, Hash: 0x71103ae3d3c758a0},
-		{Name: "slab.loadColumns", File: "matmul.go", Line: 52, Hash: 0xe28d9183f8c84363},
-		{Name: "gravity", File: "nbody.go", Line: 49, Hash: 0xcfd0882620669f03},
+		{Name: "slab.loadColumns", File: "matmul.go", Line: 52, Hash: 0x964d49cd70de38c7},
+		{Name: "slab.store", File: "matmul.go", Line: 61, Hash: 0x31b9d62a7a57c81d},
+		{Name: "gravity", File: "nbody.go", Line: 49, Hash: 0x416b887f64c12a03},
 		{Name: "bodies", File: "nbody.go", Line: 21, Hash: 0xd2a73318ec100dc0},
 		{Name: "bodies.at", File: "nbody.go", Line: 25, Hash: 0x96f9fc23a7e6f338},
 		{Name: "vector", File: "nbody.go", Line: 23, Hash: 0xd2caf9b8e6833fa9},

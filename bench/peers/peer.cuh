@@ -54,6 +54,12 @@ inline double peer_device_ms(void (*f)()) {
 	return ms;
 }
 
+// peer_busy_ms is peer_device_ms behind an untimed call, which hides the cost of enqueuing.
+inline double peer_busy_ms(void (*f)()) {
+	f();
+	return peer_device_ms(f);
+}
+
 // peer_tune leaves in setting the candidate with which run is fastest.
 template <class T> void peer_tune(T &setting, std::initializer_list<T> candidates, void (*run)()) {
 	T best = *candidates.begin();

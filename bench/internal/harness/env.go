@@ -74,6 +74,20 @@ func (e *Env) Timed(enqueue func()) func() (time.Duration, error) {
 	}
 }
 
+// TimedBusy is like [Env.Timed], except that on a GPU an untimed run goes first.
+// The host's time to enqueue hides behind it, so the figure is the kernels' own.
+// A baseline does the same with peer_busy_ms.
+func (e *Env) TimedBusy(enqueue func()) func() (time.Duration, error) {
+	timed := e.Timed(enqueue)
+	if !e.CUDA() {
+		return timed
+	}
+	return func() (time.Duration, error) {
+		enqueue()
+		return timed()
+	}
+}
+
 // Alloc returns a zeroed buffer that is freed after the workload. A failure
 // fails e.Stream, and so the workload.
 func Alloc[T any](e *Env, n int) acc.Buffer[T] {

@@ -13,6 +13,13 @@ func Kernel[T any](e *Env, enqueue func(), out acc.Buffer[T], check func(got []T
 	}}
 }
 
+// BusyKernel is [Kernel], timed by [Env.TimedBusy].
+func BusyKernel[T any](e *Env, enqueue func(), out acc.Buffer[T], check func(got []T) error) Contender {
+	c := Kernel(e, enqueue, out, check)
+	c.Run = e.TimedBusy(enqueue)
+	return c
+}
+
 // A Program is a baseline that is written twice, as openmp/Name.c and
 // cuda/Name.cu among the peers' sources. Its one output is called "out".
 type Program struct {

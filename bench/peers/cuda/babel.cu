@@ -76,5 +76,5 @@ int main() {
 
 	if (run == run_dot) peer_tune(rounds, {2, 4, 8, 16, 32, 64, 128}, run);
 	peer_tune(threads, {128, 256, 512, 1024}, run);
-	return peer_serve(peer_device_ms, run, save);
+	return peer_serve(peer_busy_ms, run, save);
 }

@@ -34,5 +34,5 @@ int main() {
 	PEER_CHECK(cudaDeviceGetAttribute(&processors, cudaDevAttrMultiProcessorCount, 0));
 	peer_tune(blocks, {2 * processors, 4 * processors, 8 * processors, 16 * processors, 32 * processors}, run);
 	peer_tune(threads, {128, 256, 512, 1024}, run);
-	return peer_serve(peer_device_ms, run, save);
+	return peer_serve(peer_busy_ms, run, save);
 }

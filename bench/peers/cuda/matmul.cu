@@ -50,5 +50,5 @@ int main() {
 	c = peer_device_alloc<float>(n * n);
 	a = peer_device_input<float>("a", n * n), b = peer_device_input<float>("b", n * n);
 	peer_tune(variant, {launch<8>, launch<16>, launch<32>}, run);
-	return peer_serve(peer_device_ms, run, save);
+	return peer_serve(peer_busy_ms, run, save);
 }

@@ -45,5 +45,5 @@ int main() {
 	mass = peer_device_input<float>("mass", n);
 	peer_tune(variant, {launch<1>, launch<2>, launch<4>, launch<8>}, run);
 	peer_tune(threads, {64, 128, 256, 512}, run);
-	return peer_serve(peer_device_ms, run, save);
+	return peer_serve(peer_busy_ms, run, save);
 }

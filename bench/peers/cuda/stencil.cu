@@ -31,5 +31,5 @@ int main() {
 	out = peer_device_alloc<float>(n * n), in = peer_device_input<float>("in", n * n);
 	peer_tune(variant, {launch<1>, launch<2>, launch<4>, launch<8>, launch<16>}, run);
 	peer_tune(threads, {128, 256, 512}, run);
-	return peer_serve(peer_device_ms, run, save);
+	return peer_serve(peer_busy_ms, run, save);
 }

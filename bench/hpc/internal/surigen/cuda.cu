@@ -101,6 +101,8 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
+
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p, (u32)v); }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
@@ -159,17 +161,17 @@ SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
-typedef struct { u8 at[16]; } array16_u8;
+typedef struct { u32 at[4]; } array4_u32;
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef u8 *ptr_u8;
-typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
-typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
-SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
+typedef struct { slice_u32 counts_; slice_u32 words_; } struct48_02c4c41b;
+SURI_ASSERT(sizeof(struct48_02c4c41b) == 48);
 typedef struct { f32 at[32]; } array32_f32;
 typedef struct { array32_f32 at[8]; } array8_array32_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[16]; } array16_f32;
 typedef struct { f32 at[8]; } array8_f32;
+typedef array8_f32 *ptr_array8_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79751f8d;
@@ -184,9 +186,9 @@ typedef struct { slice_f32 out_; slice_f32 in_; i64 n_; } struct56_538b1540;
 SURI_ASSERT(sizeof(struct56_538b1540) == 56);
 
 // Kernel hpc.histogram
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_80191cb9> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_02c4c41b> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_80191cb9 &args = suri_launch.args;
+	[[maybe_unused]] const struct48_02c4c41b &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	__shared__ SURI_ALIGNED u32 shared_1[256ll];
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
@@ -197,19 +199,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 	suri_sync();
-	i64 n_1 = args.data_.len >> 4ull;
+	i64 n_1 = args.words_.len >> 2ull;
 	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < n_1; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_3 = MUL(i64, 16ll, i_2);
-		CHECK(((u64)i_3) < ((u64)args.data_.len), 1, i_3, args.data_.len);
-		CHECK(((u64)ADD(i64, i_3, 15ll)) < ((u64)args.data_.len), 1, ADD(i64, i_3, 15ll), args.data_.len);
-		array16_u8 result_1 = suri_load<array16_u8>(args.data_.data + i_3, suri_address(args.data_.data + i_3));
+		i64 i_3 = MUL(i64, 4ll, i_2);
+		CHECK(((u64)i_3) < ((u64)args.words_.len), 1, i_3, args.words_.len);
+		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.words_.len), 1, ADD(i64, i_3, 3ll), args.words_.len);
+		array4_u32 result_1 = suri_load<array4_u32>(args.words_.data + i_3, suri_address(args.words_.data + i_3));
 		UNROLL()
-		for (i64 i_4 = 0ll; i_4 < 16ll; i_4++) {
-			u8 b_1 = result_1.at[i_4];
-			i64 i_5 = (i64)b_1;
-			CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
-			ptr_u32 p_1 = shared_1 + i_5;
-			u32 result_2 = suri_atomic_add_u32(p_1, 1u);
+		for (i64 i_4 = 0ll; i_4 < 4ll; i_4++) {
+			u32 word_1 = result_1.at[i_4];
+			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				i64 count_1 = MUL(i64, 8ll, k_1);
+				CHECK(((u64)count_1) <= 9223372036854775807ull, 2, count_1, 9223372036854775807ll);
+				i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+				CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
+				ptr_u32 p_1 = shared_1 + i_5;
+				u32 result_2 = suri_atomic_add_u32(p_1, 1u);
+			}
 		}
 	}
 	suri_sync();
@@ -228,7 +234,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 			if (i_6 < 256ll) {
-				CHECK(((u64)i_6) < ((u64)args.counts_.len), 2, i_6, args.counts_.len);
+				CHECK(((u64)i_6) < ((u64)args.counts_.len), 3, i_6, args.counts_.len);
 				ptr_u32 p_2 = args.counts_.data + i_6;
 				u32 v_1 = shared_1[i_6];
 				u32 result_3 = suri_atomic_add_u32(p_2, v_1);
@@ -242,8 +248,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_79751f8d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ SURI_ALIGNED f32 shared_1[2176ll];
-	__shared__ SURI_ALIGNED f32 shared_2[2080ll];
+	__shared__ SURI_ALIGNED f32 shared_1[4160ll];
+	__shared__ SURI_ALIGNED f32 shared_2[4160ll];
 	SURI_ALIGNED array8_array32_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
@@ -292,36 +298,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 					if (i_4 < 256ll) {
-						i64 row_1 = MUL(i64, i_4, 8ll) / 16ll;
-						i64 k_1 = MUL(i64, i_4, 8ll) % 16ll;
-						i64 i_5 = MUL(i64, row_1 / 4ll, 68ll);
-						CHECK(((u64)i_5) <= 2176ull, 3, i_5, 2176ll);
+						i64 row_1 = MUL(i64, i_4, 16ll) / 32ll;
+						i64 k_1 = MUL(i64, i_4, 16ll) % 32ll;
+						i64 i_5 = MUL(i64, row_1 / 8ll, 260ll);
+						CHECK(((u64)i_5) <= 4160ull, 3, i_5, 4160ll);
 						ptr_f32 x_data_1 = shared_1 + i_5;
-						i64 x_cap_1 = SUB(i64, 2176ll, i_5);
-						CHECK(64ull <= ((u64)x_cap_1), 4, 64ll, x_cap_1);
-						if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 7ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 4ll), row_1 % 4ll)) < 64ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 4ll), row_1 % 4ll), 28ll)) < 64ull)) {
+						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
+						CHECK(256ull <= ((u64)x_cap_1), 4, 256ll, x_cap_1);
+						if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 15ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll)) < 256ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll), 120ll)) < 256ull)) {
 							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
-								array8_f32 result_1 = suri_load<array8_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
+								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
+								array16_f32 result_1 = suri_load<array16_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
 								UNROLL()
-								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 4ll), row_1 % 4ll);
+									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
 									x_data_1[i_7] = v_1;
 								}
 							}
 						} else {
 							ROLLED
 							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
 								CHECK(((u64)i_6) < ((u64)from_len_1), 5, i_6, from_len_1);
-								CHECK(((u64)ADD(i64, i_6, 7ll)) < ((u64)from_len_1), 5, ADD(i64, i_6, 7ll), from_len_1);
-								array8_f32 result_1 = suri_load<array8_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
+								CHECK(((u64)ADD(i64, i_6, 15ll)) < ((u64)from_len_1), 5, ADD(i64, i_6, 15ll), from_len_1);
+								array16_f32 result_1 = suri_load<array16_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
 								UNROLL()
-								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 4ll), row_1 % 4ll);
-									CHECK(((u64)i_7) < 64ull, 6, i_7, 64ll);
+									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
+									CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
 									x_data_1[i_7] = v_1;
 								}
 							}
@@ -336,63 +342,65 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
 					i64 i_9 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
 					if (i_9 < 256ll) {
-						i64 k_2 = MUL(i64, i_9, 8ll) / 128ll;
-						i64 col_1 = MUL(i64, i_9, 8ll) % 128ll;
-						i64 i_10 = MUL(i64, col_1 / 16ll, 260ll);
-						CHECK(((u64)i_10) <= 2080ull, 3, i_10, 2080ll);
-						ptr_f32 x_data_2 = shared_2 + i_10;
-						i64 x_cap_2 = SUB(i64, 2080ll, i_10);
+						i64 k_2 = MUL(i64, 16ll, i_9) / 128ll;
+						i64 col_1 = MUL(i64, 16ll, i_9) % 128ll;
+						i64 i_10 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
+						CHECK(((u64)i_10) < ((u64)from_len_2), 8, i_10, from_len_2);
+						CHECK(((u64)ADD(i64, i_10, 15ll)) < ((u64)from_len_2), 8, ADD(i64, i_10, 15ll), from_len_2);
+						array16_f32 result_2 = suri_load<array16_f32>(from_data_2 + i_10, suri_address(from_data_2 + i_10));
+						array16_f32 v_2 = result_2;
+						array8_f32 v_3 = ((ptr_array8_f32)(&v_2.at[0ll]))[0ll];
+						i64 i_11 = MUL(i64, col_1 / 8ll, 260ll);
+						CHECK(((u64)i_11) <= 4160ull, 3, i_11, 4160ll);
+						ptr_f32 x_data_2 = shared_2 + i_11;
+						i64 x_cap_2 = SUB(i64, 4160ll, i_11);
 						CHECK(256ull <= ((u64)x_cap_2), 4, 256ll, x_cap_2);
-						if ((((((u64)ADD(i64, MUL(i64, k_2, args.n_), col_1)) < ((u64)from_len_2)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 7ll)) < ((u64)from_len_2))) && (((u64)ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll)) < 256ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), 7ll)) < 256ull)) {
-							for (i64 part_2 = 0ll; part_2 < 1ll; part_2++) {
-								i64 i_11 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), MUL(i64, 8ll, part_2));
-								array8_f32 result_2 = suri_load<array8_f32>(from_data_2 + i_11, suri_address(from_data_2 + i_11));
-								i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), MUL(i64, 8ll, part_2));
-								suri_store(x_data_2 + i_12, result_2, MUL(i64, ADD(i64, i_12, i_10), 4ll));
-							}
-						} else {
-							ROLLED
-							for (i64 part_2 = 0ll; part_2 < 1ll; part_2++) {
-								i64 i_11 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), MUL(i64, 8ll, part_2));
-								CHECK(((u64)i_11) < ((u64)from_len_2), 8, i_11, from_len_2);
-								CHECK(((u64)ADD(i64, i_11, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_11, 7ll), from_len_2);
-								array8_f32 result_2 = suri_load<array8_f32>(from_data_2 + i_11, suri_address(from_data_2 + i_11));
-								i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, 16ll), col_1 % 16ll), MUL(i64, 8ll, part_2));
-								CHECK(((u64)i_12) < 256ull, 9, i_12, 256ll);
-								CHECK(((u64)ADD(i64, i_12, 7ll)) < 256ull, 9, ADD(i64, i_12, 7ll), 256ll);
-								suri_store(x_data_2 + i_12, result_2, MUL(i64, ADD(i64, i_12, i_10), 4ll));
-							}
-						}
+						i64 i_12 = ADD(i64, MUL(i64, k_2, 8ll), col_1 % 8ll);
+						CHECK(((u64)i_12) < 256ull, 9, i_12, 256ll);
+						CHECK(((u64)ADD(i64, i_12, 7ll)) < 256ull, 9, ADD(i64, i_12, 7ll), 256ll);
+						suri_store(x_data_2 + i_12, v_3, MUL(i64, ADD(i64, i_12, i_11), 4ll));
+						ptr_f32 x_data_3 = (&v_2.at[0ll]) + 8ll;
+						i64 i_13 = ADD(i64, col_1, 8ll);
+						array8_f32 v_4 = ((ptr_array8_f32)x_data_3)[0ll];
+						i64 i_14 = MUL(i64, i_13 / 8ll, 260ll);
+						CHECK(((u64)i_14) <= 4160ull, 3, i_14, 4160ll);
+						ptr_f32 x_data_4 = shared_2 + i_14;
+						i64 x_cap_3 = SUB(i64, 4160ll, i_14);
+						CHECK(256ull <= ((u64)x_cap_3), 4, 256ll, x_cap_3);
+						i64 i_15 = ADD(i64, MUL(i64, k_2, 8ll), i_13 % 8ll);
+						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
+						CHECK(((u64)ADD(i64, i_15, 7ll)) < 256ull, 9, ADD(i64, i_15, 7ll), 256ll);
+						suri_store(x_data_4 + i_15, v_4, MUL(i64, ADD(i64, i_15, i_14), 4ll));
 					}
 				}
 				suri_sync();
 				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 				UNROLL()
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_13 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_13 < 256ll) {
-						i64 i_14 = MUL(i64, i_13 & 31ll, 4ll);
-						i64 i_15 = MUL(i64, i_14 / 4ll, 68ll);
-						CHECK(((u64)i_15) <= 2176ull, 3, i_15, 2176ll);
-						ptr_f32 x_data_3 = shared_1 + i_15;
-						i64 x_cap_3 = SUB(i64, 2176ll, i_15);
-						CHECK(64ull <= ((u64)x_cap_3), 4, 64ll, x_cap_3);
-						i64 i_16 = MUL(i64, i_13 >> 5ull, 16ll);
-						i64 i_17 = MUL(i64, i_16 / 16ll, 260ll);
-						CHECK(((u64)i_17) <= 2080ull, 3, i_17, 2080ll);
-						ptr_f32 x_data_4 = shared_2 + i_17;
-						i64 x_cap_4 = SUB(i64, 2080ll, i_17);
+					i64 i_16 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+					if (i_16 < 256ll) {
+						i64 i_17 = MUL(i64, i_16 & 15ll, 8ll);
+						i64 i_18 = MUL(i64, i_17 / 8ll, 260ll);
+						CHECK(((u64)i_18) <= 4160ull, 3, i_18, 4160ll);
+						ptr_f32 x_data_5 = shared_1 + i_18;
+						i64 x_cap_4 = SUB(i64, 4160ll, i_18);
 						CHECK(256ull <= ((u64)x_cap_4), 4, 256ll, x_cap_4);
+						i64 i_19 = MUL(i64, i_16 >> 4ull, 8ll);
+						i64 i_20 = MUL(i64, i_19 / 8ll, 260ll);
+						CHECK(((u64)i_20) <= 4160ull, 3, i_20, 4160ll);
+						ptr_f32 x_data_6 = shared_2 + i_20;
+						i64 x_cap_5 = SUB(i64, 4160ll, i_20);
+						CHECK(256ull <= ((u64)x_cap_5), 4, 256ll, x_cap_5);
 						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
 						array8_array32_f32 sum_1 = private_1[slot_4];
-						for (i64 k_3 = 0ll; k_3 < 16ll; k_3++) {
+						for (i64 k_3 = 0ll; k_3 < 32ll; k_3++) {
 							UNROLL()
-							for (i64 i_18 = 0ll; i_18 < 4ll; i_18++) {
+							for (i64 i_21 = 0ll; i_21 < 8ll; i_21++) {
 								UNROLL()
-								for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-									i64 i_19 = ADD(i64, MUL(i64, k_3, 4ll), i_18);
-									i64 i_20 = ADD(i64, MUL(i64, k_3, 16ll), j_2);
-									sum_1.at[i_18].at[j_2] = sum_1.at[i_18].at[j_2] + (x_data_3[i_19] * x_data_4[i_20]);
+								for (i64 j_2 = 0ll; j_2 < 8ll; j_2++) {
+									i64 i_22 = ADD(i64, MUL(i64, k_3, 8ll), i_21);
+									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), j_2);
+									sum_1.at[i_21].at[j_2] = sum_1.at[i_21].at[j_2] + (x_data_5[i_22] * x_data_6[i_23]);
 								}
 							}
 						}
@@ -401,50 +409,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				}
 				suri_sync();
-				k0_1 = ADD(i64, k0_1, 16ll);
+				k0_1 = ADD(i64, k0_1, 32ll);
 			}
 		} done_1:;
 		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
 		for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
-			i64 i_21 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_21 < 256ll) {
+			i64 i_24 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
+			if (i_24 < 256ll) {
 				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
 				array8_array32_f32 sum_2 = private_1[slot_5];
-				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 12ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_max_i64(MUL(i64, args.n_, 3ll), 0ll)), 15ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll)), suri_min_i64(MUL(i64, args.n_, 3ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
+				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
 					UNROLL()
-					for (i64 i_22 = 0ll; i_22 < 4ll; i_22++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), i_22), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll));
+					for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll));
 						UNROLL()
-						for (i64 j_3 = 0ll; j_3 < 4ll; j_3++) {
-							i64 i_23 = MUL(i64, 4ll, j_3);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
-							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							suri_store(args.c_.data + i_27, v_2, suri_address(args.c_.data + i_27));
+						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
+							i64 i_26 = MUL(i64, 4ll, j_3);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
+							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							suri_store(args.c_.data + i_30, v_5, suri_address(args.c_.data + i_30));
 						}
 					}
 				} else {
 					UNROLL()
-					for (i64 i_22 = 0ll; i_22 < 4ll; i_22++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_21 & 31ll, 4ll)), i_22), args.n_), left_1), MUL(i64, i_21 >> 5ull, 16ll));
+					for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll));
 						UNROLL()
-						for (i64 j_3 = 0ll; j_3 < 4ll; j_3++) {
-							i64 i_23 = MUL(i64, 4ll, j_3);
-							CHECK(((u64)i_23) < 32ull, 17, i_23, 32ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							CHECK(((u64)i_24) < 32ull, 18, i_24, 32ll);
-							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							CHECK(((u64)i_25) < 32ull, 19, i_25, 32ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							CHECK(((u64)i_26) < 32ull, 20, i_26, 32ll);
-							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
-							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_27) < ((u64)args.c_.len), 12, i_27, args.c_.len);
-							CHECK(((u64)ADD(i64, i_27, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_27, 3ll), args.c_.len);
-							suri_store(args.c_.data + i_27, v_2, suri_address(args.c_.data + i_27));
+						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
+							i64 i_26 = MUL(i64, 4ll, j_3);
+							CHECK(((u64)i_26) < 32ull, 17, i_26, 32ll);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							CHECK(((u64)i_27) < 32ull, 18, i_27, 32ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							CHECK(((u64)i_28) < 32ull, 19, i_28, 32ll);
+							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							CHECK(((u64)i_29) < 32ull, 20, i_29, 32ll);
+							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
+							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							CHECK(((u64)i_30) < ((u64)args.c_.len), 12, i_30, args.c_.len);
+							CHECK(((u64)ADD(i64, i_30, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_30, 3ll), args.c_.len);
+							suri_store(args.c_.data + i_30, v_5, suri_address(args.c_.data + i_30));
 						}
 					}
 				}
@@ -458,33 +466,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct120_28b62931 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 n_1 = args.b_.Mass_.len >> 1ull;
-	for (i64 pair_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); pair_1 < n_1; pair_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 i_1 = MUL(i64, 2ll, pair_1);
+	i64 n_1 = args.b_.Mass_.len >> 2ull;
+	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); group_1 < n_1; group_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		i64 i_1 = MUL(i64, 4ll, group_1);
 		CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
 		CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
 		CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
 		f32 result_x_1 = args.b_.X_.data[i_1];
 		f32 result_y_1 = args.b_.Y_.data[i_1];
 		f32 result_z_1 = args.b_.Z_.data[i_1];
-		i64 i_2 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
+		i64 i_2 = ADD(i64, i_1, 1ll);
 		CHECK(((u64)i_2) < ((u64)args.b_.X_.len), 0, i_2, args.b_.X_.len);
 		CHECK(((u64)i_2) < ((u64)args.b_.Y_.len), 1, i_2, args.b_.Y_.len);
 		CHECK(((u64)i_2) < ((u64)args.b_.Z_.len), 2, i_2, args.b_.Z_.len);
 		f32 result_x_2 = args.b_.X_.data[i_2];
 		f32 result_y_2 = args.b_.Y_.data[i_2];
 		f32 result_z_2 = args.b_.Z_.data[i_2];
+		i64 i_3 = ADD(i64, i_1, 2ll);
+		CHECK(((u64)i_3) < ((u64)args.b_.X_.len), 0, i_3, args.b_.X_.len);
+		CHECK(((u64)i_3) < ((u64)args.b_.Y_.len), 1, i_3, args.b_.Y_.len);
+		CHECK(((u64)i_3) < ((u64)args.b_.Z_.len), 2, i_3, args.b_.Z_.len);
+		f32 result_x_3 = args.b_.X_.data[i_3];
+		f32 result_y_3 = args.b_.Y_.data[i_3];
+		f32 result_z_3 = args.b_.Z_.data[i_3];
+		i64 i_4 = ADD(i64, i_1, 3ll);
+		CHECK(((u64)i_4) < ((u64)args.b_.X_.len), 0, i_4, args.b_.X_.len);
+		CHECK(((u64)i_4) < ((u64)args.b_.Y_.len), 1, i_4, args.b_.Y_.len);
+		CHECK(((u64)i_4) < ((u64)args.b_.Z_.len), 2, i_4, args.b_.Z_.len);
+		f32 result_x_4 = args.b_.X_.data[i_4];
+		f32 result_y_4 = args.b_.Y_.data[i_4];
+		f32 result_z_4 = args.b_.Z_.data[i_4];
 		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
 		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
+		struct12_9973f601 a2_1 = ZERO(struct12_9973f601);
+		struct12_9973f601 a3_1 = ZERO(struct12_9973f601);
 		if ((((((u64)SUB(i64, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Z_.len))) {
 			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				f32 result_x_3 = args.b_.X_.data[j_1];
-				f32 result_y_3 = args.b_.Y_.data[j_1];
-				f32 result_z_3 = args.b_.Z_.data[j_1];
+				f32 result_x_5 = args.b_.X_.data[j_1];
+				f32 result_y_5 = args.b_.Y_.data[j_1];
+				f32 result_z_5 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_3 - result_x_1;
-				f32 dy_1 = result_y_3 - result_y_1;
-				f32 dz_1 = result_z_3 - result_z_1;
+				f32 dx_1 = result_x_5 - result_x_1;
+				f32 dy_1 = result_y_5 - result_y_1;
+				f32 dz_1 = result_z_5 - result_z_1;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
@@ -492,9 +516,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
 				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
 				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
-				f32 dx_2 = result_x_3 - result_x_2;
-				f32 dy_2 = result_y_3 - result_y_2;
-				f32 dz_2 = result_z_3 - result_z_2;
+				f32 dx_2 = result_x_5 - result_x_2;
+				f32 dy_2 = result_y_5 - result_y_2;
+				f32 dz_2 = result_z_5 - result_z_2;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
@@ -502,6 +526,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
 				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
 				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
+				f32 dx_3 = result_x_5 - result_x_3;
+				f32 dy_3 = result_y_5 - result_y_3;
+				f32 dz_3 = result_z_5 - result_z_3;
+				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
+				f32 result_5 = sqrtf(x_3);
+				f32 result_6 = 1.0f / result_5;
+				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
+				a2_1.x_ = a2_1.x_ + (f_3 * dx_3);
+				a2_1.y_ = a2_1.y_ + (f_3 * dy_3);
+				a2_1.z_ = a2_1.z_ + (f_3 * dz_3);
+				f32 dx_4 = result_x_5 - result_x_4;
+				f32 dy_4 = result_y_5 - result_y_4;
+				f32 dz_4 = result_z_5 - result_z_4;
+				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
+				f32 result_7 = sqrtf(x_4);
+				f32 result_8 = 1.0f / result_7;
+				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
+				a3_1.x_ = a3_1.x_ + (f_4 * dx_4);
+				a3_1.y_ = a3_1.y_ + (f_4 * dy_4);
+				a3_1.z_ = a3_1.z_ + (f_4 * dz_4);
 			}
 		} else {
 			ROLLED
@@ -509,13 +553,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
 				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
 				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
-				f32 result_x_3 = args.b_.X_.data[j_1];
-				f32 result_y_3 = args.b_.Y_.data[j_1];
-				f32 result_z_3 = args.b_.Z_.data[j_1];
+				f32 result_x_5 = args.b_.X_.data[j_1];
+				f32 result_y_5 = args.b_.Y_.data[j_1];
+				f32 result_z_5 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_3 - result_x_1;
-				f32 dy_1 = result_y_3 - result_y_1;
-				f32 dz_1 = result_z_3 - result_z_1;
+				f32 dx_1 = result_x_5 - result_x_1;
+				f32 dy_1 = result_y_5 - result_y_1;
+				f32 dz_1 = result_z_5 - result_z_1;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
@@ -523,9 +567,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
 				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
 				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
-				f32 dx_2 = result_x_3 - result_x_2;
-				f32 dy_2 = result_y_3 - result_y_2;
-				f32 dz_2 = result_z_3 - result_z_2;
+				f32 dx_2 = result_x_5 - result_x_2;
+				f32 dy_2 = result_y_5 - result_y_2;
+				f32 dz_2 = result_z_5 - result_z_2;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
@@ -533,47 +577,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
 				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
 				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
+				f32 dx_3 = result_x_5 - result_x_3;
+				f32 dy_3 = result_y_5 - result_y_3;
+				f32 dz_3 = result_z_5 - result_z_3;
+				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
+				f32 result_5 = sqrtf(x_3);
+				f32 result_6 = 1.0f / result_5;
+				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
+				a2_1.x_ = a2_1.x_ + (f_3 * dx_3);
+				a2_1.y_ = a2_1.y_ + (f_3 * dy_3);
+				a2_1.z_ = a2_1.z_ + (f_3 * dz_3);
+				f32 dx_4 = result_x_5 - result_x_4;
+				f32 dy_4 = result_y_5 - result_y_4;
+				f32 dz_4 = result_z_5 - result_z_4;
+				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
+				f32 result_7 = sqrtf(x_4);
+				f32 result_8 = 1.0f / result_7;
+				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
+				a3_1.x_ = a3_1.x_ + (f_4 * dx_4);
+				a3_1.y_ = a3_1.y_ + (f_4 * dy_4);
+				a3_1.z_ = a3_1.z_ + (f_4 * dz_4);
 			}
 		}
-		i64 i_3 = MUL(i64, 2ll, pair_1);
-		f32 result_5 = suri_warp_sum_f32(a0_1.x_);
-		f32 result_6 = suri_warp_sum_f32(a0_1.y_);
-		f32 result_7 = suri_warp_sum_f32(a0_1.z_);
-		i64 result_8 = suri_thread & 31ll;
-		b8 result_9 = result_8 == 0ll;
-		if (result_9) {
-			i64 i_4 = MUL(i64, 3ll, i_3);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 3, i_4, args.out_.len);
-			i64 i_5 = ADD(i64, MUL(i64, 3ll, i_3), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 4, i_5, args.out_.len);
-			i64 i_6 = ADD(i64, MUL(i64, 3ll, i_3), 2ll);
-			CHECK(((u64)i_6) < ((u64)args.out_.len), 5, i_6, args.out_.len);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			ptr_f32 p_3 = args.out_.data + i_6;
-			*p_1 = result_5;
-			*p_2 = result_6;
-			*p_3 = result_7;
+		f32 result_9 = suri_warp_sum_f32(a0_1.x_);
+		f32 result_10 = suri_warp_sum_f32(a0_1.y_);
+		f32 result_11 = suri_warp_sum_f32(a0_1.z_);
+		i64 result_12 = suri_thread & 31ll;
+		b8 result_13 = result_12 == 0ll;
+		if (result_13) {
+			i64 i_5 = MUL(i64, 3ll, i_1);
+			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			i64 i_6 = ADD(i64, MUL(i64, 3ll, i_1), 1ll);
+			CHECK(((u64)i_6) < ((u64)args.out_.len), 4, i_6, args.out_.len);
+			i64 i_7 = ADD(i64, MUL(i64, 3ll, i_1), 2ll);
+			CHECK(((u64)i_7) < ((u64)args.out_.len), 5, i_7, args.out_.len);
+			ptr_f32 p_1 = args.out_.data + i_5;
+			ptr_f32 p_2 = args.out_.data + i_6;
+			ptr_f32 p_3 = args.out_.data + i_7;
+			*p_1 = result_9;
+			*p_2 = result_10;
+			*p_3 = result_11;
 		}
-		i64 i_7 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-		f32 result_10 = suri_warp_sum_f32(a1_1.x_);
-		f32 result_11 = suri_warp_sum_f32(a1_1.y_);
-		f32 result_12 = suri_warp_sum_f32(a1_1.z_);
-		i64 result_13 = suri_thread & 31ll;
-		b8 result_14 = result_13 == 0ll;
-		if (result_14) {
-			i64 i_8 = MUL(i64, 3ll, i_7);
-			CHECK(((u64)i_8) < ((u64)args.out_.len), 3, i_8, args.out_.len);
-			i64 i_9 = ADD(i64, MUL(i64, 3ll, i_7), 1ll);
-			CHECK(((u64)i_9) < ((u64)args.out_.len), 4, i_9, args.out_.len);
-			i64 i_10 = ADD(i64, MUL(i64, 3ll, i_7), 2ll);
-			CHECK(((u64)i_10) < ((u64)args.out_.len), 5, i_10, args.out_.len);
-			ptr_f32 p_4 = args.out_.data + i_8;
-			ptr_f32 p_5 = args.out_.data + i_9;
-			ptr_f32 p_6 = args.out_.data + i_10;
-			*p_4 = result_10;
-			*p_5 = result_11;
-			*p_6 = result_12;
+		i64 i_8 = ADD(i64, i_1, 1ll);
+		f32 result_14 = suri_warp_sum_f32(a1_1.x_);
+		f32 result_15 = suri_warp_sum_f32(a1_1.y_);
+		f32 result_16 = suri_warp_sum_f32(a1_1.z_);
+		i64 result_17 = suri_thread & 31ll;
+		b8 result_18 = result_17 == 0ll;
+		if (result_18) {
+			i64 i_9 = MUL(i64, 3ll, i_8);
+			CHECK(((u64)i_9) < ((u64)args.out_.len), 3, i_9, args.out_.len);
+			i64 i_10 = ADD(i64, MUL(i64, 3ll, i_8), 1ll);
+			CHECK(((u64)i_10) < ((u64)args.out_.len), 4, i_10, args.out_.len);
+			i64 i_11 = ADD(i64, MUL(i64, 3ll, i_8), 2ll);
+			CHECK(((u64)i_11) < ((u64)args.out_.len), 5, i_11, args.out_.len);
+			ptr_f32 p_4 = args.out_.data + i_9;
+			ptr_f32 p_5 = args.out_.data + i_10;
+			ptr_f32 p_6 = args.out_.data + i_11;
+			*p_4 = result_14;
+			*p_5 = result_15;
+			*p_6 = result_16;
+		}
+		i64 i_12 = ADD(i64, i_1, 2ll);
+		f32 result_19 = suri_warp_sum_f32(a2_1.x_);
+		f32 result_20 = suri_warp_sum_f32(a2_1.y_);
+		f32 result_21 = suri_warp_sum_f32(a2_1.z_);
+		i64 result_22 = suri_thread & 31ll;
+		b8 result_23 = result_22 == 0ll;
+		if (result_23) {
+			i64 i_13 = MUL(i64, 3ll, i_12);
+			CHECK(((u64)i_13) < ((u64)args.out_.len), 3, i_13, args.out_.len);
+			i64 i_14 = ADD(i64, MUL(i64, 3ll, i_12), 1ll);
+			CHECK(((u64)i_14) < ((u64)args.out_.len), 4, i_14, args.out_.len);
+			i64 i_15 = ADD(i64, MUL(i64, 3ll, i_12), 2ll);
+			CHECK(((u64)i_15) < ((u64)args.out_.len), 5, i_15, args.out_.len);
+			ptr_f32 p_7 = args.out_.data + i_13;
+			ptr_f32 p_8 = args.out_.data + i_14;
+			ptr_f32 p_9 = args.out_.data + i_15;
+			*p_7 = result_19;
+			*p_8 = result_20;
+			*p_9 = result_21;
+		}
+		i64 i_16 = ADD(i64, i_1, 3ll);
+		f32 result_24 = suri_warp_sum_f32(a3_1.x_);
+		f32 result_25 = suri_warp_sum_f32(a3_1.y_);
+		f32 result_26 = suri_warp_sum_f32(a3_1.z_);
+		i64 result_27 = suri_thread & 31ll;
+		b8 result_28 = result_27 == 0ll;
+		if (result_28) {
+			i64 i_17 = MUL(i64, 3ll, i_16);
+			CHECK(((u64)i_17) < ((u64)args.out_.len), 3, i_17, args.out_.len);
+			i64 i_18 = ADD(i64, MUL(i64, 3ll, i_16), 1ll);
+			CHECK(((u64)i_18) < ((u64)args.out_.len), 4, i_18, args.out_.len);
+			i64 i_19 = ADD(i64, MUL(i64, 3ll, i_16), 2ll);
+			CHECK(((u64)i_19) < ((u64)args.out_.len), 5, i_19, args.out_.len);
+			ptr_f32 p_10 = args.out_.data + i_17;
+			ptr_f32 p_11 = args.out_.data + i_18;
+			ptr_f32 p_12 = args.out_.data + i_19;
+			*p_10 = result_24;
+			*p_11 = result_25;
+			*p_12 = result_26;
 		}
 	}
 }

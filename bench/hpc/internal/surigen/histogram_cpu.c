@@ -114,72 +114,272 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
+
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
-typedef struct { u8 at[16]; } array16_u8;
+typedef struct { u32 at[4]; } array4_u32;
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef u8 *ptr_u8;
-typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
-typedef struct { slice_u32 counts_; slice_u8 data_; } struct48_80191cb9;
-SURI_ASSERT(sizeof(struct48_80191cb9) == 48);
+typedef struct { slice_u32 counts_; slice_u32 words_; } struct48_02c4c41b;
+SURI_ASSERT(sizeof(struct48_02c4c41b) == 48);
 
 // Kernel hpc.histogram
-SURI_FN void kernel0(const struct48_80191cb9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct48_02c4c41b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED u32 shared_1[256ll];
 	for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
 		shared_1[bin_1] = 0u;
 	}
-	i64 n_1 = args.data_.len >> 4ull;
+	i64 n_1 = args.words_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 16ll, first_1), MUL(i64, 16ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 15ll)) < ((u64)args.data_.len))) && (((u64)MUL(i64, 16ll, first_1)) < ((u64)args.data_.len))) && (((u64)ADD(i64, MUL(i64, 16ll, first_1), 15ll)) < ((u64)args.data_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.words_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.words_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.words_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 16ll, i_1);
-			array16_u8 result_1 = MAKE(array16_u8, {args.data_.data[i_2], args.data_.data[ADD(i64, i_2, 1ll)], args.data_.data[ADD(i64, i_2, 2ll)], args.data_.data[ADD(i64, i_2, 3ll)], args.data_.data[ADD(i64, i_2, 4ll)], args.data_.data[ADD(i64, i_2, 5ll)], args.data_.data[ADD(i64, i_2, 6ll)], args.data_.data[ADD(i64, i_2, 7ll)], args.data_.data[ADD(i64, i_2, 8ll)], args.data_.data[ADD(i64, i_2, 9ll)], args.data_.data[ADD(i64, i_2, 10ll)], args.data_.data[ADD(i64, i_2, 11ll)], args.data_.data[ADD(i64, i_2, 12ll)], args.data_.data[ADD(i64, i_2, 13ll)], args.data_.data[ADD(i64, i_2, 14ll)], args.data_.data[ADD(i64, i_2, 15ll)]});
-			for (i64 i_3 = 0ll; i_3 < 16ll; i_3++) {
-				u8 b_1 = result_1.at[i_3];
-				i64 i_4 = (i64)b_1;
-				CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-				ptr_u32 p_1 = shared_1 + i_4;
-				u32 result_2 = *p_1;
-				*p_1 = result_2 + 1u;
-			}
+			i64 i_2 = MUL(i64, 4ll, i_1);
+			array4_u32 result_1 = MAKE(array4_u32, {args.words_.data[i_2], args.words_.data[ADD(i64, i_2, 1ll)], args.words_.data[ADD(i64, i_2, 2ll)], args.words_.data[ADD(i64, i_2, 3ll)]});
+			u32 word_1 = result_1.at[0ll];
+			i64 count_1 = 0ll;
+			i64 i_3 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+			CHECK(((u64)i_3) < 256ull, 0, i_3, 256ll);
+			ptr_u32 p_1 = shared_1 + i_3;
+			u32 result_2 = *p_1;
+			*p_1 = result_2 + 1u;
+			i64 count_2 = 8ll;
+			i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_2));
+			CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
+			ptr_u32 p_2 = shared_1 + i_4;
+			u32 result_3 = *p_2;
+			*p_2 = result_3 + 1u;
+			i64 count_3 = 16ll;
+			i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_3));
+			CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
+			ptr_u32 p_3 = shared_1 + i_5;
+			u32 result_4 = *p_3;
+			*p_3 = result_4 + 1u;
+			i64 count_4 = 24ll;
+			i64 i_6 = (i64)((u8)suri_shr_u32(word_1, (u64)count_4));
+			CHECK(((u64)i_6) < 256ull, 0, i_6, 256ll);
+			ptr_u32 p_4 = shared_1 + i_6;
+			u32 result_5 = *p_4;
+			*p_4 = result_5 + 1u;
+			u32 word_2 = result_1.at[1ll];
+			i64 count_5 = 0ll;
+			i64 i_7 = (i64)((u8)suri_shr_u32(word_2, (u64)count_5));
+			CHECK(((u64)i_7) < 256ull, 0, i_7, 256ll);
+			ptr_u32 p_5 = shared_1 + i_7;
+			u32 result_6 = *p_5;
+			*p_5 = result_6 + 1u;
+			i64 count_6 = 8ll;
+			i64 i_8 = (i64)((u8)suri_shr_u32(word_2, (u64)count_6));
+			CHECK(((u64)i_8) < 256ull, 0, i_8, 256ll);
+			ptr_u32 p_6 = shared_1 + i_8;
+			u32 result_7 = *p_6;
+			*p_6 = result_7 + 1u;
+			i64 count_7 = 16ll;
+			i64 i_9 = (i64)((u8)suri_shr_u32(word_2, (u64)count_7));
+			CHECK(((u64)i_9) < 256ull, 0, i_9, 256ll);
+			ptr_u32 p_7 = shared_1 + i_9;
+			u32 result_8 = *p_7;
+			*p_7 = result_8 + 1u;
+			i64 count_8 = 24ll;
+			i64 i_10 = (i64)((u8)suri_shr_u32(word_2, (u64)count_8));
+			CHECK(((u64)i_10) < 256ull, 0, i_10, 256ll);
+			ptr_u32 p_8 = shared_1 + i_10;
+			u32 result_9 = *p_8;
+			*p_8 = result_9 + 1u;
+			u32 word_3 = result_1.at[2ll];
+			i64 count_9 = 0ll;
+			i64 i_11 = (i64)((u8)suri_shr_u32(word_3, (u64)count_9));
+			CHECK(((u64)i_11) < 256ull, 0, i_11, 256ll);
+			ptr_u32 p_9 = shared_1 + i_11;
+			u32 result_10 = *p_9;
+			*p_9 = result_10 + 1u;
+			i64 count_10 = 8ll;
+			i64 i_12 = (i64)((u8)suri_shr_u32(word_3, (u64)count_10));
+			CHECK(((u64)i_12) < 256ull, 0, i_12, 256ll);
+			ptr_u32 p_10 = shared_1 + i_12;
+			u32 result_11 = *p_10;
+			*p_10 = result_11 + 1u;
+			i64 count_11 = 16ll;
+			i64 i_13 = (i64)((u8)suri_shr_u32(word_3, (u64)count_11));
+			CHECK(((u64)i_13) < 256ull, 0, i_13, 256ll);
+			ptr_u32 p_11 = shared_1 + i_13;
+			u32 result_12 = *p_11;
+			*p_11 = result_12 + 1u;
+			i64 count_12 = 24ll;
+			i64 i_14 = (i64)((u8)suri_shr_u32(word_3, (u64)count_12));
+			CHECK(((u64)i_14) < 256ull, 0, i_14, 256ll);
+			ptr_u32 p_12 = shared_1 + i_14;
+			u32 result_13 = *p_12;
+			*p_12 = result_13 + 1u;
+			u32 word_4 = result_1.at[3ll];
+			i64 count_13 = 0ll;
+			i64 i_15 = (i64)((u8)suri_shr_u32(word_4, (u64)count_13));
+			CHECK(((u64)i_15) < 256ull, 0, i_15, 256ll);
+			ptr_u32 p_13 = shared_1 + i_15;
+			u32 result_14 = *p_13;
+			*p_13 = result_14 + 1u;
+			i64 count_14 = 8ll;
+			i64 i_16 = (i64)((u8)suri_shr_u32(word_4, (u64)count_14));
+			CHECK(((u64)i_16) < 256ull, 0, i_16, 256ll);
+			ptr_u32 p_14 = shared_1 + i_16;
+			u32 result_15 = *p_14;
+			*p_14 = result_15 + 1u;
+			i64 count_15 = 16ll;
+			i64 i_17 = (i64)((u8)suri_shr_u32(word_4, (u64)count_15));
+			CHECK(((u64)i_17) < 256ull, 0, i_17, 256ll);
+			ptr_u32 p_15 = shared_1 + i_17;
+			u32 result_16 = *p_15;
+			*p_15 = result_16 + 1u;
+			i64 count_16 = 24ll;
+			i64 i_18 = (i64)((u8)suri_shr_u32(word_4, (u64)count_16));
+			CHECK(((u64)i_18) < 256ull, 0, i_18, 256ll);
+			ptr_u32 p_16 = shared_1 + i_18;
+			u32 result_17 = *p_16;
+			*p_16 = result_17 + 1u;
 		}
 	} else {
 		ROLLED
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 16ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.data_.len), 1, i_2, args.data_.len);
-			CHECK(((u64)ADD(i64, i_2, 15ll)) < ((u64)args.data_.len), 1, ADD(i64, i_2, 15ll), args.data_.len);
-			array16_u8 result_1 = MAKE(array16_u8, {args.data_.data[i_2], args.data_.data[ADD(i64, i_2, 1ll)], args.data_.data[ADD(i64, i_2, 2ll)], args.data_.data[ADD(i64, i_2, 3ll)], args.data_.data[ADD(i64, i_2, 4ll)], args.data_.data[ADD(i64, i_2, 5ll)], args.data_.data[ADD(i64, i_2, 6ll)], args.data_.data[ADD(i64, i_2, 7ll)], args.data_.data[ADD(i64, i_2, 8ll)], args.data_.data[ADD(i64, i_2, 9ll)], args.data_.data[ADD(i64, i_2, 10ll)], args.data_.data[ADD(i64, i_2, 11ll)], args.data_.data[ADD(i64, i_2, 12ll)], args.data_.data[ADD(i64, i_2, 13ll)], args.data_.data[ADD(i64, i_2, 14ll)], args.data_.data[ADD(i64, i_2, 15ll)]});
-			for (i64 i_3 = 0ll; i_3 < 16ll; i_3++) {
-				u8 b_1 = result_1.at[i_3];
-				i64 i_4 = (i64)b_1;
-				CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-				ptr_u32 p_1 = shared_1 + i_4;
-				u32 result_2 = *p_1;
-				*p_1 = result_2 + 1u;
-			}
+			i64 i_2 = MUL(i64, 4ll, i_1);
+			CHECK(((u64)i_2) < ((u64)args.words_.len), 1, i_2, args.words_.len);
+			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.words_.len), 1, ADD(i64, i_2, 3ll), args.words_.len);
+			array4_u32 result_1 = MAKE(array4_u32, {args.words_.data[i_2], args.words_.data[ADD(i64, i_2, 1ll)], args.words_.data[ADD(i64, i_2, 2ll)], args.words_.data[ADD(i64, i_2, 3ll)]});
+			u32 word_1 = result_1.at[0ll];
+			i64 count_1 = 0ll;
+			CHECK(((u64)count_1) <= 9223372036854775807ull, 2, count_1, 9223372036854775807ll);
+			i64 i_3 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+			CHECK(((u64)i_3) < 256ull, 0, i_3, 256ll);
+			ptr_u32 p_1 = shared_1 + i_3;
+			u32 result_2 = *p_1;
+			*p_1 = result_2 + 1u;
+			i64 count_2 = 8ll;
+			CHECK(((u64)count_2) <= 9223372036854775807ull, 2, count_2, 9223372036854775807ll);
+			i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_2));
+			CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
+			ptr_u32 p_2 = shared_1 + i_4;
+			u32 result_3 = *p_2;
+			*p_2 = result_3 + 1u;
+			i64 count_3 = 16ll;
+			CHECK(((u64)count_3) <= 9223372036854775807ull, 2, count_3, 9223372036854775807ll);
+			i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_3));
+			CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
+			ptr_u32 p_3 = shared_1 + i_5;
+			u32 result_4 = *p_3;
+			*p_3 = result_4 + 1u;
+			i64 count_4 = 24ll;
+			CHECK(((u64)count_4) <= 9223372036854775807ull, 2, count_4, 9223372036854775807ll);
+			i64 i_6 = (i64)((u8)suri_shr_u32(word_1, (u64)count_4));
+			CHECK(((u64)i_6) < 256ull, 0, i_6, 256ll);
+			ptr_u32 p_4 = shared_1 + i_6;
+			u32 result_5 = *p_4;
+			*p_4 = result_5 + 1u;
+			u32 word_2 = result_1.at[1ll];
+			i64 count_5 = 0ll;
+			CHECK(((u64)count_5) <= 9223372036854775807ull, 2, count_5, 9223372036854775807ll);
+			i64 i_7 = (i64)((u8)suri_shr_u32(word_2, (u64)count_5));
+			CHECK(((u64)i_7) < 256ull, 0, i_7, 256ll);
+			ptr_u32 p_5 = shared_1 + i_7;
+			u32 result_6 = *p_5;
+			*p_5 = result_6 + 1u;
+			i64 count_6 = 8ll;
+			CHECK(((u64)count_6) <= 9223372036854775807ull, 2, count_6, 9223372036854775807ll);
+			i64 i_8 = (i64)((u8)suri_shr_u32(word_2, (u64)count_6));
+			CHECK(((u64)i_8) < 256ull, 0, i_8, 256ll);
+			ptr_u32 p_6 = shared_1 + i_8;
+			u32 result_7 = *p_6;
+			*p_6 = result_7 + 1u;
+			i64 count_7 = 16ll;
+			CHECK(((u64)count_7) <= 9223372036854775807ull, 2, count_7, 9223372036854775807ll);
+			i64 i_9 = (i64)((u8)suri_shr_u32(word_2, (u64)count_7));
+			CHECK(((u64)i_9) < 256ull, 0, i_9, 256ll);
+			ptr_u32 p_7 = shared_1 + i_9;
+			u32 result_8 = *p_7;
+			*p_7 = result_8 + 1u;
+			i64 count_8 = 24ll;
+			CHECK(((u64)count_8) <= 9223372036854775807ull, 2, count_8, 9223372036854775807ll);
+			i64 i_10 = (i64)((u8)suri_shr_u32(word_2, (u64)count_8));
+			CHECK(((u64)i_10) < 256ull, 0, i_10, 256ll);
+			ptr_u32 p_8 = shared_1 + i_10;
+			u32 result_9 = *p_8;
+			*p_8 = result_9 + 1u;
+			u32 word_3 = result_1.at[2ll];
+			i64 count_9 = 0ll;
+			CHECK(((u64)count_9) <= 9223372036854775807ull, 2, count_9, 9223372036854775807ll);
+			i64 i_11 = (i64)((u8)suri_shr_u32(word_3, (u64)count_9));
+			CHECK(((u64)i_11) < 256ull, 0, i_11, 256ll);
+			ptr_u32 p_9 = shared_1 + i_11;
+			u32 result_10 = *p_9;
+			*p_9 = result_10 + 1u;
+			i64 count_10 = 8ll;
+			CHECK(((u64)count_10) <= 9223372036854775807ull, 2, count_10, 9223372036854775807ll);
+			i64 i_12 = (i64)((u8)suri_shr_u32(word_3, (u64)count_10));
+			CHECK(((u64)i_12) < 256ull, 0, i_12, 256ll);
+			ptr_u32 p_10 = shared_1 + i_12;
+			u32 result_11 = *p_10;
+			*p_10 = result_11 + 1u;
+			i64 count_11 = 16ll;
+			CHECK(((u64)count_11) <= 9223372036854775807ull, 2, count_11, 9223372036854775807ll);
+			i64 i_13 = (i64)((u8)suri_shr_u32(word_3, (u64)count_11));
+			CHECK(((u64)i_13) < 256ull, 0, i_13, 256ll);
+			ptr_u32 p_11 = shared_1 + i_13;
+			u32 result_12 = *p_11;
+			*p_11 = result_12 + 1u;
+			i64 count_12 = 24ll;
+			CHECK(((u64)count_12) <= 9223372036854775807ull, 2, count_12, 9223372036854775807ll);
+			i64 i_14 = (i64)((u8)suri_shr_u32(word_3, (u64)count_12));
+			CHECK(((u64)i_14) < 256ull, 0, i_14, 256ll);
+			ptr_u32 p_12 = shared_1 + i_14;
+			u32 result_13 = *p_12;
+			*p_12 = result_13 + 1u;
+			u32 word_4 = result_1.at[3ll];
+			i64 count_13 = 0ll;
+			CHECK(((u64)count_13) <= 9223372036854775807ull, 2, count_13, 9223372036854775807ll);
+			i64 i_15 = (i64)((u8)suri_shr_u32(word_4, (u64)count_13));
+			CHECK(((u64)i_15) < 256ull, 0, i_15, 256ll);
+			ptr_u32 p_13 = shared_1 + i_15;
+			u32 result_14 = *p_13;
+			*p_13 = result_14 + 1u;
+			i64 count_14 = 8ll;
+			CHECK(((u64)count_14) <= 9223372036854775807ull, 2, count_14, 9223372036854775807ll);
+			i64 i_16 = (i64)((u8)suri_shr_u32(word_4, (u64)count_14));
+			CHECK(((u64)i_16) < 256ull, 0, i_16, 256ll);
+			ptr_u32 p_14 = shared_1 + i_16;
+			u32 result_15 = *p_14;
+			*p_14 = result_15 + 1u;
+			i64 count_15 = 16ll;
+			CHECK(((u64)count_15) <= 9223372036854775807ull, 2, count_15, 9223372036854775807ll);
+			i64 i_17 = (i64)((u8)suri_shr_u32(word_4, (u64)count_15));
+			CHECK(((u64)i_17) < 256ull, 0, i_17, 256ll);
+			ptr_u32 p_15 = shared_1 + i_17;
+			u32 result_16 = *p_15;
+			*p_15 = result_16 + 1u;
+			i64 count_16 = 24ll;
+			CHECK(((u64)count_16) <= 9223372036854775807ull, 2, count_16, 9223372036854775807ll);
+			i64 i_18 = (i64)((u8)suri_shr_u32(word_4, (u64)count_16));
+			CHECK(((u64)i_18) < 256ull, 0, i_18, 256ll);
+			ptr_u32 p_16 = shared_1 + i_18;
+			u32 result_17 = *p_16;
+			*p_16 = result_17 + 1u;
 		}
 	}
 	if (255ull < ((u64)args.counts_.len)) {
 		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			ptr_u32 p_2 = args.counts_.data + bin_2;
+			ptr_u32 p_17 = args.counts_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_18 = suri_atomic_add_u32(p_17, v_1);
 		}
 	} else {
 		ROLLED
 		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			CHECK(((u64)bin_2) < ((u64)args.counts_.len), 2, bin_2, args.counts_.len);
-			ptr_u32 p_2 = args.counts_.data + bin_2;
+			CHECK(((u64)bin_2) < ((u64)args.counts_.len), 3, bin_2, args.counts_.len);
+			ptr_u32 p_17 = args.counts_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+			u32 result_18 = suri_atomic_add_u32(p_17, v_1);
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct48_80191cb9)
+SURI_ENTRIES(kernel0, struct48_02c4c41b)
 
 void *suri_entry_f1993c377e001b4d(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);

@@ -128,7 +128,9 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 typedef struct { f32 at[32]; } array32_f32;
 typedef struct { array32_f32 at[8]; } array8_array32_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[16]; } array16_f32;
 typedef struct { f32 at[8]; } array8_f32;
+typedef array8_f32 *ptr_array8_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79751f8d;
@@ -177,33 +179,33 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 					i64 x_cap_1 = SUB(i64, 16384ll, i_4);
 					CHECK(1024ull <= ((u64)x_cap_1), 4, 1024ll, x_cap_1);
 					if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 127ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll)) < 1024ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll), 1016ll)) < 1024ull)) {
-						for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
-							array8_f32 result_1 = MAKE(array8_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)]});
-							for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
+							array16_f32 result_1 = MAKE(array16_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)], from_data_1[ADD(i64, i_5, 8ll)], from_data_1[ADD(i64, i_5, 9ll)], from_data_1[ADD(i64, i_5, 10ll)], from_data_1[ADD(i64, i_5, 11ll)], from_data_1[ADD(i64, i_5, 12ll)], from_data_1[ADD(i64, i_5, 13ll)], from_data_1[ADD(i64, i_5, 14ll)], from_data_1[ADD(i64, i_5, 15ll)]});
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 								f32 v_1 = result_1.at[j_1];
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
 								x_data_1[i_6] = v_1;
 							}
 						}
 					} else {
 						ROLLED
-						for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 8ll, part_1));
+						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
 							CHECK(((u64)i_5) < ((u64)from_len_1), 5, i_5, from_len_1);
-							CHECK(((u64)ADD(i64, i_5, 7ll)) < ((u64)from_len_1), 5, ADD(i64, i_5, 7ll), from_len_1);
-							array8_f32 result_1 = MAKE(array8_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)]});
-							if ((((u64)ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), 8ll), row_1 % 8ll)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), 8ll), row_1 % 8ll), 56ll)) < 1024ull)) {
-								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+							CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)from_len_1), 5, ADD(i64, i_5, 15ll), from_len_1);
+							array16_f32 result_1 = MAKE(array16_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)], from_data_1[ADD(i64, i_5, 8ll)], from_data_1[ADD(i64, i_5, 9ll)], from_data_1[ADD(i64, i_5, 10ll)], from_data_1[ADD(i64, i_5, 11ll)], from_data_1[ADD(i64, i_5, 12ll)], from_data_1[ADD(i64, i_5, 13ll)], from_data_1[ADD(i64, i_5, 14ll)], from_data_1[ADD(i64, i_5, 15ll)]});
+							if ((((u64)ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), 8ll), row_1 % 8ll)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), 8ll), row_1 % 8ll), 120ll)) < 1024ull)) {
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
 									x_data_1[i_6] = v_1;
 								}
 							} else {
 								ROLLED
-								for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 8ll, part_1)), j_1), 8ll), row_1 % 8ll);
+									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
 									CHECK(((u64)i_6) < 1024ull, 6, i_6, 1024ll);
 									x_data_1[i_6] = v_1;
 								}
@@ -215,105 +217,81 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				CHECK(((u64)i_7) <= ((u64)args.b_.len), 7, i_7, args.b_.len);
 				ptr_f32 from_data_2 = args.b_.data + i_7;
 				i64 from_len_2 = SUB(i64, args.b_.len, i_7);
-				for (i64 i_8 = 0ll; i_8 < 512ll; i_8++) {
-					i64 k_2 = MUL(i64, i_8, 32ll) / 128ll;
-					i64 col_1 = MUL(i64, i_8, 32ll) % 128ll;
-					i64 i_9 = MUL(i64, col_1 / 32ll, 4096ll);
-					CHECK(((u64)i_9) <= 16384ull, 3, i_9, 16384ll);
-					ptr_f32 x_data_2 = shared_2 + i_9;
-					i64 x_cap_2 = SUB(i64, 16384ll, i_9);
+				for (i64 i_8 = 0ll; i_8 < 1024ll; i_8++) {
+					i64 k_2 = MUL(i64, 16ll, i_8) / 128ll;
+					i64 col_1 = MUL(i64, 16ll, i_8) % 128ll;
+					i64 i_9 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
+					CHECK(((u64)i_9) < ((u64)from_len_2), 8, i_9, from_len_2);
+					CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)from_len_2), 8, ADD(i64, i_9, 15ll), from_len_2);
+					array16_f32 result_2 = MAKE(array16_f32, {from_data_2[i_9], from_data_2[ADD(i64, i_9, 1ll)], from_data_2[ADD(i64, i_9, 2ll)], from_data_2[ADD(i64, i_9, 3ll)], from_data_2[ADD(i64, i_9, 4ll)], from_data_2[ADD(i64, i_9, 5ll)], from_data_2[ADD(i64, i_9, 6ll)], from_data_2[ADD(i64, i_9, 7ll)], from_data_2[ADD(i64, i_9, 8ll)], from_data_2[ADD(i64, i_9, 9ll)], from_data_2[ADD(i64, i_9, 10ll)], from_data_2[ADD(i64, i_9, 11ll)], from_data_2[ADD(i64, i_9, 12ll)], from_data_2[ADD(i64, i_9, 13ll)], from_data_2[ADD(i64, i_9, 14ll)], from_data_2[ADD(i64, i_9, 15ll)]});
+					array16_f32 v_2 = result_2;
+					array8_f32 v_3 = ((ptr_array8_f32)(&v_2.at[0ll]))[0ll];
+					i64 i_10 = MUL(i64, col_1 / 32ll, 4096ll);
+					CHECK(((u64)i_10) <= 16384ull, 3, i_10, 16384ll);
+					ptr_f32 x_data_2 = shared_2 + i_10;
+					i64 x_cap_2 = SUB(i64, 16384ll, i_10);
 					CHECK(4096ull <= ((u64)x_cap_2), 4, 4096ll, x_cap_2);
-					i64 i_10 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
-					CHECK(((u64)i_10) < ((u64)from_len_2), 8, i_10, from_len_2);
-					CHECK(((u64)ADD(i64, i_10, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_10, 7ll), from_len_2);
-					array8_f32 result_2 = MAKE(array8_f32, {from_data_2[i_10], from_data_2[ADD(i64, i_10, 1ll)], from_data_2[ADD(i64, i_10, 2ll)], from_data_2[ADD(i64, i_10, 3ll)], from_data_2[ADD(i64, i_10, 4ll)], from_data_2[ADD(i64, i_10, 5ll)], from_data_2[ADD(i64, i_10, 6ll)], from_data_2[ADD(i64, i_10, 7ll)]});
 					i64 i_11 = ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll);
 					CHECK(((u64)i_11) < 4096ull, 9, i_11, 4096ll);
 					CHECK(((u64)ADD(i64, i_11, 7ll)) < 4096ull, 9, ADD(i64, i_11, 7ll), 4096ll);
-					x_data_2[i_11] = result_2.at[0ll];
-					x_data_2[ADD(i64, i_11, 1ll)] = result_2.at[1ll];
-					x_data_2[ADD(i64, i_11, 2ll)] = result_2.at[2ll];
-					x_data_2[ADD(i64, i_11, 3ll)] = result_2.at[3ll];
-					x_data_2[ADD(i64, i_11, 4ll)] = result_2.at[4ll];
-					x_data_2[ADD(i64, i_11, 5ll)] = result_2.at[5ll];
-					x_data_2[ADD(i64, i_11, 6ll)] = result_2.at[6ll];
-					x_data_2[ADD(i64, i_11, 7ll)] = result_2.at[7ll];
-					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 8ll);
-					CHECK(((u64)i_12) < ((u64)from_len_2), 8, i_12, from_len_2);
-					CHECK(((u64)ADD(i64, i_12, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_12, 7ll), from_len_2);
-					array8_f32 result_3 = MAKE(array8_f32, {from_data_2[i_12], from_data_2[ADD(i64, i_12, 1ll)], from_data_2[ADD(i64, i_12, 2ll)], from_data_2[ADD(i64, i_12, 3ll)], from_data_2[ADD(i64, i_12, 4ll)], from_data_2[ADD(i64, i_12, 5ll)], from_data_2[ADD(i64, i_12, 6ll)], from_data_2[ADD(i64, i_12, 7ll)]});
-					i64 i_13 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 8ll);
-					CHECK(((u64)i_13) < 4096ull, 9, i_13, 4096ll);
-					CHECK(((u64)ADD(i64, i_13, 7ll)) < 4096ull, 9, ADD(i64, i_13, 7ll), 4096ll);
-					x_data_2[i_13] = result_3.at[0ll];
-					x_data_2[ADD(i64, i_13, 1ll)] = result_3.at[1ll];
-					x_data_2[ADD(i64, i_13, 2ll)] = result_3.at[2ll];
-					x_data_2[ADD(i64, i_13, 3ll)] = result_3.at[3ll];
-					x_data_2[ADD(i64, i_13, 4ll)] = result_3.at[4ll];
-					x_data_2[ADD(i64, i_13, 5ll)] = result_3.at[5ll];
-					x_data_2[ADD(i64, i_13, 6ll)] = result_3.at[6ll];
-					x_data_2[ADD(i64, i_13, 7ll)] = result_3.at[7ll];
-					i64 i_14 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 16ll);
-					CHECK(((u64)i_14) < ((u64)from_len_2), 8, i_14, from_len_2);
-					CHECK(((u64)ADD(i64, i_14, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_14, 7ll), from_len_2);
-					array8_f32 result_4 = MAKE(array8_f32, {from_data_2[i_14], from_data_2[ADD(i64, i_14, 1ll)], from_data_2[ADD(i64, i_14, 2ll)], from_data_2[ADD(i64, i_14, 3ll)], from_data_2[ADD(i64, i_14, 4ll)], from_data_2[ADD(i64, i_14, 5ll)], from_data_2[ADD(i64, i_14, 6ll)], from_data_2[ADD(i64, i_14, 7ll)]});
-					i64 i_15 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 16ll);
-					CHECK(((u64)i_15) < 4096ull, 9, i_15, 4096ll);
-					CHECK(((u64)ADD(i64, i_15, 7ll)) < 4096ull, 9, ADD(i64, i_15, 7ll), 4096ll);
-					x_data_2[i_15] = result_4.at[0ll];
-					x_data_2[ADD(i64, i_15, 1ll)] = result_4.at[1ll];
-					x_data_2[ADD(i64, i_15, 2ll)] = result_4.at[2ll];
-					x_data_2[ADD(i64, i_15, 3ll)] = result_4.at[3ll];
-					x_data_2[ADD(i64, i_15, 4ll)] = result_4.at[4ll];
-					x_data_2[ADD(i64, i_15, 5ll)] = result_4.at[5ll];
-					x_data_2[ADD(i64, i_15, 6ll)] = result_4.at[6ll];
-					x_data_2[ADD(i64, i_15, 7ll)] = result_4.at[7ll];
-					i64 i_16 = ADD(i64, ADD(i64, MUL(i64, k_2, args.n_), col_1), 24ll);
-					CHECK(((u64)i_16) < ((u64)from_len_2), 8, i_16, from_len_2);
-					CHECK(((u64)ADD(i64, i_16, 7ll)) < ((u64)from_len_2), 8, ADD(i64, i_16, 7ll), from_len_2);
-					array8_f32 result_5 = MAKE(array8_f32, {from_data_2[i_16], from_data_2[ADD(i64, i_16, 1ll)], from_data_2[ADD(i64, i_16, 2ll)], from_data_2[ADD(i64, i_16, 3ll)], from_data_2[ADD(i64, i_16, 4ll)], from_data_2[ADD(i64, i_16, 5ll)], from_data_2[ADD(i64, i_16, 6ll)], from_data_2[ADD(i64, i_16, 7ll)]});
-					i64 i_17 = ADD(i64, ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll), 24ll);
-					CHECK(((u64)i_17) < 4096ull, 9, i_17, 4096ll);
-					CHECK(((u64)ADD(i64, i_17, 7ll)) < 4096ull, 9, ADD(i64, i_17, 7ll), 4096ll);
-					x_data_2[i_17] = result_5.at[0ll];
-					x_data_2[ADD(i64, i_17, 1ll)] = result_5.at[1ll];
-					x_data_2[ADD(i64, i_17, 2ll)] = result_5.at[2ll];
-					x_data_2[ADD(i64, i_17, 3ll)] = result_5.at[3ll];
-					x_data_2[ADD(i64, i_17, 4ll)] = result_5.at[4ll];
-					x_data_2[ADD(i64, i_17, 5ll)] = result_5.at[5ll];
-					x_data_2[ADD(i64, i_17, 6ll)] = result_5.at[6ll];
-					x_data_2[ADD(i64, i_17, 7ll)] = result_5.at[7ll];
+					x_data_2[i_11] = v_3.at[0ll];
+					x_data_2[ADD(i64, i_11, 1ll)] = v_3.at[1ll];
+					x_data_2[ADD(i64, i_11, 2ll)] = v_3.at[2ll];
+					x_data_2[ADD(i64, i_11, 3ll)] = v_3.at[3ll];
+					x_data_2[ADD(i64, i_11, 4ll)] = v_3.at[4ll];
+					x_data_2[ADD(i64, i_11, 5ll)] = v_3.at[5ll];
+					x_data_2[ADD(i64, i_11, 6ll)] = v_3.at[6ll];
+					x_data_2[ADD(i64, i_11, 7ll)] = v_3.at[7ll];
+					ptr_f32 x_data_3 = (&v_2.at[0ll]) + 8ll;
+					i64 i_12 = ADD(i64, col_1, 8ll);
+					array8_f32 v_4 = ((ptr_array8_f32)x_data_3)[0ll];
+					i64 i_13 = MUL(i64, i_12 / 32ll, 4096ll);
+					CHECK(((u64)i_13) <= 16384ull, 3, i_13, 16384ll);
+					ptr_f32 x_data_4 = shared_2 + i_13;
+					i64 x_cap_3 = SUB(i64, 16384ll, i_13);
+					CHECK(4096ull <= ((u64)x_cap_3), 4, 4096ll, x_cap_3);
+					i64 i_14 = ADD(i64, MUL(i64, k_2, 32ll), i_12 % 32ll);
+					CHECK(((u64)i_14) < 4096ull, 9, i_14, 4096ll);
+					CHECK(((u64)ADD(i64, i_14, 7ll)) < 4096ull, 9, ADD(i64, i_14, 7ll), 4096ll);
+					x_data_4[i_14] = v_4.at[0ll];
+					x_data_4[ADD(i64, i_14, 1ll)] = v_4.at[1ll];
+					x_data_4[ADD(i64, i_14, 2ll)] = v_4.at[2ll];
+					x_data_4[ADD(i64, i_14, 3ll)] = v_4.at[3ll];
+					x_data_4[ADD(i64, i_14, 4ll)] = v_4.at[4ll];
+					x_data_4[ADD(i64, i_14, 5ll)] = v_4.at[5ll];
+					x_data_4[ADD(i64, i_14, 6ll)] = v_4.at[6ll];
+					x_data_4[ADD(i64, i_14, 7ll)] = v_4.at[7ll];
 				}
 				for (i64 slot_2 = 0ll; slot_2 < 64ll; slot_2++) {
-					i64 i_18 = MUL(i64, slot_2 & 15ll, 8ll);
-					i64 i_19 = MUL(i64, i_18 / 8ll, 1024ll);
-					CHECK(((u64)i_19) <= 16384ull, 3, i_19, 16384ll);
-					ptr_f32 x_data_3 = shared_1 + i_19;
-					i64 x_cap_3 = SUB(i64, 16384ll, i_19);
-					CHECK(1024ull <= ((u64)x_cap_3), 4, 1024ll, x_cap_3);
-					i64 i_20 = MUL(i64, slot_2 >> 4ull, 32ll);
-					i64 i_21 = MUL(i64, i_20 / 32ll, 4096ll);
-					CHECK(((u64)i_21) <= 16384ull, 3, i_21, 16384ll);
-					ptr_f32 x_data_4 = shared_2 + i_21;
-					i64 x_cap_4 = SUB(i64, 16384ll, i_21);
-					CHECK(4096ull <= ((u64)x_cap_4), 4, 4096ll, x_cap_4);
+					i64 i_15 = MUL(i64, slot_2 & 15ll, 8ll);
+					i64 i_16 = MUL(i64, i_15 / 8ll, 1024ll);
+					CHECK(((u64)i_16) <= 16384ull, 3, i_16, 16384ll);
+					ptr_f32 x_data_5 = shared_1 + i_16;
+					i64 x_cap_4 = SUB(i64, 16384ll, i_16);
+					CHECK(1024ull <= ((u64)x_cap_4), 4, 1024ll, x_cap_4);
+					i64 i_17 = MUL(i64, slot_2 >> 4ull, 32ll);
+					i64 i_18 = MUL(i64, i_17 / 32ll, 4096ll);
+					CHECK(((u64)i_18) <= 16384ull, 3, i_18, 16384ll);
+					ptr_f32 x_data_6 = shared_2 + i_18;
+					i64 x_cap_5 = SUB(i64, 16384ll, i_18);
+					CHECK(4096ull <= ((u64)x_cap_5), 4, 4096ll, x_cap_5);
 					array8_array32_f32 sum_1 = private_1[slot_2];
 					for (i64 k_3 = 0ll; k_3 < 128ll; k_3++) {
-						for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
-							if (((((u64)ADD(i64, MUL(i64, k_3, 8ll), i_22)) < 1024ull) && (((u64)MUL(i64, k_3, 32ll)) < 4096ull)) && (((u64)ADD(i64, MUL(i64, k_3, 32ll), 31ll)) < 4096ull)) {
+						for (i64 i_19 = 0ll; i_19 < 8ll; i_19++) {
+							if (((((u64)ADD(i64, MUL(i64, k_3, 8ll), i_19)) < 1024ull) && (((u64)MUL(i64, k_3, 32ll)) < 4096ull)) && (((u64)ADD(i64, MUL(i64, k_3, 32ll), 31ll)) < 4096ull)) {
 								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), i_22);
-									i64 i_24 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
-									sum_1.at[i_22].at[j_2] = sum_1.at[i_22].at[j_2] + (x_data_3[i_23] * x_data_4[i_24]);
+									i64 i_20 = ADD(i64, MUL(i64, k_3, 8ll), i_19);
+									i64 i_21 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
+									sum_1.at[i_19].at[j_2] = sum_1.at[i_19].at[j_2] + (x_data_5[i_20] * x_data_6[i_21]);
 								}
 							} else {
 								ROLLED
 								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), i_22);
-									CHECK(((u64)i_23) < 1024ull, 10, i_23, 1024ll);
-									i64 i_24 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
-									CHECK(((u64)i_24) < 4096ull, 11, i_24, 4096ll);
-									sum_1.at[i_22].at[j_2] = sum_1.at[i_22].at[j_2] + (x_data_3[i_23] * x_data_4[i_24]);
+									i64 i_20 = ADD(i64, MUL(i64, k_3, 8ll), i_19);
+									CHECK(((u64)i_20) < 1024ull, 10, i_20, 1024ll);
+									i64 i_21 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
+									CHECK(((u64)i_21) < 4096ull, 11, i_21, 4096ll);
+									sum_1.at[i_19].at[j_2] = sum_1.at[i_19].at[j_2] + (x_data_5[i_20] * x_data_6[i_21]);
 								}
 							}
 						}
@@ -326,53 +304,53 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		for (i64 slot_3 = 0ll; slot_3 < 64ll; slot_3++) {
 			array8_array32_f32 sum_2 = private_1[slot_3];
 			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 28ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 31ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
-				for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+				for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_22), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
 					for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-						i64 i_26 = MUL(i64, 4ll, j_3);
-						i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-						i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-						i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-						array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
-						i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-						args.c_.data[i_30] = v_2.at[0ll];
-						args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
-						args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
-						args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+						i64 i_23 = MUL(i64, 4ll, j_3);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+						i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+						i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+						array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
+						i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+						args.c_.data[i_27] = v_5.at[0ll];
+						args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
+						args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
+						args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+				for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_22), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
 					if ((((u64)at_1) < ((u64)args.c_.len)) && (((u64)ADD(i64, at_1, 31ll)) < ((u64)args.c_.len))) {
 						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-							i64 i_26 = MUL(i64, 4ll, j_3);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
-							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							args.c_.data[i_30] = v_2.at[0ll];
-							args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
-							args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
-							args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+							i64 i_23 = MUL(i64, 4ll, j_3);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
+							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							args.c_.data[i_27] = v_5.at[0ll];
+							args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
+							args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
+							args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
 						}
 					} else {
 						ROLLED
 						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-							i64 i_26 = MUL(i64, 4ll, j_3);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_2 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
-							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_30) < ((u64)args.c_.len), 12, i_30, args.c_.len);
-							CHECK(((u64)ADD(i64, i_30, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_30, 3ll), args.c_.len);
-							args.c_.data[i_30] = v_2.at[0ll];
-							args.c_.data[ADD(i64, i_30, 1ll)] = v_2.at[1ll];
-							args.c_.data[ADD(i64, i_30, 2ll)] = v_2.at[2ll];
-							args.c_.data[ADD(i64, i_30, 3ll)] = v_2.at[3ll];
+							i64 i_23 = MUL(i64, 4ll, j_3);
+							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
+							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							CHECK(((u64)i_27) < ((u64)args.c_.len), 12, i_27, args.c_.len);
+							CHECK(((u64)ADD(i64, i_27, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_27, 3ll), args.c_.len);
+							args.c_.data[i_27] = v_5.at[0ll];
+							args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
+							args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
+							args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
 						}
 					}
 				}
