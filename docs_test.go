@@ -1,0 +1,59 @@
+package suri_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+
+// followedPages are those whose Go blocks scripts/check-docs builds and runs.
+var followedPages = []string{"README.md", filepath.Join("docs", "tutorial.md")}
+
+// readFiles returns the contents of the module's files that have the extension, by path.
+func readFiles(t *testing.T, extension string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	require.NoError(t, filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == "testdata" || path != "." && path[0] == '.'):
+			return filepath.SkipDir
+		case filepath.Ext(path) == extension:
+			data, err := os.ReadFile(path)
+			files[path] = string(data)
+			return err
+		}
+		return nil
+	}))
+	require.NotEmpty(t, files)
+	return files
+}
+
+// TestCodeInTheDocsCompiles requires each Go block to be an excerpt of a Go file, spacing aside.
+func TestCodeInTheDocsCompiles(t *testing.T) {
+	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	var sources []string
+	for _, source := range readFiles(t, ".go") {
+		sources = append(sources, squeeze(source))
+	}
+	for page, text := range readFiles(t, ".md") {
+		if slices.Contains(followedPages, page) {
+			continue
+		}
+		for _, block := range goBlock.FindAllStringSubmatch(text, -1) {
+			excerpt := squeeze(block[1])
+			found := slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, excerpt) })
+			assert.True(t, found, "%s has code that is in no Go file, such as an Example:\n%s", page, block[1])
+		}
+	}
+}
