@@ -5,7 +5,7 @@
 // one, and trades halos in a host function, so communication hides behind work.
 //
 //	go run ./examples/heat                # strips are goroutines; add -tags cuda for the GPU
-//	go build -tags mpi ./examples/heat    # strips are MPI ranks; needs pkg-config's mpi-c
+//	go build -tags mpi ./examples/heat    # strips are MPI ranks; needs an MPI that pkg-config knows as mpi
 //	mpirun -n 2 ./heat
 package main
 

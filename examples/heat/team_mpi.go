@@ -3,7 +3,7 @@
 package main
 
 /*
-#cgo pkg-config: mpi-c
+#cgo pkg-config: mpi
 #include <mpi.h>
 
 // MPI's handles are macros, which cgo cannot name. Its default error handler ends
