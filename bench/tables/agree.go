@@ -74,9 +74,10 @@ func (tr trial) run(env *harness.Env, pooling embedding.Pooling, o embedding.Opt
 	defer t.Close()
 	s, n := env.Stream, trialBags*trialWidth
 	b := embedding.Batch{IDs: harness.Upload(env, tr.ids), Offsets: harness.Upload(env, tr.offsets)}
-	if pooling == embedding.Sum {
+	switch pooling {
+	case embedding.Sum:
 		b.Weights = harness.Upload(env, tr.weights)
-	} else if pooling == embedding.None {
+	case embedding.None:
 		n = trialIDs * trialWidth
 	}
 	both, grad := harness.Alloc[float32](env, n+trialIDs), harness.Upload(env, tr.grad[:n])

@@ -20,7 +20,7 @@ func Example() {
 	s, _ := a.NewStream()
 	c, err := cache.New(s, cache.Config{Lines: 64, Stride: 4, Hash: cache.NewHash(1000)})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	r := cache.Request{Keys: acc.AllocOn[int64](s, 2), Lines: acc.AllocOn[int64](s, 2), Victims: acc.AllocOn[int64](s, 2)}
 	rows, positions := cache.Rows{Lines: acc.AllocOn[float32](s, 8), Stride: 4}, acc.AllocOn[int64](s, 2)

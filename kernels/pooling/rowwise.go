@@ -60,9 +60,10 @@ func (u update[W]) move(t *device.Thread, w, g *tile, row group, change func(col
 func applyAdagrad[W element](t *device.Thread, u update[W]) {
 	var w, g tile
 	var coupled, decoupled float32
-	if u.step.Decay == L2Decay {
+	switch u.step.Decay {
+	case L2Decay:
 		coupled = u.step.WeightDecay
-	} else if u.step.Decay == DecoupledDecay {
+	case DecoupledDecay:
 		decoupled = u.step.WeightDecay
 	}
 	u.eachRow(t, RowwiseAdagrad, func(row group, layout Layout) {

@@ -37,7 +37,7 @@ type order struct {
 	bits    int    // of a rank
 }
 
-// AnyKey, as a shard's number of rows, allows every key that is not negative.
+// AnyKey is the number of rows of a shard that allows every key that is not negative.
 const AnyKey = math.MaxInt64
 
 func newOrder(limit int64, hashed bool) order {
