@@ -19,8 +19,9 @@ const (
 // It is odd, which spreads the buckets over the banks of shared memory.
 func rowSpan(c *call, buckets, tile, ids, rows int) int {
 	usual := tile * rows / max(ids+rows, 1)
+	least := max(2*rowTableGPU/tile, rowTableGPU/4/buckets) // for tiles of shorter rows, where that costs little
 	fit := max(c.tune(rowTableCPU, rowTableGPU)/buckets, 1)
-	return (min(max(usual+usual/4, 2*rowTableGPU/tile, rowTableGPU/4/buckets), fit) - 1) | 1
+	return (min(max(usual+usual/4, least), fit) - 1) | 1
 }
 
 // countBuckets counts each tile's ids by bucket and row, span rows at a time in a table of cells.
@@ -109,8 +110,8 @@ func spreadMarks(t *device.Thread, tile, n int, marks []uint16, rows []uint32) {
 	})
 }
 
-// A rowTable counts, by bucket, the ids in so many of a tile's rows from first on. The tile ends the
-// first so many of those, which is all but its open row.
+// A rowTable counts, by bucket, the ids in so many of a tile's rows from first on. ended of those
+// end in the tile: all of them, or all but the last if that is its open row.
 type rowTable struct {
 	cells  []uint32 // shared: rows|1 for each bucket, and a spare last one for the ids of other rows
 	totals []uint32 // shared: for each bucket, the ids in the rows that have been written out
@@ -127,9 +128,7 @@ func (table *rowTable) open(t *device.Thread, x extent, first, span uint32) {
 	left := uint32(x.rows) - first
 	table.first, table.rows, table.ended = first, min(span, left+1), min(span, left)
 	used := table.cells[:uint32(len(table.totals))*(table.rows|1)]
-	byThread(t, len(used), func(cell int) {
-		used[cell] = 0
-	})
+	byThread(t, len(used), func(cell int) { used[cell] = 0 })
 }
 
 // count counts a tile's n ids, whose cells it works out, and calls also for each.

@@ -50,9 +50,7 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 		small, keep := p.Routes[x.feature].small, p.Routes[x.feature].keep
 		loadTile(t, tile, own, idsOf(x, ids))
 		prefetchAhead(t, tile, ids, x.firstID, 1)
-		byThread(t, p.buckets(), func(bucket int) {
-			starts[bucket] = *p.start(bucket, k)
-		})
+		byThread(t, p.buckets(), func(bucket int) { starts[bucket] = *p.start(bucket, k) })
 		if t.FirstInBlock() {
 			st.used[0] = 0
 		}
@@ -83,9 +81,7 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 // moveDirectly stores a tile's n ranked ids in dst, where each bucket's go from starts on, and calls
 // also for each. It replaces their tags by their places.
 func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32, also func(i int)) {
-	byThread(t, r.keys, func(bucket int) {
-		r.start(t, bucket, starts[bucket])
-	})
+	byThread(t, r.keys, func(bucket int) { r.start(t, bucket, starts[bucket]) })
 	t.Sync()
 	dst = dst[:narrow(len(dst))]
 	eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, i int, at uint32) {

@@ -45,7 +45,7 @@ func gatherRows[I Integer](t *device.Thread, dst, src []uint32, index []I, count
 	if width < wideRow {
 		for i := range t.Grid(n) {
 			to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
-			for d := range from {
+			for d := range from { //nolint:staticcheck // a call of copy costs more than a few words do
 				to[d] = from[d]
 			}
 		}

@@ -8,7 +8,7 @@ const (
 
 	// A GPU fetches this far ahead of the newest tile, which covers its memory's latency at full speed.
 	aheadBytes = 6 << 20
-	fetchBytes = 32
+	fetchBytes = 32 // one sector
 )
 
 // prefetch has a CPU fetch x[i], which overlaps the next tile's loads with this one's arithmetic.
