@@ -190,6 +190,8 @@ func (e *Expr) Rewrite(f func(*Expr) *Expr) *Expr {
 		return Cast(e.Type, args[0])
 	case e.Op == Member:
 		return args[0].Member(e.Field)
+	case e.Op == Deref:
+		return args[0].Deref()
 	}
 	rebuilt := *e
 	rebuilt.Args = args

@@ -71,11 +71,29 @@ func TestSumsHaveOneOrderAtEveryLevelAndInTheCheckedLoop(t *testing.T) {
 		}
 	}
 	require.NotEqual(t, serial, parts[0], "the input does not tell the two orders apart")
+	atEachLevel(t, suriKernel_moments, suriArgs_moments{out, x}, func(level executor.Level) {
+		require.Equal(t, []float32{parts[0], 2 * parts[0]}, out, level)
+	})
 	for _, spare := range []int{len(x), 1} {
 		atEachLevel(t, suriKernel_sums, suriArgs_sums{out, x, make([]float32, spare)}, func(level executor.Level) {
 			require.Equal(t, []float32{parts[0], serial}, out, "%v, spare %d", level, spare)
 		})
 	}
+}
+
+type moment struct{ sum float32 }
+
+func (m *moment) add(x float32) { m.sum += x }
+
+//suri:kernel
+func moments(t *device.Thread, out, x []float32) {
+	var each [2]moment
+	for i := range t.Grid(len(x)) {
+		for k := range each {
+			each[k].add(x[i] * float32(k+1))
+		}
+	}
+	out[0], out[1] = each[0].sum, each[1].sum
 }
 
 // butterfly has a product added and subtracted side by side, which some C compilers fuse unasked.

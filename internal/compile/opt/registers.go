@@ -4,7 +4,7 @@ import "github.com/suri/suri/internal/compile/ir"
 
 const (
 	maxUnrolledTrips = 64
-	maxUnrolledSize  = 8192 // statements
+	maxUnrolledSize  = 10_000 // statements
 )
 
 // unrollForRegisters marks for unrolling a GPU kernel's short loops over a thread's own arrays.
@@ -19,10 +19,21 @@ func unrollForRegisters(fn *ir.Func) {
 		if trips, constant := f.Trips(); !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
 			continue
 		}
-		if indexesOwnArray(fn, p, f) {
+		if indexesOwnArray(fn, p, f) || repeatsNest(fn, p, f) {
 			f.Hint = ir.Unroll
 		}
 	}
+}
+
+// repeatsNest reports whether f holds only short loops, two deep, over a thread's own matrix. Unrolled,
+// it can load for one round while it computes the one before.
+func repeatsNest(fn *ir.Func, p pointsTo, f *ir.For) bool {
+	for s := range ir.All(f.Body) {
+		if inner, ok := s.(*ir.For); ok && ir.Count[*ir.For](inner.Body) > 0 && indexesOwnArray(fn, p, inner) {
+			return innermost(f) && !cooperates(f.Body)
+		}
+	}
+	return false
 }
 
 // indexesOwnArray reports whether f's variable may index a local array or a Private slice.

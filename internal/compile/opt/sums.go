@@ -60,12 +60,8 @@ func (v vectoriser) findSums(f *ir.For, h *hoister) (sums partialSums, obstacle 
 // accumulation returns Add, Min or Max if a updates a float variable, or a field of one, in that
 // way, and otherwise Const. Subtraction counts as Add.
 func accumulation(a *ir.Assign) ir.Op {
-	place := a.Dst
-	for place.Op == ir.Member || place.Op == ir.Element && place.Args[1].Op == ir.Const {
-		place = place.Args[0]
-	}
 	switch op := a.Src.Op; {
-	case place.Op != ir.Ref || a.Dst.Type.Kind != ir.Float:
+	case !fixedPlace(a.Dst) || a.Dst.Type.Kind != ir.Float:
 	case op == ir.Sub && ir.Equal(a.Src.Args[0], a.Dst):
 		return ir.Add
 	case (op == ir.Add || op == ir.Min || op == ir.Max) && (ir.Equal(a.Src.Args[0], a.Dst) || ir.Equal(a.Src.Args[1], a.Dst)):

@@ -21,6 +21,14 @@ func launchSums(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buf
 	l.Enqueue(a)
 }
 
+// launchMoments enqueues the kernel [moments] on s, with the size g.
+func launchMoments(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_moments](s, g, suriKernel_moments)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchExact enqueues the kernel [exact] on s, with the size g.
 func launchExact(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_exact](s, g, suriKernel_exact)
@@ -125,6 +133,21 @@ var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{0, 5, 0}, {0, 11, 0}, {0, 11, 0}},
 })
 
+type suriArgs_moments struct {
+	out []float32
+	x   []float32
+}
+
+func (a *suriArgs_moments) Run(thread *device.Thread) {
+	moments(thread, a.out, a.x)
+}
+
+var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.moments", Index: 1, Cost: 12,
+	Decls: []int{1, 2, 3},
+	Sites: []abi.Site{{1, 7, 0}, {1, 7, 0}},
+})
+
 type suriArgs_exact struct {
 	out []float32
 	x   []float32
@@ -135,9 +158,9 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 1, Cost: 0,
-	Decls: []int{1, 2},
-	Sites: []abi.Site{{2, 2, 0}, {2, 2, 0}, {2, 3, 0}, {2, 3, 0}},
+	Name: "opt_test.exact", Index: 2, Cost: 0,
+	Decls: []int{4, 5},
+	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 3, 0}, {5, 3, 0}},
 })
 
 type suriArgs_fast struct {
@@ -150,9 +173,9 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 2, Cost: 0, FastMath: true,
-	Decls: []int{3, 2},
-	Sites: []abi.Site{{2, 2, 0}, {2, 2, 0}, {2, 3, 0}, {2, 3, 0}},
+	Name: "opt_test.fast", Index: 3, Cost: 0, FastMath: true,
+	Decls: []int{6, 5},
+	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 3, 0}, {5, 3, 0}},
 })
 
 type suriArgs_walker struct {
@@ -167,9 +190,9 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 3, Cost: 0,
-	Decls: []int{4, 5, 6},
-	Sites: []abi.Site{{6, 4, 0}, {6, 8, 0}, {6, 12, 0}, {6, 12, 1}, {6, 17, 0}, {6, 20, 0}, {6, 25, 0}, {6, 26, 1}, {6, 31, 0}, {6, 37, 0}, {6, 39, 0}, {6, 46, 0}, {6, 47, 0}, {6, 53, 0}},
+	Name: "opt_test.walker", Index: 4, Cost: 0,
+	Decls: []int{7, 8, 9},
+	Sites: []abi.Site{{9, 4, 0}, {9, 8, 0}, {9, 12, 0}, {9, 12, 1}, {9, 17, 0}, {9, 20, 0}, {9, 25, 0}, {9, 26, 1}, {9, 31, 0}, {9, 37, 0}, {9, 39, 0}, {9, 46, 0}, {9, 47, 0}, {9, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -183,9 +206,9 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 4, Cost: 0,
-	Decls: []int{7},
-	Sites: []abi.Site{{7, 5, 0}, {7, 8, 0}},
+	Name: "opt_test.shiftAndCount", Index: 5, Cost: 0,
+	Decls: []int{10},
+	Sites: []abi.Site{{10, 5, 0}, {10, 8, 0}},
 })
 
 type suriArgs_rotator struct {
@@ -202,9 +225,9 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 5, Cost: 0,
-	Decls: []int{8, 9},
-	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+	Name: "opt_test.rotator", Index: 6, Cost: 0,
+	Decls: []int{11, 12},
+	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}},
 })
 
 type suriArgs_stream struct {
@@ -219,9 +242,9 @@ func (a *suriArgs_stream) Run(thread *device.Thread) {
 }
 
 var suriKernel_stream = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.stream", Index: 6, Cost: 7, Unroll: 4,
-	Decls: []int{10},
-	Sites: []abi.Site{{10, 3, 0}, {10, 3, 0}, {10, 4, 0}, {10, 6, 0}},
+	Name: "opt_test.stream", Index: 7, Cost: 7, Unroll: 4,
+	Decls: []int{13},
+	Sites: []abi.Site{{13, 3, 0}, {13, 3, 0}, {13, 4, 0}, {13, 6, 0}},
 })
 
 type suriArgs_slopes struct {
@@ -236,9 +259,9 @@ func (a *suriArgs_slopes) Run(thread *device.Thread) {
 }
 
 var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slopes", Index: 7, Cost: 24, Unroll: 4,
-	Decls: []int{11},
-	Sites: []abi.Site{{11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
+	Name: "opt_test.slopes", Index: 8, Cost: 24, Unroll: 4,
+	Decls: []int{14},
+	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 2, 0}},
 })
 
 type suriArgs_markLast struct {
@@ -250,9 +273,9 @@ func (a *suriArgs_markLast) Run(thread *device.Thread) {
 }
 
 var suriKernel_markLast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.markLast", Index: 8, Cost: 1,
-	Decls: []int{12},
-	Sites: []abi.Site{{12, 6, 4}},
+	Name: "opt_test.markLast", Index: 9, Cost: 1,
+	Decls: []int{15},
+	Sites: []abi.Site{{15, 6, 4}},
 })
 
 type suriArgs_countFromBeyond struct {
@@ -264,9 +287,9 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 9, Cost: 0,
-	Decls: []int{13},
-	Sites: []abi.Site{{13, 3, 0}},
+	Name: "opt_test.countFromBeyond", Index: 10, Cost: 0,
+	Decls: []int{16},
+	Sites: []abi.Site{{16, 3, 0}},
 })
 
 type suriArgs_drain struct {
@@ -278,9 +301,9 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 10, Cost: 0,
-	Decls: []int{14},
-	Sites: []abi.Site{{14, 4, 0}},
+	Name: "opt_test.drain", Index: 11, Cost: 0,
+	Decls: []int{17},
+	Sites: []abi.Site{{17, 4, 0}},
 })
 
 const _ = abi.Version1
@@ -294,9 +317,12 @@ var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/opt", Source: suriSourceTest, CUDA: surigenxtest.CUDA, Native: surigenxtest.Native,
 	Decls: []abi.Decl{
 		{Name: "sums", File: "levels_test.go", Line: 46, Hash: 0xcb9e0304cd6cbd36},
-		{Name: "exact", File: "levels_test.go", Line: 90, Hash: 0xd1ee0fe9bda2e891},
-		{Name: "butterfly", File: "levels_test.go", Line: 82, Hash: 0xeeb2ce10ee6687b8},
-		{Name: "fast", File: "levels_test.go", Line: 93, Hash: 0x015cd988e45efb66},
+		{Name: "moments", File: "levels_test.go", Line: 89, Hash: 0xaa4015c01697a699},
+		{Name: "moment", File: "levels_test.go", Line: 84, Hash: 0x25e25c20b7b05928},
+		{Name: "moment.add", File: "levels_test.go", Line: 86, Hash: 0x6ef15015a679ee60},
+		{Name: "exact", File: "levels_test.go", Line: 108, Hash: 0xd1ee0fe9bda2e891},
+		{Name: "butterfly", File: "levels_test.go", Line: 100, Hash: 0xeeb2ce10ee6687b8},
+		{Name: "fast", File: "levels_test.go", Line: 111, Hash: 0x015cd988e45efb66},
 		{Name: "walker", File: "loops_test.go", Line: 86, Hash: 0x410f91f30f4d2e0b},
 		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
 		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0xc0b359e1a493ef5b},

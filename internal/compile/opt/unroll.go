@@ -13,8 +13,8 @@ const (
 	groupSize  = 32 // see ir.Groups
 )
 
-// unrollShortLoops unrolls two kinds of loop for the CPU. One is tiny, and its checks may be hoisted
-// once its variable is a constant. The other runs over the rows of a local matrix, such as the sums
+// unrollShortLoops unrolls two kinds of loop for the CPU. One is tiny: once its variable is a constant,
+// its checks may be hoisted and its pointers followed. The other runs over the rows of a local matrix, such as the sums
 // of a matrix product, whose rows should each stay in vector registers. Left alone, the C compiler
 // unrolls the loop along a row too and vectorises the one outside both, which is many times slower.
 func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
@@ -29,7 +29,7 @@ func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
 		case constant && trips <= shortTrips && row >= 0:
 			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // updatesLocalRow has seen to it
 			return unrolled(f, trips)
-		case constant && trips <= tinyTrips && ir.Count[*ir.Check](f.Body) > 0:
+		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(addressed(f.Body)) > 0):
 			return unrolled(f, trips)
 		}
 		return []ir.Stmt{s}
@@ -48,11 +48,28 @@ func updatesLocalRow(s ir.Stmt) bool {
 		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var
 }
 
+// fixedPlace reports whether e is a variable, or a part of one that is always the same.
+func fixedPlace(e *ir.Expr) bool {
+	for e.Op == ir.Member || e.Op == ir.Element && e.Args[1].Op == ir.Const {
+		e = e.Args[0]
+	}
+	return e.Op == ir.Ref
+}
+
 func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {
 	for i := range trips {
 		list = append(list, ir.Copy(f.Body, f.Var, f.Lo.Plus(ir.Int(f.Var.Type, i)))...)
 	}
-	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
+	list = ir.Substitute(list, func(e *ir.Expr) *ir.Expr {
+		if e.Op == ir.Ref && e.Var.Def != nil && e.Var.Def.Op == ir.Addr && fixedPlace(e.Var.Def.Args[0]) {
+			return e.Var.Def
+		}
+		return nil
+	})
+	return ir.Map(removeUnused(list), func(s ir.Stmt) []ir.Stmt {
+		if d, ok := s.(*ir.Decl); ok && d.Var.Def != nil {
+			d.Var.Def = d.Init // which no longer names those pointers
+		}
 		if c, ok := s.(*ir.Check); ok && c.Holds().Is(1) {
 			return nil
 		}

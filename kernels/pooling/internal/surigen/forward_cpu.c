@@ -150,7 +150,6 @@ SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
 typedef struct { slice_f32 out_; struct56_a85b6238 r_; struct112_e42634b9 b_; b8 add_; } struct200_b48e14b5;
 SURI_ASSERT(sizeof(struct200_b48e14b5) == 200);
 typedef struct { array128_f32 at[4]; } array4_array128_f32;
-typedef array128_f32 *ptr_array128_f32;
 typedef struct { slice_f32 out_; struct56_9d794e23 r_; slice_i64 slots_; i64 width_; } struct112_245c4ca9;
 SURI_ASSERT(sizeof(struct112_245c4ca9) == 112);
 typedef struct { slice_f32 out_; struct56_a85b6238 r_; slice_i64 slots_; i64 width_; } struct112_181b46f6;
@@ -614,31 +613,29 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 				CHECK(((u64)i_3) <= ((u64)i_4), 3, i_3, i_4);
 				ptr_f32 result_data_1 = elements_1.data + i_3;
 				i64 result_len_1 = SUB(i64, i_4, i_3);
-				ptr_array128_f32 v_1 = &loaded_1.at[0ll];
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_1 = result_data_1[k_1];
-						(*v_1).at[k_1] = w_1;
+						loaded_1.at[0ll].at[k_1] = w_1;
 					}
 				} else {
 					ROLLED
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 w_1 = result_data_1[k_1];
 						CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
-						(*v_1).at[k_1] = w_1;
+						loaded_1.at[0ll].at[k_1] = w_1;
 					}
 				}
 			} else {
-				ptr_array128_f32 v_2 = &loaded_1.at[0ll];
 				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
 					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						(*v_2).at[k_2] = 0.0f;
+						loaded_1.at[0ll].at[k_2] = 0.0f;
 					}
 				} else {
 					ROLLED
 					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
 						CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
-						(*v_2).at[k_2] = 0.0f;
+						loaded_1.at[0ll].at[k_2] = 0.0f;
 					}
 				}
 			}
@@ -717,7 +714,6 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 				CHECK(((u64)i_3) <= ((u64)i_4), 3, i_3, i_4);
 				ptr_u16 result_data_1 = elements_1.data + i_3;
 				i64 result_len_1 = SUB(i64, i_4, i_3);
-				ptr_array128_f32 v_1 = &loaded_1.at[0ll];
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						u16 w_1 = result_data_1[k_1];
@@ -732,7 +728,7 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 							bits_1 = result_5;
 						}
 						f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-						(*v_1).at[k_1] = result_6;
+						loaded_1.at[0ll].at[k_1] = result_6;
 					}
 				} else {
 					ROLLED
@@ -750,20 +746,19 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 						}
 						f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
 						CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
-						(*v_1).at[k_1] = result_6;
+						loaded_1.at[0ll].at[k_1] = result_6;
 					}
 				}
 			} else {
-				ptr_array128_f32 v_2 = &loaded_1.at[0ll];
 				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
 					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						(*v_2).at[k_2] = 0.0f;
+						loaded_1.at[0ll].at[k_2] = 0.0f;
 					}
 				} else {
 					ROLLED
 					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
 						CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
-						(*v_2).at[k_2] = 0.0f;
+						loaded_1.at[0ll].at[k_2] = 0.0f;
 					}
 				}
 			}

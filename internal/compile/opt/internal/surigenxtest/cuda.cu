@@ -98,6 +98,10 @@ typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
 SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
+typedef struct { f32 sum_; } struct4_b9c3cb6f;
+SURI_ASSERT(sizeof(struct4_b9c3cb6f) == 4);
+typedef struct { struct4_b9c3cb6f at[2]; } array2_struct4_b9c3cb6f;
+typedef struct4_b9c3cb6f *ptr_struct4_b9c3cb6f;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef i32 *ptr_i32;
@@ -150,6 +154,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	f32 value_1 = spread_1;
 	ptr_f32 p_1 = args.out_.data + 1ll;
 	f32 value_2 = serial_1;
+	*args.out_.data = value_1;
+	*p_1 = value_2;
+}
+
+// Kernel opt_test.moments
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		UNROLL()
+		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+			ptr_struct4_b9c3cb6f m_1 = &each_1.at[k_1];
+			f32 x_1 = args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll));
+			(*m_1).sum_ = (*m_1).sum_ + x_1;
+		}
+	}
+	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
+	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
+	f32 value_1 = each_1.at[0ll].sum_;
+	ptr_f32 p_1 = args.out_.data + 1ll;
+	f32 value_2 = each_1.at[1ll].sum_;
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }

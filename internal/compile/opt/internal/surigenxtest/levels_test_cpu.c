@@ -129,6 +129,9 @@ typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
 SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
+typedef struct { f32 sum_; } struct4_b9c3cb6f;
+SURI_ASSERT(sizeof(struct4_b9c3cb6f) == 4);
+typedef struct { struct4_b9c3cb6f at[2]; } array2_struct4_b9c3cb6f;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 
@@ -184,50 +187,45 @@ SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, cha
 }
 SURI_ENTRIES(kernel0, struct72_b72bda74)
 
-// Kernel opt_test.exact
+// Kernel opt_test.moments
 SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 end_1 = args.x_.len >> 1ull;
-	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
+	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
+	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	array16_f32 each_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+	array16_f32 each_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+	i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
+	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
+		LANES
+		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
+			f32 x_1 = UNFUSED(args.x_.data[i_1] * 1.0f);
+			each_parts_1.at[lane_1] = each_parts_1.at[lane_1] + x_1;
+			f32 x_2 = UNFUSED(args.x_.data[i_1] * 2.0f);
+			each_parts_2.at[lane_1] = each_parts_2.at[lane_1] + x_2;
 		}
 	}
+	ROLLED
+	for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+		i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
+		f32 x_1 = UNFUSED(args.x_.data[i_1] * 1.0f);
+		each_parts_1.at[lane_1] = each_parts_1.at[lane_1] + x_1;
+		f32 x_2 = UNFUSED(args.x_.data[i_1] * 2.0f);
+		each_parts_2.at[lane_1] = each_parts_2.at[lane_1] + x_2;
+	}
+	each_1.at[0ll].sum_ = each_1.at[0ll].sum_ + suri_total_f32(&each_parts_1.at[0ll]);
+	each_1.at[1ll].sum_ = each_1.at[1ll].sum_ + suri_total_f32(&each_parts_2.at[0ll]);
+	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
+	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
+	f32 value_1 = each_1.at[0ll].sum_;
+	ptr_f32 p_1 = args.out_.data + 1ll;
+	f32 value_2 = each_1.at[1ll].sum_;
+	*args.out_.data = value_1;
+	*p_1 = value_2;
 }
 SURI_ENTRIES(kernel1, struct48_d84832a7)
 
-// Kernel opt_test.fast
-SURI_FASTMATH
+// Kernel opt_test.exact
 SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
@@ -239,6 +237,49 @@ SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, cha
 			i64 i_4 = MUL(i64, 2ll, i_1);
 			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
 			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
+	} else {
+		ROLLED
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			ptr_f32 p_1 = args.out_.data + i_4;
+			f32 value_1 = UNFUSED(a_1 * a_1) - b_1;
+			ptr_f32 p_2 = args.out_.data + i_5;
+			f32 value_2 = UNFUSED(b_1 * b_1) + a_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+		}
+	}
+}
+SURI_ENTRIES(kernel2, struct48_d84832a7)
+
+// Kernel opt_test.fast
+SURI_FASTMATH
+SURI_FN void kernel3(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+	i64 end_1 = args.x_.len >> 1ull;
+	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			i64 i_2 = MUL(i64, 2ll, i_1);
+			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			f32 a_1 = args.x_.data[i_2];
+			f32 b_1 = args.x_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, i_1);
+			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
+			ptr_f32 p_1 = args.out_.data + i_4;
 			f32 value_1 = (a_1 * a_1) - b_1;
 			ptr_f32 p_2 = args.out_.data + i_5;
 			f32 value_2 = (b_1 * b_1) + a_1;
@@ -267,12 +308,13 @@ SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct48_d84832a7)
+SURI_ENTRIES(kernel3, struct48_d84832a7)
 SURI_EXACT
 
 void *suri_entry_a25a154c51027771(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
 	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
 	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
+	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
 	return 0;
 }

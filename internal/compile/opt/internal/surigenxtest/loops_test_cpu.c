@@ -152,7 +152,7 @@ typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.walker
-SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		slice_i32 x_1 = args.x_;
@@ -355,10 +355,10 @@ SURI_FN void kernel3(const struct80_45ae1b23 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct80_45ae1b23)
+SURI_ENTRIES(kernel4, struct80_45ae1b23)
 
 // Kernel opt_test.shiftAndCount
-SURI_FN void kernel4(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	{
 		b8 result_1 = suri_block == 0ll;
 		if (!result_1) {
@@ -383,10 +383,10 @@ SURI_FN void kernel4(const struct72_d39f1986 args, suri_control *suri_state, cha
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel4, struct72_d39f1986)
+SURI_ENTRIES(kernel5, struct72_d39f1986)
 
 // Kernel opt_test.rotator
-SURI_FN void kernel5(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		if ((((((((((((((((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
@@ -433,10 +433,10 @@ SURI_FN void kernel5(const struct144_b59aadbd args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel5, struct144_b59aadbd)
+SURI_ENTRIES(kernel6, struct144_b59aadbd)
 
 // Kernel opt_test.stream
-SURI_FN void kernel6(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -462,10 +462,10 @@ SURI_FN void kernel6(const struct96_0267b290 args, suri_control *suri_state, cha
 	i64 v_1 = sum_1;
 	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
 }
-SURI_ENTRIES(kernel6, struct96_0267b290)
+SURI_ENTRIES(kernel7, struct96_0267b290)
 
 // Kernel opt_test.slopes
-SURI_FN void kernel7(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 n_1 = SUB(i64, args.rows_, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
@@ -498,10 +498,10 @@ SURI_FN void kernel7(const struct64_3bcb80ea args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct64_3bcb80ea)
+SURI_ENTRIES(kernel8, struct64_3bcb80ea)
 
 // Kernel opt_test.markLast
-SURI_FN void kernel8(const struct24_80fa305a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct24_80fa305a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	ptr_i32 last_1 = ZERO(ptr_i32);
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -513,10 +513,10 @@ SURI_FN void kernel8(const struct24_80fa305a args, suri_control *suri_state, cha
 		*last_1 = 1;
 	}
 }
-SURI_ENTRIES(kernel8, struct24_80fa305a)
+SURI_ENTRIES(kernel9, struct24_80fa305a)
 
 // Kernel opt_test.countFromBeyond
-SURI_FN void kernel9(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
@@ -529,10 +529,10 @@ SURI_FN void kernel9(const struct24_fa5cae3e args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct24_fa5cae3e)
+SURI_ENTRIES(kernel10, struct24_fa5cae3e)
 
 // Kernel opt_test.drain
-SURI_FN void kernel10(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	SURI_ALIGNED i32 shared_1[1ll];
 	i64 i_1 = 0ll;
 	{
@@ -546,10 +546,9 @@ SURI_FN void kernel10(const struct24_6ca98ef9 args, suri_control *suri_state, ch
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel10, struct24_6ca98ef9)
+SURI_ENTRIES(kernel11, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
 	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
 	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
@@ -557,5 +556,6 @@ void *suri_entry_759e39e7d437ee28(int kernel, int level) {
 	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
 	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
 	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
+	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
 	return 0;
 }

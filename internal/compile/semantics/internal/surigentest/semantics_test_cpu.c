@@ -154,10 +154,14 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		one_1 = value_1;
 		array4_i64 literal_2 = MAKE(array4_i64, {result_1, result_2, 0ll, s_1.len});
 		i64 n_1 = 0ll;
-		for (i64 i_2 = 0ll; i_2 < 4ll; i_2++) {
-			i64 d_1 = (&literal_2.at[0ll])[i_2];
-			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
-		}
+		i64 d_1 = (&literal_2.at[0ll])[0ll];
+		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
+		i64 d_2 = (&literal_2.at[0ll])[1ll];
+		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_2);
+		i64 d_3 = (&literal_2.at[0ll])[2ll];
+		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_3);
+		i64 d_4 = (&literal_2.at[0ll])[3ll];
+		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_4);
 		i64 result_3 = n_1;
 		i64 one_2 = args.one_;
 		i64 result_4 = 0ll;
@@ -179,41 +183,43 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		CHECK(((u64)result_7) < 3ull, 1, result_7, 3ll);
 		a_1.at[result_7] = 7ll;
 		i64 n_2 = 0ll;
-		for (i64 i_3 = 0ll; i_3 < 3ll; i_3++) {
-			i64 d_2 = (&a_1.at[0ll])[i_3];
-			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_2);
-		}
+		i64 d_5 = (&a_1.at[0ll])[0ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_5);
+		i64 d_6 = (&a_1.at[0ll])[1ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_6);
+		i64 d_7 = (&a_1.at[0ll])[2ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_7);
 		i64 result_8 = n_2;
 		i64 sum_1 = 0ll;
 		array50_i64 a_2 = ZERO(array50_i64);
-		for (i64 i_4 = 0ll; i_4 < 50ll; i_4++) {
-			a_2.at[i_4] = MUL(i64, i_4, args.one_);
+		for (i64 i_2 = 0ll; i_2 < 50ll; i_2++) {
+			a_2.at[i_2] = MUL(i64, i_2, args.one_);
 		}
-		i64 i_5 = SUB(i64, args.one_, 1ll);
-		CHECK(((u64)i_5) <= 50ull, 2, i_5, 50ll);
-		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_5;
-		i64 x_len_1 = SUB(i64, 50ll, i_5);
+		i64 i_3 = SUB(i64, args.one_, 1ll);
+		CHECK(((u64)i_3) <= 50ull, 2, i_3, 50ll);
+		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_3;
+		i64 x_len_1 = SUB(i64, 50ll, i_3);
 		CHECK(40ull <= ((u64)x_len_1), 3, 40ll, x_len_1);
-		i64 i_6 = ADD(i64, args.one_, 2ll);
-		CHECK(((u64)i_6) <= 50ull, 4, i_6, 50ll);
-		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_6;
-		i64 x_len_2 = SUB(i64, 50ll, i_6);
+		i64 i_4 = ADD(i64, args.one_, 2ll);
+		CHECK(((u64)i_4) <= 50ull, 4, i_4, 50ll);
+		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_4;
+		i64 x_len_2 = SUB(i64, 50ll, i_4);
 		CHECK(40ull <= ((u64)x_len_2), 5, 40ll, x_len_2);
 		array40_i64 value_2 = ((ptr_array40_i64)x_data_1)[0ll];
 		((ptr_array40_i64)x_data_2)[0ll] = value_2;
 		array50_i64 x_1 = a_2;
-		for (i64 i_7 = 0ll; i_7 < 50ll; i_7++) {
-			i64 x_2 = x_1.at[i_7];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_7, x_2));
+		for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
+			i64 x_2 = x_1.at[i_5];
+			sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
 		}
 		i64 result_9 = sum_1;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
-		for (i64 i_8 = 0ll; i_8 < 2ll; i_8++) {
-			i64 d_3 = (&literal_3.at[0ll])[i_8];
-			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
-		}
+		i64 d_8 = (&literal_3.at[0ll])[0ll];
+		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_8);
+		i64 d_9 = (&literal_3.at[0ll])[1ll];
+		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_9);
 		i64 result_10 = n_3;
 		i64 result_11 = MUL(i64, 2ll, args.one_);
 		i64 result_12 = MUL(i64, 2ll, result_11);
@@ -229,10 +235,12 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		i64 result_17 = w_1.counter_.n_;
 		array3_i64 literal_4 = MAKE(array3_i64, {result_15, result_17, receiver_1.n_});
 		i64 n_4 = 0ll;
-		for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
-			i64 d_4 = (&literal_4.at[0ll])[i_9];
-			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_4);
-		}
+		i64 d_10 = (&literal_4.at[0ll])[0ll];
+		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_10);
+		i64 d_11 = (&literal_4.at[0ll])[1ll];
+		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_11);
+		i64 d_12 = (&literal_4.at[0ll])[2ll];
+		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_12);
 		i64 result_18 = n_4;
 		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
@@ -242,70 +250,72 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		i64 result_20 = ADD(i64, c_2.n_, 2ll);
 		array2_i64 literal_5 = MAKE(array2_i64, {result_19, result_20});
 		i64 n_5 = 0ll;
-		for (i64 i_10 = 0ll; i_10 < 2ll; i_10++) {
-			i64 d_5 = (&literal_5.at[0ll])[i_10];
-			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
-		}
+		i64 d_13 = (&literal_5.at[0ll])[0ll];
+		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_13);
+		i64 d_14 = (&literal_5.at[0ll])[1ll];
+		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_14);
 		i64 result_21 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+			for (u64 i_6 = 18446744073709551615ull; i_6 < 2ull; i_6++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
 			ROLLED
-			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+			for (u64 i_6 = 18446744073709551615ull; i_6 < 2ull; i_6++) {
 				CHECK(((u64)args.one_) < 2ull, 6, args.one_, 2ll);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
 		i64 result_22 = rounds_1;
 		i64 sum_2 = 0ll;
-		i64 i_12 = 0ll;
+		i64 i_7 = 0ll;
 		{
 			b8 started_1 = (b8)0;
 			for (;;) {
-				i64 i_13 = i_12;
+				i64 i_8 = i_7;
 				if (started_1) {
-					i_13 = ADD(i64, i_13, 1ll);
+					i_8 = ADD(i64, i_8, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_13 < 6ll)) {
+				if (!(i_8 < 6ll)) {
 					goto done_2;
 				}
-				i_13 = ADD(i64, i_13, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_13});
+				i_8 = ADD(i64, i_8, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_8});
 				i64 n_6 = 0ll;
-				for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_14];
-					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
-				}
+				i64 d_15 = (&literal_6.at[0ll])[0ll];
+				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_15);
+				i64 d_16 = (&literal_6.at[0ll])[1ll];
+				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_16);
 				i64 result_23 = n_6;
 				sum_2 = result_23;
-				i_12 = i_13;
+				i_7 = i_8;
 			}
 		} done_2:;
 		i64 result_24 = sum_2;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_15 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_15) < ((u64)s_2.len), 7, i_15, s_2.len);
-		i64 top_1 = s_2.data[i_15];
-		i64 i_16 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_16) <= ((u64)s_2.cap), 8, i_16, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_16, s_2.cap);
-		i64 i_17 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_17) < ((u64)s_2.len), 7, i_17, s_2.len);
-		i64 top_2 = s_2.data[i_17];
-		i64 i_18 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_18) <= ((u64)s_2.cap), 8, i_18, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_18, s_2.cap);
+		i64 i_9 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_9) < ((u64)s_2.len), 7, i_9, s_2.len);
+		i64 top_1 = s_2.data[i_9];
+		i64 i_10 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_10) <= ((u64)s_2.cap), 8, i_10, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_10, s_2.cap);
+		i64 i_11 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_11) < ((u64)s_2.len), 7, i_11, s_2.len);
+		i64 top_2 = s_2.data[i_11];
+		i64 i_12 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_12) <= ((u64)s_2.cap), 8, i_12, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_12, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
-		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
-			i64 d_7 = (&literal_8.at[0ll])[i_19];
-			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
-		}
+		i64 d_17 = (&literal_8.at[0ll])[0ll];
+		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_17);
+		i64 d_18 = (&literal_8.at[0ll])[1ll];
+		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_18);
+		i64 d_19 = (&literal_8.at[0ll])[2ll];
+		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_19);
 		i64 result_25 = n_7;
 		args.out_.data[i_1] = MAKE(struct96_c3e76c84, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25);
 	}
