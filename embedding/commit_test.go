@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -238,4 +239,34 @@ func TestStatsAndCommitsBesideTraining(t *testing.T) {
 	watcher.Wait()
 	requireSameBits(t, want, got, "output")
 	requireSameRows(t, readAll(t, plain, cfg), readAll(t, tables, cfg))
+}
+
+// A forgetfulStore keeps nothing, so that all memory in use is the tables' own.
+type forgetfulStore struct{ store.Store }
+
+func (forgetfulStore) Set(context.Context, []int64, []byte) error { return nil }
+
+func TestMemoryStaysFlat(t *testing.T) {
+	const n = 16
+	a := anyTarget(t)
+	tables := open(t, a, embedding.Config{
+		Tables: []embedding.Table{{Rows: 1 << 40, Width: 4}}, Bounds: embedding.Fatal,
+		L1Rows: 8, L2Rows: 16, Store: forgetfulStore{store.NewMemory()},
+	})
+	s := acctest.Stream(t, a)
+	b, out := embedding.Batch{IDs: acctest.Alloc[int64](t, a, n)}, acctest.Alloc[float32](t, a, 4*n)
+	heapAfter := func(steps int) int64 {
+		for range steps {
+			acc.Upload(s, b.IDs, count(tables.Step()*n, n))
+			require.NoError(t, errors.Join(tables.Prefetch(s, b), tables.Forward(s, out), tables.Backward(s, out), s.Sync(t.Context())))
+		}
+		stats(t, tables)
+		runtime.GC()
+		runtime.GC() // empties the pools
+		var m runtime.MemStats
+		runtime.ReadMemStats(&m)
+		return int64(m.HeapAlloc)
+	}
+	before := heapAfter(50)
+	assert.Less(t, heapAfter(500)-before, int64(100<<10), "200 bytes a step")
 }
