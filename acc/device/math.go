@@ -3,7 +3,7 @@ package device
 import "math"
 
 // IsNaN reports whether x is not a number.
-func IsNaN[T Number](x T) bool { return x != x } //nolint:staticcheck,gocritic // only NaN differs from itself
+func IsNaN[T Number](x T) bool { return x != x } //nolint:gocritic // only NaN differs from itself
 
 // Abs returns the magnitude of x. Like the other functions here that have a namesake in package
 // math, it works in the precision of its argument, which on a GPU is much faster for float32.

@@ -16,7 +16,7 @@ var (
 )
 
 // A Fault is a failure inside a kernel.
-type Fault struct {
+type Fault struct { //nolint:errname // acc.Fault, named as hardware names it
 	Kernel        string
 	File          string
 	Line          int

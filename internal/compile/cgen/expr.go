@@ -56,6 +56,9 @@ func (p *printer) print(e *ir.Expr) (text string, tight bool) {
 	case ir.Neg:
 		return "-" + p.expr(e.Args[0]), false
 	case ir.Convert:
+		if from := e.Args[0].Type; p.narrows(e.Type) && from.IsInteger() && from.Size > 2 {
+			return p.narrow(e.Type, e.Args[0]), true
+		}
 		return p.cast(e.Type, p.expr(e.Args[0])), false
 	case ir.Member:
 		return p.expr(e.Args[0]) + "." + fieldName(e.Args[0].Type, e.Field), true
@@ -123,6 +126,10 @@ func (p *printer) binary(e *ir.Expr) (text string, tight bool) {
 	t, b := e.Args[0].Type, e.Args[1]
 	promoted := t.IsInteger() && t.Size < 4 && e.Type != ir.Bool
 	switch {
+	case p.narrows(t) && e.Op >= ir.Add && e.Op <= ir.Div:
+		return p.narrow(t, ir.Binary(e.Op, ir.Cast(ir.I32, e.Args[0]), ir.Cast(ir.I32, b))), true
+	case t.Kind == ir.Float && e.Op == ir.Div && p.target == ir.GPU && !p.fn.FastMath && (b.Op != ir.Const || b.Float64() == 0):
+		return fmt.Sprintf("suri_divide_%s(%s)", t.Name, p.list(e.Args)), true
 	case !plainInC(e.Op, t, b):
 		return fmt.Sprintf("suri_%s_%s(%s)", functions[e.Op], t.Name, p.list(e.Args)), true
 	case wrapping[e.Op] != "" && (t.Kind == ir.Signed || promoted):
@@ -136,6 +143,13 @@ func (p *printer) binary(e *ir.Expr) (text string, tight bool) {
 		return "UNFUSED(" + text + ")", true
 	}
 	return text, false
+}
+
+// narrows reports whether a t must be worked out in 32 bits: see suri_narrow in the CUDA prelude.
+func (p *printer) narrows(t *ir.Type) bool { return p.target == ir.GPU && t.IsInteger() && t.Size == 2 }
+
+func (p *printer) narrow(t *ir.Type, wide *ir.Expr) string {
+	return fmt.Sprintf("suri_narrow_%s((u32)%s)", t.Name, p.expr(wide))
 }
 
 // plainInC reports whether C's own operator is defined for every left operand of type t and this b.

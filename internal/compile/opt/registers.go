@@ -4,7 +4,7 @@ import "github.com/suri/suri/internal/compile/ir"
 
 const (
 	maxUnrolledTrips = 64
-	maxUnrolledSize  = 10_000 // statements
+	maxUnrolledSize  = 8192 // statements, apart from checks, which are usually hoisted
 )
 
 // unrollForRegisters marks for unrolling a GPU kernel's short loops over a thread's own arrays.
@@ -66,7 +66,9 @@ func unrolledSize(list []ir.Stmt) (size int64) {
 				rounds = trips
 			}
 		}
-		size++
+		if _, check := s.(*ir.Check); !check {
+			size++
+		}
 		for _, inner := range ir.Lists(s) {
 			size += rounds * min(unrolledSize(inner), maxUnrolledSize)
 		}

@@ -93,6 +93,14 @@ template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
 
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
+SURI_FN u32 suri_hide(u32 x) {
+	asm("" : "+r"(x));
+	return x;
+}
+
+// Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
+SURI_PURE u16 suri_narrow_u16(u32 x) { return (u16)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
+
 SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
 SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
@@ -347,6 +355,11 @@ SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 }
 
 SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32, 0, a) : (i32)(a / b); }
+
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
 SURI_PURE u8 suri_div_u8(u8 a, u8 b) { return b == 0 ? 0 : (u8)(a / b); }
 
@@ -993,7 +1006,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							i64 i_16 = (i64)i_15;
 							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
 							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
 							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
 						}
@@ -1661,7 +1674,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							i64 i_16 = (i64)i_15;
 							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
 							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
 							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
 						}
@@ -2329,7 +2342,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							i64 i_16 = (i64)i_15;
 							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
 							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
 							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
 						}
@@ -2997,7 +3010,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							i64 i_16 = (i64)i_15;
 							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = (u16)ADD(i64, r_1, 1ll);
+							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
 							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
 							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
 						}
@@ -9622,7 +9635,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
+						bin_2 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
@@ -9778,7 +9791,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
+						bin_2 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
@@ -10201,7 +10214,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			bin_1 = result_5;
 		} else {
 			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				bin_1 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
+				bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 			}
 		}
 		if (bin_1 < ((u64)args.totals_.len)) {
@@ -10249,7 +10262,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			bin_1 = result_5;
 		} else {
 			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				bin_1 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
+				bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 			}
 		}
 		if (bin_1 < ((u64)args.totals_.len)) {

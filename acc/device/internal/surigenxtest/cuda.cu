@@ -655,6 +655,14 @@ SURI_FN f64 suri_warp_scan_f64(f64 v, f64 *total) {
 	return suri_before_f64(running, v);
 }
 
+SURI_FN u32 suri_hide(u32 x) {
+	asm("" : "+r"(x));
+	return x;
+}
+
+// Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
+SURI_PURE u16 suri_narrow_u16(u32 x) { return (u16)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
+
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
 	asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x));
@@ -672,6 +680,9 @@ SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 SURI_FN void suri_sync_warp() { __syncwarp(); }
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
+
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
@@ -1850,7 +1861,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (result_2) {
 				bits_1 = 2147418112u;
 			}
-			u16 result_3 = (u16)(bits_1 >> 16ull);
+			u16 result_3 = suri_narrow_u16((u32)(bits_1 >> 16ull));
 			f32 result_4 = suri_from_bits_f32(((u32)result_3) << 16ull);
 			CHECK(((u64)i_1) < ((u64)args.bits_.len), 0, i_1, args.bits_.len);
 			ptr_f32 p_1 = args.x_.data + i_1;
@@ -2211,7 +2222,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		f32 result_5 = roundf(x_2);
 		f32 result_6 = sqrtf(x_2);
 		f32 result_7 = sqrtf(x_2);
-		f32 result_8 = 1.0f / result_7;
+		f32 result_8 = suri_divide_f32(1.0f, result_7);
 		f32 result_9 = expf(x_2);
 		f32 result_10 = exp2f(x_2);
 		f32 result_11 = logf(x_2);

@@ -393,6 +393,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(256ull <= ((u64)x_cap_5), 4, 256ll, x_cap_5);
 						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
 						array8_array32_f32 sum_1 = private_1[slot_4];
+						UNROLL()
 						for (i64 k_3 = 0ll; k_3 < 32ll; k_3++) {
 							UNROLL()
 							for (i64 i_21 = 0ll; i_21 < 8ll; i_21++) {

@@ -109,6 +109,8 @@ SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
 
 SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
 
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
+
 typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef i32 *ptr_i32;
@@ -193,7 +195,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				result_3 = 0.0;
 				goto done_1;
 			}
-			f64 result_4 = a_1 / result_1;
+			f64 result_4 = suri_divide_f64(a_1, result_1);
 			result_3 = result_4;
 			goto done_1;
 		} done_1:;
@@ -264,7 +266,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				result_3 = 0.0;
 				goto done_1;
 			}
-			f64 result_4 = result_1 / b_1;
+			f64 result_4 = suri_divide_f64(result_1, b_1);
 			result_3 = result_4;
 			goto done_1;
 		} done_1:;

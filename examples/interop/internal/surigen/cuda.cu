@@ -76,6 +76,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
@@ -146,7 +148,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct32_becf753b &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
+	f64 step_1 = suri_divide_f64(0x1.921fb54442d18p+01, (f64)ADD(i64, args.n_, 1ll));
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
@@ -159,25 +161,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
 			i64 row_1 = quotient_1;
 			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
-			f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 			f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
 			i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
 			i64 row_2 = quotient_2;
 			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
-			f64 result_3 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_3 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 			f64 result_4 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_2, 1ll), ADD(i64, col_2, 1ll))));
 			i64 i_2 = ADD(i64, MUL(i64, row_2, args.n_), col_2);
 			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
 			i64 row_3 = quotient_3;
 			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
-			f64 result_5 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_5 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 			f64 result_6 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_3, 1ll), ADD(i64, col_3, 1ll))));
 			i64 i_3 = ADD(i64, MUL(i64, row_3, args.n_), col_3);
 			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
 			i64 row_4 = quotient_4;
 			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
-			f64 result_7 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+			f64 result_7 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 			f64 result_8 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_4, 1ll), ADD(i64, col_4, 1ll))));
 			i64 i_4 = ADD(i64, MUL(i64, row_4, args.n_), col_4);
 			args.q_.data[i_1] = result_1 * result_2;
@@ -192,7 +194,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
 		i64 row_6 = quotient_5;
 		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
-		f64 result_9 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
+		f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 		f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_6, 1ll), ADD(i64, col_5, 1ll))));
 		i64 i_5 = ADD(i64, MUL(i64, row_6, args.n_), col_5);
 		CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);

@@ -61,6 +61,19 @@ SURI_FN i64 suri_draw(suri_control *c, i64 n) {
 
 #define suri_ticket(n) suri_draw(suri_state, n)
 
+SURI_FN u32 suri_hide(u32 x) {
+	asm("" : "+r"(x));
+	return x;
+}
+
+// Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
+SURI_PURE $T suri_narrow_$I(u32 x) { return ($T)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
+
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
+
 SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
 SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }

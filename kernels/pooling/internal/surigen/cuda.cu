@@ -169,6 +169,9 @@ SURI_FN f32 suri_max_f32(f32 a, f32 b) {
 	return a != a ? a : greatest;
 }
 
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
 SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
 
 SURI_FN u16 suri_to_half(f32 x) {
@@ -176,6 +179,14 @@ SURI_FN u16 suri_to_half(f32 x) {
 	asm("cvt.rn.f16.f32 %0, %1;" : "=h"(h) : "f"(x));
 	return h;
 }
+
+SURI_FN u32 suri_hide(u32 x) {
+	asm("" : "+r"(x));
+	return x;
+}
+
+// Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
+SURI_PURE u16 suri_narrow_u16(u32 x) { return (u16)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
 
 typedef struct { f32 at[128]; } array128_f32;
 typedef struct { i64 FirstBag_; i64 Width_; i64 Base_; i64 Stride_; } struct32_7dd143dc;
@@ -1971,7 +1982,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				squares_1 = squares_1 + result_32;
 			}
 			f32 result_33 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = result_33 / ((f32)result_width_1);
+			f32 mean_1 = suri_divide_f32(result_33, (f32)result_width_1);
 			i64 result_34 = suri_thread & 31ll;
 			b8 result_35 = result_34 == 0ll;
 			if (result_35) {
@@ -1980,7 +1991,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			f32 result_36 = suri_shuffle_f32(moment_1, 0ll);
 			f32 result_37 = sqrtf(result_36);
-			f32 rate_1 = args.u_.step_.LearningRate_ / (result_37 + args.u_.step_.Epsilon_);
+			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, result_37 + args.u_.step_.Epsilon_);
 			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
 			f32 squares_2 = 0.0f;
 			i64 result_38 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
@@ -2274,7 +2285,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						UNROLL()
 						for (i64 k_22 = 0ll; k_22 < 4ll; k_22++) {
-							w_1.at[k_22] = w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_66);
+							w_1.at[k_22] = w_1.at[k_22] * suri_divide_f32(args.u_.step_.MaxNorm_, result_66);
 						}
 						{
 							array4_f32 q_9 = ZERO(array4_f32);
@@ -2586,7 +2597,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				squares_1 = squares_1 + result_34;
 			}
 			f32 result_35 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = result_35 / ((f32)result_width_1);
+			f32 mean_1 = suri_divide_f32(result_35, (f32)result_width_1);
 			i64 result_36 = suri_thread & 31ll;
 			b8 result_37 = result_36 == 0ll;
 			if (result_37) {
@@ -2595,7 +2606,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			f32 result_38 = suri_shuffle_f32(moment_1, 0ll);
 			f32 result_39 = sqrtf(result_38);
-			f32 rate_1 = args.u_.step_.LearningRate_ / (result_39 + args.u_.step_.Epsilon_);
+			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, result_39 + args.u_.step_.Epsilon_);
 			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
 			f32 squares_2 = 0.0f;
 			i64 result_40 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
@@ -2873,9 +2884,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								f32 result_74 = suri_from_half(result_72);
 								f32 result_75 = fabsf(result_74);
 								f32 miss_1 = result_73 - result_75;
-								u16 far_1 = ADD(u16, result_72, (u16)1);
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_72, 1));
 								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_72, (u16)1);
+									far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_72, 1));
 								}
 								f32 result_76 = suri_from_half(far_1);
 								f32 result_77 = suri_from_half(result_72);
@@ -2980,7 +2991,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						UNROLL()
 						for (i64 k_24 = 0ll; k_24 < 4ll; k_24++) {
-							w_1.at[k_24] = w_1.at[k_24] * (args.u_.step_.MaxNorm_ / result_83);
+							w_1.at[k_24] = w_1.at[k_24] * suri_divide_f32(args.u_.step_.MaxNorm_, result_83);
 						}
 						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
 						if (((b8)1) == args.u_.step_.Nearest_) {
@@ -3058,9 +3069,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										f32 result_98 = suri_from_half(result_96);
 										f32 result_99 = fabsf(result_98);
 										f32 miss_2 = result_97 - result_99;
-										u16 far_2 = ADD(u16, result_96, (u16)1);
+										u16 far_2 = suri_narrow_u16((u32)ADD(i32, (i32)result_96, 1));
 										if (miss_2 < 0.0f) {
-											far_2 = SUB(u16, result_96, (u16)1);
+											far_2 = suri_narrow_u16((u32)SUB(i32, (i32)result_96, 1));
 										}
 										f32 result_100 = suri_from_half(far_2);
 										f32 result_101 = suri_from_half(result_96);
@@ -3374,7 +3385,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				squares_1 = squares_1 + result_33;
 			}
 			f32 result_34 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = result_34 / ((f32)result_width_1);
+			f32 mean_1 = suri_divide_f32(result_34, (f32)result_width_1);
 			i64 result_35 = suri_thread & 31ll;
 			b8 result_36 = result_35 == 0ll;
 			if (result_36) {
@@ -3626,7 +3637,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 g_2 = g_1.at[k_16];
 					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
 					f32 result_68 = sqrtf(result_37 * result_40.second_);
-					f32 direction_1 = (m_2 * result_40.first_) / (result_68 + args.u_.step_.Epsilon_);
+					f32 direction_1 = suri_divide_f32(m_2 * result_40.first_, result_68 + args.u_.step_.Epsilon_);
 					f32 result_69 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
 					f32 result_70 = m_2;
 					w_1.at[k_16] = result_69;
@@ -3966,7 +3977,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				squares_1 = squares_1 + result_35;
 			}
 			f32 result_36 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = result_36 / ((f32)result_width_1);
+			f32 mean_1 = suri_divide_f32(result_36, (f32)result_width_1);
 			i64 result_37 = suri_thread & 31ll;
 			b8 result_38 = result_37 == 0ll;
 			if (result_38) {
@@ -4219,7 +4230,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 g_2 = g_1.at[k_16];
 					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
 					f32 result_71 = sqrtf(result_39 * result_42.second_);
-					f32 direction_1 = (m_2 * result_42.first_) / (result_71 + args.u_.step_.Epsilon_);
+					f32 direction_1 = suri_divide_f32(m_2 * result_42.first_, result_71 + args.u_.step_.Epsilon_);
 					f32 result_72 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
 					f32 result_73 = m_2;
 					w_1.at[k_16] = result_72;
@@ -4332,9 +4343,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								f32 result_82 = suri_from_half(result_80);
 								f32 result_83 = fabsf(result_82);
 								f32 miss_1 = result_81 - result_83;
-								u16 far_1 = ADD(u16, result_80, (u16)1);
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_80, 1));
 								if (miss_1 < 0.0f) {
-									far_1 = SUB(u16, result_80, (u16)1);
+									far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_80, 1));
 								}
 								f32 result_84 = suri_from_half(far_1);
 								f32 result_85 = suri_from_half(result_80);
@@ -4943,9 +4954,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 							f32 result_34 = suri_from_half(result_32);
 							f32 result_35 = fabsf(result_34);
 							f32 miss_1 = result_33 - result_35;
-							u16 far_1 = ADD(u16, result_32, (u16)1);
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_32, 1));
 							if (miss_1 < 0.0f) {
-								far_1 = SUB(u16, result_32, (u16)1);
+								far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_32, 1));
 							}
 							f32 result_36 = suri_from_half(far_1);
 							f32 result_37 = suri_from_half(result_32);
@@ -5354,7 +5365,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 g_2 = g_1.at[k_10];
 				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
 				f32 result_44 = sqrtf(v_2 * result_43.second_);
-				f32 direction_1 = (m_2 * result_43.first_) / (result_44 + args.u_.step_.Epsilon_);
+				f32 direction_1 = suri_divide_f32(m_2 * result_43.first_, result_44 + args.u_.step_.Epsilon_);
 				f32 result_45 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
 				f32 result_46 = m_2;
 				w_1.at[k_10] = result_45;
@@ -5823,7 +5834,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 g_2 = g_1.at[k_10];
 				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
 				f32 result_47 = sqrtf(v_2 * result_46.second_);
-				f32 direction_1 = (m_2 * result_46.first_) / (result_47 + args.u_.step_.Epsilon_);
+				f32 direction_1 = suri_divide_f32(m_2 * result_46.first_, result_47 + args.u_.step_.Epsilon_);
 				f32 result_48 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
 				f32 result_49 = m_2;
 				w_1.at[k_10] = result_48;
@@ -5967,9 +5978,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							f32 result_59 = suri_from_half(result_57);
 							f32 result_60 = fabsf(result_59);
 							f32 miss_1 = result_58 - result_60;
-							u16 far_1 = ADD(u16, result_57, (u16)1);
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_57, 1));
 							if (miss_1 < 0.0f) {
-								far_1 = SUB(u16, result_57, (u16)1);
+								far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_57, 1));
 							}
 							f32 result_61 = suri_from_half(far_1);
 							f32 result_62 = suri_from_half(result_57);
@@ -6101,7 +6112,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 result_10 = powf(args.step_.Beta1_, *result_data_1);
 			f32 result_11 = powf(args.step_.Beta2_, *result_data_1);
 			CHECK(((u64)index_1) < ((u64)args.unbias_.len), 9, index_1, args.unbias_.len);
-			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_10), 1.0f / (1.0f - result_11));
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_10), suri_divide_f32(1.0f, 1.0f - result_11));
 		}
 	}
 }

@@ -93,6 +93,8 @@ SURI_FN void suri_sync() { __syncthreads(); }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
+
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { slice_u64 x_; u64 value_; } struct32_2b9f8c30;
@@ -336,17 +338,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 loaded_10 = (*p_4).Position_.at[2ll];
 			i8 loaded_11 = (*p_4).Charge_;
 			f64 loaded_12 = (*p_4).Mass_;
-			(*p_1).Position_.at[2ll] = loaded_1 + ((f32)(((f64)loaded_2) / loaded_3));
-			(*p_2).Position_.at[2ll] = loaded_4 + ((f32)(((f64)loaded_5) / loaded_6));
-			(*p_3).Position_.at[2ll] = loaded_7 + ((f32)(((f64)loaded_8) / loaded_9));
-			(*p_4).Position_.at[2ll] = loaded_10 + ((f32)(((f64)loaded_11) / loaded_12));
+			(*p_1).Position_.at[2ll] = loaded_1 + ((f32)suri_divide_f64((f64)loaded_2, loaded_3));
+			(*p_2).Position_.at[2ll] = loaded_4 + ((f32)suri_divide_f64((f64)loaded_5, loaded_6));
+			(*p_3).Position_.at[2ll] = loaded_7 + ((f32)suri_divide_f64((f64)loaded_8, loaded_9));
+			(*p_4).Position_.at[2ll] = loaded_10 + ((f32)suri_divide_f64((f64)loaded_11, loaded_12));
 			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
 		}
 	} done_1:;
 	ROLLED
 	for (i64 i_1 = next_1; i_1 < args.particles_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		ptr_struct24_223995e7 p_5 = args.particles_.data + i_1;
-		(*p_5).Position_.at[2ll] = (*p_5).Position_.at[2ll] + ((f32)(((f64)(*p_5).Charge_) / (*p_5).Mass_));
+		(*p_5).Position_.at[2ll] = (*p_5).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_5).Charge_, (*p_5).Mass_));
 	}
 }
 

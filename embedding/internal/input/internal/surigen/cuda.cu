@@ -88,6 +88,9 @@ SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p,
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
 typedef struct { i64 batch_; i64 value_; i64 limit_; i64 position_; i64 feature_; b8 offset_; } struct48_c01a13dd;
 SURI_ASSERT(sizeof(struct48_c01a13dd) == 48);
 typedef struct { i64 BadIDs_; i64 BadOffsets_; i64 badID_; i64 badOffset_; struct48_c01a13dd first_; } struct80_2f92f3f3;
@@ -415,7 +418,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					weight_1 = args.weights_.data[i_2];
 				}
 				CHECK(((u64)i_2) < ((u64)args.factors_.len), 3, i_2, args.factors_.len);
-				args.factors_.data[i_2] = weight_1 / ((f32)SUB(i64, hi_1, lo_1));
+				args.factors_.data[i_2] = suri_divide_f32(weight_1, (f32)SUB(i64, hi_1, lo_1));
 				i_2 = ADD(i64, i_2, 8ll);
 			}
 		} done_1:;
