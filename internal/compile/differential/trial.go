@@ -18,8 +18,8 @@ const manyItems = 300
 
 // A Program is one of those that a kernel holds.
 type Program struct {
-	Name  string
-	Fuses int // how many it reads
+	Package, Name string
+	Fuses         int // how many it reads
 }
 
 // A Launcher launches a kernel whose records are of type R.
@@ -39,7 +39,7 @@ func Register[R any](launch Launcher[R], programs []Program) {
 		}
 		for i, p := range programs {
 			if err := compare(runners, i, p, &found); err != nil {
-				return found, fmt.Errorf("%s: %w", p.Name, err)
+				return found, fmt.Errorf("%s.%s: %w", p.Package, p.Name, err)
 			}
 		}
 		return found, nil
@@ -78,7 +78,7 @@ func compare[R any](runners []*runner[R], index int, p Program, found *tally) er
 			if i == 0 {
 				want = got
 			} else if difference := got.differenceFrom(want); difference != "" {
-				found.differences = append(found.differences, fmt.Sprintf("%s with fuses %v on %s: %s", p.Name, t.fuse, nameOf(r.a), difference))
+				found.differences = append(found.differences, fmt.Sprintf("%s.%s with fuses %v on %s: %s", p.Package, p.Name, t.fuse, nameOf(r.a), difference))
 			}
 		}
 		if found.launches++; want.fault != nil {

@@ -154,8 +154,9 @@ func (w *writer) hostType(t types.Type, pos token.Pos) string {
 }
 
 func (w *writer) hostTwins() {
-	for i := 0; i < len(w.twins); i++ { // a twin's fields may call for more
-		t, pos := w.twins[i].of, w.twins[i].pos
+	for len(w.twins) > 0 { // a twin's fields may call for more
+		t, pos := w.twins[0].of, w.twins[0].pos
+		w.twins = w.twins[1:]
 		declared, _ := w.typeParams(t.TypeParams())
 		name := t.Obj().Name()
 		if from := t.Obj().Pkg(); from.Path() != w.unit.Package.Path {

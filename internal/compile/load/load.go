@@ -123,7 +123,7 @@ func (p *Program) addUnit(root *packages.Package) error {
 		return nil
 	}
 	if root.PkgPath == "command-line-arguments" {
-		return errors.New("name packages, not files, as in surigen ./...")
+		return errors.New("name packages, not files")
 	}
 	if m := root.Module; m != nil && !m.Main && (m.Replace == nil || m.Replace.Version != "") {
 		return fmt.Errorf("package %s belongs to a dependency, which comes with its own generated code", root.PkgPath)

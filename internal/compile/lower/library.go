@@ -15,7 +15,7 @@ var libm = map[string]string{
 	"Atan2": "atan2", "Atanh": "atanh", "Cbrt": "cbrt", "Ceil": "ceil", "Copysign": "copysign", "Cos": "cos",
 	"Cosh": "cosh", "Erf": "erf", "Erfc": "erfc", "Exp": "exp", "Exp2": "exp2", "Expm1": "expm1", "FMA": "fma",
 	"Floor": "floor", "Gamma": "tgamma", "Hypot": "hypot", "Log": "log", "Log10": "log10", "Log1p": "log1p",
-	"Log2": "log2", "Logb": "logb", "Mod": "fmod", "Nextafter": "nextafter", "Nextafter32": "nextafter", "Pow": "pow",
+	"Log2": "log2", "Logb": "logb", "Mod": "fmod", "Pow": "pow",
 	"Remainder": "remainder", "Round": "round", "RoundToEven": "rint", "Sin": "sin", "Sinh": "sinh", "Sqrt": "sqrt",
 	"Tan": "tan", "Tanh": "tanh", "Trunc": "trunc",
 }
@@ -36,6 +36,8 @@ var primitives = map[string]primitive{
 	"math/bits.OnesCount64":              {"suri_ones64", ir.I64, false},
 	"math/bits.Reverse32":                {"suri_reverse32", ir.U32, true},
 	load.StdlibPath + ".mulHigh":         {"suri_mul_high", ir.U64, false},
+	load.StdlibPath + ".step":            {"nextafter", ir.F64, false},
+	load.StdlibPath + ".step32":          {"nextafterf", ir.F32, false},
 	load.StdlibPath + ".scale":           {"ldexp", ir.F64, false},
 	load.DevicePath + ".ToFloat16":       {"suri_to_half", ir.U16, true},
 	load.DevicePath + ".Float16.Float32": {"suri_from_half", ir.F32, true},

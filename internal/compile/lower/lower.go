@@ -51,10 +51,11 @@ type lowerer struct {
 	calls  int
 	failed bool
 
-	hasTickets bool
-	broken     bool // one of uses is not valid Go
-	guessed    bool // a variable whose declaration was refused has been used
-	exhausted  bool // inlining has gone on too long
+	viewsArrays bool // a slice has been converted to an array
+	hasTickets  bool
+	broken      bool // one of uses is not valid Go
+	guessed     bool // a variable whose declaration was refused has been used
+	exhausted   bool // inlining has gone on too long
 }
 
 // A list collects statements.

@@ -3,6 +3,8 @@ package semantics
 import (
 	"math"
 	"unsafe"
+
+	"github.com/suri/suri/acc/device"
 )
 
 func digits(list ...int) (n int) {
@@ -41,6 +43,8 @@ func overlappingArrays(one int) (sum int) {
 		a[i] = i * one
 	}
 	*(*[40]int)(a[one+2:]) = [40]int(a[one-1:])
+	between := [40]int(a[one:])
+	*(*[40]int)(a[one+1:]) = between
 	for i, x := range a {
 		sum += i * x
 	}
@@ -102,7 +106,7 @@ func emptyLoops(one int) (rounds int) {
 }
 
 func loopVariablePerRound(one int) (sum int) {
-	for i := 0; i < 6; i++ {
+	for i := 1; i < 7; i++ {
 		p := &i
 		*p += one
 		sum = digits(sum, i)
@@ -122,4 +126,25 @@ func (s *stack) pop() int {
 func pointerMethodOfSlice(one int) int {
 	s := stack{one, 2, 3}
 	return digits(s.pop(), s.pop(), len(s))
+}
+
+// C's nextafter gives y where the two are equal.
+func nextafterZero(one int) int {
+	zero := float64(one - 1)
+	return int(math.Float64bits(math.Nextafter(zero, -zero))>>63) + int(math.Float32bits(math.Nextafter32(float32(-zero), 0))>>30)
+}
+
+// NVIDIA's assembler has made +32768 of this.
+func negatedInt16(least int16) int { return int(-least) + int(least/-1) + int(int16(-int32(least))) }
+
+// NVRTC has taken these for numbers.
+func dividedByConstantZero(one int) (nans int) {
+	var zero float32
+	zero *= 2
+	for _, x := range [...]float32{zero / zero, 1/zero - 1/zero} {
+		if math.IsNaN(float64(x)) && device.IsNaN(x) {
+			nans += one
+		}
+	}
+	return nans
 }

@@ -13,26 +13,28 @@ import (
 )
 
 // launchAnswerOnce enqueues the kernel [answerOnce] on s, with the size g.
-func launchAnswerOnce(s stream.Stream, g acc.Grid, out acc.Buffer[answers], one int) {
+func launchAnswerOnce(s stream.Stream, g acc.Grid, out acc.Buffer[answers], one int, least int16) {
 	l, a := abi.Begin[suriArgs_answerOnce](s, g, suriKernel_answerOnce)
 	abi.Bind(l, &a.out, out)
 	a.one = one
+	a.least = least
 	l.Enqueue(a)
 }
 
 type suriArgs_answerOnce struct {
-	out []answers
-	one int
+	out   []answers
+	one   int
+	least int16
 }
 
 func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
-	answerOnce(thread, a.out, a.one)
+	answerOnce(thread, a.out, a.one, a.least)
 }
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.answerOnce", Index: 0, Cost: 1513,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27},
-	Sites: []abi.Site{{3, 2, 1}, {6, 3, 0}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {22, 3, 0}, {27, 1, 0}, {27, 2, 1}},
+	Name: "semantics.answerOnce", Index: 0, Cost: 1634,
+	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30},
+	Sites: []abi.Site{{3, 2, 1}, {6, 3, 0}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 6, 1}, {7, 6, 1}, {7, 7, 1}, {7, 7, 1}, {22, 3, 0}, {27, 1, 0}, {27, 2, 1}},
 })
 
 const _ = abi.Version1
@@ -45,33 +47,36 @@ var suriSourceTest embed.FS
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/semantics", Source: suriSourceTest, CUDA: surigentest.CUDA, Native: surigentest.Native,
 	Decls: []abi.Decl{
-		{Name: "answerOnce", File: "semantics_test.go", Line: 36, Hash: 0x1a0c6348b21107cd},
-		{Name: "answers", File: "semantics_test.go", Line: 16, Hash: 0x72179a37ba65166a},
-		{Name: "answer", File: "semantics_test.go", Line: 25, Hash: 0x113c4988c92358d5},
-		{Name: "builtinBeforeCall", File: "cases_test.go", Line: 16, Hash: 0x832eaf6f4c72c7d2},
-		{Name: "digits", File: "cases_test.go", Line: 8, Hash: 0x5a5b01377ec1ddda},
-		{Name: "logicBeforeCall", File: "cases_test.go", Line: 22, Hash: 0xad8aefa6ec1cc86b},
-		{Name: "indexBeforeCall", File: "cases_test.go", Line: 30, Hash: 0xce852517630796b8},
-		{Name: "overlappingArrays", File: "cases_test.go", Line: 38, Hash: 0x39787d89881fde5a},
-		{Name: "sizeofCallsNothing", File: "cases_test.go", Line: 50, Hash: 0x798a47715506b7f7},
+		{Name: "answerOnce", File: "semantics_test.go", Line: 39, Hash: 0x824244a43628540f},
+		{Name: "answers", File: "semantics_test.go", Line: 17, Hash: 0xf63d3f03a17901e2},
+		{Name: "answer", File: "semantics_test.go", Line: 27, Hash: 0x421a146b4ac54d35},
+		{Name: "builtinBeforeCall", File: "cases_test.go", Line: 18, Hash: 0x832eaf6f4c72c7d2},
+		{Name: "digits", File: "cases_test.go", Line: 10, Hash: 0x5a5b01377ec1ddda},
+		{Name: "logicBeforeCall", File: "cases_test.go", Line: 24, Hash: 0xad8aefa6ec1cc86b},
+		{Name: "indexBeforeCall", File: "cases_test.go", Line: 32, Hash: 0xce852517630796b8},
+		{Name: "overlappingArrays", File: "cases_test.go", Line: 40, Hash: 0x6fa0d28586f4f0fa},
+		{Name: "sizeofCallsNothing", File: "cases_test.go", Line: 54, Hash: 0x798a47715506b7f7},
 		{Name: "the import of unsafe", File: "cases_test.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
-		{Name: "localGenericType", File: "cases_test.go", Line: 58, Hash: 0x585bedfb8713876b},
-		{Name: "same", File: "cases_test.go", Line: 56, Hash: 0x85a4ecbb975f1878},
-		{Name: "helperReentered", File: "cases_test.go", Line: 68, Hash: 0x5ecbc47647b7a2d4},
-		{Name: "twice", File: "cases_test.go", Line: 63, Hash: 0x791f1bf936de25c1},
-		{Name: "quadruple", File: "cases_test.go", Line: 65, Hash: 0xef8cde907ec5e51d},
-		{Name: "double", File: "cases_test.go", Line: 64, Hash: 0x80f70b6c99ea3073},
-		{Name: "methodValue", File: "cases_test.go", Line: 81, Hash: 0x854c1d27d87129a7},
-		{Name: "wrapper", File: "cases_test.go", Line: 75, Hash: 0x507a8ed42e899539},
-		{Name: "counter", File: "cases_test.go", Line: 70, Hash: 0x9f24eb2cbed1989b},
-		{Name: "counter.plus", File: "cases_test.go", Line: 72, Hash: 0x42213fd793d87304},
-		{Name: "counter.add", File: "cases_test.go", Line: 73, Hash: 0xa8ad1a697af3532c},
-		{Name: "methodExpression", File: "cases_test.go", Line: 88, Hash: 0x17c4beb486d1bbee},
-		{Name: "emptyLoops", File: "cases_test.go", Line: 96, Hash: 0x75ce7e4ac65d2315},
+		{Name: "localGenericType", File: "cases_test.go", Line: 62, Hash: 0x585bedfb8713876b},
+		{Name: "same", File: "cases_test.go", Line: 60, Hash: 0x85a4ecbb975f1878},
+		{Name: "helperReentered", File: "cases_test.go", Line: 72, Hash: 0x5ecbc47647b7a2d4},
+		{Name: "twice", File: "cases_test.go", Line: 67, Hash: 0x791f1bf936de25c1},
+		{Name: "quadruple", File: "cases_test.go", Line: 69, Hash: 0xef8cde907ec5e51d},
+		{Name: "double", File: "cases_test.go", Line: 68, Hash: 0x80f70b6c99ea3073},
+		{Name: "methodValue", File: "cases_test.go", Line: 85, Hash: 0x854c1d27d87129a7},
+		{Name: "wrapper", File: "cases_test.go", Line: 79, Hash: 0x507a8ed42e899539},
+		{Name: "counter", File: "cases_test.go", Line: 74, Hash: 0x9f24eb2cbed1989b},
+		{Name: "counter.plus", File: "cases_test.go", Line: 76, Hash: 0x42213fd793d87304},
+		{Name: "counter.add", File: "cases_test.go", Line: 77, Hash: 0xa8ad1a697af3532c},
+		{Name: "methodExpression", File: "cases_test.go", Line: 92, Hash: 0x17c4beb486d1bbee},
+		{Name: "emptyLoops", File: "cases_test.go", Line: 100, Hash: 0x75ce7e4ac65d2315},
 		{Name: "the import of math", File: "cases_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "loopVariablePerRound", File: "cases_test.go", Line: 104, Hash: 0x8283d9a8074ef983},
-		{Name: "pointerMethodOfSlice", File: "cases_test.go", Line: 122, Hash: 0xf589db967b30ab12},
-		{Name: "stack", File: "cases_test.go", Line: 113, Hash: 0xa92f2977c72d961c},
-		{Name: "stack.pop", File: "cases_test.go", Line: 115, Hash: 0x32f4de91b3b5efa5},
+		{Name: "loopVariablePerRound", File: "cases_test.go", Line: 108, Hash: 0xdda9aef2bf0b9a6b},
+		{Name: "pointerMethodOfSlice", File: "cases_test.go", Line: 126, Hash: 0xf589db967b30ab12},
+		{Name: "stack", File: "cases_test.go", Line: 117, Hash: 0xa92f2977c72d961c},
+		{Name: "stack.pop", File: "cases_test.go", Line: 119, Hash: 0x32f4de91b3b5efa5},
+		{Name: "nextafterZero", File: "cases_test.go", Line: 132, Hash: 0x906f0a9ed31f55b2},
+		{Name: "negatedInt16", File: "cases_test.go", Line: 138, Hash: 0x6d799e18274957fc},
+		{Name: "dividedByConstantZero", File: "cases_test.go", Line: 141, Hash: 0xc57eb529241b8004},
 	},
 }

@@ -68,3 +68,25 @@ func MathLdexp(x float64, exponent int) float64 {
 
 // scale is an intrinsic.
 func scale(x float64, exponent int32) float64 { return math.Ldexp(x, int(exponent)) }
+
+// MathNextafter is math.Nextafter. Unlike C's, it keeps the sign of x if both are zero.
+func MathNextafter(x, y float64) float64 {
+	if x == y {
+		return x
+	}
+	return step(x, y)
+}
+
+// MathNextafter32 is math.Nextafter32.
+func MathNextafter32(x, y float32) float32 {
+	if x == y {
+		return x
+	}
+	return step32(x, y)
+}
+
+// step is an intrinsic.
+func step(x, y float64) float64 { return math.Nextafter(x, y) }
+
+// step32 is an intrinsic.
+func step32(x, y float32) float32 { return math.Nextafter32(x, y) }

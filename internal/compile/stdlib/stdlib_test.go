@@ -37,6 +37,7 @@ var pairs = [][2]any{
 	{MathMax, math.Max}, {MathMin, math.Min}, {MathDim, math.Dim}, {MathSincos, math.Sincos}, {MathModf, math.Modf},
 	{MathFrexp, math.Frexp}, {MathLdexp, math.Ldexp}, {CmplxAbs, cmplx.Abs}, {CmplxPhase, cmplx.Phase}, {CmplxConj, cmplx.Conj},
 	{CmplxRect, cmplx.Rect},
+	{MathNextafter, math.Nextafter}, {MathNextafter32, math.Nextafter32},
 	{ComplexProduct, func(x, y complex128) complex128 { return x * y }},
 	{ComplexQuotient, func(x, y complex128) complex128 { return x / y }},
 }
@@ -55,7 +56,7 @@ func randomArgument(random *rand.Rand, t reflect.Type) reflect.Value {
 	word := []uint64{0, 1, math.MaxUint64, random.Uint64(), random.Uint64() >> random.IntN(64), 1 << random.IntN(64)}[random.IntN(6)]
 	switch v := reflect.New(t).Elem(); {
 	case v.CanFloat():
-		return reflect.ValueOf(randomFloat(random))
+		return reflect.ValueOf(randomFloat(random)).Convert(t)
 	case v.CanComplex():
 		return reflect.ValueOf(complex(randomFloat(random), randomFloat(random)))
 	case v.CanInt():

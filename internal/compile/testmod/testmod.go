@@ -21,10 +21,10 @@ import (
 
 // OncePerSuite skips a test that runs the go command and so gains nothing from being repeated
 // under the race detector or without cgo.
-func OncePerSuite(t testing.TB) {
-	t.Helper()
+func OncePerSuite(tb testing.TB) {
+	tb.Helper()
 	if testing.Short() || race.Enabled || !executor.HasNative {
-		t.Skip("this test builds programs; it runs without -short and -race, and with cgo")
+		tb.Skip("this test builds programs; it runs without -short and -race, and with cgo")
 	}
 }
 
@@ -35,11 +35,11 @@ type Module struct {
 }
 
 // New makes dir a module with the given path.
-func New(t testing.TB, dir, path string) *Module {
-	t.Helper()
+func New(tb testing.TB, dir, path string) *Module {
+	tb.Helper()
 	_, file, _, _ := runtime.Caller(0)
-	suri := &Module{filepath.Join(filepath.Dir(file), "..", "..", ".."), t}
-	m := &Module{dir, t}
+	suri := &Module{filepath.Join(filepath.Dir(file), "..", "..", ".."), tb}
+	m := &Module{dir, tb}
 	m.Write("go.sum", suri.Read("go.sum"))
 	m.Write("go.mod", strings.Replace(suri.Read("go.mod"), load.Module, path, 1)+
 		"\nrequire "+load.Module+" v0.0.0\n\nreplace "+load.Module+" => \""+filepath.ToSlash(suri.Dir)+"\"\n")

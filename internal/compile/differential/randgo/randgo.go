@@ -36,7 +36,7 @@ var _, _, _, _ = math.Abs, bits.Len, cmplx.Conj, unsafe.Sizeof(0)
 // Package returns the source of a package with the given number of kernels, which register
 // themselves with package differential. Each holds several programs, of which an argument chooses.
 func Package(name string, seed uint64, kernels, programsEach int, counts Counts) string {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), counts: make(Counts)}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), pkg: name, counts: make(Counts)}
 	for range kernels {
 		g.kernel(programsEach)
 	}
@@ -48,6 +48,7 @@ func Package(name string, seed uint64, kernels, programsEach int, counts Counts)
 
 type generator struct {
 	*rand.Rand
+	pkg    string
 	counts Counts
 	decls  []string
 	serial int
@@ -130,7 +131,7 @@ func (g *generator) kernel(programs int) {
 		g.program(record)
 		g.declare("func %s(%s) {\n%s}", name, params, g.text())
 		fmt.Fprintf(&cases, "\tcase %d:\n\t\t%s(%s)\n", i, name, kernelArgs)
-		fmt.Fprintf(&list, "\t\t{Name: %q, Fuses: %d},\n", name, g.fuses)
+		fmt.Fprintf(&list, "\t\t{Package: %q, Name: %q, Fuses: %d},\n", g.pkg, name, g.fuses)
 	}
 	name := g.unique("Kernel")
 	g.declare("//suri:kernel\nfunc %s(%s, program int) {\n\tswitch program {\n%s\t}\n}", name, params, &cases)

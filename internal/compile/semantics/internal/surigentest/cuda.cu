@@ -78,7 +78,32 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+template <class T> SURI_FN void suri_copy(T *dst, const T *src, i64 n) {
+	if (dst < src) {
+		for (i64 i = 0; i < n; i++) dst[i] = src[i];
+	} else {
+		while (n-- > 0) dst[n] = src[n];
+	}
+}
+
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN u32 suri_hide(u32 x) {
+	asm("" : "+r"(x));
+	return x;
+}
+
+// Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
+SURI_PURE i16 suri_narrow_i16(u32 x) { return (i16)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
+
+SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32, 0, a) : (i32)(a / b); }
+
+// With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
+SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
 typedef struct { i64 at[3]; } array3_i64;
 typedef i64 *ptr_i64;
@@ -92,17 +117,18 @@ typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct96_c3e76c84;
-SURI_ASSERT(sizeof(struct96_c3e76c84) == 96);
-typedef struct96_c3e76c84 *ptr_struct96_c3e76c84;
-typedef struct { ptr_struct96_c3e76c84 data; i64 len; i64 cap; } slice_struct96_c3e76c84;
-typedef struct { slice_struct96_c3e76c84 out_; i64 one_; } struct32_f48912e0;
-SURI_ASSERT(sizeof(struct32_f48912e0) == 32);
+typedef struct { f32 at[2]; } array2_f32;
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct120_92af849e;
+SURI_ASSERT(sizeof(struct120_92af849e) == 120);
+typedef struct120_92af849e *ptr_struct120_92af849e;
+typedef struct { ptr_struct120_92af849e data; i64 len; i64 cap; } slice_struct120_92af849e;
+typedef struct { slice_struct120_92af849e out_; i64 one_; i16 least_; } struct40_38ece914;
+SURI_ASSERT(sizeof(struct40_38ece914) == 40);
 
 // Kernel semantics.answerOnce
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_f48912e0> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_38ece914> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_f48912e0 &args = suri_launch.args;
+	[[maybe_unused]] const struct40_38ece914 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 one_1 = args.one_;
@@ -167,21 +193,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_6;
 		i64 x_len_2 = SUB(i64, 50ll, i_6);
 		CHECK(40ull <= ((u64)x_len_2), 5, 40ll, x_len_2);
-		array40_i64 value_2 = ((ptr_array40_i64)x_data_1)[0ll];
-		((ptr_array40_i64)x_data_2)[0ll] = value_2;
+		suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
+		CHECK(((u64)args.one_) <= 50ull, 6, args.one_, 50ll);
+		ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
+		i64 x_len_3 = SUB(i64, 50ll, args.one_);
+		CHECK(40ull <= ((u64)x_len_3), 7, 40ll, x_len_3);
+		array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
+		i64 i_7 = ADD(i64, args.one_, 1ll);
+		CHECK(((u64)i_7) <= 50ull, 8, i_7, 50ll);
+		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_7;
+		i64 x_len_4 = SUB(i64, 50ll, i_7);
+		CHECK(40ull <= ((u64)x_len_4), 9, 40ll, x_len_4);
+		suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
 		array50_i64 x_1 = a_2;
 		UNROLL()
-		for (i64 i_7 = 0ll; i_7 < 50ll; i_7++) {
-			i64 x_2 = x_1.at[i_7];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_7, x_2));
+		for (i64 i_8 = 0ll; i_8 < 50ll; i_8++) {
+			i64 x_2 = x_1.at[i_8];
+			sum_1 = ADD(i64, sum_1, MUL(i64, i_8, x_2));
 		}
 		i64 result_9 = sum_1;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
 		UNROLL()
-		for (i64 i_8 = 0ll; i_8 < 2ll; i_8++) {
-			i64 d_3 = (&literal_3.at[0ll])[i_8];
+		for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
+			i64 d_3 = (&literal_3.at[0ll])[i_9];
 			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
 		}
 		i64 result_10 = n_3;
@@ -200,8 +236,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array3_i64 literal_4 = MAKE(array3_i64, {result_15, result_17, receiver_1.n_});
 		i64 n_4 = 0ll;
 		UNROLL()
-		for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
-			i64 d_4 = (&literal_4.at[0ll])[i_9];
+		for (i64 i_10 = 0ll; i_10 < 3ll; i_10++) {
+			i64 d_4 = (&literal_4.at[0ll])[i_10];
 			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_4);
 		}
 		i64 result_18 = n_4;
@@ -214,74 +250,124 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array2_i64 literal_5 = MAKE(array2_i64, {result_19, result_20});
 		i64 n_5 = 0ll;
 		UNROLL()
-		for (i64 i_10 = 0ll; i_10 < 2ll; i_10++) {
-			i64 d_5 = (&literal_5.at[0ll])[i_10];
+		for (i64 i_11 = 0ll; i_11 < 2ll; i_11++) {
+			i64 d_5 = (&literal_5.at[0ll])[i_11];
 			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
 		}
 		i64 result_21 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
+			for (u64 i_12 = 18446744073709551615ull; i_12 < 2ull; i_12++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
 			ROLLED
-			for (u64 i_11 = 18446744073709551615ull; i_11 < 2ull; i_11++) {
-				CHECK(((u64)args.one_) < 2ull, 6, args.one_, 2ll);
+			for (u64 i_12 = 18446744073709551615ull; i_12 < 2ull; i_12++) {
+				CHECK(((u64)args.one_) < 2ull, 10, args.one_, 2ll);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
 		i64 result_22 = rounds_1;
 		i64 sum_2 = 0ll;
-		i64 i_12 = 0ll;
+		i64 i_13 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_13 = i_12;
+				i64 i_14 = i_13;
 				if (started_1) {
-					i_13 = ADD(i64, i_13, 1ll);
+					i_14 = ADD(i64, i_14, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_13 < 6ll)) {
+				if (!(i_14 < 7ll)) {
 					goto done_2;
 				}
-				i_13 = ADD(i64, i_13, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_13});
+				i_14 = ADD(i64, i_14, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_14});
 				i64 n_6 = 0ll;
 				UNROLL()
-				for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_14];
+				for (i64 i_15 = 0ll; i_15 < 2ll; i_15++) {
+					i64 d_6 = (&literal_6.at[0ll])[i_15];
 					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
 				}
 				i64 result_23 = n_6;
 				sum_2 = result_23;
-				i_12 = i_13;
+				i_13 = i_14;
 			}
 		} done_2:;
 		i64 result_24 = sum_2;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_15 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_15) < ((u64)s_2.len), 7, i_15, s_2.len);
-		i64 top_1 = s_2.data[i_15];
 		i64 i_16 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_16) <= ((u64)s_2.cap), 8, i_16, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_16, s_2.cap);
+		CHECK(((u64)i_16) < ((u64)s_2.len), 11, i_16, s_2.len);
+		i64 top_1 = s_2.data[i_16];
 		i64 i_17 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_17) < ((u64)s_2.len), 7, i_17, s_2.len);
-		i64 top_2 = s_2.data[i_17];
+		CHECK(((u64)i_17) <= ((u64)s_2.cap), 12, i_17, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_17, s_2.cap);
 		i64 i_18 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_18) <= ((u64)s_2.cap), 8, i_18, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_18, s_2.cap);
+		CHECK(((u64)i_18) < ((u64)s_2.len), 11, i_18, s_2.len);
+		i64 top_2 = s_2.data[i_18];
+		i64 i_19 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_19) <= ((u64)s_2.cap), 12, i_19, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_19, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
 		UNROLL()
-		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
-			i64 d_7 = (&literal_8.at[0ll])[i_19];
+		for (i64 i_20 = 0ll; i_20 < 3ll; i_20++) {
+			i64 d_7 = (&literal_8.at[0ll])[i_20];
 			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
 		}
 		i64 result_25 = n_7;
-		args.out_.data[i_1] = MAKE(struct96_c3e76c84, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25);
+		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
+		f64 y_1 = -zero_1;
+		f64 result_26 = 0.0;
+		{
+			if (zero_1 == y_1) {
+				result_26 = zero_1;
+				goto done_3;
+			}
+			f64 result_27 = nextafter(zero_1, y_1);
+			result_26 = result_27;
+			goto done_3;
+		} done_3:;
+		f64 result_28 = result_26;
+		u64 result_29 = suri_bits_f64(result_28);
+		f32 x_3 = (f32)(-zero_1);
+		f32 result_30 = 0.0f;
+		{
+			if (x_3 == 0.0f) {
+				result_30 = x_3;
+				goto done_4;
+			}
+			f32 result_31 = nextafterf(x_3, 0.0f);
+			result_30 = result_31;
+			goto done_4;
+		} done_4:;
+		f32 result_32 = result_30;
+		u32 result_33 = suri_bits_f32(result_32);
+		i64 result_34 = ADD(i64, (i64)(result_29 >> 63ull), (i64)(result_33 >> 30ull));
+		i64 result_35 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
+		i64 nans_1 = 0ll;
+		f32 zero_2 = 0.0f;
+		zero_2 = zero_2 * 2.0f;
+		array2_f32 x_4 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
+		UNROLL()
+		for (i64 i_21 = 0ll; i_21 < 2ll; i_21++) {
+			f32 x_5 = x_4.at[i_21];
+			f64 x_6 = (f64)x_5;
+			u64 result_36 = suri_bits_f64(x_6);
+			b8 result_37 = 9218868437227405312ull < (result_36 & 9223372036854775807ull);
+			b8 truth_1 = result_37;
+			if (truth_1) {
+				b8 result_38 = !(x_5 == x_5);
+				truth_1 = result_38;
+			}
+			b8 result_39 = truth_1;
+			if (result_39) {
+				nans_1 = ADD(i64, nans_1, args.one_);
+			}
+		}
+		i64 result_40 = nans_1;
+		args.out_.data[i_1] = MAKE(struct120_92af849e, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25, result_34, result_35, result_40);
 	}
 }

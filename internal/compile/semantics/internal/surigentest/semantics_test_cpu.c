@@ -116,6 +116,18 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+#define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
+
+SURI_PURE i16 suri_div_i16(i16 a, i16 b) { return b == 0 ? 0 : b == -1 ? SUB(i16, 0, a) : (i16)(a / b); }
+
+// Kernels never read errno, and saying so lets these be inlined and vectorised.
+f64 nextafter(f64, f64) __attribute__((const));
+f32 nextafterf(f32, f32) __attribute__((const));
+
 typedef struct { i64 at[3]; } array3_i64;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
@@ -128,15 +140,16 @@ typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; } struct96_c3e76c84;
-SURI_ASSERT(sizeof(struct96_c3e76c84) == 96);
-typedef struct96_c3e76c84 *ptr_struct96_c3e76c84;
-typedef struct { ptr_struct96_c3e76c84 data; i64 len; i64 cap; } slice_struct96_c3e76c84;
-typedef struct { slice_struct96_c3e76c84 out_; i64 one_; } struct32_f48912e0;
-SURI_ASSERT(sizeof(struct32_f48912e0) == 32);
+typedef struct { f32 at[2]; } array2_f32;
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct120_92af849e;
+SURI_ASSERT(sizeof(struct120_92af849e) == 120);
+typedef struct120_92af849e *ptr_struct120_92af849e;
+typedef struct { ptr_struct120_92af849e data; i64 len; i64 cap; } slice_struct120_92af849e;
+typedef struct { slice_struct120_92af849e out_; i64 one_; i16 least_; } struct40_38ece914;
+SURI_ASSERT(sizeof(struct40_38ece914) == 40);
 
 // Kernel semantics.answerOnce
-SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -205,12 +218,22 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_4;
 		i64 x_len_2 = SUB(i64, 50ll, i_4);
 		CHECK(40ull <= ((u64)x_len_2), 5, 40ll, x_len_2);
-		array40_i64 value_2 = ((ptr_array40_i64)x_data_1)[0ll];
-		((ptr_array40_i64)x_data_2)[0ll] = value_2;
+		suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
+		CHECK(((u64)args.one_) <= 50ull, 6, args.one_, 50ll);
+		ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
+		i64 x_len_3 = SUB(i64, 50ll, args.one_);
+		CHECK(40ull <= ((u64)x_len_3), 7, 40ll, x_len_3);
+		array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
+		i64 i_5 = ADD(i64, args.one_, 1ll);
+		CHECK(((u64)i_5) <= 50ull, 8, i_5, 50ll);
+		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_5;
+		i64 x_len_4 = SUB(i64, 50ll, i_5);
+		CHECK(40ull <= ((u64)x_len_4), 9, 40ll, x_len_4);
+		suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
 		array50_i64 x_1 = a_2;
-		for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
-			i64 x_2 = x_1.at[i_5];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
+		for (i64 i_6 = 0ll; i_6 < 50ll; i_6++) {
+			i64 x_2 = x_1.at[i_6];
+			sum_1 = ADD(i64, sum_1, MUL(i64, i_6, x_2));
 		}
 		i64 result_9 = sum_1;
 		i64 calls_1 = 0ll;
@@ -257,32 +280,32 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		i64 result_21 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_6 = 18446744073709551615ull; i_6 < 2ull; i_6++) {
+			for (u64 i_7 = 18446744073709551615ull; i_7 < 2ull; i_7++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
 			ROLLED
-			for (u64 i_6 = 18446744073709551615ull; i_6 < 2ull; i_6++) {
-				CHECK(((u64)args.one_) < 2ull, 6, args.one_, 2ll);
+			for (u64 i_7 = 18446744073709551615ull; i_7 < 2ull; i_7++) {
+				CHECK(((u64)args.one_) < 2ull, 10, args.one_, 2ll);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
 		i64 result_22 = rounds_1;
 		i64 sum_2 = 0ll;
-		i64 i_7 = 0ll;
+		i64 i_8 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (;;) {
-				i64 i_8 = i_7;
+				i64 i_9 = i_8;
 				if (started_1) {
-					i_8 = ADD(i64, i_8, 1ll);
+					i_9 = ADD(i64, i_9, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_8 < 6ll)) {
+				if (!(i_9 < 7ll)) {
 					goto done_2;
 				}
-				i_8 = ADD(i64, i_8, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_8});
+				i_9 = ADD(i64, i_9, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_9});
 				i64 n_6 = 0ll;
 				i64 d_15 = (&literal_6.at[0ll])[0ll];
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_15);
@@ -290,24 +313,24 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_16);
 				i64 result_23 = n_6;
 				sum_2 = result_23;
-				i_7 = i_8;
+				i_8 = i_9;
 			}
 		} done_2:;
 		i64 result_24 = sum_2;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_9 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_9) < ((u64)s_2.len), 7, i_9, s_2.len);
-		i64 top_1 = s_2.data[i_9];
 		i64 i_10 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_10) <= ((u64)s_2.cap), 8, i_10, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_10, s_2.cap);
+		CHECK(((u64)i_10) < ((u64)s_2.len), 11, i_10, s_2.len);
+		i64 top_1 = s_2.data[i_10];
 		i64 i_11 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_11) < ((u64)s_2.len), 7, i_11, s_2.len);
-		i64 top_2 = s_2.data[i_11];
+		CHECK(((u64)i_11) <= ((u64)s_2.cap), 12, i_11, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
 		i64 i_12 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_12) <= ((u64)s_2.cap), 8, i_12, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_12, s_2.cap);
+		CHECK(((u64)i_12) < ((u64)s_2.len), 11, i_12, s_2.len);
+		i64 top_2 = s_2.data[i_12];
+		i64 i_13 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_13) <= ((u64)s_2.cap), 12, i_13, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
 		i64 d_17 = (&literal_8.at[0ll])[0ll];
@@ -317,10 +340,59 @@ SURI_FN void kernel0(const struct32_f48912e0 args, suri_control *suri_state, cha
 		i64 d_19 = (&literal_8.at[0ll])[2ll];
 		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_19);
 		i64 result_25 = n_7;
-		args.out_.data[i_1] = MAKE(struct96_c3e76c84, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25);
+		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
+		f64 y_1 = -zero_1;
+		f64 result_26 = 0.0;
+		{
+			if (zero_1 == y_1) {
+				result_26 = zero_1;
+				goto done_3;
+			}
+			f64 result_27 = nextafter(zero_1, y_1);
+			result_26 = result_27;
+			goto done_3;
+		} done_3:;
+		f64 result_28 = result_26;
+		u64 result_29 = suri_bits_f64(result_28);
+		f32 x_3 = (f32)(-zero_1);
+		f32 result_30 = 0.0f;
+		{
+			if (x_3 == 0.0f) {
+				result_30 = x_3;
+				goto done_4;
+			}
+			f32 result_31 = nextafterf(x_3, 0.0f);
+			result_30 = result_31;
+			goto done_4;
+		} done_4:;
+		f32 result_32 = result_30;
+		u32 result_33 = suri_bits_f32(result_32);
+		i64 result_34 = ADD(i64, (i64)(result_29 >> 63ull), (i64)(result_33 >> 30ull));
+		i64 result_35 = ADD(i64, ADD(i64, (i64)SUB(i16, (i16)0, args.least_), (i64)suri_div_i16(args.least_, (i16)-1)), (i64)((i16)SUB(i32, 0, (i32)args.least_)));
+		i64 nans_1 = 0ll;
+		f32 zero_2 = 0.0f;
+		zero_2 = UNFUSED(zero_2 * 2.0f);
+		array2_f32 x_4 = MAKE(array2_f32, {zero_2 / zero_2, (1.0f / zero_2) - (1.0f / zero_2)});
+		for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+			f32 x_5 = x_4.at[i_14];
+			f64 x_6 = (f64)x_5;
+			u64 result_36 = suri_bits_f64(x_6);
+			b8 result_37 = 9218868437227405312ull < (result_36 & 9223372036854775807ull);
+			b8 truth_1 = result_37;
+			if (truth_1) {
+				b8 result_38 = !(x_5 == x_5);
+				truth_1 = result_38;
+			}
+			b8 result_39 = truth_1;
+			if (result_39) {
+				nans_1 = ADD(i64, nans_1, args.one_);
+			}
+		}
+		i64 result_40 = nans_1;
+		args.out_.data[i_1] = MAKE(struct120_92af849e, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25, result_34, result_35, result_40);
 	}
 }
-SURI_ENTRIES(kernel0, struct32_f48912e0)
+SURI_ENTRIES(kernel0, struct40_38ece914)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
