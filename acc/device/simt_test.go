@@ -1,7 +1,7 @@
 package device_test
 
 import (
-	"os"
+	_ "embed"
 	"strings"
 	"testing"
 
@@ -41,10 +41,11 @@ func meet(t *device.Thread) {
 	t.Sync() // reached by two roads
 }
 
+//go:embed simt_test.go
+var source string
+
 func TestDivergentBarrierIsAnErrorWithItsLine(t *testing.T) {
-	source, err := os.ReadFile("simt_test.go")
-	require.NoError(t, err)
-	lines := strings.Split(string(source), "\n")
+	lines := strings.Split(source, "\n")
 	a := openSIMT(t)
 	for way, remark := range []string{"others never come", "one lane never comes", "reached by two roads", "each waits for the other"} {
 		fault := faultOf(t, a, func(s stream.Stream) { launchDiverge(s, acc.Blocks(2).Threads(64), way) })
