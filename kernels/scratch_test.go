@@ -34,7 +34,7 @@ func TestWarmCallsAllocateNothing(t *testing.T) {
 			kernels.Histogram(r.s, groups.Counts, in.IDs, 0, 1)
 			sync()
 		}
-		step()
+		testing.AllocsPerRun(20, step) // on one core, as it runs, the pool starts all its workers
 		size := r.w.Size()
 		waiting := testing.AllocsPerRun(20, func() { acc.Fill(r.s, groups.Count, 0); sync() })
 		require.LessOrEqual(r, testing.AllocsPerRun(20, step), waiting+1)

@@ -570,8 +570,8 @@ var suriPackageTest = &abi.Package{
 		{Name: "reverseVectors", File: "memory_test.go", Line: 95, Hash: 0xef9bcd1fd7a20378},
 		{Name: "diverge", File: "simt_test.go", Line: 23, Hash: 0x8d5fa9cafa8ff37e},
 		{Name: "meet", File: "simt_test.go", Line: 40, Hash: 0xbe85962aaea4f93c},
-		{Name: "racy", File: "simt_test.go", Line: 73, Hash: 0x55f01302512f5f69},
-		{Name: "relay", File: "simt_test.go", Line: 108, Hash: 0x3d1922975b3b5654},
-		{Name: "noBug", File: "simt_test.go", Line: 58, Hash: 0xafa1d6ad1aec7f80},
+		{Name: "racy", File: "simt_test.go", Line: 74, Hash: 0x55f01302512f5f69},
+		{Name: "relay", File: "simt_test.go", Line: 109, Hash: 0x3d1922975b3b5654},
+		{Name: "noBug", File: "simt_test.go", Line: 59, Hash: 0xafa1d6ad1aec7f80},
 	},
 }

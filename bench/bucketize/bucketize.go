@@ -85,7 +85,7 @@ func (w workload) setup(env *harness.Env) (harness.Case, error) {
 	}
 	return harness.Case{
 		Ours: harness.Contender{
-			Run: env.Timed(func() { kernels.Bucketize(env.Stream, &scratch, router, out, in) }),
+			Run: env.TimedBusy(func() { kernels.Bucketize(env.Stream, &scratch, router, out, in) }),
 			Check: func() error {
 				return errors.Join(holds(env, out.Lengths, want.Lengths), holds(env, out.IDs, want.IDs), holds(env, out.Permute, want.Permute))
 			},
