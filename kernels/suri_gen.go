@@ -388,7 +388,7 @@ var suriKernel_countBuckets = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 4, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
@@ -401,7 +401,7 @@ var suriKernel_countBuckets = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 4, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
@@ -414,7 +414,7 @@ var suriKernel_countBuckets = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 4, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
@@ -427,7 +427,7 @@ var suriKernel_countBuckets = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{0, 4, 1}, {0, 4, 1}, {13, 3, 5, 0}, {21, 1, 0}, {21, 1, 0}, {0, 9, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {33, 3, 1}, {36, 1, 1}, {36, 1, 1}, {36, 3, 0}, {36, 5, 0}, {36, 8, 0}, {36, 12, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {47, 3, 0}, {47, 8, 0}, {47, 10, 0}, {47, 11, 0}, {0, 21, 1}, {0, 21, 1}, {0, 22, 0}, {0, 22, 0}, {50, 4, 0}, {50, 5, 0}, {50, 9, 0}, {50, 12, 0}, {50, 11, 0}, {56, 1, 1}, {56, 1, 1}, {54, 5, 1}, {54, 6, 0}, {57, 2, 0}, {57, 4, 0}, {54, 15, 1}, {54, 15, 1}, {54, 15, 1}, {59, 1, 0}, {0, 36, 0}, {0, 37, 0}, {0, 38, 0}, {0, 2, 1}, {0, 2, 1}, {0, 2, 1}, {0, 3, 1}, {0, 3, 1}, {20, 0, 2}, {18, 2, 2}, {0, 6, 0}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {33, 4, 0}, {36, 7, 2}, {0, 16, 0}, {0, 22, 0}, {54, 17, 0}, {54, 17, 0}, {54, 18, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
@@ -477,14 +477,14 @@ var suriKernel_findFeatures = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{68, 2, 65, 66, 67, 69, 70},
 		Sites:    []abi.Site{{68, 9, 0}, {68, 14, 0}, {68, 16, 0}, {68, 19, 6, 0}, {68, 21, 6, 1}, {68, 5, 0}},
-		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
+		Errors:   func() []error { return []error{ErrNegativeBatch, ErrBatchSum} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.findFeatures[int64]", Index: 7, Cost: 0,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{68, 2, 65, 66, 67, 69, 70},
 		Sites:    []abi.Site{{68, 9, 0}, {68, 14, 0}, {68, 16, 0}, {68, 19, 6, 0}, {68, 21, 6, 1}, {68, 5, 0}},
-		Errors:   []error{ErrNegativeBatch, ErrBatchSum},
+		Errors:   func() []error { return []error{ErrNegativeBatch, ErrBatchSum} },
 	}),
 }
 
@@ -507,14 +507,14 @@ var suriKernel_cutTiles = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{71, 2, 3, 4, 5, 6, 7, 8, 61, 72, 62, 63, 73, 74, 75, 76, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 77, 78, 48, 79, 80, 81, 82, 69, 65, 66, 67, 70},
 		Sites:    []abi.Site{{71, 6, 0}, {71, 11, 0}, {75, 2, 2}, {75, 4, 0}, {64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {71, 14, 0}, {71, 14, 0}, {77, 2, 0}, {78, 5, 0}, {71, 17, 0}, {71, 17, 0}, {71, 19, 1}, {71, 19, 1}, {79, 1, 0}, {71, 21, 1}, {80, 1, 0}, {80, 4, 0}, {80, 6, 0}, {80, 12, 0}, {80, 13, 0}, {81, 4, 0}, {71, 27, 0}, {71, 30, 0}, {82, 4, 0}, {82, 6, 6, 0}, {71, 36, 6, 1}, {71, 38, 6, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
+		Errors:   func() []error { return []error{ErrCount, ErrNegativeLength, ErrLengthSum} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.cutTiles[int64]", Index: 9, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{71, 2, 3, 4, 5, 6, 7, 8, 61, 72, 62, 63, 73, 74, 75, 76, 64, 17, 23, 24, 18, 19, 20, 25, 26, 27, 77, 78, 48, 79, 80, 81, 82, 69, 65, 66, 67, 70},
 		Sites:    []abi.Site{{71, 6, 0}, {71, 11, 0}, {75, 2, 2}, {75, 4, 0}, {64, 4, 1}, {64, 4, 1}, {23, 2, 0}, {71, 14, 0}, {71, 14, 0}, {77, 2, 0}, {78, 5, 0}, {71, 17, 0}, {71, 17, 0}, {71, 19, 1}, {71, 19, 1}, {79, 1, 0}, {71, 21, 1}, {80, 1, 0}, {80, 4, 0}, {80, 6, 0}, {80, 12, 0}, {80, 13, 0}, {81, 4, 0}, {71, 27, 0}, {71, 30, 0}, {82, 4, 0}, {82, 6, 6, 0}, {71, 36, 6, 1}, {71, 38, 6, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount, ErrNegativeLength, ErrLengthSum},
+		Errors:   func() []error { return []error{ErrCount, ErrNegativeLength, ErrLengthSum} },
 	}),
 }
 
@@ -582,7 +582,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
 		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
@@ -595,7 +595,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
 		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
@@ -608,7 +608,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
 		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
@@ -621,7 +621,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
 		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
-		Errors:   []error{abi.Panic("the grid does not fit the tiles")},
+		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
@@ -702,14 +702,14 @@ var suriKernel_gatherRows = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{125, 2, 82, 126, 127},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
-		Errors:   []error{ErrCount, ErrIndex},
+		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.gatherRows[int64]", Index: 22, Cost: 2840,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{125, 2, 82, 126, 127},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
-		Errors:   []error{ErrCount, ErrIndex},
+		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
 	}),
 }
 
@@ -731,7 +731,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -741,7 +741,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -751,7 +751,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -761,7 +761,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -771,7 +771,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -781,7 +781,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -791,7 +791,7 @@ var suriKernel_countBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
 		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {23, 2, 0}, {132, 9, 0}, {128, 5, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -815,49 +815,49 @@ var suriKernel_countManyBins = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint32]", Index: 31, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[int64]", Index: 32, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint64]", Index: 33, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[float32]", Index: 34, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[float64]", Index: 35, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint8]", Index: 36, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
 		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
 
@@ -891,14 +891,14 @@ var suriKernel_checkMapping = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{135, 2},
 		Sites:    []abi.Site{{135, 3, 6, 0}},
-		Errors:   []error{ErrBucket},
+		Errors:   func() []error { return []error{ErrBucket} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.checkMapping[int64]", Index: 39, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{135, 2},
 		Sites:    []abi.Site{{135, 3, 6, 0}},
-		Errors:   []error{ErrBucket},
+		Errors:   func() []error { return []error{ErrBucket} },
 	}),
 }
 
@@ -917,14 +917,14 @@ var suriKernel_compareLengths = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{136, 2},
 		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
-		Errors:   []error{ErrBucketizedLengths},
+		Errors:   func() []error { return []error{ErrBucketizedLengths} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.compareLengths[int64]", Index: 41, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{136, 2},
 		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
-		Errors:   []error{ErrBucketizedLengths},
+		Errors:   func() []error { return []error{ErrBucketizedLengths} },
 	}),
 }
 
@@ -945,7 +945,7 @@ var suriKernel_countDigits = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {23, 2, 0}, {137, 6, 1}, {137, 6, 1}, {137, 7, 0}, {137, 7, 0}, {137, 10, 0}, {137, 8, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
@@ -955,7 +955,7 @@ var suriKernel_countDigits = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {23, 2, 0}, {137, 6, 1}, {137, 6, 1}, {137, 7, 0}, {137, 7, 0}, {137, 10, 0}, {137, 8, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
@@ -981,7 +981,7 @@ var suriKernel_sortByDigit = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
 		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((((int64(suriThreads) >> uint64(5)) | int64(1)) * int64(256)), 4)
@@ -994,7 +994,7 @@ var suriKernel_sortByDigit = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
 		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1007,7 +1007,7 @@ var suriKernel_sortByDigit = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
 		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(4096), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1020,7 +1020,7 @@ var suriKernel_sortByDigit = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
 		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {23, 2, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {108, 1, 0}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1047,42 +1047,42 @@ var suriKernel_reduceParts = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[uint32]", Index: 49, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[int64]", Index: 50, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[uint64]", Index: 51, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[float32]", Index: 52, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[float64]", Index: 53, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {15, 0, 2}, {151, 1, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {153, 7, 0}, {161, 3, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
 
@@ -1104,28 +1104,28 @@ var suriKernel_prefixSums = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[uint64]", Index: 55, Cost: 10577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[float32]", Index: 56, Cost: 43591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[float64]", Index: 57, Cost: 53345,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {23, 2, 0}, {77, 2, 0}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {162, 14, 1}, {162, 14, 1}, {79, 1, 0}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
 
@@ -1148,14 +1148,14 @@ var suriKernel_compact = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.compact[uint64]", Index: 59, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
 
@@ -1178,14 +1178,14 @@ var suriKernel_findRuns = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.findRuns[uint64]", Index: 61, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
 		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {23, 2, 0}, {145, 2, 1}, {145, 2, 1}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}},
-		Errors:   []error{ErrCount},
+		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return 0

@@ -86,7 +86,10 @@ func TestAtomics(t *testing.T) {
 	})
 }
 
-var errBrokenLink = errors.New("broken link")
+var errBrokenLink error
+
+// This runs after the kernel has been registered.
+func init() { errBrokenLink = errors.New("broken link") }
 
 // chain gives each tile the running total, which it can have only from the tile before.
 // The tile numbered broken fails instead.

@@ -241,7 +241,7 @@ var suriKernel_chain = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.chain", Index: 6, Cost: 31,
 	Decls:  []int{2},
 	Sites:  []abi.Site{{2, 6, 6, 0}, {2, 9, 0}, {2, 10, 0}, {2, 10, 0}, {2, 12, 0}},
-	Errors: []error{errBrokenLink},
+	Errors: func() []error { return []error{errBrokenLink} },
 })
 
 type suriArgs_collect[T device.Number] struct {
@@ -541,7 +541,7 @@ var suriPackageTest = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "tally", File: "atomic_test.go", Line: 24, Hash: 0xb9fdc023106d90b0},
 		{Name: "setBits", File: "atomic_test.go", Line: 48, Hash: 0xd89636dbd372fd6e},
-		{Name: "chain", File: "atomic_test.go", Line: 95, Hash: 0x4c41a83839b0124c},
+		{Name: "chain", File: "atomic_test.go", Line: 98, Hash: 0x4c41a83839b0124c},
 		{Name: "collect", File: "collective_test.go", Line: 33, Hash: 0x8aa041728c3ac766},
 		{Name: "collected", File: "collective_test.go", Line: 18, Hash: 0x799ce1e0c2be0a80},
 		{Name: "summary", File: "collective_test.go", Line: 16, Hash: 0x8998e4957db34647},

@@ -116,7 +116,7 @@ func (c *Control) Err() error {
 	decl, line, kind := site[0], site[1], SiteKind(site[2])
 	var err error
 	if kind >= SitePanic {
-		err = k.Errors[site[3]]
+		err = k.Errors()[site[3]]
 	}
 	f := NewFault(kind, int(c.A), int(c.B), err)
 	f.Kernel, f.File, f.Line = k.Name, k.pkg.Decls[decl].File, k.pkg.line(decl)+line

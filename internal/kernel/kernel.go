@@ -43,11 +43,13 @@ type Kernel struct {
 	Index    int       // its place in the package's C and CUDA
 	TypeArgs []TypeArg // of a generic kernel
 	FastMath bool
-	Cost     int     // the compiler's estimate of simple operations for each item
-	Unroll   int     // items that a GPU thread should have to keep memory busy; 0 means 1
-	Decls    []int   // indices in Package.Decls
-	Sites    []Site  // where it can fault
-	Errors   []error // what it can pass to device.Fail
+	Cost     int    // the compiler's estimate of simple operations for each item
+	Unroll   int    // items that a GPU thread should have to keep memory busy; 0 means 1
+	Decls    []int  // indices in Package.Decls
+	Sites    []Site // where it can fault
+
+	// Errors returns what it can pass to device.Fail, as those variables are now.
+	Errors func() []error
 
 	// Scratch returns the bytes that a block needs for the Shared and Private slices that the
 	// compiler did not place itself. It is nil if there are none.

@@ -69,7 +69,9 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	w.field("TypeArgs", abi+".TypeArg", typeArgs)
 	w.field("Decls", "int", uses)
 	w.field("Sites", abi+".Site", sites)
-	w.field("Errors", "error", errs)
+	if len(errs) > 0 {
+		w.printf("Errors: func() []error { return []error{%s} },\n", strings.Join(errs, ", "))
+	}
 	w.scratch(inst)
 	w.printf("})")
 }
