@@ -24,6 +24,7 @@ func Optimise(fn *ir.Func, errs, remarks *diag.List) Tuning {
 		findAlignment(fn)
 		unrollForRegisters(fn)
 		fn.Body = hoistOnGPU(fn, fn.Body, findTargets(fn), addressed(fn.Body))
+		limitUnrolling(fn.Body)
 		return Tuning{Unroll: batchLoads(fn)}
 	}
 	tuning := Tuning{Cost: itemCost(fn.Body)}

@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/suri/suri/internal/compile/ir"
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
 
 const (
 	maxUnrolledTrips = 64
@@ -74,4 +78,23 @@ func unrolledSize(list []ir.Stmt) (size int64) {
 		}
 	}
 	return size
+}
+
+// limitUnrolling keeps rolled a loop of unknown length that lies between two unrolled ones.
+// If NVRTC can bound it, it unrolls that too, and may then take minutes over the result.
+func limitUnrolling(body []ir.Stmt) {
+	unrolled := func(s ir.Stmt) bool {
+		f, ok := s.(*ir.For)
+		return ok && f.Hint == ir.Unroll
+	}
+	for outer := range ir.All(body) {
+		if !unrolled(outer) {
+			continue
+		}
+		for s := range ir.All(ir.Lists(outer)[0]) {
+			if f, ok := s.(*ir.For); ok && f.Hint == ir.NoHint && f.Hi.Op != ir.Const && slices.ContainsFunc(slices.Collect(ir.All(f.Body)), unrolled) {
+				f.Hint = ir.Rolled
+			}
+		}
+	}
 }

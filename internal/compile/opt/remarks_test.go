@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/compile"
 )
 
@@ -28,4 +29,21 @@ func TestRemarksSayWhatBecameOfEachLoop(t *testing.T) {
 	} {
 		require.Regexp(t, want, all.String())
 	}
+}
+
+//suri:kernel
+func nested(_ *device.Thread, out []int64, n uint8) {
+	var own [40]int64
+	for round := range 10 {
+		for i := range int(n % 24) {
+			for j := range 5 {
+				own[i+j] += own[round] + 1
+			}
+		}
+	}
+	out[0] = own[n%32]
+}
+
+func TestLoopBetweenUnrolledOnesStaysRolledOnAGPU(t *testing.T) {
+	require.Regexp(t, `UNROLL\(\)\s+for \(i64 round_1(?s:.*)ROLLED\s+for \(i64 i_\d+ (?s:.*)UNROLL\(\)\s+for \(i64 j_1`, suriKernel_nested.CUDASource())
 }

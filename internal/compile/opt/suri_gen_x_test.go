@@ -117,6 +117,14 @@ func launchDrain(s stream_.Stream, g acc.Grid, queue acc.Buffer[int32]) {
 	l.Enqueue(a)
 }
 
+// launchNested enqueues the kernel [nested] on s, with the size g.
+func launchNested(s stream_.Stream, g acc.Grid, out acc.Buffer[int64], n uint8) {
+	l, a := abi.Begin[suriArgs_nested](s, g, suriKernel_nested)
+	abi.Bind(l, &a.out, out)
+	a.n = n
+	l.Enqueue(a)
+}
+
 type suriArgs_sums struct {
 	out   []float32
 	x     []float32
@@ -306,11 +314,26 @@ var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{17, 4, 0}},
 })
 
+type suriArgs_nested struct {
+	out []int64
+	n   uint8
+}
+
+func (a *suriArgs_nested) Run(thread *device.Thread) {
+	nested(thread, a.out, a.n)
+}
+
+var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.nested", Index: 12, Cost: 0,
+	Decls: []int{18},
+	Sites: []abi.Site{{18, 5, 0}, {18, 9, 0}, {18, 9, 0}},
+})
+
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "levels_test.go" "loops_test.go"
+//go:embed "levels_test.go" "loops_test.go" "remarks_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -334,5 +357,6 @@ var suriPackageTest = &abi.Package{
 		{Name: "markLast", File: "loops_test.go", Line: 240, Hash: 0xcb9e9361c7378b08},
 		{Name: "countFromBeyond", File: "loops_test.go", Line: 259, Hash: 0x0bf947e659ef9923},
 		{Name: "drain", File: "loops_test.go", Line: 277, Hash: 0x4c763b669e832dcf},
+		{Name: "nested", File: "remarks_test.go", Line: 35, Hash: 0xcd7a5f9d8c6eeab8},
 	},
 }

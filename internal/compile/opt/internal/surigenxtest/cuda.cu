@@ -130,6 +130,9 @@ typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
 SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
 typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
+typedef struct { i64 at[40]; } array40_i64;
+typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
+SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
@@ -695,4 +698,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i_1 = ADD(i64, i_1, 1ll);
 		}
 	} done_1:;
+}
+
+// Kernel opt_test.nested
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct32_bca0d3bd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array40_i64 own_1 = ZERO(array40_i64);
+	UNROLL()
+	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
+		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
+		ROLLED
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			if (((u64)ADD(i64, i_1, 4ll)) < 40ull) {
+				UNROLL()
+				for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+					i64 i_2 = ADD(i64, i_1, j_1);
+					own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
+				}
+			} else {
+				UNROLL()
+				for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+					i64 i_2 = ADD(i64, i_1, j_1);
+					CHECK(((u64)i_2) < 40ull, 0, i_2, 40ll);
+					own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
+				}
+			}
+		}
+	}
+	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
+	CHECK(((u64)i_3) < 40ull, 1, i_3, 40ll);
+	CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
+	*args.out_.data = own_1.at[i_3];
 }
