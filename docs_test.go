@@ -13,7 +13,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-var goBlock = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+var (
+	goBlock   = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
+	codeSpan  = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+)
 
 // followedPages are those whose Go blocks scripts/check-docs builds and runs.
 var followedPages = []string{"README.md", filepath.Join("docs", "tutorial.md")}
@@ -54,6 +58,15 @@ func TestCodeInTheDocsCompiles(t *testing.T) {
 			excerpt := squeeze(block[1])
 			found := slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, excerpt) })
 			assert.True(t, found, "%s has code that is in no Go file, such as an Example:\n%s", page, block[1])
+		}
+	}
+}
+
+func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
+	for page, text := range readFiles(t, ".md") {
+		for _, link := range localLink.FindAllStringSubmatch(codeSpan.ReplaceAllString(text, ""), -1) {
+			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
+			assert.NoError(t, err, "a link in %s", page)
 		}
 	}
 }
