@@ -43,7 +43,7 @@ func AllocOn[T any](s stream.Stream, n int) Buffer[T] {
 	if err != nil {
 		s.Fail(err)
 		size, _ := bytesOf[T](n)
-		return Buffer[T](inner.Device().Placeholder(size))
+		return bufferIn[T](inner.Device().Placeholder(size))
 	}
 	return b
 }
@@ -65,7 +65,7 @@ func alloc[T any](name string, n int, get func(size int) (engine.Region, error))
 	if err != nil {
 		return Buffer[T]{}, fmt.Errorf("%s[%v] of %d elements: %w", name, reflect.TypeFor[T](), n, err)
 	}
-	return Buffer[T](r), nil
+	return bufferIn[T](r), nil
 }
 
 // bytesOf returns the size of n elements, if a buffer can hold them.

@@ -12,7 +12,11 @@ import (
 // a small value whose copies share the elements. T must hold no pointers.
 //
 // The zero Buffer is empty, and valid on every accelerator.
-type Buffer[T any] engine.Region
+type Buffer[T any] engine.Elements[T]
+
+func bufferIn[T any](r engine.Region) Buffer[T] { return Buffer[T](engine.ElementsIn[T](r)) }
+
+func (b Buffer[T]) region() engine.Region { return engine.Elements[T](b).Region() }
 
 func sizeOf[T any]() int {
 	var element T
@@ -20,7 +24,7 @@ func sizeOf[T any]() int {
 }
 
 // Len returns the number of elements.
-func (b Buffer[T]) Len() int { return engine.Region(b).Size() / max(1, sizeOf[T]()) }
+func (b Buffer[T]) Len() int { return b.region().Size() / max(1, sizeOf[T]()) }
 
 // Slice returns elements lo to hi-1, without copying. Like a slice expression,
 // it panics unless 0 <= lo <= hi <= b.Len().
@@ -28,14 +32,14 @@ func (b Buffer[T]) Slice(lo, hi int) Buffer[T] {
 	if lo < 0 || lo > hi || hi > b.Len() {
 		panic(fmt.Sprintf("acc: slice bounds [%d:%d] are out of range for a buffer of length %d", lo, hi, b.Len()))
 	}
-	return Buffer[T](engine.Region(b).Sub(lo*sizeOf[T](), (hi-lo)*sizeOf[T]()))
+	return bufferIn[T](b.region().Sub(lo*sizeOf[T](), (hi-lo)*sizeOf[T]()))
 }
 
 // Host returns the elements of a buffer from [AllocPinned], and nil for any
 // other. The slice is valid until the buffer is freed or its accelerator closed.
 // Events order the host's use of it with that of kernels and copies.
 func (b Buffer[T]) Host() []T {
-	address := engine.Region(b).Address()
+	address := b.region().Address()
 	if address.Space != driver.Pinned {
 		return nil
 	}
@@ -48,11 +52,11 @@ func (b Buffer[T]) Host() []T {
 //
 // Free is optional: closing the accelerator frees every buffer, and the garbage
 // collector frees unreachable ones that are not pinned.
-func (b Buffer[T]) Free() { engine.Region(b).Free() }
+func (b Buffer[T]) Free() { b.region().Free() }
 
 // Check returns [ErrFreed] or [ErrForeign] if work on b would fail a stream of
 // a. It is for a library that must refuse a call before it enqueues any of it.
-func (b Buffer[T]) Check(a Accelerator) error { return engine.Region(b).Check(engine.DeviceOf(a)) }
+func (b Buffer[T]) Check(a Accelerator) error { return b.region().Check(engine.DeviceOf(a)) }
 
 // Cast returns the bytes of b as elements of type U, leaving out any remainder.
 // It panics if U holds pointers, or if b does not start at a multiple of U's
@@ -62,9 +66,9 @@ func Cast[U, T any](b Buffer[T]) Buffer[U] {
 		panic(fmt.Sprintf("acc.Cast: %v", err))
 	}
 	var element U
-	r, align := engine.Region(b), int(unsafe.Alignof(element))
+	r, align := b.region(), int(unsafe.Alignof(element))
 	if r.Offset()%align != 0 {
 		panic(fmt.Sprintf("acc.Cast: the buffer starts at byte %d, but %T needs a multiple of %d", r.Offset(), element, align))
 	}
-	return Buffer[U](r.Sub(0, r.Size()-r.Size()%sizeOf[U]()))
+	return bufferIn[U](r.Sub(0, r.Size()-r.Size()%sizeOf[U]()))
 }

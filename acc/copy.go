@@ -12,7 +12,7 @@ import (
 // order: leave the slice alone until a later event completes.
 func Upload[T any](s stream.Stream, dst Buffer[T], src []T) {
 	if name := "acc.Upload"; sameLength(s, name, dst.Len(), len(src)) {
-		engine.StreamOf(s).Upload(name, engine.Region(dst), unsafe.Pointer(unsafe.SliceData(src)))
+		engine.StreamOf(s).Upload(name, dst.region(), unsafe.Pointer(unsafe.SliceData(src)))
 	}
 }
 
@@ -20,7 +20,7 @@ func Upload[T any](s stream.Stream, dst Buffer[T], src []T) {
 // order: leave the slice alone until a later event completes.
 func Download[T any](s stream.Stream, dst []T, src Buffer[T]) {
 	if name := "acc.Download"; sameLength(s, name, len(dst), src.Len()) {
-		engine.StreamOf(s).Download(name, unsafe.Pointer(unsafe.SliceData(dst)), engine.Region(src))
+		engine.StreamOf(s).Download(name, unsafe.Pointer(unsafe.SliceData(dst)), src.region())
 	}
 }
 
@@ -28,8 +28,8 @@ func Download[T any](s stream.Stream, dst []T, src Buffer[T]) {
 // accelerator, and they must not overlap in part.
 func Copy[T any](s stream.Stream, dst, src Buffer[T]) {
 	if name := "acc.Copy"; sameLength(s, name, dst.Len(), src.Len()) {
-		rows := engine.Rows{Count: 1, Width: engine.Region(dst).Size()}
-		engine.StreamOf(s).Copy(name, engine.Region(dst), engine.Region(src), rows)
+		rows := engine.Rows{Count: 1, Width: dst.region().Size()}
+		engine.StreamOf(s).Copy(name, dst.region(), src.region(), rows)
 	}
 }
 
@@ -38,7 +38,7 @@ func Copy[T any](s stream.Stream, dst, src Buffer[T]) {
 // ordered with the copy by events.
 func Transfer[T any](s stream.Stream, dst, src Buffer[T]) {
 	if name := "acc.Transfer"; sameLength(s, name, dst.Len(), src.Len()) {
-		engine.StreamOf(s).Transfer(name, engine.Region(dst), engine.Region(src))
+		engine.StreamOf(s).Transfer(name, dst.region(), src.region())
 	}
 }
 
@@ -62,13 +62,13 @@ func Copy2D[T any](s stream.Stream, dst Buffer[T], dstStride int, src Buffer[T],
 	}
 	if size := sizeOf[T](); fits("destination", dst.Len(), dstStride) && fits("source", src.Len(), srcStride) {
 		shape := engine.Rows{Count: rows, Width: cols * size, DstPitch: dstStride * size, SrcPitch: srcStride * size}
-		engine.StreamOf(s).Copy(name, engine.Region(dst), engine.Region(src), shape)
+		engine.StreamOf(s).Copy(name, dst.region(), src.region(), shape)
 	}
 }
 
 // Fill sets every element of dst to value.
 func Fill[T any](s stream.Stream, dst Buffer[T], value T) {
-	engine.StreamOf(s).Fill("acc.Fill", engine.Region(dst), unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]()))
+	engine.StreamOf(s).Fill("acc.Fill", dst.region(), unsafe.Slice((*byte)(unsafe.Pointer(&value)), sizeOf[T]()))
 }
 
 // sameLength fails s unless the lengths are equal.

@@ -1,17 +1,31 @@
 package acc
 
-import "github.com/suri/suri/internal/kernel"
+import (
+	"fmt"
 
-// A Fault is the error with which a kernel fails its stream; find it with errors.As on a *Fault.
-// Its fields are:
-//
-//	Kernel        string // such as "blas.Dot"
-//	File          string // the Go file, without its folder
-//	Line          int
-//	Err           error  // the cause, which Unwrap returns: one of the errors below, or device.Fail's
-//	Index, Length int    // with ErrOutOfRange
-//	Values        [2]int // as given to device.Fail
-type Fault = kernel.Fault //nolint:errname // a fault, as hardware has them
+	"github.com/suri/suri/internal/kernel"
+)
+
+// A Fault is the error with which a kernel fails its stream. Find it with errors.As on a *Fault.
+type Fault struct { //nolint:errname // a fault, as hardware has them
+	Kernel string // such as "blas.Dot"
+	File   string // the Go file, without its folder
+	Line   int
+
+	Err     error  // the cause: one of the errors below, or what was given to device.Fail
+	Message string // the cause in words, with its values
+
+	Index, Length int    // if Err is [ErrOutOfRange]
+	Values        [2]int // as given to device.Fail
+}
+
+// Error returns the kernel, the place and the message.
+func (f *Fault) Error() string {
+	return fmt.Sprintf("kernel %s: %s:%d: %s", f.Kernel, f.File, f.Line, f.Message)
+}
+
+// Unwrap returns f.Err.
+func (f *Fault) Unwrap() error { return f.Err }
 
 // The causes of a [Fault].
 var (

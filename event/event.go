@@ -10,7 +10,8 @@ import (
 
 var (
 	// ErrSelfWait is returned to a host function that waits, with the context
-	// it was given, for its own stream or a later event of that stream.
+	// it was given, for its own stream or a later event of that stream, and to
+	// one that closes its own stream or accelerator.
 	ErrSelfWait = completion.ErrSelfWait
 
 	// ErrNotTimed is returned by [Elapsed] for an event without a time.

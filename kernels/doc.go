@@ -6,9 +6,9 @@
 // rows.
 //
 // A call enqueues work on a stream and returns; none waits for the device. A bad argument fails
-// the stream with an error that wraps one of this package's, and so does bad data, which is checked
-// on the device. A count that only the device knows is passed with [First]. Temporary memory comes
-// from a [Scratch], so a call that is repeated allocates nothing.
+// the stream with an [acc.ErrArgument]. Bad data is found on the device, and fails it with an
+// [acc.Fault] that wraps one of this package's errors. A count that only the device knows is passed
+// with [First]. Temporary memory comes from a [Scratch], so a call that is repeated allocates nothing.
 //
 // A call takes at most [MaxItems] items, so counts and positions are int32. Where a buffer is
 // optional, the zero Buffer leaves it out. Outputs must not overlap inputs or each other, unless

@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"errors"
 	"fmt"
 	"math"
 
@@ -12,30 +11,32 @@ import (
 // MaxItems is the most items that one call takes.
 const MaxItems = math.MaxInt32
 
-// The errors of the primitives.
+// The kinds of [acc.ErrArgument] with which any call may be refused.
 var (
 	// ErrSize is a buffer of the wrong length.
-	ErrSize = errors.New("wrong size")
+	ErrSize error = &argumentError{"wrong size"}
 	// ErrTooLarge is an input beyond a stated limit.
-	ErrTooLarge = errors.New("too large")
-	// ErrArgument is any other argument that makes no sense.
-	ErrArgument = errors.New("bad argument")
+	ErrTooLarge error = &argumentError{"too large"}
+)
+
+// The errors that the primitives find on the device, as causes of an [acc.Fault].
+var (
 	// ErrCount is a count, given with [First], that is negative or exceeds the input.
 	ErrCount error = &dataError{"count out of range", "the count on the device is %d, want 0 to %d"}
 	// ErrIndex is an index, given to [Gather], past the last row.
 	ErrIndex error = &dataError{"no such row", "an index names row %d, but there are %d rows"}
 )
 
-// The errors of [NewRouter].
+// The kinds of [acc.ErrArgument] that [NewRouter] returns.
 var (
 	// ErrBucketCount is a number of buckets outside 1 to [MaxBuckets].
-	ErrBucketCount = errors.New("bad number of buckets")
+	ErrBucketCount error = &argumentError{"bad number of buckets"}
 	// ErrBlockSize is a [Feature] whose block size or number of blocks is negative or too large.
-	ErrBlockSize = errors.New("bad block size")
+	ErrBlockSize error = &argumentError{"bad block size"}
 	// ErrTotalBlocks is a [Feature] whose blocks cannot be shared evenly among the buckets.
-	ErrTotalBlocks = errors.New("total blocks not a multiple of the buckets")
+	ErrTotalBlocks error = &argumentError{"total blocks not a multiple of the buckets"}
 	// ErrBoundaries is a [Feature] with bad cut points.
-	ErrBoundaries = errors.New("bad boundaries")
+	ErrBoundaries error = &argumentError{"bad boundaries"}
 )
 
 // The errors that [Bucketize] and [PopulatePermute] find in a batch.
@@ -55,6 +56,13 @@ var (
 		"bucketized lengths do not match the mapping", "bucketized length %d should be %d, by the bucket mapping",
 	}
 )
+
+// An argumentError is a kind of [acc.ErrArgument].
+type argumentError struct{ name string }
+
+func (e *argumentError) Error() string { return e.name }
+
+func (*argumentError) Unwrap() error { return acc.ErrArgument }
 
 // A dataError is one that a kernel raises, with two values.
 type dataError struct{ name, format string }
@@ -99,7 +107,7 @@ func checkItems(name string, n int) error {
 // checkApart catches a call that was meant to work in place, and cannot.
 func checkApart[T any](dst, src acc.Buffer[T]) error {
 	if dst == src && dst.Len() > 0 {
-		return fmt.Errorf("%w: an output is the same buffer as its input, want another", ErrArgument)
+		return fmt.Errorf("%w: an output is the same buffer as its input, want another", acc.ErrArgument)
 	}
 	return nil
 }
@@ -107,7 +115,7 @@ func checkApart[T any](dst, src acc.Buffer[T]) error {
 // checkWord checks that T can travel as a [word].
 func checkWord[T any]() error {
 	if size := sizeOf[T](); size != 4 && size != 8 {
-		return fmt.Errorf("%w: a %T has %d bytes, want 4 or 8", ErrArgument, *new(T), size)
+		return fmt.Errorf("%w: a %T has %d bytes, want 4 or 8", acc.ErrArgument, *new(T), size)
 	}
 	return nil
 }

@@ -28,23 +28,23 @@ func TestPrimitivesRefuseBadArguments(t *testing.T) {
 		r.requireRefused(kernels.ErrCount, "the count on the device is 4, want 0 to 3", func(r rig) {
 			kernels.Sort(r.s, r.w, ints(r, 3), ints(r, 3), first(r, 4))
 		})
-		r.requireRefused(kernels.ErrArgument, "KeyBits is 33, want 0 to 32", func(r rig) {
+		r.requireRefused(acc.ErrArgument, "KeyBits is 33, want 0 to 32", func(r rig) {
 			kernels.Sort(r.s, r.w, ints(r, 3), ints(r, 3), kernels.KeyBits(33))
 		})
-		r.requireRefused(kernels.ErrArgument, "KeyBits applies only to the sorting of integers", func(r rig) {
+		r.requireRefused(acc.ErrArgument, "KeyBits applies only to the sorting of integers", func(r rig) {
 			kernels.Sort(r.s, r.w, poisoned[float32](r, 3), poisoned[float32](r, 3), kernels.KeyBits(8))
 		})
-		r.requireRefused(kernels.ErrArgument, "a uint16 has 2 bytes, want 4 or 8", func(r rig) {
+		r.requireRefused(acc.ErrArgument, "a uint16 has 2 bytes, want 4 or 8", func(r rig) {
 			kernels.SortPairs(r.s, r.w, ints(r, 1), up(r, []uint16{0}), ints(r, 1), up(r, []uint16{0}))
 		})
-		r.requireRefused(kernels.ErrArgument, "the Op is 3", func(r rig) { kernels.Reduce(r.s, r.w, ints(r, 1), ints(r, 3), 3) })
-		r.requireRefused(kernels.ErrArgument, "are 0 wide", func(r rig) { kernels.Histogram(r.s, ints(r, 1), ints(r, 3), 0, 0) })
-		r.requireRefused(kernels.ErrArgument, "the same buffer as its input", func(r rig) {
+		r.requireRefused(acc.ErrArgument, "the Op is 3", func(r rig) { kernels.Reduce(r.s, r.w, ints(r, 1), ints(r, 3), 3) })
+		r.requireRefused(acc.ErrArgument, "are 0 wide", func(r rig) { kernels.Histogram(r.s, ints(r, 1), ints(r, 3), 0, 0) })
+		r.requireRefused(acc.ErrArgument, "the same buffer as its input", func(r rig) {
 			b := ints(r, 1)
 			kernels.Select(r.s, r.w, b, ints(r, 1), b, up(r, []bool{true}))
 		})
-		r.requireRefused(kernels.ErrArgument, "the Scratch is nil", func(r rig) { kernels.Sort(r.s, nil, ints(r, 3), ints(r, 3)) })
-		r.requireRefused(kernels.ErrArgument, "did not come from NewRouter", func(r rig) {
+		r.requireRefused(acc.ErrArgument, "the Scratch is nil", func(r rig) { kernels.Sort(r.s, nil, ints(r, 3), ints(r, 3)) })
+		r.requireRefused(acc.ErrArgument, "did not come from NewRouter", func(r rig) {
 			kernels.Bucketize(r.s, r.w, nil, kernels.Bucketized[int32, int32]{}, kernels.Jagged[int32, int32]{})
 		})
 		r.requireRefused(kernels.ErrIndex, "an index names row 77, but there are 3 rows", func(r rig) {
@@ -77,6 +77,7 @@ func TestNewRouterRefusesBadShardings(t *testing.T) {
 	} {
 		_, err := kernels.NewRouter[int32](s, c.buckets, feature{}, c.feature)
 		assert.ErrorIs(t, err, c.cause)
+		assert.ErrorIs(t, err, acc.ErrArgument)
 		assert.ErrorContains(t, err, c.message)
 	}
 	_, err := kernels.NewRouter[int64](s, 4, feature{BlockSize: 1 << 62})

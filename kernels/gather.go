@@ -32,7 +32,7 @@ func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc
 func checkRows[T any](elements, width int) error {
 	switch {
 	case width < 1 || width > MaxItems || width*sizeOf[T]()%4 != 0:
-		return fmt.Errorf("%w: a row has %d elements of %d bytes, want a positive multiple of 4 bytes", ErrArgument, width, sizeOf[T]())
+		return fmt.Errorf("%w: a row has %d elements of %d bytes, want a positive multiple of 4 bytes", acc.ErrArgument, width, sizeOf[T]())
 	case elements%width != 0:
 		return fmt.Errorf("%w: src has %d elements, want whole rows of %d", ErrSize, elements, width)
 	}

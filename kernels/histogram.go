@@ -46,7 +46,7 @@ func checkBins[T Number | uint8](low, width T) error {
 	if width > 0 && math.Abs(float64(low)) <= math.MaxFloat64 && float64(width) <= math.MaxFloat64 {
 		return nil
 	}
-	return fmt.Errorf("%w: bins start at %v and are %v wide, want finite numbers and a positive width", ErrArgument, low, width)
+	return fmt.Errorf("%w: bins start at %v and are %v wide, want finite numbers and a positive width", acc.ErrArgument, low, width)
 }
 
 type bins[T Number | uint8] struct {

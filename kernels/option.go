@@ -42,9 +42,9 @@ func (o Option) check(n, maxKeyBits int) error {
 	case o.hasCount && o.count.Len() != 1:
 		return checkLen("the count given to First", o.count.Len(), 1)
 	case o.hasBits && maxKeyBits == 0:
-		return fmt.Errorf("%w: KeyBits applies only to the sorting of integers", ErrArgument)
+		return fmt.Errorf("%w: KeyBits applies only to the sorting of integers", acc.ErrArgument)
 	case o.hasBits && (o.keyBits < 0 || o.keyBits > maxKeyBits):
-		return fmt.Errorf("%w: KeyBits is %d, want 0 to %d", ErrArgument, o.keyBits, maxKeyBits)
+		return fmt.Errorf("%w: KeyBits is %d, want 0 to %d", acc.ErrArgument, o.keyBits, maxKeyBits)
 	}
 	return checkItems("items", n)
 }

@@ -46,7 +46,7 @@ func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op
 
 func (op Op) check() error {
 	if op < Sum || op > Max {
-		return fmt.Errorf("%w: the Op is %d, want Sum, Min or Max", ErrArgument, op)
+		return fmt.Errorf("%w: the Op is %d, want Sum, Min or Max", acc.ErrArgument, op)
 	}
 	return nil
 }

@@ -75,7 +75,7 @@ func (r *Router[ID]) Free() {
 
 func (r *Router[ID]) check() error {
 	if r == nil || r.buckets == 0 {
-		return fmt.Errorf("%w: the Router did not come from NewRouter", ErrArgument)
+		return fmt.Errorf("%w: the Router did not come from NewRouter", acc.ErrArgument)
 	}
 	return nil
 }

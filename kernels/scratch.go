@@ -35,7 +35,7 @@ func (w *Scratch) Free() {
 
 func (w *Scratch) check() error {
 	if w == nil {
-		return fmt.Errorf("%w: the Scratch is nil, want new(Scratch)", ErrArgument)
+		return fmt.Errorf("%w: the Scratch is nil, want new(Scratch)", acc.ErrArgument)
 	}
 	return nil
 }

@@ -17,25 +17,23 @@ const (
 	High   = Priority(driver.High)
 )
 
-// DefaultDepth is how many operations may wait on a stream, unless [WithDepth]
-// says otherwise.
-const DefaultDepth = 1 << 20
-
-// An Option configures a new stream.
-type Option func(*engine.StreamConfig)
+// An Option configures a new stream. The zero Option changes nothing.
+type Option engine.StreamOption
 
 // WithPriority sets the stream's priority. The default is [Normal].
 func WithPriority(p Priority) Option {
-	return func(c *engine.StreamConfig) { c.Priority = driver.Priority(p) }
+	return option(func(c *engine.StreamConfig) { c.Priority = driver.Priority(p) })
 }
 
 // WithDepth sets how many operations may wait on the stream before it fails
-// with [ErrQueueFull].
+// with [ErrQueueFull]. The default is about a million.
 func WithDepth(n int) Option {
-	return func(c *engine.StreamConfig) { c.Depth = n }
+	return option(func(c *engine.StreamConfig) { c.Depth = n })
 }
 
 // WithName sets the name of the stream's track in a trace.
 func WithName(name string) Option {
-	return func(c *engine.StreamConfig) { c.Name = name }
+	return option(func(c *engine.StreamConfig) { c.Name = name })
 }
+
+func option(set func(*engine.StreamConfig)) Option { return Option(engine.NewStreamOption(set)) }

@@ -19,7 +19,7 @@ type Stream interface {
 	//
 	// The function may block, allocate, enqueue and wait for other streams. If
 	// it waits for its own stream with the context it was given, the wait
-	// returns [event.ErrSelfWait]. It must not call Close on its own stream or
+	// returns [event.ErrSelfWait], and so does closing its own stream or
 	// accelerator. Its context ends when Shutdown abandons the stream.
 	HostFunc(f func(ctx context.Context) error)
 

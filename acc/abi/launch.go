@@ -16,7 +16,7 @@ type Launch engine.Op
 // Begin starts a launch of k, and returns it with its zeroed arguments.
 func Begin[A any](s stream.Stream, g acc.Grid, k *Kernel) (*Launch, *A) {
 	var args *A
-	op, block := engine.StreamOf(s).BeginLaunch(k, kernel.Grid(g), unsafe.Sizeof(*args))
+	op, block := engine.StreamOf(s).BeginLaunch(k.inner, kernel.Grid(g), unsafe.Sizeof(*args))
 	return (*Launch)(op), (*A)(block)
 }
 
@@ -24,7 +24,7 @@ func Begin[A any](s stream.Stream, g acc.Grid, k *Kernel) (*Launch, *A) {
 // which the launch keeps alive.
 func Bind[S ~[]T, T any](l *Launch, arg *S, b acc.Buffer[T]) {
 	// The address may be a device's, so it must never be handled as a pointer.
-	address, n := uintptr((*engine.Op)(l).Bind(engine.Region(b))), uintptr(b.Len())
+	address, n := uintptr((*engine.Op)(l).Bind(engine.Elements[T](b).Region())), uintptr(b.Len())
 	*(*[3]uintptr)(unsafe.Pointer(arg)) = [3]uintptr{address, n, n}
 }
 

@@ -75,6 +75,8 @@ func TestWaitingForOneselfIsAnError(t *testing.T) {
 			"Sync":                 func(ctx context.Context, s stream.Stream) error { return s.Sync(ctx) },
 			"Wait":                 func(ctx context.Context, s stream.Stream) error { return s.Record().Wait(ctx) },
 			"Shutdown":             func(ctx context.Context, s stream.Stream) error { return s.Shutdown(ctx) },
+			"Close":                func(_ context.Context, s stream.Stream) error { return s.Close() },
+			"Accelerator.Close":    func(context.Context, stream.Stream) error { return r.acc.Close() },
 			"All":                  func(ctx context.Context, s stream.Stream) error { return event.All(ctx, s.Record()) },
 			"Accelerator.Sync":     func(ctx context.Context, _ stream.Stream) error { return r.acc.Sync(ctx) },
 			"Accelerator.Shutdown": func(ctx context.Context, _ stream.Stream) error { return r.acc.Shutdown(ctx) },

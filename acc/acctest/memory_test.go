@@ -24,7 +24,7 @@ func TestAllocationsAreZeroedAndAligned(t *testing.T) {
 				x, err := alloc(r.acc, n)
 				require.NoError(r, err)
 				require.Equal(r, n, x.Len())
-				require.Zero(r, engine.Region(x).Address().Device%64)
+				require.Zero(r, address(x)%64)
 				r.requireAll(s, x, 0)
 				acc.Fill(s, x, 1)
 				require.NoError(r, s.Sync(r.ctx))
@@ -158,7 +158,6 @@ func TestStreamOrderedMemoryIsReusedOnlyWhenSafe(t *testing.T) {
 	conformHeld(t, func(r rig) {
 		const n = 64
 		s, reader, sum, copied := r.stream(), r.stream(), r.cells(n), r.cells(n)
-		address := func(x acc.Buffer[uint64]) uint64 { return engine.Region(x).Address().Device }
 		release := r.hold(s)
 
 		var (
@@ -189,3 +188,5 @@ func TestStreamOrderedMemoryIsReusedOnlyWhenSafe(t *testing.T) {
 		r.requireAll(reader, copied, 5)
 	})
 }
+
+func address[T any](x acc.Buffer[T]) uint64 { return engine.Elements[T](x).Region().Address().Device }

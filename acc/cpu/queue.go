@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/suri/suri/internal/backend"
 	"github.com/suri/suri/internal/driver"
 	"github.com/suri/suri/internal/executor"
 	"github.com/suri/suri/internal/kernel"
@@ -40,7 +41,7 @@ func (q *queue) Launch(l *kernel.Launch) error {
 	} else {
 		q.spread(labels, q.run.Blocks(), q.runBlocks)
 	}
-	err := q.run.Err()
+	err := backend.Fault(q.run.Err())
 	q.run = executor.Run{}
 	return err
 }

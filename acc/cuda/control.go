@@ -7,6 +7,7 @@ import (
 
 	"gorgonia.org/cu"
 
+	"github.com/suri/suri/internal/backend"
 	"github.com/suri/suri/internal/driver"
 	"github.com/suri/suri/internal/kernel"
 )
@@ -78,7 +79,7 @@ func (d *device) collect(c *control) error {
 	if c == nil {
 		return nil
 	}
-	fault := c.host().Err()
+	fault := backend.Fault(c.host().Err())
 	if fault == nil {
 		d.controls.put(c)
 	} else {

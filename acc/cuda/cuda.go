@@ -30,7 +30,7 @@ func Devices() ([]acc.Info, error) {
 type Pointer struct{ region engine.Region }
 
 // PointerTo returns a pointer to the first element of b.
-func PointerTo[T any](b acc.Buffer[T]) Pointer { return Pointer{engine.Region(b)} }
+func PointerTo[T any](b acc.Buffer[T]) Pointer { return Pointer{engine.Elements[T](b).Region()} }
 
 // Call lets a CUDA library work between Suri's kernels. It calls f in stream
 // order, on a thread whose current context is the accelerator's, with the

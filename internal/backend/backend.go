@@ -23,9 +23,9 @@ func New(d driver.Device, info acc.Info) acc.Accelerator {
 func (a *accelerator) Info() acc.Info { return a.info }
 
 func (a *accelerator) NewStream(options ...stream.Option) (stream.Stream, error) {
-	config := engine.StreamConfig{Depth: stream.DefaultDepth}
+	config := engine.StreamConfig{Depth: engine.DefaultDepth}
 	for _, option := range options {
-		option(&config)
+		engine.StreamOption(option).Apply(&config)
 	}
 	s, err := a.OpenStream(config)
 	if err != nil {

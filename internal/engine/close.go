@@ -55,7 +55,7 @@ func (s *Stream) Shutdown(ctx context.Context) error {
 	if s.recording != nil {
 		return s.refuse(errRecording("Close")).Err()
 	}
-	if completion.Holds(ctx, s) {
+	if completion.Holds(ctx, s) || calledFrom(s) {
 		return completion.ErrSelfWait
 	}
 	s.beginClose()

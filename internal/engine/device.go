@@ -126,10 +126,6 @@ func (d *Device) openStreams() []*Stream {
 	return slices.SortedFunc(maps.Keys(d.streams), func(a, b *Stream) int { return int(a.id - b.id) })
 }
 
-func (d *Device) heldBy(ctx context.Context) bool {
-	return slices.ContainsFunc(d.openStreams(), func(s *Stream) bool { return completion.Holds(ctx, s) })
-}
-
 // Sync implements acc.Accelerator.
 func (d *Device) Sync(ctx context.Context) error {
 	if d.heldBy(ctx) {
@@ -157,7 +153,7 @@ func (d *Device) Close() error { return d.Shutdown(context.Background()) }
 
 // Shutdown implements acc.Accelerator.
 func (d *Device) Shutdown(ctx context.Context) error {
-	if d.heldBy(ctx) {
+	if d.heldBy(ctx) || calledFrom(d.openStreams()...) {
 		return completion.ErrSelfWait
 	}
 	d.closing.once.Do(func() { go d.close() })

@@ -73,6 +73,19 @@ type Region struct {
 	offset, size int
 }
 
+// Elements is a Region that holds values of type T. It underlies acc.Buffer, and its first field
+// keeps a buffer of one type from being converted to one of another.
+type Elements[T any] struct {
+	_      [0]*T
+	region Region
+}
+
+// ElementsIn returns r as values of type T.
+func ElementsIn[T any](r Region) Elements[T] { return Elements[T]{region: r} }
+
+// Region returns the bytes of e.
+func (e Elements[T]) Region() Region { return e.region }
+
 // Size returns the bytes in r.
 func (r Region) Size() int { return r.size }
 

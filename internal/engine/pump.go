@@ -48,6 +48,7 @@ func (s *Stream) callPump() {
 
 // pump executes waiting operations until the stream is closed.
 func (s *Stream) pump() {
+	s.host.Store(goroutineID())
 	var op *Op
 	defer func() {
 		if op != nil { // a host function ended this goroutine
@@ -154,6 +155,9 @@ func (s *Stream) conclude(op *Op, err error) {
 }
 
 func (s *Stream) callHost(op *Op) error {
+	if s.isolated() {
+		s.host.Store(goroutineID())
+	}
 	ctx := &completion.Holder{Context: s.ctx, Stream: s}
 	defer ctx.Returned.Store(true)
 	return protect(func() error { return op.host(ctx) })

@@ -18,13 +18,6 @@ type StreamHandle interface{ stream() *Stream }
 // StreamOf returns the stream behind a handle.
 func StreamOf(h StreamHandle) *Stream { return h.stream() }
 
-// StreamConfig is what the options of package stream set.
-type StreamConfig struct {
-	Name     string
-	Priority driver.Priority
-	Depth    int
-}
-
 // A holder is who has a stream's turn.
 type holder uint8
 
@@ -50,6 +43,7 @@ type Stream struct {
 	stopped atomic.Bool // work that has not started is to be skipped
 
 	goroutines sync.WaitGroup // the pump and the reaper
+	host       atomic.Uint64  // the goroutine that calls host functions
 
 	// These belong to whoever has the turn.
 	open    *batch     // nil if no work is open

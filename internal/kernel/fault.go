@@ -15,8 +15,8 @@ var (
 	ErrPanic         = errors.New("panic")
 )
 
-// A Fault is a failure inside a kernel.
-type Fault struct { //nolint:errname // acc.Fault, named as hardware names it
+// A Fault is a failure inside a kernel. Back ends hand it to the user as an acc.Fault.
+type Fault struct { //nolint:errname // named as hardware names it
 	Kernel        string
 	File          string
 	Line          int
@@ -68,11 +68,8 @@ func NewFault(kind SiteKind, a, b int, err error) *Fault {
 // Panic returns the cause of a fault for a kernel that panicked with value.
 func Panic(value any) error { return fmt.Errorf("%w: %v", ErrPanic, value) }
 
+// Error says what went wrong, with the values.
 func (f *Fault) Error() string {
-	return fmt.Sprintf("kernel %s: %s:%d: %s", f.Kernel, f.File, f.Line, f.cause())
-}
-
-func (f *Fault) cause() string {
 	switch {
 	case f.kind == SiteFail:
 		if d, ok := f.Err.(interface{ Describe(a, b int) string }); ok {
@@ -87,9 +84,6 @@ func (f *Fault) cause() string {
 		return fmt.Sprintf("index %d is out of range for length %d", f.Index, f.Length)
 	}
 }
-
-// Unwrap returns f.Err.
-func (f *Fault) Unwrap() error { return f.Err }
 
 // Control is the memory through which a running kernel reports its first fault and draws tickets.
 // Its layout is that of suri_control in the preludes. It starts zeroed, apart from Report, and

@@ -1,13 +1,11 @@
 // Package kernel is what a generated launcher and a back end share: the description of a
 // compiled kernel, one launch of it, and the record of a fault.
 //
-// Generated code fills in Package and Kernel through their aliases in acc/abi, so their exported
-// fields may be added to but never changed.
+// Package and Kernel are filled in from their namesakes in acc/abi, which are what must stay stable.
 package kernel
 
 import (
 	"io/fs"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -39,9 +37,8 @@ type Decl struct {
 
 // A Kernel is one compiled kernel, or one instance of a generic one.
 type Kernel struct {
-	Name     string    // such as "blas.Dot" or "blas.Sum[float32]"
-	Index    int       // its place in the package's C and CUDA
-	TypeArgs []TypeArg // of a generic kernel
+	Name     string // such as "blas.Dot" or "blas.Sum[float32]"
+	Index    int    // its place in the package's C and CUDA
 	FastMath bool
 	Cost     int    // the compiler's estimate of simple operations for each item
 	Unroll   int    // items that a GPU thread should have to keep memory busy; 0 means 1
@@ -62,11 +59,8 @@ type Kernel struct {
 	entries [3]unsafe.Pointer // by vector level
 }
 
-// A TypeArg is a type for which a generic kernel was compiled.
-type TypeArg struct {
-	Type  reflect.Type
-	Loose bool // any type with this underlying type will do
-}
+// Missing returns a kernel that was never compiled, whose Ready returns err.
+func Missing(name string, err error) *Kernel { return &Kernel{Name: name, err: err} }
 
 // registry is appended to only while packages initialise.
 var registry []*Kernel

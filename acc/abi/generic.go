@@ -1,16 +1,24 @@
-package kernel
+package abi
 
 import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/suri/suri/internal/kernel"
 )
 
 // Generic lists the compiled instances of a generic kernel.
 type Generic []*Kernel
 
-// For returns the instance for the given type arguments. If there is none, the result's Ready
-// says so.
+// A TypeArg is a type for which a generic kernel was compiled.
+type TypeArg struct {
+	Type  reflect.Type
+	Loose bool // any type with this underlying type will do
+}
+
+// For returns the instance for the given type arguments. If there is none, launching the result
+// fails the stream.
 func (g Generic) For(types ...reflect.Type) *Kernel {
 	var loose *Kernel
 	for _, k := range g {
@@ -30,11 +38,8 @@ func (g Generic) For(types ...reflect.Type) *Kernel {
 		names[i] = t.String()
 	}
 	list := strings.Join(names, ", ")
-	return &Kernel{
-		Name: name + "[" + list + "]",
-		err: fmt.Errorf("kernel %s was not compiled for [%s]: add a //suri:instance line for these types and run go generate",
-			name, list),
-	}
+	err := fmt.Errorf("kernel %s was not compiled for [%s]: add a //suri:instance line for these types and run go generate", name, list)
+	return &Kernel{inner: kernel.Missing(name+"["+list+"]", err)}
 }
 
 func (k *Kernel) accepts(types []reflect.Type) (fits, exact bool) {
