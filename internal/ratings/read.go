@@ -75,6 +75,9 @@ func newParser(t *table, want Columns) (p *parser, err error) {
 	if assumed {
 		p.note("took columns 1, 2 and 3 as user, item and rating")
 	}
+	if t.mayBeTitle(p.at[rating]) {
+		p.note("took line %d as a rating; if it is a title, begin it with #: %s", t.rows[0].number, quote(t.rows[0].text))
+	}
 	if h := t.header; h != nil {
 		p.columns = len(h.fields)
 		if !want.isHeader(*h) {

@@ -84,6 +84,8 @@ var sameAsClean = map[string]string{
 	"title":                  "Ratings export, 2024\n\n" + clean,
 	"title, no header":       "Ratings export, 2024\n" + body,
 	"title in spaces":        "Ratings export 2024\n" + rewrite("%s %s %s"),
+	"title as wide as a row": "Ratings for 2024\n" + rewrite("u%s i%s %s"),
+	"dated title":            "Export of 3 2024\n" + replace(clean, ",", " "),
 	"title in cells":         "Report,,,\n,,,\nDetails,,Values,\n" + clean,
 	"separator line":         "sep=;\n" + replace(clean, ",", ";"),
 	"comments":               "# by Ann\n" + replace(clean, "12,", "#1,2,3,4\n12,"),
@@ -158,6 +160,7 @@ var refusals = []struct{ file, want string }{
 	{replace(body, "2.5", "good"), `line 1: the rating "good"`},
 	{"5,6\n" + body, "line 1: expected 4 fields but found 2"},
 	{",6,3.0,964982703\n" + body, "line 1: the user is empty"},
+	{",up,3\n1,up,3\n2,it,4\n", "line 1: the user is empty"},
 	{"ann,up,n/a\nbob,up,3\ncy,it,4\n", `line 1: the rating "n/a"`},
 	{"ann,up,good\nann,it,3\ncy,it,4\n", `line 1: the rating "good"`},
 	{header + "7,\"31,2.5,964982703\n", "line 2: a quote is never closed"},
@@ -179,14 +182,15 @@ func TestRefusals(t *testing.T) {
 
 func TestWhatIsSkippedOrAssumedIsNoted(t *testing.T) {
 	for file, want := range map[string][]string{
-		clean:                                  nil,
-		body:                                   {"took columns 1, 2 and 3 as user, item and rating"},
-		"user;item;rating\n1;2;4.000\n":        {`took the "." in ratings such as "4.000" as a decimal mark`},
-		"My ratings\n" + clean:                 {`skipped line 1, which is not a rating: "My ratings"`},
-		"# a\n" + clean + "# b\n":              {`skipped 2 titles, comments or repeated headers, from line 1: "# a"`},
-		replace(clean, "12,", "007,"):          {`"7" and "007" count as different users, because ids are compared as text`},
-		replace(clean, ",5,", ",1.23457E+18,"): {`item "1.23457E+18" looks rounded by a spreadsheet, which may have merged different items`},
-		"who,what,how\n" + rewrite("%s,%s,%s"): {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a header: "who,what,how"`},
+		clean:                                    nil,
+		body:                                     {"took columns 1, 2 and 3 as user, item and rating"},
+		"user;item;rating\n1;2;4.000\n":          {`took the "." in ratings such as "4.000" as a decimal mark`},
+		"My ratings\n" + clean:                   {`skipped line 1, which is not a rating: "My ratings"`},
+		"# a\n" + clean + "# b\n":                {`skipped 2 titles, comments or repeated headers, from line 1: "# a"`},
+		replace(clean, "12,", "007,"):            {`"7" and "007" count as different users, because ids are compared as text`},
+		replace(clean, ",5,", ",1.23457E+18,"):   {`item "1.23457E+18" looks rounded by a spreadsheet, which may have merged different items`},
+		"Ratings for 2024\nann up 3\nbob it 4\n": {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a rating; if it is a title, begin it with #: "Ratings for 2024"`},
+		"who,what,how\n" + rewrite("%s,%s,%s"):   {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a header: "who,what,how"`},
 	} {
 		set, err := Read(strings.NewReader(file), Columns{})
 		require.NoError(t, err)

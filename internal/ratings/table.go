@@ -35,7 +35,7 @@ func findTable(sample []line, want Columns) (*table, error) {
 	t := &table{sep: sep, width: width}
 	start := t.firstRow(records)
 	switch {
-	case named >= 0 && !slices.ContainsFunc(records[:named], t.isFullRow):
+	case named >= 0 && !t.holdsRows(records[:named]):
 		t.title, t.header, t.rows = records[:named], &records[named], records[named+1:]
 	case named >= 0: // files were joined, and the first had no header
 		t.title, t.header, t.rows = records[:start], &records[named], records[start:]
@@ -97,31 +97,6 @@ func usualWidth(records []record) (width, count int) {
 	}
 	return width, count
 }
-
-// firstRow returns the index of the first record that was meant as a row. A bad
-// first row must count, or it would be skipped as a title instead of reported.
-func (t *table) firstRow(records []record) int {
-	firstFields := map[string]int{}
-	numericIDs := 0
-	for _, r := range records {
-		firstFields[r.fields[0]]++
-		if isNumber(r.fields[0]) {
-			numericIDs++
-		}
-	}
-	textIDs := 2*numericIDs < len(records)
-	return max(0, slices.IndexFunc(records, func(r record) bool {
-		if first := r.fields[0]; len(r.fields) > 1 && isNumber(first) ||
-			textIDs && first != "" && first[0] != '#' && firstFields[first] > 1 {
-			return true
-		}
-		return t.isFullRow(r) ||
-			len(r.fields) == t.width && (textIDs && numbers(r) > 0 || slices.ContainsFunc(r.fields, isMissing))
-	}))
-}
-
-// isFullRow reports whether r is a row beyond doubt.
-func (t *table) isFullRow(r record) bool { return len(r.fields) == t.width && numbers(r) >= 2 }
 
 func numbers(r record) (n int) {
 	for _, field := range r.fields {
