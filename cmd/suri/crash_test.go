@@ -73,6 +73,14 @@ func killCount(n int) int {
 	return n
 }
 
+// suriProcess returns a command that runs this test binary as suri.
+func suriProcess(t *testing.T, killAt string, args ...string) *exec.Cmd {
+	t.Helper()
+	process := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.run=^TestKilledOnDisk$", "-test.timeout=5m", "--"}, args...)...)
+	process.Env = append(os.Environ(), victimVariable+"="+killAt)
+	return process
+}
+
 func beVictim(killAt string) {
 	var left atomic.Int64
 	kind, count, _ := strings.Cut(killAt, " ")
@@ -129,9 +137,7 @@ func (k *killSeries) killInTime() {
 }
 
 func (k *killSeries) runVictim(killAt string, afterEpoch func(*os.Process)) {
-	args := append([]string{"-test.run=^TestKilledOnDisk$", "-test.timeout=5m", "--"}, k.resumeArgs(1_000_000)...)
-	victim := exec.CommandContext(k.t.Context(), os.Args[0], args...)
-	victim.Env = append(os.Environ(), victimVariable+"="+killAt)
+	victim := suriProcess(k.t, killAt, k.resumeArgs(1_000_000)...)
 	victim.Stdin = strings.NewReader(k.ratings)
 	stderr, err := victim.StderrPipe()
 	require.NoError(k.t, err)

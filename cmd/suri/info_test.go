@@ -20,6 +20,10 @@ func TestInfoSaysWhyTheExecutorIsNotNative(t *testing.T) {
 	assert.Equal(t, "simt", b.Devices[len(b.Devices)-1].Executor)
 }
 
+func TestAskingForTheVersionGivesInfo(t *testing.T) {
+	assert.Regexp(t, `^version +\S+, built with go`, suri(t, "", "--version").stdout)
+}
+
 func TestInfoRefusesAnUnknownExecutor(t *testing.T) {
 	t.Setenv("SURI_CPU", "turbo")
 	got := suri(t, "", "info")

@@ -60,6 +60,8 @@ func run(ctx context.Context, con console, args []string) int {
 			return exitOK
 		}
 		name, args = args[0], []string{"--help"}
+	case "version", "-version", "--version":
+		name = "info"
 	}
 	cmd, ok := commands[name]
 	if !ok {
