@@ -9,6 +9,7 @@ import (
 
 // An Option changes what one call does. The zero Option changes nothing.
 type Option struct {
+	_                 [0]func() // not comparable, so that an option may come to hold a slice
 	count             acc.Buffer[int32]
 	keyBits           int
 	hasCount, hasBits bool
