@@ -4,7 +4,13 @@ package cudacheck
 
 // #cgo LDFLAGS: -lcuda
 // #cgo linux CFLAGS: -I/usr/local/cuda/include
+// #if !__has_include(<cuda.h>) || !__has_include(<nvrtc.h>)
+// #error The headers of CUDA and NVRTC were not found. Before building with -tags cuda, run: eval "$(go tool surigen -env)"
+// #endif
 // #include <cuda.h>
+// #if CUDA_VERSION >= 13000 && !defined(SURI_CUDA_COMPAT_H)
+// #error CUDA 13 needs a compatibility header. Before building with -tags cuda, run: eval "$(go tool surigen -env)"
+// #endif
 import "C"
 
 import (
