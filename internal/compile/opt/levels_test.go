@@ -4,21 +4,30 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/acc/abi"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/executor"
 	"github.com/suri/suri/internal/kernel"
 )
 
-// atEachLevel runs one block of k natively at each vector level of this processor, and calls check after each.
-func atEachLevel[Args any](t *testing.T, k *kernel.Kernel, args Args, check func(level executor.Level)) {
+// registered returns what the runtime knows of a generated kernel.
+func registered(k *abi.Kernel) *kernel.Kernel {
+	all := kernel.All()
+	return all[slices.IndexFunc(all, func(r *kernel.Kernel) bool { return r.Name == k.Name })]
+}
+
+// atEachLevel runs one block of a kernel natively at each vector level of this processor, and calls check after each.
+func atEachLevel[Args any](t *testing.T, generated *abi.Kernel, args Args, check func(level executor.Level)) {
 	t.Helper()
 	if !executor.HasNative {
 		t.Skip("this build has no Native executor")
 	}
+	k := registered(generated)
 	require.NoError(t, k.Ready())
 	l := &kernel.Launch{Kernel: k, Grid: kernel.NewGrid(kernel.PerBlock, 1), Params: make([]uint64, 64)}
 	*(*Args)(l.Args()) = args
