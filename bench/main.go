@@ -1,14 +1,3 @@
-// Bench measures Suri's workloads beside their baselines.
-//
-// Usage:
-//
-//	go run ./bench [-json] [-run REGEXP] [-list] [-quick] [-peers=false] [-time DURATION] [-chart FILE]
-//
-// Add -tags cuda to measure the GPU. A workload and its baseline run
-// alternately on the same input, both results are checked, and the medians are
-// reported. Baselines in C, CUDA C++ and Python run in their own process, from
-// sources embedded in this program; one whose compiler or library is not
-// installed is reported as missing.
 package main
 
 import (
@@ -30,16 +19,32 @@ import (
 //go:embed peers
 var embedded embed.FS
 
+var (
+	asJSON  = flag.Bool("json", false, "print one JSON object for each workload")
+	pattern = flag.String("run", "", "run only the workloads whose names match `REGEXP`")
+	list    = flag.Bool("list", false, "print the names of the workloads and run none")
+	quick   = flag.Bool("quick", false, "use small inputs: checks the results, but the times mean little")
+	peers   = flag.Bool("peers", true, "run the baselines that need a process of their own")
+	chart   = flag.String("chart", "", "draw the speedups in `FILE`, as SVG")
+	budget  = flag.Duration("time", time.Second, "how long to sample each workload")
+)
+
+const usage = `Usage: bench [flags]
+
+Measures Suri's workloads beside their baselines, and checks both results.
+Build with -tags cuda to measure the GPU.
+
+Example:
+  go run ./bench -run '^babel/' -json
+
+Flags:
+`
+
 func main() {
-	var (
-		asJSON  = flag.Bool("json", false, "print one JSON object for each workload")
-		pattern = flag.String("run", "", "run only the workloads whose names match `REGEXP`")
-		list    = flag.Bool("list", false, "print the names of the workloads and run none")
-		quick   = flag.Bool("quick", false, "use small inputs: checks the results, but the times mean little")
-		peers   = flag.Bool("peers", true, "run the baselines that need a process of their own")
-		chart   = flag.String("chart", "", "draw the speedups in `FILE`, as SVG")
-		budget  = flag.Duration("time", time.Second, "how long to sample each workload")
-	)
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, usage)
+		flag.PrintDefaults()
+	}
 	flag.Parse()
 	if flag.NArg() > 0 {
 		exit(2, fmt.Errorf("unexpected argument %q: choose workloads with -run", flag.Arg(0)))
@@ -66,19 +71,19 @@ func main() {
 	if *peers {
 		opts.Peers = peerSources()
 	}
-	if err := run(workloads, opts, *chart); err != nil {
+	if err := run(workloads, opts); err != nil {
 		exit(1, err)
 	}
 }
 
-func run(workloads []harness.Workload, opts harness.Options, chart string) error {
+func run(workloads []harness.Workload, opts harness.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	results, err := harness.Run(ctx, workloads, opts)
-	if err != nil || chart == "" {
+	if err != nil || *chart == "" {
 		return err
 	}
-	file, err := os.Create(chart)
+	file, err := os.Create(*chart)
 	if err != nil {
 		return err
 	}

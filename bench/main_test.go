@@ -1,8 +1,10 @@
 package main
 
 import (
+	"flag"
 	"io"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,5 +30,17 @@ func TestWorkloadsGiveRightResults(t *testing.T) {
 	for _, r := range results {
 		assert.Regexp(t, `^(babel|hpc|launch|prim|bucketize|buckets|embedding)/`, r.Name)
 		assert.True(t, r.MS > 0 || r.Missing != "", r.Name)
+	}
+}
+
+// Scripts rely on these names. They may be added to, but never changed.
+func TestFlagsAndJSONKeysAreStable(t *testing.T) {
+	for name := range strings.FieldsSeq("json run list quick peers chart time") {
+		assert.NotNil(t, flag.Lookup(name), name)
+	}
+	var line strings.Builder
+	require.NoError(t, harness.JSONLines(&line)(harness.Result{MS: 1, GBps: 1, Missing: "nvcc", Figures: map[string]float64{"rows": 1}}))
+	for key := range strings.FieldsSeq("name backend device ms baseline baseline_ms speedup missing gbps figures") {
+		assert.Contains(t, line.String(), `"`+key+`":`)
 	}
 }

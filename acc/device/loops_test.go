@@ -107,7 +107,7 @@ func coverByBlock(t *device.Thread, way int, line []visit) {
 
 func TestLoopsGiveOutEachIndexOnce(t *testing.T) {
 	boxes := [][3]int{{0, 3, 3}, {2, 3, 0}, {1, 1, 1}, {3, 2, 33}, {2, 5, 97}}
-	grids := []acc.Grid{acc.Blocks(1).Threads(1), acc.Blocks(3).Threads(48), acc.Over(1 << 20).Threads(32).MaxBlocks(7)}
+	grids := []acc.Grid{acc.Blocks(1).Threads(1), acc.Blocks(3).Threads(48), acc.Over3(16, 256, 256).Threads(32).MaxBlocks(7)}
 	owners := make(map[int][][]visit) // by warp size
 	everywhere(t, func(t *testing.T, a acc.Accelerator, s stream.Stream) {
 		var all [][]visit

@@ -1,5 +1,3 @@
-// Package launch measures what streams cost: enqueuing, waiting, host functions,
-// graphs and priorities.
 package launch
 
 import "github.com/suri/suri/acc/device"

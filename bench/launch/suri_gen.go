@@ -66,9 +66,9 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/bench/launch", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "count", File: "kernels.go", Line: 12, Hash: 0xc7011d146a1aae86},
-		{Name: "churn", File: "kernels.go", Line: 32, Hash: 0x8c1532a5d1febb44},
-		{Name: "scramble", File: "kernels.go", Line: 22, Hash: 0x79893e21dd1a4d90},
-		{Name: "churnRounds", File: "kernels.go", Line: 19, Hash: 0x6a54f20c89804561},
+		{Name: "count", File: "kernels.go", Line: 10, Hash: 0xc7011d146a1aae86},
+		{Name: "churn", File: "kernels.go", Line: 30, Hash: 0x8c1532a5d1febb44},
+		{Name: "scramble", File: "kernels.go", Line: 20, Hash: 0x79893e21dd1a4d90},
+		{Name: "churnRounds", File: "kernels.go", Line: 17, Hash: 0x6a54f20c89804561},
 	},
 }

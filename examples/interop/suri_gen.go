@@ -70,8 +70,8 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/examples/interop", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "basis", File: "main.go", Line: 26, Hash: 0x3e26e1a4ada9f392},
-		{Name: "the import of math", File: "main.go", Line: 14, Hash: 0x432a8b04c9ec329f},
-		{Name: "distance", File: "main.go", Line: 36, Hash: 0x417edc378677fe82},
+		{Name: "basis", File: "main.go", Line: 19, Hash: 0x3e26e1a4ada9f392},
+		{Name: "the import of math", File: "main.go", Line: 7, Hash: 0x432a8b04c9ec329f},
+		{Name: "distance", File: "main.go", Line: 29, Hash: 0x417edc378677fe82},
 	},
 }

@@ -1,4 +1,3 @@
-// Package backend turns a driver into an [acc.Accelerator].
 package backend
 
 import (

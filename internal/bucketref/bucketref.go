@@ -1,5 +1,3 @@
-// Package bucketref is block bucketize in plain sequential Go. Tests and
-// benchmarks compare the kernels with it.
 package bucketref
 
 import (

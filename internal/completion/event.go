@@ -1,4 +1,3 @@
-// Package completion implements the events of package event.
 package completion
 
 import (

@@ -1,4 +1,3 @@
-// Package scratch keeps buffers that are reused from batch to batch.
 package scratch
 
 import (

@@ -11,6 +11,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/internal/ratings"
 )
@@ -171,4 +172,17 @@ func TestDivergenceIsAnErrorAndIsNotCommitted(t *testing.T) {
 	_, err := Run(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), ratings.Generate(1, 500, 20, 50), cfg)
 	require.ErrorIs(t, err, ErrDiverged)
 	assert.Nil(t, cfg.Store.Metadata())
+}
+
+// Stores hold this value, so a later release must write the same for the same run, or none could be resumed.
+func TestTheCommittedValueIsStable(t *testing.T) {
+	cfg := smallConfig()
+	cfg.Commit = true
+	set := &ratings.Set{Rows: []ratings.Rating{{Value: 4}, {User: 1, Value: 2.5}}, Users: 2, Items: 1}
+	_, err := Run(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), set, cfg)
+	require.NoError(t, err)
+	commit, err := embedding.ReadCommit(cfg.Store)
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"model": "suri/matrix-factorisation/1", "rows": 2, "dim": 5, "lr": 0.05, "batch": 100, "seed": 3, "epoch": 2,
+		"ratings": "c9e5ad16c00b323ea2ec347f49e3fc9ac64db3b311289bf2f14c6d6f2ee360a7"}`, string(commit.Value))
 }

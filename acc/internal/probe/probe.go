@@ -1,4 +1,3 @@
-// Package probe holds the kernels with which the back ends are tested.
 package probe
 
 import (

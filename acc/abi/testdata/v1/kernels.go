@@ -97,7 +97,7 @@ func Break(t *device.Thread, x []int, way, n int) {
 	case 0:
 		x[n] = 1
 	case 1:
-		x[0] = len(x[:len(x)-n:len(x)])
+		x[0] = len(x[: len(x)-n : len(x)])
 	case 2:
 		x[0] = 1 / (n - n)
 	case 3:

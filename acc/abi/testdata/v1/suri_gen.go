@@ -7,9 +7,9 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/suri/suri/acc/abi/testdata/v1/internal/surigen"
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/abi"
+	"github.com/suri/suri/acc/abi/testdata/v1/internal/surigen"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/stream"
 )

@@ -1,0 +1,2 @@
+// Package probe holds the kernels with which the back ends are tested.
+package probe

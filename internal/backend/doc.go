@@ -1,0 +1,2 @@
+// Package backend turns a driver into an [acc.Accelerator].
+package backend

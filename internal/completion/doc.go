@@ -1,0 +1,2 @@
+// Package completion implements the events of package event.
+package completion

@@ -1,0 +1,6 @@
+// Package diskcache keeps the results of slow computations between runs.
+//
+// It is only ever an optimisation. Any number of processes may share it, a
+// damaged entry counts as missing, and a folder that cannot be written is not
+// an error.
+package diskcache

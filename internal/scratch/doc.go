@@ -1,0 +1,2 @@
+// Package scratch keeps buffers that are reused from batch to batch.
+package scratch
