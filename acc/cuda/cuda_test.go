@@ -171,7 +171,7 @@ func TestNobodyHangsWhenTheContextIsLost(t *testing.T) {
 	s, waiter, x := acctest.Stream(t, a), acctest.Stream(t, a), acctest.Alloc[uint64](t, a, 1)
 
 	// No checked kernel can do this: its slice claims far more memory than there is.
-	forged := acc.Buffer[uint8](engine.ElementsIn[uint8](engine.Elements[uint8](x).Region().Sub(0, 1<<46)))
+	forged := acc.Buffer[uint8](engine.ElementsIn[uint8](engine.Elements[uint64](x).Region().Sub(0, 1<<46)))
 	probe.LaunchPoke(s, acc.Over(1), forged, 1<<45, 1)
 	lost := s.Record()
 	waiter.Wait(lost)
