@@ -1,4 +1,3 @@
-// Package diag holds the compiler's messages.
 package diag
 
 import (

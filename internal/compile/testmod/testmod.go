@@ -1,4 +1,3 @@
-// Package testmod makes temporary modules that use this checkout, for tests of the compiler.
 package testmod
 
 import (

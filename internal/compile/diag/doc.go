@@ -1,0 +1,2 @@
+// Package diag holds the compiler's messages.
+package diag

@@ -1,0 +1,2 @@
+// Package testmod makes temporary modules that use this checkout, for tests of the compiler.
+package testmod
