@@ -494,9 +494,9 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.reverseAll", Index: 25, Cost: 186,
+	Name: "device_test.reverseAll", Index: 25, Cost: 142,
 	Decls: []int{27, 28},
-	Sites: []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
+	Sites: []abi.Site{{28, 4, 0}, {28, 8, 0}},
 })
 
 type suriArgs_diverge struct {

@@ -18,75 +18,55 @@ const tile = 128
 // A patch is one item's share of a tile. A machine uses as much of it as its registers hold.
 type patch [8][32]float32
 
-// A slab is a tile's share of one factor, over depth values of the inner index.
-// It is cut into panels, each of which feeds a row or a column of patches.
+// A slab is a tile's share of one factor, over some values of the inner index. It is cut into
+// panels, each of which feeds a row or a column of patches.
 type slab struct {
-	values       []float32
-	width, depth int // of a panel
-	stride       int // on a GPU, a gap puts neighbouring panels in different banks
+	values []float32
+	size   int // of a panel
+	stride int // on a GPU, a gap puts neighbouring panels in different banks
 }
 
-func newSlab(t *device.Thread, width, depth int) slab {
-	stride := width*depth + t.Tune(0, 4)
-	return slab{device.Shared[float32](t, tile/width*stride), width, depth, stride}
+func newSlab(t *device.Thread, panels, size int) slab {
+	stride := size + t.Tune(0, 4)
+	return slab{device.Shared[float32](t, panels*stride), size, stride}
 }
 
-// panel returns the panel that holds row or column i. That is at i%width + k*width in it.
-func (s slab) panel(i int) []float32 { return s.values[i/s.width*s.stride:][:s.width*s.depth] }
-
-// loadRows fills s from the rows of a matrix with n columns, a run of each row to a thread.
-func (s slab) loadRows(t *device.Thread, from []float32, n int) {
-	run := t.Tune(s.depth, 16)
-	for i := range t.Threads(tile * s.depth / run) {
-		row, k := i*run/s.depth, i*run%s.depth
-		panel := s.panel(row)
-		for part := range run / 16 {
-			for j, v := range device.Load[[16]float32](from, row*n+k+16*part) {
-				panel[(k+16*part+j)*s.width+row%s.width] = v
-			}
-		}
-	}
-}
-
-// loadColumns is loadRows for a slab of columns.
-func (s slab) loadColumns(t *device.Thread, from []float32, n int) {
-	for i := range t.Threads(tile * s.depth / 16) {
-		k, col := 16*i/tile, 16*i%tile
-		v := device.Load[[16]float32](from, k*n+col)
-		s.store(k, col, [8]float32(v[:8]))
-		s.store(k, col+8, [8]float32(v[8:]))
-	}
-}
-
-func (s slab) store(k, i int, v [8]float32) {
-	device.Store(s.panel(i), k*s.width+i%s.width, v)
-}
+func (s slab) panel(i int) []float32 { return s.values[i*s.stride:][:s.size] }
 
 // matmul sets c to the product of a and b, all n by n, where n is a multiple of tile.
 //
-//suri:kernel fastmath
+//suri:kernel fastmath registers=128
 func matmul(t *device.Thread, c, a, b []float32, n int) {
 	depth, rows, cols := t.Tune(128, 32), len(patch{}), t.Tune(32, 8)
-	down := tile / rows
-	patches := down * tile / cols
-	as, bs := newSlab(t, rows, depth), newSlab(t, cols, depth)
-	sums := device.Private[patch](t, patches)
-
+	down, across := tile/rows, tile/cols
+	rowGap, kGap := t.Tune(depth, 1), t.Tune(1, rows) // a GPU loads a column of a panel of a at once
+	as, bs := newSlab(t, down, rows*depth), newSlab(t, across, depth*cols)
+	sums := device.Private[patch](t, down*across)
 	for block := range t.Blocks(n / tile * (n / tile)) {
 		top, left := block/(n/tile)*tile, block%(n/tile)*tile
-		for slot := range t.Slots(patches) {
+		for slot := range t.Slots(down * across) {
 			sums[slot] = patch{}
 		}
 		for k0 := 0; k0 < n; k0 += depth {
-			as.loadRows(t, a[top*n+k0:], n)
-			bs.loadColumns(t, b[k0*n+left:], n)
+			for run := range t.Threads(tile * depth / 16) {
+				row, k := 16*run/depth, 16*run%depth
+				x := device.Load[[16]float32](a, (top+row)*n+k0+k)
+				l, col := 16*run/tile, 16*run%tile
+				y := device.Load[[16]float32](b, (k0+l)*n+left+col)
+				panel := as.panel(row / rows)
+				for j, v := range x {
+					panel[row%rows*rowGap+(k+j)*kGap] = v
+				}
+				device.Store(bs.panel(col/cols), l*cols+col%cols, [8]float32(y[:8]))
+				device.Store(bs.panel((col+8)/cols), l*cols+(col+8)%cols, [8]float32(y[8:]))
+			}
 			t.Sync()
-			for slot, item := range t.Slots(patches) {
-				x, y, sum := as.panel(item%down*rows), bs.panel(item/down*cols), sums[slot]
+			for slot, item := range t.Slots(down * across) {
+				x, y, sum := as.panel(item%down), bs.panel(item/down), sums[slot]
 				for k := range depth {
 					for i := range rows {
 						for j := range cols {
-							sum[i][j] += x[k*rows+i] * y[k*cols+j]
+							sum[i][j] += x[i*rowGap+k*kGap] * y[k*cols+j]
 						}
 					}
 				}
@@ -94,7 +74,7 @@ func matmul(t *device.Thread, c, a, b []float32, n int) {
 			}
 			t.Sync()
 		}
-		for slot, item := range t.Slots(patches) {
+		for slot, item := range t.Slots(down * across) {
 			sum := sums[slot]
 			for i := range rows {
 				at := (top+item%down*rows+i)*n + left + item/down*cols

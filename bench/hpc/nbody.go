@@ -18,6 +18,9 @@ func init() {
 // softening is added to each squared distance, so that a body does not pull itself.
 const softening = 1e-3
 
+// The bodies that a warp takes: as many as its registers hold.
+const cpuGroup, gpuGroup = 4, 8
+
 type bodies struct{ X, Y, Z, Mass []float32 }
 
 type vector struct{ x, y, z float32 }
@@ -43,26 +46,25 @@ func (a *vector) store(t *device.Thread, out []float32, i int) {
 }
 
 // gravity sets out to the acceleration of each body. Their number is a multiple
-// of four: a warp takes that many, which share the loads of all the others.
+// of size: a warp takes that many, which share the loads of all the others.
 //
 //suri:kernel fastmath
 func gravity(t *device.Thread, out []float32, b bodies) {
-	n := len(b.Mass)
-	for group := range t.Warps(n / 4) {
-		i := 4 * group
-		p0, p1, p2, p3 := b.at(i), b.at(i+1), b.at(i+2), b.at(i+3)
-		var a0, a1, a2, a3 vector
+	n, size := len(b.Mass), t.Tune(cpuGroup, gpuGroup)
+	for group := range t.Warps(n / size) {
+		var at, pull [gpuGroup]vector
+		for k := range size {
+			at[k] = b.at(group*size + k)
+		}
 		for j := range t.Lanes(n) {
 			q, mass := b.at(j), b.Mass[j]
-			a0.addPull(p0, q, mass)
-			a1.addPull(p1, q, mass)
-			a2.addPull(p2, q, mass)
-			a3.addPull(p3, q, mass)
+			for k := range size {
+				pull[k].addPull(at[k], q, mass)
+			}
 		}
-		a0.store(t, out, i)
-		a1.store(t, out, i+1)
-		a2.store(t, out, i+2)
-		a3.store(t, out, i+3)
+		for k := range size {
+			pull[k].store(t, out, group*size+k)
+		}
 	}
 }
 
@@ -78,7 +80,7 @@ func setupNBody(env *harness.Env) (harness.Case, error) {
 		Mass: harness.Upload(env, host.Mass),
 	}
 	return harness.Case{
-		Ours: harness.BusyKernel(env, func() { launchGravity(env.Stream, acc.Warps(n/4), out, b) }, out, check),
+		Ours: harness.BusyKernel(env, func() { launchGravity(env.Stream, acc.Warps(n/acc.Tune(env.Acc, cpuGroup, gpuGroup)), out, b) }, out, check),
 		Baseline: harness.Native(env, nbodyBaseline,
 			harness.Values{"n": n, "softening": softening}, harness.Values{"x": host.X, "y": host.Y, "z": host.Z, "mass": host.Mass}, 3*n, check),
 	}, nil

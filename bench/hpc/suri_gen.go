@@ -69,9 +69,9 @@ func (a *suriArgs_histogram) Run(thread *device.Thread) {
 }
 
 var suriKernel_histogram = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.histogram", Index: 0, Cost: 89,
+	Name: "hpc.histogram", Index: 0, Cost: 86,
 	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 9, 0}, {0, 7, 0}, {0, 9, 3}, {0, 15, 0}},
+	Sites: []abi.Site{{0, 7, 0}, {0, 15, 0}},
 })
 
 type suriArgs_matmul struct {
@@ -87,8 +87,8 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
-	Decls: []int{2, 3, 4, 5, 6, 7, 8, 9, 10},
-	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 13, 1}, {8, 0, 1}, {8, 0, 1}, {7, 6, 0}, {7, 7, 0}, {2, 14, 1}, {9, 3, 0}, {10, 1, 0}, {2, 21, 0}, {2, 21, 0}, {2, 34, 0}, {2, 10, 0}, {2, 17, 0}, {2, 25, 0}, {2, 30, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}, {2, 34, 0}},
+	Decls: []int{2, 3, 4, 5, 6, 7},
+	Sites: []abi.Site{{2, 7, 2}, {2, 7, 2}, {2, 14, 0}, {2, 16, 0}, {2, 19, 0}, {2, 21, 0}, {7, 0, 1}, {2, 22, 0}, {2, 43, 0}, {2, 9, 0}, {7, 0, 1}, {2, 26, 0}, {2, 34, 0}, {2, 39, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
@@ -107,9 +107,9 @@ func (a *suriArgs_gravity) Run(thread *device.Thread) {
 }
 
 var suriKernel_gravity = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.gravity", Index: 2, Cost: 17971, FastMath: true,
-	Decls: []int{11, 12, 13, 14, 15, 16, 17},
-	Sites: []abi.Site{{13, 0, 0}, {13, 0, 0}, {13, 0, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
+	Name: "hpc.gravity", Index: 2, Cost: 21064, FastMath: true,
+	Decls: []int{8, 9, 10, 11, 12, 13, 14, 15},
+	Sites: []abi.Site{{12, 0, 0}, {12, 0, 0}, {12, 0, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
 })
 
 type suriArgs_stencil struct {
@@ -124,8 +124,8 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 4,
-	Decls: []int{18},
-	Sites: []abi.Site{{18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}, {18, 3, 0}},
+	Decls: []int{16},
+	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
 })
 
 const _ = abi.Version1
@@ -140,22 +140,20 @@ var suriPackage = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0x9fc39bc5c7d12452},
 		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x61c465e22796ddfc},
-		{Name: "matmul", File: "matmul.go", Line: 68, Hash: 0x7d83f4d3df2f78f2},
+		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0xbafb502bcb474c57},
 		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
 		{Name: "tile", File: "matmul.go", Line: 16, Hash: 0xaada1331cfa6eeda},
-		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0x33af36504aa7d648},
-		{Name: "slab", File: "matmul.go", Line: 23, Hash: 0xa926a8174b3430e0},
-		{Name: "slab.loadRows", File: "matmul.go", Line: 38, Hash: 0xd87b0a9129d5ab02},
-		{Name: "slab.panel", File: "matmul.go", Line: 35, Hash: 0x71103ae3d3c758a0},
-		{Name: "slab.loadColumns", File: "matmul.go", Line: 52, Hash: 0x964d49cd70de38c7},
-		{Name: "slab.store", File: "matmul.go", Line: 61, Hash: 0x31b9d62a7a57c81d},
-		{Name: "gravity", File: "nbody.go", Line: 49, Hash: 0x416b887f64c12a03},
-		{Name: "bodies", File: "nbody.go", Line: 21, Hash: 0xd2a73318ec100dc0},
-		{Name: "bodies.at", File: "nbody.go", Line: 25, Hash: 0x96f9fc23a7e6f338},
-		{Name: "vector", File: "nbody.go", Line: 23, Hash: 0xd2caf9b8e6833fa9},
-		{Name: "vector.addPull", File: "nbody.go", Line: 28, Hash: 0xd4506bfea29da015},
+		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0xb869376399547cb5},
+		{Name: "slab", File: "matmul.go", Line: 23, Hash: 0x8b088f52e16e7d04},
+		{Name: "slab.panel", File: "matmul.go", Line: 34, Hash: 0x58301029c179f1a1},
+		{Name: "gravity", File: "nbody.go", Line: 52, Hash: 0x71ff86f80927e892},
+		{Name: "bodies", File: "nbody.go", Line: 24, Hash: 0xd2a73318ec100dc0},
+		{Name: "cpuGroup", File: "nbody.go", Line: 22, Hash: 0x8ed2286afb47c8fb},
+		{Name: "vector", File: "nbody.go", Line: 26, Hash: 0xd2caf9b8e6833fa9},
+		{Name: "bodies.at", File: "nbody.go", Line: 28, Hash: 0x96f9fc23a7e6f338},
+		{Name: "vector.addPull", File: "nbody.go", Line: 31, Hash: 0xd4506bfea29da015},
 		{Name: "softening", File: "nbody.go", Line: 19, Hash: 0xbb43f6aee3a69d08},
-		{Name: "vector.store", File: "nbody.go", Line: 38, Hash: 0x2f32e119c7624e83},
+		{Name: "vector.store", File: "nbody.go", Line: 41, Hash: 0x2f32e119c7624e83},
 		{Name: "stencil", File: "stencil.go", Line: 19, Hash: 0x799611c9db3a3ded},
 	},
 }

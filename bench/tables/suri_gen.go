@@ -64,7 +64,7 @@ func (a *suriArgs_double) Run(thread *device.Thread) {
 }
 
 var suriKernel_double = suriPackage.Add(&abi.Kernel{
-	Name: "tables.double", Index: 1, Cost: 22,
+	Name: "tables.double", Index: 1, Cost: 16,
 	Decls: []int{1},
 	Sites: []abi.Site{{1, 2, 0}, {1, 3, 0}},
 })

@@ -1,13 +1,8 @@
-// Package kernel is what a generated launcher and a back end share: the description of a
-// compiled kernel, one launch of it, and the record of a fault.
-//
-// Package and Kernel are filled in from their namesakes in acc/abi, which are what must stay stable.
 package kernel
 
 import (
 	"io/fs"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 )
@@ -17,7 +12,7 @@ type Package struct {
 	Path   string // import path
 	Source fs.FS  // the files that Decls names, as they were when the program was built
 	Decls  []Decl // every declaration that the kernels were compiled from
-	CUDA   string // see CUDASources
+	CUDA   string // see SplitCUDA
 
 	// Native returns the C entry point of a kernel at a vector level, or nil in a build without cgo.
 	Native func(index, level int) unsafe.Pointer
@@ -96,27 +91,3 @@ func (k *Kernel) Ready() error {
 // Native returns k's C entry point at a vector level, or nil in a build without cgo.
 // It is valid once Ready has succeeded.
 func (k *Kernel) Native(level int) unsafe.Pointer { return k.entries[level] }
-
-// EntryPoint is the name of the __global__ function in a kernel's CUDA source.
-const EntryPoint = "suri_kernel"
-
-// CUDASource returns a whole translation unit for k. It is compiled once for each block size,
-// with the macro SURI_THREADS defined as that size.
-func (k *Kernel) CUDASource() string {
-	parts := strings.Split(k.pkg.CUDA, CUDAMarker)
-	return parts[0] + CUDAMarker + parts[1+k.Index]
-}
-
-// CUDAMarker begins each kernel's part of a generated CUDA file. The kernel's name follows it.
-const CUDAMarker = "\n// Kernel "
-
-// CUDASources splits a generated CUDA file into a translation unit for each kernel, by name.
-func CUDASources(file string) map[string]string {
-	parts := strings.Split(file, CUDAMarker)
-	units := make(map[string]string)
-	for _, part := range parts[1:] {
-		name, _, _ := strings.Cut(part, "\n")
-		units[name] = parts[0] + CUDAMarker + part
-	}
-	return units
-}

@@ -40,6 +40,9 @@ const (
 	// fullGrid is the blocks for each multiprocessor that keep a GPU's memory busy to the end.
 	fullGrid = 32
 
+	// Batch is the rounds of a streaming loop whose loads a GPU thread has in flight at once.
+	Batch = 4
+
 	// MaxScratch bounds the scratch memory of one block on the CPU.
 	MaxScratch = 1 << 30
 )
@@ -89,7 +92,7 @@ func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
 	blocks = ceilDiv(warps, threads/WarpSize)
 	if m.Model == GPU {
 		rounds := max(1, l.Kernel.Unroll)
-		for rounds > 1 && blocks/rounds < fullGrid*m.Processors {
+		for rounds > Batch && blocks/rounds < fullGrid*m.Processors {
 			rounds /= 2
 		}
 		return ceilDiv(blocks, rounds), threads

@@ -31,8 +31,8 @@ func generatedKernels(t *testing.T) []nvrtc.Unit {
 			return err
 		}
 		file, err := os.ReadFile(path)
-		for name, source := range kernel.CUDASources(string(file)) {
-			units = append(units, nvrtc.Unit{Name: name, Source: source, Arch: *arch, Threads: *threads, FastMath: *fastMath})
+		for _, k := range kernel.SplitCUDA(string(file)) {
+			units = append(units, nvrtc.Unit{Name: k.Name, Source: k.Source, Arch: *arch, Threads: *threads, FastMath: *fastMath})
 		}
 		return err
 	}))

@@ -1,5 +1,3 @@
-// Package cgen prints lowered kernels in the one dialect that, after the right prelude, is both C
-// for the CPU and C++ for CUDA.
 package cgen
 
 import (
@@ -63,7 +61,7 @@ func (f *File) Text(symbol string) string {
 	}
 	code.WriteString("\n" + f.types.String() + f.tables.String())
 	for _, k := range f.kernels {
-		code.WriteString(kernel.CUDAMarker + k.fn.Name + "\n")
+		code.WriteString(kernel.Heading + k.fn.Name + "\n")
 		if f.target == ir.CPU {
 			code.WriteString(k.cpu())
 		} else {
@@ -81,7 +79,7 @@ func (f *File) Text(symbol string) string {
 }
 
 func (k Kernel) cpu() string {
-	text := fmt.Sprintf("SURI_FN void kernel%d(const %s args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {\n%s}\nSURI_ENTRIES(kernel%[1]d, %[2]s)\n",
+	text := fmt.Sprintf("SURI_FN void kernel%d(const %s args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {\n%s}\nSURI_ENTRIES(kernel%[1]d, %[2]s)\n",
 		k.index, k.args, k.Body)
 	switch {
 	case !k.fn.FastMath:

@@ -133,7 +133,7 @@ func (p *printer) stmt(s ir.Stmt) {
 
 func (p *printer) effect(e *ir.Effect) {
 	switch {
-	case e.Stops:
+	case e.Kind == ir.Await:
 		p.line("%s %s;", p.typeName(e.Result.Type), p.name(e.Result))
 		p.line("if (!%s(suri_state, %s, &%s)) return;", e.Name, p.list(e.Args), p.name(e.Result))
 	case e.Result != nil:
@@ -151,6 +151,8 @@ func (p *printer) counted(f *ir.For) {
 		} else {
 			p.line("UNROLL(%d)", trips)
 		}
+	case ir.Overlap:
+		p.line("OVERLAP")
 	case ir.Rolled:
 		p.line("ROLLED")
 	case ir.Lanes:

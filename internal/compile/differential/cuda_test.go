@@ -29,11 +29,11 @@ func TestNVRTCAcceptsEveryProgram(t *testing.T) {
 		if filepath.Ext(path) != ".cu" {
 			continue
 		}
-		for name, source := range kernel.CUDASources(string(text)) {
+		for _, k := range kernel.SplitCUDA(string(text)) {
 			kernels++
-			t.Run(name, func(t *testing.T) {
+			t.Run(k.Name, func(t *testing.T) {
 				t.Parallel()
-				_, err := nvrtc.Unit{Name: name, Source: source, Arch: "sm_90", Threads: 32}.Cubin()
+				_, err := nvrtc.Unit{Name: k.Name, Source: k.Source, Arch: "sm_90", Threads: 32}.Cubin()
 				require.NoError(t, err)
 			})
 		}

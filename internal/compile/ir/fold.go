@@ -34,6 +34,12 @@ func (e *Expr) Minus(b *Expr) *Expr { return Binary(Sub, e, b) }
 // Times returns e * b.
 func (e *Expr) Times(b *Expr) *Expr { return Binary(Mul, e, b) }
 
+// CeilDiv returns e / b rounded up, for operands that are not negative.
+func (e *Expr) CeilDiv(b *Expr) *Expr { return Binary(Div, e.Plus(b).Minus(Index(1)), b) }
+
+// Over returns e / b, for I64 operands that are not negative.
+func (e *Expr) Over(b *Expr) *Expr { return Cast(I64, Binary(Div, Cast(U64, e), Cast(U64, b))) }
+
 // Less returns e < b.
 func (e *Expr) Less(b *Expr) *Expr { return Binary(Lt, e, b) }
 

@@ -76,6 +76,7 @@ type (
 	// Effect calls a function of the prelude, and declares Result, if there is one, to hold its value.
 	Effect struct {
 		Result *Var
+		Kind   EffectKind
 		Name   string
 		Args   []*Expr
 		Pos    token.Pos
@@ -84,7 +85,6 @@ type (
 		// It returns the operation's new value, given the old and the other Args.
 		Atomic func(old *Expr, operands []*Expr) *Expr
 		Writes bool // through Args[0]
-		Stops  bool // the function returns false if the thread must end, and gives its value through a last argument
 	}
 
 	// If chooses between two lists.
@@ -117,12 +117,24 @@ type (
 		Pos          token.Pos
 		Spread       Spread
 		Hint         Hint
-		Matrix       *Matrix // if Var counts the cells of one
+
+		// Axes, if Var counts the cells of a grid on a GPU, give a cell's place, slowest first.
+		// Each is Below its extent, and all are declared first in Body, unless the only one is Var.
+		Axes []*Var
 	}
 )
 
-// A Matrix gives the place of a cell. Its variables are declared first in the loop's body.
-type Matrix struct{ Row, Col *Var }
+// An EffectKind sets apart the effects that are compiled in some special way.
+type EffectKind uint8
+
+// The kinds of effect.
+const (
+	Plain      EffectKind = iota
+	Wide                  // a load or store of a vector, at Args[0]
+	Collective            // all threads of a group take part
+	Publish
+	Await // the function returns false if the thread must end, and gives its value through a last argument
+)
 
 // A Label names a Block.
 type Label struct{ Used bool }
@@ -144,6 +156,7 @@ type Hint uint8
 const (
 	NoHint      Hint = iota
 	Unroll           // wholly: the count is a constant
+	Overlap          // a few rounds at a time, so that their loads overlap
 	Rolled           // not at all: it is a slow path
 	Lanes            // into vector instructions: the count is a few vectors
 	Groups           // in unrolled groups of 32

@@ -54,7 +54,7 @@ func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.
 		result = l.load(call, l.irType(call, fn.typeArgs[0]), args[0], args[1])
 	case "Await":
 		word := l.checkedPointer(call, args[1])
-		result = l.effect(&ir.Effect{Name: "suri_await_" + args[2].Type.Name, Args: []*ir.Expr{word, args[2]}, Stops: true, Pos: call.Pos()}, args[2].Type)
+		result = l.effect(&ir.Effect{Kind: ir.Await, Name: "suri_await_" + args[2].Type.Name, Args: []*ir.Expr{word, args[2]}, Pos: call.Pos()}, args[2].Type)
 	case "Publish":
 		return l.atomic(call, name, args), true
 	case "Store":
@@ -106,7 +106,7 @@ func (l *lowerer) collective(call ast.Node, name string, c collective, args []*i
 	if l.fn.Target == ir.CPU {
 		return results
 	}
-	e := &ir.Effect{Name: c.prelude, Args: args}
+	e := &ir.Effect{Kind: ir.Collective, Name: c.prelude, Args: args}
 	if len(args) == 0 {
 		l.effect(e, nil)
 		return nil
@@ -143,6 +143,9 @@ func (l *lowerer) atomic(call ast.Node, operation string, args []*ir.Expr) []*ir
 			return operands[0]
 		}
 	}
+	if operation == "Publish" {
+		e.Kind = ir.Publish
+	}
 	if operation == "Store" || operation == "Publish" {
 		l.effect(e, nil)
 		return nil
@@ -153,12 +156,12 @@ func (l *lowerer) atomic(call ast.Node, operation string, args []*ir.Expr) []*ir
 // window checks n elements of x from i on, and returns them.
 func (l *lowerer) window(call ast.Node, x, i *ir.Expr, n int64) []*ir.Expr {
 	x, i = l.keep("x", x), l.keep("i", i)
-	elements := make([]*ir.Expr, n)
-	for k := range n {
-		elements[k] = x.At(i.Plus(ir.Index(k)))
-	}
 	l.check(call.Pos(), kernel.SiteIndex, ir.Lt, i, x.Len())
 	l.check(call.Pos(), kernel.SiteIndex, ir.Lt, i.Plus(ir.Index(n-1)), x.Len())
+	first, elements := l.keep("p", x.At(i).Addr()), make([]*ir.Expr, n)
+	for k := range n {
+		elements[k] = first.Offset(ir.Index(k)).Deref() // from one base, or GCC may not see that they adjoin
+	}
 	return elements
 }
 
@@ -167,14 +170,14 @@ func (l *lowerer) load(call ast.Node, vector *ir.Type, x, i *ir.Expr) *ir.Expr {
 	if l.fn.Target == ir.CPU {
 		return ir.ComposeOf(vector, elements...)
 	}
-	return l.effect(&ir.Effect{Name: "suri_load<" + vector.Name + ">", Args: one(elements[0].Addr())}, vector)
+	return l.effect(&ir.Effect{Kind: ir.Wide, Name: "suri_load<" + vector.Name + ">", Args: one(elements[0].Addr())}, vector)
 }
 
 func (l *lowerer) storeVector(call ast.Node, x, i, v *ir.Expr) {
 	v = l.keep("v", v)
 	elements := l.window(call, x, i, v.Type.Len)
 	if l.fn.Target == ir.GPU {
-		l.effect(&ir.Effect{Name: "suri_store", Args: []*ir.Expr{elements[0].Addr(), v}, Writes: true, Pos: call.Pos()}, nil)
+		l.effect(&ir.Effect{Kind: ir.Wide, Name: "suri_store", Args: []*ir.Expr{elements[0].Addr(), v}, Writes: true, Pos: call.Pos()}, nil)
 		return
 	}
 	for k, element := range elements {

@@ -36,7 +36,7 @@ func (l *lowerer) region(call ast.Node, name string, elemType types.Type, n *ir.
 
 	r := &ir.Region{Data: &ir.Var{Name: "shared", Type: ir.PointerTo(elem), Pos: call.Pos()}, Len: size}
 	if name == "Private" {
-		r.Data.Name, r.Private, r.Len = "private", true, ceilDiv(size, l.blockSize())
+		r.Data.Name, r.Private, r.Len = "private", true, size.CeilDiv(l.blockSize())
 	}
 	r.Dynamic = !l.fitsStatically(r, size)
 	l.fn.Regions = append(l.fn.Regions, r)

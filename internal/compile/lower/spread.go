@@ -108,16 +108,16 @@ func (s spreader) lower(name string, sizes []*ir.Expr) {
 	n, single := sizes[0], func(i *ir.Expr) { s.body(i, nil) }
 	switch name {
 	case "Grid":
-		s.overLaunch(n, s.thread(), s.blockSize(), single)
+		s.grid(sizes, func(at []*ir.Expr) { single(at[0]) })
 	case "Grid2":
-		s.matrix(n, sizes[1], s.body)
+		s.grid(sizes, func(at []*ir.Expr) { s.body(at[0], at[1]) })
 	case "Grid3":
-		s.box(n, sizes[1], sizes[2])
+		s.grid(sizes, func(at []*ir.Expr) { single(ir.ComposeOf(cellType, at...)) })
 	case "Blocks":
 		s.overLaunch(n, ir.Index(0), ir.Index(1), single)
 	case "BlocksInOrder":
 		s.overLaunch(n, ir.Index(0), ir.Index(1), func(*ir.Expr) {
-			ticket := s.effect(&ir.Effect{Name: "suri_ticket", Args: one(n)}, ir.I64)
+			ticket := s.effect(&ir.Effect{Kind: ir.Collective, Name: "suri_ticket", Args: one(n)}, ir.I64)
 			ticket.Var.NonNegative = true
 			single(ticket)
 		})
@@ -179,45 +179,6 @@ func (s spreader) run(n *ir.Expr) (lo, hi *ir.Expr) {
 	return start("first", blockIndex), start("end", blockIndex.Plus(ir.Index(1)))
 }
 
-func notNegative(n *ir.Expr) *ir.Expr { return ir.Binary(ir.Max, n, ir.Index(0)) }
-
-func ceilDiv(a, b *ir.Expr) *ir.Expr { return ir.Binary(ir.Div, a.Plus(b).Minus(ir.Index(1)), b) }
-
-// split returns i/n and i%n, for operands that are not negative.
-func (s spreader) split(i, n *ir.Expr) (quotient, remainder *ir.Expr) {
-	quotient = s.keep("quotient", ir.Cast(ir.I64, ir.Binary(ir.Div, ir.Cast(ir.U64, i), ir.Cast(ir.U64, n))))
-	return quotient, i.Minus(quotient.Times(n))
-}
-
-func (s spreader) matrix(rows, cols *ir.Expr, body func(row, col *ir.Expr)) {
-	rows, cols = s.keep("rows", notNegative(rows)), s.keep("cols", notNegative(cols))
-	cells := s.keep("cells", rows.Times(cols))
-	if s.fn.Target == ir.GPU {
-		f := s.strided(cells, s.thread(), s.blockSize())
-		s.counted(f, func(i *ir.Expr) {
-			row, col := s.split(i, cols)
-			f.Matrix = &ir.Matrix{Row: s.index("row", row, rows), Col: s.index("col", col, cols)}
-			body(f.Matrix.Row.Expr(), f.Matrix.Col.Expr())
-		})
-		return
-	}
-	lo, hi := s.run(cells)
-	s.counted(&ir.For{Lo: ir.Binary(ir.Div, lo, cols), Hi: ceilDiv(hi, cols), Spread: ir.OverLaunch}, func(row *ir.Expr) {
-		start := s.keep("start", row.Times(cols))
-		from, to := s.keep("from", notNegative(lo.Minus(start))), ir.Binary(ir.Min, hi.Minus(start), cols)
-		inner := &ir.For{Lo: from, Hi: to, Spread: ir.OverLaunch, Pos: s.blame(s.syntax.Pos())}
-		s.count(nameOf(s.syntax.Value), inner, func(col *ir.Expr) { body(row, col) })
-	})
-}
-
-func (s spreader) box(planes, rows, cols *ir.Expr) {
-	cell := ir.StructOf([]ir.Field{{Name: "Plane", Type: ir.I64}, {Name: "Row", Type: ir.I64}, {Name: "Col", Type: ir.I64}})
-	s.matrix(notNegative(planes).Times(notNegative(rows)), cols, func(line, col *ir.Expr) {
-		plane, row := s.split(line, rows)
-		s.body(ir.ComposeOf(cell, plane, row, col), nil)
-	})
-}
-
 // overGroup spreads 0..n over the members of a block or warp.
 func (s spreader) overGroup(n, member, members *ir.Expr, body func(i *ir.Expr)) {
 	if s.fn.Target == ir.GPU && isConstant(expand(n)) {
@@ -229,7 +190,7 @@ func (s spreader) overGroup(n, member, members *ir.Expr, body func(i *ir.Expr)) 
 
 // rounds is overGroup for an n that is at most limit, as a loop whose count does not depend on the thread.
 func (s spreader) rounds(n, limit, member, members *ir.Expr, hint ir.Hint, body func(round, i *ir.Expr)) {
-	loop := &ir.For{Lo: ir.Index(0), Hi: ceilDiv(limit, members), Spread: ir.OverGroup, Hint: hint}
+	loop := &ir.For{Lo: ir.Index(0), Hi: limit.CeilDiv(members), Spread: ir.OverGroup, Hint: hint}
 	s.count("slot", loop, func(round *ir.Expr) {
 		i := s.index("i", round.Times(members).Plus(member), n)
 		s.branch(i.Expr().Less(n), func() { body(round, i.Expr()) }, nil)

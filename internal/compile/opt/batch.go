@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/kernel"
 )
 
 const (
-	batchRounds   = 4  // rounds whose loads a GPU thread has in flight at once
+	batchRounds   = kernel.Batch
 	maxBatchLoads = 8  // in one round; a loop with more keeps memory busy by itself
 	maxBatchBody  = 40 // statements
 )
@@ -16,12 +17,29 @@ const (
 // before it stores for any. CUDA's compiler cannot do that: it does not know that the rounds of a
 // loop over the launch are independent, and it will not move a load above a check. It returns the
 // rounds that a thread should be given.
+//
+// The rounds of a batch are best close together, but that changes which thread gets which index.
+// Two loops over one range must agree on that, so it is done only in a kernel with a single loop.
 func batchLoads(fn *ir.Func) (rounds int) {
+	loops := 0
+	for s := range ir.All(fn.Body) {
+		if f, ok := s.(*ir.For); ok && f.Spread == ir.OverLaunch {
+			loops++
+		}
+	}
 	addressed := addressed(fn.Body)
 	fn.Body = ir.MapLoops(fn.Body, func(f *ir.For) []ir.Stmt {
 		var batched []ir.Stmt
-		if f.Spread == ir.OverLaunch && streams(f.Body) {
-			batched = batch(f, addressed)
+		switch {
+		case f.Spread != ir.OverLaunch || !streams(f.Body):
+		case len(f.Axes) > 1 && loops == 1:
+			batched = batchRows(f, addressed)
+		case len(f.Axes) == 1 && loops == 1:
+			threads := ir.Prelude(ir.ThreadCount, ir.I64)
+			tile := ir.Prelude(ir.BlockIndex, ir.I64).Times(threads).Times(ir.Index(batchRounds))
+			batched = batchLine(f, tile.Plus(ir.Prelude(ir.ThreadIndex, ir.I64)), threads, addressed)
+		default:
+			batched = batchLine(f, f.Lo, f.Step, addressed)
 		}
 		switch {
 		case batched == nil:
@@ -48,58 +66,79 @@ func streams(body []ir.Stmt) bool {
 	return simple == ir.Count[ir.Stmt](body) && simple <= maxBatchBody && loads > 0 && loads <= maxBatchLoads
 }
 
-// batch returns f as a loop over batches, which runs for as long as whole batches are sure to pass
-// their checks, followed by f itself for the rest. It returns nil if f has other checks.
-func batch(f *ir.For, addressed targets) []ir.Stmt {
-	next := &ir.Var{Name: "next", Type: ir.I64, Mutable: true}
-	round := func(k int64) *ir.Expr { return next.Expr().Plus(f.Step.Times(ir.Index(k))) }
-	last := round(batchRounds - 1)
-	h := newHoister(f, addressed, axis{f.Var, round(0), f.Step.Times(ir.Index(batchRounds - 1))})
-	if m := f.Matrix; m != nil {
-		whole := func(v *ir.Var) axis { return axis{v, ir.Index(0), v.Below.Minus(ir.Index(1))} }
-		h.axes = []axis{whole(m.Row), whole(m.Col)}
-		h.require(ir.Truth(true), f.Hi.Less(ir.Index(1<<32)))
-	}
-	body := h.hoist(f.Body, ir.Truth(true))
-	if len(h.kept) > 0 {
+// batchLine returns f as a loop over batches, whose rounds are gap apart and of which a thread's
+// first begins at lo. One that is not whole, or not sure to pass its checks, runs as f did.
+// It returns nil if f cannot be batched.
+func batchLine(f *ir.For, lo, gap *ir.Expr, addressed targets) []ir.Stmt {
+	first := counter("first")
+	reach := gap.Times(ir.Index(batchRounds - 1))
+	h := newHoister(f, addressed, axis{f.Var, first.Expr(), reach})
+	whole := interleaved(h.hoist(f.Body, ir.Truth(true)), h, f.Var, first.Expr(), gap)
+	if whole == nil {
 		return nil
 	}
-	if f.Matrix != nil {
-		body = narrowDivision(body, f.Var)
-	}
-	body, split := loadsFirst(body, h)
-	if split == 0 {
-		return nil
-	}
-
-	done := &ir.Label{Used: true}
-	whole := ir.Binary(ir.AndAlso, last.Less(f.Hi), h.condition())
-	loads := []ir.Stmt{&ir.If{Cond: ir.Negate(whole), Then: []ir.Stmt{&ir.Exit{Label: done}}}}
-	var rest []ir.Stmt
-	for k := range int64(batchRounds) {
-		one := ir.Copy(body, f.Var, round(k))
-		loads, rest = append(loads, one[:split]...), append(rest, one[split:]...)
-	}
-	advance := &ir.Assign{Dst: next.Expr(), Src: round(batchRounds)}
-	tail := *f
-	tail.Lo, tail.Hint = next.Expr(), ir.Rolled
-	return with(next, f.Lo, []ir.Stmt{
-		&ir.Block{Label: done, Body: []ir.Stmt{&ir.Loop{Body: slices.Concat(loads, rest, []ir.Stmt{advance})}}},
-		&tail,
-	})
+	safe := ir.Binary(ir.AndAlso, first.Expr().Plus(reach).Less(f.Hi), h.condition())
+	return []ir.Stmt{&ir.For{Var: first, Lo: lo, Hi: f.Hi, Step: f.Step.Times(ir.Index(batchRounds)), Hint: ir.Rolled, Body: []ir.Stmt{
+		&ir.If{Cond: safe, Then: whole, Else: inTurn(f.Body, f.Var, first.Expr(), gap, f.Hi)},
+	}}}
 }
 
-// narrowDivision finds the row of cell i in 32 bits, which takes a GPU a fraction of the time.
-func narrowDivision(body []ir.Stmt, i *ir.Var) []ir.Stmt {
-	first := true
-	return ir.Substitute(body, func(e *ir.Expr) *ir.Expr {
-		if !first || e.Op != ir.Div || !ir.Equal(e.Args[0], ir.Cast(ir.U64, i.Expr())) {
-			return nil
-		}
-		first = false
-		cols := ir.Binary(ir.Max, ir.Cast(ir.U32, e.Args[1]), ir.Int(ir.U32, 1)) // as it is, but now the compiler knows
-		return ir.Cast(e.Type, ir.Binary(ir.Div, ir.Cast(ir.U32, e.Args[0]), cols))
-	})
+// batchRows is batchLine for a matrix or a box. A batch runs down a column, so that its rounds share
+// the divisions that place it and, in a stencil, some of their loads. A grid too narrow for a warp's
+// loads to coalesce in that way runs as f did.
+func batchRows(f *ir.For, addressed targets) []ir.Stmt {
+	h := newHoister(f, addressed)
+	for _, v := range f.Axes {
+		h.axes = append(h.axes, axis{v, ir.Index(0), v.Below.Minus(ir.Index(1))})
+	}
+	body := removeUnused(slices.DeleteFunc(h.hoist(f.Body, ir.Truth(true)), func(s ir.Stmt) bool {
+		return slices.Contains(f.Axes, ir.Declares(s))
+	}))
+	row, col := f.Axes[len(f.Axes)-2], f.Axes[len(f.Axes)-1]
+	top, one := counter("top"), ir.Index(1)
+	whole := interleaved(body, h, row, top.Expr(), one)
+	if whole == nil {
+		return nil
+	}
+	h.require(ir.Truth(true), ir.Binary(ir.Le, ir.Index(kernel.WarpSize), col.Below))
+
+	batch, band, size := counter("batch"), counter("band"), ir.Index(batchRounds)
+	bands := row.Below.Plus(size).Minus(one).Over(size) // in a plane
+	batches, inPlane := bands.Times(col.Below), band.Expr()
+	place := []ir.Stmt{
+		&ir.Decl{Var: band, Init: batch.Expr().Over(col.Below)},
+		&ir.Decl{Var: col, Init: batch.Expr().Minus(band.Expr().Times(col.Below))},
+	}
+	if plane := f.Axes[0]; plane != row {
+		place = append(place, &ir.Decl{Var: plane, Init: band.Expr().Over(bands)})
+		batches, inPlane = batches.Times(plane.Below), inPlane.Minus(plane.Expr().Times(bands))
+	}
+	fast := &ir.For{Var: batch, Lo: f.Lo, Hi: batches, Step: f.Step, Hint: ir.Rolled, Body: append(place,
+		&ir.Decl{Var: top, Init: inPlane.Times(size)},
+		&ir.If{Cond: ir.Binary(ir.Le, top.Expr().Plus(size), row.Below), Then: whole, Else: inTurn(body, row, top.Expr(), one, row.Below)},
+	)}
+	return h.guarded(removeUnused([]ir.Stmt{fast}), f)
+}
+
+// interleaved returns a batch of rounds of body, in which v is first, first+gap and so on, with all
+// their loads in front. It returns nil if body has kept a check, or has no load that can move.
+func interleaved(body []ir.Stmt, h *hoister, v *ir.Var, first, gap *ir.Expr) []ir.Stmt {
+	body, split := loadsFirst(body, h)
+	if len(h.kept) > 0 || split == 0 {
+		return nil
+	}
+	var loads, rest []ir.Stmt
+	for k := range int64(batchRounds) {
+		round := ir.Copy(body, v, first.Plus(gap.Times(ir.Index(k))))
+		loads, rest = append(loads, round[:split]...), append(rest, round[split:]...)
+	}
+	return append(loads, rest...)
+}
+
+// inTurn returns those rounds of a batch that are below end, one after another.
+func inTurn(body []ir.Stmt, v *ir.Var, first, gap, end *ir.Expr) []ir.Stmt {
+	end = ir.Binary(ir.Min, end, first.Plus(gap.Times(ir.Index(batchRounds))))
+	return []ir.Stmt{&ir.For{Var: v, Lo: first, Hi: end, Step: gap, Hint: ir.Rolled, Body: body}}
 }
 
 // loadsFirst returns body rearranged, and how many of its statements can run before all that

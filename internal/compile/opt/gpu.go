@@ -7,6 +7,8 @@ import (
 	"github.com/suri/suri/internal/compile/ir"
 )
 
+const maxOverlapSize = 256 // statements
+
 // hoistOnGPU takes the checks out of each inner loop that can lose them all. CUDA's compiler can
 // then unroll it and start its loads early.
 //
@@ -17,6 +19,9 @@ func hoistOnGPU(fn *ir.Func, body []ir.Stmt, p pointsTo, addressed targets) []ir
 		if f.Spread != ir.OverLaunch && innermost(f) && !cooperates(f.Body) && (f.Hint == ir.Unroll || !indexesOwnArray(fn, p, f)) {
 			h, fast := newHoister(f, addressed, axisOf(f)), *f
 			if fast.Body = h.hoist(f.Body, ir.Truth(true)); len(h.kept) == 0 {
+				if gathers(&fast) {
+					fast.Hint = ir.Overlap
+				}
 				return h.guarded([]ir.Stmt{&fast}, f)
 			}
 		}
@@ -25,18 +30,40 @@ func hoistOnGPU(fn *ir.Func, body []ir.Stmt, p pointsTo, addressed targets) []ir
 	})
 }
 
+// gathers reports whether f is a loop of unknown length and modest size, which loads and only adds to
+// the thread's own variables. CUDA's compiler unrolls such a loop by itself only if it is tiny.
+func gathers(f *ir.For) (loads bool) {
+	if _, constant := f.Trips(); constant || f.Hint != ir.NoHint || unrolledSize(f.Body) > maxOverlapSize {
+		return false
+	}
+	for s := range ir.All(f.Body) {
+		switch s := s.(type) {
+		case *ir.Decl, *ir.For:
+		case *ir.Assign:
+			if s.Dst.Root().Op != ir.Ref && !inOwnVariable(s.Dst.Root().Args[0]) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	ir.Visit(f.Body, func(e *ir.Expr) { loads = loads || e.Op == ir.Deref && !inOwnVariable(e.Args[0]) })
+	return loads
+}
+
+func inOwnVariable(pointer *ir.Expr) bool {
+	pointer = pointer.Expand(func(*ir.Var) bool { return true })
+	return pointer.Op == ir.Addr && pointer.Args[0].Root().Op == ir.Ref
+}
+
 // cooperates reports whether body has threads work together, so that they must not take different copies of it.
 func cooperates(body []ir.Stmt) bool {
 	for s := range ir.All(body) {
-		if e, ok := s.(*ir.Effect); ok && e.Atomic == nil && !movesVector(e) && e.Name != "suri_copy" && e.Name != "suri_prefetch" {
+		if e, ok := s.(*ir.Effect); ok && (e.Kind == ir.Collective || e.Kind == ir.Await) {
 			return true
 		}
 	}
 	return false
-}
-
-func movesVector(e *ir.Effect) bool {
-	return strings.HasPrefix(e.Name, "suri_load<") || e.Name == "suri_store"
 }
 
 // findAlignment gives each wide load and store a last argument: a number that is aligned as its
@@ -44,7 +71,7 @@ func movesVector(e *ir.Effect) bool {
 func findAlignment(fn *ir.Func) {
 	for s := range ir.All(fn.Body) {
 		e, ok := s.(*ir.Effect)
-		if !ok || !movesVector(e) {
+		if !ok || e.Kind != ir.Wide {
 			continue
 		}
 		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)
@@ -64,7 +91,7 @@ func relaxAwaits(body []ir.Stmt) {
 	var effects []*ir.Effect
 	for s := range ir.All(body) {
 		if e, ok := s.(*ir.Effect); ok {
-			if strings.HasPrefix(e.Name, "suri_atomic_publish_") {
+			if e.Kind == ir.Publish {
 				return
 			}
 			effects = append(effects, e)
@@ -73,28 +100,4 @@ func relaxAwaits(body []ir.Stmt) {
 	for _, e := range effects {
 		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
 	}
-}
-
-// watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
-// and the stream's later kernels, run on with whatever the faulting thread did not write.
-func watchForFaults(body []ir.Stmt) {
-	for s := range ir.All(body) {
-		if loop, ok := s.(*ir.Loop); ok {
-			loop.Wary = cooperates(loop.Body) || !counts(loop)
-		}
-	}
-}
-
-// counts reports whether a loop begins by comparing variables, as one with a stride does.
-func counts(loop *ir.Loop) bool {
-	if len(loop.Body) == 0 {
-		return false
-	}
-	test, ok := loop.Body[0].(*ir.If)
-	if !ok || !endsInExit(test.Then) {
-		return false
-	}
-	goesOn := ir.Negate(test.Cond)
-	variable := func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable && e.Type.IsInteger() }
-	return goesOn.Op == ir.Lt && variable(goesOn.Args[0]) && !goesOn.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref })
 }

@@ -214,7 +214,7 @@ func (h *hoister) slope(e *ir.Expr, v *ir.Var) *ir.Expr {
 func innermost(f *ir.For) bool {
 	for s := range ir.All(f.Body) {
 		if inner, ok := s.(*ir.For); ok {
-			if trips, constant := inner.Trips(); !constant || trips > shortTrips {
+			if trips, constant := inner.Trips(); !constant || trips > shortTrips && inner.Hint != ir.Lanes {
 				return false
 			}
 		}

@@ -97,12 +97,16 @@ func (m *moment) add(x float32) { m.sum += x }
 //suri:kernel
 func moments(t *device.Thread, out, x []float32) {
 	var each [2]moment
+	var plain [2]float32
 	for i := range t.Grid(len(x)) {
 		for k := range each {
 			each[k].add(x[i] * float32(k+1))
 		}
+		for k := range plain {
+			plain[k] += x[i] * float32(k+1)
+		}
 	}
-	out[0], out[1] = each[0].sum, each[1].sum
+	out[0], out[1] = each[0].sum, plain[1]
 }
 
 // butterfly has a product added and subtracted side by side, which some C compilers fuse unasked.

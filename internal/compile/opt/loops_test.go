@@ -5,7 +5,6 @@ package opt_test
 import (
 	"errors"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -177,81 +176,6 @@ func TestLoopOverManySlicesKeepsItsOrderWhenTheyOverlap(t *testing.T) {
 			rotate(want[:n], want[n:], want[2*n:], want[3*n:], want[x:], want[5*n:])
 			require.Equal(t, want, acctest.Download(t, s, all), "x at %d", x)
 		}
-	})
-}
-
-// stream is a loop whose loads a GPU makes for several rounds at once. out may be x.
-//
-//suri:kernel
-func stream(t *device.Thread, out, x, y []int32, total []int64) {
-	var sum int64
-	for i := range t.Grid(len(out)) {
-		out[i] = x[i] + y[2*i]
-		sum += int64(x[i])
-	}
-	device.AtomicAdd(&total[0], sum)
-}
-
-//suri:kernel
-func slopes(t *device.Thread, out, x []int32, rows, cols int) {
-	for row, col := range t.Grid2(rows-1, cols) {
-		out[row*cols+col] = x[(row+1)*cols+col] - x[row*cols+col]
-	}
-}
-
-func TestBatchedCellsComputeTheSameAndStillFault(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		const rows, cols = 30, 37
-		in, want := make([]int32, rows*cols), make([]int32, (rows-1)*cols)
-		for i := range in {
-			in[i] = int32(i * i)
-		}
-		for i := range want {
-			want[i] = in[i+cols] - in[i]
-		}
-		s, grid := acctest.Stream(t, a), acc.Over2(rows, cols).Threads(32).MaxBlocks(3)
-		out, x := acctest.Alloc[int32](t, a, len(want)), acctest.Upload(t, s, in)
-		launchSlopes(s, grid, out, x, rows, cols)
-		require.Equal(t, want, acctest.Download(t, s, out))
-
-		launchSlopes(s, grid, out, x.Slice(0, len(in)-1), rows, cols)
-		require.ErrorIs(t, s.Close(), acc.ErrOutOfRange)
-	})
-}
-
-func TestBatchedRoundsComputeTheSameAndStillFault(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		const n = 1000
-		s, grid := acctest.Stream(t, a), acc.Over(n).Threads(32).MaxBlocks(3)
-		x, y := acctest.Upload(t, s, slices.Repeat([]int32{5}, n)), acctest.Upload(t, s, slices.Repeat([]int32{2, 9}, n))
-		total := acctest.Alloc[int64](t, a, 1)
-		launchStream(s, grid, x, x, y, total)
-		require.Equal(t, slices.Repeat([]int32{7}, n), acctest.Download(t, s, x))
-		require.Equal(t, []int64{7 * n}, acctest.Download(t, s, total))
-
-		launchStream(s, grid, x, x, y.Slice(0, 2*n-2), total)
-		var fault *acc.Fault
-		require.ErrorAs(t, s.Close(), &fault)
-		require.Equal(t, [2]int{2*n - 2, 2*n - 2}, [2]int{fault.Index, fault.Length})
-	})
-}
-
-//suri:kernel
-func markLast(t *device.Thread, x [][2]int32) {
-	var last *int32
-	for i := range t.Grid(len(x)) {
-		last = &x[i][1]
-	}
-	if last != nil {
-		*last = 1
-	}
-}
-
-func TestBatchingTellsAnAddressFromALoad(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		s, x := acctest.Stream(t, a), acctest.Alloc[[2]int32](t, a, 256)
-		launchMarkLast(s, acc.Blocks(1).Threads(32), x)
-		require.Equal(t, [2]int32{0, 1}, acctest.Download(t, s, x)[255])
 	})
 }
 

@@ -1,6 +1,3 @@
-// Package opt checks what a lowered kernel does with pointers, and then shapes it for speed.
-// It leaves to the C compiler whatever that does well, which is nearly everything once the index
-// checks are out of the loops.
 package opt
 
 import (
@@ -18,6 +15,7 @@ type Tuning struct {
 func Optimise(fn *ir.Func, errs, remarks *diag.List) Tuning {
 	fn.Body = removeUnused(fn.Body)
 	checkPointers(fn, errs)
+	fn.Body = removeUnused(dropSureChecks(fn.Body))
 	if fn.Target == ir.GPU {
 		relaxAwaits(fn.Body)
 		watchForFaults(fn.Body)

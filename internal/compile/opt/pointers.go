@@ -115,7 +115,7 @@ func lowerPrivateAtomics(fn *ir.Func, p pointsTo, errs *diag.List) {
 	}
 	fn.Body = ir.Map(fn.Body, func(s ir.Stmt) []ir.Stmt {
 		e, ok := s.(*ir.Effect)
-		if !ok || e.Atomic == nil && !e.Stops {
+		if !ok || e.Atomic == nil && e.Kind != ir.Await {
 			return []ir.Stmt{s}
 		}
 		all := slices.Collect(maps.Keys(p.of(e.Args[0])))

@@ -54,7 +54,9 @@ func indexesOwnArray(fn *ir.Func, p pointsTo, f *ir.For) (found bool) {
 
 // mayDepend reports whether the index or pointer e may change with the loop variable v.
 func mayDepend(e *ir.Expr, v *ir.Var) bool {
-	return e.Expand(func(*ir.Var) bool { return true }).Any(func(e *ir.Expr) bool { return e.Op == ir.Ref && (e.Var == v || e.Var.Mutable) })
+	e = e.Expand(func(*ir.Var) bool { return true })
+	return !e.Stable() && e.Any(func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable }) ||
+		e.Any(func(e *ir.Expr) bool { return e.Var == v })
 }
 
 func isPrivate(fn *ir.Func, v *ir.Var) bool {

@@ -25,6 +25,7 @@ func TestRemarksSayWhatBecameOfEachLoop(t *testing.T) {
 	for _, want := range []string{
 		`levels_test.go:\d+:2: loop: 4 of 4 checks hoisted; ready to vectorise`,
 		`levels_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: Go fixes the order of the sum in serial; range over t.Lanes`,
+		`remarks_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: where line \d+ stores depends on data`,
 		`loops_test.go:\d+:2: loop: 0 of 1 checks hoisted; not vectorised: the check on line \d+ depends on data`,
 	} {
 		require.Regexp(t, want, all.String())
@@ -46,4 +47,12 @@ func nested(_ *device.Thread, out []int64, n uint8) {
 
 func TestLoopBetweenUnrolledOnesStaysRolledOnAGPU(t *testing.T) {
 	require.Regexp(t, `UNROLL\(\)\s+for \(i64 round_1(?s:.*)ROLLED\s+for \(i64 i_\d+ (?s:.*)UNROLL\(\)\s+for \(i64 j_1`, registered(suriKernel_nested).CUDASource())
+}
+
+//suri:kernel
+func tally(_ *device.Thread, counts [][256]int32, bytes []uint8) {
+	own := &counts[0]
+	for _, b := range bytes {
+		own[b]++
+	}
 }

@@ -32,7 +32,7 @@ func (v vectoriser) findSums(f *ir.For, h *hoister) (sums partialSums, obstacle 
 		}
 		root := a.Dst.Root().Var
 		op := accumulation(a)
-		if op == ir.Const || v.addressed[root] {
+		if op == ir.Const || !fixedPlace(a.Dst) || v.addressed[root] {
 			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.expand(a.Src).Any(func(e *ir.Expr) bool { return e.Var == root }) {
 				return nil, "each round needs " + root.Name + " from the one before; only +=, -=, min and max on a number or a field are split"
 			}
@@ -57,11 +57,11 @@ func (v vectoriser) findSums(f *ir.For, h *hoister) (sums partialSums, obstacle 
 	return sums, ""
 }
 
-// accumulation returns Add, Min or Max if a updates a float variable, or a field of one, in that
-// way, and otherwise Const. Subtraction counts as Add.
+// accumulation returns Add, Min or Max if a updates a float in that way, and otherwise Const.
+// Subtraction counts as Add.
 func accumulation(a *ir.Assign) ir.Op {
 	switch op := a.Src.Op; {
-	case !fixedPlace(a.Dst) || a.Dst.Type.Kind != ir.Float:
+	case a.Dst.Type.Kind != ir.Float:
 	case op == ir.Sub && ir.Equal(a.Src.Args[0], a.Dst):
 		return ir.Add
 	case (op == ir.Add || op == ir.Min || op == ir.Max) && (ir.Equal(a.Src.Args[0], a.Dst) || ir.Equal(a.Src.Args[1], a.Dst)):

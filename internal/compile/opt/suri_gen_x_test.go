@@ -9,11 +9,63 @@ import (
 	"github.com/suri/suri/acc/abi"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/compile/opt/internal/surigenxtest"
-	stream_ "github.com/suri/suri/stream"
+	"github.com/suri/suri/stream"
 )
 
+// launchAccumulate enqueues the kernel [accumulate] on s, with the size g.
+func launchAccumulate(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32], total acc.Buffer[int64]) {
+	l, a := abi.Begin[suriArgs_accumulate](s, g, suriKernel_accumulate)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	abi.Bind(l, &a.y, y)
+	abi.Bind(l, &a.total, total)
+	l.Enqueue(a)
+}
+
+// launchMarkLast enqueues the kernel [markLast] on s, with the size g.
+func launchMarkLast(s stream.Stream, g acc.Grid, x acc.Buffer[[2]int32]) {
+	l, a := abi.Begin[suriArgs_markLast](s, g, suriKernel_markLast)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchSlope1 enqueues the kernel [slope1] on s, with the size g.
+func launchSlope1(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], b box) {
+	l, a := abi.Begin[suriArgs_slope1](s, g, suriKernel_slope1)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.b = b
+	l.Enqueue(a)
+}
+
+// launchSlope2 enqueues the kernel [slope2] on s, with the size g.
+func launchSlope2(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], b box) {
+	l, a := abi.Begin[suriArgs_slope2](s, g, suriKernel_slope2)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.b = b
+	l.Enqueue(a)
+}
+
+// launchSlope3 enqueues the kernel [slope3] on s, with the size g.
+func launchSlope3(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], b box) {
+	l, a := abi.Begin[suriArgs_slope3](s, g, suriKernel_slope3)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.b = b
+	l.Enqueue(a)
+}
+
+// launchOwners enqueues the kernel [owners] on s, with the size g.
+func launchOwners(s stream.Stream, g acc.Grid, first acc.Buffer[int], second acc.Buffer[int]) {
+	l, a := abi.Begin[suriArgs_owners](s, g, suriKernel_owners)
+	abi.Bind(l, &a.first, first)
+	abi.Bind(l, &a.second, second)
+	l.Enqueue(a)
+}
+
 // launchSums enqueues the kernel [sums] on s, with the size g.
-func launchSums(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32], spare acc.Buffer[float32]) {
+func launchSums(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32], spare acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_sums](s, g, suriKernel_sums)
 	abi.Bind(l, &a.out, out)
 	abi.Bind(l, &a.x, x)
@@ -22,7 +74,7 @@ func launchSums(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buf
 }
 
 // launchMoments enqueues the kernel [moments] on s, with the size g.
-func launchMoments(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+func launchMoments(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_moments](s, g, suriKernel_moments)
 	abi.Bind(l, &a.out, out)
 	abi.Bind(l, &a.x, x)
@@ -30,7 +82,7 @@ func launchMoments(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.
 }
 
 // launchExact enqueues the kernel [exact] on s, with the size g.
-func launchExact(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+func launchExact(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_exact](s, g, suriKernel_exact)
 	abi.Bind(l, &a.out, out)
 	abi.Bind(l, &a.x, x)
@@ -38,7 +90,7 @@ func launchExact(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Bu
 }
 
 // launchFast enqueues the kernel [fast] on s, with the size g.
-func launchFast(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+func launchFast(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_fast](s, g, suriKernel_fast)
 	abi.Bind(l, &a.out, out)
 	abi.Bind(l, &a.x, x)
@@ -46,7 +98,7 @@ func launchFast(s stream_.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buf
 }
 
 // launchWalker enqueues the kernel [walker] on s, with the size g.
-func launchWalker(s stream_.Stream, g acc.Grid, x acc.Buffer[int32], absent acc.Buffer[int32], way int, l line) {
+func launchWalker(s stream.Stream, g acc.Grid, x acc.Buffer[int32], absent acc.Buffer[int32], way int, l line) {
 	l_, a := abi.Begin[suriArgs_walker](s, g, suriKernel_walker)
 	abi.Bind(l_, &a.x, x)
 	abi.Bind(l_, &a.absent, absent)
@@ -56,7 +108,7 @@ func launchWalker(s stream_.Stream, g acc.Grid, x acc.Buffer[int32], absent acc.
 }
 
 // launchShiftAndCount enqueues the kernel [shiftAndCount] on s, with the size g.
-func launchShiftAndCount(s stream_.Stream, g acc.Grid, dst acc.Buffer[int32], src acc.Buffer[int32], counts acc.Buffer[int32]) {
+func launchShiftAndCount(s stream.Stream, g acc.Grid, dst acc.Buffer[int32], src acc.Buffer[int32], counts acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_shiftAndCount](s, g, suriKernel_shiftAndCount)
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
@@ -65,7 +117,7 @@ func launchShiftAndCount(s stream_.Stream, g acc.Grid, dst acc.Buffer[int32], sr
 }
 
 // launchRotator enqueues the kernel [rotator] on s, with the size g.
-func launchRotator(s stream_.Stream, g acc.Grid, a acc.Buffer[int32], b acc.Buffer[int32], c acc.Buffer[int32], d acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32]) {
+func launchRotator(s stream.Stream, g acc.Grid, a acc.Buffer[int32], b acc.Buffer[int32], c acc.Buffer[int32], d acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32]) {
 	l, a_ := abi.Begin[suriArgs_rotator](s, g, suriKernel_rotator)
 	abi.Bind(l, &a_.a, a)
 	abi.Bind(l, &a_.b, b)
@@ -76,54 +128,137 @@ func launchRotator(s stream_.Stream, g acc.Grid, a acc.Buffer[int32], b acc.Buff
 	l.Enqueue(a_)
 }
 
-// launchStream enqueues the kernel [stream] on s, with the size g.
-func launchStream(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32], total acc.Buffer[int64]) {
-	l, a := abi.Begin[suriArgs_stream](s, g, suriKernel_stream)
-	abi.Bind(l, &a.out, out)
-	abi.Bind(l, &a.x, x)
-	abi.Bind(l, &a.y, y)
-	abi.Bind(l, &a.total, total)
-	l.Enqueue(a)
-}
-
-// launchSlopes enqueues the kernel [slopes] on s, with the size g.
-func launchSlopes(s stream_.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], rows int, cols int) {
-	l, a := abi.Begin[suriArgs_slopes](s, g, suriKernel_slopes)
-	abi.Bind(l, &a.out, out)
-	abi.Bind(l, &a.x, x)
-	a.rows = rows
-	a.cols = cols
-	l.Enqueue(a)
-}
-
-// launchMarkLast enqueues the kernel [markLast] on s, with the size g.
-func launchMarkLast(s stream_.Stream, g acc.Grid, x acc.Buffer[[2]int32]) {
-	l, a := abi.Begin[suriArgs_markLast](s, g, suriKernel_markLast)
-	abi.Bind(l, &a.x, x)
-	l.Enqueue(a)
-}
-
 // launchCountFromBeyond enqueues the kernel [countFromBeyond] on s, with the size g.
-func launchCountFromBeyond(s stream_.Stream, g acc.Grid, rounds acc.Buffer[int32]) {
+func launchCountFromBeyond(s stream.Stream, g acc.Grid, rounds acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_countFromBeyond](s, g, suriKernel_countFromBeyond)
 	abi.Bind(l, &a.rounds, rounds)
 	l.Enqueue(a)
 }
 
 // launchDrain enqueues the kernel [drain] on s, with the size g.
-func launchDrain(s stream_.Stream, g acc.Grid, queue acc.Buffer[int32]) {
+func launchDrain(s stream.Stream, g acc.Grid, queue acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_drain](s, g, suriKernel_drain)
 	abi.Bind(l, &a.queue, queue)
 	l.Enqueue(a)
 }
 
+// launchPatches enqueues the kernel [patches] on s, with the size g.
+func launchPatches(s stream.Stream, g acc.Grid, out acc.Buffer[patch], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_patches](s, g, suriKernel_patches)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchNested enqueues the kernel [nested] on s, with the size g.
-func launchNested(s stream_.Stream, g acc.Grid, out acc.Buffer[int64], n uint8) {
+func launchNested(s stream.Stream, g acc.Grid, out acc.Buffer[int64], n uint8) {
 	l, a := abi.Begin[suriArgs_nested](s, g, suriKernel_nested)
 	abi.Bind(l, &a.out, out)
 	a.n = n
 	l.Enqueue(a)
 }
+
+// launchTally enqueues the kernel [tally] on s, with the size g.
+func launchTally(s stream.Stream, g acc.Grid, counts acc.Buffer[[256]int32], bytes acc.Buffer[uint8]) {
+	l, a := abi.Begin[suriArgs_tally](s, g, suriKernel_tally)
+	abi.Bind(l, &a.counts, counts)
+	abi.Bind(l, &a.bytes, bytes)
+	l.Enqueue(a)
+}
+
+type suriArgs_accumulate struct {
+	out   []int32
+	x     []int32
+	y     []int32
+	total []int64
+}
+
+func (a *suriArgs_accumulate) Run(thread *device.Thread) {
+	accumulate(thread, a.out, a.x, a.y, a.total)
+}
+
+var suriKernel_accumulate = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.accumulate", Index: 0, Cost: 7, Unroll: 4,
+	Decls: []int{0},
+	Sites: []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 6, 0}},
+})
+
+type suriArgs_markLast struct {
+	x [][2]int32
+}
+
+func (a *suriArgs_markLast) Run(thread *device.Thread) {
+	markLast(thread, a.x)
+}
+
+var suriKernel_markLast = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.markLast", Index: 1, Cost: 1,
+	Decls: []int{1},
+	Sites: []abi.Site{{1, 6, 4}},
+})
+
+type suriArgs_slope1 struct {
+	out []int32
+	x   []int32
+	b   box
+}
+
+func (a *suriArgs_slope1) Run(thread *device.Thread) {
+	slope1(thread, a.out, a.x, a.b)
+}
+
+var suriKernel_slope1 = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.slope1", Index: 2, Cost: 7, Unroll: 4,
+	Decls: []int{2, 3},
+	Sites: []abi.Site{{2, 2, 0}, {2, 2, 0}, {2, 2, 0}},
+})
+
+type suriArgs_slope2 struct {
+	out []int32
+	x   []int32
+	b   box
+}
+
+func (a *suriArgs_slope2) Run(thread *device.Thread) {
+	slope2(thread, a.out, a.x, a.b)
+}
+
+var suriKernel_slope2 = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.slope2", Index: 3, Cost: 26, Unroll: 4,
+	Decls: []int{4, 3},
+	Sites: []abi.Site{{4, 2, 0}, {4, 2, 0}, {4, 2, 0}},
+})
+
+type suriArgs_slope3 struct {
+	out []int32
+	x   []int32
+	b   box
+}
+
+func (a *suriArgs_slope3) Run(thread *device.Thread) {
+	slope3(thread, a.out, a.x, a.b)
+}
+
+var suriKernel_slope3 = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.slope3", Index: 4, Cost: 34, Unroll: 4,
+	Decls: []int{5, 3},
+	Sites: []abi.Site{{5, 3, 0}, {5, 3, 0}, {5, 3, 0}},
+})
+
+type suriArgs_owners struct {
+	first  []int
+	second []int
+}
+
+func (a *suriArgs_owners) Run(thread *device.Thread) {
+	owners(thread, a.first, a.second)
+}
+
+var suriKernel_owners = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.owners", Index: 5, Cost: 6, Unroll: 4,
+	Decls: []int{6},
+	Sites: []abi.Site{{6, 6, 0}, {6, 7, 0}},
+})
 
 type suriArgs_sums struct {
 	out   []float32
@@ -136,9 +271,9 @@ func (a *suriArgs_sums) Run(thread *device.Thread) {
 }
 
 var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.sums", Index: 0, Cost: 4,
-	Decls: []int{0},
-	Sites: []abi.Site{{0, 5, 0}, {0, 11, 0}, {0, 11, 0}},
+	Name: "opt_test.sums", Index: 6, Cost: 4,
+	Decls: []int{7},
+	Sites: []abi.Site{{7, 5, 0}, {7, 11, 0}, {7, 11, 0}},
 })
 
 type suriArgs_moments struct {
@@ -151,9 +286,9 @@ func (a *suriArgs_moments) Run(thread *device.Thread) {
 }
 
 var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.moments", Index: 1, Cost: 12,
-	Decls: []int{1, 2, 3},
-	Sites: []abi.Site{{1, 7, 0}, {1, 7, 0}},
+	Name: "opt_test.moments", Index: 7, Cost: 20,
+	Decls: []int{8, 9, 10},
+	Sites: []abi.Site{{8, 11, 0}, {8, 11, 0}},
 })
 
 type suriArgs_exact struct {
@@ -166,9 +301,9 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 2, Cost: 0,
-	Decls: []int{4, 5},
-	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 3, 0}, {5, 3, 0}},
+	Name: "opt_test.exact", Index: 8, Cost: 0,
+	Decls: []int{11, 12},
+	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 3, 0}, {12, 3, 0}},
 })
 
 type suriArgs_fast struct {
@@ -181,9 +316,9 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 3, Cost: 0, FastMath: true,
-	Decls: []int{6, 5},
-	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 3, 0}, {5, 3, 0}},
+	Name: "opt_test.fast", Index: 9, Cost: 0, FastMath: true,
+	Decls: []int{13, 12},
+	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 3, 0}, {12, 3, 0}},
 })
 
 type suriArgs_walker struct {
@@ -198,9 +333,9 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 4, Cost: 0,
-	Decls: []int{7, 8, 9},
-	Sites: []abi.Site{{9, 4, 0}, {9, 8, 0}, {9, 12, 0}, {9, 12, 1}, {9, 17, 0}, {9, 20, 0}, {9, 25, 0}, {9, 26, 1}, {9, 31, 0}, {9, 37, 0}, {9, 39, 0}, {9, 46, 0}, {9, 47, 0}, {9, 53, 0}},
+	Name: "opt_test.walker", Index: 10, Cost: 0,
+	Decls: []int{14, 15, 16},
+	Sites: []abi.Site{{16, 4, 0}, {16, 8, 0}, {16, 12, 0}, {16, 12, 1}, {16, 17, 0}, {16, 20, 0}, {16, 25, 0}, {16, 26, 1}, {16, 31, 0}, {16, 37, 0}, {16, 39, 0}, {16, 46, 0}, {16, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -214,9 +349,9 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 5, Cost: 0,
-	Decls: []int{10},
-	Sites: []abi.Site{{10, 5, 0}, {10, 8, 0}},
+	Name: "opt_test.shiftAndCount", Index: 11, Cost: 0,
+	Decls: []int{17},
+	Sites: []abi.Site{{17, 5, 0}, {17, 8, 0}},
 })
 
 type suriArgs_rotator struct {
@@ -233,57 +368,9 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 6, Cost: 0,
-	Decls: []int{11, 12},
-	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}, {12, 2, 0}},
-})
-
-type suriArgs_stream struct {
-	out   []int32
-	x     []int32
-	y     []int32
-	total []int64
-}
-
-func (a *suriArgs_stream) Run(thread *device.Thread) {
-	stream(thread, a.out, a.x, a.y, a.total)
-}
-
-var suriKernel_stream = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.stream", Index: 7, Cost: 7, Unroll: 4,
-	Decls: []int{13},
-	Sites: []abi.Site{{13, 3, 0}, {13, 3, 0}, {13, 4, 0}, {13, 6, 0}},
-})
-
-type suriArgs_slopes struct {
-	out  []int32
-	x    []int32
-	rows int
-	cols int
-}
-
-func (a *suriArgs_slopes) Run(thread *device.Thread) {
-	slopes(thread, a.out, a.x, a.rows, a.cols)
-}
-
-var suriKernel_slopes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slopes", Index: 8, Cost: 24, Unroll: 4,
-	Decls: []int{14},
-	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 2, 0}},
-})
-
-type suriArgs_markLast struct {
-	x [][2]int32
-}
-
-func (a *suriArgs_markLast) Run(thread *device.Thread) {
-	markLast(thread, a.x)
-}
-
-var suriKernel_markLast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.markLast", Index: 9, Cost: 1,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 6, 4}},
+	Name: "opt_test.rotator", Index: 12, Cost: 0,
+	Decls: []int{18, 19},
+	Sites: []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}},
 })
 
 type suriArgs_countFromBeyond struct {
@@ -295,9 +382,9 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 10, Cost: 0,
-	Decls: []int{16},
-	Sites: []abi.Site{{16, 3, 0}},
+	Name: "opt_test.countFromBeyond", Index: 13, Cost: 0,
+	Decls: []int{20},
+	Sites: []abi.Site{{20, 3, 0}},
 })
 
 type suriArgs_drain struct {
@@ -309,9 +396,24 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 11, Cost: 0,
-	Decls: []int{17},
-	Sites: []abi.Site{{17, 4, 0}},
+	Name: "opt_test.drain", Index: 14, Cost: 0,
+	Decls: []int{21},
+	Sites: []abi.Site{{21, 4, 0}},
+})
+
+type suriArgs_patches struct {
+	out []patch
+	x   []float32
+}
+
+func (a *suriArgs_patches) Run(thread *device.Thread) {
+	patches(thread, a.out, a.x)
+}
+
+var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.patches", Index: 15, Cost: 0,
+	Decls: []int{22, 23, 24},
+	Sites: []abi.Site{{24, 5, 0}, {24, 5, 0}, {24, 12, 0}, {24, 16, 0}, {24, 16, 0}},
 })
 
 type suriArgs_nested struct {
@@ -324,39 +426,62 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 12, Cost: 0,
-	Decls: []int{18},
-	Sites: []abi.Site{{18, 5, 0}, {18, 9, 0}, {18, 9, 0}},
+	Name: "opt_test.nested", Index: 16, Cost: 0,
+	Decls: []int{25},
+	Sites: []abi.Site{{25, 9, 0}},
+})
+
+type suriArgs_tally struct {
+	counts [][256]int32
+	bytes  []uint8
+}
+
+func (a *suriArgs_tally) Run(thread *device.Thread) {
+	tally(thread, a.counts, a.bytes)
+}
+
+var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.tally", Index: 17, Cost: 0,
+	Decls: []int{26},
+	Sites: []abi.Site{{26, 1, 0}},
 })
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "levels_test.go" "loops_test.go" "remarks_test.go"
+//go:embed "batch_test.go" "levels_test.go" "loops_test.go" "patches_test.go" "remarks_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/opt", Source: suriSourceTest, CUDA: surigenxtest.CUDA, Native: surigenxtest.Native,
 	Decls: []abi.Decl{
+		{Name: "accumulate", File: "batch_test.go", Line: 19, Hash: 0x6e1ad80baffbd917},
+		{Name: "markLast", File: "batch_test.go", Line: 46, Hash: 0xcb9e9361c7378b08},
+		{Name: "slope1", File: "batch_test.go", Line: 70, Hash: 0x97e5fcd2f183270c},
+		{Name: "box", File: "batch_test.go", Line: 65, Hash: 0x411ac65fb5bb22ea},
+		{Name: "slope2", File: "batch_test.go", Line: 77, Hash: 0x4e426befd1b18ff4},
+		{Name: "slope3", File: "batch_test.go", Line: 84, Hash: 0x0fdd1cbaa40f21f8},
+		{Name: "owners", File: "batch_test.go", Line: 122, Hash: 0x2f57413118107e43},
 		{Name: "sums", File: "levels_test.go", Line: 55, Hash: 0xcb9e0304cd6cbd36},
-		{Name: "moments", File: "levels_test.go", Line: 98, Hash: 0xaa4015c01697a699},
+		{Name: "moments", File: "levels_test.go", Line: 98, Hash: 0x77674deb474a0240},
 		{Name: "moment", File: "levels_test.go", Line: 93, Hash: 0x25e25c20b7b05928},
 		{Name: "moment.add", File: "levels_test.go", Line: 95, Hash: 0x6ef15015a679ee60},
-		{Name: "exact", File: "levels_test.go", Line: 117, Hash: 0xd1ee0fe9bda2e891},
-		{Name: "butterfly", File: "levels_test.go", Line: 109, Hash: 0xeeb2ce10ee6687b8},
-		{Name: "fast", File: "levels_test.go", Line: 120, Hash: 0x015cd988e45efb66},
-		{Name: "walker", File: "loops_test.go", Line: 86, Hash: 0x410f91f30f4d2e0b},
-		{Name: "line", File: "loops_test.go", Line: 21, Hash: 0x2836350939628cfb},
-		{Name: "walk", File: "loops_test.go", Line: 26, Hash: 0xc0b359e1a493ef5b},
-		{Name: "shiftAndCount", File: "loops_test.go", Line: 130, Hash: 0xa984ca9e69ea5b5d},
-		{Name: "rotator", File: "loops_test.go", Line: 159, Hash: 0x7cd38e8c5a95f3ed},
-		{Name: "rotate", File: "loops_test.go", Line: 152, Hash: 0x8413873732a13ff0},
-		{Name: "stream", File: "loops_test.go", Line: 186, Hash: 0x9a07432d69ea8825},
-		{Name: "slopes", File: "loops_test.go", Line: 196, Hash: 0xe93d091a7ceb9d21},
-		{Name: "markLast", File: "loops_test.go", Line: 240, Hash: 0xcb9e9361c7378b08},
-		{Name: "countFromBeyond", File: "loops_test.go", Line: 259, Hash: 0x0bf947e659ef9923},
-		{Name: "drain", File: "loops_test.go", Line: 277, Hash: 0x4c763b669e832dcf},
-		{Name: "nested", File: "remarks_test.go", Line: 35, Hash: 0xcd7a5f9d8c6eeab8},
+		{Name: "exact", File: "levels_test.go", Line: 121, Hash: 0xd1ee0fe9bda2e891},
+		{Name: "butterfly", File: "levels_test.go", Line: 113, Hash: 0xeeb2ce10ee6687b8},
+		{Name: "fast", File: "levels_test.go", Line: 124, Hash: 0x015cd988e45efb66},
+		{Name: "walker", File: "loops_test.go", Line: 85, Hash: 0x410f91f30f4d2e0b},
+		{Name: "line", File: "loops_test.go", Line: 20, Hash: 0x2836350939628cfb},
+		{Name: "walk", File: "loops_test.go", Line: 25, Hash: 0xc0b359e1a493ef5b},
+		{Name: "shiftAndCount", File: "loops_test.go", Line: 129, Hash: 0xa984ca9e69ea5b5d},
+		{Name: "rotator", File: "loops_test.go", Line: 158, Hash: 0x7cd38e8c5a95f3ed},
+		{Name: "rotate", File: "loops_test.go", Line: 151, Hash: 0x8413873732a13ff0},
+		{Name: "countFromBeyond", File: "loops_test.go", Line: 183, Hash: 0x0bf947e659ef9923},
+		{Name: "drain", File: "loops_test.go", Line: 201, Hash: 0x4c763b669e832dcf},
+		{Name: "patches", File: "patches_test.go", Line: 39, Hash: 0x5c1b53a37cb50beb},
+		{Name: "patch", File: "patches_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
+		{Name: "products", File: "patches_test.go", Line: 19, Hash: 0xdfdeb26de76b8728},
+		{Name: "nested", File: "remarks_test.go", Line: 36, Hash: 0xcd7a5f9d8c6eeab8},
+		{Name: "tally", File: "remarks_test.go", Line: 53, Hash: 0x4dd2d427620170fd},
 	},
 }

@@ -14,9 +14,9 @@ const (
 )
 
 // unrollShortLoops unrolls two kinds of loop for the CPU. One is tiny: once its variable is a constant,
-// its checks may be hoisted and its pointers followed. The other runs over the rows of a local matrix, such as the sums
-// of a matrix product, whose rows should each stay in vector registers. Left alone, the C compiler
-// unrolls the loop along a row too and vectorises the one outside both, which is many times slower.
+// its checks may be hoisted, its pointers followed and its sums split. The other runs over the rows of a
+// patch, which should each stay in vector registers. Left alone, the C compiler unrolls the loop along a row
+// too and vectorises the one outside both, which is many times slower.
 func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
 	return ir.Map(body, func(s ir.Stmt) []ir.Stmt {
 		f, ok := s.(*ir.For)
@@ -24,28 +24,25 @@ func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
 			return []ir.Stmt{s}
 		}
 		trips, constant := f.Trips()
-		row := slices.IndexFunc(f.Body, updatesLocalRow)
+		row := slices.IndexFunc(f.Body, func(s ir.Stmt) bool { return patchRow(s) != nil })
 		switch {
 		case constant && trips <= shortTrips && row >= 0:
-			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // updatesLocalRow has seen to it
+			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // patchRow has seen to it
 			return unrolled(f, trips)
-		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(addressed(f.Body)) > 0):
+		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(addressed(f.Body)) > 0 || addsToLocalArray(f.Body)):
 			return unrolled(f, trips)
 		}
 		return []ir.Stmt{s}
 	})
 }
 
-// updatesLocalRow reports whether s is a loop of a few whole vectors of assignments along a local array.
-func updatesLocalRow(s ir.Stmt) bool {
-	f, ok := s.(*ir.For)
-	if !ok || len(f.Body) != 1 {
-		return false
+func addsToLocalArray(body []ir.Stmt) bool {
+	for s := range ir.All(body) {
+		if a, ok := s.(*ir.Assign); ok && a.Dst.Root().Op == ir.Ref && !fixedPlace(a.Dst) && accumulation(a) != ir.Const {
+			return true
+		}
 	}
-	trips, constant := f.Trips()
-	a, ok := f.Body[0].(*ir.Assign)
-	return ok && constant && trips%lanes == 0 && trips <= 4*lanes &&
-		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var
+	return false
 }
 
 // fixedPlace reports whether e is a variable, or a part of one that is always the same.

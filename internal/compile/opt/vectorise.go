@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 
@@ -35,7 +36,7 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	if obstacle == "" {
 		sums, obstacle = v.findSums(f, h)
 	}
-	v.remark(f, ir.Count[*ir.Check](f.Body), len(h.kept), obstacle)
+	v.remark(f, ir.Count[*ir.Check](f.Body), len(h.kept), cmp.Or(obstacle, v.scatter(f, h)))
 
 	fast.Body = ir.MapLoops(fast.Body, v.loop)
 	v.remarks = &diag.List{Fset: v.remarks.Fset} // none about the slow copy
@@ -43,6 +44,9 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	if len(sums) == 0 {
 		if obstacle == "" && f.Hint == ir.NoHint && h.separate(&fast, v.addressed) {
 			fast.Hint = ir.Independent
+		}
+		if obstacle == "" && f.Hint == ir.NoHint {
+			return h.guarded(v.inStrips(&fast), f)
 		}
 		return h.guarded(grouped(&fast), f)
 	}
@@ -68,6 +72,21 @@ func (v vectoriser) obstacle(f *ir.For, kept []*ir.Check) string {
 			return fmt.Sprintf("line %d can fail", v.line(s.Site.Pos))
 		case *ir.Effect:
 			return "it holds an atomic operation, a copy or a prefetch"
+		}
+	}
+	return ""
+}
+
+// scatter says where f stores to places that may coincide, if it does. The C compiler then keeps its order.
+func (v vectoriser) scatter(f *ir.For, h *hoister) string {
+	for s := range ir.All(f.Body) {
+		a, ok := s.(*ir.Assign)
+		if !ok || a.Dst.Root().Op != ir.Deref || !a.Pos.IsValid() {
+			continue
+		}
+		dst := h.expand(a.Dst)
+		if dst.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && e != dst.Root() && !h.invariant(e.Args[0]) }) {
+			return fmt.Sprintf("where line %d stores depends on data", v.line(a.Pos))
 		}
 	}
 	return ""

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -158,7 +159,7 @@ typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u64 ids_; u32 
 SURI_ASSERT(sizeof(struct240_5b075318) == 240);
 
 // Kernel kernels.countBuckets[uint32, int32]
-SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
@@ -894,7 +895,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel0, struct240_8744576f)
 
 // Kernel kernels.countBuckets[uint32, int64]
-SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
@@ -1630,7 +1631,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel1, struct240_e6b3a11e)
 
 // Kernel kernels.countBuckets[uint64, int32]
-SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];
@@ -2366,7 +2367,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel2, struct240_3af0a569)
 
 // Kernel kernels.countBuckets[uint64, int64]
-SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	SURI_ALIGNED u32 private_3[2048ll];

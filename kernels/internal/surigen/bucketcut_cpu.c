@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -166,7 +167,7 @@ typedef struct { struct184_e6c6f1ea p_; struct56_cd728311 rows_; struct40_9fa6cb
 SURI_ASSERT(sizeof(struct320_6c5b1707) == 320);
 
 // Kernel kernels.sumChunks[int32]
-SURI_FN void kernel4(const struct80_3417366d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct80_3417366d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;
@@ -231,7 +232,7 @@ SURI_FN void kernel4(const struct80_3417366d args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel4, struct80_3417366d)
 
 // Kernel kernels.sumChunks[int64]
-SURI_FN void kernel5(const struct80_e2b18324 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct80_e2b18324 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0ll;
@@ -296,7 +297,7 @@ SURI_FN void kernel5(const struct80_e2b18324 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel5, struct80_e2b18324)
 
 // Kernel kernels.findFeatures[int32]
-SURI_FN void kernel6(const struct56_54c3abcb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct56_54c3abcb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	u64 total_1 = 0ull;
 	if ((((u64)SUB(i64, args.batchSizes_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.batchSizes_.len, -1ll)) < ((u64)args.starts_.len))) {
 		for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1++) {
@@ -358,7 +359,7 @@ SURI_FN void kernel6(const struct56_54c3abcb args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel6, struct56_54c3abcb)
 
 // Kernel kernels.findFeatures[int64]
-SURI_FN void kernel7(const struct56_24d51698 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct56_24d51698 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	u64 total_1 = 0ull;
 	if ((((u64)SUB(i64, args.batchSizes_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.batchSizes_.len, -1ll)) < ((u64)args.starts_.len))) {
 		for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1++) {
@@ -419,7 +420,7 @@ SURI_FN void kernel7(const struct56_24d51698 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel7, struct56_24d51698)
 
 // Kernel kernels.cutTiles[int32]
-SURI_FN void kernel8(const struct320_6af1cf1c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct320_6af1cf1c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED u32 private_2[4096ll];
 	SURI_ALIGNED u32 shared_1[4096ll];
@@ -880,7 +881,7 @@ SURI_FN void kernel8(const struct320_6af1cf1c args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel8, struct320_6af1cf1c)
 
 // Kernel kernels.cutTiles[int64]
-SURI_FN void kernel9(const struct320_6c5b1707 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct320_6c5b1707 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[4096ll];
 	SURI_ALIGNED u32 private_2[4096ll];
 	SURI_ALIGNED u32 shared_1[4096ll];

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -179,7 +180,7 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
 SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 
 // Kernel kernels.scanCounts
-SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
@@ -204,18 +205,9 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 2, slot_2, 4096ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_3, 4096ll);
@@ -225,23 +217,15 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-				CHECK(((u64)slot_3) < 4096ull, 3, slot_3, 4096ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u32 result_9 = sum_1;
 		before_1 = 0u;
 		total_1 = result_9;
 		u32 result_10 = before_1;
 		u32 result_11 = total_1;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+		CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_3;
 		u64 v_1 = 4294967296ull | ((u64)result_11);
 		suri_atomic_store_u64(p_1, v_1);
@@ -263,7 +247,7 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 						result_13 = (b8)1;
 						goto done_2;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 3, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
@@ -287,7 +271,7 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 		} done_1:;
 		u32 result_21 = total_2;
 		u32 sum_3 = result_21 + result_11;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+		CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_3;
 		u64 v_2 = 8589934592ull | ((u64)sum_3);
 		suri_atomic_store_u64(p_3, v_2);
@@ -299,23 +283,11 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 			if (!result_22) {
 				goto done_3;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					u32 result_23 = private_1[slot_4];
-					u32 before_2 = start_1;
-					private_1[slot_4] = before_2;
-					start_1 = start_1 + result_23;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					CHECK(((u64)slot_4) < 4096ull, 6, slot_4, 4096ll);
-					u32 result_23 = private_1[slot_4];
-					u32 before_2 = start_1;
-					CHECK(((u64)slot_4) < 4096ull, 7, slot_4, 4096ll);
-					private_1[slot_4] = before_2;
-					start_1 = start_1 + result_23;
-				}
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				u32 result_23 = private_1[slot_4];
+				u32 before_2 = start_1;
+				private_1[slot_4] = before_2;
+				start_1 = start_1 + result_23;
 			}
 		} done_3:;
 		i64 result_24 = SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll;
@@ -324,29 +296,20 @@ SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, ch
 		if (truth_1) {
 			truth_1 = (b8)1;
 		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 8, result_5, args.counts_.len);
+		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 4, result_5, args.counts_.len);
 		ptr_u32 x_data_2 = args.counts_.data + result_5;
 		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_2), 9, result_6, x_cap_2);
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 4096ull, 10, slot_5, 4096ll);
-				*item_2 = private_1[slot_5];
-			}
+		CHECK(((u64)result_6) <= ((u64)x_cap_2), 5, result_6, x_cap_2);
+		for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
+			ptr_u32 item_2 = x_data_2 + slot_5;
+			*item_2 = private_1[slot_5];
 		}
 	}
 }
 SURI_ENTRIES(kernel10, struct48_86a41eaf)
 
 // Kernel kernels.sumGroups
-SURI_FN void kernel11(const struct208_00a1b4c1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct208_00a1b4c1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
@@ -414,7 +377,7 @@ SURI_FN void kernel11(const struct208_00a1b4c1 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel11, struct208_00a1b4c1)
 
 // Kernel kernels.scanGroups
-SURI_FN void kernel12(const struct208_945613b2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel12(const struct208_945613b2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -184,7 +185,7 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u6
 SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 
 // Kernel kernels.scatterIDs[uint32, int32]
-SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -1561,7 +1562,7 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 SURI_ENTRIES(kernel13, struct336_eba8df2d)
 
 // Kernel kernels.scatterIDs[uint32, int64]
-SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -2938,7 +2939,7 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 SURI_ENTRIES(kernel14, struct336_1bf2e29d)
 
 // Kernel kernels.scatterIDs[uint64, int32]
-SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -4314,7 +4315,7 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel15, struct336_1dae1565)
 
 // Kernel kernels.scatterIDs[uint64, int64]
-SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
@@ -5690,7 +5691,7 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel16, struct336_edf428d5)
 
 // Kernel kernels.scatterPositions[uint32]
-SURI_FN void kernel17(const struct232_83698e22 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel17(const struct232_83698e22 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -5717,7 +5718,7 @@ SURI_FN void kernel17(const struct232_83698e22 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel17, struct232_83698e22)
 
 // Kernel kernels.scatterPositions[uint64]
-SURI_FN void kernel18(const struct232_daf8f1bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel18(const struct232_daf8f1bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
 	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
@@ -5744,7 +5745,7 @@ SURI_FN void kernel18(const struct232_daf8f1bf args, suri_control *suri_state, c
 SURI_ENTRIES(kernel18, struct232_daf8f1bf)
 
 // Kernel kernels.scatterWeights[uint32]
-SURI_FN void kernel19(const struct264_b034dd81 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel19(const struct264_b034dd81 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5808,7 +5809,7 @@ SURI_FN void kernel19(const struct264_b034dd81 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel19, struct264_b034dd81)
 
 // Kernel kernels.scatterWeights[uint64]
-SURI_FN void kernel20(const struct264_4226cb72 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel20(const struct264_4226cb72 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -303,17 +304,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -3881,8 +3889,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
+				for (;;) {
 					if (!(first_1 < end_2)) {
 						goto done_3;
 					}
@@ -4386,8 +4393,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
+				for (;;) {
 					if (!(first_1 < end_2)) {
 						goto done_3;
 					}
@@ -4826,52 +4832,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.counts_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 13, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 8, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 14, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 9, result_10, result_6);
 			ptr_u32 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 15, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 10, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 16, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 11, i_2, result_11);
 				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 12, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 17, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 13, i_3, result_6);
 					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 2, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -4884,11 +4890,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 3, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u32 total_2 = 0u;
@@ -4906,7 +4912,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!result_30) {
 					goto done_1;
 				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+				CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_3;
 				u64 v_1 = 4294967296ull | ((u64)result_27);
 				suri_atomic_store_u64(p_1, v_1);
@@ -4931,7 +4937,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							result_33 = (b8)1;
 							goto done_3;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 3, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_34;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_34)) return;
@@ -4962,7 +4968,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (!result_44) {
 					goto done_4;
 				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 4, result_3, args.posts_.len);
+				CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_3;
 				u64 v_2 = 8589934592ull | ((u64)sum_3);
 				suri_atomic_store_u64(p_3, v_2);
@@ -4977,23 +4983,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 start_1 = earlier_1 + result_26;
 		{
 			i64 result_46 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 			i64 result_47 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_48 = MUL(i64, result_46, result_47);
 			b8 result_49 = result_48 < result_22;
 			if (!result_49) {
 				goto done_5;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_50 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_50; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 6, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 15, slot_5, private_len_1);
 				u32 total_4 = 0u;
 				u32 result_51 = suri_warp_scan_u32(private_1[slot_5], &total_4);
 				u32 result_52 = total_4;
 				u32 before_2 = start_1 + result_51;
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 7, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
 				start_1 = start_1 + result_52;
 			}
@@ -5005,49 +5011,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_55 = suri_thread == 0ll;
 			truth_1 = result_55;
 		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 8, result_5, args.counts_.len);
+		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 4, result_5, args.counts_.len);
 		ptr_u32 x_data_3 = args.counts_.data + result_5;
 		i64 x_cap_3 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_3), 9, result_6, x_cap_3);
+		CHECK(((u64)result_6) <= ((u64)x_cap_3), 5, result_6, x_cap_3);
 		i64 result_56 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 		i64 result_57 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_58 = MUL(i64, result_56, result_57);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 		i64 result_59 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_60 = ADD(i64, result_58, result_59) <= result_6;
 		if (result_60) {
-			CHECK(((u64)result_58) <= ((u64)result_6), 14, result_58, result_6);
+			CHECK(((u64)result_58) <= ((u64)result_6), 9, result_58, result_6);
 			ptr_u32 x_data_4 = x_data_3 + result_58;
 			i64 x_cap_4 = SUB(i64, x_cap_3, result_58);
-			CHECK(((u64)result_59) <= ((u64)x_cap_4), 15, result_59, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)result_59) <= ((u64)x_cap_4), 10, result_59, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_61 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_61; slot_6++) {
 				i64 result_62 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_62);
-				CHECK(((u64)i_4) < ((u64)result_59), 16, i_4, result_59);
+				CHECK(((u64)i_4) < ((u64)result_59), 11, i_4, result_59);
 				ptr_u32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 10, slot_6, private_len_1);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
 			i64 result_63 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
 			i64 result_64 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_65 = MUL(i64, result_63, result_64);
 			i64 result_66 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_65, result_66);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_67 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_67; slot_7++) {
 				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
 				b8 result_68 = i_5 < result_6;
 				if (result_68) {
-					CHECK(((u64)i_5) < ((u64)result_6), 17, i_5, result_6);
+					CHECK(((u64)i_5) < ((u64)result_6), 13, i_5, result_6);
 					ptr_u32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 10, slot_7, private_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
 					*item_4 = private_1[slot_7];
 				}
 			}
@@ -8713,9 +8719,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
-							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
 							i64 i_8 = MUL(i64, 4ll, d_2);
-							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+							ptr_u32 p_2 = result_9.data + i_8;
+							suri_store(p_2, result_11, suri_address(p_2));
 						}
 					} else {
 						ROLLED
@@ -8723,11 +8731,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
 							i64 i_8 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
 							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+							ptr_u32 p_2 = result_9.data + i_8;
+							suri_store(p_2, result_11, suri_address(p_2));
 						}
 					}
 					goto done_4;
@@ -8850,9 +8860,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
-							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
 							i64 i_8 = MUL(i64, 4ll, d_2);
-							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+							ptr_u32 p_2 = result_9.data + i_8;
+							suri_store(p_2, result_11, suri_address(p_2));
 						}
 					} else {
 						ROLLED
@@ -8860,11 +8872,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							array4_u32 result_11 = suri_load<array4_u32>(result_10.data + i_7, suri_address(result_10.data + i_7));
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
 							i64 i_8 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
 							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							suri_store(result_9.data + i_8, result_11, suri_address(result_9.data + i_8));
+							ptr_u32 p_2 = result_9.data + i_8;
+							suri_store(p_2, result_11, suri_address(p_2));
 						}
 					}
 					goto done_4;
@@ -8930,69 +8944,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_i32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 12, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 13, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_i32 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 14, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 15, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
 				ptr_i32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
 					ptr_i32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				i32 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9007,13 +9021,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9033,7 +9047,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9087,69 +9101,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 12, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 13, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_u32 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 14, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 15, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
 				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
 					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				u32 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9164,13 +9178,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9190,7 +9204,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9244,69 +9258,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_i64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 12, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0ll;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 13, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_i64 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 14, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 15, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
 				ptr_i64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
 					ptr_i64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				i64 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9321,13 +9335,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9347,7 +9361,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9401,69 +9415,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 12, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 13, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_u64 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 14, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 15, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
 				ptr_u64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
 					ptr_u64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				u64 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9478,13 +9492,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(args.b_.width_ != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(args.b_.width_ != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9504,7 +9518,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9558,69 +9572,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_f32 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
 			private_1[slot_1] = 0.0f;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 12, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 10, result_10, result_6);
 			ptr_f32 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 13, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 11, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 14, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 12, i_2, result_11);
 				ptr_f32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 13, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 14, i_3, result_6);
 					ptr_f32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
 				f32 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9640,7 +9654,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9660,7 +9674,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9714,69 +9728,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_f64 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
 			private_1[slot_1] = 0.0;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 12, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 10, result_10, result_6);
 			ptr_f64 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 13, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 11, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 14, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 12, i_2, result_11);
 				ptr_f64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 13, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 14, i_3, result_6);
 					ptr_f64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
 				f64 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9796,7 +9810,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9816,7 +9830,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -9870,69 +9884,69 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u8 x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 12, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = (u8)0;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 13, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_u8 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 14, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 15, i_2, result_11);
+				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
 				ptr_u8 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_3 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 16, i_3, result_6);
+					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
 					ptr_u8 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
 		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_23 = MUL(i64, result_21, result_22);
 		i64 result_24 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_25 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
 			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
 			b8 result_26 = i_4 < result_6;
 			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				u8 x_1 = private_1[slot_4];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -9947,13 +9961,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					bin_2 = result_29;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 6, i_5, args.n_);
+					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
 					ptr_u32 p_1 = shared_1 + i_5;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -9973,7 +9987,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ROLLED
 		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
@@ -10440,52 +10454,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 14, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 15, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_u32 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 16, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_3 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_3) < ((u64)result_11), 17, i_3, result_11);
+				CHECK(((u64)i_3) < ((u64)result_11), 13, i_3, result_11);
 				ptr_u32 item_1 = x_data_2 + i_3;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_4 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_4) < ((u64)result_6), 18, i_4, result_6);
+					CHECK(((u64)i_4) < ((u64)result_6), 15, i_4, result_6);
 					ptr_u32 item_2 = x_data_1 + i_4;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -10497,36 +10511,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_5 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 6, i_5, args.totals_.len);
+			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 5, i_5, args.totals_.len);
 			ptr_u32 x_data_3 = shared_1 + i_5;
 			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
-			CHECK(256ull <= ((u64)x_cap_3), 7, 256ll, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				u32 key_1 = private_1[slot_4];
 				u32 result_22 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 17, slot_4, private_len_2);
 				private_2[slot_4] = result_22;
 			}
 			i64 result_23 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_24 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_25 = MUL(i64, result_23, result_24);
 			i64 result_26 = suri_thread & 31ll;
 			i64 first_3 = ADD(i64, result_25, result_26);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_27 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_27; slot_5++) {
 				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
 				u32 result_28 = private_2[slot_5];
 				b8 result_29 = i_6 < result_6;
 				if (result_29) {
 					i64 i_7 = (i64)result_28;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
 					ptr_u32 p_1 = x_data_3 + i_7;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -10594,52 +10608,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.keys_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
 		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_7 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 14, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
 		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 15, result_10, result_6);
+			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
 			ptr_u64 x_data_2 = x_data_1 + result_10;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 16, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_13 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
 				i64 result_14 = suri_thread & 31ll;
 				i64 i_3 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_3) < ((u64)result_11), 17, i_3, result_11);
+				CHECK(((u64)i_3) < ((u64)result_11), 13, i_3, result_11);
 				ptr_u64 item_1 = x_data_2 + i_3;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_17 = MUL(i64, result_15, result_16);
 			i64 result_18 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_19 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
 				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_20 = i_4 < result_6;
 				if (result_20) {
-					CHECK(((u64)i_4) < ((u64)result_6), 18, i_4, result_6);
+					CHECK(((u64)i_4) < ((u64)result_6), 15, i_4, result_6);
 					ptr_u64 item_2 = x_data_1 + i_4;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -10651,36 +10665,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_5 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 6, i_5, args.totals_.len);
+			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 5, i_5, args.totals_.len);
 			ptr_u32 x_data_3 = shared_1 + i_5;
 			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
-			CHECK(256ull <= ((u64)x_cap_3), 7, 256ll, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
 				u64 key_1 = private_1[slot_4];
 				u32 result_22 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 17, slot_4, private_len_2);
 				private_2[slot_4] = result_22;
 			}
 			i64 result_23 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 12, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
 			i64 result_24 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_25 = MUL(i64, result_23, result_24);
 			i64 result_26 = suri_thread & 31ll;
 			i64 first_3 = ADD(i64, result_25, result_26);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_27 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_27; slot_5++) {
 				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 11, slot_5, private_len_2);
+				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
 				u32 result_28 = private_2[slot_5];
 				b8 result_29 = i_6 < result_6;
 				if (result_29) {
 					i64 i_7 = (i64)result_28;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
+					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
 					ptr_u32 p_1 = x_data_3 + i_7;
 					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
 				}
@@ -10732,7 +10746,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -10771,52 +10785,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
 			ptr_u32 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
 				ptr_u32 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
 					ptr_u32 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -10828,30 +10842,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
 				shared_4[k_2] = 0u;
 				i_7 = i_7 + ((u32)suri_threads);
 			}
 		} done_2:;
 		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
 			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
+			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
 			b8 result_30 = i_8 < result_10;
 			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
 				u32 key_1 = private_1[slot_4];
 				u32 result_31 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
 				private_3[slot_4] = result_31;
 			}
 		}
@@ -10859,7 +10873,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -10870,11 +10884,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				i64 result_37 = suri_thread & 31ll;
 				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_38 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
 					u32 result_39 = private_3[slot_5];
 					u64 result_40 = suri_match_u8((u8)result_39);
 					u64 lanes_1 = result_40;
@@ -10883,7 +10897,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_43 = result_42 | 1ll;
 					i64 result_44 = suri_thread >> 5ull;
 					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
 					ptr_u32 result_45 = shared_4 + i_9;
 					u32 lanes_2 = (u32)result_41;
 					i64 result_46 = suri_ones32(lanes_2 & lower_1);
@@ -10894,79 +10908,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
 					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
 			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_48 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
 				private_2[slot_6] = 0u;
 			}
 			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
 			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
 				ptr_u32 x_data_4 = x_data_3 + result_51;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_54 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
 					i64 result_55 = suri_thread & 31ll;
 					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
 					ptr_u32 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
 					private_2[slot_7] = *item_3;
 				}
 			} else {
 				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_58 = MUL(i64, result_56, result_57);
 				i64 result_59 = suri_thread & 31ll;
 				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_60 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
 					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
 					b8 result_61 = i_11 < result_10;
 					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
 						ptr_u32 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
 						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_64 = MUL(i64, result_62, result_63);
 			i64 result_65 = suri_thread & 31ll;
 			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_66 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
 				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
 				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
 			}
 		}
@@ -10980,10 +10994,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_68 = result_67 | 1ll;
 				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
 				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
 				ptr_u32 x_data_5 = shared_4 + i_14;
 				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
 				i64 end_2 = suri_threads >> 5ull;
 				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
@@ -10996,22 +11010,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ROLLED
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
 						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
 							ptr_u32 counter_1 = x_data_5 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
 				}
 				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
 				ptr_u32 p_1 = private_4 + slot_10;
 				ptr_u32 p_2 = shared_3 + i_13;
 				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
 					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
 					ptr_u32 p_3 = args.posts_.data + i_15;
 					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
@@ -11020,27 +11034,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
 			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
 				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
+				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
 				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
 				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
 				u32 result_73 = total_1;
 				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
+				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
 				shared_3[key_2] = before_1;
 				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
 		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
 			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
 			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
 			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
@@ -11051,10 +11065,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_78 = result_77 | 1ll;
 			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
 			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
 			ptr_u32 x_data_6 = shared_4 + i_16;
 			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
 			i64 end_5 = suri_threads >> 5ull;
 			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
@@ -11070,7 +11084,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
 					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
 						ptr_u32 counter_2 = x_data_6 + team_2;
 						u32 value_1 = place_1;
 						u32 value_2 = place_1 + (*counter_2);
@@ -11083,34 +11097,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		suri_sync();
 		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_82 = MUL(i64, result_80, result_81);
 		b8 result_83 = result_82 < result_10;
 		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
 				u32 tag_1 = private_3[slot_13];
 				u32 key_4 = tag_1 & 65535u;
 				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
 				i64 result_86 = result_85 | 1ll;
 				i64 result_87 = suri_thread >> 5ull;
 				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
 				ptr_u32 result_88 = shared_4 + i_17;
 				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
 				u32 key_5 = private_1[slot_13];
 				u32 value_3 = private_2[slot_13];
 				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
 				shared_1[i_18] = key_5;
 				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
 				shared_2[i_19] = value_3;
 			}
 		}
@@ -11131,7 +11145,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								goto done_4;
 							}
 							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_21;
 							u32 result_91;
 							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
@@ -11151,7 +11165,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 result_94 = result_90;
 				shared_3[i_20] = shared_3[i_20] + result_94;
 				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
 				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
 				ptr_u32 p_5 = args.posts_.data + i_22;
 				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
@@ -11174,19 +11188,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 key_6 = shared_1[i_24];
 				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
 				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_943a1136 p_6 = dst_1;
 				u32 i_26 = ((u32)i_24) + shared_3[i_25];
 				u32 key_7 = shared_1[i_24];
 				u32 value_4 = shared_2[i_24];
 				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
 				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
 					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
 					p_6.Values_.data[i_28] = value_4;
 				}
 			}
@@ -11230,7 +11243,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -11269,52 +11282,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
 			ptr_u32 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
 				ptr_u32 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
 					ptr_u32 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -11326,30 +11339,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
 				shared_4[k_2] = 0u;
 				i_7 = i_7 + ((u32)suri_threads);
 			}
 		} done_2:;
 		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
 			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
+			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
 			b8 result_30 = i_8 < result_10;
 			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
 				u32 key_1 = private_1[slot_4];
 				u32 result_31 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
 				private_3[slot_4] = result_31;
 			}
 		}
@@ -11357,7 +11370,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -11368,11 +11381,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				i64 result_37 = suri_thread & 31ll;
 				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_38 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
 					u32 result_39 = private_3[slot_5];
 					u64 result_40 = suri_match_u8((u8)result_39);
 					u64 lanes_1 = result_40;
@@ -11381,7 +11394,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_43 = result_42 | 1ll;
 					i64 result_44 = suri_thread >> 5ull;
 					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
 					ptr_u32 result_45 = shared_4 + i_9;
 					u32 lanes_2 = (u32)result_41;
 					i64 result_46 = suri_ones32(lanes_2 & lower_1);
@@ -11392,79 +11405,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
 					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
 			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_48 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
 				private_2[slot_6] = 0ull;
 			}
 			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
 			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
 				ptr_u64 x_data_4 = x_data_3 + result_51;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_54 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
 					i64 result_55 = suri_thread & 31ll;
 					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
 					ptr_u64 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
 					private_2[slot_7] = *item_3;
 				}
 			} else {
 				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_58 = MUL(i64, result_56, result_57);
 				i64 result_59 = suri_thread & 31ll;
 				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_60 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
 					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
 					b8 result_61 = i_11 < result_10;
 					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
 						ptr_u64 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
 						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_64 = MUL(i64, result_62, result_63);
 			i64 result_65 = suri_thread & 31ll;
 			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_66 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
 				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
 				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
 			}
 		}
@@ -11478,10 +11491,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_68 = result_67 | 1ll;
 				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
 				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
 				ptr_u32 x_data_5 = shared_4 + i_14;
 				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
 				i64 end_2 = suri_threads >> 5ull;
 				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
@@ -11494,22 +11507,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ROLLED
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
 						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
 							ptr_u32 counter_1 = x_data_5 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
 				}
 				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
 				ptr_u32 p_1 = private_4 + slot_10;
 				ptr_u32 p_2 = shared_3 + i_13;
 				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
 					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
 					ptr_u32 p_3 = args.posts_.data + i_15;
 					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
@@ -11518,27 +11531,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
 			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
 				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
+				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
 				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
 				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
 				u32 result_73 = total_1;
 				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
+				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
 				shared_3[key_2] = before_1;
 				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
 		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
 			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
 			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
 			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
@@ -11549,10 +11562,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_78 = result_77 | 1ll;
 			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
 			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
 			ptr_u32 x_data_6 = shared_4 + i_16;
 			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
 			i64 end_5 = suri_threads >> 5ull;
 			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
@@ -11568,7 +11581,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
 					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
 						ptr_u32 counter_2 = x_data_6 + team_2;
 						u32 value_1 = place_1;
 						u32 value_2 = place_1 + (*counter_2);
@@ -11581,34 +11594,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		suri_sync();
 		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_82 = MUL(i64, result_80, result_81);
 		b8 result_83 = result_82 < result_10;
 		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
 				u32 tag_1 = private_3[slot_13];
 				u32 key_4 = tag_1 & 65535u;
 				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
 				i64 result_86 = result_85 | 1ll;
 				i64 result_87 = suri_thread >> 5ull;
 				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
 				ptr_u32 result_88 = shared_4 + i_17;
 				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
 				u32 key_5 = private_1[slot_13];
 				u64 value_3 = private_2[slot_13];
 				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
 				shared_1[i_18] = key_5;
 				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
 				shared_2[i_19] = value_3;
 			}
 		}
@@ -11629,7 +11642,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								goto done_4;
 							}
 							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_21;
 							u32 result_91;
 							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
@@ -11649,7 +11662,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 result_94 = result_90;
 				shared_3[i_20] = shared_3[i_20] + result_94;
 				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
 				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
 				ptr_u32 p_5 = args.posts_.data + i_22;
 				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
@@ -11672,19 +11685,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 key_6 = shared_1[i_24];
 				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
 				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_c4ab745b p_6 = dst_1;
 				u32 i_26 = ((u32)i_24) + shared_3[i_25];
 				u32 key_7 = shared_1[i_24];
 				u64 value_4 = shared_2[i_24];
 				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
 				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
 					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
 					p_6.Values_.data[i_28] = value_4;
 				}
 			}
@@ -11728,7 +11740,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -11767,52 +11779,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
 			ptr_u64 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
 				ptr_u64 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
 					ptr_u64 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -11824,30 +11836,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
 				shared_4[k_2] = 0u;
 				i_7 = i_7 + ((u32)suri_threads);
 			}
 		} done_2:;
 		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
 			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
+			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
 			b8 result_30 = i_8 < result_10;
 			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
 				u64 key_1 = private_1[slot_4];
 				u32 result_31 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
 				private_3[slot_4] = result_31;
 			}
 		}
@@ -11855,7 +11867,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -11866,11 +11878,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				i64 result_37 = suri_thread & 31ll;
 				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_38 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
 					u32 result_39 = private_3[slot_5];
 					u64 result_40 = suri_match_u8((u8)result_39);
 					u64 lanes_1 = result_40;
@@ -11879,7 +11891,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_43 = result_42 | 1ll;
 					i64 result_44 = suri_thread >> 5ull;
 					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
 					ptr_u32 result_45 = shared_4 + i_9;
 					u32 lanes_2 = (u32)result_41;
 					i64 result_46 = suri_ones32(lanes_2 & lower_1);
@@ -11890,79 +11902,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
 					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
 			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_48 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
 				private_2[slot_6] = 0u;
 			}
 			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
 			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
 				ptr_u32 x_data_4 = x_data_3 + result_51;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_54 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
 					i64 result_55 = suri_thread & 31ll;
 					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
 					ptr_u32 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
 					private_2[slot_7] = *item_3;
 				}
 			} else {
 				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_58 = MUL(i64, result_56, result_57);
 				i64 result_59 = suri_thread & 31ll;
 				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_60 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
 					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
 					b8 result_61 = i_11 < result_10;
 					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
 						ptr_u32 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
 						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_64 = MUL(i64, result_62, result_63);
 			i64 result_65 = suri_thread & 31ll;
 			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_66 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
 				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
 				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
 			}
 		}
@@ -11976,10 +11988,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_68 = result_67 | 1ll;
 				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
 				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
 				ptr_u32 x_data_5 = shared_4 + i_14;
 				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
 				i64 end_2 = suri_threads >> 5ull;
 				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
@@ -11992,22 +12004,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ROLLED
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
 						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
 							ptr_u32 counter_1 = x_data_5 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
 				}
 				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
 				ptr_u32 p_1 = private_4 + slot_10;
 				ptr_u32 p_2 = shared_3 + i_13;
 				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
 					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
 					ptr_u32 p_3 = args.posts_.data + i_15;
 					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
@@ -12016,27 +12028,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
 			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
 				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
+				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
 				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
 				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
 				u32 result_73 = total_1;
 				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
+				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
 				shared_3[key_2] = before_1;
 				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
 		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
 			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
 			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
 			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
@@ -12047,10 +12059,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_78 = result_77 | 1ll;
 			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
 			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
 			ptr_u32 x_data_6 = shared_4 + i_16;
 			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
 			i64 end_5 = suri_threads >> 5ull;
 			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
@@ -12066,7 +12078,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
 					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
 						ptr_u32 counter_2 = x_data_6 + team_2;
 						u32 value_1 = place_1;
 						u32 value_2 = place_1 + (*counter_2);
@@ -12079,34 +12091,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		suri_sync();
 		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_82 = MUL(i64, result_80, result_81);
 		b8 result_83 = result_82 < result_10;
 		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
 				u32 tag_1 = private_3[slot_13];
 				u32 key_4 = tag_1 & 65535u;
 				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
 				i64 result_86 = result_85 | 1ll;
 				i64 result_87 = suri_thread >> 5ull;
 				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
 				ptr_u32 result_88 = shared_4 + i_17;
 				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
 				u64 key_5 = private_1[slot_13];
 				u32 value_3 = private_2[slot_13];
 				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
 				shared_1[i_18] = key_5;
 				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
 				shared_2[i_19] = value_3;
 			}
 		}
@@ -12127,7 +12139,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								goto done_4;
 							}
 							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_21;
 							u32 result_91;
 							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
@@ -12147,7 +12159,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 result_94 = result_90;
 				shared_3[i_20] = shared_3[i_20] + result_94;
 				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
 				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
 				ptr_u32 p_5 = args.posts_.data + i_22;
 				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
@@ -12170,19 +12182,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u64 key_6 = shared_1[i_24];
 				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
 				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_226cca3a p_6 = dst_1;
 				u32 i_26 = ((u32)i_24) + shared_3[i_25];
 				u64 key_7 = shared_1[i_24];
 				u32 value_4 = shared_2[i_24];
 				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
 				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
 					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
 					p_6.Values_.data[i_28] = value_4;
 				}
 			}
@@ -12226,7 +12237,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 27, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
 	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -12265,52 +12276,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
 		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_11 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 30, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
 		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 31, result_14, result_10);
+			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
 			ptr_u64 x_data_2 = x_data_1 + result_14;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 32, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_17 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
 				i64 result_18 = suri_thread & 31ll;
 				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 33, i_5, result_15);
+				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
 				ptr_u64 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
 			i64 result_22 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
 				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_24 = i_6 < result_10;
 				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 34, i_6, result_10);
+					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
 					ptr_u64 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
@@ -12322,30 +12333,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 35, k_2, shared_len_1);
+				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
 				shared_4[k_2] = 0u;
 				i_7 = i_7 + ((u32)suri_threads);
 			}
 		} done_2:;
 		suri_sync();
 		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_27 = MUL(i64, result_25, result_26);
 		i64 result_28 = suri_thread & 31ll;
 		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_29 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
 			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 7, slot_4, private_len_3);
+			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
 			private_3[slot_4] = 255u;
 			b8 result_30 = i_8 < result_10;
 			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
 				u64 key_1 = private_1[slot_4];
 				u32 result_31 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 9, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
 				private_3[slot_4] = result_31;
 			}
 		}
@@ -12353,7 +12364,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 truth_1 = !(0u == turn_1);
 			if (!truth_1) {
 				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_34 = MUL(i64, result_32, result_33);
 				b8 result_35 = result_34 < result_10;
@@ -12364,11 +12375,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				i64 result_37 = suri_thread & 31ll;
 				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_38 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 11, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
 					u32 result_39 = private_3[slot_5];
 					u64 result_40 = suri_match_u8((u8)result_39);
 					u64 lanes_1 = result_40;
@@ -12377,7 +12388,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_43 = result_42 | 1ll;
 					i64 result_44 = suri_thread >> 5ull;
 					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 10, i_9, shared_len_1);
+					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
 					ptr_u32 result_45 = shared_4 + i_9;
 					u32 lanes_2 = (u32)result_41;
 					i64 result_46 = suri_ones32(lanes_2 & lower_1);
@@ -12388,79 +12399,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						*result_45 = rank_1 + 1u;
 					}
 					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 12, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
 					private_3[slot_5] = result_39 | (rank_1 << 16ull);
 				}
 			}
 			suri_sync();
 		}
 		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
 			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_48 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 30, slot_6, private_len_2);
+				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
 				private_2[slot_6] = 0ull;
 			}
 			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
 			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 31, result_51, result_10);
+				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
 				ptr_u64 x_data_4 = x_data_3 + result_51;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 32, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_54 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
 					i64 result_55 = suri_thread & 31ll;
 					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 33, i_10, result_52);
+					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
 					ptr_u64 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 6, slot_7, private_len_2);
+					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
 					private_2[slot_7] = *item_3;
 				}
 			} else {
 				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 				i64 result_58 = MUL(i64, result_56, result_57);
 				i64 result_59 = suri_thread & 31ll;
 				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 				i64 result_60 = suri_div_i64(4096ll, suri_threads);
 				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
 					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
 					b8 result_61 = i_11 < result_10;
 					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 34, i_11, result_10);
+						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
 						ptr_u64 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
 						private_2[slot_8] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_64 = MUL(i64, result_62, result_63);
 			i64 result_65 = suri_thread & 31ll;
 			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_66 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
 				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 15, slot_9, private_len_2);
+				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
 				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
 			}
 		}
@@ -12474,10 +12485,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_68 = result_67 | 1ll;
 				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
 				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 16, i_14, shared_len_1);
+				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
 				ptr_u32 x_data_5 = shared_4 + i_14;
 				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 17, result_69, x_cap_5);
+				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
 				i64 end_2 = suri_threads >> 5ull;
 				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
@@ -12490,22 +12501,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ROLLED
 					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
 						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 36, team_1, result_69);
+							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
 							ptr_u32 counter_1 = x_data_5 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
 				}
 				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 37, slot_10, private_len_4);
+				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
 				ptr_u32 p_1 = private_4 + slot_10;
 				ptr_u32 p_2 = shared_3 + i_13;
 				*p_1 = result_70;
 				*p_2 = 0u;
 				if (0ll < result_7) {
 					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 18, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 38, slot_10, private_len_4);
+					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
 					ptr_u32 p_3 = args.posts_.data + i_15;
 					u32 v_1 = private_4[slot_10] + 1u;
 					suri_atomic_store_u32(p_3, v_1);
@@ -12514,27 +12525,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (result_7 == 0ll) {
 			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 			i64 end_3 = suri_div_i64(256ll, suri_threads);
 			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
 				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 19, key_2, args.totals_.len);
+				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
 				u32 result_71 = args.totals_.data[key_2];
 				u32 total_1 = 0u;
 				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
 				u32 result_73 = total_1;
 				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 40, key_2, 256ll);
+				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
 				shared_3[key_2] = before_1;
 				earlier_1 = earlier_1 + result_73;
 			}
 		}
 		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 39, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
 		i64 end_4 = suri_div_i64(256ll, suri_threads);
 		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
 			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 41, slot_12, private_len_4);
+			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
 			u32 result_74 = private_4[slot_12];
 			u32 total_2 = 0u;
 			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
@@ -12545,10 +12556,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_78 = result_77 | 1ll;
 			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
 			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 16, i_16, shared_len_1);
+			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
 			ptr_u32 x_data_6 = shared_4 + i_16;
 			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 17, result_79, x_cap_6);
+			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
 			i64 end_5 = suri_threads >> 5ull;
 			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
@@ -12564,7 +12575,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
 					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 36, team_2, result_79);
+						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
 						ptr_u32 counter_2 = x_data_6 + team_2;
 						u32 value_1 = place_1;
 						u32 value_2 = place_1 + (*counter_2);
@@ -12577,34 +12588,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		suri_sync();
 		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
 		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_82 = MUL(i64, result_80, result_81);
 		b8 result_83 = result_82 < result_10;
 		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 28, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 24, slot_13, private_len_3);
+				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
 				u32 tag_1 = private_3[slot_13];
 				u32 key_4 = tag_1 & 65535u;
 				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
 				i64 result_86 = result_85 | 1ll;
 				i64 result_87 = suri_thread >> 5ull;
 				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 10, i_17, shared_len_1);
+				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
 				ptr_u32 result_88 = shared_4 + i_17;
 				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 25, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 26, slot_13, private_len_2);
+				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
+				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
 				u64 key_5 = private_1[slot_13];
 				u64 value_3 = private_2[slot_13];
 				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 22, i_18, 4096ll);
+				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
 				shared_1[i_18] = key_5;
 				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 23, i_19, 4096ll);
+				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
 				shared_2[i_19] = value_3;
 			}
 		}
@@ -12625,7 +12636,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								goto done_4;
 							}
 							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 20, i_21, args.posts_.len);
+							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_21;
 							u32 result_91;
 							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
@@ -12645,7 +12656,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 result_94 = result_90;
 				shared_3[i_20] = shared_3[i_20] + result_94;
 				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 21, i_22, args.posts_.len);
+				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
 				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
 				ptr_u32 p_5 = args.posts_.data + i_22;
 				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
@@ -12668,19 +12679,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u64 key_6 = shared_1[i_24];
 				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_25) < 256ull, 45, i_25, 256ll);
+				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
 				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 47, i_24, 4096ll);
 				struct48_72fdaf57 p_6 = dst_1;
 				u32 i_26 = ((u32)i_24) + shared_3[i_25];
 				u64 key_7 = shared_1[i_24];
 				u64 value_4 = shared_2[i_24];
 				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 22, i_27, p_6.Keys_.len);
+				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
 				p_6.Keys_.data[i_27] = key_7;
 				if (0ll < p_6.Values_.len) {
 					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 23, i_28, p_6.Values_.len);
+					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
 					p_6.Values_.data[i_28] = value_4;
 				}
 			}
@@ -12722,7 +12732,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -12772,7 +12781,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					i32 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_6;
 				}
 			}
@@ -12803,7 +12812,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							i32 result_8 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_8;
@@ -12931,7 +12940,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						i32 a_2 = result_17;
 						i32 b_2 = private_2[slot_4];
 						i32 result_18 = 0;
@@ -13015,7 +13024,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -13065,7 +13073,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					u32 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_6;
 				}
 			}
@@ -13096,7 +13104,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							u32 result_8 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_8;
@@ -13224,7 +13232,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						u32 a_2 = result_17;
 						u32 b_2 = private_2[slot_4];
 						u32 result_18 = 0u;
@@ -13308,7 +13316,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -13358,7 +13365,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					i64 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_6;
 				}
 			}
@@ -13389,7 +13396,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							i64 result_8 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_8;
@@ -13517,7 +13524,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						i64 a_2 = result_17;
 						i64 b_2 = private_2[slot_4];
 						i64 result_18 = 0ll;
@@ -13601,7 +13608,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -13651,7 +13657,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					u64 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_6;
 				}
 			}
@@ -13682,7 +13688,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							u64 result_8 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_8;
@@ -13810,7 +13816,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						u64 a_2 = result_17;
 						u64 b_2 = private_2[slot_4];
 						u64 result_18 = 0ull;
@@ -13894,7 +13900,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -13952,7 +13957,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					f32 result_10 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_10;
 				}
 			}
@@ -13983,7 +13988,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							f32 result_12 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_12;
@@ -14115,7 +14120,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						f32 a_2 = result_25;
 						f32 b_2 = private_2[slot_4];
 						f32 result_26 = 0.0f;
@@ -14199,7 +14204,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -14253,7 +14257,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} done_3:;
 					f64 result_8 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 8, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
 					private_2[slot_1] = result_8;
 				}
 			}
@@ -14284,7 +14288,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 3, i_5, args.src_.len);
+							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
 							f64 result_10 = args.src_.data[i_5];
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
 							private_1[slot_2] = result_10;
@@ -14414,7 +14418,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
+						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
 						f64 a_2 = result_21;
 						f64 b_2 = private_2[slot_4];
 						f64 result_22 = 0.0;
@@ -14505,57 +14509,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		ptr_u32 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(8192ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 17, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 18, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 12, result_12, result_8);
 			ptr_u32 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 19, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 13, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 20, i_2, result_13);
+				CHECK(((u64)i_2) < ((u64)result_13), 14, i_2, result_13);
 				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_3 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					CHECK(((u64)i_3) < ((u64)result_8), 16, i_3, result_8);
 					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(1024ll, suri_threads);
 		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
@@ -14568,11 +14572,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_26 = suri_div_i64(8192ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u32 total_2 = 0u;
@@ -14590,7 +14594,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				if (!result_33) {
 					goto done_2;
 				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_30);
 				suri_atomic_store_u64(p_1, v_1);
@@ -14615,7 +14619,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							result_36 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_37;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_37)) return;
@@ -14646,7 +14650,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				if (!result_47) {
 					goto done_5;
 				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)sum_3);
 				suri_atomic_store_u64(p_3, v_2);
@@ -14661,27 +14665,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		u32 start_1 = earlier_1 + result_29;
 		{
 			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_50 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_51 = MUL(i64, result_49, result_50);
 			b8 result_52 = result_51 < result_25;
 			if (!result_52) {
 				goto done_6;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_53 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_53; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 8, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
 				u32 total_4 = 0u;
 				u32 result_54 = suri_warp_scan_u32(private_1[slot_5], &total_4);
 				u32 result_55 = total_4;
 				u32 before_2 = start_1 + result_54;
 				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 9, slot_5, private_len_1);
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 20, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
 				start_1 = start_1 + result_55;
 			}
@@ -14695,55 +14699,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 		b8 result_59 = truth_1;
 		u32 result_60 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
 		ptr_u32 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 12, result_8, x_cap_3);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 7, result_8, x_cap_3);
 		i64 result_61 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_62 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		i64 result_63 = MUL(i64, result_61, result_62);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		b8 result_65 = ADD(i64, result_63, result_64) <= result_8;
 		if (result_65) {
-			CHECK(((u64)result_63) <= ((u64)result_8), 18, result_63, result_8);
+			CHECK(((u64)result_63) <= ((u64)result_8), 12, result_63, result_8);
 			ptr_u32 x_data_4 = x_data_3 + result_63;
 			i64 x_cap_4 = SUB(i64, x_cap_3, result_63);
-			CHECK(((u64)result_64) <= ((u64)x_cap_4), 19, result_64, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)result_64) <= ((u64)x_cap_4), 13, result_64, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_66 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_66; slot_6++) {
 				i64 result_67 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_67);
-				CHECK(((u64)i_4) < ((u64)result_64), 20, i_4, result_64);
+				CHECK(((u64)i_4) < ((u64)result_64), 14, i_4, result_64);
 				ptr_u32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 13, slot_6, private_len_1);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 22, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
 			i64 result_68 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_69 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_70 = MUL(i64, result_68, result_69);
 			i64 result_71 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_70, result_71);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_72 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_72; slot_7++) {
 				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
 				b8 result_73 = i_5 < result_8;
 				if (result_73) {
-					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 16, i_5, result_8);
 					ptr_u32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 13, slot_7, private_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
 					*item_4 = private_1[slot_7];
 				}
 			}
 		}
 		if (result_59 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_60;
 		}
 	}
@@ -14790,57 +14794,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		ptr_u64 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 21, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
 			private_1[slot_1] = 0ull;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 22, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 16, result_12, result_8);
 			ptr_u64 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 23, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 17, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 24, i_2, result_13);
+				CHECK(((u64)i_2) < ((u64)result_13), 18, i_2, result_13);
 				ptr_u64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 19, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_3 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					CHECK(((u64)i_3) < ((u64)result_8), 20, i_3, result_8);
 					ptr_u64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 26, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 21, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(1024ll, suri_threads);
 		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
@@ -14853,11 +14857,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_26 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 22, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		u64 total_2 = 0ull;
@@ -14876,12 +14880,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					goto done_2;
 				}
 				i64 i_4 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
+				CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_4;
 				u64 v_1 = 4294967296ull | ((u64)((u32)result_30));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_5;
 				u64 v_2 = 4294967296ull | (result_30 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
@@ -14907,12 +14911,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_4;
 						}
 						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_6;
 						u64 result_37;
 						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_37)) return;
 						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_7;
 						u64 result_38;
 						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_38)) return;
@@ -14920,7 +14924,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 high_1 = result_38;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_8 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_8;
 							u64 result_39;
 							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_39)) return;
@@ -14928,7 +14932,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_9) < ((u64)args.posts_.len), 11, i_9, args.posts_.len);
+								CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_9;
 								u64 result_40;
 								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_40)) return;
@@ -14963,12 +14967,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					goto done_5;
 				}
 				i64 i_10 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 6, i_10, args.posts_.len);
+				CHECK(((u64)i_10) < ((u64)args.posts_.len), 4, i_10, args.posts_.len);
 				ptr_u64 p_7 = args.posts_.data + i_10;
 				u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 				suri_atomic_store_u64(p_7, v_3);
 				i64 i_11 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_11) < ((u64)args.posts_.len), 7, i_11, args.posts_.len);
+				CHECK(((u64)i_11) < ((u64)args.posts_.len), 5, i_11, args.posts_.len);
 				ptr_u64 p_8 = args.posts_.data + i_11;
 				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 				suri_atomic_store_u64(p_8, v_4);
@@ -14983,27 +14987,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		u64 start_1 = earlier_1 + result_29;
 		{
 			i64 result_52 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_54 = MUL(i64, result_52, result_53);
 			b8 result_55 = result_54 < result_25;
 			if (!result_55) {
 				goto done_6;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_56 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_56; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 12, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
 				u64 total_4 = 0ull;
 				u64 result_57 = suri_warp_scan_u64(private_1[slot_5], &total_4);
 				u64 result_58 = total_4;
 				u64 before_2 = start_1 + result_57;
 				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 13, slot_5, private_len_1);
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
 				start_1 = start_1 + result_58;
 			}
@@ -15017,55 +15021,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 		b8 result_62 = truth_1;
 		u64 result_63 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
 		ptr_u64 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 16, result_8, x_cap_3);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 11, result_8, x_cap_3);
 		i64 result_64 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_65 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_66 = MUL(i64, result_64, result_65);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_67 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_68 = ADD(i64, result_66, result_67) <= result_8;
 		if (result_68) {
-			CHECK(((u64)result_66) <= ((u64)result_8), 22, result_66, result_8);
+			CHECK(((u64)result_66) <= ((u64)result_8), 16, result_66, result_8);
 			ptr_u64 x_data_4 = x_data_3 + result_66;
 			i64 x_cap_4 = SUB(i64, x_cap_3, result_66);
-			CHECK(((u64)result_67) <= ((u64)x_cap_4), 23, result_67, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)result_67) <= ((u64)x_cap_4), 17, result_67, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_69 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_69; slot_6++) {
 				i64 result_70 = suri_thread & 31ll;
 				i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_70);
-				CHECK(((u64)i_12) < ((u64)result_67), 24, i_12, result_67);
+				CHECK(((u64)i_12) < ((u64)result_67), 18, i_12, result_67);
 				ptr_u64 item_3 = x_data_4 + i_12;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 26, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
 			i64 result_71 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_72 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_73 = MUL(i64, result_71, result_72);
 			i64 result_74 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_73, result_74);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_75 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_75; slot_7++) {
 				i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
 				b8 result_76 = i_13 < result_8;
 				if (result_76) {
-					CHECK(((u64)i_13) < ((u64)result_8), 25, i_13, result_8);
+					CHECK(((u64)i_13) < ((u64)result_8), 20, i_13, result_8);
 					ptr_u64 item_4 = x_data_3 + i_13;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 26, slot_7, private_len_1);
 					*item_4 = private_1[slot_7];
 				}
 			}
 		}
 		if (result_62 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_63;
 		}
 	}
@@ -15112,57 +15116,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		ptr_f32 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(8192ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 17, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
 			private_1[slot_1] = 0.0f;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 18, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 12, result_12, result_8);
 			ptr_f32 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 19, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 13, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 20, i_2, result_13);
+				CHECK(((u64)i_2) < ((u64)result_13), 14, i_2, result_13);
 				ptr_f32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_3 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 21, i_3, result_8);
+					CHECK(((u64)i_3) < ((u64)result_8), 16, i_3, result_8);
 					ptr_f32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(1024ll, suri_threads);
 		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
@@ -15175,11 +15179,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_26 = suri_div_i64(8192ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		f32 total_2 = 0.0f;
@@ -15198,7 +15202,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					goto done_2;
 				}
 				u32 result_34 = suri_bits_f32(result_30);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_34);
 				suri_atomic_store_u64(p_1, v_1);
@@ -15223,7 +15227,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							result_37 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_38;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_38)) return;
@@ -15247,8 +15251,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 			} done_3:;
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (;;) {
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
@@ -15262,7 +15265,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							result_48 = (b8)1;
 							goto done_6;
 						}
-						CHECK(((u64)k_3) < ((u64)args.posts_.len), 7, k_3, args.posts_.len);
+						CHECK(((u64)k_3) < ((u64)args.posts_.len), 5, k_3, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + k_3;
 						u64 result_49;
 						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_49)) return;
@@ -15299,7 +15302,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					goto done_7;
 				}
 				u32 result_61 = suri_bits_f32(sum_3);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 				ptr_u64 p_4 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)result_61);
 				suri_atomic_store_u64(p_4, v_2);
@@ -15314,27 +15317,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		f32 start_1 = earlier_1 + result_29;
 		{
 			i64 result_63 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_65 = MUL(i64, result_63, result_64);
 			b8 result_66 = result_65 < result_25;
 			if (!result_66) {
 				goto done_8;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_67 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_67; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 8, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
 				f32 total_4 = 0.0f;
 				f32 result_68 = suri_warp_scan_f32(private_1[slot_5], &total_4);
 				f32 result_69 = total_4;
 				f32 before_2 = start_1 + result_68;
 				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 9, slot_5, private_len_1);
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 20, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 10, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
 				start_1 = start_1 + result_69;
 			}
@@ -15348,55 +15351,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 		b8 result_73 = truth_1;
 		f32 result_74 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
 		ptr_f32 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 12, result_8, x_cap_3);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 7, result_8, x_cap_3);
 		i64 result_75 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_76 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		i64 result_77 = MUL(i64, result_75, result_76);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 		i64 result_78 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 		b8 result_79 = ADD(i64, result_77, result_78) <= result_8;
 		if (result_79) {
-			CHECK(((u64)result_77) <= ((u64)result_8), 18, result_77, result_8);
+			CHECK(((u64)result_77) <= ((u64)result_8), 12, result_77, result_8);
 			ptr_f32 x_data_4 = x_data_3 + result_77;
 			i64 x_cap_4 = SUB(i64, x_cap_3, result_77);
-			CHECK(((u64)result_78) <= ((u64)x_cap_4), 19, result_78, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)result_78) <= ((u64)x_cap_4), 13, result_78, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_80 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_80; slot_6++) {
 				i64 result_81 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_81);
-				CHECK(((u64)i_4) < ((u64)result_78), 20, i_4, result_78);
+				CHECK(((u64)i_4) < ((u64)result_78), 14, i_4, result_78);
 				ptr_f32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 13, slot_6, private_len_1);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 22, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
 			i64 result_82 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
 			i64 result_83 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
 			i64 result_84 = MUL(i64, result_82, result_83);
 			i64 result_85 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_84, result_85);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_86 = suri_div_i64(8192ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_86; slot_7++) {
 				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
 				b8 result_87 = i_5 < result_8;
 				if (result_87) {
-					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 16, i_5, result_8);
 					ptr_f32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 13, slot_7, private_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
 					*item_4 = private_1[slot_7];
 				}
 			}
 		}
 		if (result_73 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_74;
 		}
 	}
@@ -15443,57 +15446,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		ptr_f64 x_data_1 = args.src_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 21, slot_1, private_len_1);
+			CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
 			private_1[slot_1] = 0.0;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 22, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 16, result_12, result_8);
 			ptr_f64 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 23, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 17, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 24, i_2, result_13);
+				CHECK(((u64)i_2) < ((u64)result_13), 18, i_2, result_13);
 				ptr_f64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
+				CHECK(((u64)slot_2) < ((u64)private_len_1), 19, slot_2, private_len_1);
 				private_1[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_3 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 25, i_3, result_8);
+					CHECK(((u64)i_3) < ((u64)result_8), 20, i_3, result_8);
 					ptr_f64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 4, slot_3, private_len_1);
+					CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
 					private_1[slot_3] = *item_2;
 				}
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 26, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 21, suri_threads, 0ll);
 		i64 result_23 = suri_div_i64(1024ll, suri_threads);
 		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
@@ -15506,11 +15509,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_26 = suri_div_i64(4096ll, suri_threads);
 		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 5, slot_4, private_len_1);
+			CHECK(((u64)slot_4) < ((u64)private_len_1), 22, slot_4, private_len_1);
 			sum_1 = sum_1 + private_1[slot_4];
 		}
 		f64 total_2 = 0.0;
@@ -15530,12 +15533,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				u64 result_34 = suri_bits_f64(result_30);
 				i64 i_4 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
+				CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + i_4;
 				u64 v_1 = 4294967296ull | ((u64)((u32)result_34));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
+				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
 				ptr_u64 p_2 = args.posts_.data + i_5;
 				u64 v_2 = 4294967296ull | (result_34 >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
@@ -15561,12 +15564,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_4;
 						}
 						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
 						ptr_u64 p_3 = args.posts_.data + i_6;
 						u64 result_38;
 						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_38)) return;
 						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
+						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
 						ptr_u64 p_4 = args.posts_.data + i_7;
 						u64 result_39;
 						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_39)) return;
@@ -15574,7 +15577,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 high_1 = result_39;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_8 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 10, i_8, args.posts_.len);
+							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
 							ptr_u64 p_5 = args.posts_.data + i_8;
 							u64 result_40;
 							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_40)) return;
@@ -15582,7 +15585,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_9) < ((u64)args.posts_.len), 11, i_9, args.posts_.len);
+								CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
 								ptr_u64 p_6 = args.posts_.data + i_9;
 								u64 result_41;
 								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_41)) return;
@@ -15609,8 +15612,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 			} done_3:;
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (;;) {
 					if (!(window_1 < result_5)) {
 						goto done_5;
 					}
@@ -15625,12 +15627,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_6;
 						}
 						i64 i_10 = MUL(i64, 2ll, k_3);
-						CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
+						CHECK(((u64)i_10) < ((u64)args.posts_.len), 6, i_10, args.posts_.len);
 						ptr_u64 p_7 = args.posts_.data + i_10;
 						u64 result_52;
 						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_52)) return;
 						i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-						CHECK(((u64)i_11) < ((u64)args.posts_.len), 9, i_11, args.posts_.len);
+						CHECK(((u64)i_11) < ((u64)args.posts_.len), 7, i_11, args.posts_.len);
 						ptr_u64 p_8 = args.posts_.data + i_11;
 						u64 result_53;
 						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_53)) return;
@@ -15638,7 +15640,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 high_2 = result_53;
 						if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
 							i64 i_12 = MUL(i64, 2ll, k_3);
-							CHECK(((u64)i_12) < ((u64)args.posts_.len), 10, i_12, args.posts_.len);
+							CHECK(((u64)i_12) < ((u64)args.posts_.len), 8, i_12, args.posts_.len);
 							ptr_u64 p_9 = args.posts_.data + i_12;
 							u64 result_54;
 							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_54)) return;
@@ -15646,7 +15648,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
 								i64 i_13 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-								CHECK(((u64)i_13) < ((u64)args.posts_.len), 11, i_13, args.posts_.len);
+								CHECK(((u64)i_13) < ((u64)args.posts_.len), 9, i_13, args.posts_.len);
 								ptr_u64 p_10 = args.posts_.data + i_13;
 								u64 result_55;
 								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_55)) return;
@@ -15687,12 +15689,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				u64 result_67 = suri_bits_f64(sum_3);
 				i64 i_14 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_14) < ((u64)args.posts_.len), 6, i_14, args.posts_.len);
+				CHECK(((u64)i_14) < ((u64)args.posts_.len), 4, i_14, args.posts_.len);
 				ptr_u64 p_11 = args.posts_.data + i_14;
 				u64 v_3 = 8589934592ull | ((u64)((u32)result_67));
 				suri_atomic_store_u64(p_11, v_3);
 				i64 i_15 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_15) < ((u64)args.posts_.len), 7, i_15, args.posts_.len);
+				CHECK(((u64)i_15) < ((u64)args.posts_.len), 5, i_15, args.posts_.len);
 				ptr_u64 p_12 = args.posts_.data + i_15;
 				u64 v_4 = 8589934592ull | (result_67 >> 32ull);
 				suri_atomic_store_u64(p_12, v_4);
@@ -15707,27 +15709,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		f64 start_1 = earlier_1 + result_29;
 		{
 			i64 result_69 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_70 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_71 = MUL(i64, result_69, result_70);
 			b8 result_72 = result_71 < result_25;
 			if (!result_72) {
 				goto done_8;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_73 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_5 = 0ll; slot_5 < result_73; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 12, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
 				f64 total_4 = 0.0;
 				f64 result_74 = suri_warp_scan_f64(private_1[slot_5], &total_4);
 				f64 result_75 = total_4;
 				f64 before_2 = start_1 + result_74;
 				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 13, slot_5, private_len_1);
+					CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
 					before_2 = before_2 + private_1[slot_5];
 				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 14, slot_5, private_len_1);
+				CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
 				private_1[slot_5] = before_2;
 				start_1 = start_1 + result_75;
 			}
@@ -15741,55 +15743,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 		b8 result_79 = truth_1;
 		f64 result_80 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
 		ptr_f64 x_data_3 = args.dst_.data + result_7;
 		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 16, result_8, x_cap_3);
+		CHECK(((u64)result_8) <= ((u64)x_cap_3), 11, result_8, x_cap_3);
 		i64 result_81 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_82 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		i64 result_83 = MUL(i64, result_81, result_82);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 		i64 result_84 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 		b8 result_85 = ADD(i64, result_83, result_84) <= result_8;
 		if (result_85) {
-			CHECK(((u64)result_83) <= ((u64)result_8), 22, result_83, result_8);
+			CHECK(((u64)result_83) <= ((u64)result_8), 16, result_83, result_8);
 			ptr_f64 x_data_4 = x_data_3 + result_83;
 			i64 x_cap_4 = SUB(i64, x_cap_3, result_83);
-			CHECK(((u64)result_84) <= ((u64)x_cap_4), 23, result_84, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)result_84) <= ((u64)x_cap_4), 17, result_84, x_cap_4);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_86 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_6 = 0ll; slot_6 < result_86; slot_6++) {
 				i64 result_87 = suri_thread & 31ll;
 				i64 i_16 = ADD(i64, MUL(i64, slot_6, 32ll), result_87);
-				CHECK(((u64)i_16) < ((u64)result_84), 24, i_16, result_84);
+				CHECK(((u64)i_16) < ((u64)result_84), 18, i_16, result_84);
 				ptr_f64 item_3 = x_data_4 + i_16;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
+				CHECK(((u64)slot_6) < ((u64)private_len_1), 26, slot_6, private_len_1);
 				*item_3 = private_1[slot_6];
 			}
 		} else {
 			i64 result_88 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
 			i64 result_89 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
 			i64 result_90 = MUL(i64, result_88, result_89);
 			i64 result_91 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_90, result_91);
-			CHECK(((u64)suri_threads) != 0ull, 20, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_92 = suri_div_i64(4096ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_92; slot_7++) {
 				i64 i_17 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
 				b8 result_93 = i_17 < result_8;
 				if (result_93) {
-					CHECK(((u64)i_17) < ((u64)result_8), 25, i_17, result_8);
+					CHECK(((u64)i_17) < ((u64)result_8), 20, i_17, result_8);
 					ptr_f64 item_4 = x_data_3 + i_17;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
+					CHECK(((u64)slot_7) < ((u64)private_len_1), 26, slot_7, private_len_1);
 					*item_4 = private_1[slot_7];
 				}
 			}
 		}
 		if (result_79 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_80;
 		}
 	}
@@ -15848,132 +15850,132 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 20, slot_1, private_len_2);
+			CHECK(((u64)slot_1) < ((u64)private_len_2), 12, slot_1, private_len_2);
 			private_2[slot_1] = (u8)0;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 21, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 13, result_12, result_8);
 			ptr_u8 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 22, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 14, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 23, i_4, result_13);
+				CHECK(((u64)i_4) < ((u64)result_13), 15, i_4, result_13);
 				ptr_u8 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 16, slot_2, private_len_2);
 				private_2[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_5 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 24, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 17, i_5, result_8);
 					ptr_u8 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 4, slot_3, private_len_2);
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 16, slot_3, private_len_2);
 					private_2[slot_3] = *item_2;
 				}
 			}
 		}
 		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
 			ptr_u32 x_data_3 = args.src_.data + result_7;
 			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 20, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 12, slot_4, private_len_3);
 				private_3[slot_4] = 0u;
 			}
 			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
 			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 21, result_26, result_8);
+				CHECK(((u64)result_26) <= ((u64)result_8), 13, result_26, result_8);
 				ptr_u32 x_data_4 = x_data_3 + result_26;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 22, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)result_27) <= ((u64)x_cap_4), 14, result_27, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				i64 result_29 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
 					i64 result_30 = suri_thread & 31ll;
 					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 23, i_6, result_27);
+					CHECK(((u64)i_6) < ((u64)result_27), 15, i_6, result_27);
 					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 4, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 16, slot_5, private_len_3);
 					private_3[slot_5] = *item_3;
 				}
 			} else {
 				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 				i64 result_33 = MUL(i64, result_31, result_32);
 				i64 result_34 = suri_thread & 31ll;
 				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				i64 result_35 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
 					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
 					b8 result_36 = i_7 < result_8;
 					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 24, i_7, result_8);
+						CHECK(((u64)i_7) < ((u64)result_8), 17, i_7, result_8);
 						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 4, slot_6, private_len_3);
+						CHECK(((u64)slot_6) < ((u64)private_len_3), 16, slot_6, private_len_3);
 						private_3[slot_6] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_39 = MUL(i64, result_37, result_38);
 			i64 result_40 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_41 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
 				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 7, slot_7, private_len_3);
+				CHECK(((u64)slot_7) < ((u64)private_len_3), 18, slot_7, private_len_3);
 				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_42 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_8 = 0ll; slot_8 < result_42; slot_8++) {
-			CHECK(((u64)slot_8) < ((u64)private_len_2), 8, slot_8, private_len_2);
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 9, slot_8, private_len_1);
+			CHECK(((u64)slot_8) < ((u64)private_len_2), 19, slot_8, private_len_2);
+			CHECK(((u64)slot_8) < ((u64)private_len_1), 20, slot_8, private_len_1);
 			private_1[slot_8] = (i32)private_2[slot_8];
 		}
 		i64 first_5 = 0ll;
@@ -15984,11 +15986,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_9 = 0ll; slot_9 < result_45; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 10, slot_9, private_len_1);
+			CHECK(((u64)slot_9) < ((u64)private_len_1), 21, slot_9, private_len_1);
 			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
 		}
 		i32 total_2 = 0;
@@ -16007,7 +16009,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				u32 result_53 = (u32)result_49;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_53);
 				suri_atomic_store_u64(p_1, v_1);
@@ -16032,7 +16034,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							result_56 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_57;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
@@ -16064,7 +16066,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_5;
 				}
 				u32 result_68 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)result_68);
 				suri_atomic_store_u64(p_3, v_2);
@@ -16079,27 +16081,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_48);
 		{
 			i64 result_70 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_71 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_72 = MUL(i64, result_70, result_71);
 			b8 result_73 = result_72 < result_44;
 			if (!result_73) {
 				goto done_6;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_10 = 0ll; slot_10 < result_74; slot_10++) {
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 14, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 22, slot_10, private_len_1);
 				i32 total_4 = 0;
 				i32 result_75 = suri_warp_scan_i32(private_1[slot_10], &total_4);
 				i32 result_76 = total_4;
 				i32 before_2 = ADD(i32, start_1, result_75);
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 15, slot_10, private_len_2);
+				CHECK(((u64)slot_10) < ((u64)private_len_2), 23, slot_10, private_len_2);
 				if (!(private_2[slot_10] == ((u8)0))) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 16, slot_10, private_len_3);
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 24, slot_10, private_len_3);
 					i64 i_9 = (i64)before_2;
-					CHECK(((u64)i_9) < ((u64)args.dst_.len), 13, i_9, args.dst_.len);
+					CHECK(((u64)i_9) < ((u64)args.dst_.len), 8, i_9, args.dst_.len);
 					args.dst_.data[i_9] = private_3[slot_10];
 				}
 				start_1 = ADD(i32, start_1, result_76);
@@ -16115,7 +16117,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		b8 result_80 = truth_1;
 		i32 result_81 = ADD(i32, earlier_1, result_49);
 		if (result_80) {
-			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
 			*args.kept_.data = result_81;
 		}
 	}
@@ -16174,132 +16176,132 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u8 x_data_1 = args.keep_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 20, slot_1, private_len_2);
+			CHECK(((u64)slot_1) < ((u64)private_len_2), 12, slot_1, private_len_2);
 			private_2[slot_1] = (u8)0;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 21, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 13, result_12, result_8);
 			ptr_u8 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 22, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 14, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 23, i_4, result_13);
+				CHECK(((u64)i_4) < ((u64)result_13), 15, i_4, result_13);
 				ptr_u8 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 16, slot_2, private_len_2);
 				private_2[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_5 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 24, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 17, i_5, result_8);
 					ptr_u8 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 4, slot_3, private_len_2);
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 16, slot_3, private_len_2);
 					private_2[slot_3] = *item_2;
 				}
 			}
 		}
 		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
 			ptr_u64 x_data_3 = args.src_.data + result_7;
 			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 20, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 12, slot_4, private_len_3);
 				private_3[slot_4] = 0ull;
 			}
 			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
 			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 21, result_26, result_8);
+				CHECK(((u64)result_26) <= ((u64)result_8), 13, result_26, result_8);
 				ptr_u64 x_data_4 = x_data_3 + result_26;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 22, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)result_27) <= ((u64)x_cap_4), 14, result_27, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				i64 result_29 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
 					i64 result_30 = suri_thread & 31ll;
 					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 23, i_6, result_27);
+					CHECK(((u64)i_6) < ((u64)result_27), 15, i_6, result_27);
 					ptr_u64 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 4, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 16, slot_5, private_len_3);
 					private_3[slot_5] = *item_3;
 				}
 			} else {
 				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 				i64 result_33 = MUL(i64, result_31, result_32);
 				i64 result_34 = suri_thread & 31ll;
 				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 				i64 result_35 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
 					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
 					b8 result_36 = i_7 < result_8;
 					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 24, i_7, result_8);
+						CHECK(((u64)i_7) < ((u64)result_8), 17, i_7, result_8);
 						ptr_u64 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 4, slot_6, private_len_3);
+						CHECK(((u64)slot_6) < ((u64)private_len_3), 16, slot_6, private_len_3);
 						private_3[slot_6] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_39 = MUL(i64, result_37, result_38);
 			i64 result_40 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_41 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
 				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 7, slot_7, private_len_3);
+				CHECK(((u64)slot_7) < ((u64)private_len_3), 18, slot_7, private_len_3);
 				private_3[slot_7] = (u64)ADD(i64, result_7, i_8);
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_42 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_8 = 0ll; slot_8 < result_42; slot_8++) {
-			CHECK(((u64)slot_8) < ((u64)private_len_2), 8, slot_8, private_len_2);
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 9, slot_8, private_len_1);
+			CHECK(((u64)slot_8) < ((u64)private_len_2), 19, slot_8, private_len_2);
+			CHECK(((u64)slot_8) < ((u64)private_len_1), 20, slot_8, private_len_1);
 			private_1[slot_8] = (i32)private_2[slot_8];
 		}
 		i64 first_5 = 0ll;
@@ -16310,11 +16312,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 		i64 result_45 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_9 = 0ll; slot_9 < result_45; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 10, slot_9, private_len_1);
+			CHECK(((u64)slot_9) < ((u64)private_len_1), 21, slot_9, private_len_1);
 			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
 		}
 		i32 total_2 = 0;
@@ -16333,7 +16335,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				u32 result_53 = (u32)result_49;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_53);
 				suri_atomic_store_u64(p_1, v_1);
@@ -16358,7 +16360,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							result_56 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_57;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
@@ -16390,7 +16392,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_5;
 				}
 				u32 result_68 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)result_68);
 				suri_atomic_store_u64(p_3, v_2);
@@ -16405,27 +16407,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_48);
 		{
 			i64 result_70 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
 			i64 result_71 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_72 = MUL(i64, result_70, result_71);
 			b8 result_73 = result_72 < result_44;
 			if (!result_73) {
 				goto done_6;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 18, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 19, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
 			i64 result_74 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_10 = 0ll; slot_10 < result_74; slot_10++) {
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 14, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 22, slot_10, private_len_1);
 				i32 total_4 = 0;
 				i32 result_75 = suri_warp_scan_i32(private_1[slot_10], &total_4);
 				i32 result_76 = total_4;
 				i32 before_2 = ADD(i32, start_1, result_75);
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 15, slot_10, private_len_2);
+				CHECK(((u64)slot_10) < ((u64)private_len_2), 23, slot_10, private_len_2);
 				if (!(private_2[slot_10] == ((u8)0))) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 16, slot_10, private_len_3);
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 24, slot_10, private_len_3);
 					i64 i_9 = (i64)before_2;
-					CHECK(((u64)i_9) < ((u64)args.dst_.len), 13, i_9, args.dst_.len);
+					CHECK(((u64)i_9) < ((u64)args.dst_.len), 8, i_9, args.dst_.len);
 					args.dst_.data[i_9] = private_3[slot_10];
 				}
 				start_1 = ADD(i32, start_1, result_76);
@@ -16441,7 +16443,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		b8 result_80 = truth_1;
 		i32 result_81 = ADD(i32, earlier_1, result_49);
 		if (result_80) {
-			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
 			*args.kept_.data = result_81;
 		}
 	}
@@ -16500,153 +16502,153 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 26, slot_1, private_len_2);
+			CHECK(((u64)slot_1) < ((u64)private_len_2), 16, slot_1, private_len_2);
 			private_2[slot_1] = 0u;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 27, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 17, result_12, result_8);
 			ptr_u32 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 28, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 18, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 29, i_4, result_13);
+				CHECK(((u64)i_4) < ((u64)result_13), 19, i_4, result_13);
 				ptr_u32 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 20, slot_2, private_len_2);
 				private_2[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_5 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 30, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
 					ptr_u32 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 4, slot_3, private_len_2);
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
 					private_2[slot_3] = *item_2;
 				}
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
 			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
 			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 26, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 16, slot_4, private_len_3);
 				private_3[slot_4] = 0u;
 			}
 			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
 			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 27, result_26, result_8);
+				CHECK(((u64)result_26) <= ((u64)result_8), 17, result_26, result_8);
 				ptr_u32 x_data_4 = x_data_3 + result_26;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 28, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)result_27) <= ((u64)x_cap_4), 18, result_27, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				i64 result_29 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
 					i64 result_30 = suri_thread & 31ll;
 					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 29, i_6, result_27);
+					CHECK(((u64)i_6) < ((u64)result_27), 19, i_6, result_27);
 					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 4, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 20, slot_5, private_len_3);
 					private_3[slot_5] = *item_3;
 				}
 			} else {
 				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 				i64 result_33 = MUL(i64, result_31, result_32);
 				i64 result_34 = suri_thread & 31ll;
 				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				i64 result_35 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
 					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
 					b8 result_36 = i_7 < result_8;
 					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 30, i_7, result_8);
+						CHECK(((u64)i_7) < ((u64)result_8), 21, i_7, result_8);
 						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 4, slot_6, private_len_3);
+						CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
 						private_3[slot_6] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_39 = MUL(i64, result_37, result_38);
 			i64 result_40 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_41 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
 				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 7, slot_7, private_len_3);
+				CHECK(((u64)slot_7) < ((u64)private_len_3), 22, slot_7, private_len_3);
 				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
 		i64 result_42 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_44 = MUL(i64, result_42, result_43);
 		i64 result_45 = suri_thread & 31ll;
 		i64 first_5 = ADD(i64, result_44, result_45);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_46 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_8 = 0ll; slot_8 < result_46; slot_8++) {
 			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 8, slot_8, private_len_1);
+			CHECK(((u64)slot_8) < ((u64)private_len_1), 23, slot_8, private_len_1);
 			private_1[slot_8] = 0;
 			b8 result_47 = i_9 < result_8;
 			b8 truth_1 = result_47;
 			if (truth_1) {
 				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
 				if (!truth_2) {
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 9, slot_8, private_len_2);
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 24, slot_8, private_len_2);
 					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 6, i_10, args.sorted_.len);
 					truth_2 = !(((private_2[slot_8] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
 				}
 				truth_1 = truth_2;
 			}
 			b8 result_48 = truth_1;
 			if (result_48) {
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 11, slot_8, private_len_1);
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 25, slot_8, private_len_1);
 				private_1[slot_8] = 1;
 			}
 		}
@@ -16658,11 +16660,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_51 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_9 = 0ll; slot_9 < result_51; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 12, slot_9, private_len_1);
+			CHECK(((u64)slot_9) < ((u64)private_len_1), 26, slot_9, private_len_1);
 			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
 		}
 		i32 total_2 = 0;
@@ -16681,7 +16683,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				u32 result_59 = (u32)result_55;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_59);
 				suri_atomic_store_u64(p_1, v_1);
@@ -16706,7 +16708,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							result_62 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_63;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_63)) return;
@@ -16738,7 +16740,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_5;
 				}
 				u32 result_74 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)result_74);
 				suri_atomic_store_u64(p_3, v_2);
@@ -16753,7 +16755,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_54);
 		{
 			i64 result_76 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_77 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_78 = MUL(i64, result_76, result_77);
 			b8 result_79 = result_78 < result_50;
@@ -16761,21 +16763,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				goto done_6;
 			}
 			i64 result_80 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_81 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_82 = MUL(i64, result_80, result_81);
 			i64 result_83 = suri_thread & 31ll;
 			i64 first_7 = ADD(i64, result_82, result_83);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_10 = 0ll; slot_10 < result_84; slot_10++) {
 				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 18, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 27, slot_10, private_len_1);
 				i32 total_4 = 0;
 				i32 result_85 = suri_warp_scan_i32(private_1[slot_10], &total_4);
 				i32 result_86 = total_4;
 				i32 before_2 = ADD(i32, start_1, result_85);
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 19, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 28, slot_10, private_len_1);
 				i32 starts_1 = private_1[slot_10];
 				b8 truth_3 = 0ll < args.out_.Inverse_.len;
 				if (truth_3) {
@@ -16784,20 +16786,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				b8 result_88 = truth_3;
 				if (result_88) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 20, slot_10, private_len_3);
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
 					i64 i_12 = (i64)private_3[slot_10];
-					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 15, i_12, args.out_.Inverse_.len);
+					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 9, i_12, args.out_.Inverse_.len);
 					args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 21, slot_10, private_len_2);
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
 					i64 i_13 = (i64)before_2;
-					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 16, i_13, args.distinct_.len);
+					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 10, i_13, args.distinct_.len);
 					args.distinct_.data[i_13] = private_2[slot_10];
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 					i64 i_14 = (i64)before_2;
-					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 17, i_14, args.out_.Offsets_.len);
+					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 11, i_14, args.out_.Offsets_.len);
 					args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
 				}
 				start_1 = ADD(i32, start_1, result_86);
@@ -16813,12 +16815,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		b8 result_92 = truth_4;
 		i32 result_93 = ADD(i32, earlier_1, result_55);
 		if (result_92) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
 			*args.out_.Count_.data = result_93;
 		}
 		if (result_92 && (0ll < args.out_.Offsets_.len)) {
 			i64 i_15 = (i64)result_93;
-			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 23, i_15, args.out_.Offsets_.len);
+			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 13, i_15, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_15] = (i32)result_2;
 		}
 	}
@@ -16877,153 +16879,153 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u64 x_data_1 = args.sorted_.data + result_7;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
 		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_9 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 26, slot_1, private_len_2);
+			CHECK(((u64)slot_1) < ((u64)private_len_2), 16, slot_1, private_len_2);
 			private_2[slot_1] = 0ull;
 		}
 		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
 		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 27, result_12, result_8);
+			CHECK(((u64)result_12) <= ((u64)result_8), 17, result_12, result_8);
 			ptr_u64 x_data_2 = x_data_1 + result_12;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 28, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)result_13) <= ((u64)x_cap_2), 18, result_13, x_cap_2);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_15 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
 				i64 result_16 = suri_thread & 31ll;
 				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 29, i_4, result_13);
+				CHECK(((u64)i_4) < ((u64)result_13), 19, i_4, result_13);
 				ptr_u64 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 4, slot_2, private_len_2);
+				CHECK(((u64)slot_2) < ((u64)private_len_2), 20, slot_2, private_len_2);
 				private_2[slot_2] = *item_1;
 			}
 		} else {
 			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_19 = MUL(i64, result_17, result_18);
 			i64 result_20 = suri_thread & 31ll;
 			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_21 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
 				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
 				b8 result_22 = i_5 < result_8;
 				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 30, i_5, result_8);
+					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
 					ptr_u64 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 4, slot_3, private_len_2);
+					CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
 					private_2[slot_3] = *item_2;
 				}
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
 			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
 			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 6, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_23 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 26, slot_4, private_len_3);
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 16, slot_4, private_len_3);
 				private_3[slot_4] = 0u;
 			}
 			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
 			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 27, result_26, result_8);
+				CHECK(((u64)result_26) <= ((u64)result_8), 17, result_26, result_8);
 				ptr_u32 x_data_4 = x_data_3 + result_26;
 				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 28, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)result_27) <= ((u64)x_cap_4), 18, result_27, x_cap_4);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				i64 result_29 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
 					i64 result_30 = suri_thread & 31ll;
 					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 29, i_6, result_27);
+					CHECK(((u64)i_6) < ((u64)result_27), 19, i_6, result_27);
 					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 4, slot_5, private_len_3);
+					CHECK(((u64)slot_5) < ((u64)private_len_3), 20, slot_5, private_len_3);
 					private_3[slot_5] = *item_3;
 				}
 			} else {
 				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 				i64 result_33 = MUL(i64, result_31, result_32);
 				i64 result_34 = suri_thread & 31ll;
 				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 				i64 result_35 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
 					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
 					b8 result_36 = i_7 < result_8;
 					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 30, i_7, result_8);
+						CHECK(((u64)i_7) < ((u64)result_8), 21, i_7, result_8);
 						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 4, slot_6, private_len_3);
+						CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
 						private_3[slot_6] = *item_4;
 					}
 				}
 			}
 		} else {
 			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_39 = MUL(i64, result_37, result_38);
 			i64 result_40 = suri_thread & 31ll;
 			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_41 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
 				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 7, slot_7, private_len_3);
+				CHECK(((u64)slot_7) < ((u64)private_len_3), 22, slot_7, private_len_3);
 				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
 			}
 		}
 		i64 result_42 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 		i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		i64 result_44 = MUL(i64, result_42, result_43);
 		i64 result_45 = suri_thread & 31ll;
 		i64 first_5 = ADD(i64, result_44, result_45);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_46 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_8 = 0ll; slot_8 < result_46; slot_8++) {
 			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 8, slot_8, private_len_1);
+			CHECK(((u64)slot_8) < ((u64)private_len_1), 23, slot_8, private_len_1);
 			private_1[slot_8] = 0;
 			b8 result_47 = i_9 < result_8;
 			b8 truth_1 = result_47;
 			if (truth_1) {
 				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
 				if (!truth_2) {
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 9, slot_8, private_len_2);
+					CHECK(((u64)slot_8) < ((u64)private_len_2), 24, slot_8, private_len_2);
 					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 10, i_10, args.sorted_.len);
+					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 6, i_10, args.sorted_.len);
 					truth_2 = !(((private_2[slot_8] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
 				}
 				truth_1 = truth_2;
 			}
 			b8 result_48 = truth_1;
 			if (result_48) {
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 11, slot_8, private_len_1);
+				CHECK(((u64)slot_8) < ((u64)private_len_1), 25, slot_8, private_len_1);
 				private_1[slot_8] = 1;
 			}
 		}
@@ -17035,11 +17037,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
+		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 		i64 result_51 = suri_div_i64(2048ll, suri_threads);
 		for (i64 slot_9 = 0ll; slot_9 < result_51; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 12, slot_9, private_len_1);
+			CHECK(((u64)slot_9) < ((u64)private_len_1), 26, slot_9, private_len_1);
 			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
 		}
 		i32 total_2 = 0;
@@ -17058,7 +17060,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_2;
 				}
 				u32 result_59 = (u32)result_55;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 				ptr_u64 p_1 = args.posts_.data + result_5;
 				u64 v_1 = 4294967296ull | ((u64)result_59);
 				suri_atomic_store_u64(p_1, v_1);
@@ -17083,7 +17085,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							result_62 = (b8)1;
 							goto done_4;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
+						CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
 						ptr_u64 p_2 = args.posts_.data + k_2;
 						u64 result_63;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_63)) return;
@@ -17115,7 +17117,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto done_5;
 				}
 				u32 result_74 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 				ptr_u64 p_3 = args.posts_.data + result_5;
 				u64 v_2 = 8589934592ull | ((u64)result_74);
 				suri_atomic_store_u64(p_3, v_2);
@@ -17130,7 +17132,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_54);
 		{
 			i64 result_76 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_77 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_78 = MUL(i64, result_76, result_77);
 			b8 result_79 = result_78 < result_50;
@@ -17138,21 +17140,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				goto done_6;
 			}
 			i64 result_80 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 24, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
 			i64 result_81 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			i64 result_82 = MUL(i64, result_80, result_81);
 			i64 result_83 = suri_thread & 31ll;
 			i64 first_7 = ADD(i64, result_82, result_83);
-			CHECK(((u64)suri_threads) != 0ull, 25, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
 			i64 result_84 = suri_div_i64(2048ll, suri_threads);
 			for (i64 slot_10 = 0ll; slot_10 < result_84; slot_10++) {
 				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 18, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 27, slot_10, private_len_1);
 				i32 total_4 = 0;
 				i32 result_85 = suri_warp_scan_i32(private_1[slot_10], &total_4);
 				i32 result_86 = total_4;
 				i32 before_2 = ADD(i32, start_1, result_85);
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 19, slot_10, private_len_1);
+				CHECK(((u64)slot_10) < ((u64)private_len_1), 28, slot_10, private_len_1);
 				i32 starts_1 = private_1[slot_10];
 				b8 truth_3 = 0ll < args.out_.Inverse_.len;
 				if (truth_3) {
@@ -17161,20 +17163,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				b8 result_88 = truth_3;
 				if (result_88) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 20, slot_10, private_len_3);
+					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
 					i64 i_12 = (i64)private_3[slot_10];
-					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 15, i_12, args.out_.Inverse_.len);
+					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 9, i_12, args.out_.Inverse_.len);
 					args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 21, slot_10, private_len_2);
+					CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
 					i64 i_13 = (i64)before_2;
-					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 16, i_13, args.distinct_.len);
+					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 10, i_13, args.distinct_.len);
 					args.distinct_.data[i_13] = private_2[slot_10];
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 					i64 i_14 = (i64)before_2;
-					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 17, i_14, args.out_.Offsets_.len);
+					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 11, i_14, args.out_.Offsets_.len);
 					args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
 				}
 				start_1 = ADD(i32, start_1, result_86);
@@ -17190,12 +17192,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		b8 result_92 = truth_4;
 		i32 result_93 = ADD(i32, earlier_1, result_55);
 		if (result_92) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
 			*args.out_.Count_.data = result_93;
 		}
 		if (result_92 && (0ll < args.out_.Offsets_.len)) {
 			i64 i_15 = (i64)result_93;
-			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 23, i_15, args.out_.Offsets_.len);
+			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 13, i_15, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_15] = (i32)result_2;
 		}
 	}
@@ -17208,37 +17210,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
 	i64 n_1 = (i64)(*args.groups_.data);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < n_1) && (((((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), 1ll)) < ((u64)args.offsets_.len))) && (((u64)next_1) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, next_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.sizes_.len))) && (((u64)next_1) < ((u64)args.sizes_.len))))) {
-				goto done_1;
-			}
-			i64 i_1 = ADD(i64, next_1, 1ll);
-			i32 loaded_1 = args.offsets_.data[i_1];
-			i32 loaded_2 = args.offsets_.data[next_1];
-			i64 i_2 = ADD(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), 1ll);
-			i32 loaded_3 = args.offsets_.data[i_2];
-			i32 loaded_4 = args.offsets_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			i64 i_3 = ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), 1ll);
-			i32 loaded_5 = args.offsets_.data[i_3];
-			i32 loaded_6 = args.offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			i64 i_4 = ADD(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), 1ll);
-			i32 loaded_7 = args.offsets_.data[i_4];
-			i32 loaded_8 = args.offsets_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.sizes_.data[next_1] = SUB(i32, loaded_1, loaded_2);
-			args.sizes_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = SUB(i32, loaded_3, loaded_4);
-			args.sizes_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = SUB(i32, loaded_5, loaded_6);
-			args.sizes_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = SUB(i32, loaded_7, loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 g_1 = next_1; g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_5 = ADD(i64, g_1, 1ll);
-		CHECK(((u64)i_5) < ((u64)args.offsets_.len), 1, i_5, args.offsets_.len);
-		CHECK(((u64)g_1) < ((u64)args.offsets_.len), 2, g_1, args.offsets_.len);
-		CHECK(((u64)g_1) < ((u64)args.sizes_.len), 3, g_1, args.sizes_.len);
-		args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_5], args.offsets_.data[g_1]);
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.sizes_.len)))) {
+			i64 i_1 = ADD(i64, first_1, 1ll);
+			i32 loaded_1 = args.offsets_.data[i_1];
+			i32 loaded_2 = args.offsets_.data[first_1];
+			i64 i_2 = ADD(i64, ADD(i64, first_1, suri_threads), 1ll);
+			i32 loaded_3 = args.offsets_.data[i_2];
+			i32 loaded_4 = args.offsets_.data[ADD(i64, first_1, suri_threads)];
+			i64 i_3 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)), 1ll);
+			i32 loaded_5 = args.offsets_.data[i_3];
+			i32 loaded_6 = args.offsets_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			i64 i_4 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), 1ll);
+			i32 loaded_7 = args.offsets_.data[i_4];
+			i32 loaded_8 = args.offsets_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.sizes_.data[first_1] = SUB(i32, loaded_1, loaded_2);
+			args.sizes_.data[ADD(i64, first_1, suri_threads)] = SUB(i32, loaded_3, loaded_4);
+			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = SUB(i32, loaded_5, loaded_6);
+			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = SUB(i32, loaded_7, loaded_8);
+		} else {
+			ROLLED
+			for (i64 g_1 = first_1; g_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); g_1 += suri_threads) {
+				i64 i_5 = ADD(i64, g_1, 1ll);
+				CHECK(((u64)i_5) < ((u64)args.offsets_.len), 1, i_5, args.offsets_.len);
+				CHECK(((u64)g_1) < ((u64)args.offsets_.len), 2, g_1, args.offsets_.len);
+				CHECK(((u64)g_1) < ((u64)args.sizes_.len), 3, g_1, args.sizes_.len);
+				args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_5], args.offsets_.data[g_1]);
+			}
+		}
 	}
 }

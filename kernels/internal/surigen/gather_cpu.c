@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -127,7 +128,7 @@ typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 cou
 SURI_ASSERT(sizeof(struct112_d3413140) == 112);
 
 // Kernel kernels.gatherRows[int32]
-SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -229,12 +230,14 @@ SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, c
 					if (((((((u64)SUB(i64, n_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = 0ll; d_2 < n_1; d_2++) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
-							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 							i64 i_8 = MUL(i64, 4ll, d_2);
-							result_9.data[i_8] = result_11.at[0ll];
-							result_9.data[ADD(i64, i_8, 1ll)] = result_11.at[1ll];
-							result_9.data[ADD(i64, i_8, 2ll)] = result_11.at[2ll];
-							result_9.data[ADD(i64, i_8, 3ll)] = result_11.at[3ll];
+							ptr_u32 p_2 = result_9.data + i_8;
+							*p_2 = result_11.at[0ll];
+							p_2[1ll] = result_11.at[1ll];
+							p_2[2ll] = result_11.at[2ll];
+							p_2[3ll] = result_11.at[3ll];
 						}
 					} else {
 						ROLLED
@@ -242,14 +245,16 @@ SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, c
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 							i64 i_8 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
 							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							result_9.data[i_8] = result_11.at[0ll];
-							result_9.data[ADD(i64, i_8, 1ll)] = result_11.at[1ll];
-							result_9.data[ADD(i64, i_8, 2ll)] = result_11.at[2ll];
-							result_9.data[ADD(i64, i_8, 3ll)] = result_11.at[3ll];
+							ptr_u32 p_2 = result_9.data + i_8;
+							*p_2 = result_11.at[0ll];
+							p_2[1ll] = result_11.at[1ll];
+							p_2[2ll] = result_11.at[2ll];
+							p_2[3ll] = result_11.at[3ll];
 						}
 					}
 					goto done_4;
@@ -272,7 +277,7 @@ SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel21, struct112_b1bb4f29)
 
 // Kernel kernels.gatherRows[int64]
-SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		i64 result_1 = 0ll;
 		{
@@ -374,12 +379,14 @@ SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, c
 					if (((((((u64)SUB(i64, n_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, SUB(i64, n_1, 1ll))) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, n_1, 1ll)), 3ll)) < ((u64)result_9.len))) {
 						for (i64 d_2 = 0ll; d_2 < n_1; d_2++) {
 							i64 i_7 = MUL(i64, 4ll, d_2);
-							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 							i64 i_8 = MUL(i64, 4ll, d_2);
-							result_9.data[i_8] = result_11.at[0ll];
-							result_9.data[ADD(i64, i_8, 1ll)] = result_11.at[1ll];
-							result_9.data[ADD(i64, i_8, 2ll)] = result_11.at[2ll];
-							result_9.data[ADD(i64, i_8, 3ll)] = result_11.at[3ll];
+							ptr_u32 p_2 = result_9.data + i_8;
+							*p_2 = result_11.at[0ll];
+							p_2[1ll] = result_11.at[1ll];
+							p_2[2ll] = result_11.at[2ll];
+							p_2[3ll] = result_11.at[3ll];
 						}
 					} else {
 						ROLLED
@@ -387,14 +394,16 @@ SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, c
 							i64 i_7 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							array4_u32 result_11 = MAKE(array4_u32, {result_10.data[i_7], result_10.data[ADD(i64, i_7, 1ll)], result_10.data[ADD(i64, i_7, 2ll)], result_10.data[ADD(i64, i_7, 3ll)]});
+							ptr_u32 p_1 = result_10.data + i_7;
+							array4_u32 result_11 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 							i64 i_8 = MUL(i64, 4ll, d_2);
 							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
 							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							result_9.data[i_8] = result_11.at[0ll];
-							result_9.data[ADD(i64, i_8, 1ll)] = result_11.at[1ll];
-							result_9.data[ADD(i64, i_8, 2ll)] = result_11.at[2ll];
-							result_9.data[ADD(i64, i_8, 3ll)] = result_11.at[3ll];
+							ptr_u32 p_2 = result_9.data + i_8;
+							*p_2 = result_11.at[0ll];
+							p_2[1ll] = result_11.at[1ll];
+							p_2[2ll] = result_11.at[2ll];
+							p_2[3ll] = result_11.at[3ll];
 						}
 					}
 					goto done_4;

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -202,7 +203,7 @@ typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_38
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
 
 // Kernel kernels.countBins[int32]
-SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -245,20 +246,11 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_i32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_i32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_i32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+		if (((i64)args.b_.width_) != 0ll) {
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
 				i32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
@@ -279,7 +271,7 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -288,7 +280,6 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
 				i32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -303,13 +294,13 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -329,7 +320,7 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -340,7 +331,7 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 SURI_ENTRIES(kernel23, struct112_dbfde7bf)
 
 // Kernel kernels.countBins[uint32]
-SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -383,20 +374,11 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+		if (((i64)args.b_.width_) != 0ll) {
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
 				u32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
@@ -417,7 +399,7 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -426,7 +408,6 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
 				u32 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -441,13 +422,13 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -467,7 +448,7 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -478,7 +459,7 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 SURI_ENTRIES(kernel24, struct112_aab0edef)
 
 // Kernel kernels.countBins[int64]
-SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -521,20 +502,11 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ll;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_i64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_i64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_i64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+		if (args.b_.width_ != 0ll) {
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
 				i64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
@@ -555,7 +527,7 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -564,7 +536,6 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
 				i64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -579,13 +550,13 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -605,7 +576,7 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -616,7 +587,7 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel25, struct120_668b20d6)
 
 // Kernel kernels.countBins[uint64]
-SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -659,20 +630,11 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+		if (((i64)args.b_.width_) != 0ll) {
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
 				u64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
@@ -693,7 +655,7 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -702,7 +664,6 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
 				u64 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -717,13 +678,13 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(args.b_.width_ != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(args.b_.width_ != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -743,7 +704,7 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -754,7 +715,7 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel26, struct120_7ccab378)
 
 // Kernel kernels.countBins[float32]
-SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -797,74 +758,34 @@ SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0.0f;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_f32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_f32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_f32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				f32 x_1 = private_1[slot_3];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_7 = truth_1;
-				if (((b8)1) == result_7) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_9;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
-					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_10 = *p_1;
-					*p_1 = result_10 + 1u;
+		for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+			f32 x_1 = private_1[slot_3];
+			u64 bin_2 = (u64)args.n_;
+			b8 truth_1 = args.b_.low_ <= x_1;
+			if (truth_1) {
+				truth_1 = (b8)0;
+			}
+			b8 result_7 = truth_1;
+			if (((b8)1) == result_7) {
+				u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
+				u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+				u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+				bin_2 = result_9;
+			} else {
+				if (((b8)1) == (args.b_.low_ <= x_1)) {
+					bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
-				f32 x_1 = private_1[slot_3];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_7 = truth_1;
-				if (((b8)1) == result_7) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_9;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((f64)((x_1 - args.b_.low_) / args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
-					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_10 = *p_1;
-					*p_1 = result_10 + 1u;
-				}
+			if (bin_2 < ((u64)args.n_)) {
+				i64 i_2 = (i64)bin_2;
+				CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
+				ptr_u32 p_1 = shared_1 + i_2;
+				u32 result_10 = *p_1;
+				*p_1 = result_10 + 1u;
 			}
 		}
 	}
@@ -880,7 +801,7 @@ SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -891,7 +812,7 @@ SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel27, struct112_1f503ef3)
 
 // Kernel kernels.countBins[float64]
-SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -934,74 +855,34 @@ SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0.0;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_f64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_f64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_f64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				f64 x_1 = private_1[slot_3];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_7 = truth_1;
-				if (((b8)1) == result_7) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_9;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
-					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_10 = *p_1;
-					*p_1 = result_10 + 1u;
+		for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+			f64 x_1 = private_1[slot_3];
+			u64 bin_2 = (u64)args.n_;
+			b8 truth_1 = args.b_.low_ <= x_1;
+			if (truth_1) {
+				truth_1 = (b8)0;
+			}
+			b8 result_7 = truth_1;
+			if (((b8)1) == result_7) {
+				u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
+				u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
+				u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+				bin_2 = result_9;
+			} else {
+				if (((b8)1) == (args.b_.low_ <= x_1)) {
+					bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
 				}
 			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
-				f64 x_1 = private_1[slot_3];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_7 = truth_1;
-				if (((b8)1) == result_7) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_8 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_9 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_9;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((x_1 - args.b_.low_) / args.b_.width_, 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
-					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_10 = *p_1;
-					*p_1 = result_10 + 1u;
-				}
+			if (bin_2 < ((u64)args.n_)) {
+				i64 i_2 = (i64)bin_2;
+				CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
+				ptr_u32 p_1 = shared_1 + i_2;
+				u32 result_10 = *p_1;
+				*p_1 = result_10 + 1u;
 			}
 		}
 	}
@@ -1017,7 +898,7 @@ SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 8, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -1028,7 +909,7 @@ SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel28, struct120_8a793577)
 
 // Kernel kernels.countBins[uint8]
-SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u8 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -1071,20 +952,11 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = (u8)0;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u8 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
-		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
+		if (((i64)args.b_.width_) != 0ll) {
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
 				u8 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
@@ -1105,7 +977,7 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -1114,7 +986,6 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-				CHECK(((u64)slot_3) < 1024ull, 7, slot_3, 1024ll);
 				u8 x_1 = private_1[slot_3];
 				u64 bin_2 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -1129,13 +1000,13 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 					bin_2 = result_9;
 				} else {
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 8, (i64)args.b_.width_, 0ll);
+						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
 						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
 					}
 				}
 				if (bin_2 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_2;
-					CHECK(((u64)i_2) < ((u64)args.n_), 6, i_2, args.n_);
+					CHECK(((u64)i_2) < ((u64)args.n_), 5, i_2, args.n_);
 					ptr_u32 p_1 = shared_1 + i_2;
 					u32 result_10 = *p_1;
 					*p_1 = result_10 + 1u;
@@ -1155,7 +1026,7 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 		ROLLED
 		for (i64 bin_3 = 0ll; bin_3 < args.n_; bin_3++) {
 			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 9, bin_3, args.totals_.len);
+				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
 				ptr_u32 p_2 = args.totals_.data + bin_3;
 				u32 v_1 = shared_1[bin_3];
 				u32 result_11 = suri_atomic_add_u32(p_2, v_1);
@@ -1166,7 +1037,7 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 SURI_ENTRIES(kernel29, struct112_c1920e4a)
 
 // Kernel kernels.countManyBins[int32]
-SURI_FN void kernel30(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel30(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1244,7 +1115,7 @@ SURI_FN void kernel30(const struct104_70e1790b args, suri_control *suri_state, c
 SURI_ENTRIES(kernel30, struct104_70e1790b)
 
 // Kernel kernels.countManyBins[uint32]
-SURI_FN void kernel31(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel31(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1322,7 +1193,7 @@ SURI_FN void kernel31(const struct104_8765efc3 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel31, struct104_8765efc3)
 
 // Kernel kernels.countManyBins[int64]
-SURI_FN void kernel32(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel32(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1400,7 +1271,7 @@ SURI_FN void kernel32(const struct112_fa4d53ea args, suri_control *suri_state, c
 SURI_ENTRIES(kernel32, struct112_fa4d53ea)
 
 // Kernel kernels.countManyBins[uint64]
-SURI_FN void kernel33(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel33(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1478,7 +1349,7 @@ SURI_FN void kernel33(const struct112_be4cc8d6 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel33, struct112_be4cc8d6)
 
 // Kernel kernels.countManyBins[float32]
-SURI_FN void kernel34(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel34(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1555,7 +1426,7 @@ SURI_FN void kernel34(const struct104_5bfb642e args, suri_control *suri_state, c
 SURI_ENTRIES(kernel34, struct104_5bfb642e)
 
 // Kernel kernels.countManyBins[float64]
-SURI_FN void kernel35(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel35(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1632,7 +1503,7 @@ SURI_FN void kernel35(const struct112_49d30de5 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel35, struct112_49d30de5)
 
 // Kernel kernels.countManyBins[uint8]
-SURI_FN void kernel36(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel36(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -140,7 +141,7 @@ typedef struct { slice_i64 got_; slice_i64 want_; } struct48_a27b2775;
 SURI_ASSERT(sizeof(struct48_a27b2775) == 48);
 
 // Kernel kernels.setRoute
-SURI_FN void kernel37(const struct136_5f5d4264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel37(const struct136_5f5d4264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
@@ -150,7 +151,7 @@ SURI_FN void kernel37(const struct136_5f5d4264 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel37, struct136_5f5d4264)
 
 // Kernel kernels.checkMapping[int32]
-SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -163,7 +164,7 @@ SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel38, struct32_904b7744)
 
 // Kernel kernels.checkMapping[int64]
-SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -176,7 +177,7 @@ SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel39, struct32_5b0e8279)
 
 // Kernel kernels.compareLengths[int32]
-SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -199,7 +200,7 @@ SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel40, struct48_b12494f7)
 
 // Kernel kernels.compareLengths[int64]
-SURI_FN void kernel41(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel41(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {

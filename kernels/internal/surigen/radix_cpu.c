@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -194,7 +195,7 @@ typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count
 SURI_ASSERT(sizeof(struct184_c82b24d5) == 184);
 
 // Kernel kernels.countDigits[uint32]
-SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -241,18 +242,9 @@ SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, ch
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
 		for (i64 pass_1 = 0ll; pass_1 < end_2; pass_1++) {
@@ -261,134 +253,56 @@ SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, ch
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_3 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 6, i_3, args.totals_.len);
+			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 5, i_3, args.totals_.len);
 			ptr_u32 x_data_2 = shared_1 + i_3;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
-			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
-			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-					u32 key_1 = private_1[slot_3];
-					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_3] = result_7;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-					CHECK(((u64)slot_3) < 1024ull, 8, slot_3, 1024ll);
-					u32 key_1 = private_1[slot_3];
-					u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_3) < 1024ull, 9, slot_3, 1024ll);
-					private_2[slot_3] = result_7;
-				}
+			CHECK(256ull <= ((u64)x_cap_2), 6, 256ll, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				u32 key_1 = private_1[slot_3];
+				u32 result_7 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+				private_2[slot_3] = result_7;
 			}
 			i64 end_3 = result_6 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
-				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
-					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_4 = MUL(i64, 4ll, b_1);
+			for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+				array4_u32 found_1 = ZERO(array4_u32);
+				for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 					u32 result_8 = private_2[slot_4];
-					found_1.at[0ll] = result_8;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					u32 result_9 = private_2[slot_5];
-					found_1.at[1ll] = result_9;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					u32 result_10 = private_2[slot_6];
-					found_1.at[2ll] = result_10;
-					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					u32 result_11 = private_2[slot_7];
-					found_1.at[3ll] = result_11;
-					u32 digit_1 = found_1.at[0ll];
-					i64 i_4 = (i64)digit_1;
-					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
-					ptr_u32 p_1 = x_data_2 + i_4;
-					u32 result_12 = *p_1;
-					*p_1 = result_12 + 1u;
-					u32 digit_2 = found_1.at[1ll];
-					i64 i_5 = (i64)digit_2;
-					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
-					ptr_u32 p_2 = x_data_2 + i_5;
-					u32 result_13 = *p_2;
-					*p_2 = result_13 + 1u;
-					u32 digit_3 = found_1.at[2ll];
-					i64 i_6 = (i64)digit_3;
-					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
-					ptr_u32 p_3 = x_data_2 + i_6;
-					u32 result_14 = *p_3;
-					*p_3 = result_14 + 1u;
-					u32 digit_4 = found_1.at[3ll];
-					i64 i_7 = (i64)digit_4;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-					ptr_u32 p_4 = x_data_2 + i_7;
-					u32 result_15 = *p_4;
-					*p_4 = result_15 + 1u;
+					found_1.at[j_1] = result_8;
 				}
-			} else {
-				ROLLED
-				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
-					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_4 = MUL(i64, 4ll, b_1);
-					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
-					u32 result_8 = private_2[slot_4];
-					found_1.at[0ll] = result_8;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
-					u32 result_9 = private_2[slot_5];
-					found_1.at[1ll] = result_9;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
-					u32 result_10 = private_2[slot_6];
-					found_1.at[2ll] = result_10;
-					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					CHECK(((u64)slot_7) < 1024ull, 11, slot_7, 1024ll);
-					u32 result_11 = private_2[slot_7];
-					found_1.at[3ll] = result_11;
-					u32 digit_1 = found_1.at[0ll];
-					i64 i_4 = (i64)digit_1;
-					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
-					ptr_u32 p_1 = x_data_2 + i_4;
-					u32 result_12 = *p_1;
-					*p_1 = result_12 + 1u;
-					u32 digit_2 = found_1.at[1ll];
-					i64 i_5 = (i64)digit_2;
-					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
-					ptr_u32 p_2 = x_data_2 + i_5;
-					u32 result_13 = *p_2;
-					*p_2 = result_13 + 1u;
-					u32 digit_3 = found_1.at[2ll];
-					i64 i_6 = (i64)digit_3;
-					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
-					ptr_u32 p_3 = x_data_2 + i_6;
-					u32 result_14 = *p_3;
-					*p_3 = result_14 + 1u;
-					u32 digit_4 = found_1.at[3ll];
-					i64 i_7 = (i64)digit_4;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-					ptr_u32 p_4 = x_data_2 + i_7;
-					u32 result_15 = *p_4;
-					*p_4 = result_15 + 1u;
-				}
+				u32 digit_1 = found_1.at[0ll];
+				i64 i_4 = (i64)digit_1;
+				CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
+				ptr_u32 p_1 = x_data_2 + i_4;
+				u32 result_9 = *p_1;
+				*p_1 = result_9 + 1u;
+				u32 digit_2 = found_1.at[1ll];
+				i64 i_5 = (i64)digit_2;
+				CHECK(((u64)i_5) < 256ull, 7, i_5, 256ll);
+				ptr_u32 p_2 = x_data_2 + i_5;
+				u32 result_10 = *p_2;
+				*p_2 = result_10 + 1u;
+				u32 digit_3 = found_1.at[2ll];
+				i64 i_6 = (i64)digit_3;
+				CHECK(((u64)i_6) < 256ull, 7, i_6, 256ll);
+				ptr_u32 p_3 = x_data_2 + i_6;
+				u32 result_11 = *p_3;
+				*p_3 = result_11 + 1u;
+				u32 digit_4 = found_1.at[3ll];
+				i64 i_7 = (i64)digit_4;
+				CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
+				ptr_u32 p_4 = x_data_2 + i_7;
+				u32 result_12 = *p_4;
+				*p_4 = result_12 + 1u;
 			}
 			i64 i_8 = result_6 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_6, i_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_8, SUB(i64, result_6, i_8)), -1ll)) < 1024ull)) {
-				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
-					u32 result_16 = private_2[i_9];
-					i64 i_10 = (i64)result_16;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					ptr_u32 p_5 = x_data_2 + i_10;
-					u32 result_17 = *p_5;
-					*p_5 = result_17 + 1u;
-				}
-			} else {
-				ROLLED
-				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
-					CHECK(((u64)i_9) < 1024ull, 11, i_9, 1024ll);
-					u32 result_16 = private_2[i_9];
-					i64 i_10 = (i64)result_16;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					ptr_u32 p_5 = x_data_2 + i_10;
-					u32 result_17 = *p_5;
-					*p_5 = result_17 + 1u;
-				}
+			for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+				u32 result_13 = private_2[i_9];
+				i64 i_10 = (i64)result_13;
+				CHECK(((u64)i_10) < 256ull, 7, i_10, 256ll);
+				ptr_u32 p_5 = x_data_2 + i_10;
+				u32 result_14 = *p_5;
+				*p_5 = result_14 + 1u;
 			}
 		}
 	}
@@ -396,14 +310,14 @@ SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, ch
 		if (!(shared_1[bin_2] == 0u)) {
 			ptr_u32 p_6 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_18 = suri_atomic_add_u32(p_6, v_1);
+			u32 result_15 = suri_atomic_add_u32(p_6, v_1);
 		}
 	}
 }
 SURI_ENTRIES(kernel42, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
-SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -450,18 +364,9 @@ SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, ch
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
-		if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 1024ull, 5, slot_2, 1024ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
+			ptr_u64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
 		for (i64 pass_1 = 0ll; pass_1 < end_2; pass_1++) {
@@ -470,134 +375,56 @@ SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, ch
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_3 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 6, i_3, args.totals_.len);
+			CHECK(((u64)i_3) <= ((u64)args.totals_.len), 5, i_3, args.totals_.len);
 			ptr_u32 x_data_2 = shared_1 + i_3;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_3);
-			CHECK(256ull <= ((u64)x_cap_2), 7, 256ll, x_cap_2);
-			if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 1024ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-					u64 key_1 = private_1[slot_3];
-					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					private_2[slot_3] = result_7;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
-					CHECK(((u64)slot_3) < 1024ull, 8, slot_3, 1024ll);
-					u64 key_1 = private_1[slot_3];
-					u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-					CHECK(((u64)slot_3) < 1024ull, 9, slot_3, 1024ll);
-					private_2[slot_3] = result_7;
-				}
+			CHECK(256ull <= ((u64)x_cap_2), 6, 256ll, x_cap_2);
+			for (i64 slot_3 = 0ll; slot_3 < result_6; slot_3++) {
+				u64 key_1 = private_1[slot_3];
+				u32 result_7 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+				private_2[slot_3] = result_7;
 			}
 			i64 end_3 = result_6 >> 2ull;
-			if (((((u64)SUB(i64, end_3, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_3, 1ll))) < 1024ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_3, 1ll)), 3ll)) < 1024ull)) {
-				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
-					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_4 = MUL(i64, 4ll, b_1);
+			for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
+				array4_u32 found_1 = ZERO(array4_u32);
+				for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 					u32 result_8 = private_2[slot_4];
-					found_1.at[0ll] = result_8;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					u32 result_9 = private_2[slot_5];
-					found_1.at[1ll] = result_9;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					u32 result_10 = private_2[slot_6];
-					found_1.at[2ll] = result_10;
-					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					u32 result_11 = private_2[slot_7];
-					found_1.at[3ll] = result_11;
-					u32 digit_1 = found_1.at[0ll];
-					i64 i_4 = (i64)digit_1;
-					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
-					ptr_u32 p_1 = x_data_2 + i_4;
-					u32 result_12 = *p_1;
-					*p_1 = result_12 + 1u;
-					u32 digit_2 = found_1.at[1ll];
-					i64 i_5 = (i64)digit_2;
-					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
-					ptr_u32 p_2 = x_data_2 + i_5;
-					u32 result_13 = *p_2;
-					*p_2 = result_13 + 1u;
-					u32 digit_3 = found_1.at[2ll];
-					i64 i_6 = (i64)digit_3;
-					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
-					ptr_u32 p_3 = x_data_2 + i_6;
-					u32 result_14 = *p_3;
-					*p_3 = result_14 + 1u;
-					u32 digit_4 = found_1.at[3ll];
-					i64 i_7 = (i64)digit_4;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-					ptr_u32 p_4 = x_data_2 + i_7;
-					u32 result_15 = *p_4;
-					*p_4 = result_15 + 1u;
+					found_1.at[j_1] = result_8;
 				}
-			} else {
-				ROLLED
-				for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
-					array4_u32 found_1 = ZERO(array4_u32);
-					i64 slot_4 = MUL(i64, 4ll, b_1);
-					CHECK(((u64)slot_4) < 1024ull, 11, slot_4, 1024ll);
-					u32 result_8 = private_2[slot_4];
-					found_1.at[0ll] = result_8;
-					i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-					CHECK(((u64)slot_5) < 1024ull, 11, slot_5, 1024ll);
-					u32 result_9 = private_2[slot_5];
-					found_1.at[1ll] = result_9;
-					i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-					CHECK(((u64)slot_6) < 1024ull, 11, slot_6, 1024ll);
-					u32 result_10 = private_2[slot_6];
-					found_1.at[2ll] = result_10;
-					i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-					CHECK(((u64)slot_7) < 1024ull, 11, slot_7, 1024ll);
-					u32 result_11 = private_2[slot_7];
-					found_1.at[3ll] = result_11;
-					u32 digit_1 = found_1.at[0ll];
-					i64 i_4 = (i64)digit_1;
-					CHECK(((u64)i_4) < 256ull, 10, i_4, 256ll);
-					ptr_u32 p_1 = x_data_2 + i_4;
-					u32 result_12 = *p_1;
-					*p_1 = result_12 + 1u;
-					u32 digit_2 = found_1.at[1ll];
-					i64 i_5 = (i64)digit_2;
-					CHECK(((u64)i_5) < 256ull, 10, i_5, 256ll);
-					ptr_u32 p_2 = x_data_2 + i_5;
-					u32 result_13 = *p_2;
-					*p_2 = result_13 + 1u;
-					u32 digit_3 = found_1.at[2ll];
-					i64 i_6 = (i64)digit_3;
-					CHECK(((u64)i_6) < 256ull, 10, i_6, 256ll);
-					ptr_u32 p_3 = x_data_2 + i_6;
-					u32 result_14 = *p_3;
-					*p_3 = result_14 + 1u;
-					u32 digit_4 = found_1.at[3ll];
-					i64 i_7 = (i64)digit_4;
-					CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-					ptr_u32 p_4 = x_data_2 + i_7;
-					u32 result_15 = *p_4;
-					*p_4 = result_15 + 1u;
-				}
+				u32 digit_1 = found_1.at[0ll];
+				i64 i_4 = (i64)digit_1;
+				CHECK(((u64)i_4) < 256ull, 7, i_4, 256ll);
+				ptr_u32 p_1 = x_data_2 + i_4;
+				u32 result_9 = *p_1;
+				*p_1 = result_9 + 1u;
+				u32 digit_2 = found_1.at[1ll];
+				i64 i_5 = (i64)digit_2;
+				CHECK(((u64)i_5) < 256ull, 7, i_5, 256ll);
+				ptr_u32 p_2 = x_data_2 + i_5;
+				u32 result_10 = *p_2;
+				*p_2 = result_10 + 1u;
+				u32 digit_3 = found_1.at[2ll];
+				i64 i_6 = (i64)digit_3;
+				CHECK(((u64)i_6) < 256ull, 7, i_6, 256ll);
+				ptr_u32 p_3 = x_data_2 + i_6;
+				u32 result_11 = *p_3;
+				*p_3 = result_11 + 1u;
+				u32 digit_4 = found_1.at[3ll];
+				i64 i_7 = (i64)digit_4;
+				CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
+				ptr_u32 p_4 = x_data_2 + i_7;
+				u32 result_12 = *p_4;
+				*p_4 = result_12 + 1u;
 			}
 			i64 i_8 = result_6 & (-4ll);
-			if ((((u64)SUB(i64, SUB(i64, result_6, i_8), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_8, SUB(i64, result_6, i_8)), -1ll)) < 1024ull)) {
-				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
-					u32 result_16 = private_2[i_9];
-					i64 i_10 = (i64)result_16;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					ptr_u32 p_5 = x_data_2 + i_10;
-					u32 result_17 = *p_5;
-					*p_5 = result_17 + 1u;
-				}
-			} else {
-				ROLLED
-				for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
-					CHECK(((u64)i_9) < 1024ull, 11, i_9, 1024ll);
-					u32 result_16 = private_2[i_9];
-					i64 i_10 = (i64)result_16;
-					CHECK(((u64)i_10) < 256ull, 10, i_10, 256ll);
-					ptr_u32 p_5 = x_data_2 + i_10;
-					u32 result_17 = *p_5;
-					*p_5 = result_17 + 1u;
-				}
+			for (i64 i_9 = i_8; i_9 < result_6; i_9++) {
+				u32 result_13 = private_2[i_9];
+				i64 i_10 = (i64)result_13;
+				CHECK(((u64)i_10) < 256ull, 7, i_10, 256ll);
+				ptr_u32 p_5 = x_data_2 + i_10;
+				u32 result_14 = *p_5;
+				*p_5 = result_14 + 1u;
 			}
 		}
 	}
@@ -605,14 +432,14 @@ SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, ch
 		if (!(shared_1[bin_2] == 0u)) {
 			ptr_u32 p_6 = args.totals_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_18 = suri_atomic_add_u32(p_6, v_1);
+			u32 result_15 = suri_atomic_add_u32(p_6, v_1);
 		}
 	}
 }
 SURI_ENTRIES(kernel43, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
-SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[8192ll];
 	SURI_ALIGNED u32 private_2[8192ll];
 	char *const start_1 = suri_scratch;
@@ -680,40 +507,18 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_1[slot_1] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u32 item_1 = x_data_1 + slot_2;
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u32 item_1 = x_data_1 + slot_2;
-					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
-					private_1[slot_2] = *item_1;
-				}
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 			for (i64 i_5 = 0ll; i_5 < 256ll; i_5++) {
 				shared_4[i_5] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					private_3[slot_3] = 255u;
-					u32 key_1 = private_1[slot_3];
-					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_11;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
-					private_3[slot_3] = 255u;
-					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
-					u32 key_1 = private_1[slot_3];
-					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
-					private_3[slot_3] = result_11;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+				private_3[slot_3] = 255u;
+				u32 key_1 = private_1[slot_3];
+				u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_3] = result_11;
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
@@ -725,352 +530,184 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 				if (((b8)1) == result_13) {
 				} else {
 					i64 end_2 = result_10 >> 2ull;
-					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
+							found_1.at[j_1] = result_14;
+						}
+						i64 slot_5 = MUL(i64, 4ll, b_1);
+						i64 i_6 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
+						ptr_u32 result_15 = shared_4 + i_7;
+						i64 result_16 = suri_ones32(0u);
+						u32 rank_1 = (*result_15) + ((u32)result_16);
+						*result_15 = rank_1 + 1u;
+						private_3[slot_5] = key_2 | (rank_1 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
-							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
-							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
-							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_8 = ADD(i64, result_9, i_6);
+								suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_4) < 8192ull, 11, slot_4, 8192ll);
-							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_5) < 8192ull, 11, slot_5, 8192ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_6) < 8192ull, 11, slot_6, 8192ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_7) < 8192ull, 11, slot_7, 8192ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							CHECK(((u64)slot_8) < 8192ull, 12, slot_8, 8192ll);
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							CHECK(((u64)slot_9) < 8192ull, 12, slot_9, 8192ll);
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
+						i64 first_3 = ADD(i64, result_9, result_10);
+						if ((i_6 & 3ll) == 0ll) {
+							i64 i_9 = ADD(i64, first_3, i_6);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+						}
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
+						ptr_u32 result_17 = shared_4 + i_11;
+						i64 result_18 = suri_ones32(0u);
+						u32 rank_2 = (*result_17) + ((u32)result_18);
+						*result_17 = rank_2 + 1u;
+						private_3[slot_6] = key_3 | (rank_2 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+								i64 i_12 = ADD(i64, result_9, i_10);
+								suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
 							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							CHECK(((u64)slot_10) < 8192ull, 12, slot_10, 8192ll);
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
+						}
+						i64 first_4 = ADD(i64, result_9, result_10);
+						if ((i_10 & 3ll) == 0ll) {
+							i64 i_13 = ADD(i64, first_4, i_10);
+							suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+						}
+						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
+						ptr_u32 result_19 = shared_4 + i_15;
+						i64 result_20 = suri_ones32(0u);
+						u32 rank_3 = (*result_19) + ((u32)result_20);
+						*result_19 = rank_3 + 1u;
+						private_3[slot_7] = key_4 | (rank_3 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+								i64 i_16 = ADD(i64, result_9, i_14);
+								suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
 							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							CHECK(((u64)slot_11) < 8192ull, 12, slot_11, 8192ll);
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
+						}
+						i64 first_5 = ADD(i64, result_9, result_10);
+						if ((i_14 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_5, i_14);
+							suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+						}
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
+						ptr_u32 result_21 = shared_4 + i_19;
+						i64 result_22 = suri_ones32(0u);
+						u32 rank_4 = (*result_21) + ((u32)result_22);
+						*result_21 = rank_4 + 1u;
+						private_3[slot_8] = key_5 | (rank_4 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_20 = ADD(i64, result_9, i_18);
+								suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
 							}
+						}
+						i64 first_6 = ADD(i64, result_9, result_10);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_6, i_18);
+							suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
 						}
 					}
 					i64 i_22 = result_10 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_10, i_22), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_22, SUB(i64, result_10, i_22)), -1ll)) < 8192ull)) {
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
+					for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
+						u32 result_23 = private_3[i_23];
+						i64 i_24 = (i64)result_23;
+						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
+						ptr_u32 result_24 = shared_4 + i_24;
+						i64 result_25 = suri_ones32(0u);
+						u32 rank_5 = (*result_24) + ((u32)result_25);
+						*result_24 = rank_5 + 1u;
+						private_3[i_23] = result_23 | (rank_5 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
+								i64 i_25 = ADD(i64, result_9, i_23);
+								suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							CHECK(((u64)i_23) < 8192ull, 11, i_23, 8192ll);
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							CHECK(((u64)i_23) < 8192ull, 12, i_23, 8192ll);
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
-							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
-							}
+						i64 first_7 = ADD(i64, result_9, result_10);
+						if ((i_23 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_7, i_23);
+							suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
 						}
 					}
 				}
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 				ptr_u32 x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK(((u64)result_10) <= ((u64)x_cap_2), 14, result_10, x_cap_2);
-				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
-					private_2[slot_12] = 0u;
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 8, result_10, x_cap_2);
+				for (i64 slot_9 = 0ll; slot_9 < 0ll; slot_9++) {
+					private_2[slot_9] = 0u;
 				}
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u32 item_2 = x_data_2 + slot_13;
-						private_2[slot_13] = *item_2;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u32 item_2 = x_data_2 + slot_13;
-						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
-						private_2[slot_13] = *item_2;
-					}
+				for (i64 slot_10 = 0ll; slot_10 < result_10; slot_10++) {
+					ptr_u32 item_2 = x_data_2 + slot_10;
+					private_2[slot_10] = *item_2;
 				}
 			} else {
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
-					}
-				} else {
-					ROLLED
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						CHECK(((u64)slot_14) < 8192ull, 15, slot_14, 8192ll);
-						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
-					}
+				for (i64 slot_11 = 0ll; slot_11 < result_10; slot_11++) {
+					private_2[slot_11] = (u32)ADD(i64, result_9, slot_11);
 				}
 			}
 			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
-						CHECK(((u64)i_28) < ((u64)args.posts_.len), 18, i_28, args.posts_.len);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
+						CHECK(((u64)i_28) < ((u64)args.posts_.len), 9, i_28, args.posts_.len);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
@@ -1078,27 +715,27 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 			if (result_7 == 0ll) {
 				u32 earlier_1 = 0u;
 				if (255ull < ((u64)args.totals_.len)) {
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)args.totals_.len), 10, slot_13, args.totals_.len);
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				}
 			}
-			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+			for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
 				i64 k_2 = result_7;
 				u32 end_3 = 0u;
-				u32 result_31 = 0u;
+				u32 result_28 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
@@ -1106,37 +743,34 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 							if (!(0ll <= k_2)) {
 								goto done_4;
 							}
-							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_17);
-							CHECK(((u64)i_29) < ((u64)args.posts_.len), 20, i_29, args.posts_.len);
+							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_14);
+							CHECK(((u64)i_29) < ((u64)args.posts_.len), 11, i_29, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_29;
-							u32 result_32;
-							if (!suri_await_u32(suri_state, p_4, 0u, &result_32)) return;
-							if (2147483648u <= result_32) {
-								u32 result_33 = (end_3 + result_32) - 2147483648u;
-								result_31 = result_33;
+							u32 result_29;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_29)) return;
+							if (2147483648u <= result_29) {
+								u32 result_30 = (end_3 + result_29) - 2147483648u;
+								result_28 = result_30;
 								goto done_3;
 							}
-							end_3 = end_3 + (result_32 - 1u);
+							end_3 = end_3 + (result_29 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
 					} done_4:;
-					u32 result_34 = end_3;
-					result_31 = result_34;
+					u32 result_31 = end_3;
+					result_28 = result_31;
 					goto done_3;
 				} done_3:;
-				u32 result_35 = result_31;
-				shared_3[slot_17] = shared_3[slot_17] + result_35;
-				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
-				CHECK(((u64)i_30) < ((u64)args.posts_.len), 21, i_30, args.posts_.len);
+				u32 result_32 = result_28;
+				shared_3[slot_14] = shared_3[slot_14] + result_32;
+				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_14);
+				CHECK(((u64)i_30) < ((u64)args.posts_.len), 12, i_30, args.posts_.len);
 				ptr_u32 p_5 = args.posts_.data + i_30;
-				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				u32 v_2 = 2147483648u | (shared_3[slot_14] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				u32 place_1 = shared_3[slot_17];
-				i64 i_31 = (i64)((u32)slot_17);
-				CHECK(((u64)i_31) <= 256ull, 16, i_31, 256ll);
+				u32 place_1 = shared_3[slot_14];
+				i64 i_31 = (i64)((u32)slot_14);
 				ptr_u32 x_data_4 = shared_4 + i_31;
-				i64 x_cap_4 = SUB(i64, 256ll, i_31);
-				CHECK(1ull <= ((u64)x_cap_4), 17, 1ll, x_cap_4);
 				for (i64 team_2 = 0ll; team_2 < 1ll; team_2++) {
 					if (team_2 < 1ll) {
 						ptr_u32 counter_2 = x_data_4 + team_2;
@@ -1148,293 +782,139 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 				}
 			}
 			struct48_943a1136 dst_2 = dst_1;
-			b8 result_36 = 0ll < result_10;
-			if (result_36) {
+			b8 result_33 = 0ll < result_10;
+			if (result_33) {
 				i64 end_4 = result_10 >> 2ull;
-				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						u32 key_10 = private_1[slot_22];
-						u32 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						u32 key_11 = private_1[slot_23];
-						u32 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						u32 key_12 = private_1[slot_24];
-						u32 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						u32 key_13 = private_1[slot_25];
-						u32 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+				for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_15 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_15];
+					u32 key_6 = tag_1 & 65535u;
+					i64 i_32 = (i64)key_6;
+					CHECK(((u64)i_32) < 256ull, 6, i_32, 256ll);
+					ptr_u32 result_34 = shared_4 + i_32;
+					u32 result_35 = (*result_34) + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_35;
+					i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_16];
+					u32 key_7 = tag_2 & 65535u;
+					i64 i_33 = (i64)key_7;
+					CHECK(((u64)i_33) < 256ull, 6, i_33, 256ll);
+					ptr_u32 result_36 = shared_4 + i_33;
+					u32 result_37 = (*result_36) + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_37;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_17];
+					u32 key_8 = tag_3 & 65535u;
+					i64 i_34 = (i64)key_8;
+					CHECK(((u64)i_34) < 256ull, 6, i_34, 256ll);
+					ptr_u32 result_38 = shared_4 + i_34;
+					u32 result_39 = (*result_38) + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_39;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_18];
+					u32 key_9 = tag_4 & 65535u;
+					i64 i_35 = (i64)key_9;
+					CHECK(((u64)i_35) < 256ull, 6, i_35, 256ll);
+					ptr_u32 result_40 = shared_4 + i_35;
+					u32 result_41 = (*result_40) + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_41;
+					i64 slot_19 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					u32 key_10 = private_1[slot_19];
+					u32 value_3 = private_2[slot_19];
+					i64 i_36 = (i64)at_1;
+					CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 13, i_36, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_36] = key_10;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_37 = (i64)at_1;
+						CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 14, i_37, dst_2.Values_.len);
+						dst_2.Values_.data[i_37] = value_3;
 					}
-				} else {
-					ROLLED
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						CHECK(((u64)slot_18) < 8192ull, 24, slot_18, 8192ll);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						CHECK(((u64)slot_19) < 8192ull, 24, slot_19, 8192ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						CHECK(((u64)slot_20) < 8192ull, 24, slot_20, 8192ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						CHECK(((u64)slot_21) < 8192ull, 24, slot_21, 8192ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						CHECK(((u64)slot_22) < 8192ull, 25, slot_22, 8192ll);
-						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
-						u32 key_10 = private_1[slot_22];
-						u32 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						CHECK(((u64)slot_23) < 8192ull, 25, slot_23, 8192ll);
-						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
-						u32 key_11 = private_1[slot_23];
-						u32 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						CHECK(((u64)slot_24) < 8192ull, 25, slot_24, 8192ll);
-						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
-						u32 key_12 = private_1[slot_24];
-						u32 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						CHECK(((u64)slot_25) < 8192ull, 25, slot_25, 8192ll);
-						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
-						u32 key_13 = private_1[slot_25];
-						u32 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+					i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
+					}
+					i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					u32 key_11 = private_1[slot_20];
+					u32 value_4 = private_2[slot_20];
+					i64 i_40 = (i64)at_2;
+					CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 13, i_40, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_40] = key_11;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_41 = (i64)at_2;
+						CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 14, i_41, dst_2.Values_.len);
+						dst_2.Values_.data[i_41] = value_4;
+					}
+					i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
+					}
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					u32 key_12 = private_1[slot_21];
+					u32 value_5 = private_2[slot_21];
+					i64 i_44 = (i64)at_3;
+					CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 13, i_44, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_44] = key_12;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_45 = (i64)at_3;
+						CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 14, i_45, dst_2.Values_.len);
+						dst_2.Values_.data[i_45] = value_5;
+					}
+					i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
+					}
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					u32 key_13 = private_1[slot_22];
+					u32 value_6 = private_2[slot_22];
+					i64 i_48 = (i64)at_4;
+					CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 13, i_48, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_48] = key_13;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_49 = (i64)at_4;
+						CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 14, i_49, dst_2.Values_.len);
+						dst_2.Values_.data[i_49] = value_6;
+					}
+					i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
 					}
 				}
 				i64 i_52 = result_10 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_10, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_10, i_52)), -1ll)) < 8192ull)) {
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						u32 key_15 = private_1[i_53];
-						u32 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+				for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
+					u32 tag_5 = private_3[i_53];
+					u32 key_14 = tag_5 & 65535u;
+					i64 i_54 = (i64)key_14;
+					CHECK(((u64)i_54) < 256ull, 6, i_54, 256ll);
+					ptr_u32 result_42 = shared_4 + i_54;
+					u32 result_43 = (*result_42) + (tag_5 >> 16ull);
+					u32 key_15 = private_1[i_53];
+					u32 value_7 = private_2[i_53];
+					i64 i_55 = (i64)result_43;
+					CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 13, i_55, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_55] = key_15;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_56 = (i64)result_43;
+						CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 14, i_56, dst_2.Values_.len);
+						dst_2.Values_.data[i_56] = value_7;
 					}
-				} else {
-					ROLLED
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						CHECK(((u64)i_53) < 8192ull, 24, i_53, 8192ll);
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						CHECK(((u64)i_53) < 8192ull, 25, i_53, 8192ll);
-						CHECK(((u64)i_53) < 8192ull, 26, i_53, 8192ll);
-						u32 key_15 = private_1[i_53];
-						u32 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+					i64 i_57 = ADD(i64, (i64)result_43, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_58 = ADD(i64, (i64)result_43, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
 					}
 				}
 			}
@@ -1445,7 +925,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel44, struct184_4dc36925)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
-SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
@@ -1513,40 +993,18 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_1[slot_1] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u32 item_1 = x_data_1 + slot_2;
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u32 item_1 = x_data_1 + slot_2;
-					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
-					private_1[slot_2] = *item_1;
-				}
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				ptr_u32 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 			for (i64 i_5 = 0ll; i_5 < 256ll; i_5++) {
 				shared_4[i_5] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					private_3[slot_3] = 255u;
-					u32 key_1 = private_1[slot_3];
-					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_11;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
-					private_3[slot_3] = 255u;
-					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
-					u32 key_1 = private_1[slot_3];
-					u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
-					private_3[slot_3] = result_11;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+				private_3[slot_3] = 255u;
+				u32 key_1 = private_1[slot_3];
+				u32 result_11 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_3] = result_11;
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
@@ -1558,352 +1016,184 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 				if (((b8)1) == result_13) {
 				} else {
 					i64 end_2 = result_10 >> 2ull;
-					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
+							found_1.at[j_1] = result_14;
+						}
+						i64 slot_5 = MUL(i64, 4ll, b_1);
+						i64 i_6 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
+						ptr_u32 result_15 = shared_4 + i_7;
+						i64 result_16 = suri_ones32(0u);
+						u32 rank_1 = (*result_15) + ((u32)result_16);
+						*result_15 = rank_1 + 1u;
+						private_3[slot_5] = key_2 | (rank_1 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
-							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
-							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
-							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_8 = ADD(i64, result_9, i_6);
+								suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_4) < 8192ull, 11, slot_4, 8192ll);
-							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_5) < 8192ull, 11, slot_5, 8192ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_6) < 8192ull, 11, slot_6, 8192ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_7) < 8192ull, 11, slot_7, 8192ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							CHECK(((u64)slot_8) < 8192ull, 12, slot_8, 8192ll);
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							CHECK(((u64)slot_9) < 8192ull, 12, slot_9, 8192ll);
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
+						i64 first_3 = ADD(i64, result_9, result_10);
+						if ((i_6 & 3ll) == 0ll) {
+							i64 i_9 = ADD(i64, first_3, i_6);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+						}
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
+						ptr_u32 result_17 = shared_4 + i_11;
+						i64 result_18 = suri_ones32(0u);
+						u32 rank_2 = (*result_17) + ((u32)result_18);
+						*result_17 = rank_2 + 1u;
+						private_3[slot_6] = key_3 | (rank_2 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+								i64 i_12 = ADD(i64, result_9, i_10);
+								suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
 							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							CHECK(((u64)slot_10) < 8192ull, 12, slot_10, 8192ll);
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
+						}
+						i64 first_4 = ADD(i64, result_9, result_10);
+						if ((i_10 & 3ll) == 0ll) {
+							i64 i_13 = ADD(i64, first_4, i_10);
+							suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+						}
+						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
+						ptr_u32 result_19 = shared_4 + i_15;
+						i64 result_20 = suri_ones32(0u);
+						u32 rank_3 = (*result_19) + ((u32)result_20);
+						*result_19 = rank_3 + 1u;
+						private_3[slot_7] = key_4 | (rank_3 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+								i64 i_16 = ADD(i64, result_9, i_14);
+								suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
 							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							CHECK(((u64)slot_11) < 8192ull, 12, slot_11, 8192ll);
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
+						}
+						i64 first_5 = ADD(i64, result_9, result_10);
+						if ((i_14 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_5, i_14);
+							suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+						}
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
+						ptr_u32 result_21 = shared_4 + i_19;
+						i64 result_22 = suri_ones32(0u);
+						u32 rank_4 = (*result_21) + ((u32)result_22);
+						*result_21 = rank_4 + 1u;
+						private_3[slot_8] = key_5 | (rank_4 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_20 = ADD(i64, result_9, i_18);
+								suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
 							}
+						}
+						i64 first_6 = ADD(i64, result_9, result_10);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_6, i_18);
+							suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
 						}
 					}
 					i64 i_22 = result_10 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_10, i_22), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_22, SUB(i64, result_10, i_22)), -1ll)) < 8192ull)) {
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
+					for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
+						u32 result_23 = private_3[i_23];
+						i64 i_24 = (i64)result_23;
+						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
+						ptr_u32 result_24 = shared_4 + i_24;
+						i64 result_25 = suri_ones32(0u);
+						u32 rank_5 = (*result_24) + ((u32)result_25);
+						*result_24 = rank_5 + 1u;
+						private_3[i_23] = result_23 | (rank_5 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
+								i64 i_25 = ADD(i64, result_9, i_23);
+								suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							CHECK(((u64)i_23) < 8192ull, 11, i_23, 8192ll);
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							CHECK(((u64)i_23) < 8192ull, 12, i_23, 8192ll);
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
-							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
-							}
+						i64 first_7 = ADD(i64, result_9, result_10);
+						if ((i_23 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_7, i_23);
+							suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
 						}
 					}
 				}
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 				ptr_u64 x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK(((u64)result_10) <= ((u64)x_cap_2), 14, result_10, x_cap_2);
-				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
-					private_2[slot_12] = 0ull;
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 8, result_10, x_cap_2);
+				for (i64 slot_9 = 0ll; slot_9 < 0ll; slot_9++) {
+					private_2[slot_9] = 0ull;
 				}
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u64 item_2 = x_data_2 + slot_13;
-						private_2[slot_13] = *item_2;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u64 item_2 = x_data_2 + slot_13;
-						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
-						private_2[slot_13] = *item_2;
-					}
+				for (i64 slot_10 = 0ll; slot_10 < result_10; slot_10++) {
+					ptr_u64 item_2 = x_data_2 + slot_10;
+					private_2[slot_10] = *item_2;
 				}
 			} else {
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
-					}
-				} else {
-					ROLLED
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						CHECK(((u64)slot_14) < 8192ull, 15, slot_14, 8192ll);
-						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
-					}
+				for (i64 slot_11 = 0ll; slot_11 < result_10; slot_11++) {
+					private_2[slot_11] = (u64)ADD(i64, result_9, slot_11);
 				}
 			}
 			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
-						CHECK(((u64)i_28) < ((u64)args.posts_.len), 18, i_28, args.posts_.len);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
+						CHECK(((u64)i_28) < ((u64)args.posts_.len), 9, i_28, args.posts_.len);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
@@ -1911,27 +1201,27 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 			if (result_7 == 0ll) {
 				u32 earlier_1 = 0u;
 				if (255ull < ((u64)args.totals_.len)) {
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)args.totals_.len), 10, slot_13, args.totals_.len);
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				}
 			}
-			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+			for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
 				i64 k_2 = result_7;
 				u32 end_3 = 0u;
-				u32 result_31 = 0u;
+				u32 result_28 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
@@ -1939,37 +1229,34 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 							if (!(0ll <= k_2)) {
 								goto done_4;
 							}
-							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_17);
-							CHECK(((u64)i_29) < ((u64)args.posts_.len), 20, i_29, args.posts_.len);
+							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_14);
+							CHECK(((u64)i_29) < ((u64)args.posts_.len), 11, i_29, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_29;
-							u32 result_32;
-							if (!suri_await_u32(suri_state, p_4, 0u, &result_32)) return;
-							if (2147483648u <= result_32) {
-								u32 result_33 = (end_3 + result_32) - 2147483648u;
-								result_31 = result_33;
+							u32 result_29;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_29)) return;
+							if (2147483648u <= result_29) {
+								u32 result_30 = (end_3 + result_29) - 2147483648u;
+								result_28 = result_30;
 								goto done_3;
 							}
-							end_3 = end_3 + (result_32 - 1u);
+							end_3 = end_3 + (result_29 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
 					} done_4:;
-					u32 result_34 = end_3;
-					result_31 = result_34;
+					u32 result_31 = end_3;
+					result_28 = result_31;
 					goto done_3;
 				} done_3:;
-				u32 result_35 = result_31;
-				shared_3[slot_17] = shared_3[slot_17] + result_35;
-				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
-				CHECK(((u64)i_30) < ((u64)args.posts_.len), 21, i_30, args.posts_.len);
+				u32 result_32 = result_28;
+				shared_3[slot_14] = shared_3[slot_14] + result_32;
+				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_14);
+				CHECK(((u64)i_30) < ((u64)args.posts_.len), 12, i_30, args.posts_.len);
 				ptr_u32 p_5 = args.posts_.data + i_30;
-				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				u32 v_2 = 2147483648u | (shared_3[slot_14] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				u32 place_1 = shared_3[slot_17];
-				i64 i_31 = (i64)((u32)slot_17);
-				CHECK(((u64)i_31) <= 256ull, 16, i_31, 256ll);
+				u32 place_1 = shared_3[slot_14];
+				i64 i_31 = (i64)((u32)slot_14);
 				ptr_u32 x_data_4 = shared_4 + i_31;
-				i64 x_cap_4 = SUB(i64, 256ll, i_31);
-				CHECK(1ull <= ((u64)x_cap_4), 17, 1ll, x_cap_4);
 				for (i64 team_2 = 0ll; team_2 < 1ll; team_2++) {
 					if (team_2 < 1ll) {
 						ptr_u32 counter_2 = x_data_4 + team_2;
@@ -1981,293 +1268,139 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 				}
 			}
 			struct48_c4ab745b dst_2 = dst_1;
-			b8 result_36 = 0ll < result_10;
-			if (result_36) {
+			b8 result_33 = 0ll < result_10;
+			if (result_33) {
 				i64 end_4 = result_10 >> 2ull;
-				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						u32 key_10 = private_1[slot_22];
-						u64 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						u32 key_11 = private_1[slot_23];
-						u64 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						u32 key_12 = private_1[slot_24];
-						u64 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						u32 key_13 = private_1[slot_25];
-						u64 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+				for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_15 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_15];
+					u32 key_6 = tag_1 & 65535u;
+					i64 i_32 = (i64)key_6;
+					CHECK(((u64)i_32) < 256ull, 6, i_32, 256ll);
+					ptr_u32 result_34 = shared_4 + i_32;
+					u32 result_35 = (*result_34) + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_35;
+					i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_16];
+					u32 key_7 = tag_2 & 65535u;
+					i64 i_33 = (i64)key_7;
+					CHECK(((u64)i_33) < 256ull, 6, i_33, 256ll);
+					ptr_u32 result_36 = shared_4 + i_33;
+					u32 result_37 = (*result_36) + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_37;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_17];
+					u32 key_8 = tag_3 & 65535u;
+					i64 i_34 = (i64)key_8;
+					CHECK(((u64)i_34) < 256ull, 6, i_34, 256ll);
+					ptr_u32 result_38 = shared_4 + i_34;
+					u32 result_39 = (*result_38) + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_39;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_18];
+					u32 key_9 = tag_4 & 65535u;
+					i64 i_35 = (i64)key_9;
+					CHECK(((u64)i_35) < 256ull, 6, i_35, 256ll);
+					ptr_u32 result_40 = shared_4 + i_35;
+					u32 result_41 = (*result_40) + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_41;
+					i64 slot_19 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					u32 key_10 = private_1[slot_19];
+					u64 value_3 = private_2[slot_19];
+					i64 i_36 = (i64)at_1;
+					CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 13, i_36, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_36] = key_10;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_37 = (i64)at_1;
+						CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 14, i_37, dst_2.Values_.len);
+						dst_2.Values_.data[i_37] = value_3;
 					}
-				} else {
-					ROLLED
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						CHECK(((u64)slot_18) < 8192ull, 24, slot_18, 8192ll);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						CHECK(((u64)slot_19) < 8192ull, 24, slot_19, 8192ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						CHECK(((u64)slot_20) < 8192ull, 24, slot_20, 8192ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						CHECK(((u64)slot_21) < 8192ull, 24, slot_21, 8192ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						CHECK(((u64)slot_22) < 8192ull, 25, slot_22, 8192ll);
-						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
-						u32 key_10 = private_1[slot_22];
-						u64 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						CHECK(((u64)slot_23) < 8192ull, 25, slot_23, 8192ll);
-						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
-						u32 key_11 = private_1[slot_23];
-						u64 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						CHECK(((u64)slot_24) < 8192ull, 25, slot_24, 8192ll);
-						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
-						u32 key_12 = private_1[slot_24];
-						u64 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						CHECK(((u64)slot_25) < 8192ull, 25, slot_25, 8192ll);
-						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
-						u32 key_13 = private_1[slot_25];
-						u64 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+					i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_39 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
+					}
+					i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					u32 key_11 = private_1[slot_20];
+					u64 value_4 = private_2[slot_20];
+					i64 i_40 = (i64)at_2;
+					CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 13, i_40, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_40] = key_11;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_41 = (i64)at_2;
+						CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 14, i_41, dst_2.Values_.len);
+						dst_2.Values_.data[i_41] = value_4;
+					}
+					i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_43 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
+					}
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					u32 key_12 = private_1[slot_21];
+					u64 value_5 = private_2[slot_21];
+					i64 i_44 = (i64)at_3;
+					CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 13, i_44, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_44] = key_12;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_45 = (i64)at_3;
+						CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 14, i_45, dst_2.Values_.len);
+						dst_2.Values_.data[i_45] = value_5;
+					}
+					i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_47 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
+					}
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					u32 key_13 = private_1[slot_22];
+					u64 value_6 = private_2[slot_22];
+					i64 i_48 = (i64)at_4;
+					CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 13, i_48, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_48] = key_13;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_49 = (i64)at_4;
+						CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 14, i_49, dst_2.Values_.len);
+						dst_2.Values_.data[i_49] = value_6;
+					}
+					i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_51 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
 					}
 				}
 				i64 i_52 = result_10 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_10, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_10, i_52)), -1ll)) < 8192ull)) {
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						u32 key_15 = private_1[i_53];
-						u64 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+				for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
+					u32 tag_5 = private_3[i_53];
+					u32 key_14 = tag_5 & 65535u;
+					i64 i_54 = (i64)key_14;
+					CHECK(((u64)i_54) < 256ull, 6, i_54, 256ll);
+					ptr_u32 result_42 = shared_4 + i_54;
+					u32 result_43 = (*result_42) + (tag_5 >> 16ull);
+					u32 key_15 = private_1[i_53];
+					u64 value_7 = private_2[i_53];
+					i64 i_55 = (i64)result_43;
+					CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 13, i_55, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_55] = key_15;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_56 = (i64)result_43;
+						CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 14, i_56, dst_2.Values_.len);
+						dst_2.Values_.data[i_56] = value_7;
 					}
-				} else {
-					ROLLED
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						CHECK(((u64)i_53) < 8192ull, 24, i_53, 8192ll);
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						CHECK(((u64)i_53) < 8192ull, 25, i_53, 8192ll);
-						CHECK(((u64)i_53) < 8192ull, 26, i_53, 8192ll);
-						u32 key_15 = private_1[i_53];
-						u64 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 16ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+					i64 i_57 = ADD(i64, (i64)result_43, 16ll);
+					suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_58 = ADD(i64, (i64)result_43, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
 					}
 				}
 			}
@@ -2278,7 +1411,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel45, struct184_8886ad20)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
-SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u32 *const private_2 = (u32 *)start_1;
@@ -2347,40 +1480,18 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_1[slot_1] = 0ull;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u64 item_1 = x_data_1 + slot_2;
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u64 item_1 = x_data_1 + slot_2;
-					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
-					private_1[slot_2] = *item_1;
-				}
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 			for (i64 i_5 = 0ll; i_5 < 256ll; i_5++) {
 				shared_4[i_5] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					private_3[slot_3] = 255u;
-					u64 key_1 = private_1[slot_3];
-					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_11;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
-					private_3[slot_3] = 255u;
-					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
-					u64 key_1 = private_1[slot_3];
-					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
-					private_3[slot_3] = result_11;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+				private_3[slot_3] = 255u;
+				u64 key_1 = private_1[slot_3];
+				u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_3] = result_11;
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
@@ -2392,352 +1503,184 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				if (((b8)1) == result_13) {
 				} else {
 					i64 end_2 = result_10 >> 2ull;
-					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
+							found_1.at[j_1] = result_14;
+						}
+						i64 slot_5 = MUL(i64, 4ll, b_1);
+						i64 i_6 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
+						ptr_u32 result_15 = shared_4 + i_7;
+						i64 result_16 = suri_ones32(0u);
+						u32 rank_1 = (*result_15) + ((u32)result_16);
+						*result_15 = rank_1 + 1u;
+						private_3[slot_5] = key_2 | (rank_1 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
-							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
-							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
-							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_8 = ADD(i64, result_9, i_6);
+								suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_4) < 8192ull, 11, slot_4, 8192ll);
-							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_5) < 8192ull, 11, slot_5, 8192ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_6) < 8192ull, 11, slot_6, 8192ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_7) < 8192ull, 11, slot_7, 8192ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							CHECK(((u64)slot_8) < 8192ull, 12, slot_8, 8192ll);
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							CHECK(((u64)slot_9) < 8192ull, 12, slot_9, 8192ll);
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
+						i64 first_3 = ADD(i64, result_9, result_10);
+						if ((i_6 & 3ll) == 0ll) {
+							i64 i_9 = ADD(i64, first_3, i_6);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+						}
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
+						ptr_u32 result_17 = shared_4 + i_11;
+						i64 result_18 = suri_ones32(0u);
+						u32 rank_2 = (*result_17) + ((u32)result_18);
+						*result_17 = rank_2 + 1u;
+						private_3[slot_6] = key_3 | (rank_2 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+								i64 i_12 = ADD(i64, result_9, i_10);
+								suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
 							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							CHECK(((u64)slot_10) < 8192ull, 12, slot_10, 8192ll);
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
+						}
+						i64 first_4 = ADD(i64, result_9, result_10);
+						if ((i_10 & 3ll) == 0ll) {
+							i64 i_13 = ADD(i64, first_4, i_10);
+							suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+						}
+						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
+						ptr_u32 result_19 = shared_4 + i_15;
+						i64 result_20 = suri_ones32(0u);
+						u32 rank_3 = (*result_19) + ((u32)result_20);
+						*result_19 = rank_3 + 1u;
+						private_3[slot_7] = key_4 | (rank_3 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+								i64 i_16 = ADD(i64, result_9, i_14);
+								suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
 							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							CHECK(((u64)slot_11) < 8192ull, 12, slot_11, 8192ll);
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
+						}
+						i64 first_5 = ADD(i64, result_9, result_10);
+						if ((i_14 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_5, i_14);
+							suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+						}
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
+						ptr_u32 result_21 = shared_4 + i_19;
+						i64 result_22 = suri_ones32(0u);
+						u32 rank_4 = (*result_21) + ((u32)result_22);
+						*result_21 = rank_4 + 1u;
+						private_3[slot_8] = key_5 | (rank_4 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_20 = ADD(i64, result_9, i_18);
+								suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
 							}
+						}
+						i64 first_6 = ADD(i64, result_9, result_10);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_6, i_18);
+							suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
 						}
 					}
 					i64 i_22 = result_10 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_10, i_22), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_22, SUB(i64, result_10, i_22)), -1ll)) < 8192ull)) {
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
+					for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
+						u32 result_23 = private_3[i_23];
+						i64 i_24 = (i64)result_23;
+						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
+						ptr_u32 result_24 = shared_4 + i_24;
+						i64 result_25 = suri_ones32(0u);
+						u32 rank_5 = (*result_24) + ((u32)result_25);
+						*result_24 = rank_5 + 1u;
+						private_3[i_23] = result_23 | (rank_5 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
+								i64 i_25 = ADD(i64, result_9, i_23);
+								suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							CHECK(((u64)i_23) < 8192ull, 11, i_23, 8192ll);
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							CHECK(((u64)i_23) < 8192ull, 12, i_23, 8192ll);
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
-							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
-							}
+						i64 first_7 = ADD(i64, result_9, result_10);
+						if ((i_23 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_7, i_23);
+							suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
 						}
 					}
 				}
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 				ptr_u32 x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK(((u64)result_10) <= ((u64)x_cap_2), 14, result_10, x_cap_2);
-				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
-					private_2[slot_12] = 0u;
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 8, result_10, x_cap_2);
+				for (i64 slot_9 = 0ll; slot_9 < 0ll; slot_9++) {
+					private_2[slot_9] = 0u;
 				}
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u32 item_2 = x_data_2 + slot_13;
-						private_2[slot_13] = *item_2;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u32 item_2 = x_data_2 + slot_13;
-						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
-						private_2[slot_13] = *item_2;
-					}
+				for (i64 slot_10 = 0ll; slot_10 < result_10; slot_10++) {
+					ptr_u32 item_2 = x_data_2 + slot_10;
+					private_2[slot_10] = *item_2;
 				}
 			} else {
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
-					}
-				} else {
-					ROLLED
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						CHECK(((u64)slot_14) < 8192ull, 15, slot_14, 8192ll);
-						private_2[slot_14] = (u32)ADD(i64, result_9, slot_14);
-					}
+				for (i64 slot_11 = 0ll; slot_11 < result_10; slot_11++) {
+					private_2[slot_11] = (u32)ADD(i64, result_9, slot_11);
 				}
 			}
 			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
-						CHECK(((u64)i_28) < ((u64)args.posts_.len), 18, i_28, args.posts_.len);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
+						CHECK(((u64)i_28) < ((u64)args.posts_.len), 9, i_28, args.posts_.len);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
@@ -2745,27 +1688,27 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 			if (result_7 == 0ll) {
 				u32 earlier_1 = 0u;
 				if (255ull < ((u64)args.totals_.len)) {
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)args.totals_.len), 10, slot_13, args.totals_.len);
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				}
 			}
-			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+			for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
 				i64 k_2 = result_7;
 				u32 end_3 = 0u;
-				u32 result_31 = 0u;
+				u32 result_28 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
@@ -2773,37 +1716,34 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 							if (!(0ll <= k_2)) {
 								goto done_4;
 							}
-							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_17);
-							CHECK(((u64)i_29) < ((u64)args.posts_.len), 20, i_29, args.posts_.len);
+							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_14);
+							CHECK(((u64)i_29) < ((u64)args.posts_.len), 11, i_29, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_29;
-							u32 result_32;
-							if (!suri_await_u32(suri_state, p_4, 0u, &result_32)) return;
-							if (2147483648u <= result_32) {
-								u32 result_33 = (end_3 + result_32) - 2147483648u;
-								result_31 = result_33;
+							u32 result_29;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_29)) return;
+							if (2147483648u <= result_29) {
+								u32 result_30 = (end_3 + result_29) - 2147483648u;
+								result_28 = result_30;
 								goto done_3;
 							}
-							end_3 = end_3 + (result_32 - 1u);
+							end_3 = end_3 + (result_29 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
 					} done_4:;
-					u32 result_34 = end_3;
-					result_31 = result_34;
+					u32 result_31 = end_3;
+					result_28 = result_31;
 					goto done_3;
 				} done_3:;
-				u32 result_35 = result_31;
-				shared_3[slot_17] = shared_3[slot_17] + result_35;
-				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
-				CHECK(((u64)i_30) < ((u64)args.posts_.len), 21, i_30, args.posts_.len);
+				u32 result_32 = result_28;
+				shared_3[slot_14] = shared_3[slot_14] + result_32;
+				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_14);
+				CHECK(((u64)i_30) < ((u64)args.posts_.len), 12, i_30, args.posts_.len);
 				ptr_u32 p_5 = args.posts_.data + i_30;
-				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				u32 v_2 = 2147483648u | (shared_3[slot_14] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				u32 place_1 = shared_3[slot_17];
-				i64 i_31 = (i64)((u32)slot_17);
-				CHECK(((u64)i_31) <= 256ull, 16, i_31, 256ll);
+				u32 place_1 = shared_3[slot_14];
+				i64 i_31 = (i64)((u32)slot_14);
 				ptr_u32 x_data_4 = shared_4 + i_31;
-				i64 x_cap_4 = SUB(i64, 256ll, i_31);
-				CHECK(1ull <= ((u64)x_cap_4), 17, 1ll, x_cap_4);
 				for (i64 team_2 = 0ll; team_2 < 1ll; team_2++) {
 					if (team_2 < 1ll) {
 						ptr_u32 counter_2 = x_data_4 + team_2;
@@ -2815,293 +1755,139 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 				}
 			}
 			struct48_226cca3a dst_2 = dst_1;
-			b8 result_36 = 0ll < result_10;
-			if (result_36) {
+			b8 result_33 = 0ll < result_10;
+			if (result_33) {
 				i64 end_4 = result_10 >> 2ull;
-				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						u64 key_10 = private_1[slot_22];
-						u32 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						u64 key_11 = private_1[slot_23];
-						u32 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						u64 key_12 = private_1[slot_24];
-						u32 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						u64 key_13 = private_1[slot_25];
-						u32 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+				for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_15 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_15];
+					u32 key_6 = tag_1 & 65535u;
+					i64 i_32 = (i64)key_6;
+					CHECK(((u64)i_32) < 256ull, 6, i_32, 256ll);
+					ptr_u32 result_34 = shared_4 + i_32;
+					u32 result_35 = (*result_34) + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_35;
+					i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_16];
+					u32 key_7 = tag_2 & 65535u;
+					i64 i_33 = (i64)key_7;
+					CHECK(((u64)i_33) < 256ull, 6, i_33, 256ll);
+					ptr_u32 result_36 = shared_4 + i_33;
+					u32 result_37 = (*result_36) + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_37;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_17];
+					u32 key_8 = tag_3 & 65535u;
+					i64 i_34 = (i64)key_8;
+					CHECK(((u64)i_34) < 256ull, 6, i_34, 256ll);
+					ptr_u32 result_38 = shared_4 + i_34;
+					u32 result_39 = (*result_38) + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_39;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_18];
+					u32 key_9 = tag_4 & 65535u;
+					i64 i_35 = (i64)key_9;
+					CHECK(((u64)i_35) < 256ull, 6, i_35, 256ll);
+					ptr_u32 result_40 = shared_4 + i_35;
+					u32 result_41 = (*result_40) + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_41;
+					i64 slot_19 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					u64 key_10 = private_1[slot_19];
+					u32 value_3 = private_2[slot_19];
+					i64 i_36 = (i64)at_1;
+					CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 13, i_36, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_36] = key_10;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_37 = (i64)at_1;
+						CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 14, i_37, dst_2.Values_.len);
+						dst_2.Values_.data[i_37] = value_3;
 					}
-				} else {
-					ROLLED
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						CHECK(((u64)slot_18) < 8192ull, 24, slot_18, 8192ll);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						CHECK(((u64)slot_19) < 8192ull, 24, slot_19, 8192ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						CHECK(((u64)slot_20) < 8192ull, 24, slot_20, 8192ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						CHECK(((u64)slot_21) < 8192ull, 24, slot_21, 8192ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						CHECK(((u64)slot_22) < 8192ull, 25, slot_22, 8192ll);
-						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
-						u64 key_10 = private_1[slot_22];
-						u32 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						CHECK(((u64)slot_23) < 8192ull, 25, slot_23, 8192ll);
-						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
-						u64 key_11 = private_1[slot_23];
-						u32 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						CHECK(((u64)slot_24) < 8192ull, 25, slot_24, 8192ll);
-						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
-						u64 key_12 = private_1[slot_24];
-						u32 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						CHECK(((u64)slot_25) < 8192ull, 25, slot_25, 8192ll);
-						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
-						u64 key_13 = private_1[slot_25];
-						u32 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+					i64 i_38 = ADD(i64, (i64)at_1, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
+					}
+					i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					u64 key_11 = private_1[slot_20];
+					u32 value_4 = private_2[slot_20];
+					i64 i_40 = (i64)at_2;
+					CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 13, i_40, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_40] = key_11;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_41 = (i64)at_2;
+						CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 14, i_41, dst_2.Values_.len);
+						dst_2.Values_.data[i_41] = value_4;
+					}
+					i64 i_42 = ADD(i64, (i64)at_2, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
+					}
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					u64 key_12 = private_1[slot_21];
+					u32 value_5 = private_2[slot_21];
+					i64 i_44 = (i64)at_3;
+					CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 13, i_44, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_44] = key_12;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_45 = (i64)at_3;
+						CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 14, i_45, dst_2.Values_.len);
+						dst_2.Values_.data[i_45] = value_5;
+					}
+					i64 i_46 = ADD(i64, (i64)at_3, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
+					}
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					u64 key_13 = private_1[slot_22];
+					u32 value_6 = private_2[slot_22];
+					i64 i_48 = (i64)at_4;
+					CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 13, i_48, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_48] = key_13;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_49 = (i64)at_4;
+						CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 14, i_49, dst_2.Values_.len);
+						dst_2.Values_.data[i_49] = value_6;
+					}
+					i64 i_50 = ADD(i64, (i64)at_4, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
 					}
 				}
 				i64 i_52 = result_10 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_10, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_10, i_52)), -1ll)) < 8192ull)) {
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						u64 key_15 = private_1[i_53];
-						u32 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+				for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
+					u32 tag_5 = private_3[i_53];
+					u32 key_14 = tag_5 & 65535u;
+					i64 i_54 = (i64)key_14;
+					CHECK(((u64)i_54) < 256ull, 6, i_54, 256ll);
+					ptr_u32 result_42 = shared_4 + i_54;
+					u32 result_43 = (*result_42) + (tag_5 >> 16ull);
+					u64 key_15 = private_1[i_53];
+					u32 value_7 = private_2[i_53];
+					i64 i_55 = (i64)result_43;
+					CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 13, i_55, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_55] = key_15;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_56 = (i64)result_43;
+						CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 14, i_56, dst_2.Values_.len);
+						dst_2.Values_.data[i_56] = value_7;
 					}
-				} else {
-					ROLLED
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						CHECK(((u64)i_53) < 8192ull, 24, i_53, 8192ll);
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						CHECK(((u64)i_53) < 8192ull, 25, i_53, 8192ll);
-						CHECK(((u64)i_53) < 8192ull, 26, i_53, 8192ll);
-						u64 key_15 = private_1[i_53];
-						u32 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 16ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+					i64 i_57 = ADD(i64, (i64)result_43, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_58 = ADD(i64, (i64)result_43, 16ll);
+						suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
 					}
 				}
 			}
@@ -3112,7 +1898,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel46, struct184_f7ffb0e5)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
-SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
@@ -3181,40 +1967,18 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_1[slot_1] = 0ull;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u64 item_1 = x_data_1 + slot_2;
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
-					ptr_u64 item_1 = x_data_1 + slot_2;
-					CHECK(((u64)slot_2) < 8192ull, 6, slot_2, 8192ll);
-					private_1[slot_2] = *item_1;
-				}
+			for (i64 slot_2 = 0ll; slot_2 < result_10; slot_2++) {
+				ptr_u64 item_1 = x_data_1 + slot_2;
+				private_1[slot_2] = *item_1;
 			}
 			for (i64 i_5 = 0ll; i_5 < 256ll; i_5++) {
 				shared_4[i_5] = 0u;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					private_3[slot_3] = 255u;
-					u64 key_1 = private_1[slot_3];
-					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					private_3[slot_3] = result_11;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-					CHECK(((u64)slot_3) < 8192ull, 7, slot_3, 8192ll);
-					private_3[slot_3] = 255u;
-					CHECK(((u64)slot_3) < 8192ull, 8, slot_3, 8192ll);
-					u64 key_1 = private_1[slot_3];
-					u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_3) < 8192ull, 9, slot_3, 8192ll);
-					private_3[slot_3] = result_11;
-				}
+			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+				private_3[slot_3] = 255u;
+				u64 key_1 = private_1[slot_3];
+				u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+				private_3[slot_3] = result_11;
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
@@ -3226,352 +1990,184 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 				if (((b8)1) == result_13) {
 				} else {
 					i64 end_2 = result_10 >> 2ull;
-					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 8192ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
+							found_1.at[j_1] = result_14;
+						}
+						i64 slot_5 = MUL(i64, 4ll, b_1);
+						i64 i_6 = MUL(i64, 4ll, b_1);
+						u32 key_2 = found_1.at[0ll];
+						i64 i_7 = (i64)key_2;
+						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
+						ptr_u32 result_15 = shared_4 + i_7;
+						i64 result_16 = suri_ones32(0u);
+						u32 rank_1 = (*result_15) + ((u32)result_16);
+						*result_15 = rank_1 + 1u;
+						private_3[slot_5] = key_2 | (rank_1 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
-							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
-							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
-							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_8 = ADD(i64, result_9, i_6);
+								suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_4 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_4) < 8192ull, 11, slot_4, 8192ll);
-							u32 result_14 = private_3[slot_4];
-							found_1.at[0ll] = result_14;
-							i64 slot_5 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_5) < 8192ull, 11, slot_5, 8192ll);
-							u32 result_15 = private_3[slot_5];
-							found_1.at[1ll] = result_15;
-							i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_6) < 8192ull, 11, slot_6, 8192ll);
-							u32 result_16 = private_3[slot_6];
-							found_1.at[2ll] = result_16;
-							i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_7) < 8192ull, 11, slot_7, 8192ll);
-							u32 result_17 = private_3[slot_7];
-							found_1.at[3ll] = result_17;
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							i64 i_6 = MUL(i64, 4ll, b_1);
-							u32 key_2 = found_1.at[0ll];
-							i64 i_7 = (i64)key_2;
-							CHECK(((u64)i_7) < 256ull, 10, i_7, 256ll);
-							ptr_u32 result_18 = shared_4 + i_7;
-							i64 result_19 = suri_ones32(0u);
-							u32 rank_1 = (*result_18) + ((u32)result_19);
-							*result_18 = rank_1 + 1u;
-							CHECK(((u64)slot_8) < 8192ull, 12, slot_8, 8192ll);
-							private_3[slot_8] = key_2 | (rank_1 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_6 & 3ll) == 0ll) {
-									i64 i_8 = ADD(i64, result_9, i_6);
-									suri_prefetch(args.src_.Values_.data, i_8, args.src_.Values_.len);
-								}
-							}
-							i64 first_3 = ADD(i64, result_9, result_10);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_9 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
-							}
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_3 = found_1.at[1ll];
-							i64 i_11 = (i64)key_3;
-							CHECK(((u64)i_11) < 256ull, 10, i_11, 256ll);
-							ptr_u32 result_20 = shared_4 + i_11;
-							i64 result_21 = suri_ones32(0u);
-							u32 rank_2 = (*result_20) + ((u32)result_21);
-							*result_20 = rank_2 + 1u;
-							CHECK(((u64)slot_9) < 8192ull, 12, slot_9, 8192ll);
-							private_3[slot_9] = key_3 | (rank_2 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_10 & 3ll) == 0ll) {
-									i64 i_12 = ADD(i64, result_9, i_10);
-									suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
-								}
-							}
-							i64 first_4 = ADD(i64, result_9, result_10);
+						i64 first_3 = ADD(i64, result_9, result_10);
+						if ((i_6 & 3ll) == 0ll) {
+							i64 i_9 = ADD(i64, first_3, i_6);
+							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
+						}
+						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_3 = found_1.at[1ll];
+						i64 i_11 = (i64)key_3;
+						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
+						ptr_u32 result_17 = shared_4 + i_11;
+						i64 result_18 = suri_ones32(0u);
+						u32 rank_2 = (*result_17) + ((u32)result_18);
+						*result_17 = rank_2 + 1u;
+						private_3[slot_6] = key_3 | (rank_2 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_10 & 3ll) == 0ll) {
-								i64 i_13 = ADD(i64, first_4, i_10);
-								suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+								i64 i_12 = ADD(i64, result_9, i_10);
+								suri_prefetch(args.src_.Values_.data, i_12, args.src_.Values_.len);
 							}
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_4 = found_1.at[2ll];
-							i64 i_15 = (i64)key_4;
-							CHECK(((u64)i_15) < 256ull, 10, i_15, 256ll);
-							ptr_u32 result_22 = shared_4 + i_15;
-							i64 result_23 = suri_ones32(0u);
-							u32 rank_3 = (*result_22) + ((u32)result_23);
-							*result_22 = rank_3 + 1u;
-							CHECK(((u64)slot_10) < 8192ull, 12, slot_10, 8192ll);
-							private_3[slot_10] = key_4 | (rank_3 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_14 & 3ll) == 0ll) {
-									i64 i_16 = ADD(i64, result_9, i_14);
-									suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
-								}
-							}
-							i64 first_5 = ADD(i64, result_9, result_10);
+						}
+						i64 first_4 = ADD(i64, result_9, result_10);
+						if ((i_10 & 3ll) == 0ll) {
+							i64 i_13 = ADD(i64, first_4, i_10);
+							suri_prefetch(args.src_.Keys_.data, i_13, args.src_.Keys_.len);
+						}
+						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_4 = found_1.at[2ll];
+						i64 i_15 = (i64)key_4;
+						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
+						ptr_u32 result_19 = shared_4 + i_15;
+						i64 result_20 = suri_ones32(0u);
+						u32 rank_3 = (*result_19) + ((u32)result_20);
+						*result_19 = rank_3 + 1u;
+						private_3[slot_7] = key_4 | (rank_3 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_14 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_5, i_14);
-								suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+								i64 i_16 = ADD(i64, result_9, i_14);
+								suri_prefetch(args.src_.Values_.data, i_16, args.src_.Values_.len);
 							}
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_5 = found_1.at[3ll];
-							i64 i_19 = (i64)key_5;
-							CHECK(((u64)i_19) < 256ull, 10, i_19, 256ll);
-							ptr_u32 result_24 = shared_4 + i_19;
-							i64 result_25 = suri_ones32(0u);
-							u32 rank_4 = (*result_24) + ((u32)result_25);
-							*result_24 = rank_4 + 1u;
-							CHECK(((u64)slot_11) < 8192ull, 12, slot_11, 8192ll);
-							private_3[slot_11] = key_5 | (rank_4 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_18 & 3ll) == 0ll) {
-									i64 i_20 = ADD(i64, result_9, i_18);
-									suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
-								}
-							}
-							i64 first_6 = ADD(i64, result_9, result_10);
+						}
+						i64 first_5 = ADD(i64, result_9, result_10);
+						if ((i_14 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_5, i_14);
+							suri_prefetch(args.src_.Keys_.data, i_17, args.src_.Keys_.len);
+						}
+						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_5 = found_1.at[3ll];
+						i64 i_19 = (i64)key_5;
+						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
+						ptr_u32 result_21 = shared_4 + i_19;
+						i64 result_22 = suri_ones32(0u);
+						u32 rank_4 = (*result_21) + ((u32)result_22);
+						*result_21 = rank_4 + 1u;
+						private_3[slot_8] = key_5 | (rank_4 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_18 & 3ll) == 0ll) {
-								i64 i_21 = ADD(i64, first_6, i_18);
-								suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
+								i64 i_20 = ADD(i64, result_9, i_18);
+								suri_prefetch(args.src_.Values_.data, i_20, args.src_.Values_.len);
 							}
+						}
+						i64 first_6 = ADD(i64, result_9, result_10);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_6, i_18);
+							suri_prefetch(args.src_.Keys_.data, i_21, args.src_.Keys_.len);
 						}
 					}
 					i64 i_22 = result_10 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_10, i_22), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_22, SUB(i64, result_10, i_22)), -1ll)) < 8192ull)) {
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
+					for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
+						u32 result_23 = private_3[i_23];
+						i64 i_24 = (i64)result_23;
+						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
+						ptr_u32 result_24 = shared_4 + i_24;
+						i64 result_25 = suri_ones32(0u);
+						u32 rank_5 = (*result_24) + ((u32)result_25);
+						*result_24 = rank_5 + 1u;
+						private_3[i_23] = result_23 | (rank_5 << 16ull);
+						if (0ll < args.src_.Values_.len) {
 							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
+								i64 i_25 = ADD(i64, result_9, i_23);
+								suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
 							}
 						}
-					} else {
-						ROLLED
-						for (i64 i_23 = i_22; i_23 < result_10; i_23++) {
-							CHECK(((u64)i_23) < 8192ull, 11, i_23, 8192ll);
-							u32 result_26 = private_3[i_23];
-							i64 i_24 = (i64)result_26;
-							CHECK(((u64)i_24) < 256ull, 10, i_24, 256ll);
-							ptr_u32 result_27 = shared_4 + i_24;
-							i64 result_28 = suri_ones32(0u);
-							u32 rank_5 = (*result_27) + ((u32)result_28);
-							*result_27 = rank_5 + 1u;
-							CHECK(((u64)i_23) < 8192ull, 12, i_23, 8192ll);
-							private_3[i_23] = result_26 | (rank_5 << 16ull);
-							if (0ll < args.src_.Values_.len) {
-								if ((i_23 & 3ll) == 0ll) {
-									i64 i_25 = ADD(i64, result_9, i_23);
-									suri_prefetch(args.src_.Values_.data, i_25, args.src_.Values_.len);
-								}
-							}
-							i64 first_7 = ADD(i64, result_9, result_10);
-							if ((i_23 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_7, i_23);
-								suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
-							}
+						i64 first_7 = ADD(i64, result_9, result_10);
+						if ((i_23 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_7, i_23);
+							suri_prefetch(args.src_.Keys_.data, i_26, args.src_.Keys_.len);
 						}
 					}
 				}
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 13, result_9, args.src_.Values_.len);
+				CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
 				ptr_u64 x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK(((u64)result_10) <= ((u64)x_cap_2), 14, result_10, x_cap_2);
-				for (i64 slot_12 = 0ll; slot_12 < 0ll; slot_12++) {
-					private_2[slot_12] = 0ull;
+				CHECK(((u64)result_10) <= ((u64)x_cap_2), 8, result_10, x_cap_2);
+				for (i64 slot_9 = 0ll; slot_9 < 0ll; slot_9++) {
+					private_2[slot_9] = 0ull;
 				}
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u64 item_2 = x_data_2 + slot_13;
-						private_2[slot_13] = *item_2;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_13 = 0ll; slot_13 < result_10; slot_13++) {
-						ptr_u64 item_2 = x_data_2 + slot_13;
-						CHECK(((u64)slot_13) < 8192ull, 6, slot_13, 8192ll);
-						private_2[slot_13] = *item_2;
-					}
+				for (i64 slot_10 = 0ll; slot_10 < result_10; slot_10++) {
+					ptr_u64 item_2 = x_data_2 + slot_10;
+					private_2[slot_10] = *item_2;
 				}
 			} else {
-				if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 8192ull)) {
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
-					}
-				} else {
-					ROLLED
-					for (i64 slot_14 = 0ll; slot_14 < result_10; slot_14++) {
-						CHECK(((u64)slot_14) < 8192ull, 15, slot_14, 8192ll);
-						private_2[slot_14] = (u64)ADD(i64, result_9, slot_14);
-					}
+				for (i64 slot_11 = 0ll; slot_11 < result_10; slot_11++) {
+					private_2[slot_11] = (u64)ADD(i64, result_9, slot_11);
 				}
 			}
 			if (((!(0ll < result_7)) || (((u64)MUL(i64, result_7, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_7)) || (((u64)ADD(i64, MUL(i64, result_7, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 slot_15 = 0ll; slot_15 < 256ll; slot_15++) {
+				for (i64 slot_12 = 0ll; slot_12 < 256ll; slot_12++) {
 					u32 items_1 = 0u;
-					i64 i_27 = (i64)((u32)slot_15);
-					CHECK(((u64)i_27) <= 256ull, 16, i_27, 256ll);
+					i64 i_27 = (i64)((u32)slot_12);
 					ptr_u32 x_data_3 = shared_4 + i_27;
-					i64 x_cap_3 = SUB(i64, 256ll, i_27);
-					CHECK(1ull <= ((u64)x_cap_3), 17, 1ll, x_cap_3);
 					for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 						if (team_1 < 1ll) {
 							ptr_u32 counter_1 = x_data_3 + team_1;
 							items_1 = items_1 + (*counter_1);
 						}
 					}
-					u32 result_29 = items_1;
-					ptr_u32 p_1 = private_4 + slot_15;
-					ptr_u32 p_2 = shared_3 + slot_15;
-					*p_1 = result_29;
+					u32 result_26 = items_1;
+					ptr_u32 p_1 = private_4 + slot_12;
+					ptr_u32 p_2 = shared_3 + slot_12;
+					*p_1 = result_26;
 					*p_2 = 0u;
 					if (0ll < result_7) {
-						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_15);
-						CHECK(((u64)i_28) < ((u64)args.posts_.len), 18, i_28, args.posts_.len);
+						i64 i_28 = ADD(i64, MUL(i64, result_7, 256ll), slot_12);
+						CHECK(((u64)i_28) < ((u64)args.posts_.len), 9, i_28, args.posts_.len);
 						ptr_u32 p_3 = args.posts_.data + i_28;
-						u32 v_1 = private_4[slot_15] + 1u;
+						u32 v_1 = private_4[slot_12] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
@@ -3579,27 +2175,27 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 			if (result_7 == 0ll) {
 				u32 earlier_1 = 0u;
 				if (255ull < ((u64)args.totals_.len)) {
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				} else {
 					ROLLED
-					for (i64 slot_16 = 0ll; slot_16 < 256ll; slot_16++) {
-						CHECK(((u64)slot_16) < ((u64)args.totals_.len), 19, slot_16, args.totals_.len);
-						u32 result_30 = args.totals_.data[slot_16];
+					for (i64 slot_13 = 0ll; slot_13 < 256ll; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)args.totals_.len), 10, slot_13, args.totals_.len);
+						u32 result_27 = args.totals_.data[slot_13];
 						u32 before_1 = earlier_1;
-						shared_3[slot_16] = before_1;
-						earlier_1 = earlier_1 + result_30;
+						shared_3[slot_13] = before_1;
+						earlier_1 = earlier_1 + result_27;
 					}
 				}
 			}
-			for (i64 slot_17 = 0ll; slot_17 < 256ll; slot_17++) {
+			for (i64 slot_14 = 0ll; slot_14 < 256ll; slot_14++) {
 				i64 k_2 = result_7;
 				u32 end_3 = 0u;
-				u32 result_31 = 0u;
+				u32 result_28 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					{
@@ -3607,37 +2203,34 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 							if (!(0ll <= k_2)) {
 								goto done_4;
 							}
-							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_17);
-							CHECK(((u64)i_29) < ((u64)args.posts_.len), 20, i_29, args.posts_.len);
+							i64 i_29 = ADD(i64, MUL(i64, k_2, 256ll), slot_14);
+							CHECK(((u64)i_29) < ((u64)args.posts_.len), 11, i_29, args.posts_.len);
 							ptr_u32 p_4 = args.posts_.data + i_29;
-							u32 result_32;
-							if (!suri_await_u32(suri_state, p_4, 0u, &result_32)) return;
-							if (2147483648u <= result_32) {
-								u32 result_33 = (end_3 + result_32) - 2147483648u;
-								result_31 = result_33;
+							u32 result_29;
+							if (!suri_await_u32(suri_state, p_4, 0u, &result_29)) return;
+							if (2147483648u <= result_29) {
+								u32 result_30 = (end_3 + result_29) - 2147483648u;
+								result_28 = result_30;
 								goto done_3;
 							}
-							end_3 = end_3 + (result_32 - 1u);
+							end_3 = end_3 + (result_29 - 1u);
 							k_2 = SUB(i64, k_2, 1ll);
 						}
 					} done_4:;
-					u32 result_34 = end_3;
-					result_31 = result_34;
+					u32 result_31 = end_3;
+					result_28 = result_31;
 					goto done_3;
 				} done_3:;
-				u32 result_35 = result_31;
-				shared_3[slot_17] = shared_3[slot_17] + result_35;
-				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_17);
-				CHECK(((u64)i_30) < ((u64)args.posts_.len), 21, i_30, args.posts_.len);
+				u32 result_32 = result_28;
+				shared_3[slot_14] = shared_3[slot_14] + result_32;
+				i64 i_30 = ADD(i64, MUL(i64, result_7, 256ll), slot_14);
+				CHECK(((u64)i_30) < ((u64)args.posts_.len), 12, i_30, args.posts_.len);
 				ptr_u32 p_5 = args.posts_.data + i_30;
-				u32 v_2 = 2147483648u | (shared_3[slot_17] + private_4[slot_17]);
+				u32 v_2 = 2147483648u | (shared_3[slot_14] + private_4[slot_14]);
 				suri_atomic_store_u32(p_5, v_2);
-				u32 place_1 = shared_3[slot_17];
-				i64 i_31 = (i64)((u32)slot_17);
-				CHECK(((u64)i_31) <= 256ull, 16, i_31, 256ll);
+				u32 place_1 = shared_3[slot_14];
+				i64 i_31 = (i64)((u32)slot_14);
 				ptr_u32 x_data_4 = shared_4 + i_31;
-				i64 x_cap_4 = SUB(i64, 256ll, i_31);
-				CHECK(1ull <= ((u64)x_cap_4), 17, 1ll, x_cap_4);
 				for (i64 team_2 = 0ll; team_2 < 1ll; team_2++) {
 					if (team_2 < 1ll) {
 						ptr_u32 counter_2 = x_data_4 + team_2;
@@ -3649,293 +2242,139 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 				}
 			}
 			struct48_72fdaf57 dst_2 = dst_1;
-			b8 result_36 = 0ll < result_10;
-			if (result_36) {
+			b8 result_33 = 0ll < result_10;
+			if (result_33) {
 				i64 end_4 = result_10 >> 2ull;
-				if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < 8192ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < 8192ull)) {
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						u64 key_10 = private_1[slot_22];
-						u64 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						u64 key_11 = private_1[slot_23];
-						u64 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						u64 key_12 = private_1[slot_24];
-						u64 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						u64 key_13 = private_1[slot_25];
-						u64 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+				for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
+					array4_u32 found_2 = ZERO(array4_u32);
+					i64 slot_15 = MUL(i64, 4ll, b_2);
+					u32 tag_1 = private_3[slot_15];
+					u32 key_6 = tag_1 & 65535u;
+					i64 i_32 = (i64)key_6;
+					CHECK(((u64)i_32) < 256ull, 6, i_32, 256ll);
+					ptr_u32 result_34 = shared_4 + i_32;
+					u32 result_35 = (*result_34) + (tag_1 >> 16ull);
+					found_2.at[0ll] = result_35;
+					i64 slot_16 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 tag_2 = private_3[slot_16];
+					u32 key_7 = tag_2 & 65535u;
+					i64 i_33 = (i64)key_7;
+					CHECK(((u64)i_33) < 256ull, 6, i_33, 256ll);
+					ptr_u32 result_36 = shared_4 + i_33;
+					u32 result_37 = (*result_36) + (tag_2 >> 16ull);
+					found_2.at[1ll] = result_37;
+					i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 tag_3 = private_3[slot_17];
+					u32 key_8 = tag_3 & 65535u;
+					i64 i_34 = (i64)key_8;
+					CHECK(((u64)i_34) < 256ull, 6, i_34, 256ll);
+					ptr_u32 result_38 = shared_4 + i_34;
+					u32 result_39 = (*result_38) + (tag_3 >> 16ull);
+					found_2.at[2ll] = result_39;
+					i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 tag_4 = private_3[slot_18];
+					u32 key_9 = tag_4 & 65535u;
+					i64 i_35 = (i64)key_9;
+					CHECK(((u64)i_35) < 256ull, 6, i_35, 256ll);
+					ptr_u32 result_40 = shared_4 + i_35;
+					u32 result_41 = (*result_40) + (tag_4 >> 16ull);
+					found_2.at[3ll] = result_41;
+					i64 slot_19 = MUL(i64, 4ll, b_2);
+					u32 at_1 = found_2.at[0ll];
+					u64 key_10 = private_1[slot_19];
+					u64 value_3 = private_2[slot_19];
+					i64 i_36 = (i64)at_1;
+					CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 13, i_36, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_36] = key_10;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_37 = (i64)at_1;
+						CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 14, i_37, dst_2.Values_.len);
+						dst_2.Values_.data[i_37] = value_3;
 					}
-				} else {
-					ROLLED
-					for (i64 b_2 = 0ll; b_2 < end_4; b_2++) {
-						array4_u32 found_2 = ZERO(array4_u32);
-						i64 slot_18 = MUL(i64, 4ll, b_2);
-						CHECK(((u64)slot_18) < 8192ull, 24, slot_18, 8192ll);
-						u32 tag_1 = private_3[slot_18];
-						u32 key_6 = tag_1 & 65535u;
-						i64 i_32 = (i64)key_6;
-						CHECK(((u64)i_32) < 256ull, 10, i_32, 256ll);
-						ptr_u32 result_37 = shared_4 + i_32;
-						u32 result_38 = (*result_37) + (tag_1 >> 16ull);
-						found_2.at[0ll] = result_38;
-						i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						CHECK(((u64)slot_19) < 8192ull, 24, slot_19, 8192ll);
-						u32 tag_2 = private_3[slot_19];
-						u32 key_7 = tag_2 & 65535u;
-						i64 i_33 = (i64)key_7;
-						CHECK(((u64)i_33) < 256ull, 10, i_33, 256ll);
-						ptr_u32 result_39 = shared_4 + i_33;
-						u32 result_40 = (*result_39) + (tag_2 >> 16ull);
-						found_2.at[1ll] = result_40;
-						i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						CHECK(((u64)slot_20) < 8192ull, 24, slot_20, 8192ll);
-						u32 tag_3 = private_3[slot_20];
-						u32 key_8 = tag_3 & 65535u;
-						i64 i_34 = (i64)key_8;
-						CHECK(((u64)i_34) < 256ull, 10, i_34, 256ll);
-						ptr_u32 result_41 = shared_4 + i_34;
-						u32 result_42 = (*result_41) + (tag_3 >> 16ull);
-						found_2.at[2ll] = result_42;
-						i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						CHECK(((u64)slot_21) < 8192ull, 24, slot_21, 8192ll);
-						u32 tag_4 = private_3[slot_21];
-						u32 key_9 = tag_4 & 65535u;
-						i64 i_35 = (i64)key_9;
-						CHECK(((u64)i_35) < 256ull, 10, i_35, 256ll);
-						ptr_u32 result_43 = shared_4 + i_35;
-						u32 result_44 = (*result_43) + (tag_4 >> 16ull);
-						found_2.at[3ll] = result_44;
-						i64 slot_22 = MUL(i64, 4ll, b_2);
-						u32 at_1 = found_2.at[0ll];
-						CHECK(((u64)slot_22) < 8192ull, 25, slot_22, 8192ll);
-						CHECK(((u64)slot_22) < 8192ull, 26, slot_22, 8192ll);
-						u64 key_10 = private_1[slot_22];
-						u64 value_3 = private_2[slot_22];
-						i64 i_36 = (i64)at_1;
-						CHECK(((u64)i_36) < ((u64)dst_2.Keys_.len), 22, i_36, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_36] = key_10;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_37 = (i64)at_1;
-							CHECK(((u64)i_37) < ((u64)dst_2.Values_.len), 23, i_37, dst_2.Values_.len);
-							dst_2.Values_.data[i_37] = value_3;
-						}
-						i64 i_38 = ADD(i64, (i64)at_1, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_39 = ADD(i64, (i64)at_1, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
-						}
-						i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-						u32 at_2 = found_2.at[1ll];
-						CHECK(((u64)slot_23) < 8192ull, 25, slot_23, 8192ll);
-						CHECK(((u64)slot_23) < 8192ull, 26, slot_23, 8192ll);
-						u64 key_11 = private_1[slot_23];
-						u64 value_4 = private_2[slot_23];
-						i64 i_40 = (i64)at_2;
-						CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 22, i_40, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_40] = key_11;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_41 = (i64)at_2;
-							CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 23, i_41, dst_2.Values_.len);
-							dst_2.Values_.data[i_41] = value_4;
-						}
-						i64 i_42 = ADD(i64, (i64)at_2, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_43 = ADD(i64, (i64)at_2, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
-						}
-						i64 slot_24 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-						u32 at_3 = found_2.at[2ll];
-						CHECK(((u64)slot_24) < 8192ull, 25, slot_24, 8192ll);
-						CHECK(((u64)slot_24) < 8192ull, 26, slot_24, 8192ll);
-						u64 key_12 = private_1[slot_24];
-						u64 value_5 = private_2[slot_24];
-						i64 i_44 = (i64)at_3;
-						CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 22, i_44, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_44] = key_12;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_45 = (i64)at_3;
-							CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 23, i_45, dst_2.Values_.len);
-							dst_2.Values_.data[i_45] = value_5;
-						}
-						i64 i_46 = ADD(i64, (i64)at_3, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_47 = ADD(i64, (i64)at_3, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
-						}
-						i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-						u32 at_4 = found_2.at[3ll];
-						CHECK(((u64)slot_25) < 8192ull, 25, slot_25, 8192ll);
-						CHECK(((u64)slot_25) < 8192ull, 26, slot_25, 8192ll);
-						u64 key_13 = private_1[slot_25];
-						u64 value_6 = private_2[slot_25];
-						i64 i_48 = (i64)at_4;
-						CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 22, i_48, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_48] = key_13;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_49 = (i64)at_4;
-							CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 23, i_49, dst_2.Values_.len);
-							dst_2.Values_.data[i_49] = value_6;
-						}
-						i64 i_50 = ADD(i64, (i64)at_4, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_51 = ADD(i64, (i64)at_4, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
-						}
+					i64 i_38 = ADD(i64, (i64)at_1, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_38, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_39 = ADD(i64, (i64)at_1, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_39, dst_2.Values_.len);
+					}
+					i64 slot_20 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+					u32 at_2 = found_2.at[1ll];
+					u64 key_11 = private_1[slot_20];
+					u64 value_4 = private_2[slot_20];
+					i64 i_40 = (i64)at_2;
+					CHECK(((u64)i_40) < ((u64)dst_2.Keys_.len), 13, i_40, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_40] = key_11;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_41 = (i64)at_2;
+						CHECK(((u64)i_41) < ((u64)dst_2.Values_.len), 14, i_41, dst_2.Values_.len);
+						dst_2.Values_.data[i_41] = value_4;
+					}
+					i64 i_42 = ADD(i64, (i64)at_2, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_42, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_43 = ADD(i64, (i64)at_2, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_43, dst_2.Values_.len);
+					}
+					i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+					u32 at_3 = found_2.at[2ll];
+					u64 key_12 = private_1[slot_21];
+					u64 value_5 = private_2[slot_21];
+					i64 i_44 = (i64)at_3;
+					CHECK(((u64)i_44) < ((u64)dst_2.Keys_.len), 13, i_44, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_44] = key_12;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_45 = (i64)at_3;
+						CHECK(((u64)i_45) < ((u64)dst_2.Values_.len), 14, i_45, dst_2.Values_.len);
+						dst_2.Values_.data[i_45] = value_5;
+					}
+					i64 i_46 = ADD(i64, (i64)at_3, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_46, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_47 = ADD(i64, (i64)at_3, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_47, dst_2.Values_.len);
+					}
+					i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+					u32 at_4 = found_2.at[3ll];
+					u64 key_13 = private_1[slot_22];
+					u64 value_6 = private_2[slot_22];
+					i64 i_48 = (i64)at_4;
+					CHECK(((u64)i_48) < ((u64)dst_2.Keys_.len), 13, i_48, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_48] = key_13;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_49 = (i64)at_4;
+						CHECK(((u64)i_49) < ((u64)dst_2.Values_.len), 14, i_49, dst_2.Values_.len);
+						dst_2.Values_.data[i_49] = value_6;
+					}
+					i64 i_50 = ADD(i64, (i64)at_4, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_50, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_51 = ADD(i64, (i64)at_4, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_51, dst_2.Values_.len);
 					}
 				}
 				i64 i_52 = result_10 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_10, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_10, i_52)), -1ll)) < 8192ull)) {
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						u64 key_15 = private_1[i_53];
-						u64 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+				for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
+					u32 tag_5 = private_3[i_53];
+					u32 key_14 = tag_5 & 65535u;
+					i64 i_54 = (i64)key_14;
+					CHECK(((u64)i_54) < 256ull, 6, i_54, 256ll);
+					ptr_u32 result_42 = shared_4 + i_54;
+					u32 result_43 = (*result_42) + (tag_5 >> 16ull);
+					u64 key_15 = private_1[i_53];
+					u64 value_7 = private_2[i_53];
+					i64 i_55 = (i64)result_43;
+					CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 13, i_55, dst_2.Keys_.len);
+					dst_2.Keys_.data[i_55] = key_15;
+					if (0ll < dst_2.Values_.len) {
+						i64 i_56 = (i64)result_43;
+						CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 14, i_56, dst_2.Values_.len);
+						dst_2.Values_.data[i_56] = value_7;
 					}
-				} else {
-					ROLLED
-					for (i64 i_53 = i_52; i_53 < result_10; i_53++) {
-						CHECK(((u64)i_53) < 8192ull, 24, i_53, 8192ll);
-						u32 tag_5 = private_3[i_53];
-						u32 key_14 = tag_5 & 65535u;
-						i64 i_54 = (i64)key_14;
-						CHECK(((u64)i_54) < 256ull, 10, i_54, 256ll);
-						ptr_u32 result_45 = shared_4 + i_54;
-						u32 result_46 = (*result_45) + (tag_5 >> 16ull);
-						CHECK(((u64)i_53) < 8192ull, 25, i_53, 8192ll);
-						CHECK(((u64)i_53) < 8192ull, 26, i_53, 8192ll);
-						u64 key_15 = private_1[i_53];
-						u64 value_7 = private_2[i_53];
-						i64 i_55 = (i64)result_46;
-						CHECK(((u64)i_55) < ((u64)dst_2.Keys_.len), 22, i_55, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_55] = key_15;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_56 = (i64)result_46;
-							CHECK(((u64)i_56) < ((u64)dst_2.Values_.len), 23, i_56, dst_2.Values_.len);
-							dst_2.Values_.data[i_56] = value_7;
-						}
-						i64 i_57 = ADD(i64, (i64)result_46, 8ll);
-						suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
-						if (0ll < dst_2.Values_.len) {
-							i64 i_58 = ADD(i64, (i64)result_46, 8ll);
-							suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
-						}
+					i64 i_57 = ADD(i64, (i64)result_43, 8ll);
+					suri_prefetch(dst_2.Keys_.data, i_57, dst_2.Keys_.len);
+					if (0ll < dst_2.Values_.len) {
+						i64 i_58 = ADD(i64, (i64)result_43, 8ll);
+						suri_prefetch(dst_2.Values_.data, i_58, dst_2.Values_.len);
 					}
 				}
 			}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -188,7 +189,7 @@ typedef struct { slice_f64 partials_; slice_f64 src_; slice_i32 count_; i64 op_;
 SURI_ASSERT(sizeof(struct80_8cf93aa8) == 80);
 
 // Kernel kernels.reduceParts[int32]
-SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[256ll];
 	SURI_ALIGNED i32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -214,7 +215,6 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -248,7 +248,7 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						i32 result_8 = args.src_.data[i_3];
@@ -258,67 +258,35 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						i32 result_8 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_8;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						i32 a_1 = private_2[slot_3];
-						i32 b_1 = private_1[slot_3];
-						i32 result_9 = 0;
-						{
-							if (args.op_ == 1ll) {
-								i32 result_10 = suri_min_i32(a_1, b_1);
-								result_9 = result_10;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					i32 a_1 = private_2[slot_3];
+					i32 b_1 = private_1[slot_3];
+					i32 result_9 = 0;
+					{
+						if (args.op_ == 1ll) {
+							i32 result_10 = suri_min_i32(a_1, b_1);
+							result_9 = result_10;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								i32 result_11 = suri_max_i32(a_1, b_1);
+								result_9 = result_11;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									i32 result_11 = suri_max_i32(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
-								} else {
-									i32 result_12 = ADD(i32, a_1, b_1);
-									result_9 = result_12;
-									goto done_4;
-								}
+								i32 result_12 = ADD(i32, a_1, b_1);
+								result_9 = result_12;
+								goto done_4;
 							}
-						} done_4:;
-						i32 result_13 = result_9;
-						private_2[slot_3] = result_13;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						i32 a_1 = private_2[slot_3];
-						i32 b_1 = private_1[slot_3];
-						i32 result_9 = 0;
-						{
-							if (args.op_ == 1ll) {
-								i32 result_10 = suri_min_i32(a_1, b_1);
-								result_9 = result_10;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									i32 result_11 = suri_max_i32(a_1, b_1);
-									result_9 = result_11;
-									goto done_5;
-								} else {
-									i32 result_12 = ADD(i32, a_1, b_1);
-									result_9 = result_12;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						i32 result_13 = result_9;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_13;
-					}
+						}
+					} done_4:;
+					i32 result_13 = result_9;
+					private_2[slot_3] = result_13;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -329,17 +297,17 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 2147483647;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = -2147483647 - 1;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_15 = 0;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			i32 result_16 = result_15;
 			i32 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -350,38 +318,38 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						i32 result_19 = suri_min_i32(a_2, b_2);
 						result_18 = result_19;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							i32 result_20 = suri_max_i32(a_2, b_2);
 							result_18 = result_20;
-							goto done_8;
+							goto done_7;
 						} else {
 							i32 result_21 = ADD(i32, a_2, b_2);
 							result_18 = result_21;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				i32 result_22 = result_18;
 				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
 				i32 result_23 = result_17;
 				result_14 = result_23;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					i32 result_24 = result_17;
 					result_14 = result_24;
-					goto done_6;
+					goto done_5;
 				} else {
 					i32 result_25 = result_17;
 					result_14 = result_25;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		i32 result_26 = result_14;
 		args.partials_.data[part_1] = result_26;
 	}
@@ -389,7 +357,7 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel48, struct80_e1f37dcc)
 
 // Kernel kernels.reduceParts[uint32]
-SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[256ll];
 	SURI_ALIGNED u32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -415,7 +383,6 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -449,7 +416,7 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						u32 result_8 = args.src_.data[i_3];
@@ -459,67 +426,35 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						u32 result_8 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_8;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						u32 a_1 = private_2[slot_3];
-						u32 b_1 = private_1[slot_3];
-						u32 result_9 = 0u;
-						{
-							if (args.op_ == 1ll) {
-								u32 result_10 = suri_min_u32(a_1, b_1);
-								result_9 = result_10;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					u32 a_1 = private_2[slot_3];
+					u32 b_1 = private_1[slot_3];
+					u32 result_9 = 0u;
+					{
+						if (args.op_ == 1ll) {
+							u32 result_10 = suri_min_u32(a_1, b_1);
+							result_9 = result_10;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								u32 result_11 = suri_max_u32(a_1, b_1);
+								result_9 = result_11;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									u32 result_11 = suri_max_u32(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
-								} else {
-									u32 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_4;
-								}
+								u32 result_12 = a_1 + b_1;
+								result_9 = result_12;
+								goto done_4;
 							}
-						} done_4:;
-						u32 result_13 = result_9;
-						private_2[slot_3] = result_13;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						u32 a_1 = private_2[slot_3];
-						u32 b_1 = private_1[slot_3];
-						u32 result_9 = 0u;
-						{
-							if (args.op_ == 1ll) {
-								u32 result_10 = suri_min_u32(a_1, b_1);
-								result_9 = result_10;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									u32 result_11 = suri_max_u32(a_1, b_1);
-									result_9 = result_11;
-									goto done_5;
-								} else {
-									u32 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						u32 result_13 = result_9;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_13;
-					}
+						}
+					} done_4:;
+					u32 result_13 = result_9;
+					private_2[slot_3] = result_13;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -530,17 +465,17 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 4294967295u;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = 0u;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_15 = 0u;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			u32 result_16 = result_15;
 			u32 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -551,38 +486,38 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						u32 result_19 = suri_min_u32(a_2, b_2);
 						result_18 = result_19;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							u32 result_20 = suri_max_u32(a_2, b_2);
 							result_18 = result_20;
-							goto done_8;
+							goto done_7;
 						} else {
 							u32 result_21 = a_2 + b_2;
 							result_18 = result_21;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				u32 result_22 = result_18;
 				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
 				u32 result_23 = result_17;
 				result_14 = result_23;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					u32 result_24 = result_17;
 					result_14 = result_24;
-					goto done_6;
+					goto done_5;
 				} else {
 					u32 result_25 = result_17;
 					result_14 = result_25;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		u32 result_26 = result_14;
 		args.partials_.data[part_1] = result_26;
 	}
@@ -590,7 +525,7 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel49, struct80_7d718144)
 
 // Kernel kernels.reduceParts[int64]
-SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[256ll];
 	SURI_ALIGNED i64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -616,7 +551,6 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -650,7 +584,7 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						i64 result_8 = args.src_.data[i_3];
@@ -660,67 +594,35 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						i64 result_8 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_8;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						i64 a_1 = private_2[slot_3];
-						i64 b_1 = private_1[slot_3];
-						i64 result_9 = 0ll;
-						{
-							if (args.op_ == 1ll) {
-								i64 result_10 = suri_min_i64(a_1, b_1);
-								result_9 = result_10;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					i64 a_1 = private_2[slot_3];
+					i64 b_1 = private_1[slot_3];
+					i64 result_9 = 0ll;
+					{
+						if (args.op_ == 1ll) {
+							i64 result_10 = suri_min_i64(a_1, b_1);
+							result_9 = result_10;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								i64 result_11 = suri_max_i64(a_1, b_1);
+								result_9 = result_11;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									i64 result_11 = suri_max_i64(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
-								} else {
-									i64 result_12 = ADD(i64, a_1, b_1);
-									result_9 = result_12;
-									goto done_4;
-								}
+								i64 result_12 = ADD(i64, a_1, b_1);
+								result_9 = result_12;
+								goto done_4;
 							}
-						} done_4:;
-						i64 result_13 = result_9;
-						private_2[slot_3] = result_13;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						i64 a_1 = private_2[slot_3];
-						i64 b_1 = private_1[slot_3];
-						i64 result_9 = 0ll;
-						{
-							if (args.op_ == 1ll) {
-								i64 result_10 = suri_min_i64(a_1, b_1);
-								result_9 = result_10;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									i64 result_11 = suri_max_i64(a_1, b_1);
-									result_9 = result_11;
-									goto done_5;
-								} else {
-									i64 result_12 = ADD(i64, a_1, b_1);
-									result_9 = result_12;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						i64 result_13 = result_9;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_13;
-					}
+						}
+					} done_4:;
+					i64 result_13 = result_9;
+					private_2[slot_3] = result_13;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -731,17 +633,17 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 9223372036854775807ll;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = -9223372036854775807ll - 1;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_15 = 0ll;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			i64 result_16 = result_15;
 			i64 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -752,38 +654,38 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						i64 result_19 = suri_min_i64(a_2, b_2);
 						result_18 = result_19;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							i64 result_20 = suri_max_i64(a_2, b_2);
 							result_18 = result_20;
-							goto done_8;
+							goto done_7;
 						} else {
 							i64 result_21 = ADD(i64, a_2, b_2);
 							result_18 = result_21;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				i64 result_22 = result_18;
 				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
 				i64 result_23 = result_17;
 				result_14 = result_23;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					i64 result_24 = result_17;
 					result_14 = result_24;
-					goto done_6;
+					goto done_5;
 				} else {
 					i64 result_25 = result_17;
 					result_14 = result_25;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		i64 result_26 = result_14;
 		args.partials_.data[part_1] = result_26;
 	}
@@ -791,7 +693,7 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel50, struct80_4423cf0c)
 
 // Kernel kernels.reduceParts[uint64]
-SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[256ll];
 	SURI_ALIGNED u64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -817,7 +719,6 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -851,7 +752,7 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_7 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_7);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						u64 result_8 = args.src_.data[i_3];
@@ -861,67 +762,35 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						u64 result_8 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_8;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_7);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						u64 a_1 = private_2[slot_3];
-						u64 b_1 = private_1[slot_3];
-						u64 result_9 = 0ull;
-						{
-							if (args.op_ == 1ll) {
-								u64 result_10 = suri_min_u64(a_1, b_1);
-								result_9 = result_10;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					u64 a_1 = private_2[slot_3];
+					u64 b_1 = private_1[slot_3];
+					u64 result_9 = 0ull;
+					{
+						if (args.op_ == 1ll) {
+							u64 result_10 = suri_min_u64(a_1, b_1);
+							result_9 = result_10;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								u64 result_11 = suri_max_u64(a_1, b_1);
+								result_9 = result_11;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									u64 result_11 = suri_max_u64(a_1, b_1);
-									result_9 = result_11;
-									goto done_4;
-								} else {
-									u64 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_4;
-								}
+								u64 result_12 = a_1 + b_1;
+								result_9 = result_12;
+								goto done_4;
 							}
-						} done_4:;
-						u64 result_13 = result_9;
-						private_2[slot_3] = result_13;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						u64 a_1 = private_2[slot_3];
-						u64 b_1 = private_1[slot_3];
-						u64 result_9 = 0ull;
-						{
-							if (args.op_ == 1ll) {
-								u64 result_10 = suri_min_u64(a_1, b_1);
-								result_9 = result_10;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									u64 result_11 = suri_max_u64(a_1, b_1);
-									result_9 = result_11;
-									goto done_5;
-								} else {
-									u64 result_12 = a_1 + b_1;
-									result_9 = result_12;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						u64 result_13 = result_9;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_13;
-					}
+						}
+					} done_4:;
+					u64 result_13 = result_9;
+					private_2[slot_3] = result_13;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -932,17 +801,17 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 			{
 				if (args.op_ == 1ll) {
 					result_15 = 18446744073709551615ull;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_15 = 0ull;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_15 = 0ull;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			u64 result_16 = result_15;
 			u64 result_17 = result_16;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -953,38 +822,38 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						u64 result_19 = suri_min_u64(a_2, b_2);
 						result_18 = result_19;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							u64 result_20 = suri_max_u64(a_2, b_2);
 							result_18 = result_20;
-							goto done_8;
+							goto done_7;
 						} else {
 							u64 result_21 = a_2 + b_2;
 							result_18 = result_21;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				u64 result_22 = result_18;
 				result_17 = result_22;
 			}
 			if (args.op_ == 1ll) {
 				u64 result_23 = result_17;
 				result_14 = result_23;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					u64 result_24 = result_17;
 					result_14 = result_24;
-					goto done_6;
+					goto done_5;
 				} else {
 					u64 result_25 = result_17;
 					result_14 = result_25;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		u64 result_26 = result_14;
 		args.partials_.data[part_1] = result_26;
 	}
@@ -992,7 +861,7 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel51, struct80_d8a13384)
 
 // Kernel kernels.reduceParts[float32]
-SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[256ll];
 	SURI_ALIGNED f32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -1018,7 +887,6 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -1056,7 +924,7 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_11 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_11);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f32 result_12 = args.src_.data[i_3];
@@ -1066,67 +934,35 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						f32 result_12 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_12;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_11);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_13 = 0.0f;
-						{
-							if (args.op_ == 1ll) {
-								f32 result_14 = suri_min_f32(a_1, b_1);
-								result_13 = result_14;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					f32 a_1 = private_2[slot_3];
+					f32 b_1 = private_1[slot_3];
+					f32 result_13 = 0.0f;
+					{
+						if (args.op_ == 1ll) {
+							f32 result_14 = suri_min_f32(a_1, b_1);
+							result_13 = result_14;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								f32 result_15 = suri_max_f32(a_1, b_1);
+								result_13 = result_15;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									f32 result_15 = suri_max_f32(a_1, b_1);
-									result_13 = result_15;
-									goto done_4;
-								} else {
-									f32 result_16 = a_1 + b_1;
-									result_13 = result_16;
-									goto done_4;
-								}
+								f32 result_16 = a_1 + b_1;
+								result_13 = result_16;
+								goto done_4;
 							}
-						} done_4:;
-						f32 result_17 = result_13;
-						private_2[slot_3] = result_17;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_13 = 0.0f;
-						{
-							if (args.op_ == 1ll) {
-								f32 result_14 = suri_min_f32(a_1, b_1);
-								result_13 = result_14;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									f32 result_15 = suri_max_f32(a_1, b_1);
-									result_13 = result_15;
-									goto done_5;
-								} else {
-									f32 result_16 = a_1 + b_1;
-									result_13 = result_16;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						f32 result_17 = result_13;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_17;
-					}
+						}
+					} done_4:;
+					f32 result_17 = result_13;
+					private_2[slot_3] = result_17;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -1141,17 +977,17 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 				f32 result_23 = (f32)result_21;
 				if (args.op_ == 1ll) {
 					result_19 = result_23;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_19 = result_22;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_19 = 0.0f;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			f32 result_24 = result_19;
 			f32 result_25 = result_24;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -1162,38 +998,38 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						f32 result_27 = suri_min_f32(a_2, b_2);
 						result_26 = result_27;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							f32 result_28 = suri_max_f32(a_2, b_2);
 							result_26 = result_28;
-							goto done_8;
+							goto done_7;
 						} else {
 							f32 result_29 = a_2 + b_2;
 							result_26 = result_29;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				f32 result_30 = result_26;
 				result_25 = result_30;
 			}
 			if (args.op_ == 1ll) {
 				f32 result_31 = result_25;
 				result_18 = result_31;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					f32 result_32 = result_25;
 					result_18 = result_32;
-					goto done_6;
+					goto done_5;
 				} else {
 					f32 result_33 = result_25;
 					result_18 = result_33;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		f32 result_34 = result_18;
 		args.partials_.data[part_1] = result_34;
 	}
@@ -1201,7 +1037,7 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel52, struct80_29298868)
 
 // Kernel kernels.reduceParts[float64]
-SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[256ll];
 	SURI_ALIGNED f64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -1227,7 +1063,6 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 2, d_1, 0ll);
 	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_4, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -1263,7 +1098,7 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, result_2, first_2));
 				i64 result_9 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_9);
-				if ((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.src_.len))) && (((u64)first_2) < ((u64)args.src_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f64 result_10 = args.src_.data[i_3];
@@ -1273,67 +1108,35 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.src_.len), 3, i_3, args.src_.len);
+						CHECK(((u64)i_3) < ((u64)args.src_.len), 2, i_3, args.src_.len);
 						f64 result_10 = args.src_.data[i_3];
-						CHECK(((u64)slot_2) < 256ull, 4, slot_2, 256ll);
 						private_1[slot_2] = result_10;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_9);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						f64 a_1 = private_2[slot_3];
-						f64 b_1 = private_1[slot_3];
-						f64 result_11 = 0.0;
-						{
-							if (args.op_ == 1ll) {
-								f64 result_12 = suri_min_f64(a_1, b_1);
-								result_11 = result_12;
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					f64 a_1 = private_2[slot_3];
+					f64 b_1 = private_1[slot_3];
+					f64 result_11 = 0.0;
+					{
+						if (args.op_ == 1ll) {
+							f64 result_12 = suri_min_f64(a_1, b_1);
+							result_11 = result_12;
+							goto done_4;
+						} else {
+							if (args.op_ == 2ll) {
+								f64 result_13 = suri_max_f64(a_1, b_1);
+								result_11 = result_13;
 								goto done_4;
 							} else {
-								if (args.op_ == 2ll) {
-									f64 result_13 = suri_max_f64(a_1, b_1);
-									result_11 = result_13;
-									goto done_4;
-								} else {
-									f64 result_14 = a_1 + b_1;
-									result_11 = result_14;
-									goto done_4;
-								}
+								f64 result_14 = a_1 + b_1;
+								result_11 = result_14;
+								goto done_4;
 							}
-						} done_4:;
-						f64 result_15 = result_11;
-						private_2[slot_3] = result_15;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 5, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						f64 a_1 = private_2[slot_3];
-						f64 b_1 = private_1[slot_3];
-						f64 result_11 = 0.0;
-						{
-							if (args.op_ == 1ll) {
-								f64 result_12 = suri_min_f64(a_1, b_1);
-								result_11 = result_12;
-								goto done_5;
-							} else {
-								if (args.op_ == 2ll) {
-									f64 result_13 = suri_max_f64(a_1, b_1);
-									result_11 = result_13;
-									goto done_5;
-								} else {
-									f64 result_14 = a_1 + b_1;
-									result_11 = result_14;
-									goto done_5;
-								}
-							}
-						} done_5:;
-						f64 result_15 = result_11;
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						private_2[slot_3] = result_15;
-					}
+						}
+					} done_4:;
+					f64 result_15 = result_11;
+					private_2[slot_3] = result_15;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}
@@ -1346,17 +1149,17 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
 				if (args.op_ == 1ll) {
 					result_17 = result_19;
-					goto done_7;
+					goto done_6;
 				} else {
 					if (args.op_ == 2ll) {
 						result_17 = result_18;
-						goto done_7;
+						goto done_6;
 					} else {
 						result_17 = 0.0;
-						goto done_7;
+						goto done_6;
 					}
 				}
-			} done_7:;
+			} done_6:;
 			f64 result_20 = result_17;
 			f64 result_21 = result_20;
 			for (i64 slot_4 = 0ll; slot_4 < 256ll; slot_4++) {
@@ -1367,38 +1170,38 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 					if (args.op_ == 1ll) {
 						f64 result_23 = suri_min_f64(a_2, b_2);
 						result_22 = result_23;
-						goto done_8;
+						goto done_7;
 					} else {
 						if (args.op_ == 2ll) {
 							f64 result_24 = suri_max_f64(a_2, b_2);
 							result_22 = result_24;
-							goto done_8;
+							goto done_7;
 						} else {
 							f64 result_25 = a_2 + b_2;
 							result_22 = result_25;
-							goto done_8;
+							goto done_7;
 						}
 					}
-				} done_8:;
+				} done_7:;
 				f64 result_26 = result_22;
 				result_21 = result_26;
 			}
 			if (args.op_ == 1ll) {
 				f64 result_27 = result_21;
 				result_16 = result_27;
-				goto done_6;
+				goto done_5;
 			} else {
 				if (args.op_ == 2ll) {
 					f64 result_28 = result_21;
 					result_16 = result_28;
-					goto done_6;
+					goto done_5;
 				} else {
 					f64 result_29 = result_21;
 					result_16 = result_29;
-					goto done_6;
+					goto done_5;
 				}
 			}
-		} done_6:;
+		} done_5:;
 		f64 result_30 = result_16;
 		args.partials_.data[part_1] = result_30;
 	}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -176,7 +177,7 @@ typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 pos
 SURI_ASSERT(sizeof(struct104_3d27684b) == 104);
 
 // Kernel kernels.prefixSums[uint32]
-SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -216,18 +217,9 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.src_.len);
@@ -240,23 +232,15 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				CHECK(((u64)slot_3) < 4096ull, 5, slot_3, 4096ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u32 result_11 = sum_1;
 		before_1 = 0u;
 		total_1 = result_11;
 		u32 result_12 = before_1;
 		u32 result_13 = total_1;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_13);
 		suri_atomic_store_u64(p_1, v_1);
@@ -278,7 +262,7 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 						result_15 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_16;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_16)) return;
@@ -302,7 +286,7 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 		} done_2:;
 		u32 result_23 = total_2;
 		u32 sum_3 = result_23 + result_13;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)sum_3);
 		suri_atomic_store_u64(p_3, v_2);
@@ -314,38 +298,18 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 			if (!result_24) {
 				goto done_4;
 			}
-			if ((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 4096ull))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					u32 result_25 = private_1[slot_4];
-					u32 before_2 = start_1;
-					if (args.inclusive_) {
-						before_2 = before_2 + private_1[slot_4];
-					}
-					private_1[slot_4] = before_2;
-					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_2, args.src_.len);
-					i64 i_3 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_3, args.dst_.len);
-					start_1 = start_1 + result_25;
+			for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
+				u32 result_25 = private_1[slot_4];
+				u32 before_2 = start_1;
+				if (args.inclusive_) {
+					before_2 = before_2 + private_1[slot_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-					u32 result_25 = private_1[slot_4];
-					u32 before_2 = start_1;
-					if (args.inclusive_) {
-						CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-						before_2 = before_2 + private_1[slot_4];
-					}
-					CHECK(((u64)slot_4) < 4096ull, 10, slot_4, 4096ll);
-					private_1[slot_4] = before_2;
-					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_2, args.src_.len);
-					i64 i_3 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_3, args.dst_.len);
-					start_1 = start_1 + result_25;
-				}
+				private_1[slot_4] = before_2;
+				i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
+				suri_prefetch(args.src_.data, i_2, args.src_.len);
+				i64 i_3 = ADD(i64, result_7, slot_4);
+				suri_prefetch(args.dst_.data, i_3, args.dst_.len);
+				start_1 = start_1 + result_25;
 			}
 		} done_4:;
 		i64 result_26 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -356,25 +320,16 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 		}
 		b8 result_28 = truth_1;
 		u32 result_29 = earlier_1 + result_13;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
 		ptr_u32 x_data_2 = args.dst_.data + result_7;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_2), 12, result_8, x_cap_2);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_u32 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 4096ull, 13, slot_5, 4096ll);
-				*item_2 = private_1[slot_5];
-			}
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 7, result_8, x_cap_2);
+		for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+			ptr_u32 item_2 = x_data_2 + slot_5;
+			*item_2 = private_1[slot_5];
 		}
 		if (result_28 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_29;
 		}
 	}
@@ -382,7 +337,7 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel54, struct104_a69d6322)
 
 // Kernel kernels.prefixSums[uint64]
-SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -422,18 +377,9 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.src_.len);
@@ -446,16 +392,8 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		u64 before_1 = 0ull;
 		u64 total_1 = 0ull;
 		u64 sum_1 = 0ull;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				CHECK(((u64)slot_3) < 2048ull, 5, slot_3, 2048ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		u64 result_11 = sum_1;
 		before_1 = 0ull;
@@ -463,12 +401,12 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		u64 result_12 = before_1;
 		u64 result_13 = total_1;
 		i64 i_2 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_2) < ((u64)args.posts_.len), 6, i_2, args.posts_.len);
+		CHECK(((u64)i_2) < ((u64)args.posts_.len), 4, i_2, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + i_2;
 		u64 v_1 = 4294967296ull | ((u64)((u32)result_13));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_3 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 7, i_3, args.posts_.len);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 5, i_3, args.posts_.len);
 		ptr_u64 p_2 = args.posts_.data + i_3;
 		u64 v_2 = 4294967296ull | (result_13 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
@@ -491,12 +429,12 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 						goto done_3;
 					}
 					i64 i_4 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_4) < ((u64)args.posts_.len), 8, i_4, args.posts_.len);
+					CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + i_4;
 					u64 result_16;
 					if (!suri_await_u64(suri_state, p_3, 0ull, &result_16)) return;
 					i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 9, i_5, args.posts_.len);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
 					ptr_u64 p_4 = args.posts_.data + i_5;
 					u64 result_17;
 					if (!suri_await_u64(suri_state, p_4, 0ull, &result_17)) return;
@@ -504,7 +442,7 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 					u64 high_1 = result_17;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 10, i_6, args.posts_.len);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
 						ptr_u64 p_5 = args.posts_.data + i_6;
 						u64 result_18;
 						if (!suri_await_u64(suri_state, p_5, low_1, &result_18)) return;
@@ -512,7 +450,7 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_7) < ((u64)args.posts_.len), 11, i_7, args.posts_.len);
+							CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
 							ptr_u64 p_6 = args.posts_.data + i_7;
 							u64 result_19;
 							if (!suri_await_u64(suri_state, p_6, high_1, &result_19)) return;
@@ -540,12 +478,12 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		u64 result_26 = total_2;
 		u64 sum_3 = result_26 + result_13;
 		i64 i_8 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_8) < ((u64)args.posts_.len), 6, i_8, args.posts_.len);
+		CHECK(((u64)i_8) < ((u64)args.posts_.len), 4, i_8, args.posts_.len);
 		ptr_u64 p_7 = args.posts_.data + i_8;
 		u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
 		suri_atomic_store_u64(p_7, v_3);
 		i64 i_9 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_9) < ((u64)args.posts_.len), 7, i_9, args.posts_.len);
+		CHECK(((u64)i_9) < ((u64)args.posts_.len), 5, i_9, args.posts_.len);
 		ptr_u64 p_8 = args.posts_.data + i_9;
 		u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
 		suri_atomic_store_u64(p_8, v_4);
@@ -557,38 +495,18 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 2048ull))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					u64 result_28 = private_1[slot_4];
-					u64 before_2 = start_1;
-					if (args.inclusive_) {
-						before_2 = before_2 + private_1[slot_4];
-					}
-					private_1[slot_4] = before_2;
-					i64 i_10 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_10, args.src_.len);
-					i64 i_11 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_11, args.dst_.len);
-					start_1 = start_1 + result_28;
+			for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
+				u64 result_28 = private_1[slot_4];
+				u64 before_2 = start_1;
+				if (args.inclusive_) {
+					before_2 = before_2 + private_1[slot_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-					u64 result_28 = private_1[slot_4];
-					u64 before_2 = start_1;
-					if (args.inclusive_) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						before_2 = before_2 + private_1[slot_4];
-					}
-					CHECK(((u64)slot_4) < 2048ull, 14, slot_4, 2048ll);
-					private_1[slot_4] = before_2;
-					i64 i_10 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_10, args.src_.len);
-					i64 i_11 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_11, args.dst_.len);
-					start_1 = start_1 + result_28;
-				}
+				private_1[slot_4] = before_2;
+				i64 i_10 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
+				suri_prefetch(args.src_.data, i_10, args.src_.len);
+				i64 i_11 = ADD(i64, result_7, slot_4);
+				suri_prefetch(args.dst_.data, i_11, args.dst_.len);
+				start_1 = start_1 + result_28;
 			}
 		} done_4:;
 		i64 result_29 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
@@ -599,25 +517,16 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		}
 		b8 result_31 = truth_1;
 		u64 result_32 = earlier_1 + result_13;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
 		ptr_u64 x_data_2 = args.dst_.data + result_7;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_2), 16, result_8, x_cap_2);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_u64 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_u64 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 2048ull, 17, slot_5, 2048ll);
-				*item_2 = private_1[slot_5];
-			}
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 11, result_8, x_cap_2);
+		for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+			ptr_u64 item_2 = x_data_2 + slot_5;
+			*item_2 = private_1[slot_5];
 		}
 		if (result_31 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_32;
 		}
 	}
@@ -625,7 +534,7 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel55, struct104_15b5c221)
 
 // Kernel kernels.prefixSums[float32]
-SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[4096ll];
 	SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -665,18 +574,9 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0.0f;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_f32 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_f32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_f32 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.src_.len);
@@ -689,16 +589,8 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		f32 before_1 = 0.0f;
 		f32 total_1 = 0.0f;
 		f32 sum_1 = 0.0f;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				CHECK(((u64)slot_3) < 4096ull, 5, slot_3, 4096ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f32 result_11 = sum_1;
 		before_1 = 0.0f;
@@ -706,7 +598,7 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		f32 result_12 = before_1;
 		f32 result_13 = total_1;
 		u32 result_14 = suri_bits_f32(result_13);
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
@@ -728,7 +620,7 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_17;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
@@ -764,7 +656,7 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 						result_25 = (b8)1;
 						goto done_5;
 					}
-					CHECK(((u64)k_3) < ((u64)args.posts_.len), 7, k_3, args.posts_.len);
+					CHECK(((u64)k_3) < ((u64)args.posts_.len), 5, k_3, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + k_3;
 					u64 result_26;
 					if (!suri_await_u64(suri_state, p_3, 0ull, &result_26)) return;
@@ -794,7 +686,7 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		f32 result_34 = total_2;
 		f32 sum_3 = result_34 + result_13;
 		u32 result_35 = suri_bits_f32(sum_3);
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
 		ptr_u64 p_4 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)result_35);
 		suri_atomic_store_u64(p_4, v_2);
@@ -806,38 +698,18 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 			if (!result_36) {
 				goto done_6;
 			}
-			if ((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 4096ull))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					f32 result_37 = private_1[slot_4];
-					f32 before_2 = start_1 + 0.0f;
-					if (args.inclusive_) {
-						before_2 = before_2 + private_1[slot_4];
-					}
-					private_1[slot_4] = before_2;
-					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_2, args.src_.len);
-					i64 i_3 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_3, args.dst_.len);
-					start_1 = start_1 + result_37;
+			for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
+				f32 result_37 = private_1[slot_4];
+				f32 before_2 = start_1 + 0.0f;
+				if (args.inclusive_) {
+					before_2 = before_2 + private_1[slot_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					CHECK(((u64)slot_4) < 4096ull, 8, slot_4, 4096ll);
-					f32 result_37 = private_1[slot_4];
-					f32 before_2 = start_1 + 0.0f;
-					if (args.inclusive_) {
-						CHECK(((u64)slot_4) < 4096ull, 9, slot_4, 4096ll);
-						before_2 = before_2 + private_1[slot_4];
-					}
-					CHECK(((u64)slot_4) < 4096ull, 10, slot_4, 4096ll);
-					private_1[slot_4] = before_2;
-					i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_2, args.src_.len);
-					i64 i_3 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_3, args.dst_.len);
-					start_1 = start_1 + result_37;
-				}
+				private_1[slot_4] = before_2;
+				i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
+				suri_prefetch(args.src_.data, i_2, args.src_.len);
+				i64 i_3 = ADD(i64, result_7, slot_4);
+				suri_prefetch(args.dst_.data, i_3, args.dst_.len);
+				start_1 = start_1 + result_37;
 			}
 		} done_6:;
 		i64 result_38 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -848,25 +720,16 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		}
 		b8 result_40 = truth_1;
 		f32 result_41 = earlier_1 + result_13;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 11, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
 		ptr_f32 x_data_2 = args.dst_.data + result_7;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_2), 12, result_8, x_cap_2);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_f32 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_f32 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 4096ull, 13, slot_5, 4096ll);
-				*item_2 = private_1[slot_5];
-			}
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 7, result_8, x_cap_2);
+		for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+			ptr_f32 item_2 = x_data_2 + slot_5;
+			*item_2 = private_1[slot_5];
 		}
 		if (result_40 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 14, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_41;
 		}
 	}
@@ -874,7 +737,7 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel56, struct104_8e0fc948)
 
 // Kernel kernels.prefixSums[float64]
-SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[2048ll];
 	SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -914,18 +777,9 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0.0;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_f64 item_1 = x_data_1 + slot_2;
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_f64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 4, slot_2, 2048ll);
-				private_1[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_f64 item_1 = x_data_1 + slot_2;
+			private_1[slot_2] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.src_.len);
@@ -938,16 +792,8 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		f64 before_1 = 0.0;
 		f64 total_1 = 0.0;
 		f64 sum_1 = 0.0;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) {
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				sum_1 = sum_1 + private_1[slot_3];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
-				CHECK(((u64)slot_3) < 2048ull, 5, slot_3, 2048ll);
-				sum_1 = sum_1 + private_1[slot_3];
-			}
+		for (i64 slot_3 = 0ll; slot_3 < result_10; slot_3++) {
+			sum_1 = sum_1 + private_1[slot_3];
 		}
 		f64 result_11 = sum_1;
 		before_1 = 0.0;
@@ -956,12 +802,12 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		f64 result_13 = total_1;
 		u64 result_14 = suri_bits_f64(result_13);
 		i64 i_2 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_2) < ((u64)args.posts_.len), 6, i_2, args.posts_.len);
+		CHECK(((u64)i_2) < ((u64)args.posts_.len), 4, i_2, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + i_2;
 		u64 v_1 = 4294967296ull | ((u64)((u32)result_14));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_3 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_3) < ((u64)args.posts_.len), 7, i_3, args.posts_.len);
+		CHECK(((u64)i_3) < ((u64)args.posts_.len), 5, i_3, args.posts_.len);
 		ptr_u64 p_2 = args.posts_.data + i_3;
 		u64 v_2 = 4294967296ull | (result_14 >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
@@ -984,12 +830,12 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 						goto done_3;
 					}
 					i64 i_4 = MUL(i64, 2ll, k_2);
-					CHECK(((u64)i_4) < ((u64)args.posts_.len), 8, i_4, args.posts_.len);
+					CHECK(((u64)i_4) < ((u64)args.posts_.len), 6, i_4, args.posts_.len);
 					ptr_u64 p_3 = args.posts_.data + i_4;
 					u64 result_17;
 					if (!suri_await_u64(suri_state, p_3, 0ull, &result_17)) return;
 					i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK(((u64)i_5) < ((u64)args.posts_.len), 9, i_5, args.posts_.len);
+					CHECK(((u64)i_5) < ((u64)args.posts_.len), 7, i_5, args.posts_.len);
 					ptr_u64 p_4 = args.posts_.data + i_5;
 					u64 result_18;
 					if (!suri_await_u64(suri_state, p_4, 0ull, &result_18)) return;
@@ -997,7 +843,7 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 					u64 high_1 = result_18;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 10, i_6, args.posts_.len);
+						CHECK(((u64)i_6) < ((u64)args.posts_.len), 8, i_6, args.posts_.len);
 						ptr_u64 p_5 = args.posts_.data + i_6;
 						u64 result_19;
 						if (!suri_await_u64(suri_state, p_5, low_1, &result_19)) return;
@@ -1005,7 +851,7 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK(((u64)i_7) < ((u64)args.posts_.len), 11, i_7, args.posts_.len);
+							CHECK(((u64)i_7) < ((u64)args.posts_.len), 9, i_7, args.posts_.len);
 							ptr_u64 p_6 = args.posts_.data + i_7;
 							u64 result_20;
 							if (!suri_await_u64(suri_state, p_6, high_1, &result_20)) return;
@@ -1045,12 +891,12 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 						goto done_5;
 					}
 					i64 i_8 = MUL(i64, 2ll, k_3);
-					CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
+					CHECK(((u64)i_8) < ((u64)args.posts_.len), 6, i_8, args.posts_.len);
 					ptr_u64 p_7 = args.posts_.data + i_8;
 					u64 result_29;
 					if (!suri_await_u64(suri_state, p_7, 0ull, &result_29)) return;
 					i64 i_9 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-					CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
+					CHECK(((u64)i_9) < ((u64)args.posts_.len), 7, i_9, args.posts_.len);
 					ptr_u64 p_8 = args.posts_.data + i_9;
 					u64 result_30;
 					if (!suri_await_u64(suri_state, p_8, 0ull, &result_30)) return;
@@ -1058,7 +904,7 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 					u64 high_2 = result_30;
 					if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
 						i64 i_10 = MUL(i64, 2ll, k_3);
-						CHECK(((u64)i_10) < ((u64)args.posts_.len), 10, i_10, args.posts_.len);
+						CHECK(((u64)i_10) < ((u64)args.posts_.len), 8, i_10, args.posts_.len);
 						ptr_u64 p_9 = args.posts_.data + i_10;
 						u64 result_31;
 						if (!suri_await_u64(suri_state, p_9, low_2, &result_31)) return;
@@ -1066,7 +912,7 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 					} else {
 						if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
 							i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-							CHECK(((u64)i_11) < ((u64)args.posts_.len), 11, i_11, args.posts_.len);
+							CHECK(((u64)i_11) < ((u64)args.posts_.len), 9, i_11, args.posts_.len);
 							ptr_u64 p_10 = args.posts_.data + i_11;
 							u64 result_32;
 							if (!suri_await_u64(suri_state, p_10, high_2, &result_32)) return;
@@ -1100,12 +946,12 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		f64 sum_3 = result_40 + result_13;
 		u64 result_41 = suri_bits_f64(sum_3);
 		i64 i_12 = MUL(i64, 2ll, result_5);
-		CHECK(((u64)i_12) < ((u64)args.posts_.len), 6, i_12, args.posts_.len);
+		CHECK(((u64)i_12) < ((u64)args.posts_.len), 4, i_12, args.posts_.len);
 		ptr_u64 p_11 = args.posts_.data + i_12;
 		u64 v_3 = 8589934592ull | ((u64)((u32)result_41));
 		suri_atomic_store_u64(p_11, v_3);
 		i64 i_13 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-		CHECK(((u64)i_13) < ((u64)args.posts_.len), 7, i_13, args.posts_.len);
+		CHECK(((u64)i_13) < ((u64)args.posts_.len), 5, i_13, args.posts_.len);
 		ptr_u64 p_12 = args.posts_.data + i_13;
 		u64 v_4 = 8589934592ull | (result_41 >> 32ull);
 		suri_atomic_store_u64(p_12, v_4);
@@ -1117,38 +963,18 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 			if (!result_42) {
 				goto done_6;
 			}
-			if ((((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && ((!args.inclusive_) || (((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_10, -1ll)) < 2048ull)) && ((!args.inclusive_) || (((u64)ADD(i64, result_10, -1ll)) < 2048ull))) {
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					f64 result_43 = private_1[slot_4];
-					f64 before_2 = start_1 + 0.0;
-					if (args.inclusive_) {
-						before_2 = before_2 + private_1[slot_4];
-					}
-					private_1[slot_4] = before_2;
-					i64 i_14 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_14, args.src_.len);
-					i64 i_15 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_15, args.dst_.len);
-					start_1 = start_1 + result_43;
+			for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
+				f64 result_43 = private_1[slot_4];
+				f64 before_2 = start_1 + 0.0;
+				if (args.inclusive_) {
+					before_2 = before_2 + private_1[slot_4];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_10; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 12, slot_4, 2048ll);
-					f64 result_43 = private_1[slot_4];
-					f64 before_2 = start_1 + 0.0;
-					if (args.inclusive_) {
-						CHECK(((u64)slot_4) < 2048ull, 13, slot_4, 2048ll);
-						before_2 = before_2 + private_1[slot_4];
-					}
-					CHECK(((u64)slot_4) < 2048ull, 14, slot_4, 2048ll);
-					private_1[slot_4] = before_2;
-					i64 i_14 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
-					suri_prefetch(args.src_.data, i_14, args.src_.len);
-					i64 i_15 = ADD(i64, result_7, slot_4);
-					suri_prefetch(args.dst_.data, i_15, args.dst_.len);
-					start_1 = start_1 + result_43;
-				}
+				private_1[slot_4] = before_2;
+				i64 i_14 = ADD(i64, ADD(i64, result_7, result_8), slot_4);
+				suri_prefetch(args.src_.data, i_14, args.src_.len);
+				i64 i_15 = ADD(i64, result_7, slot_4);
+				suri_prefetch(args.dst_.data, i_15, args.dst_.len);
+				start_1 = start_1 + result_43;
 			}
 		} done_6:;
 		i64 result_44 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
@@ -1159,25 +985,16 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		}
 		b8 result_46 = truth_1;
 		f64 result_47 = earlier_1 + result_13;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 15, result_7, args.dst_.len);
+		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
 		ptr_f64 x_data_2 = args.dst_.data + result_7;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_2), 16, result_8, x_cap_2);
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 2048ull)) {
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_f64 item_2 = x_data_2 + slot_5;
-				*item_2 = private_1[slot_5];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-				ptr_f64 item_2 = x_data_2 + slot_5;
-				CHECK(((u64)slot_5) < 2048ull, 17, slot_5, 2048ll);
-				*item_2 = private_1[slot_5];
-			}
+		CHECK(((u64)result_8) <= ((u64)x_cap_2), 11, result_8, x_cap_2);
+		for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+			ptr_f64 item_2 = x_data_2 + slot_5;
+			*item_2 = private_1[slot_5];
 		}
 		if (result_46 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 18, result_2, args.dst_.len);
+			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
 			args.dst_.data[result_2] = result_47;
 		}
 	}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -158,7 +159,7 @@ typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
 
 // Kernel kernels.compact[uint32]
-SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -206,64 +207,29 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_2[slot_1] = (u8)0;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_2[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u8 item_1 = x_data_1 + slot_2;
+			private_2[slot_2] = *item_1;
 		}
 		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
 			ptr_u32 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 5, result_8, x_cap_2);
 			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
 				private_3[slot_3] = 0u;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					private_3[slot_4] = *item_2;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
-					private_3[slot_4] = *item_2;
-				}
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				ptr_u32 item_2 = x_data_2 + slot_4;
+				private_3[slot_4] = *item_2;
 			}
 		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+				private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 			}
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
-				CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
+		for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+			private_1[slot_6] = (i32)private_2[slot_6];
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
@@ -273,16 +239,8 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
-				CHECK(((u64)slot_7) < 4096ull, 10, slot_7, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 result_11 = sum_1;
 		before_1 = 0;
@@ -290,7 +248,7 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		i32 result_12 = before_1;
 		i32 result_13 = total_1;
 		u32 result_14 = (u32)result_13;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
@@ -312,7 +270,7 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_17;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
@@ -337,7 +295,7 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		i32 result_24 = total_2;
 		i32 sum_3 = ADD(i32, result_24, result_13);
 		u32 result_25 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)result_25);
 		suri_atomic_store_u64(p_3, v_2);
@@ -349,32 +307,15 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 			if (!result_26) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
-					i32 result_27 = private_1[slot_8];
-					i32 before_2 = start_1;
-					if (!(private_2[slot_8] == ((u8)0))) {
-						i64 i_4 = (i64)before_2;
-						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_8];
-					}
-					start_1 = ADD(i32, start_1, result_27);
+			for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+				i32 result_27 = private_1[slot_8];
+				i32 before_2 = start_1;
+				if (!(private_2[slot_8] == ((u8)0))) {
+					i64 i_4 = (i64)before_2;
+					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
+					args.dst_.data[i_4] = private_3[slot_8];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
-					CHECK(((u64)slot_8) < 4096ull, 14, slot_8, 4096ll);
-					i32 result_27 = private_1[slot_8];
-					i32 before_2 = start_1;
-					CHECK(((u64)slot_8) < 4096ull, 15, slot_8, 4096ll);
-					if (!(private_2[slot_8] == ((u8)0))) {
-						CHECK(((u64)slot_8) < 4096ull, 16, slot_8, 4096ll);
-						i64 i_4 = (i64)before_2;
-						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_8];
-					}
-					start_1 = ADD(i32, start_1, result_27);
-				}
+				start_1 = ADD(i32, start_1, result_27);
 			}
 		} done_4:;
 		i64 result_28 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -386,7 +327,7 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		b8 result_30 = truth_1;
 		i32 result_31 = ADD(i32, earlier_1, result_13);
 		if (result_30) {
-			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
 			*args.kept_.data = result_31;
 		}
 	}
@@ -394,7 +335,7 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel58, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
-SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -442,64 +383,29 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_2[slot_1] = (u8)0;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u8 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_2[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u8 item_1 = x_data_1 + slot_2;
+			private_2[slot_2] = *item_1;
 		}
 		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 5, result_7, args.src_.len);
+			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
 			ptr_u64 x_data_2 = args.src_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 5, result_8, x_cap_2);
 			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
 				private_3[slot_3] = 0ull;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u64 item_2 = x_data_2 + slot_4;
-					private_3[slot_4] = *item_2;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u64 item_2 = x_data_2 + slot_4;
-					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
-					private_3[slot_4] = *item_2;
-				}
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				ptr_u64 item_2 = x_data_2 + slot_4;
+				private_3[slot_4] = *item_2;
 			}
 		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					private_3[slot_5] = (u64)ADD(i64, result_7, slot_5);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
-					private_3[slot_5] = (u64)ADD(i64, result_7, slot_5);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+				private_3[slot_5] = (u64)ADD(i64, result_7, slot_5);
 			}
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
-		} else {
-			ROLLED
-			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
-				CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
-				private_1[slot_6] = (i32)private_2[slot_6];
-			}
+		for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
+			private_1[slot_6] = (i32)private_2[slot_6];
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_5, 4096ll);
@@ -509,16 +415,8 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
-				CHECK(((u64)slot_7) < 4096ull, 10, slot_7, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_10; slot_7++) {
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 result_11 = sum_1;
 		before_1 = 0;
@@ -526,7 +424,7 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		i32 result_12 = before_1;
 		i32 result_13 = total_1;
 		u32 result_14 = (u32)result_13;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_14);
 		suri_atomic_store_u64(p_1, v_1);
@@ -548,7 +446,7 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 						result_16 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 12, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_17;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_17)) return;
@@ -573,7 +471,7 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		i32 result_24 = total_2;
 		i32 sum_3 = ADD(i32, result_24, result_13);
 		u32 result_25 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 11, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)result_25);
 		suri_atomic_store_u64(p_3, v_2);
@@ -585,32 +483,15 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 			if (!result_26) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_10, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < 4096ull)) {
-				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
-					i32 result_27 = private_1[slot_8];
-					i32 before_2 = start_1;
-					if (!(private_2[slot_8] == ((u8)0))) {
-						i64 i_4 = (i64)before_2;
-						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_8];
-					}
-					start_1 = ADD(i32, start_1, result_27);
+			for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
+				i32 result_27 = private_1[slot_8];
+				i32 before_2 = start_1;
+				if (!(private_2[slot_8] == ((u8)0))) {
+					i64 i_4 = (i64)before_2;
+					CHECK(((u64)i_4) < ((u64)args.dst_.len), 8, i_4, args.dst_.len);
+					args.dst_.data[i_4] = private_3[slot_8];
 				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_10; slot_8++) {
-					CHECK(((u64)slot_8) < 4096ull, 14, slot_8, 4096ll);
-					i32 result_27 = private_1[slot_8];
-					i32 before_2 = start_1;
-					CHECK(((u64)slot_8) < 4096ull, 15, slot_8, 4096ll);
-					if (!(private_2[slot_8] == ((u8)0))) {
-						CHECK(((u64)slot_8) < 4096ull, 16, slot_8, 4096ll);
-						i64 i_4 = (i64)before_2;
-						CHECK(((u64)i_4) < ((u64)args.dst_.len), 13, i_4, args.dst_.len);
-						args.dst_.data[i_4] = private_3[slot_8];
-					}
-					start_1 = ADD(i32, start_1, result_27);
-				}
+				start_1 = ADD(i32, start_1, result_27);
 			}
 		} done_4:;
 		i64 result_28 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -622,7 +503,7 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		b8 result_30 = truth_1;
 		i32 result_31 = ADD(i32, earlier_1, result_13);
 		if (result_30) {
-			CHECK(0ull < ((u64)args.kept_.len), 17, 0ll, args.kept_.len);
+			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
 			*args.kept_.data = result_31;
 		}
 	}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -160,7 +161,7 @@ typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } stru
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.findRuns[uint32]
-SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u32 private_2[4096ll];
@@ -208,54 +209,28 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_2[slot_1] = 0u;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_2[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u32 item_1 = x_data_1 + slot_2;
+			private_2[slot_2] = *item_1;
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 5, result_8, x_cap_2);
 			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
 				private_3[slot_3] = 0u;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					private_3[slot_4] = *item_2;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
-					private_3[slot_4] = *item_2;
-				}
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				ptr_u32 item_2 = x_data_2 + slot_4;
+				private_3[slot_4] = *item_2;
 			}
 		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+				private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 			}
 		}
-		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
+		if (((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
 			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
 				private_1[slot_6] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
@@ -271,18 +246,15 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
 				private_1[slot_6] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
 					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
-					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
+					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 6, i_4, args.sorted_.len);
 					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0u);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					CHECK(((u64)slot_6) < 4096ull, 11, slot_6, 4096ll);
 					private_1[slot_6] = 1;
 				}
 			}
@@ -295,16 +267,8 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
-				CHECK(((u64)slot_7) < 4096ull, 12, slot_7, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 result_12 = sum_1;
 		before_1 = 0;
@@ -312,7 +276,7 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		i32 result_13 = before_1;
 		i32 result_14 = total_1;
 		u32 result_15 = (u32)result_14;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_15);
 		suri_atomic_store_u64(p_1, v_1);
@@ -334,7 +298,7 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 						result_17 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_18;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_18)) return;
@@ -359,7 +323,7 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		i32 result_25 = total_2;
 		i32 sum_3 = ADD(i32, result_25, result_14);
 		u32 result_26 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)result_26);
 		suri_atomic_store_u64(p_3, v_2);
@@ -371,65 +335,31 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
-					i32 result_28 = private_1[slot_8];
-					i32 before_2 = start_1;
-					i32 starts_1 = private_1[slot_8];
-					b8 truth_2 = 0ll < args.out_.Inverse_.len;
-					if (truth_2) {
-						truth_2 = (b8)1;
-					}
-					b8 result_29 = truth_2;
-					if (result_29) {
-						i64 i_5 = (i64)private_3[slot_8];
-						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						i64 i_6 = (i64)before_2;
-						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_8];
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
-					}
-					start_1 = ADD(i32, start_1, result_28);
+			for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+				i32 result_28 = private_1[slot_8];
+				i32 before_2 = start_1;
+				i32 starts_1 = private_1[slot_8];
+				b8 truth_2 = 0ll < args.out_.Inverse_.len;
+				if (truth_2) {
+					truth_2 = (b8)1;
 				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
-					CHECK(((u64)slot_8) < 4096ull, 18, slot_8, 4096ll);
-					i32 result_28 = private_1[slot_8];
-					i32 before_2 = start_1;
-					CHECK(((u64)slot_8) < 4096ull, 19, slot_8, 4096ll);
-					i32 starts_1 = private_1[slot_8];
-					b8 truth_2 = 0ll < args.out_.Inverse_.len;
-					if (truth_2) {
-						truth_2 = (b8)1;
-					}
-					b8 result_29 = truth_2;
-					if (result_29) {
-						CHECK(((u64)slot_8) < 4096ull, 20, slot_8, 4096ll);
-						i64 i_5 = (i64)private_3[slot_8];
-						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)slot_8) < 4096ull, 21, slot_8, 4096ll);
-						i64 i_6 = (i64)before_2;
-						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_8];
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
-					}
-					start_1 = ADD(i32, start_1, result_28);
+				b8 result_29 = truth_2;
+				if (result_29) {
+					i64 i_5 = (i64)private_3[slot_8];
+					CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 9, i_5, args.out_.Inverse_.len);
+					args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
+				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+					i64 i_6 = (i64)before_2;
+					CHECK(((u64)i_6) < ((u64)args.distinct_.len), 10, i_6, args.distinct_.len);
+					args.distinct_.data[i_6] = private_2[slot_8];
+				}
+				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+					i64 i_7 = (i64)before_2;
+					CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 11, i_7, args.out_.Offsets_.len);
+					args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
+				}
+				start_1 = ADD(i32, start_1, result_28);
 			}
 		} done_4:;
 		i64 result_30 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -441,12 +371,12 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		b8 result_32 = truth_3;
 		i32 result_33 = ADD(i32, earlier_1, result_14);
 		if (result_32) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
 			*args.out_.Count_.data = result_33;
 		}
 		if (result_32 && (0ll < args.out_.Offsets_.len)) {
 			i64 i_8 = (i64)result_33;
-			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
+			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 13, i_8, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
@@ -454,7 +384,7 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 SURI_ENTRIES(kernel60, struct200_e379c296)
 
 // Kernel kernels.findRuns[uint64]
-SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u64 private_2[4096ll];
@@ -503,54 +433,28 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_2[slot_1] = 0ull;
 		}
-		if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 4096ull, 4, slot_2, 4096ll);
-				private_2[slot_2] = *item_1;
-			}
+		for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
+			ptr_u64 item_1 = x_data_1 + slot_2;
+			private_2[slot_2] = *item_1;
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 5, result_7, args.out_.Order_.len);
+			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_7;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_2), 6, result_8, x_cap_2);
+			CHECK(((u64)result_8) <= ((u64)x_cap_2), 5, result_8, x_cap_2);
 			for (i64 slot_3 = 0ll; slot_3 < 0ll; slot_3++) {
 				private_3[slot_3] = 0u;
 			}
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					private_3[slot_4] = *item_2;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-					ptr_u32 item_2 = x_data_2 + slot_4;
-					CHECK(((u64)slot_4) < 4096ull, 4, slot_4, 4096ll);
-					private_3[slot_4] = *item_2;
-				}
+			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
+				ptr_u32 item_2 = x_data_2 + slot_4;
+				private_3[slot_4] = *item_2;
 			}
 		} else {
-			if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) {
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
-			} else {
-				ROLLED
-				for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
-					CHECK(((u64)slot_5) < 4096ull, 7, slot_5, 4096ll);
-					private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
-				}
+			for (i64 slot_5 = 0ll; slot_5 < result_8; slot_5++) {
+				private_3[slot_5] = (u32)ADD(i64, result_7, slot_5);
 			}
 		}
-		if ((((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 4096ull)) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
+		if (((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, result_7, result_8), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_7, -1ll)) < ((u64)args.sorted_.len))) {
 			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
 				private_1[slot_6] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
@@ -566,18 +470,15 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_6 = 0ll; slot_6 < result_8; slot_6++) {
-				CHECK(((u64)slot_6) < 4096ull, 8, slot_6, 4096ll);
 				private_1[slot_6] = 0;
 				b8 truth_1 = ADD(i64, result_7, slot_6) == 0ll;
 				if (!truth_1) {
-					CHECK(((u64)slot_6) < 4096ull, 9, slot_6, 4096ll);
 					i64 i_4 = SUB(i64, ADD(i64, result_7, slot_6), 1ll);
-					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 10, i_4, args.sorted_.len);
+					CHECK(((u64)i_4) < ((u64)args.sorted_.len), 6, i_4, args.sorted_.len);
 					truth_1 = !(((private_2[slot_6] ^ args.sorted_.data[i_4]) & args.mask_) == 0ull);
 				}
 				b8 result_9 = truth_1;
 				if (result_9) {
-					CHECK(((u64)slot_6) < 4096ull, 11, slot_6, 4096ll);
 					private_1[slot_6] = 1;
 				}
 			}
@@ -590,16 +491,8 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
-		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
-				CHECK(((u64)slot_7) < 4096ull, 12, slot_7, 4096ll);
-				sum_1 = ADD(i32, sum_1, private_1[slot_7]);
-			}
+		for (i64 slot_7 = 0ll; slot_7 < result_11; slot_7++) {
+			sum_1 = ADD(i32, sum_1, private_1[slot_7]);
 		}
 		i32 result_12 = sum_1;
 		before_1 = 0;
@@ -607,7 +500,7 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		i32 result_13 = before_1;
 		i32 result_14 = total_1;
 		u32 result_15 = (u32)result_14;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 		ptr_u64 p_1 = args.posts_.data + result_5;
 		u64 v_1 = 4294967296ull | ((u64)result_15);
 		suri_atomic_store_u64(p_1, v_1);
@@ -629,7 +522,7 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 						result_17 = (b8)1;
 						goto done_3;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 14, k_2, args.posts_.len);
+					CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_18;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_18)) return;
@@ -654,7 +547,7 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		i32 result_25 = total_2;
 		i32 sum_3 = ADD(i32, result_25, result_14);
 		u32 result_26 = (u32)sum_3;
-		CHECK(((u64)result_5) < ((u64)args.posts_.len), 13, result_5, args.posts_.len);
+		CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
 		ptr_u64 p_3 = args.posts_.data + result_5;
 		u64 v_2 = 8589934592ull | ((u64)result_26);
 		suri_atomic_store_u64(p_3, v_2);
@@ -666,65 +559,31 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 			if (!result_27) {
 				goto done_4;
 			}
-			if ((((u64)SUB(i64, result_11, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_11, -1ll)) < 4096ull)) {
-				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
-					i32 result_28 = private_1[slot_8];
-					i32 before_2 = start_2;
-					i32 starts_1 = private_1[slot_8];
-					b8 truth_2 = 0ll < args.out_.Inverse_.len;
-					if (truth_2) {
-						truth_2 = (b8)1;
-					}
-					b8 result_29 = truth_2;
-					if (result_29) {
-						i64 i_5 = (i64)private_3[slot_8];
-						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						i64 i_6 = (i64)before_2;
-						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_8];
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
-					}
-					start_2 = ADD(i32, start_2, result_28);
+			for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
+				i32 result_28 = private_1[slot_8];
+				i32 before_2 = start_2;
+				i32 starts_1 = private_1[slot_8];
+				b8 truth_2 = 0ll < args.out_.Inverse_.len;
+				if (truth_2) {
+					truth_2 = (b8)1;
 				}
-			} else {
-				ROLLED
-				for (i64 slot_8 = 0ll; slot_8 < result_11; slot_8++) {
-					CHECK(((u64)slot_8) < 4096ull, 18, slot_8, 4096ll);
-					i32 result_28 = private_1[slot_8];
-					i32 before_2 = start_2;
-					CHECK(((u64)slot_8) < 4096ull, 19, slot_8, 4096ll);
-					i32 starts_1 = private_1[slot_8];
-					b8 truth_2 = 0ll < args.out_.Inverse_.len;
-					if (truth_2) {
-						truth_2 = (b8)1;
-					}
-					b8 result_29 = truth_2;
-					if (result_29) {
-						CHECK(((u64)slot_8) < 4096ull, 20, slot_8, 4096ll);
-						i64 i_5 = (i64)private_3[slot_8];
-						CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 15, i_5, args.out_.Inverse_.len);
-						args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-						CHECK(((u64)slot_8) < 4096ull, 21, slot_8, 4096ll);
-						i64 i_6 = (i64)before_2;
-						CHECK(((u64)i_6) < ((u64)args.distinct_.len), 16, i_6, args.distinct_.len);
-						args.distinct_.data[i_6] = private_2[slot_8];
-					}
-					if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-						i64 i_7 = (i64)before_2;
-						CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 17, i_7, args.out_.Offsets_.len);
-						args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
-					}
-					start_2 = ADD(i32, start_2, result_28);
+				b8 result_29 = truth_2;
+				if (result_29) {
+					i64 i_5 = (i64)private_3[slot_8];
+					CHECK(((u64)i_5) < ((u64)args.out_.Inverse_.len), 9, i_5, args.out_.Inverse_.len);
+					args.out_.Inverse_.data[i_5] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
+				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
+					i64 i_6 = (i64)before_2;
+					CHECK(((u64)i_6) < ((u64)args.distinct_.len), 10, i_6, args.distinct_.len);
+					args.distinct_.data[i_6] = private_2[slot_8];
+				}
+				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
+					i64 i_7 = (i64)before_2;
+					CHECK(((u64)i_7) < ((u64)args.out_.Offsets_.len), 11, i_7, args.out_.Offsets_.len);
+					args.out_.Offsets_.data[i_7] = (i32)ADD(i64, result_7, slot_8);
+				}
+				start_2 = ADD(i32, start_2, result_28);
 			}
 		} done_4:;
 		i64 result_30 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
@@ -736,12 +595,12 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		b8 result_32 = truth_3;
 		i32 result_33 = ADD(i32, earlier_1, result_14);
 		if (result_32) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 22, 0ll, args.out_.Count_.len);
+			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
 			*args.out_.Count_.data = result_33;
 		}
 		if (result_32 && (0ll < args.out_.Offsets_.len)) {
 			i64 i_8 = (i64)result_33;
-			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 23, i_8, args.out_.Offsets_.len);
+			CHECK(((u64)i_8) < ((u64)args.out_.Offsets_.len), 13, i_8, args.out_.Offsets_.len);
 			args.out_.Offsets_.data[i_8] = (i32)result_2;
 		}
 	}
@@ -749,7 +608,7 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 SURI_ENTRIES(kernel61, struct200_3612db9a)
 
 // Kernel kernels.groupSizes
-SURI_FN void kernel62(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel62(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);

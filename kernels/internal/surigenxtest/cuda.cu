@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -135,7 +136,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 0, d_1, 0ll);
 	i64 result_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_2, 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
@@ -153,7 +153,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_3 < 2048ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 9, slot_1, private_len_2);
+					CHECK(((u64)slot_1) < ((u64)private_len_2), 4, slot_1, private_len_2);
 					private_2[slot_1] = 0.0f;
 				}
 			}
@@ -184,10 +184,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 						if (i_4 < n_2) {
 							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.x_.len), 1, i_5, args.x_.len);
-							CHECK(((u64)i_5) < ((u64)args.y_.len), 2, i_5, args.y_.len);
-							CHECK(((u64)i_5) < ((u64)args.x_.len), 3, i_5, args.x_.len);
-							CHECK(((u64)i_5) < ((u64)args.y_.len), 4, i_5, args.y_.len);
+							CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
+							CHECK(((u64)i_5) < ((u64)args.y_.len), 1, i_5, args.y_.len);
+							CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
+							CHECK(((u64)i_5) < ((u64)args.y_.len), 3, i_5, args.y_.len);
 							f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
 							CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
 							private_1[slot_2] = result_4;
@@ -243,7 +243,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 				if (i_7 < 2048ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 10, slot_4, private_len_2);
+					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
 					f32 a_2 = result_6;
 					f32 b_2 = private_2[slot_4];
 					f32 result_7 = a_2 + b_2;

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -126,7 +127,7 @@ typedef struct { slice_f32 partials_; slice_f32 x_; slice_f32 y_; } struct72_c39
 SURI_ASSERT(sizeof(struct72_c39d33f4) == 72);
 
 // Kernel kernels_test.squaredDistance
-SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[256ll];
 	SURI_ALIGNED f32 private_2[256ll];
 	for (i64 i_1 = 0ll; i_1 < 256ll; i_1++) {
@@ -137,7 +138,6 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 	}
 	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 256ll), 1ll) / 256ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	CHECK(((u64)d_1) != 0ull, 0, d_1, 0ll);
 	i64 result_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1);
 	i64 share_1 = MUL(i64, result_2, 256ll);
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -155,7 +155,7 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 				i64 n_1 = suri_min_i64(256ll, SUB(i64, args.x_.len, first_2));
 				i64 result_3 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(256ll, result_3);
-				if ((((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.y_.len))) && (((u64)first_2) < ((u64)args.y_.len))) && (((u64)ADD(i64, n_2, -1ll)) < 256ull)) {
+				if (((((((u64)SUB(i64, n_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_2, n_2), -1ll)) < ((u64)args.y_.len))) && (((u64)first_2) < ((u64)args.y_.len))) {
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
 						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
@@ -165,34 +165,20 @@ SURI_FN void kernel0(const struct72_c39d33f4 args, suri_control *suri_state, cha
 					ROLLED
 					for (i64 slot_2 = 0ll; slot_2 < n_2; slot_2++) {
 						i64 i_3 = ADD(i64, first_2, slot_2);
-						CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-						CHECK(((u64)i_3) < ((u64)args.y_.len), 2, i_3, args.y_.len);
-						CHECK(((u64)i_3) < ((u64)args.x_.len), 3, i_3, args.x_.len);
-						CHECK(((u64)i_3) < ((u64)args.y_.len), 4, i_3, args.y_.len);
+						CHECK(((u64)i_3) < ((u64)args.x_.len), 0, i_3, args.x_.len);
+						CHECK(((u64)i_3) < ((u64)args.y_.len), 1, i_3, args.y_.len);
+						CHECK(((u64)i_3) < ((u64)args.x_.len), 2, i_3, args.x_.len);
+						CHECK(((u64)i_3) < ((u64)args.y_.len), 3, i_3, args.y_.len);
 						f32 result_4 = UNFUSED((args.x_.data[i_3] - args.y_.data[i_3]) * (args.x_.data[i_3] - args.y_.data[i_3]));
-						CHECK(((u64)slot_2) < 256ull, 5, slot_2, 256ll);
 						private_1[slot_2] = result_4;
 					}
 				}
 				i64 n_3 = suri_min_i64(256ll, result_3);
-				if ((((u64)SUB(i64, n_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_3, -1ll)) < 256ull)) {
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_5 = a_1 + b_1;
-						private_2[slot_3] = result_5;
-					}
-				} else {
-					ROLLED
-					for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
-						CHECK(((u64)slot_3) < 256ull, 6, slot_3, 256ll);
-						CHECK(((u64)slot_3) < 256ull, 7, slot_3, 256ll);
-						f32 a_1 = private_2[slot_3];
-						f32 b_1 = private_1[slot_3];
-						f32 result_5 = a_1 + b_1;
-						CHECK(((u64)slot_3) < 256ull, 8, slot_3, 256ll);
-						private_2[slot_3] = result_5;
-					}
+				for (i64 slot_3 = 0ll; slot_3 < n_3; slot_3++) {
+					f32 a_1 = private_2[slot_3];
+					f32 b_1 = private_1[slot_3];
+					f32 result_5 = a_1 + b_1;
+					private_2[slot_3] = result_5;
 				}
 				first_2 = ADD(i64, first_2, 256ll);
 			}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -328,7 +329,7 @@ typedef struct { slice_i64 totals_; slice_u32 ready_; i64 broken_; } struct56_0c
 SURI_ASSERT(sizeof(struct56_0c1c1ea9) == 56);
 
 // Kernel device_test.tally[int32]
-SURI_FN void kernel0(const struct72_f8344c4b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct72_f8344c4b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
@@ -384,7 +385,7 @@ SURI_FN void kernel0(const struct72_f8344c4b args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct72_f8344c4b)
 
 // Kernel device_test.tally[uint64]
-SURI_FN void kernel1(const struct72_897f665c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct72_897f665c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
@@ -440,7 +441,7 @@ SURI_FN void kernel1(const struct72_897f665c args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel1, struct72_897f665c)
 
 // Kernel device_test.tally[float32]
-SURI_FN void kernel2(const struct72_ddf443e7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct72_ddf443e7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
@@ -496,7 +497,7 @@ SURI_FN void kernel2(const struct72_ddf443e7 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel2, struct72_ddf443e7)
 
 // Kernel device_test.tally[float64]
-SURI_FN void kernel3(const struct72_a3068a26 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct72_a3068a26 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
@@ -552,7 +553,7 @@ SURI_FN void kernel3(const struct72_a3068a26 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel3, struct72_a3068a26)
 
 // Kernel device_test.setBits[uint32]
-SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 shared_1[1ll];
 	*shared_1 = 0u;
 	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
@@ -619,7 +620,7 @@ SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel4, struct24_8f514c8c)
 
 // Kernel device_test.setBits[int64]
-SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 shared_1[1ll];
 	*shared_1 = 0ll;
 	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
@@ -686,7 +687,7 @@ SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel5, struct24_c50fc1c6)
 
 // Kernel device_test.chain
-SURI_FN void kernel6(const struct56_0c1c1ea9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct56_0c1c1ea9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.totals_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.totals_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 tile_1 = first_1; tile_1 < end_1; tile_1++) {

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -195,7 +196,7 @@ typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
 
 // Kernel device_test.collect[int8]
-SURI_FN void kernel7(const struct48_c670438a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct48_c670438a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i8 v_1 = args.in_.data[i_1];
@@ -305,7 +306,7 @@ SURI_FN void kernel7(const struct48_c670438a args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel7, struct48_c670438a)
 
 // Kernel device_test.collect[uint16]
-SURI_FN void kernel8(const struct48_af127681 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct48_af127681 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			u16 v_1 = args.in_.data[i_1];
@@ -415,7 +416,7 @@ SURI_FN void kernel8(const struct48_af127681 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel8, struct48_af127681)
 
 // Kernel device_test.collect[int32]
-SURI_FN void kernel9(const struct48_9e961a9f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct48_9e961a9f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i32 v_1 = args.in_.data[i_1];
@@ -525,7 +526,7 @@ SURI_FN void kernel9(const struct48_9e961a9f args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel9, struct48_9e961a9f)
 
 // Kernel device_test.collect[uint32]
-SURI_FN void kernel10(const struct48_aa734af1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct48_aa734af1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			u32 v_1 = args.in_.data[i_1];
@@ -635,7 +636,7 @@ SURI_FN void kernel10(const struct48_aa734af1 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel10, struct48_aa734af1)
 
 // Kernel device_test.collect[int64]
-SURI_FN void kernel11(const struct48_431562d1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct48_431562d1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			i64 v_1 = args.in_.data[i_1];
@@ -745,7 +746,7 @@ SURI_FN void kernel11(const struct48_431562d1 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel11, struct48_431562d1)
 
 // Kernel device_test.collect[float32]
-SURI_FN void kernel12(const struct48_52a4ef55 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel12(const struct48_52a4ef55 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			f32 v_1 = args.in_.data[i_1];
@@ -855,7 +856,7 @@ SURI_FN void kernel12(const struct48_52a4ef55 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel12, struct48_52a4ef55)
 
 // Kernel device_test.collect[float64]
-SURI_FN void kernel13(const struct48_c5ee9656 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct48_c5ee9656 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if ((((u64)SUB(i64, args.in_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.in_.len, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1++) {
 			f64 v_1 = args.in_.data[i_1];
@@ -965,7 +966,7 @@ SURI_FN void kernel13(const struct48_c5ee9656 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel13, struct48_c5ee9656)
 
 // Kernel device_test.extremes
-SURI_FN void kernel14(const struct48_a65eb9c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct48_a65eb9c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.in_.len), 0, 0ll, args.in_.len);
 	CHECK(0ull < ((u64)args.in_.len), 1, 0ll, args.in_.len);
 	f32 least_1 = *args.in_.data;

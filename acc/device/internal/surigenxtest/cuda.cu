@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -697,17 +698,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -1757,6 +1765,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(0ull < ((u64)args.in_.len), 1, 0ll, args.in_.len);
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
+	OVERLAP
 	for (i64 i_1 = suri_thread; i_1 < args.in_.len; i_1 += suri_threads) {
 		least_1 = suri_min_f32(least_1, args.in_.data[i_1]);
 		greatest_1 = suri_max_f32(greatest_1, args.in_.data[i_1]);
@@ -1783,31 +1792,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct72_99697043 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 sum_1 = 0.0;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.y_.data[next_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.y_.data[first_1];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = sum_1 + (loaded_1 * loaded_2);
 			sum_1 = sum_1 + (loaded_3 * loaded_4);
 			sum_1 = sum_1 + (loaded_5 * loaded_6);
 			sum_1 = sum_1 + (loaded_7 * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-		sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
 	sum_1 = result_1;
@@ -1956,16 +1962,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
-					i64 rows_2 = suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll);
+					i64 planes_1 = suri_max_i64(args.planes_, 0ll);
+					i64 rows_2 = suri_max_i64(args.rows_, 0ll);
 					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, rows_2, cols_2);
+					i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_2), cols_2);
 					for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 						i64 quotient_2 = (i64)suri_div_u64((u64)c_1, (u64)cols_2);
-						i64 row_2 = quotient_2;
+						i64 quotient_3 = (i64)suri_div_u64((u64)quotient_2, (u64)rows_2);
+						i64 plane_1 = quotient_3;
+						i64 row_2 = SUB(i64, quotient_2, MUL(i64, quotient_3, rows_2));
 						i64 col_3 = SUB(i64, c_1, MUL(i64, quotient_2, cols_2));
-						i64 quotient_3 = (i64)suri_div_u64((u64)row_2, (u64)args.rows_);
-						i64 c_Row_1 = SUB(i64, row_2, MUL(i64, quotient_3, args.rows_));
-						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_3, args.rows_), c_Row_1), args.cols_), col_3);
+						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_2), args.cols_), col_3);
 						CHECK(((u64)i_5) < ((u64)args.cells_.len), 4, i_5, args.cells_.len);
 						ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_5;
 						ptr_i32 p_4 = &(*v_4).Count_;
@@ -2016,9 +2023,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} else {
 						if ((args.nesting_ == 6ll) || (args.nesting_ == 7ll)) {
-							for (i64 plane_1 = suri_block; plane_1 < args.planes_; plane_1 += suri_blocks) {
+							for (i64 plane_2 = suri_block; plane_2 < args.planes_; plane_2 += suri_blocks) {
 								for (i64 row_3 = suri_thread >> 5ull; row_3 < args.rows_; row_3 += suri_threads >> 5ull) {
-									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_3), args.cols_);
+									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_2, args.rows_), row_3), args.cols_);
 									CHECK(((u64)i_8) <= ((u64)args.cells_.len), 7, i_8, args.cells_.len);
 									ptr_struct12_e4f5b0a2 x_data_3 = args.cells_.data + i_8;
 									i64 x_cap_2 = SUB(i64, args.cells_.cap, i_8);
@@ -2586,7 +2593,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
 		CHECK(((u64)i_2) < ((u64)args.floats_.len), 0, i_2, args.floats_.len);
 		CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.floats_.len), 0, ADD(i64, i_2, 3ll), args.floats_.len);
-		array4_f32 result_1 = suri_load<array4_f32>(args.floats_.data + i_2, suri_address(args.floats_.data + i_2));
+		ptr_f32 p_1 = args.floats_.data + i_2;
+		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
 		v_1 = result_1;
 		UNROLL()
 		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
@@ -2599,9 +2607,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		array4_f32 v_2 = v_1;
 		i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK(((u64)i_5) < ((u64)args.floats_.len), 3, i_5, args.floats_.len);
-		CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 3, ADD(i64, i_5, 3ll), args.floats_.len);
-		suri_store(args.floats_.data + i_5, v_2, suri_address(args.floats_.data + i_5));
+		CHECK(((u64)i_5) < ((u64)args.floats_.len), 1, i_5, args.floats_.len);
+		CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 1, ADD(i64, i_5, 3ll), args.floats_.len);
+		ptr_f32 p_2 = args.floats_.data + i_5;
+		suri_store(p_2, v_2, suri_address(p_2));
 	}
 	array4_f64 v_3 = ZERO(array4_f64);
 	for (i64 i_6 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_6 < args.count_; i_6 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2609,7 +2618,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
 		CHECK(((u64)i_7) < ((u64)args.doubles_.len), 0, i_7, args.doubles_.len);
 		CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_7, 3ll), args.doubles_.len);
-		array4_f64 result_2 = suri_load<array4_f64>(args.doubles_.data + i_7, suri_address(args.doubles_.data + i_7));
+		ptr_f64 p_3 = args.doubles_.data + i_7;
+		array4_f64 result_2 = suri_load<array4_f64>(p_3, suri_address(p_3));
 		v_3 = result_2;
 		UNROLL()
 		for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
@@ -2622,9 +2632,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		array4_f64 v_4 = v_3;
 		i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-		CHECK(((u64)i_10) < ((u64)args.doubles_.len), 3, i_10, args.doubles_.len);
-		CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 3, ADD(i64, i_10, 3ll), args.doubles_.len);
-		suri_store(args.doubles_.data + i_10, v_4, suri_address(args.doubles_.data + i_10));
+		CHECK(((u64)i_10) < ((u64)args.doubles_.len), 1, i_10, args.doubles_.len);
+		CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 1, ADD(i64, i_10, 3ll), args.doubles_.len);
+		ptr_f64 p_4 = args.doubles_.data + i_10;
+		suri_store(p_4, v_4, suri_address(p_4));
 	}
 	array16_u8 v_5 = ZERO(array16_u8);
 	for (i64 i_11 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_11 < args.count_; i_11 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2632,7 +2643,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
 		CHECK(((u64)i_12) < ((u64)args.bytes_.len), 0, i_12, args.bytes_.len);
 		CHECK(((u64)ADD(i64, i_12, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_12, 15ll), args.bytes_.len);
-		array16_u8 result_3 = suri_load<array16_u8>(args.bytes_.data + i_12, suri_address(args.bytes_.data + i_12));
+		ptr_u8 p_5 = args.bytes_.data + i_12;
+		array16_u8 result_3 = suri_load<array16_u8>(p_5, suri_address(p_5));
 		v_5 = result_3;
 		UNROLL()
 		for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
@@ -2645,9 +2657,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		array16_u8 v_6 = v_5;
 		i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-		CHECK(((u64)i_15) < ((u64)args.bytes_.len), 3, i_15, args.bytes_.len);
-		CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 3, ADD(i64, i_15, 15ll), args.bytes_.len);
-		suri_store(args.bytes_.data + i_15, v_6, suri_address(args.bytes_.data + i_15));
+		CHECK(((u64)i_15) < ((u64)args.bytes_.len), 1, i_15, args.bytes_.len);
+		CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 1, ADD(i64, i_15, 15ll), args.bytes_.len);
+		ptr_u8 p_6 = args.bytes_.data + i_15;
+		suri_store(p_6, v_6, suri_address(p_6));
 	}
 	array2_u16 v_7 = ZERO(array2_u16);
 	for (i64 i_16 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_16 < args.count_; i_16 += MUL(i64, suri_blocks, suri_threads)) {
@@ -2655,7 +2668,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
 		CHECK(((u64)i_17) < ((u64)args.halves_.len), 0, i_17, args.halves_.len);
 		CHECK(((u64)ADD(i64, i_17, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_17, 1ll), args.halves_.len);
-		array2_u16 result_4 = suri_load<array2_u16>(args.halves_.data + i_17, suri_address(args.halves_.data + i_17));
+		ptr_u16 p_7 = args.halves_.data + i_17;
+		array2_u16 result_4 = suri_load<array2_u16>(p_7, suri_address(p_7));
 		v_7 = result_4;
 		UNROLL()
 		for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
@@ -2668,9 +2682,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		array2_u16 v_8 = v_7;
 		i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-		CHECK(((u64)i_20) < ((u64)args.halves_.len), 3, i_20, args.halves_.len);
-		CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 3, ADD(i64, i_20, 1ll), args.halves_.len);
-		suri_store(args.halves_.data + i_20, v_8, suri_address(args.halves_.data + i_20));
+		CHECK(((u64)i_20) < ((u64)args.halves_.len), 1, i_20, args.halves_.len);
+		CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 1, ADD(i64, i_20, 1ll), args.halves_.len);
+		ptr_u16 p_8 = args.halves_.data + i_20;
+		suri_store(p_8, v_8, suri_address(p_8));
 	}
 }
 

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -141,7 +142,7 @@ typedef struct { slice_i64 rounds_; i64 rows_; i64 cols_; } struct40_bce6df8f;
 SURI_ASSERT(sizeof(struct40_bce6df8f) == 40);
 
 // Kernel device_test.cover
-SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 lines_1 = MUL(i64, args.planes_, args.rows_);
 	i64 first_1 = suri_share(lines_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -246,9 +247,10 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
-					i64 rows_2 = suri_max_i64(MUL(i64, suri_max_i64(args.planes_, 0ll), suri_max_i64(args.rows_, 0ll)), 0ll);
+					i64 planes_1 = suri_max_i64(args.planes_, 0ll);
+					i64 rows_2 = suri_max_i64(args.rows_, 0ll);
 					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, rows_2, cols_2);
+					i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_2), cols_2);
 					i64 first_4 = suri_share(cells_2, suri_block, suri_blocks);
 					i64 end_6 = suri_share(cells_2, ADD(i64, suri_block, 1ll), suri_blocks);
 					i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, end_6, cols_2), 1ll), cols_2);
@@ -256,10 +258,10 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 						i64 start_2 = MUL(i64, c_1, cols_2);
 						i64 from_2 = suri_max_i64(SUB(i64, first_4, start_2), 0ll);
 						i64 end_8 = suri_min_i64(SUB(i64, end_6, start_2), cols_2);
-						if (((((u64)SUB(i64, SUB(i64, end_8, from_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), from_2), SUB(i64, end_8, from_2)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)args.rows_), args.rows_))), args.cols_), from_2)) < ((u64)args.cells_.len))) {
+						if (((((u64)SUB(i64, SUB(i64, end_8, from_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), rows_2))), args.cols_), from_2), SUB(i64, end_8, from_2)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), rows_2))), args.cols_), from_2)) < ((u64)args.cells_.len))) {
 							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, args.rows_));
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_2);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_2));
 								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
 								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
 								ptr_i32 p_4 = &(*v_4).Count_;
@@ -271,8 +273,8 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 						} else {
 							ROLLED
 							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)args.rows_);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, args.rows_));
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_2);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_2));
 								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
 								CHECK(((u64)i_6) < ((u64)args.cells_.len), 4, i_6, args.cells_.len);
 								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
@@ -453,7 +455,7 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel19, struct56_0a02cf1e)
 
 // Kernel device_test.countRounds
-SURI_FN void kernel20(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel20(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -138,18 +139,18 @@ SURI_ASSERT(sizeof(struct104_8a472baf) == 104);
 typedef struct { slice_i32 total_; i64 n_; } struct32_74fcaa67;
 SURI_ASSERT(sizeof(struct32_74fcaa67) == 32);
 typedef struct { f32 at[4]; } array4_f32;
+typedef f32 *ptr_f32;
 typedef struct { f64 at[4]; } array4_f64;
 typedef struct { u8 at[16]; } array16_u8;
 typedef struct { u16 at[2]; } array2_u16;
-typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef u16 *ptr_u16;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u16 halves_; i64 first_; i64 count_; } struct112_f35f04ba;
 SURI_ASSERT(sizeof(struct112_f35f04ba) == 112);
 
 // Kernel device_test.mirrorAll
-SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 shared_1[100ll];
 	SURI_ALIGNED i32 private_1[100ll];
 	char *const start_1 = suri_scratch;
@@ -325,7 +326,7 @@ SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, c
 SURI_ENTRIES(kernel23, struct104_8a472baf)
 
 // Kernel device_test.sumPrivate
-SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	char *const start_1 = suri_scratch;
 	i32 *const private_1 = (i32 *)start_1;
 	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
@@ -356,7 +357,7 @@ SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel24, struct32_74fcaa67)
 
 // Kernel device_test.reverseAll
-SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array4_f32 v_1 = ZERO(array4_f32);
 	i64 first_1 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -364,26 +365,24 @@ SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, c
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			array4_f32 result_1 = MAKE(array4_f32, {args.floats_.data[i_2], args.floats_.data[ADD(i64, i_2, 1ll)], args.floats_.data[ADD(i64, i_2, 2ll)], args.floats_.data[ADD(i64, i_2, 3ll)]});
+			ptr_f32 p_1 = args.floats_.data + i_2;
+			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			v_1 = result_1;
-			i64 i_3 = 3ll;
-			i64 i_4 = 3ll;
-			f32 value_1 = v_1.at[i_3];
-			f32 value_2 = v_1.at[0ll];
-			v_1.at[0ll] = value_1;
-			v_1.at[i_4] = value_2;
-			i64 i_5 = 2ll;
-			i64 i_6 = 2ll;
-			f32 value_3 = v_1.at[i_5];
-			f32 value_4 = v_1.at[1ll];
-			v_1.at[1ll] = value_3;
-			v_1.at[i_6] = value_4;
+			for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				i64 i_3 = SUB(i64, 3ll, k_1);
+				i64 i_4 = SUB(i64, 3ll, k_1);
+				f32 value_1 = v_1.at[i_3];
+				f32 value_2 = v_1.at[k_1];
+				v_1.at[k_1] = value_1;
+				v_1.at[i_4] = value_2;
+			}
 			array4_f32 v_2 = v_1;
-			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			args.floats_.data[i_7] = v_2.at[0ll];
-			args.floats_.data[ADD(i64, i_7, 1ll)] = v_2.at[1ll];
-			args.floats_.data[ADD(i64, i_7, 2ll)] = v_2.at[2ll];
-			args.floats_.data[ADD(i64, i_7, 3ll)] = v_2.at[3ll];
+			i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			ptr_f32 p_2 = args.floats_.data + i_5;
+			*p_2 = v_2.at[0ll];
+			p_2[1ll] = v_2.at[1ll];
+			p_2[2ll] = v_2.at[2ll];
+			p_2[3ll] = v_2.at[3ll];
 		}
 	} else {
 		ROLLED
@@ -392,215 +391,211 @@ SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, c
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
 			CHECK(((u64)i_2) < ((u64)args.floats_.len), 0, i_2, args.floats_.len);
 			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.floats_.len), 0, ADD(i64, i_2, 3ll), args.floats_.len);
-			array4_f32 result_1 = MAKE(array4_f32, {args.floats_.data[i_2], args.floats_.data[ADD(i64, i_2, 1ll)], args.floats_.data[ADD(i64, i_2, 2ll)], args.floats_.data[ADD(i64, i_2, 3ll)]});
+			ptr_f32 p_1 = args.floats_.data + i_2;
+			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			v_1 = result_1;
-			i64 i_3 = 3ll;
-			CHECK(((u64)i_3) < 4ull, 1, i_3, 4ll);
-			i64 i_4 = 3ll;
-			CHECK(((u64)i_4) < 4ull, 2, i_4, 4ll);
-			f32 value_1 = v_1.at[i_3];
-			f32 value_2 = v_1.at[0ll];
-			v_1.at[0ll] = value_1;
-			v_1.at[i_4] = value_2;
-			i64 i_5 = 2ll;
-			CHECK(((u64)i_5) < 4ull, 1, i_5, 4ll);
-			i64 i_6 = 2ll;
-			CHECK(((u64)i_6) < 4ull, 2, i_6, 4ll);
-			f32 value_3 = v_1.at[i_5];
-			f32 value_4 = v_1.at[1ll];
-			v_1.at[1ll] = value_3;
-			v_1.at[i_6] = value_4;
+			for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				i64 i_3 = SUB(i64, 3ll, k_1);
+				i64 i_4 = SUB(i64, 3ll, k_1);
+				f32 value_1 = v_1.at[i_3];
+				f32 value_2 = v_1.at[k_1];
+				v_1.at[k_1] = value_1;
+				v_1.at[i_4] = value_2;
+			}
 			array4_f32 v_2 = v_1;
-			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			CHECK(((u64)i_7) < ((u64)args.floats_.len), 3, i_7, args.floats_.len);
-			CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.floats_.len), 3, ADD(i64, i_7, 3ll), args.floats_.len);
-			args.floats_.data[i_7] = v_2.at[0ll];
-			args.floats_.data[ADD(i64, i_7, 1ll)] = v_2.at[1ll];
-			args.floats_.data[ADD(i64, i_7, 2ll)] = v_2.at[2ll];
-			args.floats_.data[ADD(i64, i_7, 3ll)] = v_2.at[3ll];
+			i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			CHECK(((u64)i_5) < ((u64)args.floats_.len), 1, i_5, args.floats_.len);
+			CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 1, ADD(i64, i_5, 3ll), args.floats_.len);
+			ptr_f32 p_2 = args.floats_.data + i_5;
+			*p_2 = v_2.at[0ll];
+			p_2[1ll] = v_2.at[1ll];
+			p_2[2ll] = v_2.at[2ll];
+			p_2[3ll] = v_2.at[3ll];
 		}
 	}
 	array4_f64 v_3 = ZERO(array4_f64);
 	i64 first_2 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll)))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll))), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) {
-		for (i64 i_8 = first_2; i_8 < end_2; i_8++) {
-			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_8, 40ull), 5ll), args.doubles_.len);
-			i64 i_9 = ADD(i64, args.first_, MUL(i64, i_8, 4ll));
-			array4_f64 result_2 = MAKE(array4_f64, {args.doubles_.data[i_9], args.doubles_.data[ADD(i64, i_9, 1ll)], args.doubles_.data[ADD(i64, i_9, 2ll)], args.doubles_.data[ADD(i64, i_9, 3ll)]});
+		for (i64 i_6 = first_2; i_6 < end_2; i_6++) {
+			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_6, 40ull), 5ll), args.doubles_.len);
+			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
+			ptr_f64 p_3 = args.doubles_.data + i_7;
+			array4_f64 result_2 = MAKE(array4_f64, {*p_3, p_3[1ll], p_3[2ll], p_3[3ll]});
 			v_3 = result_2;
-			i64 i_10 = 3ll;
-			i64 i_11 = 3ll;
-			f64 value_5 = v_3.at[i_10];
-			f64 value_6 = v_3.at[0ll];
-			v_3.at[0ll] = value_5;
-			v_3.at[i_11] = value_6;
-			i64 i_12 = 2ll;
-			i64 i_13 = 2ll;
-			f64 value_7 = v_3.at[i_12];
-			f64 value_8 = v_3.at[1ll];
-			v_3.at[1ll] = value_7;
-			v_3.at[i_13] = value_8;
+			for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
+				i64 i_8 = SUB(i64, 3ll, k_2);
+				i64 i_9 = SUB(i64, 3ll, k_2);
+				f64 value_3 = v_3.at[i_8];
+				f64 value_4 = v_3.at[k_2];
+				v_3.at[k_2] = value_3;
+				v_3.at[i_9] = value_4;
+			}
 			array4_f64 v_4 = v_3;
-			i64 i_14 = ADD(i64, args.first_, MUL(i64, i_8, 4ll));
-			args.doubles_.data[i_14] = v_4.at[0ll];
-			args.doubles_.data[ADD(i64, i_14, 1ll)] = v_4.at[1ll];
-			args.doubles_.data[ADD(i64, i_14, 2ll)] = v_4.at[2ll];
-			args.doubles_.data[ADD(i64, i_14, 3ll)] = v_4.at[3ll];
+			i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
+			ptr_f64 p_4 = args.doubles_.data + i_10;
+			*p_4 = v_4.at[0ll];
+			p_4[1ll] = v_4.at[1ll];
+			p_4[2ll] = v_4.at[2ll];
+			p_4[3ll] = v_4.at[3ll];
 		}
 	} else {
 		ROLLED
-		for (i64 i_8 = first_2; i_8 < end_2; i_8++) {
-			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_8, 40ull), 5ll), args.doubles_.len);
-			i64 i_9 = ADD(i64, args.first_, MUL(i64, i_8, 4ll));
-			CHECK(((u64)i_9) < ((u64)args.doubles_.len), 0, i_9, args.doubles_.len);
-			CHECK(((u64)ADD(i64, i_9, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_9, 3ll), args.doubles_.len);
-			array4_f64 result_2 = MAKE(array4_f64, {args.doubles_.data[i_9], args.doubles_.data[ADD(i64, i_9, 1ll)], args.doubles_.data[ADD(i64, i_9, 2ll)], args.doubles_.data[ADD(i64, i_9, 3ll)]});
+		for (i64 i_6 = first_2; i_6 < end_2; i_6++) {
+			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_6, 40ull), 5ll), args.doubles_.len);
+			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
+			CHECK(((u64)i_7) < ((u64)args.doubles_.len), 0, i_7, args.doubles_.len);
+			CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_7, 3ll), args.doubles_.len);
+			ptr_f64 p_3 = args.doubles_.data + i_7;
+			array4_f64 result_2 = MAKE(array4_f64, {*p_3, p_3[1ll], p_3[2ll], p_3[3ll]});
 			v_3 = result_2;
-			i64 i_10 = 3ll;
-			CHECK(((u64)i_10) < 4ull, 1, i_10, 4ll);
-			i64 i_11 = 3ll;
-			CHECK(((u64)i_11) < 4ull, 2, i_11, 4ll);
-			f64 value_5 = v_3.at[i_10];
-			f64 value_6 = v_3.at[0ll];
-			v_3.at[0ll] = value_5;
-			v_3.at[i_11] = value_6;
-			i64 i_12 = 2ll;
-			CHECK(((u64)i_12) < 4ull, 1, i_12, 4ll);
-			i64 i_13 = 2ll;
-			CHECK(((u64)i_13) < 4ull, 2, i_13, 4ll);
-			f64 value_7 = v_3.at[i_12];
-			f64 value_8 = v_3.at[1ll];
-			v_3.at[1ll] = value_7;
-			v_3.at[i_13] = value_8;
+			for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
+				i64 i_8 = SUB(i64, 3ll, k_2);
+				i64 i_9 = SUB(i64, 3ll, k_2);
+				f64 value_3 = v_3.at[i_8];
+				f64 value_4 = v_3.at[k_2];
+				v_3.at[k_2] = value_3;
+				v_3.at[i_9] = value_4;
+			}
 			array4_f64 v_4 = v_3;
-			i64 i_14 = ADD(i64, args.first_, MUL(i64, i_8, 4ll));
-			CHECK(((u64)i_14) < ((u64)args.doubles_.len), 3, i_14, args.doubles_.len);
-			CHECK(((u64)ADD(i64, i_14, 3ll)) < ((u64)args.doubles_.len), 3, ADD(i64, i_14, 3ll), args.doubles_.len);
-			args.doubles_.data[i_14] = v_4.at[0ll];
-			args.doubles_.data[ADD(i64, i_14, 1ll)] = v_4.at[1ll];
-			args.doubles_.data[ADD(i64, i_14, 2ll)] = v_4.at[2ll];
-			args.doubles_.data[ADD(i64, i_14, 3ll)] = v_4.at[3ll];
+			i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
+			CHECK(((u64)i_10) < ((u64)args.doubles_.len), 1, i_10, args.doubles_.len);
+			CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 1, ADD(i64, i_10, 3ll), args.doubles_.len);
+			ptr_f64 p_4 = args.doubles_.data + i_10;
+			*p_4 = v_4.at[0ll];
+			p_4[1ll] = v_4.at[1ll];
+			p_4[2ll] = v_4.at[2ll];
+			p_4[3ll] = v_4.at[3ll];
 		}
 	}
 	array16_u8 v_5 = ZERO(array16_u8);
 	i64 first_3 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_3 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_3, first_3), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll)))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll))), 15ll)) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_3, 16ll))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), 15ll)) < ((u64)args.bytes_.len))) {
-		for (i64 i_15 = first_3; i_15 < end_3; i_15++) {
-			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_15, 40ull), 5ll), args.bytes_.len);
-			i64 i_16 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-			array16_u8 result_3 = MAKE(array16_u8, {args.bytes_.data[i_16], args.bytes_.data[ADD(i64, i_16, 1ll)], args.bytes_.data[ADD(i64, i_16, 2ll)], args.bytes_.data[ADD(i64, i_16, 3ll)], args.bytes_.data[ADD(i64, i_16, 4ll)], args.bytes_.data[ADD(i64, i_16, 5ll)], args.bytes_.data[ADD(i64, i_16, 6ll)], args.bytes_.data[ADD(i64, i_16, 7ll)], args.bytes_.data[ADD(i64, i_16, 8ll)], args.bytes_.data[ADD(i64, i_16, 9ll)], args.bytes_.data[ADD(i64, i_16, 10ll)], args.bytes_.data[ADD(i64, i_16, 11ll)], args.bytes_.data[ADD(i64, i_16, 12ll)], args.bytes_.data[ADD(i64, i_16, 13ll)], args.bytes_.data[ADD(i64, i_16, 14ll)], args.bytes_.data[ADD(i64, i_16, 15ll)]});
+		for (i64 i_11 = first_3; i_11 < end_3; i_11++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_11, 40ull), 5ll), args.bytes_.len);
+			i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
+			ptr_u8 p_5 = args.bytes_.data + i_12;
+			array16_u8 result_3 = MAKE(array16_u8, {*p_5, p_5[1ll], p_5[2ll], p_5[3ll], p_5[4ll], p_5[5ll], p_5[6ll], p_5[7ll], p_5[8ll], p_5[9ll], p_5[10ll], p_5[11ll], p_5[12ll], p_5[13ll], p_5[14ll], p_5[15ll]});
 			v_5 = result_3;
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_17 = SUB(i64, 15ll, k_1);
-				i64 i_18 = SUB(i64, 15ll, k_1);
-				u8 value_9 = v_5.at[i_17];
-				u8 value_10 = v_5.at[k_1];
-				v_5.at[k_1] = value_9;
-				v_5.at[i_18] = value_10;
+			for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
+				i64 i_13 = SUB(i64, 15ll, k_3);
+				i64 i_14 = SUB(i64, 15ll, k_3);
+				u8 value_5 = v_5.at[i_13];
+				u8 value_6 = v_5.at[k_3];
+				v_5.at[k_3] = value_5;
+				v_5.at[i_14] = value_6;
 			}
 			array16_u8 v_6 = v_5;
-			i64 i_19 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-			args.bytes_.data[i_19] = v_6.at[0ll];
-			args.bytes_.data[ADD(i64, i_19, 1ll)] = v_6.at[1ll];
-			args.bytes_.data[ADD(i64, i_19, 2ll)] = v_6.at[2ll];
-			args.bytes_.data[ADD(i64, i_19, 3ll)] = v_6.at[3ll];
-			args.bytes_.data[ADD(i64, i_19, 4ll)] = v_6.at[4ll];
-			args.bytes_.data[ADD(i64, i_19, 5ll)] = v_6.at[5ll];
-			args.bytes_.data[ADD(i64, i_19, 6ll)] = v_6.at[6ll];
-			args.bytes_.data[ADD(i64, i_19, 7ll)] = v_6.at[7ll];
-			args.bytes_.data[ADD(i64, i_19, 8ll)] = v_6.at[8ll];
-			args.bytes_.data[ADD(i64, i_19, 9ll)] = v_6.at[9ll];
-			args.bytes_.data[ADD(i64, i_19, 10ll)] = v_6.at[10ll];
-			args.bytes_.data[ADD(i64, i_19, 11ll)] = v_6.at[11ll];
-			args.bytes_.data[ADD(i64, i_19, 12ll)] = v_6.at[12ll];
-			args.bytes_.data[ADD(i64, i_19, 13ll)] = v_6.at[13ll];
-			args.bytes_.data[ADD(i64, i_19, 14ll)] = v_6.at[14ll];
-			args.bytes_.data[ADD(i64, i_19, 15ll)] = v_6.at[15ll];
+			i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
+			ptr_u8 p_6 = args.bytes_.data + i_15;
+			*p_6 = v_6.at[0ll];
+			p_6[1ll] = v_6.at[1ll];
+			p_6[2ll] = v_6.at[2ll];
+			p_6[3ll] = v_6.at[3ll];
+			p_6[4ll] = v_6.at[4ll];
+			p_6[5ll] = v_6.at[5ll];
+			p_6[6ll] = v_6.at[6ll];
+			p_6[7ll] = v_6.at[7ll];
+			p_6[8ll] = v_6.at[8ll];
+			p_6[9ll] = v_6.at[9ll];
+			p_6[10ll] = v_6.at[10ll];
+			p_6[11ll] = v_6.at[11ll];
+			p_6[12ll] = v_6.at[12ll];
+			p_6[13ll] = v_6.at[13ll];
+			p_6[14ll] = v_6.at[14ll];
+			p_6[15ll] = v_6.at[15ll];
 		}
 	} else {
 		ROLLED
-		for (i64 i_15 = first_3; i_15 < end_3; i_15++) {
-			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_15, 40ull), 5ll), args.bytes_.len);
-			i64 i_16 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-			CHECK(((u64)i_16) < ((u64)args.bytes_.len), 0, i_16, args.bytes_.len);
-			CHECK(((u64)ADD(i64, i_16, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_16, 15ll), args.bytes_.len);
-			array16_u8 result_3 = MAKE(array16_u8, {args.bytes_.data[i_16], args.bytes_.data[ADD(i64, i_16, 1ll)], args.bytes_.data[ADD(i64, i_16, 2ll)], args.bytes_.data[ADD(i64, i_16, 3ll)], args.bytes_.data[ADD(i64, i_16, 4ll)], args.bytes_.data[ADD(i64, i_16, 5ll)], args.bytes_.data[ADD(i64, i_16, 6ll)], args.bytes_.data[ADD(i64, i_16, 7ll)], args.bytes_.data[ADD(i64, i_16, 8ll)], args.bytes_.data[ADD(i64, i_16, 9ll)], args.bytes_.data[ADD(i64, i_16, 10ll)], args.bytes_.data[ADD(i64, i_16, 11ll)], args.bytes_.data[ADD(i64, i_16, 12ll)], args.bytes_.data[ADD(i64, i_16, 13ll)], args.bytes_.data[ADD(i64, i_16, 14ll)], args.bytes_.data[ADD(i64, i_16, 15ll)]});
+		for (i64 i_11 = first_3; i_11 < end_3; i_11++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_11, 40ull), 5ll), args.bytes_.len);
+			i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
+			CHECK(((u64)i_12) < ((u64)args.bytes_.len), 0, i_12, args.bytes_.len);
+			CHECK(((u64)ADD(i64, i_12, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_12, 15ll), args.bytes_.len);
+			ptr_u8 p_5 = args.bytes_.data + i_12;
+			array16_u8 result_3 = MAKE(array16_u8, {*p_5, p_5[1ll], p_5[2ll], p_5[3ll], p_5[4ll], p_5[5ll], p_5[6ll], p_5[7ll], p_5[8ll], p_5[9ll], p_5[10ll], p_5[11ll], p_5[12ll], p_5[13ll], p_5[14ll], p_5[15ll]});
 			v_5 = result_3;
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_17 = SUB(i64, 15ll, k_1);
-				i64 i_18 = SUB(i64, 15ll, k_1);
-				u8 value_9 = v_5.at[i_17];
-				u8 value_10 = v_5.at[k_1];
-				v_5.at[k_1] = value_9;
-				v_5.at[i_18] = value_10;
+			for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
+				i64 i_13 = SUB(i64, 15ll, k_3);
+				i64 i_14 = SUB(i64, 15ll, k_3);
+				u8 value_5 = v_5.at[i_13];
+				u8 value_6 = v_5.at[k_3];
+				v_5.at[k_3] = value_5;
+				v_5.at[i_14] = value_6;
 			}
 			array16_u8 v_6 = v_5;
-			i64 i_19 = ADD(i64, args.first_, MUL(i64, i_15, 16ll));
-			CHECK(((u64)i_19) < ((u64)args.bytes_.len), 3, i_19, args.bytes_.len);
-			CHECK(((u64)ADD(i64, i_19, 15ll)) < ((u64)args.bytes_.len), 3, ADD(i64, i_19, 15ll), args.bytes_.len);
-			args.bytes_.data[i_19] = v_6.at[0ll];
-			args.bytes_.data[ADD(i64, i_19, 1ll)] = v_6.at[1ll];
-			args.bytes_.data[ADD(i64, i_19, 2ll)] = v_6.at[2ll];
-			args.bytes_.data[ADD(i64, i_19, 3ll)] = v_6.at[3ll];
-			args.bytes_.data[ADD(i64, i_19, 4ll)] = v_6.at[4ll];
-			args.bytes_.data[ADD(i64, i_19, 5ll)] = v_6.at[5ll];
-			args.bytes_.data[ADD(i64, i_19, 6ll)] = v_6.at[6ll];
-			args.bytes_.data[ADD(i64, i_19, 7ll)] = v_6.at[7ll];
-			args.bytes_.data[ADD(i64, i_19, 8ll)] = v_6.at[8ll];
-			args.bytes_.data[ADD(i64, i_19, 9ll)] = v_6.at[9ll];
-			args.bytes_.data[ADD(i64, i_19, 10ll)] = v_6.at[10ll];
-			args.bytes_.data[ADD(i64, i_19, 11ll)] = v_6.at[11ll];
-			args.bytes_.data[ADD(i64, i_19, 12ll)] = v_6.at[12ll];
-			args.bytes_.data[ADD(i64, i_19, 13ll)] = v_6.at[13ll];
-			args.bytes_.data[ADD(i64, i_19, 14ll)] = v_6.at[14ll];
-			args.bytes_.data[ADD(i64, i_19, 15ll)] = v_6.at[15ll];
+			i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
+			CHECK(((u64)i_15) < ((u64)args.bytes_.len), 1, i_15, args.bytes_.len);
+			CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 1, ADD(i64, i_15, 15ll), args.bytes_.len);
+			ptr_u8 p_6 = args.bytes_.data + i_15;
+			*p_6 = v_6.at[0ll];
+			p_6[1ll] = v_6.at[1ll];
+			p_6[2ll] = v_6.at[2ll];
+			p_6[3ll] = v_6.at[3ll];
+			p_6[4ll] = v_6.at[4ll];
+			p_6[5ll] = v_6.at[5ll];
+			p_6[6ll] = v_6.at[6ll];
+			p_6[7ll] = v_6.at[7ll];
+			p_6[8ll] = v_6.at[8ll];
+			p_6[9ll] = v_6.at[9ll];
+			p_6[10ll] = v_6.at[10ll];
+			p_6[11ll] = v_6.at[11ll];
+			p_6[12ll] = v_6.at[12ll];
+			p_6[13ll] = v_6.at[13ll];
+			p_6[14ll] = v_6.at[14ll];
+			p_6[15ll] = v_6.at[15ll];
 		}
 	}
 	array2_u16 v_7 = ZERO(array2_u16);
 	i64 first_4 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_4 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_4, first_4), 1ll)) < 36028797018963968ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll)))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll))), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) {
-		for (i64 i_20 = first_4; i_20 < end_4; i_20++) {
-			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_20, 40ull), 5ll), args.halves_.len);
-			i64 i_21 = ADD(i64, args.first_, MUL(i64, i_20, 2ll));
-			array2_u16 result_4 = MAKE(array2_u16, {args.halves_.data[i_21], args.halves_.data[ADD(i64, i_21, 1ll)]});
+		for (i64 i_16 = first_4; i_16 < end_4; i_16++) {
+			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_16, 40ull), 5ll), args.halves_.len);
+			i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
+			ptr_u16 p_7 = args.halves_.data + i_17;
+			array2_u16 result_4 = MAKE(array2_u16, {*p_7, p_7[1ll]});
 			v_7 = result_4;
-			i64 i_22 = 1ll;
-			i64 i_23 = 1ll;
-			u16 value_11 = v_7.at[i_22];
-			u16 value_12 = v_7.at[0ll];
-			v_7.at[0ll] = value_11;
-			v_7.at[i_23] = value_12;
+			for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
+				i64 i_18 = SUB(i64, 1ll, k_4);
+				i64 i_19 = SUB(i64, 1ll, k_4);
+				u16 value_7 = v_7.at[i_18];
+				u16 value_8 = v_7.at[k_4];
+				v_7.at[k_4] = value_7;
+				v_7.at[i_19] = value_8;
+			}
 			array2_u16 v_8 = v_7;
-			i64 i_24 = ADD(i64, args.first_, MUL(i64, i_20, 2ll));
-			args.halves_.data[i_24] = v_8.at[0ll];
-			args.halves_.data[ADD(i64, i_24, 1ll)] = v_8.at[1ll];
+			i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
+			ptr_u16 p_8 = args.halves_.data + i_20;
+			*p_8 = v_8.at[0ll];
+			p_8[1ll] = v_8.at[1ll];
 		}
 	} else {
 		ROLLED
-		for (i64 i_20 = first_4; i_20 < end_4; i_20++) {
-			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_20, 40ull), 5ll), args.halves_.len);
-			i64 i_21 = ADD(i64, args.first_, MUL(i64, i_20, 2ll));
-			CHECK(((u64)i_21) < ((u64)args.halves_.len), 0, i_21, args.halves_.len);
-			CHECK(((u64)ADD(i64, i_21, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_21, 1ll), args.halves_.len);
-			array2_u16 result_4 = MAKE(array2_u16, {args.halves_.data[i_21], args.halves_.data[ADD(i64, i_21, 1ll)]});
+		for (i64 i_16 = first_4; i_16 < end_4; i_16++) {
+			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_16, 40ull), 5ll), args.halves_.len);
+			i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
+			CHECK(((u64)i_17) < ((u64)args.halves_.len), 0, i_17, args.halves_.len);
+			CHECK(((u64)ADD(i64, i_17, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_17, 1ll), args.halves_.len);
+			ptr_u16 p_7 = args.halves_.data + i_17;
+			array2_u16 result_4 = MAKE(array2_u16, {*p_7, p_7[1ll]});
 			v_7 = result_4;
-			i64 i_22 = 1ll;
-			CHECK(((u64)i_22) < 2ull, 1, i_22, 2ll);
-			i64 i_23 = 1ll;
-			CHECK(((u64)i_23) < 2ull, 2, i_23, 2ll);
-			u16 value_11 = v_7.at[i_22];
-			u16 value_12 = v_7.at[0ll];
-			v_7.at[0ll] = value_11;
-			v_7.at[i_23] = value_12;
+			for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
+				i64 i_18 = SUB(i64, 1ll, k_4);
+				i64 i_19 = SUB(i64, 1ll, k_4);
+				u16 value_7 = v_7.at[i_18];
+				u16 value_8 = v_7.at[k_4];
+				v_7.at[k_4] = value_7;
+				v_7.at[i_19] = value_8;
+			}
 			array2_u16 v_8 = v_7;
-			i64 i_24 = ADD(i64, args.first_, MUL(i64, i_20, 2ll));
-			CHECK(((u64)i_24) < ((u64)args.halves_.len), 3, i_24, args.halves_.len);
-			CHECK(((u64)ADD(i64, i_24, 1ll)) < ((u64)args.halves_.len), 3, ADD(i64, i_24, 1ll), args.halves_.len);
-			args.halves_.data[i_24] = v_8.at[0ll];
-			args.halves_.data[ADD(i64, i_24, 1ll)] = v_8.at[1ll];
+			i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
+			CHECK(((u64)i_20) < ((u64)args.halves_.len), 1, i_20, args.halves_.len);
+			CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 1, ADD(i64, i_20, 1ll), args.halves_.len);
+			ptr_u16 p_8 = args.halves_.data + i_20;
+			*p_8 = v_8.at[0ll];
+			p_8[1ll] = v_8.at[1ll];
 		}
 	}
 }

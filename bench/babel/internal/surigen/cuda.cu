@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -75,6 +76,8 @@ template <class Args> struct suri_params {
 	u64 kernel;
 	Args args;
 };
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -152,27 +155,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_3;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		args.out_.data[i_1] = args.x_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_2;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_3;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				args.out_.data[i_1] = args.x_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -181,27 +181,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_439ca2f7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_3;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		args.out_.data[i_1] = args.x_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_2;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_3;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				args.out_.data[i_1] = args.x_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -210,27 +207,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct56_6116a1e0 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = args.scalar_ * loaded_1;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = args.scalar_ * loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = args.scalar_ * loaded_3;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = args.scalar_ * loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = args.scalar_ * loaded_1;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = args.scalar_ * loaded_2;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = args.scalar_ * loaded_3;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = args.scalar_ * loaded_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -239,27 +233,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct56_b39329d2 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = args.scalar_ * loaded_1;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = args.scalar_ * loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = args.scalar_ * loaded_3;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = args.scalar_ * loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = args.scalar_ * loaded_1;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = args.scalar_ * loaded_2;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = args.scalar_ * loaded_3;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = args.scalar_ * loaded_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -268,32 +259,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct72_1f1cd0ab &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.y_.data[next_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1 + loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + loaded_4;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + loaded_6;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + loaded_8;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-		args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.y_.data[first_1];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1 + loaded_2;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -302,32 +290,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct72_b4dbed4e &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.y_.data[next_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1 + loaded_2;
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + loaded_4;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + loaded_6;
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + loaded_8;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-		args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.y_.data[first_1];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1 + loaded_2;
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
+			}
+		}
 	}
 }
 
@@ -336,32 +321,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_07c6b03f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.y_.data[next_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1 + (args.scalar_ * loaded_2);
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + (args.scalar_ * loaded_4);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-		args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.y_.data[first_1];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1 + (args.scalar_ * loaded_2);
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (args.scalar_ * loaded_4);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
+			}
+		}
 	}
 }
 
@@ -370,32 +352,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_b7b94664 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.y_.data[next_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.out_.data[next_1] = loaded_1 + (args.scalar_ * loaded_2);
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + (args.scalar_ * loaded_4);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-		args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.y_.data[first_1];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = loaded_1 + (args.scalar_ * loaded_2);
+			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (args.scalar_ * loaded_4);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+				args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
+			}
+		}
 	}
 }
 
@@ -405,31 +384,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct72_1f1cd0ab &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f32 sum_1 = 0.0f;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.y_.data[next_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.y_.data[first_1];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = sum_1 + (loaded_1 * loaded_2);
 			sum_1 = sum_1 + (loaded_3 * loaded_4);
 			sum_1 = sum_1 + (loaded_5 * loaded_6);
 			sum_1 = sum_1 + (loaded_7 * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-		sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
 	}
 	f32 result_1 = suri_block_sum_f32(sum_1);
 	sum_1 = result_1;
@@ -448,31 +424,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct72_b4dbed4e &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 sum_1 = 0.0;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.x_.data[next_1];
-			f64 loaded_2 = args.y_.data[next_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_4 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			f64 loaded_1 = args.x_.data[first_1];
+			f64 loaded_2 = args.y_.data[first_1];
+			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = sum_1 + (loaded_1 * loaded_2);
 			sum_1 = sum_1 + (loaded_3 * loaded_4);
 			sum_1 = sum_1 + (loaded_5 * loaded_6);
 			sum_1 = sum_1 + (loaded_7 * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-		sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
 	sum_1 = result_1;

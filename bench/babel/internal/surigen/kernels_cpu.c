@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -168,7 +169,7 @@ typedef struct { f32 at[16]; } array16_f32;
 typedef struct { f64 at[16]; } array16_f64;
 
 // Kernel babel.copyTo[float32]
-SURI_FN void kernel0(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
@@ -186,7 +187,7 @@ SURI_FN void kernel0(const struct48_d84832a7 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct48_d84832a7)
 
 // Kernel babel.copyTo[float64]
-SURI_FN void kernel1(const struct48_439ca2f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct48_439ca2f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
@@ -204,7 +205,7 @@ SURI_FN void kernel1(const struct48_439ca2f7 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel1, struct48_439ca2f7)
 
 // Kernel babel.mul[float32]
-SURI_FN void kernel2(const struct56_6116a1e0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct56_6116a1e0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
@@ -222,7 +223,7 @@ SURI_FN void kernel2(const struct56_6116a1e0 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel2, struct56_6116a1e0)
 
 // Kernel babel.mul[float64]
-SURI_FN void kernel3(const struct56_b39329d2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct56_b39329d2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
@@ -240,7 +241,7 @@ SURI_FN void kernel3(const struct56_b39329d2 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel3, struct56_b39329d2)
 
 // Kernel babel.add[float32]
-SURI_FN void kernel4(const struct72_1f1cd0ab args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct72_1f1cd0ab args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
@@ -259,7 +260,7 @@ SURI_FN void kernel4(const struct72_1f1cd0ab args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel4, struct72_1f1cd0ab)
 
 // Kernel babel.add[float64]
-SURI_FN void kernel5(const struct72_b4dbed4e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct72_b4dbed4e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
@@ -278,7 +279,7 @@ SURI_FN void kernel5(const struct72_b4dbed4e args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel5, struct72_b4dbed4e)
 
 // Kernel babel.triad[float32]
-SURI_FN void kernel6(const struct80_07c6b03f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct80_07c6b03f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
@@ -297,7 +298,7 @@ SURI_FN void kernel6(const struct80_07c6b03f args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel6, struct80_07c6b03f)
 
 // Kernel babel.triad[float64]
-SURI_FN void kernel7(const struct80_b7b94664 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct80_b7b94664 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
@@ -316,7 +317,7 @@ SURI_FN void kernel7(const struct80_b7b94664 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel7, struct80_b7b94664)
 
 // Kernel babel.dot[float32]
-SURI_FN void kernel8(const struct72_1f1cd0ab args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct72_1f1cd0ab args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f32 sum_1 = 0.0f;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -353,7 +354,7 @@ SURI_FN void kernel8(const struct72_1f1cd0ab args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel8, struct72_1f1cd0ab)
 
 // Kernel babel.dot[float64]
-SURI_FN void kernel9(const struct72_b4dbed4e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct72_b4dbed4e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f64 sum_1 = 0.0;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);

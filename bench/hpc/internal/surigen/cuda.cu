@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -86,17 +87,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -110,8 +118,6 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
-
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 // Left to itself, the compiler often splits a wide store to global memory into narrow ones.
 template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
@@ -155,14 +161,10 @@ SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
-typedef struct { u32 at[4]; } array4_u32;
 typedef u32 *ptr_u32;
+typedef struct { u32 at[4]; } array4_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 counts_; slice_u32 words_; } struct48_02c4c41b;
 SURI_ASSERT(sizeof(struct48_02c4c41b) == 48);
@@ -178,6 +180,8 @@ typedef struct { slice_f32 c_; slice_f32 a_; slice_f32 b_; i64 n_; } struct80_79
 SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
 typedef struct { f32 x_; f32 y_; f32 z_; } struct12_9973f601;
 SURI_ASSERT(sizeof(struct12_9973f601) == 12);
+typedef struct { struct12_9973f601 at[8]; } array8_struct12_9973f601;
+typedef struct12_9973f601 *ptr_struct12_9973f601;
 typedef struct { slice_f32 X_; slice_f32 Y_; slice_f32 Z_; slice_f32 Mass_; } struct96_187121e1;
 SURI_ASSERT(sizeof(struct96_187121e1) == 96);
 typedef struct { slice_f32 out_; struct96_187121e1 b_; } struct120_28b62931;
@@ -202,19 +206,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 n_1 = args.words_.len >> 2ull;
 	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < n_1; i_2 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 i_3 = MUL(i64, 4ll, i_2);
-		CHECK(((u64)i_3) < ((u64)args.words_.len), 1, i_3, args.words_.len);
-		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.words_.len), 1, ADD(i64, i_3, 3ll), args.words_.len);
-		array4_u32 result_1 = suri_load<array4_u32>(args.words_.data + i_3, suri_address(args.words_.data + i_3));
+		CHECK(((u64)i_3) < ((u64)args.words_.len), 0, i_3, args.words_.len);
+		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.words_.len), 0, ADD(i64, i_3, 3ll), args.words_.len);
+		ptr_u32 p_1 = args.words_.data + i_3;
+		array4_u32 result_1 = suri_load<array4_u32>(p_1, suri_address(p_1));
 		UNROLL()
 		for (i64 i_4 = 0ll; i_4 < 4ll; i_4++) {
 			u32 word_1 = result_1.at[i_4];
 			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				i64 count_1 = MUL(i64, 8ll, k_1);
-				CHECK(((u64)count_1) <= 9223372036854775807ull, 2, count_1, 9223372036854775807ll);
 				i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
-				CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
-				ptr_u32 p_1 = shared_1 + i_5;
-				u32 result_2 = suri_atomic_add_u32(p_1, 1u);
+				ptr_u32 p_2 = shared_1 + i_5;
+				u32 result_2 = suri_atomic_add_u32(p_2, 1u);
 			}
 		}
 	}
@@ -224,9 +227,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 			if (i_6 < 256ll) {
-				ptr_u32 p_2 = args.counts_.data + i_6;
+				ptr_u32 p_3 = args.counts_.data + i_6;
 				u32 v_1 = shared_1[i_6];
-				u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_3 = suri_atomic_add_u32(p_3, v_1);
 			}
 		}
 	} else {
@@ -234,17 +237,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 			if (i_6 < 256ll) {
-				CHECK(((u64)i_6) < ((u64)args.counts_.len), 3, i_6, args.counts_.len);
-				ptr_u32 p_2 = args.counts_.data + i_6;
+				CHECK(((u64)i_6) < ((u64)args.counts_.len), 1, i_6, args.counts_.len);
+				ptr_u32 p_3 = args.counts_.data + i_6;
 				u32 v_1 = shared_1[i_6];
-				u32 result_3 = suri_atomic_add_u32(p_2, v_1);
+				u32 result_3 = suri_atomic_add_u32(p_3, v_1);
 			}
 		}
 	}
 }
 
 // Kernel hpc.matmul
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_79751f8d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) suri_kernel(const suri_params<struct80_79751f8d> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct80_79751f8d &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
@@ -278,182 +281,161 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_2 < 256ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 13, slot_1, private_len_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
 					private_1[slot_1] = ZERO(array8_array32_f32);
 				}
 			}
 		}
 		i64 k0_1 = 0ll;
 		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
+			for (;;) {
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				i64 i_3 = ADD(i64, MUL(i64, top_1, args.n_), k0_1);
-				CHECK(((u64)i_3) <= ((u64)args.a_.len), 2, i_3, args.a_.len);
-				ptr_f32 from_data_1 = args.a_.data + i_3;
-				i64 from_len_1 = SUB(i64, args.a_.len, i_3);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_4 < 256ll) {
-						i64 row_1 = MUL(i64, i_4, 16ll) / 32ll;
-						i64 k_1 = MUL(i64, i_4, 16ll) % 32ll;
-						i64 i_5 = MUL(i64, row_1 / 8ll, 260ll);
-						CHECK(((u64)i_5) <= 4160ull, 3, i_5, 4160ll);
-						ptr_f32 x_data_1 = shared_1 + i_5;
-						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
-						CHECK(256ull <= ((u64)x_cap_1), 4, 256ll, x_cap_1);
-						if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 15ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll)) < 256ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll), 120ll)) < 256ull)) {
-							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
-								array16_f32 result_1 = suri_load<array16_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
-								UNROLL()
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									f32 v_1 = result_1.at[j_1];
-									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
-									x_data_1[i_7] = v_1;
-								}
+					i64 i_3 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
+					if (i_3 < 256ll) {
+						i64 row_1 = MUL(i64, 16ll, i_3) / 32ll;
+						i64 k_1 = MUL(i64, 16ll, i_3) % 32ll;
+						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+						CHECK(((u64)i_4) < ((u64)args.a_.len), 2, i_4, args.a_.len);
+						CHECK(((u64)ADD(i64, i_4, 15ll)) < ((u64)args.a_.len), 2, ADD(i64, i_4, 15ll), args.a_.len);
+						ptr_f32 p_1 = args.a_.data + i_4;
+						array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
+						i64 l_1 = MUL(i64, 16ll, i_3) / 128ll;
+						i64 col_1 = MUL(i64, 16ll, i_3) % 128ll;
+						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
+						CHECK(((u64)i_5) < ((u64)args.b_.len), 3, i_5, args.b_.len);
+						CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)args.b_.len), 3, ADD(i64, i_5, 15ll), args.b_.len);
+						ptr_f32 p_2 = args.b_.data + i_5;
+						array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
+						array16_f32 y_1 = result_2;
+						i64 i_6 = row_1 / 8ll;
+						i64 i_7 = MUL(i64, i_6, 260ll);
+						CHECK(((u64)i_7) <= 4160ull, 10, i_7, 4160ll);
+						ptr_f32 x_data_1 = shared_1 + i_7;
+						i64 x_cap_1 = SUB(i64, 4160ll, i_7);
+						CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
+						if ((((u64)ADD(i64, row_1 % 8ll, MUL(i64, k_1, 8ll))) < 256ull) && (((u64)ADD(i64, ADD(i64, row_1 % 8ll, MUL(i64, k_1, 8ll)), 120ll)) < 256ull)) {
+							UNROLL()
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 i_8 = ADD(i64, row_1 % 8ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
+								x_data_1[i_8] = v_1;
 							}
 						} else {
-							ROLLED
-							for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-								i64 i_6 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
-								CHECK(((u64)i_6) < ((u64)from_len_1), 5, i_6, from_len_1);
-								CHECK(((u64)ADD(i64, i_6, 15ll)) < ((u64)from_len_1), 5, ADD(i64, i_6, 15ll), from_len_1);
-								array16_f32 result_1 = suri_load<array16_f32>(from_data_1 + i_6, suri_address(from_data_1 + i_6));
-								UNROLL()
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									f32 v_1 = result_1.at[j_1];
-									i64 i_7 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
-									CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
-									x_data_1[i_7] = v_1;
-								}
+							UNROLL()
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 i_8 = ADD(i64, row_1 % 8ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
+								CHECK(((u64)i_8) < 256ull, 4, i_8, 256ll);
+								x_data_1[i_8] = v_1;
 							}
 						}
-					}
-				}
-				i64 i_8 = ADD(i64, MUL(i64, k0_1, args.n_), left_1);
-				CHECK(((u64)i_8) <= ((u64)args.b_.len), 7, i_8, args.b_.len);
-				ptr_f32 from_data_2 = args.b_.data + i_8;
-				i64 from_len_2 = SUB(i64, args.b_.len, i_8);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_9 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_9 < 256ll) {
-						i64 k_2 = MUL(i64, 16ll, i_9) / 128ll;
-						i64 col_1 = MUL(i64, 16ll, i_9) % 128ll;
-						i64 i_10 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
-						CHECK(((u64)i_10) < ((u64)from_len_2), 8, i_10, from_len_2);
-						CHECK(((u64)ADD(i64, i_10, 15ll)) < ((u64)from_len_2), 8, ADD(i64, i_10, 15ll), from_len_2);
-						array16_f32 result_2 = suri_load<array16_f32>(from_data_2 + i_10, suri_address(from_data_2 + i_10));
-						array16_f32 v_2 = result_2;
-						array8_f32 v_3 = ((ptr_array8_f32)(&v_2.at[0ll]))[0ll];
-						i64 i_11 = MUL(i64, col_1 / 8ll, 260ll);
-						CHECK(((u64)i_11) <= 4160ull, 3, i_11, 4160ll);
-						ptr_f32 x_data_2 = shared_2 + i_11;
-						i64 x_cap_2 = SUB(i64, 4160ll, i_11);
-						CHECK(256ull <= ((u64)x_cap_2), 4, 256ll, x_cap_2);
-						i64 i_12 = ADD(i64, MUL(i64, k_2, 8ll), col_1 % 8ll);
-						CHECK(((u64)i_12) < 256ull, 9, i_12, 256ll);
-						CHECK(((u64)ADD(i64, i_12, 7ll)) < 256ull, 9, ADD(i64, i_12, 7ll), 256ll);
-						suri_store(x_data_2 + i_12, v_3, MUL(i64, ADD(i64, i_12, i_11), 4ll));
-						ptr_f32 x_data_3 = (&v_2.at[0ll]) + 8ll;
-						i64 i_13 = ADD(i64, col_1, 8ll);
-						array8_f32 v_4 = ((ptr_array8_f32)x_data_3)[0ll];
-						i64 i_14 = MUL(i64, i_13 / 8ll, 260ll);
-						CHECK(((u64)i_14) <= 4160ull, 3, i_14, 4160ll);
-						ptr_f32 x_data_4 = shared_2 + i_14;
-						i64 x_cap_3 = SUB(i64, 4160ll, i_14);
-						CHECK(256ull <= ((u64)x_cap_3), 4, 256ll, x_cap_3);
-						i64 i_15 = ADD(i64, MUL(i64, k_2, 8ll), i_13 % 8ll);
-						CHECK(((u64)i_15) < 256ull, 9, i_15, 256ll);
-						CHECK(((u64)ADD(i64, i_15, 7ll)) < 256ull, 9, ADD(i64, i_15, 7ll), 256ll);
-						suri_store(x_data_4 + i_15, v_4, MUL(i64, ADD(i64, i_15, i_14), 4ll));
+						i64 i_9 = col_1 / 8ll;
+						i64 i_10 = MUL(i64, i_9, 260ll);
+						CHECK(((u64)i_10) <= 4160ull, 10, i_10, 4160ll);
+						ptr_f32 x_data_2 = shared_2 + i_10;
+						i64 x_cap_2 = SUB(i64, 4160ll, i_10);
+						CHECK(256ull <= ((u64)x_cap_2), 6, 256ll, x_cap_2);
+						array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+						i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
+						CHECK(((u64)i_11) < 256ull, 5, i_11, 256ll);
+						CHECK(((u64)ADD(i64, i_11, 7ll)) < 256ull, 5, ADD(i64, i_11, 7ll), 256ll);
+						ptr_f32 p_3 = x_data_2 + i_11;
+						suri_store(p_3, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
+						i64 i_12 = ADD(i64, col_1, 8ll) / 8ll;
+						i64 i_13 = MUL(i64, i_12, 260ll);
+						CHECK(((u64)i_13) <= 4160ull, 10, i_13, 4160ll);
+						ptr_f32 x_data_3 = shared_2 + i_13;
+						i64 x_cap_3 = SUB(i64, 4160ll, i_13);
+						CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
+						ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+						array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+						i64 i_14 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
+						CHECK(((u64)i_14) < 256ull, 7, i_14, 256ll);
+						CHECK(((u64)ADD(i64, i_14, 7ll)) < 256ull, 7, ADD(i64, i_14, 7ll), 256ll);
+						ptr_f32 p_4 = x_data_3 + i_14;
+						suri_store(p_4, v_3, MUL(i64, ADD(i64, i_14, i_13), 4ll));
 					}
 				}
 				suri_sync();
-				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_16 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_16 < 256ll) {
-						i64 i_17 = MUL(i64, i_16 & 15ll, 8ll);
-						i64 i_18 = MUL(i64, i_17 / 8ll, 260ll);
-						CHECK(((u64)i_18) <= 4160ull, 3, i_18, 4160ll);
-						ptr_f32 x_data_5 = shared_1 + i_18;
-						i64 x_cap_4 = SUB(i64, 4160ll, i_18);
-						CHECK(256ull <= ((u64)x_cap_4), 4, 256ll, x_cap_4);
-						i64 i_19 = MUL(i64, i_16 >> 4ull, 8ll);
-						i64 i_20 = MUL(i64, i_19 / 8ll, 260ll);
-						CHECK(((u64)i_20) <= 4160ull, 3, i_20, 4160ll);
-						ptr_f32 x_data_6 = shared_2 + i_20;
-						i64 x_cap_5 = SUB(i64, 4160ll, i_20);
-						CHECK(256ull <= ((u64)x_cap_5), 4, 256ll, x_cap_5);
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-						array8_array32_f32 sum_1 = private_1[slot_4];
+				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
+					i64 i_15 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
+					if (i_15 < 256ll) {
+						i64 i_16 = i_15 & 15ll;
+						i64 i_17 = MUL(i64, i_16, 260ll);
+						ptr_f32 x_data_5 = shared_1 + i_17;
+						i64 i_18 = i_15 >> 4ull;
+						i64 i_19 = MUL(i64, i_18, 260ll);
+						CHECK(((u64)i_19) <= 4160ull, 10, i_19, 4160ll);
+						ptr_f32 x_data_6 = shared_2 + i_19;
+						i64 x_cap_4 = SUB(i64, 4160ll, i_19);
+						CHECK(256ull <= ((u64)x_cap_4), 6, 256ll, x_cap_4);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
+						array8_array32_f32 sum_1 = private_1[slot_3];
 						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 32ll; k_3++) {
+						for (i64 k_2 = 0ll; k_2 < 32ll; k_2++) {
 							UNROLL()
-							for (i64 i_21 = 0ll; i_21 < 8ll; i_21++) {
+							for (i64 i_20 = 0ll; i_20 < 8ll; i_20++) {
 								UNROLL()
 								for (i64 j_2 = 0ll; j_2 < 8ll; j_2++) {
-									i64 i_22 = ADD(i64, MUL(i64, k_3, 8ll), i_21);
-									i64 i_23 = ADD(i64, MUL(i64, k_3, 8ll), j_2);
-									sum_1.at[i_21].at[j_2] = sum_1.at[i_21].at[j_2] + (x_data_5[i_22] * x_data_6[i_23]);
+									i64 i_21 = ADD(i64, i_20, MUL(i64, k_2, 8ll));
+									i64 i_22 = ADD(i64, MUL(i64, k_2, 8ll), j_2);
+									sum_1.at[i_20].at[j_2] = sum_1.at[i_20].at[j_2] + (x_data_5[i_21] * x_data_6[i_22]);
 								}
 							}
 						}
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-						private_1[slot_4] = sum_1;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
+						private_1[slot_3] = sum_1;
 					}
 				}
 				suri_sync();
 				k0_1 = ADD(i64, k0_1, 32ll);
 			}
 		} done_1:;
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		UNROLL()
-		for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
-			i64 i_24 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-			if (i_24 < 256ll) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				array8_array32_f32 sum_2 = private_1[slot_5];
-				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
+		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
+			i64 i_23 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
+			if (i_23 < 256ll) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
+				array8_array32_f32 sum_2 = private_1[slot_4];
+				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
 					UNROLL()
-					for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll));
+					for (i64 i_24 = 0ll; i_24 < 8ll; i_24++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), i_24), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll));
 						UNROLL()
 						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
-							i64 i_26 = MUL(i64, 4ll, j_3);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
-							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							suri_store(args.c_.data + i_30, v_5, suri_address(args.c_.data + i_30));
+							i64 i_25 = MUL(i64, 4ll, j_3);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_24].at[i_25], sum_2.at[i_24].at[i_26], sum_2.at[i_24].at[i_27], sum_2.at[i_24].at[i_28]});
+							i64 i_29 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							ptr_f32 p_5 = args.c_.data + i_29;
+							suri_store(p_5, v_4, suri_address(p_5));
 						}
 					}
 				} else {
 					UNROLL()
-					for (i64 i_25 = 0ll; i_25 < 8ll; i_25++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_24 & 15ll, 8ll)), i_25), args.n_), left_1), MUL(i64, i_24 >> 4ull, 8ll));
+					for (i64 i_24 = 0ll; i_24 < 8ll; i_24++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), i_24), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll));
 						UNROLL()
 						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
-							i64 i_26 = MUL(i64, 4ll, j_3);
-							CHECK(((u64)i_26) < 32ull, 17, i_26, 32ll);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							CHECK(((u64)i_27) < 32ull, 18, i_27, 32ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							CHECK(((u64)i_28) < 32ull, 19, i_28, 32ll);
-							i64 i_29 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							CHECK(((u64)i_29) < 32ull, 20, i_29, 32ll);
-							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_25].at[i_26], sum_2.at[i_25].at[i_27], sum_2.at[i_25].at[i_28], sum_2.at[i_25].at[i_29]});
-							i64 i_30 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_30) < ((u64)args.c_.len), 12, i_30, args.c_.len);
-							CHECK(((u64)ADD(i64, i_30, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_30, 3ll), args.c_.len);
-							suri_store(args.c_.data + i_30, v_5, suri_address(args.c_.data + i_30));
+							i64 i_25 = MUL(i64, 4ll, j_3);
+							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
+							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
+							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
+							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_24].at[i_25], sum_2.at[i_24].at[i_26], sum_2.at[i_24].at[i_27], sum_2.at[i_24].at[i_28]});
+							i64 i_29 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
+							CHECK(((u64)i_29) < ((u64)args.c_.len), 8, i_29, args.c_.len);
+							CHECK(((u64)ADD(i64, i_29, 3ll)) < ((u64)args.c_.len), 8, ADD(i64, i_29, 3ll), args.c_.len);
+							ptr_f32 p_5 = args.c_.data + i_29;
+							suri_store(p_5, v_4, suri_address(p_5));
 						}
 					}
 				}
@@ -467,86 +449,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct120_28b62931 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 n_1 = args.b_.Mass_.len >> 2ull;
+	i64 n_1 = args.b_.Mass_.len >> 3ull;
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); group_1 < n_1; group_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 i_1 = MUL(i64, 4ll, group_1);
-		CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
-		f32 result_x_1 = args.b_.X_.data[i_1];
-		f32 result_y_1 = args.b_.Y_.data[i_1];
-		f32 result_z_1 = args.b_.Z_.data[i_1];
-		i64 i_2 = ADD(i64, i_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.b_.X_.len), 0, i_2, args.b_.X_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Y_.len), 1, i_2, args.b_.Y_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Z_.len), 2, i_2, args.b_.Z_.len);
-		f32 result_x_2 = args.b_.X_.data[i_2];
-		f32 result_y_2 = args.b_.Y_.data[i_2];
-		f32 result_z_2 = args.b_.Z_.data[i_2];
-		i64 i_3 = ADD(i64, i_1, 2ll);
-		CHECK(((u64)i_3) < ((u64)args.b_.X_.len), 0, i_3, args.b_.X_.len);
-		CHECK(((u64)i_3) < ((u64)args.b_.Y_.len), 1, i_3, args.b_.Y_.len);
-		CHECK(((u64)i_3) < ((u64)args.b_.Z_.len), 2, i_3, args.b_.Z_.len);
-		f32 result_x_3 = args.b_.X_.data[i_3];
-		f32 result_y_3 = args.b_.Y_.data[i_3];
-		f32 result_z_3 = args.b_.Z_.data[i_3];
-		i64 i_4 = ADD(i64, i_1, 3ll);
-		CHECK(((u64)i_4) < ((u64)args.b_.X_.len), 0, i_4, args.b_.X_.len);
-		CHECK(((u64)i_4) < ((u64)args.b_.Y_.len), 1, i_4, args.b_.Y_.len);
-		CHECK(((u64)i_4) < ((u64)args.b_.Z_.len), 2, i_4, args.b_.Z_.len);
-		f32 result_x_4 = args.b_.X_.data[i_4];
-		f32 result_y_4 = args.b_.Y_.data[i_4];
-		f32 result_z_4 = args.b_.Z_.data[i_4];
-		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a2_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a3_1 = ZERO(struct12_9973f601);
+		array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
+		array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
+		if ((((((((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.X_.len)) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.X_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Y_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Z_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Z_.len))) {
+			UNROLL()
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
+				f32 result_x_1 = args.b_.X_.data[i_1];
+				f32 result_y_1 = args.b_.Y_.data[i_1];
+				f32 result_z_1 = args.b_.Z_.data[i_1];
+				at_1.at[k_1] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
+			}
+		} else {
+			UNROLL()
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
+				CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
+				CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
+				CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
+				f32 result_x_1 = args.b_.X_.data[i_1];
+				f32 result_y_1 = args.b_.Y_.data[i_1];
+				f32 result_z_1 = args.b_.Z_.data[i_1];
+				at_1.at[k_1] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
+			}
+		}
 		if ((((((u64)SUB(i64, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Z_.len))) {
+			OVERLAP
 			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				f32 result_x_5 = args.b_.X_.data[j_1];
-				f32 result_y_5 = args.b_.Y_.data[j_1];
-				f32 result_z_5 = args.b_.Z_.data[j_1];
+				f32 result_x_2 = args.b_.X_.data[j_1];
+				f32 result_y_2 = args.b_.Y_.data[j_1];
+				f32 result_z_2 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_5 - result_x_1;
-				f32 dy_1 = result_y_5 - result_y_1;
-				f32 dz_1 = result_z_5 - result_z_1;
-				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
-				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
-				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
-				f32 dx_2 = result_x_5 - result_x_2;
-				f32 dy_2 = result_y_5 - result_y_2;
-				f32 dz_2 = result_z_5 - result_z_2;
-				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
-				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
-				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
-				f32 dx_3 = result_x_5 - result_x_3;
-				f32 dy_3 = result_y_5 - result_y_3;
-				f32 dz_3 = result_z_5 - result_z_3;
-				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-				f32 result_5 = sqrtf(x_3);
-				f32 result_6 = 1.0f / result_5;
-				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
-				a2_1.x_ = a2_1.x_ + (f_3 * dx_3);
-				a2_1.y_ = a2_1.y_ + (f_3 * dy_3);
-				a2_1.z_ = a2_1.z_ + (f_3 * dz_3);
-				f32 dx_4 = result_x_5 - result_x_4;
-				f32 dy_4 = result_y_5 - result_y_4;
-				f32 dz_4 = result_z_5 - result_z_4;
-				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-				f32 result_7 = sqrtf(x_4);
-				f32 result_8 = 1.0f / result_7;
-				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
-				a3_1.x_ = a3_1.x_ + (f_4 * dx_4);
-				a3_1.y_ = a3_1.y_ + (f_4 * dy_4);
-				a3_1.z_ = a3_1.z_ + (f_4 * dz_4);
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 8ll; k_2++) {
+					ptr_struct12_9973f601 a_1 = &pull_1.at[k_2];
+					struct12_9973f601 p_1 = at_1.at[k_2];
+					f32 dx_1 = result_x_2 - p_1.x_;
+					f32 dy_1 = result_y_2 - p_1.y_;
+					f32 dz_1 = result_z_2 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					f32 result_1 = sqrtf(x_1);
+					f32 result_2 = 1.0f / result_1;
+					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					(*a_1).x_ = (*a_1).x_ + (f_1 * dx_1);
+					(*a_1).y_ = (*a_1).y_ + (f_1 * dy_1);
+					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
+				}
 			}
 		} else {
 			ROLLED
@@ -554,130 +504,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
 				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
 				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
-				f32 result_x_5 = args.b_.X_.data[j_1];
-				f32 result_y_5 = args.b_.Y_.data[j_1];
-				f32 result_z_5 = args.b_.Z_.data[j_1];
+				f32 result_x_2 = args.b_.X_.data[j_1];
+				f32 result_y_2 = args.b_.Y_.data[j_1];
+				f32 result_z_2 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_5 - result_x_1;
-				f32 dy_1 = result_y_5 - result_y_1;
-				f32 dz_1 = result_z_5 - result_z_1;
-				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_1.x_ = a0_1.x_ + (f_1 * dx_1);
-				a0_1.y_ = a0_1.y_ + (f_1 * dy_1);
-				a0_1.z_ = a0_1.z_ + (f_1 * dz_1);
-				f32 dx_2 = result_x_5 - result_x_2;
-				f32 dy_2 = result_y_5 - result_y_2;
-				f32 dz_2 = result_z_5 - result_z_2;
-				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_1.x_ = a1_1.x_ + (f_2 * dx_2);
-				a1_1.y_ = a1_1.y_ + (f_2 * dy_2);
-				a1_1.z_ = a1_1.z_ + (f_2 * dz_2);
-				f32 dx_3 = result_x_5 - result_x_3;
-				f32 dy_3 = result_y_5 - result_y_3;
-				f32 dz_3 = result_z_5 - result_z_3;
-				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-				f32 result_5 = sqrtf(x_3);
-				f32 result_6 = 1.0f / result_5;
-				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
-				a2_1.x_ = a2_1.x_ + (f_3 * dx_3);
-				a2_1.y_ = a2_1.y_ + (f_3 * dy_3);
-				a2_1.z_ = a2_1.z_ + (f_3 * dz_3);
-				f32 dx_4 = result_x_5 - result_x_4;
-				f32 dy_4 = result_y_5 - result_y_4;
-				f32 dz_4 = result_z_5 - result_z_4;
-				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-				f32 result_7 = sqrtf(x_4);
-				f32 result_8 = 1.0f / result_7;
-				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
-				a3_1.x_ = a3_1.x_ + (f_4 * dx_4);
-				a3_1.y_ = a3_1.y_ + (f_4 * dy_4);
-				a3_1.z_ = a3_1.z_ + (f_4 * dz_4);
+				UNROLL()
+				for (i64 k_2 = 0ll; k_2 < 8ll; k_2++) {
+					ptr_struct12_9973f601 a_1 = &pull_1.at[k_2];
+					struct12_9973f601 p_1 = at_1.at[k_2];
+					f32 dx_1 = result_x_2 - p_1.x_;
+					f32 dy_1 = result_y_2 - p_1.y_;
+					f32 dz_1 = result_z_2 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					f32 result_1 = sqrtf(x_1);
+					f32 result_2 = 1.0f / result_1;
+					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					(*a_1).x_ = (*a_1).x_ + (f_1 * dx_1);
+					(*a_1).y_ = (*a_1).y_ + (f_1 * dy_1);
+					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
+				}
 			}
 		}
-		f32 result_9 = suri_warp_sum_f32(a0_1.x_);
-		f32 result_10 = suri_warp_sum_f32(a0_1.y_);
-		f32 result_11 = suri_warp_sum_f32(a0_1.z_);
-		i64 result_12 = suri_thread & 31ll;
-		b8 result_13 = result_12 == 0ll;
-		if (result_13) {
-			i64 i_5 = MUL(i64, 3ll, i_1);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-			i64 i_6 = ADD(i64, MUL(i64, 3ll, i_1), 1ll);
-			CHECK(((u64)i_6) < ((u64)args.out_.len), 4, i_6, args.out_.len);
-			i64 i_7 = ADD(i64, MUL(i64, 3ll, i_1), 2ll);
-			CHECK(((u64)i_7) < ((u64)args.out_.len), 5, i_7, args.out_.len);
-			ptr_f32 p_1 = args.out_.data + i_5;
-			ptr_f32 p_2 = args.out_.data + i_6;
-			ptr_f32 p_3 = args.out_.data + i_7;
-			*p_1 = result_9;
-			*p_2 = result_10;
-			*p_3 = result_11;
-		}
-		i64 i_8 = ADD(i64, i_1, 1ll);
-		f32 result_14 = suri_warp_sum_f32(a1_1.x_);
-		f32 result_15 = suri_warp_sum_f32(a1_1.y_);
-		f32 result_16 = suri_warp_sum_f32(a1_1.z_);
-		i64 result_17 = suri_thread & 31ll;
-		b8 result_18 = result_17 == 0ll;
-		if (result_18) {
-			i64 i_9 = MUL(i64, 3ll, i_8);
-			CHECK(((u64)i_9) < ((u64)args.out_.len), 3, i_9, args.out_.len);
-			i64 i_10 = ADD(i64, MUL(i64, 3ll, i_8), 1ll);
-			CHECK(((u64)i_10) < ((u64)args.out_.len), 4, i_10, args.out_.len);
-			i64 i_11 = ADD(i64, MUL(i64, 3ll, i_8), 2ll);
-			CHECK(((u64)i_11) < ((u64)args.out_.len), 5, i_11, args.out_.len);
-			ptr_f32 p_4 = args.out_.data + i_9;
-			ptr_f32 p_5 = args.out_.data + i_10;
-			ptr_f32 p_6 = args.out_.data + i_11;
-			*p_4 = result_14;
-			*p_5 = result_15;
-			*p_6 = result_16;
-		}
-		i64 i_12 = ADD(i64, i_1, 2ll);
-		f32 result_19 = suri_warp_sum_f32(a2_1.x_);
-		f32 result_20 = suri_warp_sum_f32(a2_1.y_);
-		f32 result_21 = suri_warp_sum_f32(a2_1.z_);
-		i64 result_22 = suri_thread & 31ll;
-		b8 result_23 = result_22 == 0ll;
-		if (result_23) {
-			i64 i_13 = MUL(i64, 3ll, i_12);
-			CHECK(((u64)i_13) < ((u64)args.out_.len), 3, i_13, args.out_.len);
-			i64 i_14 = ADD(i64, MUL(i64, 3ll, i_12), 1ll);
-			CHECK(((u64)i_14) < ((u64)args.out_.len), 4, i_14, args.out_.len);
-			i64 i_15 = ADD(i64, MUL(i64, 3ll, i_12), 2ll);
-			CHECK(((u64)i_15) < ((u64)args.out_.len), 5, i_15, args.out_.len);
-			ptr_f32 p_7 = args.out_.data + i_13;
-			ptr_f32 p_8 = args.out_.data + i_14;
-			ptr_f32 p_9 = args.out_.data + i_15;
-			*p_7 = result_19;
-			*p_8 = result_20;
-			*p_9 = result_21;
-		}
-		i64 i_16 = ADD(i64, i_1, 3ll);
-		f32 result_24 = suri_warp_sum_f32(a3_1.x_);
-		f32 result_25 = suri_warp_sum_f32(a3_1.y_);
-		f32 result_26 = suri_warp_sum_f32(a3_1.z_);
-		i64 result_27 = suri_thread & 31ll;
-		b8 result_28 = result_27 == 0ll;
-		if (result_28) {
-			i64 i_17 = MUL(i64, 3ll, i_16);
-			CHECK(((u64)i_17) < ((u64)args.out_.len), 3, i_17, args.out_.len);
-			i64 i_18 = ADD(i64, MUL(i64, 3ll, i_16), 1ll);
-			CHECK(((u64)i_18) < ((u64)args.out_.len), 4, i_18, args.out_.len);
-			i64 i_19 = ADD(i64, MUL(i64, 3ll, i_16), 2ll);
-			CHECK(((u64)i_19) < ((u64)args.out_.len), 5, i_19, args.out_.len);
-			ptr_f32 p_10 = args.out_.data + i_17;
-			ptr_f32 p_11 = args.out_.data + i_18;
-			ptr_f32 p_12 = args.out_.data + i_19;
-			*p_10 = result_24;
-			*p_11 = result_25;
-			*p_12 = result_26;
+		UNROLL()
+		for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
+			ptr_struct12_9973f601 a_2 = &pull_1.at[k_3];
+			i64 i_2 = ADD(i64, MUL(i64, group_1, 8ll), k_3);
+			f32 result_3 = suri_warp_sum_f32((*a_2).x_);
+			f32 result_4 = suri_warp_sum_f32((*a_2).y_);
+			f32 result_5 = suri_warp_sum_f32((*a_2).z_);
+			i64 result_6 = suri_thread & 31ll;
+			b8 result_7 = result_6 == 0ll;
+			if (result_7) {
+				i64 i_3 = MUL(i64, 3ll, i_2);
+				CHECK(((u64)i_3) < ((u64)args.out_.len), 3, i_3, args.out_.len);
+				i64 i_4 = ADD(i64, MUL(i64, 3ll, i_2), 1ll);
+				CHECK(((u64)i_4) < ((u64)args.out_.len), 4, i_4, args.out_.len);
+				i64 i_5 = ADD(i64, MUL(i64, 3ll, i_2), 2ll);
+				CHECK(((u64)i_5) < ((u64)args.out_.len), 5, i_5, args.out_.len);
+				ptr_f32 p_2 = args.out_.data + i_3;
+				ptr_f32 p_3 = args.out_.data + i_4;
+				ptr_f32 p_4 = args.out_.data + i_5;
+				*p_2 = result_3;
+				*p_3 = result_4;
+				*p_4 = result_5;
+			}
 		}
 	}
 }
@@ -692,87 +562,87 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((((((((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.out_.len))))) {
-				goto done_1;
+	if ((((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.out_.len))) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 top_1 = MUL(i64, band_1, 4ll);
+			if (ADD(i64, top_1, 4ll) <= rows_1) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.n_), col_1), 1ll);
+				i64 i_2 = SUB(i64, i_1, args.n_);
+				i64 i_3 = SUB(i64, i_1, 1ll);
+				i64 i_4 = ADD(i64, i_1, 1ll);
+				i64 i_5 = ADD(i64, i_1, args.n_);
+				f32 loaded_1 = args.in_.data[i_2];
+				f32 loaded_2 = args.in_.data[i_3];
+				f32 loaded_3 = args.in_.data[i_1];
+				f32 loaded_4 = args.in_.data[i_4];
+				f32 loaded_5 = args.in_.data[i_5];
+				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.n_), col_1), 1ll);
+				i64 i_7 = SUB(i64, i_6, args.n_);
+				i64 i_8 = SUB(i64, i_6, 1ll);
+				i64 i_9 = ADD(i64, i_6, 1ll);
+				i64 i_10 = ADD(i64, i_6, args.n_);
+				f32 loaded_6 = args.in_.data[i_7];
+				f32 loaded_7 = args.in_.data[i_8];
+				f32 loaded_8 = args.in_.data[i_6];
+				f32 loaded_9 = args.in_.data[i_9];
+				f32 loaded_10 = args.in_.data[i_10];
+				i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.n_), col_1), 1ll);
+				i64 i_12 = SUB(i64, i_11, args.n_);
+				i64 i_13 = SUB(i64, i_11, 1ll);
+				i64 i_14 = ADD(i64, i_11, 1ll);
+				i64 i_15 = ADD(i64, i_11, args.n_);
+				f32 loaded_11 = args.in_.data[i_12];
+				f32 loaded_12 = args.in_.data[i_13];
+				f32 loaded_13 = args.in_.data[i_11];
+				f32 loaded_14 = args.in_.data[i_14];
+				f32 loaded_15 = args.in_.data[i_15];
+				i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.n_), col_1), 1ll);
+				i64 i_17 = SUB(i64, i_16, args.n_);
+				i64 i_18 = SUB(i64, i_16, 1ll);
+				i64 i_19 = ADD(i64, i_16, 1ll);
+				i64 i_20 = ADD(i64, i_16, args.n_);
+				f32 loaded_16 = args.in_.data[i_17];
+				f32 loaded_17 = args.in_.data[i_18];
+				f32 loaded_18 = args.in_.data[i_16];
+				f32 loaded_19 = args.in_.data[i_19];
+				f32 loaded_20 = args.in_.data[i_20];
+				args.out_.data[i_1] = 0x1.99999ap-03f * ((((loaded_1 + loaded_2) + loaded_3) + loaded_4) + loaded_5);
+				args.out_.data[i_6] = 0x1.99999ap-03f * ((((loaded_6 + loaded_7) + loaded_8) + loaded_9) + loaded_10);
+				args.out_.data[i_11] = 0x1.99999ap-03f * ((((loaded_11 + loaded_12) + loaded_13) + loaded_14) + loaded_15);
+				args.out_.data[i_16] = 0x1.99999ap-03f * ((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20);
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+					i64 i_22 = SUB(i64, i_21, args.n_);
+					i64 i_23 = SUB(i64, i_21, 1ll);
+					i64 i_24 = ADD(i64, i_21, 1ll);
+					i64 i_25 = ADD(i64, i_21, args.n_);
+					args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
+				}
 			}
-			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-			i64 i_2 = SUB(i64, i_1, args.n_);
-			i64 i_3 = SUB(i64, i_1, 1ll);
-			i64 i_4 = ADD(i64, i_1, 1ll);
-			i64 i_5 = ADD(i64, i_1, args.n_);
-			f32 loaded_1 = args.in_.data[i_2];
-			f32 loaded_2 = args.in_.data[i_3];
-			f32 loaded_3 = args.in_.data[i_1];
-			f32 loaded_4 = args.in_.data[i_4];
-			f32 loaded_5 = args.in_.data[i_5];
-			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_2 = quotient_2;
-			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
-			i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.n_), col_2), 1ll);
-			i64 i_7 = SUB(i64, i_6, args.n_);
-			i64 i_8 = SUB(i64, i_6, 1ll);
-			i64 i_9 = ADD(i64, i_6, 1ll);
-			i64 i_10 = ADD(i64, i_6, args.n_);
-			f32 loaded_6 = args.in_.data[i_7];
-			f32 loaded_7 = args.in_.data[i_8];
-			f32 loaded_8 = args.in_.data[i_6];
-			f32 loaded_9 = args.in_.data[i_9];
-			f32 loaded_10 = args.in_.data[i_10];
-			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_3 = quotient_3;
-			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
-			i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_3, 1ll), args.n_), col_3), 1ll);
-			i64 i_12 = SUB(i64, i_11, args.n_);
-			i64 i_13 = SUB(i64, i_11, 1ll);
-			i64 i_14 = ADD(i64, i_11, 1ll);
-			i64 i_15 = ADD(i64, i_11, args.n_);
-			f32 loaded_11 = args.in_.data[i_12];
-			f32 loaded_12 = args.in_.data[i_13];
-			f32 loaded_13 = args.in_.data[i_11];
-			f32 loaded_14 = args.in_.data[i_14];
-			f32 loaded_15 = args.in_.data[i_15];
-			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_4 = quotient_4;
-			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
-			i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_4, 1ll), args.n_), col_4), 1ll);
-			i64 i_17 = SUB(i64, i_16, args.n_);
-			i64 i_18 = SUB(i64, i_16, 1ll);
-			i64 i_19 = ADD(i64, i_16, 1ll);
-			i64 i_20 = ADD(i64, i_16, args.n_);
-			f32 loaded_16 = args.in_.data[i_17];
-			f32 loaded_17 = args.in_.data[i_18];
-			f32 loaded_18 = args.in_.data[i_16];
-			f32 loaded_19 = args.in_.data[i_19];
-			f32 loaded_20 = args.in_.data[i_20];
-			args.out_.data[i_1] = 0x1.99999ap-03f * ((((loaded_1 + loaded_2) + loaded_3) + loaded_4) + loaded_5);
-			args.out_.data[i_6] = 0x1.99999ap-03f * ((((loaded_6 + loaded_7) + loaded_8) + loaded_9) + loaded_10);
-			args.out_.data[i_11] = 0x1.99999ap-03f * ((((loaded_11 + loaded_12) + loaded_13) + loaded_14) + loaded_15);
-			args.out_.data[i_16] = 0x1.99999ap-03f * ((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
 		}
-	} done_1:;
-	ROLLED
-	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
-		i64 row_6 = quotient_5;
-		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
-		i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_6, 1ll), args.n_), col_5), 1ll);
-		i64 i_22 = SUB(i64, i_21, args.n_);
-		CHECK(((u64)i_22) < ((u64)args.in_.len), 0, i_22, args.in_.len);
-		i64 i_23 = SUB(i64, i_21, 1ll);
-		CHECK(((u64)i_23) < ((u64)args.in_.len), 1, i_23, args.in_.len);
-		CHECK(((u64)i_21) < ((u64)args.in_.len), 2, i_21, args.in_.len);
-		i64 i_24 = ADD(i64, i_21, 1ll);
-		CHECK(((u64)i_24) < ((u64)args.in_.len), 3, i_24, args.in_.len);
-		i64 i_25 = ADD(i64, i_21, args.n_);
-		CHECK(((u64)i_25) < ((u64)args.in_.len), 4, i_25, args.in_.len);
-		CHECK(((u64)i_21) < ((u64)args.out_.len), 5, i_21, args.out_.len);
-		args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
+	} else {
+		ROLLED
+		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
+			i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+			i64 i_22 = SUB(i64, i_21, args.n_);
+			CHECK(((u64)i_22) < ((u64)args.in_.len), 0, i_22, args.in_.len);
+			i64 i_23 = SUB(i64, i_21, 1ll);
+			CHECK(((u64)i_23) < ((u64)args.in_.len), 1, i_23, args.in_.len);
+			CHECK(((u64)i_21) < ((u64)args.in_.len), 2, i_21, args.in_.len);
+			i64 i_24 = ADD(i64, i_21, 1ll);
+			CHECK(((u64)i_24) < ((u64)args.in_.len), 3, i_24, args.in_.len);
+			i64 i_25 = ADD(i64, i_21, args.n_);
+			CHECK(((u64)i_25) < ((u64)args.in_.len), 4, i_25, args.in_.len);
+			CHECK(((u64)i_21) < ((u64)args.out_.len), 5, i_21, args.out_.len);
+			args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
+		}
 	}
 }

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -118,14 +119,14 @@ SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
-typedef struct { u32 at[4]; } array4_u32;
 typedef u32 *ptr_u32;
+typedef struct { u32 at[4]; } array4_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 counts_; slice_u32 words_; } struct48_02c4c41b;
 SURI_ASSERT(sizeof(struct48_02c4c41b) == 48);
 
 // Kernel hpc.histogram
-SURI_FN void kernel0(const struct48_02c4c41b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct48_02c4c41b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 shared_1[256ll];
 	for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
 		shared_1[bin_1] = 0u;
@@ -136,246 +137,52 @@ SURI_FN void kernel0(const struct48_02c4c41b args, suri_control *suri_state, cha
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.words_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.words_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.words_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 4ll, i_1);
-			array4_u32 result_1 = MAKE(array4_u32, {args.words_.data[i_2], args.words_.data[ADD(i64, i_2, 1ll)], args.words_.data[ADD(i64, i_2, 2ll)], args.words_.data[ADD(i64, i_2, 3ll)]});
-			u32 word_1 = result_1.at[0ll];
-			i64 count_1 = 0ll;
-			i64 i_3 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
-			CHECK(((u64)i_3) < 256ull, 0, i_3, 256ll);
-			ptr_u32 p_1 = shared_1 + i_3;
-			u32 result_2 = *p_1;
-			*p_1 = result_2 + 1u;
-			i64 count_2 = 8ll;
-			i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_2));
-			CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-			ptr_u32 p_2 = shared_1 + i_4;
-			u32 result_3 = *p_2;
-			*p_2 = result_3 + 1u;
-			i64 count_3 = 16ll;
-			i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_3));
-			CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
-			ptr_u32 p_3 = shared_1 + i_5;
-			u32 result_4 = *p_3;
-			*p_3 = result_4 + 1u;
-			i64 count_4 = 24ll;
-			i64 i_6 = (i64)((u8)suri_shr_u32(word_1, (u64)count_4));
-			CHECK(((u64)i_6) < 256ull, 0, i_6, 256ll);
-			ptr_u32 p_4 = shared_1 + i_6;
-			u32 result_5 = *p_4;
-			*p_4 = result_5 + 1u;
-			u32 word_2 = result_1.at[1ll];
-			i64 count_5 = 0ll;
-			i64 i_7 = (i64)((u8)suri_shr_u32(word_2, (u64)count_5));
-			CHECK(((u64)i_7) < 256ull, 0, i_7, 256ll);
-			ptr_u32 p_5 = shared_1 + i_7;
-			u32 result_6 = *p_5;
-			*p_5 = result_6 + 1u;
-			i64 count_6 = 8ll;
-			i64 i_8 = (i64)((u8)suri_shr_u32(word_2, (u64)count_6));
-			CHECK(((u64)i_8) < 256ull, 0, i_8, 256ll);
-			ptr_u32 p_6 = shared_1 + i_8;
-			u32 result_7 = *p_6;
-			*p_6 = result_7 + 1u;
-			i64 count_7 = 16ll;
-			i64 i_9 = (i64)((u8)suri_shr_u32(word_2, (u64)count_7));
-			CHECK(((u64)i_9) < 256ull, 0, i_9, 256ll);
-			ptr_u32 p_7 = shared_1 + i_9;
-			u32 result_8 = *p_7;
-			*p_7 = result_8 + 1u;
-			i64 count_8 = 24ll;
-			i64 i_10 = (i64)((u8)suri_shr_u32(word_2, (u64)count_8));
-			CHECK(((u64)i_10) < 256ull, 0, i_10, 256ll);
-			ptr_u32 p_8 = shared_1 + i_10;
-			u32 result_9 = *p_8;
-			*p_8 = result_9 + 1u;
-			u32 word_3 = result_1.at[2ll];
-			i64 count_9 = 0ll;
-			i64 i_11 = (i64)((u8)suri_shr_u32(word_3, (u64)count_9));
-			CHECK(((u64)i_11) < 256ull, 0, i_11, 256ll);
-			ptr_u32 p_9 = shared_1 + i_11;
-			u32 result_10 = *p_9;
-			*p_9 = result_10 + 1u;
-			i64 count_10 = 8ll;
-			i64 i_12 = (i64)((u8)suri_shr_u32(word_3, (u64)count_10));
-			CHECK(((u64)i_12) < 256ull, 0, i_12, 256ll);
-			ptr_u32 p_10 = shared_1 + i_12;
-			u32 result_11 = *p_10;
-			*p_10 = result_11 + 1u;
-			i64 count_11 = 16ll;
-			i64 i_13 = (i64)((u8)suri_shr_u32(word_3, (u64)count_11));
-			CHECK(((u64)i_13) < 256ull, 0, i_13, 256ll);
-			ptr_u32 p_11 = shared_1 + i_13;
-			u32 result_12 = *p_11;
-			*p_11 = result_12 + 1u;
-			i64 count_12 = 24ll;
-			i64 i_14 = (i64)((u8)suri_shr_u32(word_3, (u64)count_12));
-			CHECK(((u64)i_14) < 256ull, 0, i_14, 256ll);
-			ptr_u32 p_12 = shared_1 + i_14;
-			u32 result_13 = *p_12;
-			*p_12 = result_13 + 1u;
-			u32 word_4 = result_1.at[3ll];
-			i64 count_13 = 0ll;
-			i64 i_15 = (i64)((u8)suri_shr_u32(word_4, (u64)count_13));
-			CHECK(((u64)i_15) < 256ull, 0, i_15, 256ll);
-			ptr_u32 p_13 = shared_1 + i_15;
-			u32 result_14 = *p_13;
-			*p_13 = result_14 + 1u;
-			i64 count_14 = 8ll;
-			i64 i_16 = (i64)((u8)suri_shr_u32(word_4, (u64)count_14));
-			CHECK(((u64)i_16) < 256ull, 0, i_16, 256ll);
-			ptr_u32 p_14 = shared_1 + i_16;
-			u32 result_15 = *p_14;
-			*p_14 = result_15 + 1u;
-			i64 count_15 = 16ll;
-			i64 i_17 = (i64)((u8)suri_shr_u32(word_4, (u64)count_15));
-			CHECK(((u64)i_17) < 256ull, 0, i_17, 256ll);
-			ptr_u32 p_15 = shared_1 + i_17;
-			u32 result_16 = *p_15;
-			*p_15 = result_16 + 1u;
-			i64 count_16 = 24ll;
-			i64 i_18 = (i64)((u8)suri_shr_u32(word_4, (u64)count_16));
-			CHECK(((u64)i_18) < 256ull, 0, i_18, 256ll);
-			ptr_u32 p_16 = shared_1 + i_18;
-			u32 result_17 = *p_16;
-			*p_16 = result_17 + 1u;
+			ptr_u32 p_1 = args.words_.data + i_2;
+			array4_u32 result_1 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
+			for (i64 i_3 = 0ll; i_3 < 4ll; i_3++) {
+				u32 word_1 = result_1.at[i_3];
+				for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					i64 count_1 = MUL(i64, 8ll, k_1);
+					i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+					ptr_u32 p_2 = shared_1 + i_4;
+					u32 result_2 = *p_2;
+					*p_2 = result_2 + 1u;
+				}
+			}
 		}
 	} else {
 		ROLLED
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 4ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.words_.len), 1, i_2, args.words_.len);
-			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.words_.len), 1, ADD(i64, i_2, 3ll), args.words_.len);
-			array4_u32 result_1 = MAKE(array4_u32, {args.words_.data[i_2], args.words_.data[ADD(i64, i_2, 1ll)], args.words_.data[ADD(i64, i_2, 2ll)], args.words_.data[ADD(i64, i_2, 3ll)]});
-			u32 word_1 = result_1.at[0ll];
-			i64 count_1 = 0ll;
-			CHECK(((u64)count_1) <= 9223372036854775807ull, 2, count_1, 9223372036854775807ll);
-			i64 i_3 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
-			CHECK(((u64)i_3) < 256ull, 0, i_3, 256ll);
-			ptr_u32 p_1 = shared_1 + i_3;
-			u32 result_2 = *p_1;
-			*p_1 = result_2 + 1u;
-			i64 count_2 = 8ll;
-			CHECK(((u64)count_2) <= 9223372036854775807ull, 2, count_2, 9223372036854775807ll);
-			i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_2));
-			CHECK(((u64)i_4) < 256ull, 0, i_4, 256ll);
-			ptr_u32 p_2 = shared_1 + i_4;
-			u32 result_3 = *p_2;
-			*p_2 = result_3 + 1u;
-			i64 count_3 = 16ll;
-			CHECK(((u64)count_3) <= 9223372036854775807ull, 2, count_3, 9223372036854775807ll);
-			i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_3));
-			CHECK(((u64)i_5) < 256ull, 0, i_5, 256ll);
-			ptr_u32 p_3 = shared_1 + i_5;
-			u32 result_4 = *p_3;
-			*p_3 = result_4 + 1u;
-			i64 count_4 = 24ll;
-			CHECK(((u64)count_4) <= 9223372036854775807ull, 2, count_4, 9223372036854775807ll);
-			i64 i_6 = (i64)((u8)suri_shr_u32(word_1, (u64)count_4));
-			CHECK(((u64)i_6) < 256ull, 0, i_6, 256ll);
-			ptr_u32 p_4 = shared_1 + i_6;
-			u32 result_5 = *p_4;
-			*p_4 = result_5 + 1u;
-			u32 word_2 = result_1.at[1ll];
-			i64 count_5 = 0ll;
-			CHECK(((u64)count_5) <= 9223372036854775807ull, 2, count_5, 9223372036854775807ll);
-			i64 i_7 = (i64)((u8)suri_shr_u32(word_2, (u64)count_5));
-			CHECK(((u64)i_7) < 256ull, 0, i_7, 256ll);
-			ptr_u32 p_5 = shared_1 + i_7;
-			u32 result_6 = *p_5;
-			*p_5 = result_6 + 1u;
-			i64 count_6 = 8ll;
-			CHECK(((u64)count_6) <= 9223372036854775807ull, 2, count_6, 9223372036854775807ll);
-			i64 i_8 = (i64)((u8)suri_shr_u32(word_2, (u64)count_6));
-			CHECK(((u64)i_8) < 256ull, 0, i_8, 256ll);
-			ptr_u32 p_6 = shared_1 + i_8;
-			u32 result_7 = *p_6;
-			*p_6 = result_7 + 1u;
-			i64 count_7 = 16ll;
-			CHECK(((u64)count_7) <= 9223372036854775807ull, 2, count_7, 9223372036854775807ll);
-			i64 i_9 = (i64)((u8)suri_shr_u32(word_2, (u64)count_7));
-			CHECK(((u64)i_9) < 256ull, 0, i_9, 256ll);
-			ptr_u32 p_7 = shared_1 + i_9;
-			u32 result_8 = *p_7;
-			*p_7 = result_8 + 1u;
-			i64 count_8 = 24ll;
-			CHECK(((u64)count_8) <= 9223372036854775807ull, 2, count_8, 9223372036854775807ll);
-			i64 i_10 = (i64)((u8)suri_shr_u32(word_2, (u64)count_8));
-			CHECK(((u64)i_10) < 256ull, 0, i_10, 256ll);
-			ptr_u32 p_8 = shared_1 + i_10;
-			u32 result_9 = *p_8;
-			*p_8 = result_9 + 1u;
-			u32 word_3 = result_1.at[2ll];
-			i64 count_9 = 0ll;
-			CHECK(((u64)count_9) <= 9223372036854775807ull, 2, count_9, 9223372036854775807ll);
-			i64 i_11 = (i64)((u8)suri_shr_u32(word_3, (u64)count_9));
-			CHECK(((u64)i_11) < 256ull, 0, i_11, 256ll);
-			ptr_u32 p_9 = shared_1 + i_11;
-			u32 result_10 = *p_9;
-			*p_9 = result_10 + 1u;
-			i64 count_10 = 8ll;
-			CHECK(((u64)count_10) <= 9223372036854775807ull, 2, count_10, 9223372036854775807ll);
-			i64 i_12 = (i64)((u8)suri_shr_u32(word_3, (u64)count_10));
-			CHECK(((u64)i_12) < 256ull, 0, i_12, 256ll);
-			ptr_u32 p_10 = shared_1 + i_12;
-			u32 result_11 = *p_10;
-			*p_10 = result_11 + 1u;
-			i64 count_11 = 16ll;
-			CHECK(((u64)count_11) <= 9223372036854775807ull, 2, count_11, 9223372036854775807ll);
-			i64 i_13 = (i64)((u8)suri_shr_u32(word_3, (u64)count_11));
-			CHECK(((u64)i_13) < 256ull, 0, i_13, 256ll);
-			ptr_u32 p_11 = shared_1 + i_13;
-			u32 result_12 = *p_11;
-			*p_11 = result_12 + 1u;
-			i64 count_12 = 24ll;
-			CHECK(((u64)count_12) <= 9223372036854775807ull, 2, count_12, 9223372036854775807ll);
-			i64 i_14 = (i64)((u8)suri_shr_u32(word_3, (u64)count_12));
-			CHECK(((u64)i_14) < 256ull, 0, i_14, 256ll);
-			ptr_u32 p_12 = shared_1 + i_14;
-			u32 result_13 = *p_12;
-			*p_12 = result_13 + 1u;
-			u32 word_4 = result_1.at[3ll];
-			i64 count_13 = 0ll;
-			CHECK(((u64)count_13) <= 9223372036854775807ull, 2, count_13, 9223372036854775807ll);
-			i64 i_15 = (i64)((u8)suri_shr_u32(word_4, (u64)count_13));
-			CHECK(((u64)i_15) < 256ull, 0, i_15, 256ll);
-			ptr_u32 p_13 = shared_1 + i_15;
-			u32 result_14 = *p_13;
-			*p_13 = result_14 + 1u;
-			i64 count_14 = 8ll;
-			CHECK(((u64)count_14) <= 9223372036854775807ull, 2, count_14, 9223372036854775807ll);
-			i64 i_16 = (i64)((u8)suri_shr_u32(word_4, (u64)count_14));
-			CHECK(((u64)i_16) < 256ull, 0, i_16, 256ll);
-			ptr_u32 p_14 = shared_1 + i_16;
-			u32 result_15 = *p_14;
-			*p_14 = result_15 + 1u;
-			i64 count_15 = 16ll;
-			CHECK(((u64)count_15) <= 9223372036854775807ull, 2, count_15, 9223372036854775807ll);
-			i64 i_17 = (i64)((u8)suri_shr_u32(word_4, (u64)count_15));
-			CHECK(((u64)i_17) < 256ull, 0, i_17, 256ll);
-			ptr_u32 p_15 = shared_1 + i_17;
-			u32 result_16 = *p_15;
-			*p_15 = result_16 + 1u;
-			i64 count_16 = 24ll;
-			CHECK(((u64)count_16) <= 9223372036854775807ull, 2, count_16, 9223372036854775807ll);
-			i64 i_18 = (i64)((u8)suri_shr_u32(word_4, (u64)count_16));
-			CHECK(((u64)i_18) < 256ull, 0, i_18, 256ll);
-			ptr_u32 p_16 = shared_1 + i_18;
-			u32 result_17 = *p_16;
-			*p_16 = result_17 + 1u;
+			CHECK(((u64)i_2) < ((u64)args.words_.len), 0, i_2, args.words_.len);
+			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.words_.len), 0, ADD(i64, i_2, 3ll), args.words_.len);
+			ptr_u32 p_1 = args.words_.data + i_2;
+			array4_u32 result_1 = MAKE(array4_u32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
+			for (i64 i_3 = 0ll; i_3 < 4ll; i_3++) {
+				u32 word_1 = result_1.at[i_3];
+				for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					i64 count_1 = MUL(i64, 8ll, k_1);
+					i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+					ptr_u32 p_2 = shared_1 + i_4;
+					u32 result_2 = *p_2;
+					*p_2 = result_2 + 1u;
+				}
+			}
 		}
 	}
 	if (255ull < ((u64)args.counts_.len)) {
 		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			ptr_u32 p_17 = args.counts_.data + bin_2;
+			ptr_u32 p_3 = args.counts_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_18 = suri_atomic_add_u32(p_17, v_1);
+			u32 result_3 = suri_atomic_add_u32(p_3, v_1);
 		}
 	} else {
 		ROLLED
 		for (i64 bin_2 = 0ll; bin_2 < 256ll; bin_2++) {
-			CHECK(((u64)bin_2) < ((u64)args.counts_.len), 3, bin_2, args.counts_.len);
-			ptr_u32 p_17 = args.counts_.data + bin_2;
+			CHECK(((u64)bin_2) < ((u64)args.counts_.len), 1, bin_2, args.counts_.len);
+			ptr_u32 p_3 = args.counts_.data + bin_2;
 			u32 v_1 = shared_1[bin_2];
-			u32 result_18 = suri_atomic_add_u32(p_17, v_1);
+			u32 result_3 = suri_atomic_add_u32(p_3, v_1);
 		}
 	}
 }

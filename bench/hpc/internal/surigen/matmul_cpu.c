@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -138,7 +139,7 @@ SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
 
 // Kernel hpc.matmul
 SURI_FASTMATH
-SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 shared_1[16384ll];
 	char *const start_1 = suri_scratch;
 	f32 *const shared_2 = (f32 *)start_1;
@@ -166,133 +167,188 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				i64 i_2 = ADD(i64, MUL(i64, top_1, args.n_), k0_1);
-				CHECK(((u64)i_2) <= ((u64)args.a_.len), 2, i_2, args.a_.len);
-				ptr_f32 from_data_1 = args.a_.data + i_2;
-				i64 from_len_1 = SUB(i64, args.a_.len, i_2);
-				for (i64 i_3 = 0ll; i_3 < 128ll; i_3++) {
-					i64 row_1 = MUL(i64, i_3, 128ll) / 128ll;
-					i64 k_1 = MUL(i64, i_3, 128ll) % 128ll;
-					i64 i_4 = MUL(i64, row_1 / 8ll, 1024ll);
-					CHECK(((u64)i_4) <= 16384ull, 3, i_4, 16384ll);
-					ptr_f32 x_data_1 = shared_1 + i_4;
-					i64 x_cap_1 = SUB(i64, 16384ll, i_4);
-					CHECK(1024ull <= ((u64)x_cap_1), 4, 1024ll, x_cap_1);
-					if ((((((u64)ADD(i64, MUL(i64, row_1, args.n_), k_1)) < ((u64)from_len_1)) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), 127ll)) < ((u64)from_len_1))) && (((u64)ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll)) < 1024ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, k_1, 8ll), row_1 % 8ll), 1016ll)) < 1024ull)) {
-						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
-							array16_f32 result_1 = MAKE(array16_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)], from_data_1[ADD(i64, i_5, 8ll)], from_data_1[ADD(i64, i_5, 9ll)], from_data_1[ADD(i64, i_5, 10ll)], from_data_1[ADD(i64, i_5, 11ll)], from_data_1[ADD(i64, i_5, 12ll)], from_data_1[ADD(i64, i_5, 13ll)], from_data_1[ADD(i64, i_5, 14ll)], from_data_1[ADD(i64, i_5, 15ll)]});
-							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-								f32 v_1 = result_1.at[j_1];
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
-								x_data_1[i_6] = v_1;
-							}
+				for (i64 run_1 = 0ll; run_1 < 1024ll; run_1++) {
+					i64 row_1 = MUL(i64, 16ll, run_1) / 128ll;
+					i64 k_1 = MUL(i64, 16ll, run_1) % 128ll;
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+					CHECK(((u64)i_2) < ((u64)args.a_.len), 2, i_2, args.a_.len);
+					CHECK(((u64)ADD(i64, i_2, 15ll)) < ((u64)args.a_.len), 2, ADD(i64, i_2, 15ll), args.a_.len);
+					ptr_f32 p_1 = args.a_.data + i_2;
+					array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+					i64 l_1 = MUL(i64, 16ll, run_1) / 128ll;
+					i64 col_1 = MUL(i64, 16ll, run_1) % 128ll;
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
+					CHECK(((u64)i_3) < ((u64)args.b_.len), 3, i_3, args.b_.len);
+					CHECK(((u64)ADD(i64, i_3, 15ll)) < ((u64)args.b_.len), 3, ADD(i64, i_3, 15ll), args.b_.len);
+					ptr_f32 p_2 = args.b_.data + i_3;
+					array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
+					array16_f32 y_1 = result_2;
+					i64 i_4 = row_1 / 8ll;
+					i64 i_5 = MUL(i64, i_4, 1024ll);
+					ptr_f32 x_data_1 = shared_1 + i_5;
+					if ((((u64)ADD(i64, MUL(i64, row_1 % 8ll, 128ll), k_1)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1 % 8ll, 128ll), k_1), 15ll)) < 1024ull)) {
+						for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							f32 v_1 = result_1.at[j_1];
+							i64 i_6 = ADD(i64, MUL(i64, row_1 % 8ll, 128ll), ADD(i64, k_1, j_1));
+							x_data_1[i_6] = v_1;
 						}
 					} else {
 						ROLLED
-						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), k_1), MUL(i64, 16ll, part_1));
-							CHECK(((u64)i_5) < ((u64)from_len_1), 5, i_5, from_len_1);
-							CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)from_len_1), 5, ADD(i64, i_5, 15ll), from_len_1);
-							array16_f32 result_1 = MAKE(array16_f32, {from_data_1[i_5], from_data_1[ADD(i64, i_5, 1ll)], from_data_1[ADD(i64, i_5, 2ll)], from_data_1[ADD(i64, i_5, 3ll)], from_data_1[ADD(i64, i_5, 4ll)], from_data_1[ADD(i64, i_5, 5ll)], from_data_1[ADD(i64, i_5, 6ll)], from_data_1[ADD(i64, i_5, 7ll)], from_data_1[ADD(i64, i_5, 8ll)], from_data_1[ADD(i64, i_5, 9ll)], from_data_1[ADD(i64, i_5, 10ll)], from_data_1[ADD(i64, i_5, 11ll)], from_data_1[ADD(i64, i_5, 12ll)], from_data_1[ADD(i64, i_5, 13ll)], from_data_1[ADD(i64, i_5, 14ll)], from_data_1[ADD(i64, i_5, 15ll)]});
-							if ((((u64)ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), 8ll), row_1 % 8ll)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), 8ll), row_1 % 8ll), 120ll)) < 1024ull)) {
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
-									x_data_1[i_6] = v_1;
-								}
-							} else {
-								ROLLED
-								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, k_1, MUL(i64, 16ll, part_1)), j_1), 8ll), row_1 % 8ll);
-									CHECK(((u64)i_6) < 1024ull, 6, i_6, 1024ll);
-									x_data_1[i_6] = v_1;
-								}
-							}
+						for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							f32 v_1 = result_1.at[j_1];
+							i64 i_6 = ADD(i64, MUL(i64, row_1 % 8ll, 128ll), ADD(i64, k_1, j_1));
+							CHECK(((u64)i_6) < 1024ull, 4, i_6, 1024ll);
+							x_data_1[i_6] = v_1;
 						}
 					}
-				}
-				i64 i_7 = ADD(i64, MUL(i64, k0_1, args.n_), left_1);
-				CHECK(((u64)i_7) <= ((u64)args.b_.len), 7, i_7, args.b_.len);
-				ptr_f32 from_data_2 = args.b_.data + i_7;
-				i64 from_len_2 = SUB(i64, args.b_.len, i_7);
-				for (i64 i_8 = 0ll; i_8 < 1024ll; i_8++) {
-					i64 k_2 = MUL(i64, 16ll, i_8) / 128ll;
-					i64 col_1 = MUL(i64, 16ll, i_8) % 128ll;
-					i64 i_9 = ADD(i64, MUL(i64, k_2, args.n_), col_1);
-					CHECK(((u64)i_9) < ((u64)from_len_2), 8, i_9, from_len_2);
-					CHECK(((u64)ADD(i64, i_9, 15ll)) < ((u64)from_len_2), 8, ADD(i64, i_9, 15ll), from_len_2);
-					array16_f32 result_2 = MAKE(array16_f32, {from_data_2[i_9], from_data_2[ADD(i64, i_9, 1ll)], from_data_2[ADD(i64, i_9, 2ll)], from_data_2[ADD(i64, i_9, 3ll)], from_data_2[ADD(i64, i_9, 4ll)], from_data_2[ADD(i64, i_9, 5ll)], from_data_2[ADD(i64, i_9, 6ll)], from_data_2[ADD(i64, i_9, 7ll)], from_data_2[ADD(i64, i_9, 8ll)], from_data_2[ADD(i64, i_9, 9ll)], from_data_2[ADD(i64, i_9, 10ll)], from_data_2[ADD(i64, i_9, 11ll)], from_data_2[ADD(i64, i_9, 12ll)], from_data_2[ADD(i64, i_9, 13ll)], from_data_2[ADD(i64, i_9, 14ll)], from_data_2[ADD(i64, i_9, 15ll)]});
-					array16_f32 v_2 = result_2;
-					array8_f32 v_3 = ((ptr_array8_f32)(&v_2.at[0ll]))[0ll];
-					i64 i_10 = MUL(i64, col_1 / 32ll, 4096ll);
-					CHECK(((u64)i_10) <= 16384ull, 3, i_10, 16384ll);
-					ptr_f32 x_data_2 = shared_2 + i_10;
-					i64 x_cap_2 = SUB(i64, 16384ll, i_10);
-					CHECK(4096ull <= ((u64)x_cap_2), 4, 4096ll, x_cap_2);
-					i64 i_11 = ADD(i64, MUL(i64, k_2, 32ll), col_1 % 32ll);
-					CHECK(((u64)i_11) < 4096ull, 9, i_11, 4096ll);
-					CHECK(((u64)ADD(i64, i_11, 7ll)) < 4096ull, 9, ADD(i64, i_11, 7ll), 4096ll);
-					x_data_2[i_11] = v_3.at[0ll];
-					x_data_2[ADD(i64, i_11, 1ll)] = v_3.at[1ll];
-					x_data_2[ADD(i64, i_11, 2ll)] = v_3.at[2ll];
-					x_data_2[ADD(i64, i_11, 3ll)] = v_3.at[3ll];
-					x_data_2[ADD(i64, i_11, 4ll)] = v_3.at[4ll];
-					x_data_2[ADD(i64, i_11, 5ll)] = v_3.at[5ll];
-					x_data_2[ADD(i64, i_11, 6ll)] = v_3.at[6ll];
-					x_data_2[ADD(i64, i_11, 7ll)] = v_3.at[7ll];
-					ptr_f32 x_data_3 = (&v_2.at[0ll]) + 8ll;
-					i64 i_12 = ADD(i64, col_1, 8ll);
-					array8_f32 v_4 = ((ptr_array8_f32)x_data_3)[0ll];
-					i64 i_13 = MUL(i64, i_12 / 32ll, 4096ll);
-					CHECK(((u64)i_13) <= 16384ull, 3, i_13, 16384ll);
-					ptr_f32 x_data_4 = shared_2 + i_13;
-					i64 x_cap_3 = SUB(i64, 16384ll, i_13);
-					CHECK(4096ull <= ((u64)x_cap_3), 4, 4096ll, x_cap_3);
-					i64 i_14 = ADD(i64, MUL(i64, k_2, 32ll), i_12 % 32ll);
-					CHECK(((u64)i_14) < 4096ull, 9, i_14, 4096ll);
-					CHECK(((u64)ADD(i64, i_14, 7ll)) < 4096ull, 9, ADD(i64, i_14, 7ll), 4096ll);
-					x_data_4[i_14] = v_4.at[0ll];
-					x_data_4[ADD(i64, i_14, 1ll)] = v_4.at[1ll];
-					x_data_4[ADD(i64, i_14, 2ll)] = v_4.at[2ll];
-					x_data_4[ADD(i64, i_14, 3ll)] = v_4.at[3ll];
-					x_data_4[ADD(i64, i_14, 4ll)] = v_4.at[4ll];
-					x_data_4[ADD(i64, i_14, 5ll)] = v_4.at[5ll];
-					x_data_4[ADD(i64, i_14, 6ll)] = v_4.at[6ll];
-					x_data_4[ADD(i64, i_14, 7ll)] = v_4.at[7ll];
+					i64 i_7 = col_1 / 32ll;
+					i64 i_8 = MUL(i64, i_7, 4096ll);
+					ptr_f32 x_data_2 = shared_2 + i_8;
+					array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+					i64 i_9 = ADD(i64, MUL(i64, l_1, 32ll), col_1 % 32ll);
+					CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 5, ADD(i64, i_9, 7ll), 4096ll);
+					ptr_f32 p_3 = x_data_2 + i_9;
+					*p_3 = v_2.at[0ll];
+					p_3[1ll] = v_2.at[1ll];
+					p_3[2ll] = v_2.at[2ll];
+					p_3[3ll] = v_2.at[3ll];
+					p_3[4ll] = v_2.at[4ll];
+					p_3[5ll] = v_2.at[5ll];
+					p_3[6ll] = v_2.at[6ll];
+					p_3[7ll] = v_2.at[7ll];
+					i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
+					i64 i_11 = MUL(i64, i_10, 4096ll);
+					ptr_f32 x_data_3 = shared_2 + i_11;
+					i64 x_cap_1 = SUB(i64, 16384ll, i_11);
+					CHECK(4096ull <= ((u64)x_cap_1), 6, 4096ll, x_cap_1);
+					ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+					array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+					i64 i_12 = ADD(i64, MUL(i64, l_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+					CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 7, ADD(i64, i_12, 7ll), 4096ll);
+					ptr_f32 p_4 = x_data_3 + i_12;
+					*p_4 = v_3.at[0ll];
+					p_4[1ll] = v_3.at[1ll];
+					p_4[2ll] = v_3.at[2ll];
+					p_4[3ll] = v_3.at[3ll];
+					p_4[4ll] = v_3.at[4ll];
+					p_4[5ll] = v_3.at[5ll];
+					p_4[6ll] = v_3.at[6ll];
+					p_4[7ll] = v_3.at[7ll];
 				}
 				for (i64 slot_2 = 0ll; slot_2 < 64ll; slot_2++) {
-					i64 i_15 = MUL(i64, slot_2 & 15ll, 8ll);
-					i64 i_16 = MUL(i64, i_15 / 8ll, 1024ll);
-					CHECK(((u64)i_16) <= 16384ull, 3, i_16, 16384ll);
-					ptr_f32 x_data_5 = shared_1 + i_16;
-					i64 x_cap_4 = SUB(i64, 16384ll, i_16);
-					CHECK(1024ull <= ((u64)x_cap_4), 4, 1024ll, x_cap_4);
-					i64 i_17 = MUL(i64, slot_2 >> 4ull, 32ll);
-					i64 i_18 = MUL(i64, i_17 / 32ll, 4096ll);
-					CHECK(((u64)i_18) <= 16384ull, 3, i_18, 16384ll);
-					ptr_f32 x_data_6 = shared_2 + i_18;
-					i64 x_cap_5 = SUB(i64, 16384ll, i_18);
-					CHECK(4096ull <= ((u64)x_cap_5), 4, 4096ll, x_cap_5);
+					i64 i_13 = slot_2 & 15ll;
+					i64 i_14 = MUL(i64, i_13, 1024ll);
+					ptr_f32 x_data_5 = shared_1 + i_14;
+					i64 i_15 = slot_2 >> 4ull;
+					i64 i_16 = MUL(i64, i_15, 4096ll);
+					ptr_f32 x_data_6 = shared_2 + i_16;
 					array8_array32_f32 sum_1 = private_1[slot_2];
-					for (i64 k_3 = 0ll; k_3 < 128ll; k_3++) {
-						for (i64 i_19 = 0ll; i_19 < 8ll; i_19++) {
-							if (((((u64)ADD(i64, MUL(i64, k_3, 8ll), i_19)) < 1024ull) && (((u64)MUL(i64, k_3, 32ll)) < 4096ull)) && (((u64)ADD(i64, MUL(i64, k_3, 32ll), 31ll)) < 4096ull)) {
-								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-									i64 i_20 = ADD(i64, MUL(i64, k_3, 8ll), i_19);
-									i64 i_21 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
-									sum_1.at[i_19].at[j_2] = sum_1.at[i_19].at[j_2] + (x_data_5[i_20] * x_data_6[i_21]);
-								}
-							} else {
-								ROLLED
-								for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-									i64 i_20 = ADD(i64, MUL(i64, k_3, 8ll), i_19);
-									CHECK(((u64)i_20) < 1024ull, 10, i_20, 1024ll);
-									i64 i_21 = ADD(i64, MUL(i64, k_3, 32ll), j_2);
-									CHECK(((u64)i_21) < 4096ull, 11, i_21, 4096ll);
-									sum_1.at[i_19].at[j_2] = sum_1.at[i_19].at[j_2] + (x_data_5[i_20] * x_data_6[i_21]);
-								}
+					if (suri_wide) {
+						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
+							LANES
+							for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+								i64 i_17 = k_2;
+								i64 i_18 = ADD(i64, MUL(i64, k_2, 32ll), j_2);
+								sum_1.at[0ll].at[j_2] = sum_1.at[0ll].at[j_2] + (x_data_5[i_17] * x_data_6[i_18]);
+							}
+							LANES
+							for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
+								i64 i_19 = ADD(i64, 128ll, k_2);
+								i64 i_20 = ADD(i64, MUL(i64, k_2, 32ll), j_3);
+								sum_1.at[1ll].at[j_3] = sum_1.at[1ll].at[j_3] + (x_data_5[i_19] * x_data_6[i_20]);
+							}
+							LANES
+							for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
+								i64 i_21 = ADD(i64, 256ll, k_2);
+								i64 i_22 = ADD(i64, MUL(i64, k_2, 32ll), j_4);
+								sum_1.at[2ll].at[j_4] = sum_1.at[2ll].at[j_4] + (x_data_5[i_21] * x_data_6[i_22]);
+							}
+							LANES
+							for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
+								i64 i_23 = ADD(i64, 384ll, k_2);
+								i64 i_24 = ADD(i64, MUL(i64, k_2, 32ll), j_5);
+								sum_1.at[3ll].at[j_5] = sum_1.at[3ll].at[j_5] + (x_data_5[i_23] * x_data_6[i_24]);
+							}
+							LANES
+							for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
+								i64 i_25 = ADD(i64, 512ll, k_2);
+								i64 i_26 = ADD(i64, MUL(i64, k_2, 32ll), j_6);
+								sum_1.at[4ll].at[j_6] = sum_1.at[4ll].at[j_6] + (x_data_5[i_25] * x_data_6[i_26]);
+							}
+							LANES
+							for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
+								i64 i_27 = ADD(i64, 640ll, k_2);
+								i64 i_28 = ADD(i64, MUL(i64, k_2, 32ll), j_7);
+								sum_1.at[5ll].at[j_7] = sum_1.at[5ll].at[j_7] + (x_data_5[i_27] * x_data_6[i_28]);
+							}
+							LANES
+							for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
+								i64 i_29 = ADD(i64, 768ll, k_2);
+								i64 i_30 = ADD(i64, MUL(i64, k_2, 32ll), j_8);
+								sum_1.at[6ll].at[j_8] = sum_1.at[6ll].at[j_8] + (x_data_5[i_29] * x_data_6[i_30]);
+							}
+							LANES
+							for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
+								i64 i_31 = ADD(i64, 896ll, k_2);
+								i64 i_32 = ADD(i64, MUL(i64, k_2, 32ll), j_9);
+								sum_1.at[7ll].at[j_9] = sum_1.at[7ll].at[j_9] + (x_data_5[i_31] * x_data_6[i_32]);
+							}
+						}
+					} else {
+						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
+							LANES
+							for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+								i64 i_17 = k_2;
+								i64 i_18 = ADD(i64, MUL(i64, k_2, 32ll), j_2);
+								sum_1.at[0ll].at[j_2] = sum_1.at[0ll].at[j_2] + (x_data_5[i_17] * x_data_6[i_18]);
+							}
+							LANES
+							for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
+								i64 i_19 = ADD(i64, 128ll, k_2);
+								i64 i_20 = ADD(i64, MUL(i64, k_2, 32ll), j_3);
+								sum_1.at[1ll].at[j_3] = sum_1.at[1ll].at[j_3] + (x_data_5[i_19] * x_data_6[i_20]);
+							}
+						}
+						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
+							LANES
+							for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
+								i64 i_21 = ADD(i64, 256ll, k_2);
+								i64 i_22 = ADD(i64, MUL(i64, k_2, 32ll), j_4);
+								sum_1.at[2ll].at[j_4] = sum_1.at[2ll].at[j_4] + (x_data_5[i_21] * x_data_6[i_22]);
+							}
+							LANES
+							for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
+								i64 i_23 = ADD(i64, 384ll, k_2);
+								i64 i_24 = ADD(i64, MUL(i64, k_2, 32ll), j_5);
+								sum_1.at[3ll].at[j_5] = sum_1.at[3ll].at[j_5] + (x_data_5[i_23] * x_data_6[i_24]);
+							}
+						}
+						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
+							LANES
+							for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
+								i64 i_25 = ADD(i64, 512ll, k_2);
+								i64 i_26 = ADD(i64, MUL(i64, k_2, 32ll), j_6);
+								sum_1.at[4ll].at[j_6] = sum_1.at[4ll].at[j_6] + (x_data_5[i_25] * x_data_6[i_26]);
+							}
+							LANES
+							for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
+								i64 i_27 = ADD(i64, 640ll, k_2);
+								i64 i_28 = ADD(i64, MUL(i64, k_2, 32ll), j_7);
+								sum_1.at[5ll].at[j_7] = sum_1.at[5ll].at[j_7] + (x_data_5[i_27] * x_data_6[i_28]);
+							}
+						}
+						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
+							LANES
+							for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
+								i64 i_29 = ADD(i64, 768ll, k_2);
+								i64 i_30 = ADD(i64, MUL(i64, k_2, 32ll), j_8);
+								sum_1.at[6ll].at[j_8] = sum_1.at[6ll].at[j_8] + (x_data_5[i_29] * x_data_6[i_30]);
+							}
+							LANES
+							for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
+								i64 i_31 = ADD(i64, 896ll, k_2);
+								i64 i_32 = ADD(i64, MUL(i64, k_2, 32ll), j_9);
+								sum_1.at[7ll].at[j_9] = sum_1.at[7ll].at[j_9] + (x_data_5[i_31] * x_data_6[i_32]);
 							}
 						}
 					}
@@ -304,53 +360,56 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		for (i64 slot_3 = 0ll; slot_3 < 64ll; slot_3++) {
 			array8_array32_f32 sum_2 = private_1[slot_3];
 			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 28ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 31ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
-				for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_22), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
-					for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-						i64 i_23 = MUL(i64, 4ll, j_3);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-						i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-						i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-						array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
-						i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-						args.c_.data[i_27] = v_5.at[0ll];
-						args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
-						args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
-						args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
+				for (i64 i_33 = 0ll; i_33 < 8ll; i_33++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_33), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+					for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
+						i64 i_34 = MUL(i64, 4ll, j_10);
+						i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
+						i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
+						i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
+						array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
+						i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
+						ptr_f32 p_5 = args.c_.data + i_38;
+						*p_5 = v_4.at[0ll];
+						p_5[1ll] = v_4.at[1ll];
+						p_5[2ll] = v_4.at[2ll];
+						p_5[3ll] = v_4.at[3ll];
 					}
 				}
 			} else {
 				ROLLED
-				for (i64 i_22 = 0ll; i_22 < 8ll; i_22++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_22), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+				for (i64 i_33 = 0ll; i_33 < 8ll; i_33++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_33), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
 					if ((((u64)at_1) < ((u64)args.c_.len)) && (((u64)ADD(i64, at_1, 31ll)) < ((u64)args.c_.len))) {
-						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-							i64 i_23 = MUL(i64, 4ll, j_3);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
-							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							args.c_.data[i_27] = v_5.at[0ll];
-							args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
-							args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
-							args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
+						for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
+							i64 i_34 = MUL(i64, 4ll, j_10);
+							i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
+							i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
+							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
+							i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
+							ptr_f32 p_5 = args.c_.data + i_38;
+							*p_5 = v_4.at[0ll];
+							p_5[1ll] = v_4.at[1ll];
+							p_5[2ll] = v_4.at[2ll];
+							p_5[3ll] = v_4.at[3ll];
 						}
 					} else {
 						ROLLED
-						for (i64 j_3 = 0ll; j_3 < 8ll; j_3++) {
-							i64 i_23 = MUL(i64, 4ll, j_3);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_25 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_5 = MAKE(array4_f32, {sum_2.at[i_22].at[i_23], sum_2.at[i_22].at[i_24], sum_2.at[i_22].at[i_25], sum_2.at[i_22].at[i_26]});
-							i64 i_27 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_27) < ((u64)args.c_.len), 12, i_27, args.c_.len);
-							CHECK(((u64)ADD(i64, i_27, 3ll)) < ((u64)args.c_.len), 12, ADD(i64, i_27, 3ll), args.c_.len);
-							args.c_.data[i_27] = v_5.at[0ll];
-							args.c_.data[ADD(i64, i_27, 1ll)] = v_5.at[1ll];
-							args.c_.data[ADD(i64, i_27, 2ll)] = v_5.at[2ll];
-							args.c_.data[ADD(i64, i_27, 3ll)] = v_5.at[3ll];
+						for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
+							i64 i_34 = MUL(i64, 4ll, j_10);
+							i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
+							i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
+							i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
+							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
+							i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
+							CHECK(((u64)i_38) < ((u64)args.c_.len), 8, i_38, args.c_.len);
+							CHECK(((u64)ADD(i64, i_38, 3ll)) < ((u64)args.c_.len), 8, ADD(i64, i_38, 3ll), args.c_.len);
+							ptr_f32 p_5 = args.c_.data + i_38;
+							*p_5 = v_4.at[0ll];
+							p_5[1ll] = v_4.at[1ll];
+							p_5[2ll] = v_4.at[2ll];
+							p_5[3ll] = v_4.at[3ll];
 						}
 					}
 				}

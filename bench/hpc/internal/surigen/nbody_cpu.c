@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -127,6 +128,7 @@ f32 sqrtf(f32) __attribute__((const));
 
 typedef struct { f32 x_; f32 y_; f32 z_; } struct12_9973f601;
 SURI_ASSERT(sizeof(struct12_9973f601) == 12);
+typedef struct { struct12_9973f601 at[8]; } array8_struct12_9973f601;
 typedef struct { f32 at[16]; } array16_f32;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -137,55 +139,57 @@ SURI_ASSERT(sizeof(struct120_28b62931) == 120);
 
 // Kernel hpc.gravity
 SURI_FASTMATH_ROOTS
-SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = args.b_.Mass_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 group_1 = first_1; group_1 < end_1; group_1++) {
-		i64 i_1 = MUL(i64, 4ll, group_1);
+		array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
+		array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
+		i64 i_1 = MUL(i64, group_1, 4ll);
 		CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
 		CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
 		CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
 		f32 result_x_1 = args.b_.X_.data[i_1];
 		f32 result_y_1 = args.b_.Y_.data[i_1];
 		f32 result_z_1 = args.b_.Z_.data[i_1];
-		i64 i_2 = ADD(i64, i_1, 1ll);
+		at_1.at[0ll] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
+		i64 i_2 = ADD(i64, MUL(i64, group_1, 4ll), 1ll);
 		CHECK(((u64)i_2) < ((u64)args.b_.X_.len), 0, i_2, args.b_.X_.len);
 		CHECK(((u64)i_2) < ((u64)args.b_.Y_.len), 1, i_2, args.b_.Y_.len);
 		CHECK(((u64)i_2) < ((u64)args.b_.Z_.len), 2, i_2, args.b_.Z_.len);
 		f32 result_x_2 = args.b_.X_.data[i_2];
 		f32 result_y_2 = args.b_.Y_.data[i_2];
 		f32 result_z_2 = args.b_.Z_.data[i_2];
-		i64 i_3 = ADD(i64, i_1, 2ll);
+		at_1.at[1ll] = MAKE(struct12_9973f601, result_x_2, result_y_2, result_z_2);
+		i64 i_3 = ADD(i64, MUL(i64, group_1, 4ll), 2ll);
 		CHECK(((u64)i_3) < ((u64)args.b_.X_.len), 0, i_3, args.b_.X_.len);
 		CHECK(((u64)i_3) < ((u64)args.b_.Y_.len), 1, i_3, args.b_.Y_.len);
 		CHECK(((u64)i_3) < ((u64)args.b_.Z_.len), 2, i_3, args.b_.Z_.len);
 		f32 result_x_3 = args.b_.X_.data[i_3];
 		f32 result_y_3 = args.b_.Y_.data[i_3];
 		f32 result_z_3 = args.b_.Z_.data[i_3];
-		i64 i_4 = ADD(i64, i_1, 3ll);
+		at_1.at[2ll] = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
+		i64 i_4 = ADD(i64, MUL(i64, group_1, 4ll), 3ll);
 		CHECK(((u64)i_4) < ((u64)args.b_.X_.len), 0, i_4, args.b_.X_.len);
 		CHECK(((u64)i_4) < ((u64)args.b_.Y_.len), 1, i_4, args.b_.Y_.len);
 		CHECK(((u64)i_4) < ((u64)args.b_.Z_.len), 2, i_4, args.b_.Z_.len);
 		f32 result_x_4 = args.b_.X_.data[i_4];
 		f32 result_y_4 = args.b_.Y_.data[i_4];
 		f32 result_z_4 = args.b_.Z_.data[i_4];
-		struct12_9973f601 a0_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a1_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a2_1 = ZERO(struct12_9973f601);
-		struct12_9973f601 a3_1 = ZERO(struct12_9973f601);
-		array16_f32 a0_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a0_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a0_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a1_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a2_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a2_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a2_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a3_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a3_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-		array16_f32 a3_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		at_1.at[3ll] = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
+		array16_f32 pull_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_3 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_4 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_5 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_6 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_7 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_8 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_9 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_10 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_11 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+		array16_f32 pull_parts_12 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 		if ((((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Z_.len))) {
 			i64 count_1 = args.b_.Mass_.len;
 			for (i64 group_2 = 0ll; group_2 < (count_1 >> 4ull); group_2++) {
@@ -196,46 +200,50 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 					f32 result_y_5 = args.b_.Y_.data[j_1];
 					f32 result_z_5 = args.b_.Z_.data[j_1];
 					f32 mass_1 = args.b_.Mass_.data[j_1];
-					f32 dx_1 = result_x_5 - result_x_1;
-					f32 dy_1 = result_y_5 - result_y_1;
-					f32 dz_1 = result_z_5 - result_z_1;
+					struct12_9973f601 p_1 = at_1.at[0ll];
+					f32 dx_1 = result_x_5 - p_1.x_;
+					f32 dy_1 = result_y_5 - p_1.y_;
+					f32 dz_1 = result_z_5 - p_1.z_;
 					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
 					f32 result_1 = sqrtf(x_1);
 					f32 result_2 = 1.0f / result_1;
 					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-					a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
-					a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
-					a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
-					f32 dx_2 = result_x_5 - result_x_2;
-					f32 dy_2 = result_y_5 - result_y_2;
-					f32 dz_2 = result_z_5 - result_z_2;
+					pull_parts_1.at[lane_1] = pull_parts_1.at[lane_1] + (f_1 * dx_1);
+					pull_parts_2.at[lane_1] = pull_parts_2.at[lane_1] + (f_1 * dy_1);
+					pull_parts_3.at[lane_1] = pull_parts_3.at[lane_1] + (f_1 * dz_1);
+					struct12_9973f601 p_2 = at_1.at[1ll];
+					f32 dx_2 = result_x_5 - p_2.x_;
+					f32 dy_2 = result_y_5 - p_2.y_;
+					f32 dz_2 = result_z_5 - p_2.z_;
 					f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
 					f32 result_3 = sqrtf(x_2);
 					f32 result_4 = 1.0f / result_3;
 					f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-					a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
-					a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
-					a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
-					f32 dx_3 = result_x_5 - result_x_3;
-					f32 dy_3 = result_y_5 - result_y_3;
-					f32 dz_3 = result_z_5 - result_z_3;
+					pull_parts_4.at[lane_1] = pull_parts_4.at[lane_1] + (f_2 * dx_2);
+					pull_parts_5.at[lane_1] = pull_parts_5.at[lane_1] + (f_2 * dy_2);
+					pull_parts_6.at[lane_1] = pull_parts_6.at[lane_1] + (f_2 * dz_2);
+					struct12_9973f601 p_3 = at_1.at[2ll];
+					f32 dx_3 = result_x_5 - p_3.x_;
+					f32 dy_3 = result_y_5 - p_3.y_;
+					f32 dz_3 = result_z_5 - p_3.z_;
 					f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
 					f32 result_5 = sqrtf(x_3);
 					f32 result_6 = 1.0f / result_5;
 					f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
-					a2_parts_1.at[lane_1] = a2_parts_1.at[lane_1] + (f_3 * dx_3);
-					a2_parts_2.at[lane_1] = a2_parts_2.at[lane_1] + (f_3 * dy_3);
-					a2_parts_3.at[lane_1] = a2_parts_3.at[lane_1] + (f_3 * dz_3);
-					f32 dx_4 = result_x_5 - result_x_4;
-					f32 dy_4 = result_y_5 - result_y_4;
-					f32 dz_4 = result_z_5 - result_z_4;
+					pull_parts_7.at[lane_1] = pull_parts_7.at[lane_1] + (f_3 * dx_3);
+					pull_parts_8.at[lane_1] = pull_parts_8.at[lane_1] + (f_3 * dy_3);
+					pull_parts_9.at[lane_1] = pull_parts_9.at[lane_1] + (f_3 * dz_3);
+					struct12_9973f601 p_4 = at_1.at[3ll];
+					f32 dx_4 = result_x_5 - p_4.x_;
+					f32 dy_4 = result_y_5 - p_4.y_;
+					f32 dz_4 = result_z_5 - p_4.z_;
 					f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
 					f32 result_7 = sqrtf(x_4);
 					f32 result_8 = 1.0f / result_7;
 					f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
-					a3_parts_1.at[lane_1] = a3_parts_1.at[lane_1] + (f_4 * dx_4);
-					a3_parts_2.at[lane_1] = a3_parts_2.at[lane_1] + (f_4 * dy_4);
-					a3_parts_3.at[lane_1] = a3_parts_3.at[lane_1] + (f_4 * dz_4);
+					pull_parts_10.at[lane_1] = pull_parts_10.at[lane_1] + (f_4 * dx_4);
+					pull_parts_11.at[lane_1] = pull_parts_11.at[lane_1] + (f_4 * dy_4);
+					pull_parts_12.at[lane_1] = pull_parts_12.at[lane_1] + (f_4 * dz_4);
 				}
 			}
 			ROLLED
@@ -245,46 +253,50 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_y_5 = args.b_.Y_.data[j_1];
 				f32 result_z_5 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_5 - result_x_1;
-				f32 dy_1 = result_y_5 - result_y_1;
-				f32 dz_1 = result_z_5 - result_z_1;
+				struct12_9973f601 p_1 = at_1.at[0ll];
+				f32 dx_1 = result_x_5 - p_1.x_;
+				f32 dy_1 = result_y_5 - p_1.y_;
+				f32 dz_1 = result_z_5 - p_1.z_;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
 				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_parts_1.at[lane_1] = a0_parts_1.at[lane_1] + (f_1 * dx_1);
-				a0_parts_2.at[lane_1] = a0_parts_2.at[lane_1] + (f_1 * dy_1);
-				a0_parts_3.at[lane_1] = a0_parts_3.at[lane_1] + (f_1 * dz_1);
-				f32 dx_2 = result_x_5 - result_x_2;
-				f32 dy_2 = result_y_5 - result_y_2;
-				f32 dz_2 = result_z_5 - result_z_2;
+				pull_parts_1.at[lane_1] = pull_parts_1.at[lane_1] + (f_1 * dx_1);
+				pull_parts_2.at[lane_1] = pull_parts_2.at[lane_1] + (f_1 * dy_1);
+				pull_parts_3.at[lane_1] = pull_parts_3.at[lane_1] + (f_1 * dz_1);
+				struct12_9973f601 p_2 = at_1.at[1ll];
+				f32 dx_2 = result_x_5 - p_2.x_;
+				f32 dy_2 = result_y_5 - p_2.y_;
+				f32 dz_2 = result_z_5 - p_2.z_;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
 				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_parts_1.at[lane_1] = a1_parts_1.at[lane_1] + (f_2 * dx_2);
-				a1_parts_2.at[lane_1] = a1_parts_2.at[lane_1] + (f_2 * dy_2);
-				a1_parts_3.at[lane_1] = a1_parts_3.at[lane_1] + (f_2 * dz_2);
-				f32 dx_3 = result_x_5 - result_x_3;
-				f32 dy_3 = result_y_5 - result_y_3;
-				f32 dz_3 = result_z_5 - result_z_3;
+				pull_parts_4.at[lane_1] = pull_parts_4.at[lane_1] + (f_2 * dx_2);
+				pull_parts_5.at[lane_1] = pull_parts_5.at[lane_1] + (f_2 * dy_2);
+				pull_parts_6.at[lane_1] = pull_parts_6.at[lane_1] + (f_2 * dz_2);
+				struct12_9973f601 p_3 = at_1.at[2ll];
+				f32 dx_3 = result_x_5 - p_3.x_;
+				f32 dy_3 = result_y_5 - p_3.y_;
+				f32 dz_3 = result_z_5 - p_3.z_;
 				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
 				f32 result_5 = sqrtf(x_3);
 				f32 result_6 = 1.0f / result_5;
 				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
-				a2_parts_1.at[lane_1] = a2_parts_1.at[lane_1] + (f_3 * dx_3);
-				a2_parts_2.at[lane_1] = a2_parts_2.at[lane_1] + (f_3 * dy_3);
-				a2_parts_3.at[lane_1] = a2_parts_3.at[lane_1] + (f_3 * dz_3);
-				f32 dx_4 = result_x_5 - result_x_4;
-				f32 dy_4 = result_y_5 - result_y_4;
-				f32 dz_4 = result_z_5 - result_z_4;
+				pull_parts_7.at[lane_1] = pull_parts_7.at[lane_1] + (f_3 * dx_3);
+				pull_parts_8.at[lane_1] = pull_parts_8.at[lane_1] + (f_3 * dy_3);
+				pull_parts_9.at[lane_1] = pull_parts_9.at[lane_1] + (f_3 * dz_3);
+				struct12_9973f601 p_4 = at_1.at[3ll];
+				f32 dx_4 = result_x_5 - p_4.x_;
+				f32 dy_4 = result_y_5 - p_4.y_;
+				f32 dz_4 = result_z_5 - p_4.z_;
 				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
 				f32 result_7 = sqrtf(x_4);
 				f32 result_8 = 1.0f / result_7;
 				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
-				a3_parts_1.at[lane_1] = a3_parts_1.at[lane_1] + (f_4 * dx_4);
-				a3_parts_2.at[lane_1] = a3_parts_2.at[lane_1] + (f_4 * dy_4);
-				a3_parts_3.at[lane_1] = a3_parts_3.at[lane_1] + (f_4 * dz_4);
+				pull_parts_10.at[lane_1] = pull_parts_10.at[lane_1] + (f_4 * dx_4);
+				pull_parts_11.at[lane_1] = pull_parts_11.at[lane_1] + (f_4 * dy_4);
+				pull_parts_12.at[lane_1] = pull_parts_12.at[lane_1] + (f_4 * dz_4);
 			}
 		} else {
 			ROLLED
@@ -296,123 +308,128 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 result_y_5 = args.b_.Y_.data[j_1];
 				f32 result_z_5 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				f32 dx_1 = result_x_5 - result_x_1;
-				f32 dy_1 = result_y_5 - result_y_1;
-				f32 dz_1 = result_z_5 - result_z_1;
+				struct12_9973f601 p_1 = at_1.at[0ll];
+				f32 dx_1 = result_x_5 - p_1.x_;
+				f32 dy_1 = result_y_5 - p_1.y_;
+				f32 dz_1 = result_z_5 - p_1.z_;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
 				f32 result_1 = sqrtf(x_1);
 				f32 result_2 = 1.0f / result_1;
 				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
-				a0_parts_1.at[j_1 & 15ll] = a0_parts_1.at[j_1 & 15ll] + (f_1 * dx_1);
-				a0_parts_2.at[j_1 & 15ll] = a0_parts_2.at[j_1 & 15ll] + (f_1 * dy_1);
-				a0_parts_3.at[j_1 & 15ll] = a0_parts_3.at[j_1 & 15ll] + (f_1 * dz_1);
-				f32 dx_2 = result_x_5 - result_x_2;
-				f32 dy_2 = result_y_5 - result_y_2;
-				f32 dz_2 = result_z_5 - result_z_2;
+				pull_parts_1.at[j_1 & 15ll] = pull_parts_1.at[j_1 & 15ll] + (f_1 * dx_1);
+				pull_parts_2.at[j_1 & 15ll] = pull_parts_2.at[j_1 & 15ll] + (f_1 * dy_1);
+				pull_parts_3.at[j_1 & 15ll] = pull_parts_3.at[j_1 & 15ll] + (f_1 * dz_1);
+				struct12_9973f601 p_2 = at_1.at[1ll];
+				f32 dx_2 = result_x_5 - p_2.x_;
+				f32 dy_2 = result_y_5 - p_2.y_;
+				f32 dz_2 = result_z_5 - p_2.z_;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
 				f32 result_3 = sqrtf(x_2);
 				f32 result_4 = 1.0f / result_3;
 				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
-				a1_parts_1.at[j_1 & 15ll] = a1_parts_1.at[j_1 & 15ll] + (f_2 * dx_2);
-				a1_parts_2.at[j_1 & 15ll] = a1_parts_2.at[j_1 & 15ll] + (f_2 * dy_2);
-				a1_parts_3.at[j_1 & 15ll] = a1_parts_3.at[j_1 & 15ll] + (f_2 * dz_2);
-				f32 dx_3 = result_x_5 - result_x_3;
-				f32 dy_3 = result_y_5 - result_y_3;
-				f32 dz_3 = result_z_5 - result_z_3;
+				pull_parts_4.at[j_1 & 15ll] = pull_parts_4.at[j_1 & 15ll] + (f_2 * dx_2);
+				pull_parts_5.at[j_1 & 15ll] = pull_parts_5.at[j_1 & 15ll] + (f_2 * dy_2);
+				pull_parts_6.at[j_1 & 15ll] = pull_parts_6.at[j_1 & 15ll] + (f_2 * dz_2);
+				struct12_9973f601 p_3 = at_1.at[2ll];
+				f32 dx_3 = result_x_5 - p_3.x_;
+				f32 dy_3 = result_y_5 - p_3.y_;
+				f32 dz_3 = result_z_5 - p_3.z_;
 				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
 				f32 result_5 = sqrtf(x_3);
 				f32 result_6 = 1.0f / result_5;
 				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
-				a2_parts_1.at[j_1 & 15ll] = a2_parts_1.at[j_1 & 15ll] + (f_3 * dx_3);
-				a2_parts_2.at[j_1 & 15ll] = a2_parts_2.at[j_1 & 15ll] + (f_3 * dy_3);
-				a2_parts_3.at[j_1 & 15ll] = a2_parts_3.at[j_1 & 15ll] + (f_3 * dz_3);
-				f32 dx_4 = result_x_5 - result_x_4;
-				f32 dy_4 = result_y_5 - result_y_4;
-				f32 dz_4 = result_z_5 - result_z_4;
+				pull_parts_7.at[j_1 & 15ll] = pull_parts_7.at[j_1 & 15ll] + (f_3 * dx_3);
+				pull_parts_8.at[j_1 & 15ll] = pull_parts_8.at[j_1 & 15ll] + (f_3 * dy_3);
+				pull_parts_9.at[j_1 & 15ll] = pull_parts_9.at[j_1 & 15ll] + (f_3 * dz_3);
+				struct12_9973f601 p_4 = at_1.at[3ll];
+				f32 dx_4 = result_x_5 - p_4.x_;
+				f32 dy_4 = result_y_5 - p_4.y_;
+				f32 dz_4 = result_z_5 - p_4.z_;
 				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
 				f32 result_7 = sqrtf(x_4);
 				f32 result_8 = 1.0f / result_7;
 				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
-				a3_parts_1.at[j_1 & 15ll] = a3_parts_1.at[j_1 & 15ll] + (f_4 * dx_4);
-				a3_parts_2.at[j_1 & 15ll] = a3_parts_2.at[j_1 & 15ll] + (f_4 * dy_4);
-				a3_parts_3.at[j_1 & 15ll] = a3_parts_3.at[j_1 & 15ll] + (f_4 * dz_4);
+				pull_parts_10.at[j_1 & 15ll] = pull_parts_10.at[j_1 & 15ll] + (f_4 * dx_4);
+				pull_parts_11.at[j_1 & 15ll] = pull_parts_11.at[j_1 & 15ll] + (f_4 * dy_4);
+				pull_parts_12.at[j_1 & 15ll] = pull_parts_12.at[j_1 & 15ll] + (f_4 * dz_4);
 			}
 		}
-		a0_1.x_ = a0_1.x_ + suri_total_f32(&a0_parts_1.at[0ll]);
-		a0_1.y_ = a0_1.y_ + suri_total_f32(&a0_parts_2.at[0ll]);
-		a0_1.z_ = a0_1.z_ + suri_total_f32(&a0_parts_3.at[0ll]);
-		a1_1.x_ = a1_1.x_ + suri_total_f32(&a1_parts_1.at[0ll]);
-		a1_1.y_ = a1_1.y_ + suri_total_f32(&a1_parts_2.at[0ll]);
-		a1_1.z_ = a1_1.z_ + suri_total_f32(&a1_parts_3.at[0ll]);
-		a2_1.x_ = a2_1.x_ + suri_total_f32(&a2_parts_1.at[0ll]);
-		a2_1.y_ = a2_1.y_ + suri_total_f32(&a2_parts_2.at[0ll]);
-		a2_1.z_ = a2_1.z_ + suri_total_f32(&a2_parts_3.at[0ll]);
-		a3_1.x_ = a3_1.x_ + suri_total_f32(&a3_parts_1.at[0ll]);
-		a3_1.y_ = a3_1.y_ + suri_total_f32(&a3_parts_2.at[0ll]);
-		a3_1.z_ = a3_1.z_ + suri_total_f32(&a3_parts_3.at[0ll]);
-		f32 result_9 = a0_1.x_;
-		f32 result_10 = a0_1.y_;
-		f32 result_11 = a0_1.z_;
-		i64 i_5 = MUL(i64, 3ll, i_1);
-		CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
-		i64 i_6 = ADD(i64, MUL(i64, 3ll, i_1), 1ll);
-		CHECK(((u64)i_6) < ((u64)args.out_.len), 4, i_6, args.out_.len);
-		i64 i_7 = ADD(i64, MUL(i64, 3ll, i_1), 2ll);
-		CHECK(((u64)i_7) < ((u64)args.out_.len), 5, i_7, args.out_.len);
-		ptr_f32 p_1 = args.out_.data + i_5;
-		ptr_f32 p_2 = args.out_.data + i_6;
-		ptr_f32 p_3 = args.out_.data + i_7;
-		*p_1 = result_9;
-		*p_2 = result_10;
-		*p_3 = result_11;
-		i64 i_8 = ADD(i64, i_1, 1ll);
-		f32 result_12 = a1_1.x_;
-		f32 result_13 = a1_1.y_;
-		f32 result_14 = a1_1.z_;
-		i64 i_9 = MUL(i64, 3ll, i_8);
-		CHECK(((u64)i_9) < ((u64)args.out_.len), 3, i_9, args.out_.len);
-		i64 i_10 = ADD(i64, MUL(i64, 3ll, i_8), 1ll);
-		CHECK(((u64)i_10) < ((u64)args.out_.len), 4, i_10, args.out_.len);
-		i64 i_11 = ADD(i64, MUL(i64, 3ll, i_8), 2ll);
-		CHECK(((u64)i_11) < ((u64)args.out_.len), 5, i_11, args.out_.len);
-		ptr_f32 p_4 = args.out_.data + i_9;
-		ptr_f32 p_5 = args.out_.data + i_10;
-		ptr_f32 p_6 = args.out_.data + i_11;
-		*p_4 = result_12;
-		*p_5 = result_13;
-		*p_6 = result_14;
-		i64 i_12 = ADD(i64, i_1, 2ll);
-		f32 result_15 = a2_1.x_;
-		f32 result_16 = a2_1.y_;
-		f32 result_17 = a2_1.z_;
-		i64 i_13 = MUL(i64, 3ll, i_12);
-		CHECK(((u64)i_13) < ((u64)args.out_.len), 3, i_13, args.out_.len);
-		i64 i_14 = ADD(i64, MUL(i64, 3ll, i_12), 1ll);
-		CHECK(((u64)i_14) < ((u64)args.out_.len), 4, i_14, args.out_.len);
-		i64 i_15 = ADD(i64, MUL(i64, 3ll, i_12), 2ll);
-		CHECK(((u64)i_15) < ((u64)args.out_.len), 5, i_15, args.out_.len);
-		ptr_f32 p_7 = args.out_.data + i_13;
-		ptr_f32 p_8 = args.out_.data + i_14;
-		ptr_f32 p_9 = args.out_.data + i_15;
-		*p_7 = result_15;
-		*p_8 = result_16;
-		*p_9 = result_17;
-		i64 i_16 = ADD(i64, i_1, 3ll);
-		f32 result_18 = a3_1.x_;
-		f32 result_19 = a3_1.y_;
-		f32 result_20 = a3_1.z_;
-		i64 i_17 = MUL(i64, 3ll, i_16);
-		CHECK(((u64)i_17) < ((u64)args.out_.len), 3, i_17, args.out_.len);
-		i64 i_18 = ADD(i64, MUL(i64, 3ll, i_16), 1ll);
-		CHECK(((u64)i_18) < ((u64)args.out_.len), 4, i_18, args.out_.len);
-		i64 i_19 = ADD(i64, MUL(i64, 3ll, i_16), 2ll);
-		CHECK(((u64)i_19) < ((u64)args.out_.len), 5, i_19, args.out_.len);
-		ptr_f32 p_10 = args.out_.data + i_17;
-		ptr_f32 p_11 = args.out_.data + i_18;
-		ptr_f32 p_12 = args.out_.data + i_19;
-		*p_10 = result_18;
-		*p_11 = result_19;
-		*p_12 = result_20;
+		pull_1.at[0ll].x_ = pull_1.at[0ll].x_ + suri_total_f32(&pull_parts_1.at[0ll]);
+		pull_1.at[0ll].y_ = pull_1.at[0ll].y_ + suri_total_f32(&pull_parts_2.at[0ll]);
+		pull_1.at[0ll].z_ = pull_1.at[0ll].z_ + suri_total_f32(&pull_parts_3.at[0ll]);
+		pull_1.at[1ll].x_ = pull_1.at[1ll].x_ + suri_total_f32(&pull_parts_4.at[0ll]);
+		pull_1.at[1ll].y_ = pull_1.at[1ll].y_ + suri_total_f32(&pull_parts_5.at[0ll]);
+		pull_1.at[1ll].z_ = pull_1.at[1ll].z_ + suri_total_f32(&pull_parts_6.at[0ll]);
+		pull_1.at[2ll].x_ = pull_1.at[2ll].x_ + suri_total_f32(&pull_parts_7.at[0ll]);
+		pull_1.at[2ll].y_ = pull_1.at[2ll].y_ + suri_total_f32(&pull_parts_8.at[0ll]);
+		pull_1.at[2ll].z_ = pull_1.at[2ll].z_ + suri_total_f32(&pull_parts_9.at[0ll]);
+		pull_1.at[3ll].x_ = pull_1.at[3ll].x_ + suri_total_f32(&pull_parts_10.at[0ll]);
+		pull_1.at[3ll].y_ = pull_1.at[3ll].y_ + suri_total_f32(&pull_parts_11.at[0ll]);
+		pull_1.at[3ll].z_ = pull_1.at[3ll].z_ + suri_total_f32(&pull_parts_12.at[0ll]);
+		i64 i_5 = MUL(i64, group_1, 4ll);
+		f32 result_9 = pull_1.at[0ll].x_;
+		f32 result_10 = pull_1.at[0ll].y_;
+		f32 result_11 = pull_1.at[0ll].z_;
+		i64 i_6 = MUL(i64, 3ll, i_5);
+		CHECK(((u64)i_6) < ((u64)args.out_.len), 3, i_6, args.out_.len);
+		i64 i_7 = ADD(i64, MUL(i64, 3ll, i_5), 1ll);
+		CHECK(((u64)i_7) < ((u64)args.out_.len), 4, i_7, args.out_.len);
+		i64 i_8 = ADD(i64, MUL(i64, 3ll, i_5), 2ll);
+		CHECK(((u64)i_8) < ((u64)args.out_.len), 5, i_8, args.out_.len);
+		ptr_f32 p_5 = args.out_.data + i_6;
+		ptr_f32 p_6 = args.out_.data + i_7;
+		ptr_f32 p_7 = args.out_.data + i_8;
+		*p_5 = result_9;
+		*p_6 = result_10;
+		*p_7 = result_11;
+		i64 i_9 = ADD(i64, MUL(i64, group_1, 4ll), 1ll);
+		f32 result_12 = pull_1.at[1ll].x_;
+		f32 result_13 = pull_1.at[1ll].y_;
+		f32 result_14 = pull_1.at[1ll].z_;
+		i64 i_10 = MUL(i64, 3ll, i_9);
+		CHECK(((u64)i_10) < ((u64)args.out_.len), 3, i_10, args.out_.len);
+		i64 i_11 = ADD(i64, MUL(i64, 3ll, i_9), 1ll);
+		CHECK(((u64)i_11) < ((u64)args.out_.len), 4, i_11, args.out_.len);
+		i64 i_12 = ADD(i64, MUL(i64, 3ll, i_9), 2ll);
+		CHECK(((u64)i_12) < ((u64)args.out_.len), 5, i_12, args.out_.len);
+		ptr_f32 p_8 = args.out_.data + i_10;
+		ptr_f32 p_9 = args.out_.data + i_11;
+		ptr_f32 p_10 = args.out_.data + i_12;
+		*p_8 = result_12;
+		*p_9 = result_13;
+		*p_10 = result_14;
+		i64 i_13 = ADD(i64, MUL(i64, group_1, 4ll), 2ll);
+		f32 result_15 = pull_1.at[2ll].x_;
+		f32 result_16 = pull_1.at[2ll].y_;
+		f32 result_17 = pull_1.at[2ll].z_;
+		i64 i_14 = MUL(i64, 3ll, i_13);
+		CHECK(((u64)i_14) < ((u64)args.out_.len), 3, i_14, args.out_.len);
+		i64 i_15 = ADD(i64, MUL(i64, 3ll, i_13), 1ll);
+		CHECK(((u64)i_15) < ((u64)args.out_.len), 4, i_15, args.out_.len);
+		i64 i_16 = ADD(i64, MUL(i64, 3ll, i_13), 2ll);
+		CHECK(((u64)i_16) < ((u64)args.out_.len), 5, i_16, args.out_.len);
+		ptr_f32 p_11 = args.out_.data + i_14;
+		ptr_f32 p_12 = args.out_.data + i_15;
+		ptr_f32 p_13 = args.out_.data + i_16;
+		*p_11 = result_15;
+		*p_12 = result_16;
+		*p_13 = result_17;
+		i64 i_17 = ADD(i64, MUL(i64, group_1, 4ll), 3ll);
+		f32 result_18 = pull_1.at[3ll].x_;
+		f32 result_19 = pull_1.at[3ll].y_;
+		f32 result_20 = pull_1.at[3ll].z_;
+		i64 i_18 = MUL(i64, 3ll, i_17);
+		CHECK(((u64)i_18) < ((u64)args.out_.len), 3, i_18, args.out_.len);
+		i64 i_19 = ADD(i64, MUL(i64, 3ll, i_17), 1ll);
+		CHECK(((u64)i_19) < ((u64)args.out_.len), 4, i_19, args.out_.len);
+		i64 i_20 = ADD(i64, MUL(i64, 3ll, i_17), 2ll);
+		CHECK(((u64)i_20) < ((u64)args.out_.len), 5, i_20, args.out_.len);
+		ptr_f32 p_14 = args.out_.data + i_18;
+		ptr_f32 p_15 = args.out_.data + i_19;
+		ptr_f32 p_16 = args.out_.data + i_20;
+		*p_14 = result_18;
+		*p_15 = result_19;
+		*p_16 = result_20;
 	}
 }
 SURI_ENTRIES(kernel2, struct120_28b62931)

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -82,17 +83,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -127,8 +135,8 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 x_; } struct24_d291e2c0;
 SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
-typedef struct { f32 at[4]; } array4_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 x_; } struct24_da6397fb;
 SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
@@ -156,12 +164,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_2 = MUL(i64, 4ll, i_1);
 		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
 		CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.x_.len), 0, ADD(i64, i_2, 3ll), args.x_.len);
-		array4_f32 result_1 = suri_load<array4_f32>(args.x_.data + i_2, suri_address(args.x_.data + i_2));
+		ptr_f32 p_1 = args.x_.data + i_2;
+		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
 		array4_f32 v_1 = MAKE(array4_f32, {2.0f * result_1.at[0ll], 2.0f * result_1.at[1ll], 2.0f * result_1.at[2ll], 2.0f * result_1.at[3ll]});
 		i64 i_3 = MUL(i64, 4ll, i_1);
 		CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
 		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.x_.len), 1, ADD(i64, i_3, 3ll), args.x_.len);
-		suri_store(args.x_.data + i_3, v_1, suri_address(args.x_.data + i_3));
+		ptr_f32 p_2 = args.x_.data + i_3;
+		suri_store(p_2, v_1, suri_address(p_2));
 	}
 }
 
@@ -172,6 +182,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		f32 x_1 = args.out_.data[i_1];
+		OVERLAP
 		for (i64 i_2 = 0ll; i_2 < args.rounds_; i_2++) {
 			x_1 = (0.5f * x_1) + args.out_.data[i_1];
 		}

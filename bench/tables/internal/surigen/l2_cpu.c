@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -118,14 +119,14 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 x_; } struct24_d291e2c0;
 SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
-typedef struct { f32 at[4]; } array4_f32;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 x_; } struct24_da6397fb;
 SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
 
 // Kernel tables.count
-SURI_FN void kernel0(const struct24_d291e2c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct24_d291e2c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -135,20 +136,22 @@ SURI_FN void kernel0(const struct24_d291e2c0 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct24_d291e2c0)
 
 // Kernel tables.double
-SURI_FN void kernel1(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = args.x_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 4ll, i_1);
-			array4_f32 result_1 = MAKE(array4_f32, {args.x_.data[i_2], args.x_.data[ADD(i64, i_2, 1ll)], args.x_.data[ADD(i64, i_2, 2ll)], args.x_.data[ADD(i64, i_2, 3ll)]});
+			ptr_f32 p_1 = args.x_.data + i_2;
+			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			array4_f32 v_1 = MAKE(array4_f32, {UNFUSED(2.0f * result_1.at[0ll]), UNFUSED(2.0f * result_1.at[1ll]), UNFUSED(2.0f * result_1.at[2ll]), UNFUSED(2.0f * result_1.at[3ll])});
 			i64 i_3 = MUL(i64, 4ll, i_1);
-			args.x_.data[i_3] = v_1.at[0ll];
-			args.x_.data[ADD(i64, i_3, 1ll)] = v_1.at[1ll];
-			args.x_.data[ADD(i64, i_3, 2ll)] = v_1.at[2ll];
-			args.x_.data[ADD(i64, i_3, 3ll)] = v_1.at[3ll];
+			ptr_f32 p_2 = args.x_.data + i_3;
+			*p_2 = v_1.at[0ll];
+			p_2[1ll] = v_1.at[1ll];
+			p_2[2ll] = v_1.at[2ll];
+			p_2[3ll] = v_1.at[3ll];
 		}
 	} else {
 		ROLLED
@@ -156,15 +159,17 @@ SURI_FN void kernel1(const struct24_da6397fb args, suri_control *suri_state, cha
 			i64 i_2 = MUL(i64, 4ll, i_1);
 			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
 			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.x_.len), 0, ADD(i64, i_2, 3ll), args.x_.len);
-			array4_f32 result_1 = MAKE(array4_f32, {args.x_.data[i_2], args.x_.data[ADD(i64, i_2, 1ll)], args.x_.data[ADD(i64, i_2, 2ll)], args.x_.data[ADD(i64, i_2, 3ll)]});
+			ptr_f32 p_1 = args.x_.data + i_2;
+			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			array4_f32 v_1 = MAKE(array4_f32, {UNFUSED(2.0f * result_1.at[0ll]), UNFUSED(2.0f * result_1.at[1ll]), UNFUSED(2.0f * result_1.at[2ll]), UNFUSED(2.0f * result_1.at[3ll])});
 			i64 i_3 = MUL(i64, 4ll, i_1);
 			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
 			CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.x_.len), 1, ADD(i64, i_3, 3ll), args.x_.len);
-			args.x_.data[i_3] = v_1.at[0ll];
-			args.x_.data[ADD(i64, i_3, 1ll)] = v_1.at[1ll];
-			args.x_.data[ADD(i64, i_3, 2ll)] = v_1.at[2ll];
-			args.x_.data[ADD(i64, i_3, 3ll)] = v_1.at[3ll];
+			ptr_f32 p_2 = args.x_.data + i_3;
+			*p_2 = v_1.at[0ll];
+			p_2[1ll] = v_1.at[1ll];
+			p_2[2ll] = v_1.at[2ll];
+			p_2[3ll] = v_1.at[3ll];
 		}
 	}
 }

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -181,6 +182,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_6c824f18 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 sum_1 = 0.0;
+	OVERLAP
 	for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
 		sum_1 = sum_1 + args.partials_.data[i_1];
 	}
@@ -252,6 +254,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_6c824f18 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f64 sum_1 = 0.0;
+	OVERLAP
 	for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
 		sum_1 = sum_1 + args.partials_.data[i_1];
 	}
@@ -285,30 +288,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
 	f64 beta_1 = (*args.s_.data).Beta_;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.p_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.r_.len))) && (((u64)next_1) < ((u64)args.r_.len))))) {
-				goto done_1;
-			}
-			f64 loaded_1 = args.r_.data[next_1];
-			f64 loaded_2 = args.p_.data[next_1];
-			f64 loaded_3 = args.r_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_4 = args.p_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f64 loaded_5 = args.r_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_6 = args.p_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f64 loaded_7 = args.r_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f64 loaded_8 = args.p_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.p_.data[next_1] = loaded_1 + (beta_1 * loaded_2);
-			args.p_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + (beta_1 * loaded_4);
-			args.p_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + (beta_1 * loaded_6);
-			args.p_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + (beta_1 * loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.p_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.r_.len), 1, i_1, args.r_.len);
-		args.p_.data[i_1] = args.r_.data[i_1] + (beta_1 * args.p_.data[i_1]);
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.p_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.p_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.r_.len)))) {
+			f64 loaded_1 = args.r_.data[first_1];
+			f64 loaded_2 = args.p_.data[first_1];
+			f64 loaded_3 = args.r_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_4 = args.p_.data[ADD(i64, first_1, suri_threads)];
+			f64 loaded_5 = args.r_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_6 = args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 loaded_7 = args.r_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 loaded_8 = args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.p_.data[first_1] = loaded_1 + (beta_1 * loaded_2);
+			args.p_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (beta_1 * loaded_4);
+			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (beta_1 * loaded_6);
+			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (beta_1 * loaded_8);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.p_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.r_.len), 1, i_1, args.r_.len);
+				args.p_.data[i_1] = args.r_.data[i_1] + (beta_1 * args.p_.data[i_1]);
+			}
+		}
 	}
 }

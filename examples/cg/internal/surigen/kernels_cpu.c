@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -147,7 +148,7 @@ typedef struct { slice_f64 p_; slice_f64 r_; slice_struct24_dc91f878 s_; } struc
 SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 
 // Kernel main.multiply
-SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 c_1 = first_1; c_1 < end_1; c_1++) {
@@ -187,7 +188,7 @@ SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel0, struct144_7d1347b7)
 
 // Kernel main.chooseStep
-SURI_FN void kernel1(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f64 sum_1 = 0.0;
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
 	i64 count_1 = args.partials_.len;
@@ -227,7 +228,7 @@ SURI_FN void kernel1(const struct48_6c824f18 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel1, struct48_6c824f18)
 
 // Kernel main.descend
-SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
 	f64 alpha_1 = (*args.s_.data).Alpha_;
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
@@ -279,7 +280,7 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel2, struct144_adbd6186)
 
 // Kernel main.chooseTurn
-SURI_FN void kernel3(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f64 sum_1 = 0.0;
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
 	i64 count_1 = args.partials_.len;
@@ -321,7 +322,7 @@ SURI_FN void kernel3(const struct48_6c824f18 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel3, struct48_6c824f18)
 
 // Kernel main.turn
-SURI_FN void kernel4(const struct72_814c44a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct72_814c44a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
 	f64 beta_1 = (*args.s_.data).Beta_;
 	i64 first_1 = suri_share(args.p_.len, suri_block, suri_blocks);

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -82,10 +83,6 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 typedef f64 *ptr_f64;
@@ -104,92 +101,92 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((((((((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.next_.len))))) {
-				goto done_1;
+	if ((((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.next_.len))) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 top_1 = MUL(i64, band_1, 4ll);
+			if (ADD(i64, top_1, 4ll) <= rows_1) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.width_), col_1), 1ll);
+				i64 i_2 = SUB(i64, i_1, args.width_);
+				i64 i_3 = SUB(i64, i_1, 1ll);
+				i64 i_4 = ADD(i64, i_1, 1ll);
+				i64 i_5 = ADD(i64, i_1, args.width_);
+				f64 loaded_1 = args.now_.data[i_1];
+				f64 loaded_2 = args.now_.data[i_2];
+				f64 loaded_3 = args.now_.data[i_3];
+				f64 loaded_4 = args.now_.data[i_4];
+				f64 loaded_5 = args.now_.data[i_5];
+				f64 loaded_6 = args.now_.data[i_1];
+				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.width_), col_1), 1ll);
+				i64 i_7 = SUB(i64, i_6, args.width_);
+				i64 i_8 = SUB(i64, i_6, 1ll);
+				i64 i_9 = ADD(i64, i_6, 1ll);
+				i64 i_10 = ADD(i64, i_6, args.width_);
+				f64 loaded_7 = args.now_.data[i_6];
+				f64 loaded_8 = args.now_.data[i_7];
+				f64 loaded_9 = args.now_.data[i_8];
+				f64 loaded_10 = args.now_.data[i_9];
+				f64 loaded_11 = args.now_.data[i_10];
+				f64 loaded_12 = args.now_.data[i_6];
+				i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.width_), col_1), 1ll);
+				i64 i_12 = SUB(i64, i_11, args.width_);
+				i64 i_13 = SUB(i64, i_11, 1ll);
+				i64 i_14 = ADD(i64, i_11, 1ll);
+				i64 i_15 = ADD(i64, i_11, args.width_);
+				f64 loaded_13 = args.now_.data[i_11];
+				f64 loaded_14 = args.now_.data[i_12];
+				f64 loaded_15 = args.now_.data[i_13];
+				f64 loaded_16 = args.now_.data[i_14];
+				f64 loaded_17 = args.now_.data[i_15];
+				f64 loaded_18 = args.now_.data[i_11];
+				i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.width_), col_1), 1ll);
+				i64 i_17 = SUB(i64, i_16, args.width_);
+				i64 i_18 = SUB(i64, i_16, 1ll);
+				i64 i_19 = ADD(i64, i_16, 1ll);
+				i64 i_20 = ADD(i64, i_16, args.width_);
+				f64 loaded_19 = args.now_.data[i_16];
+				f64 loaded_20 = args.now_.data[i_17];
+				f64 loaded_21 = args.now_.data[i_18];
+				f64 loaded_22 = args.now_.data[i_19];
+				f64 loaded_23 = args.now_.data[i_20];
+				f64 loaded_24 = args.now_.data[i_16];
+				args.next_.data[i_1] = loaded_1 + (args.ratio_ * ((((loaded_2 + loaded_3) + loaded_4) + loaded_5) - (4.0 * loaded_6)));
+				args.next_.data[i_6] = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
+				args.next_.data[i_11] = loaded_13 + (args.ratio_ * ((((loaded_14 + loaded_15) + loaded_16) + loaded_17) - (4.0 * loaded_18)));
+				args.next_.data[i_16] = loaded_19 + (args.ratio_ * ((((loaded_20 + loaded_21) + loaded_22) + loaded_23) - (4.0 * loaded_24)));
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
+					i64 i_22 = SUB(i64, i_21, args.width_);
+					i64 i_23 = SUB(i64, i_21, 1ll);
+					i64 i_24 = ADD(i64, i_21, 1ll);
+					i64 i_25 = ADD(i64, i_21, args.width_);
+					args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
+				}
 			}
-			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-			i64 i_2 = SUB(i64, i_1, args.width_);
-			i64 i_3 = SUB(i64, i_1, 1ll);
-			i64 i_4 = ADD(i64, i_1, 1ll);
-			i64 i_5 = ADD(i64, i_1, args.width_);
-			f64 loaded_1 = args.now_.data[i_1];
-			f64 loaded_2 = args.now_.data[i_2];
-			f64 loaded_3 = args.now_.data[i_3];
-			f64 loaded_4 = args.now_.data[i_4];
-			f64 loaded_5 = args.now_.data[i_5];
-			f64 loaded_6 = args.now_.data[i_1];
-			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_2 = quotient_2;
-			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
-			i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.width_), col_2), 1ll);
-			i64 i_7 = SUB(i64, i_6, args.width_);
-			i64 i_8 = SUB(i64, i_6, 1ll);
-			i64 i_9 = ADD(i64, i_6, 1ll);
-			i64 i_10 = ADD(i64, i_6, args.width_);
-			f64 loaded_7 = args.now_.data[i_6];
-			f64 loaded_8 = args.now_.data[i_7];
-			f64 loaded_9 = args.now_.data[i_8];
-			f64 loaded_10 = args.now_.data[i_9];
-			f64 loaded_11 = args.now_.data[i_10];
-			f64 loaded_12 = args.now_.data[i_6];
-			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_3 = quotient_3;
-			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
-			i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_3, 1ll), args.width_), col_3), 1ll);
-			i64 i_12 = SUB(i64, i_11, args.width_);
-			i64 i_13 = SUB(i64, i_11, 1ll);
-			i64 i_14 = ADD(i64, i_11, 1ll);
-			i64 i_15 = ADD(i64, i_11, args.width_);
-			f64 loaded_13 = args.now_.data[i_11];
-			f64 loaded_14 = args.now_.data[i_12];
-			f64 loaded_15 = args.now_.data[i_13];
-			f64 loaded_16 = args.now_.data[i_14];
-			f64 loaded_17 = args.now_.data[i_15];
-			f64 loaded_18 = args.now_.data[i_11];
-			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_4 = quotient_4;
-			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
-			i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_4, 1ll), args.width_), col_4), 1ll);
-			i64 i_17 = SUB(i64, i_16, args.width_);
-			i64 i_18 = SUB(i64, i_16, 1ll);
-			i64 i_19 = ADD(i64, i_16, 1ll);
-			i64 i_20 = ADD(i64, i_16, args.width_);
-			f64 loaded_19 = args.now_.data[i_16];
-			f64 loaded_20 = args.now_.data[i_17];
-			f64 loaded_21 = args.now_.data[i_18];
-			f64 loaded_22 = args.now_.data[i_19];
-			f64 loaded_23 = args.now_.data[i_20];
-			f64 loaded_24 = args.now_.data[i_16];
-			args.next_.data[i_1] = loaded_1 + (args.ratio_ * ((((loaded_2 + loaded_3) + loaded_4) + loaded_5) - (4.0 * loaded_6)));
-			args.next_.data[i_6] = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
-			args.next_.data[i_11] = loaded_13 + (args.ratio_ * ((((loaded_14 + loaded_15) + loaded_16) + loaded_17) - (4.0 * loaded_18)));
-			args.next_.data[i_16] = loaded_19 + (args.ratio_ * ((((loaded_20 + loaded_21) + loaded_22) + loaded_23) - (4.0 * loaded_24)));
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
 		}
-	} done_1:;
-	ROLLED
-	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
-		i64 row_6 = quotient_5;
-		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
-		i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_6, 1ll), args.width_), col_5), 1ll);
-		CHECK(((u64)i_21) < ((u64)args.now_.len), 1, i_21, args.now_.len);
-		i64 i_22 = SUB(i64, i_21, args.width_);
-		CHECK(((u64)i_22) < ((u64)args.now_.len), 2, i_22, args.now_.len);
-		i64 i_23 = SUB(i64, i_21, 1ll);
-		CHECK(((u64)i_23) < ((u64)args.now_.len), 3, i_23, args.now_.len);
-		i64 i_24 = ADD(i64, i_21, 1ll);
-		CHECK(((u64)i_24) < ((u64)args.now_.len), 4, i_24, args.now_.len);
-		i64 i_25 = ADD(i64, i_21, args.width_);
-		CHECK(((u64)i_25) < ((u64)args.now_.len), 5, i_25, args.now_.len);
-		CHECK(((u64)i_21) < ((u64)args.now_.len), 6, i_21, args.now_.len);
-		CHECK(((u64)i_21) < ((u64)args.next_.len), 7, i_21, args.next_.len);
-		args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
+	} else {
+		ROLLED
+		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
+			i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
+			CHECK(((u64)i_21) < ((u64)args.now_.len), 1, i_21, args.now_.len);
+			i64 i_22 = SUB(i64, i_21, args.width_);
+			CHECK(((u64)i_22) < ((u64)args.now_.len), 2, i_22, args.now_.len);
+			i64 i_23 = SUB(i64, i_21, 1ll);
+			CHECK(((u64)i_23) < ((u64)args.now_.len), 3, i_23, args.now_.len);
+			i64 i_24 = ADD(i64, i_21, 1ll);
+			CHECK(((u64)i_24) < ((u64)args.now_.len), 4, i_24, args.now_.len);
+			i64 i_25 = ADD(i64, i_21, args.width_);
+			CHECK(((u64)i_25) < ((u64)args.now_.len), 5, i_25, args.now_.len);
+			CHECK(((u64)i_21) < ((u64)args.now_.len), 6, i_21, args.now_.len);
+			CHECK(((u64)i_21) < ((u64)args.next_.len), 7, i_21, args.next_.len);
+			args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
+		}
 	}
 }

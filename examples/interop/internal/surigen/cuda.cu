@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -82,10 +83,6 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
@@ -152,53 +149,51 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len))))) {
-				goto done_1;
+	if ((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len))) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 top_1 = MUL(i64, band_1, 4ll);
+			if (ADD(i64, top_1, 4ll) <= rows_1) {
+				f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+				f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, top_1, 1ll), ADD(i64, col_1, 1ll))));
+				i64 i_1 = ADD(i64, MUL(i64, top_1, args.n_), col_1);
+				f64 result_3 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+				f64 result_4 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), ADD(i64, col_1, 1ll))));
+				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.n_), col_1);
+				f64 result_5 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+				f64 result_6 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), ADD(i64, col_1, 1ll))));
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.n_), col_1);
+				f64 result_7 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+				f64 result_8 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), ADD(i64, col_1, 1ll))));
+				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.n_), col_1);
+				args.q_.data[i_1] = result_1 * result_2;
+				args.q_.data[i_2] = result_3 * result_4;
+				args.q_.data[i_3] = result_5 * result_6;
+				args.q_.data[i_4] = result_7 * result_8;
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+					f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
+					i64 i_5 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+					args.q_.data[i_5] = result_9 * result_10;
+				}
 			}
-			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
-			f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
-			i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_2 = quotient_2;
-			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
-			f64 result_3 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_4 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_2, 1ll), ADD(i64, col_2, 1ll))));
-			i64 i_2 = ADD(i64, MUL(i64, row_2, args.n_), col_2);
-			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_3 = quotient_3;
-			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
-			f64 result_5 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_6 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_3, 1ll), ADD(i64, col_3, 1ll))));
-			i64 i_3 = ADD(i64, MUL(i64, row_3, args.n_), col_3);
-			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_4 = quotient_4;
-			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
-			f64 result_7 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_8 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_4, 1ll), ADD(i64, col_4, 1ll))));
-			i64 i_4 = ADD(i64, MUL(i64, row_4, args.n_), col_4);
-			args.q_.data[i_1] = result_1 * result_2;
-			args.q_.data[i_2] = result_3 * result_4;
-			args.q_.data[i_3] = result_5 * result_6;
-			args.q_.data[i_4] = result_7 * result_8;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
 		}
-	} done_1:;
-	ROLLED
-	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
-		i64 row_6 = quotient_5;
-		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
-		f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-		f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_6, 1ll), ADD(i64, col_5, 1ll))));
-		i64 i_5 = ADD(i64, MUL(i64, row_6, args.n_), col_5);
-		CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
-		args.q_.data[i_5] = result_9 * result_10;
+	} else {
+		ROLLED
+		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
+			f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+			f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
+			i64 i_5 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+			CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
+			args.q_.data[i_5] = result_9 * result_10;
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -128,17 +129,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -189,6 +190,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		f32 dot_1 = 0.0f;
 		if ((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) {
+			OVERLAP
 			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
 				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
 			}
@@ -288,6 +290,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_f32 part_data_1 = args.values_.data + i_1;
 		i64 part_len_1 = SUB(i64, i_2, i_1);
 		f64 sum_1 = 0.0;
+		OVERLAP
 		for (i64 i_3 = suri_thread; i_3 < part_len_1; i_3 += suri_threads) {
 			sum_1 = sum_1 + (((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
 		}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -160,7 +161,7 @@ typedef struct { slice_f64 sums_; slice_f32 values_; i64 run_; } struct56_caaf45
 SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 
 // Kernel train.gatherIDs
-SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.Picks_.len, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) {
@@ -215,7 +216,7 @@ SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct72_6a3f6d09)
 
 // Kernel train.predict
-SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -270,7 +271,7 @@ SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel1, struct104_40bcc28c)
 
 // Kernel train.differentiate
-SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.residuals_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.residuals_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -330,7 +331,7 @@ SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel2, struct80_6f7750b8)
 
 // Kernel train.sumSquares
-SURI_FN void kernel3(const struct56_caaf4564 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct56_caaf4564 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.sums_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.sums_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -120,17 +121,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -552,28 +560,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct144_5ccee812 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.d_.keys_.len) && (((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)next_1) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.d_.modified_.len))) && (((u64)next_1) < ((u64)args.d_.modified_.len))))) {
-				goto done_1;
-			}
-			ptr_i64 p_1 = args.d_.keys_.data + next_1;
-			ptr_u32 p_2 = args.d_.stamps_.data + next_1;
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.d_.keys_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.d_.keys_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.modified_.len)))) {
+			ptr_i64 p_1 = args.d_.keys_.data + first_1;
+			ptr_u32 p_2 = args.d_.stamps_.data + first_1;
 			u32 value_1 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_3 = args.d_.modified_.data + next_1;
-			ptr_i64 p_4 = args.d_.keys_.data + ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads));
-			ptr_u32 p_5 = args.d_.stamps_.data + ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads));
+			ptr_b8 p_3 = args.d_.modified_.data + first_1;
+			ptr_i64 p_4 = args.d_.keys_.data + ADD(i64, first_1, suri_threads);
+			ptr_u32 p_5 = args.d_.stamps_.data + ADD(i64, first_1, suri_threads);
 			u32 value_2 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_6 = args.d_.modified_.data + ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads));
-			ptr_i64 p_7 = args.d_.keys_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll));
-			ptr_u32 p_8 = args.d_.stamps_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll));
+			ptr_b8 p_6 = args.d_.modified_.data + ADD(i64, first_1, suri_threads);
+			ptr_i64 p_7 = args.d_.keys_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_u32 p_8 = args.d_.stamps_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
 			u32 value_3 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_9 = args.d_.modified_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll));
-			ptr_i64 p_10 = args.d_.keys_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll));
-			ptr_u32 p_11 = args.d_.stamps_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll));
+			ptr_b8 p_9 = args.d_.modified_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_i64 p_10 = args.d_.keys_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_u32 p_11 = args.d_.stamps_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
 			u32 value_4 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_12 = args.d_.modified_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll));
+			ptr_b8 p_12 = args.d_.modified_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
 			*p_1 = -1ll;
 			*p_2 = value_1;
 			*p_3 = (b8)0;
@@ -586,20 +591,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_10 = -1ll;
 			*p_11 = value_4;
 			*p_12 = (b8)0;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 line_1 = first_1; line_1 < suri_min_i64(args.d_.keys_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); line_1 += suri_threads) {
+				CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 0, line_1, args.d_.stamps_.len);
+				CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 1, line_1, args.d_.modified_.len);
+				ptr_i64 p_13 = args.d_.keys_.data + line_1;
+				ptr_u32 p_14 = args.d_.stamps_.data + line_1;
+				u32 value_5 = args.d_.round_ - 2147483648u;
+				ptr_b8 p_15 = args.d_.modified_.data + line_1;
+				*p_13 = -1ll;
+				*p_14 = value_5;
+				*p_15 = (b8)0;
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 line_1 = next_1; line_1 < args.d_.keys_.len; line_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 0, line_1, args.d_.stamps_.len);
-		CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 1, line_1, args.d_.modified_.len);
-		ptr_i64 p_13 = args.d_.keys_.data + line_1;
-		ptr_u32 p_14 = args.d_.stamps_.data + line_1;
-		u32 value_5 = args.d_.round_ - 2147483648u;
-		ptr_b8 p_15 = args.d_.modified_.data + line_1;
-		*p_13 = -1ll;
-		*p_14 = value_5;
-		*p_15 = (b8)0;
 	}
 	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
 	if (result_1) {
@@ -714,9 +719,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
 						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
-							array4_f32 result_16 = suri_load<array4_f32>(result_data_2 + i_6, suri_address(result_data_2 + i_6));
+							ptr_f32 p_1 = result_data_2 + i_6;
+							array4_f32 result_16 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							suri_store(result_data_1 + i_7, result_16, suri_address(result_data_1 + i_7));
+							ptr_f32 p_2 = result_data_1 + i_7;
+							suri_store(p_2, result_16, suri_address(p_2));
 						}
 					} else {
 						ROLLED
@@ -724,11 +731,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_6 = MUL(i64, q_1, 4ll);
 							CHECK(((u64)i_6) < ((u64)result_len_2), 11, i_6, result_len_2);
 							CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_2), 11, ADD(i64, i_6, 3ll), result_len_2);
-							array4_f32 result_16 = suri_load<array4_f32>(result_data_2 + i_6, suri_address(result_data_2 + i_6));
+							ptr_f32 p_1 = result_data_2 + i_6;
+							array4_f32 result_16 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
 							CHECK(((u64)i_7) < ((u64)result_len_1), 12, i_7, result_len_1);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_7, 3ll), result_len_1);
-							suri_store(result_data_1 + i_7, result_16, suri_address(result_data_1 + i_7));
+							ptr_f32 p_2 = result_data_1 + i_7;
+							suri_store(p_2, result_16, suri_address(p_2));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
@@ -823,9 +832,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
 						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							array4_f32 result_14 = suri_load<array4_f32>(result_data_1 + i_7, suri_address(result_data_1 + i_7));
+							ptr_f32 p_2 = result_data_1 + i_7;
+							array4_f32 result_14 = suri_load<array4_f32>(p_2, suri_address(p_2));
 							i64 i_8 = MUL(i64, q_1, 4ll);
-							suri_store(dst_data_1 + i_8, result_14, suri_address(dst_data_1 + i_8));
+							ptr_f32 p_3 = dst_data_1 + i_8;
+							suri_store(p_3, result_14, suri_address(p_3));
 						}
 					} else {
 						ROLLED
@@ -833,11 +844,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_7 = MUL(i64, q_1, 4ll);
 							CHECK(((u64)i_7) < ((u64)result_len_1), 11, i_7, result_len_1);
 							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 11, ADD(i64, i_7, 3ll), result_len_1);
-							array4_f32 result_14 = suri_load<array4_f32>(result_data_1 + i_7, suri_address(result_data_1 + i_7));
+							ptr_f32 p_2 = result_data_1 + i_7;
+							array4_f32 result_14 = suri_load<array4_f32>(p_2, suri_address(p_2));
 							i64 i_8 = MUL(i64, q_1, 4ll);
 							CHECK(((u64)i_8) < ((u64)result_len_1), 12, i_8, result_len_1);
 							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_8, 3ll), result_len_1);
-							suri_store(dst_data_1 + i_8, result_14, suri_address(dst_data_1 + i_8));
+							ptr_f32 p_3 = dst_data_1 + i_8;
+							suri_store(p_3, result_14, suri_address(p_3));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
@@ -933,9 +946,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) {
 							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								array4_f32 result_10 = suri_load<array4_f32>(result_data_1 + i_6, suri_address(result_data_1 + i_6));
+								ptr_f32 p_1 = result_data_1 + i_6;
+								array4_f32 result_10 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								suri_store(result_data_2 + i_7, result_10, suri_address(result_data_2 + i_7));
+								ptr_f32 p_2 = result_data_2 + i_7;
+								suri_store(p_2, result_10, suri_address(p_2));
 							}
 						} else {
 							ROLLED
@@ -943,11 +958,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								i64 i_6 = MUL(i64, q_1, 4ll);
 								CHECK(((u64)i_6) < ((u64)result_len_1), 14, i_6, result_len_1);
 								CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_6, 3ll), result_len_1);
-								array4_f32 result_10 = suri_load<array4_f32>(result_data_1 + i_6, suri_address(result_data_1 + i_6));
+								ptr_f32 p_1 = result_data_1 + i_6;
+								array4_f32 result_10 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
 								CHECK(((u64)i_7) < ((u64)result_len_2), 15, i_7, result_len_2);
 								CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_2), 15, ADD(i64, i_7, 3ll), result_len_2);
-								suri_store(result_data_2 + i_7, result_10, suri_address(result_data_2 + i_7));
+								ptr_f32 p_2 = result_data_2 + i_7;
+								suri_store(p_2, result_10, suri_address(p_2));
 							}
 						}
 					} else {
@@ -958,8 +975,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						b8 result_12 = result_11 == 0ll;
 						if (result_12) {
 							CHECK(0ull < ((u64)args.out_.count_.len), 8, 0ll, args.out_.count_.len);
-							ptr_i32 p_1 = args.out_.count_.data + 0ll;
-							i32 result_13 = suri_atomic_add_i32(p_1, 1);
+							ptr_i32 p_3 = args.out_.count_.data + 0ll;
+							i32 result_13 = suri_atomic_add_i32(p_3, 1);
 							at_1 = result_13;
 							i64 i_8 = (i64)at_1;
 							CHECK(((u64)i_8) < ((u64)args.out_.keys_.len), 9, i_8, args.out_.keys_.len);
@@ -975,9 +992,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (((((((u64)SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
 							for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
 								i64 i_10 = MUL(i64, q_2, 4ll);
-								array4_f32 result_15 = suri_load<array4_f32>(result_data_1 + i_10, suri_address(result_data_1 + i_10));
+								ptr_f32 p_4 = result_data_1 + i_10;
+								array4_f32 result_15 = suri_load<array4_f32>(p_4, suri_address(p_4));
 								i64 i_11 = MUL(i64, q_2, 4ll);
-								suri_store(dst_data_1 + i_11, result_15, suri_address(dst_data_1 + i_11));
+								ptr_f32 p_5 = dst_data_1 + i_11;
+								suri_store(p_5, result_15, suri_address(p_5));
 							}
 						} else {
 							ROLLED
@@ -985,11 +1004,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								i64 i_10 = MUL(i64, q_2, 4ll);
 								CHECK(((u64)i_10) < ((u64)result_len_1), 14, i_10, result_len_1);
 								CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_10, 3ll), result_len_1);
-								array4_f32 result_15 = suri_load<array4_f32>(result_data_1 + i_10, suri_address(result_data_1 + i_10));
+								ptr_f32 p_4 = result_data_1 + i_10;
+								array4_f32 result_15 = suri_load<array4_f32>(p_4, suri_address(p_4));
 								i64 i_11 = MUL(i64, q_2, 4ll);
 								CHECK(((u64)i_11) < ((u64)result_len_1), 15, i_11, result_len_1);
 								CHECK(((u64)ADD(i64, i_11, 3ll)) < ((u64)result_len_1), 15, ADD(i64, i_11, 3ll), result_len_1);
-								suri_store(dst_data_1 + i_11, result_15, suri_address(dst_data_1 + i_11));
+								ptr_f32 p_5 = dst_data_1 + i_11;
+								suri_store(p_5, result_15, suri_address(p_5));
 							}
 						}
 					}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -161,7 +162,7 @@ typedef struct { struct144_e2336e52 d_; } struct144_5ccee812;
 SURI_ASSERT(sizeof(struct144_5ccee812) == 144);
 
 // Kernel cache.find
-SURI_FN void kernel0(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
 	i64 result_1 = 0ll;
@@ -258,7 +259,7 @@ SURI_FN void kernel0(const struct248_c9634d53 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel0, struct248_c9634d53)
 
 // Kernel cache.claim
-SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
 	i32 evictions_1 = 0;
@@ -433,7 +434,7 @@ SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel1, struct248_c9634d53)
 
 // Kernel cache.modify
-SURI_FN void kernel2(const struct72_b7632329 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct72_b7632329 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -471,7 +472,7 @@ SURI_FN void kernel2(const struct72_b7632329 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel2, struct72_b7632329)
 
 // Kernel cache.clean
-SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -523,7 +524,7 @@ SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel3, struct256_ea1c886f)
 
 // Kernel cache.clearLines
-SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.d_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.d_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) {

@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -90,17 +91,24 @@ template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri
 	T at[count];
 };
 
-// where is aligned as p is. The unaligned path is volatile, or the compiler would merge the aligned one into it.
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
 template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	typedef suri_chunk<V, T> Chunk;
-	V v;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
 	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
 		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
 			Chunk chunk = ((const Chunk *)p)[c];
 			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
 		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
 	} else {
-		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) v.at[i] = ((const volatile T *)p)[i];
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
 	}
 	return v;
 }
@@ -339,7 +347,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							f32 result_14 = 0.0f;
 							slice_f32 result_15 = ZERO(slice_f32);
 							{
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 6, j_2, args.b_.slots_.len);
+								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 5, j_2, args.b_.slots_.len);
 								if (args.b_.slots_.data[j_2] < 0ll) {
 									result_14 = 0.0f;
 									result_15 = ZERO(slice_f32);
@@ -351,13 +359,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_16 = 1.0f;
 										goto done_6;
 									}
-									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 7, j_2, args.b_.factors_.len);
+									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 6, j_2, args.b_.factors_.len);
 									f32 result_17 = args.b_.factors_.data[j_2];
 									result_16 = result_17;
 									goto done_6;
 								} done_6:;
 								f32 result_18 = result_16;
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 8, j_2, args.b_.slots_.len);
+								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 7, j_2, args.b_.slots_.len);
 								i64 slot_1 = args.b_.slots_.data[j_2];
 								slice_f32 elements_1 = args.r_.lines_;
 								i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
@@ -368,8 +376,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								i64 i_3 = ADD(i64, first_1, result_12);
 								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-								CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
+								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 8, i_4, elements_1.cap);
+								CHECK(((u64)i_3) <= ((u64)i_4), 8, i_3, i_4);
 								ptr_f32 result_data_1 = elements_1.data + i_3;
 								i64 result_len_1 = SUB(i64, i_4, i_3);
 								i64 result_cap_1 = SUB(i64, elements_1.cap, i_3);
@@ -383,8 +391,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 result_21 = ZERO(array4_f32);
 							{
 								if (result_20.len == 4ll) {
-									CHECK(0ull < ((u64)result_20.len), 16, 0ll, result_20.len);
-									CHECK(3ull < ((u64)result_20.len), 16, 3ll, result_20.len);
+									CHECK(0ull < ((u64)result_20.len), 11, 0ll, result_20.len);
+									CHECK(3ull < ((u64)result_20.len), 11, 3ll, result_20.len);
 									array4_f32 result_22 = suri_load<array4_f32>(result_20.data, suri_address(result_20.data));
 									result_21 = result_22;
 									goto done_7;
@@ -400,7 +408,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
 										if (k_2 < result_20.len) {
-											CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
+											CHECK(((u64)k_2) < ((u64)result_20.len), 12, k_2, result_20.len);
 											q_1.at[k_2] = result_20.data[k_2];
 										}
 									}
@@ -427,16 +435,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} done_4:;
 			i64 i_5 = ADD(i64, result_11, result_12);
 			i64 i_6 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 11, i_6, args.out_.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 11, i_5, i_6);
+			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 10, i_6, args.out_.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
 			ptr_f32 dst_data_1 = args.out_.data + i_5;
 			if (args.add_) {
 				array4_f32 q_2 = ZERO(array4_f32);
 				array4_f32 result_25 = ZERO(array4_f32);
 				{
 					if (result_13 == 4ll) {
-						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
-						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
+						CHECK(0ull < ((u64)result_13), 11, 0ll, result_13);
+						CHECK(3ull < ((u64)result_13), 11, 3ll, result_13);
 						array4_f32 result_26 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
 						result_25 = result_26;
 						goto done_8;
@@ -452,7 +460,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 							if (k_4 < result_13) {
-								CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
+								CHECK(((u64)k_4) < ((u64)result_13), 12, k_4, result_13);
 								q_2.at[k_4] = dst_data_1[k_4];
 							}
 						}
@@ -481,8 +489,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_13 == 4ll) {
 					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_13), 18, 0ll, result_13);
-					CHECK(3ull < ((u64)result_13), 18, 3ll, result_13);
+					CHECK(0ull < ((u64)result_13), 13, 0ll, result_13);
+					CHECK(3ull < ((u64)result_13), 13, 3ll, result_13);
 					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
 					goto done_9;
 				}
@@ -497,7 +505,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 						if (k_8 < result_13) {
-							CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
+							CHECK(((u64)k_8) < ((u64)result_13), 14, k_8, result_13);
 							dst_data_1[k_8] = q_3.at[k_8];
 						}
 					}
@@ -588,7 +596,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							f32 result_14 = 0.0f;
 							slice_u16 result_15 = ZERO(slice_u16);
 							{
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 6, j_2, args.b_.slots_.len);
+								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 5, j_2, args.b_.slots_.len);
 								if (args.b_.slots_.data[j_2] < 0ll) {
 									result_14 = 0.0f;
 									result_15 = ZERO(slice_u16);
@@ -600,13 +608,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_16 = 1.0f;
 										goto done_6;
 									}
-									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 7, j_2, args.b_.factors_.len);
+									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 6, j_2, args.b_.factors_.len);
 									f32 result_17 = args.b_.factors_.data[j_2];
 									result_16 = result_17;
 									goto done_6;
 								} done_6:;
 								f32 result_18 = result_16;
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 8, j_2, args.b_.slots_.len);
+								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 7, j_2, args.b_.slots_.len);
 								i64 slot_1 = args.b_.slots_.data[j_2];
 								slice_u16 elements_1 = args.r_.lines_;
 								i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
@@ -617,8 +625,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								i64 i_3 = ADD(i64, first_1, result_12);
 								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 9, i_4, elements_1.cap);
-								CHECK(((u64)i_3) <= ((u64)i_4), 9, i_3, i_4);
+								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 8, i_4, elements_1.cap);
+								CHECK(((u64)i_3) <= ((u64)i_4), 8, i_3, i_4);
 								ptr_u16 result_data_1 = elements_1.data + i_3;
 								i64 result_len_1 = SUB(i64, i_4, i_3);
 								i64 result_cap_1 = SUB(i64, elements_1.cap, i_3);
@@ -632,8 +640,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_u16 result_21 = ZERO(array4_u16);
 							{
 								if (result_20.len == 4ll) {
-									CHECK(0ull < ((u64)result_20.len), 16, 0ll, result_20.len);
-									CHECK(3ull < ((u64)result_20.len), 16, 3ll, result_20.len);
+									CHECK(0ull < ((u64)result_20.len), 11, 0ll, result_20.len);
+									CHECK(3ull < ((u64)result_20.len), 11, 3ll, result_20.len);
 									array4_u16 result_22 = suri_load<array4_u16>(result_20.data, suri_address(result_20.data));
 									result_21 = result_22;
 									goto done_7;
@@ -649,7 +657,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
 										if (k_2 < result_20.len) {
-											CHECK(((u64)k_2) < ((u64)result_20.len), 17, k_2, result_20.len);
+											CHECK(((u64)k_2) < ((u64)result_20.len), 12, k_2, result_20.len);
 											q_1.at[k_2] = result_20.data[k_2];
 										}
 									}
@@ -677,16 +685,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} done_4:;
 			i64 i_5 = ADD(i64, result_11, result_12);
 			i64 i_6 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 11, i_6, args.out_.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 11, i_5, i_6);
+			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 10, i_6, args.out_.cap);
+			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
 			ptr_f32 dst_data_1 = args.out_.data + i_5;
 			if (args.add_) {
 				array4_f32 q_2 = ZERO(array4_f32);
 				array4_f32 result_26 = ZERO(array4_f32);
 				{
 					if (result_13 == 4ll) {
-						CHECK(0ull < ((u64)result_13), 16, 0ll, result_13);
-						CHECK(3ull < ((u64)result_13), 16, 3ll, result_13);
+						CHECK(0ull < ((u64)result_13), 11, 0ll, result_13);
+						CHECK(3ull < ((u64)result_13), 11, 3ll, result_13);
 						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
 						result_26 = result_27;
 						goto done_8;
@@ -702,7 +710,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 							if (k_4 < result_13) {
-								CHECK(((u64)k_4) < ((u64)result_13), 17, k_4, result_13);
+								CHECK(((u64)k_4) < ((u64)result_13), 12, k_4, result_13);
 								q_2.at[k_4] = dst_data_1[k_4];
 							}
 						}
@@ -731,8 +739,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_13 == 4ll) {
 					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_13), 18, 0ll, result_13);
-					CHECK(3ull < ((u64)result_13), 18, 3ll, result_13);
+					CHECK(0ull < ((u64)result_13), 13, 0ll, result_13);
+					CHECK(3ull < ((u64)result_13), 13, 3ll, result_13);
 					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
 					goto done_9;
 				}
@@ -747,7 +755,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 						if (k_8 < result_13) {
-							CHECK(((u64)k_8) < ((u64)result_13), 19, k_8, result_13);
+							CHECK(((u64)k_8) < ((u64)result_13), 14, k_8, result_13);
 							dst_data_1[k_8] = q_3.at[k_8];
 						}
 					}
@@ -803,8 +811,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_4 = ZERO(array4_f32);
 				{
 					if (result_len_1 == 4ll) {
-						CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 8, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 6, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 6, 3ll, result_len_1);
 						array4_f32 result_5 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 						result_4 = result_5;
 						goto done_1;
@@ -820,7 +828,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
+								CHECK(((u64)k_1) < ((u64)result_len_1), 7, k_1, result_len_1);
 								q_1.at[k_1] = result_data_1[k_1];
 							}
 						}
@@ -879,8 +887,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (i_4 < args.slots_.len) {
 					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
 					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 5, i_6, args.out_.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 5, i_5, i_6);
 					ptr_f32 x_data_1 = args.out_.data + i_5;
 					{
 						array4_f32 q_2 = ZERO(array4_f32);
@@ -891,15 +899,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_3 == 4ll) {
 							array4_f32 v_3 = q_2;
-							CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
-							CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
+							CHECK(0ull < ((u64)result_3), 8, 0ll, result_3);
+							CHECK(3ull < ((u64)result_3), 8, 3ll, result_3);
 							suri_store(x_data_1, v_3, suri_address(x_data_1));
 							goto done_3;
 						}
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
 							if (k_5 < result_3) {
-								CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
+								CHECK(((u64)k_5) < ((u64)result_3), 9, k_5, result_3);
 								x_data_1[k_5] = q_2.at[k_5];
 							}
 						}
@@ -956,8 +964,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_u16 result_4 = ZERO(array4_u16);
 				{
 					if (result_len_1 == 4ll) {
-						CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 8, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 6, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 6, 3ll, result_len_1);
 						array4_u16 result_5 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 						result_4 = result_5;
 						goto done_1;
@@ -973,7 +981,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK(((u64)k_1) < ((u64)result_len_1), 9, k_1, result_len_1);
+								CHECK(((u64)k_1) < ((u64)result_len_1), 7, k_1, result_len_1);
 								q_1.at[k_1] = result_data_1[k_1];
 							}
 						}
@@ -1033,8 +1041,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				if (i_4 < args.slots_.len) {
 					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
 					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 6, i_6, args.out_.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 6, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 5, i_6, args.out_.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 5, i_5, i_6);
 					ptr_f32 x_data_1 = args.out_.data + i_5;
 					{
 						array4_f32 q_2 = ZERO(array4_f32);
@@ -1045,15 +1053,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_3 == 4ll) {
 							array4_f32 v_3 = q_2;
-							CHECK(0ull < ((u64)result_3), 10, 0ll, result_3);
-							CHECK(3ull < ((u64)result_3), 10, 3ll, result_3);
+							CHECK(0ull < ((u64)result_3), 8, 0ll, result_3);
+							CHECK(3ull < ((u64)result_3), 8, 3ll, result_3);
 							suri_store(x_data_1, v_3, suri_address(x_data_1));
 							goto done_3;
 						}
 						UNROLL()
 						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
 							if (k_5 < result_3) {
-								CHECK(((u64)k_5) < ((u64)result_3), 11, k_5, result_3);
+								CHECK(((u64)k_5) < ((u64)result_3), 9, k_5, result_3);
 								x_data_1[k_5] = q_2.at[k_5];
 							}
 						}
@@ -1162,7 +1170,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 w_2 = result_17.at[k_2];
 						g_1.at[k_2] = w_2;
 					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
+					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
 					i64 slot_1 = args.b_.slots_.data[j_1];
 					slice_f32 elements_1 = args.r_.lines_;
 					i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
@@ -1173,8 +1181,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					i64 i_5 = ADD(i64, first_1, result_12);
 					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
 					ptr_f32 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
 					array4_f32 q_2 = ZERO(array4_f32);
@@ -1342,7 +1350,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 w_2 = result_17.at[k_2];
 						g_1.at[k_2] = w_2;
 					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
+					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
 					i64 slot_1 = args.b_.slots_.data[j_1];
 					slice_u16 elements_1 = args.r_.lines_;
 					i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
@@ -1353,8 +1361,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					i64 i_5 = ADD(i64, first_1, result_12);
 					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
 					ptr_u16 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
 					array4_u16 q_2 = ZERO(array4_u16);
@@ -1498,7 +1506,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < hi_1) {
 							i64 i_5 = ADD(i64, j_1, u_1);
-							CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 12, i_5, args.g_.order_.len);
+							CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 11, i_5, args.g_.order_.len);
 							i64 position_1 = (i64)args.g_.order_.data[i_5];
 							i64 result_6 = 0ll;
 							{
@@ -1507,7 +1515,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									result_6 = result_7;
 									goto done_4;
 								}
-								CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 11, position_1, args.g_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 10, position_1, args.g_.sources_.len);
 								i64 result_8 = args.g_.sources_.data[position_1];
 								result_6 = result_8;
 								goto done_4;
@@ -1520,22 +1528,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									result_10 = 1.0f;
 									goto done_5;
 								}
-								CHECK(((u64)position_1) < ((u64)args.g_.factors_.len), 13, position_1, args.g_.factors_.len);
+								CHECK(((u64)position_1) < ((u64)args.g_.factors_.len), 12, position_1, args.g_.factors_.len);
 								f32 result_11 = args.g_.factors_.data[position_1];
 								result_10 = result_11;
 								goto done_5;
 							} done_5:;
 							f32 result_12 = result_10;
 							i64 i_6 = ADD(i64, first_1, result_5);
-							CHECK(((u64)i_6) <= ((u64)args.g_.grad_.cap), 14, i_6, args.g_.grad_.cap);
-							CHECK(((u64)first_1) <= ((u64)i_6), 14, first_1, i_6);
+							CHECK(((u64)i_6) <= ((u64)args.g_.grad_.cap), 13, i_6, args.g_.grad_.cap);
+							CHECK(((u64)first_1) <= ((u64)i_6), 13, first_1, i_6);
 							ptr_f32 result_data_1 = args.g_.grad_.data + first_1;
 							array4_f32 q_1 = ZERO(array4_f32);
 							array4_f32 result_13 = ZERO(array4_f32);
 							{
 								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 18, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 18, 3ll, result_5);
+									CHECK(0ull < ((u64)result_5), 15, 0ll, result_5);
+									CHECK(3ull < ((u64)result_5), 15, 3ll, result_5);
 									array4_f32 result_14 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 									result_13 = result_14;
 									goto done_6;
@@ -1551,7 +1559,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
 										if (k_2 < result_5) {
-											CHECK(((u64)k_2) < ((u64)result_5), 19, k_2, result_5);
+											CHECK(((u64)k_2) < ((u64)result_5), 16, k_2, result_5);
 											q_1.at[k_2] = result_data_1[k_2];
 										}
 									}
@@ -1579,8 +1587,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
 			i64 first_2 = ADD(i64, MUL(i64, row_1, result_17), result_4);
 			i64 i_7 = ADD(i64, first_2, result_5);
-			CHECK(((u64)i_7) <= ((u64)args.g_.partials_.cap), 16, i_7, args.g_.partials_.cap);
-			CHECK(((u64)first_2) <= ((u64)i_7), 16, first_2, i_7);
+			CHECK(((u64)i_7) <= ((u64)args.g_.partials_.cap), 14, i_7, args.g_.partials_.cap);
+			CHECK(((u64)first_2) <= ((u64)i_7), 14, first_2, i_7);
 			ptr_f32 result_data_2 = args.g_.partials_.data + first_2;
 			{
 				array4_f32 q_2 = ZERO(array4_f32);
@@ -1591,8 +1599,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_5 == 4ll) {
 					array4_f32 v_1 = q_2;
-					CHECK(0ull < ((u64)result_5), 20, 0ll, result_5);
-					CHECK(3ull < ((u64)result_5), 20, 3ll, result_5);
+					CHECK(0ull < ((u64)result_5), 17, 0ll, result_5);
+					CHECK(3ull < ((u64)result_5), 17, 3ll, result_5);
 					suri_store(result_data_2, v_1, suri_address(result_data_2));
 					goto done_7;
 				}
@@ -1607,7 +1615,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
 						if (k_5 < result_5) {
-							CHECK(((u64)k_5) < ((u64)result_5), 21, k_5, result_5);
+							CHECK(((u64)k_5) < ((u64)result_5), 18, k_5, result_5);
 							result_data_2[k_5] = q_2.at[k_5];
 						}
 					}
@@ -1688,27 +1696,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct56_a6a2f74a &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.src_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.dst_.len))) && (((u64)next_1) < ((u64)args.dst_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.src_.data[next_1];
-			f32 loaded_2 = args.src_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_3 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_4 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.dst_.data[next_1] = suri_min_f32(suri_max_f32(loaded_1, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = suri_min_f32(suri_max_f32(loaded_2, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = suri_min_f32(suri_max_f32(loaded_3, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = suri_min_f32(suri_max_f32(loaded_4, -args.limit_), args.limit_);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.src_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
-		args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.src_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.src_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.dst_.len)))) {
+			f32 loaded_1 = args.src_.data[first_1];
+			f32 loaded_2 = args.src_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_3 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_4 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.dst_.data[first_1] = suri_min_f32(suri_max_f32(loaded_1, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, first_1, suri_threads)] = suri_min_f32(suri_max_f32(loaded_2, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = suri_min_f32(suri_max_f32(loaded_3, -args.limit_), args.limit_);
+			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = suri_min_f32(suri_max_f32(loaded_4, -args.limit_), args.limit_);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.src_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
+				args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
+			}
+		}
 	}
 }
 
@@ -1809,8 +1814,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_10 = ZERO(array4_f32);
 				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 31, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 31, 3ll, result_len_2);
+						CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
 						array4_f32 result_11 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 						result_10 = result_11;
 						goto done_2;
@@ -1826,7 +1831,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 32, k_1, result_len_2);
+								CHECK(((u64)k_1) < ((u64)result_len_2), 27, k_1, result_len_2);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -1868,15 +1873,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										i64 result_16 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 										i64 first_3 = ADD(i64, MUL(i64, index_2, result_16), result_8);
 										i64 i_8 = ADD(i64, first_3, result_9);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
 										result_14 = 1.0f;
 										result_15 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
 										goto done_4;
 									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
 									i64 result_17 = 0ll;
 									{
@@ -1885,7 +1890,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_17 = result_18;
 											goto done_5;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 										i64 result_19 = args.u_.sums_.sources_.data[position_1];
 										result_17 = result_19;
 										goto done_5;
@@ -1898,15 +1903,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_21 = 1.0f;
 											goto done_6;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
 										f32 result_22 = args.u_.sums_.factors_.data[position_1];
 										result_21 = result_22;
 										goto done_6;
 									} done_6:;
 									f32 result_23 = result_21;
 									i64 i_9 = ADD(i64, first_4, result_9);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
 									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
 									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
 									result_14 = result_23;
@@ -1919,8 +1924,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_26 = ZERO(array4_f32);
 								{
 									if (result_25.len == 4ll) {
-										CHECK(0ull < ((u64)result_25.len), 31, 0ll, result_25.len);
-										CHECK(3ull < ((u64)result_25.len), 31, 3ll, result_25.len);
+										CHECK(0ull < ((u64)result_25.len), 26, 0ll, result_25.len);
+										CHECK(3ull < ((u64)result_25.len), 26, 3ll, result_25.len);
 										array4_f32 result_27 = suri_load<array4_f32>(result_25.data, suri_address(result_25.data));
 										result_26 = result_27;
 										goto done_7;
@@ -1936,7 +1941,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										UNROLL()
 										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 											if (k_4 < result_25.len) {
-												CHECK(((u64)k_4) < ((u64)result_25.len), 32, k_4, result_25.len);
+												CHECK(((u64)k_4) < ((u64)result_25.len), 27, k_4, result_25.len);
 												q_2.at[k_4] = result_25.data[k_4];
 											}
 										}
@@ -2016,8 +2021,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 result_41 = ZERO(array4_f32);
 					{
 						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 31, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 31, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
 							array4_f32 result_42 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
 							result_41 = result_42;
 							goto done_8;
@@ -2033,7 +2038,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
 								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 32, k_9, result_len_3);
+									CHECK(((u64)k_9) < ((u64)result_len_3), 27, k_9, result_len_3);
 									q_4.at[k_9] = result_data_5[k_9];
 								}
 							}
@@ -2075,15 +2080,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											i64 result_47 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 											i64 first_6 = ADD(i64, MUL(i64, index_3, result_47), result_39);
 											i64 i_13 = ADD(i64, first_6, result_40);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
 											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
 											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 											result_45 = 1.0f;
 											result_46 = MAKE(slice_f32, result_data_6, result_40, result_cap_3);
 											goto done_10;
 										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
 										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
 										i64 result_48 = 0ll;
 										{
@@ -2092,7 +2097,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_48 = result_49;
 												goto done_11;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 											i64 result_50 = args.u_.sums_.sources_.data[position_2];
 											result_48 = result_50;
 											goto done_11;
@@ -2105,15 +2110,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_52 = 1.0f;
 												goto done_12;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 											f32 result_53 = args.u_.sums_.factors_.data[position_2];
 											result_52 = result_53;
 											goto done_12;
 										} done_12:;
 										f32 result_54 = result_52;
 										i64 i_14 = ADD(i64, first_7, result_40);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
 										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
 										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 										result_45 = result_54;
@@ -2126,8 +2131,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_57 = ZERO(array4_f32);
 									{
 										if (result_56.len == 4ll) {
-											CHECK(0ull < ((u64)result_56.len), 31, 0ll, result_56.len);
-											CHECK(3ull < ((u64)result_56.len), 31, 3ll, result_56.len);
+											CHECK(0ull < ((u64)result_56.len), 26, 0ll, result_56.len);
+											CHECK(3ull < ((u64)result_56.len), 26, 3ll, result_56.len);
 											array4_f32 result_58 = suri_load<array4_f32>(result_56.data, suri_address(result_56.data));
 											result_57 = result_58;
 											goto done_13;
@@ -2143,7 +2148,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											UNROLL()
 											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 												if (k_12 < result_56.len) {
-													CHECK(((u64)k_12) < ((u64)result_56.len), 32, k_12, result_56.len);
+													CHECK(((u64)k_12) < ((u64)result_56.len), 27, k_12, result_56.len);
 													q_5.at[k_12] = result_56.data[k_12];
 												}
 											}
@@ -2201,8 +2206,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_3 == 4ll) {
 						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_3), 33, 0ll, result_len_3);
-						CHECK(3ull < ((u64)result_len_3), 33, 3ll, result_len_3);
+						CHECK(0ull < ((u64)result_len_3), 28, 0ll, result_len_3);
+						CHECK(3ull < ((u64)result_len_3), 28, 3ll, result_len_3);
 						suri_store(result_data_5, v_1, suri_address(result_data_5));
 						goto done_14;
 					}
@@ -2217,7 +2222,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
 							if (k_19 < result_len_3) {
-								CHECK(((u64)k_19) < ((u64)result_len_3), 34, k_19, result_len_3);
+								CHECK(((u64)k_19) < ((u64)result_len_3), 29, k_19, result_len_3);
 								result_data_5[k_19] = q_7.at[k_19];
 							}
 						}
@@ -2251,8 +2256,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_f32 result_69 = ZERO(array4_f32);
 						{
 							if (result_len_4 == 4ll) {
-								CHECK(0ull < ((u64)result_len_4), 31, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 31, 3ll, result_len_4);
+								CHECK(0ull < ((u64)result_len_4), 26, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 26, 3ll, result_len_4);
 								array4_f32 result_70 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
 								result_69 = result_70;
 								goto done_16;
@@ -2268,7 +2273,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								UNROLL()
 								for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
 									if (k_20 < result_len_4) {
-										CHECK(((u64)k_20) < ((u64)result_len_4), 32, k_20, result_len_4);
+										CHECK(((u64)k_20) < ((u64)result_len_4), 27, k_20, result_len_4);
 										q_8.at[k_20] = result_data_8[k_20];
 									}
 								}
@@ -2296,8 +2301,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							if (result_len_4 == 4ll) {
 								array4_f32 v_2 = q_9;
-								CHECK(0ull < ((u64)result_len_4), 33, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 33, 3ll, result_len_4);
+								CHECK(0ull < ((u64)result_len_4), 28, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 28, 3ll, result_len_4);
 								suri_store(result_data_8, v_2, suri_address(result_data_8));
 								goto done_17;
 							}
@@ -2312,7 +2317,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								UNROLL()
 								for (i64 k_24 = 0ll; k_24 < 3ll; k_24++) {
 									if (k_24 < result_len_4) {
-										CHECK(((u64)k_24) < ((u64)result_len_4), 34, k_24, result_len_4);
+										CHECK(((u64)k_24) < ((u64)result_len_4), 29, k_24, result_len_4);
 										result_data_8[k_24] = q_9.at[k_24];
 									}
 								}
@@ -2423,8 +2428,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_u16 result_11 = ZERO(array4_u16);
 				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 32, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 32, 3ll, result_len_2);
+						CHECK(0ull < ((u64)result_len_2), 27, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 27, 3ll, result_len_2);
 						array4_u16 result_12 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
 						result_11 = result_12;
 						goto done_2;
@@ -2440,7 +2445,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 33, k_1, result_len_2);
+								CHECK(((u64)k_1) < ((u64)result_len_2), 28, k_1, result_len_2);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -2483,15 +2488,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										i64 result_18 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 										i64 first_3 = ADD(i64, MUL(i64, index_2, result_18), result_9);
 										i64 i_8 = ADD(i64, first_3, result_10);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
 										result_16 = 1.0f;
 										result_17 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
 										goto done_4;
 									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
 									i64 result_19 = 0ll;
 									{
@@ -2500,7 +2505,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_19 = result_20;
 											goto done_5;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 										i64 result_21 = args.u_.sums_.sources_.data[position_1];
 										result_19 = result_21;
 										goto done_5;
@@ -2513,15 +2518,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_23 = 1.0f;
 											goto done_6;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
 										f32 result_24 = args.u_.sums_.factors_.data[position_1];
 										result_23 = result_24;
 										goto done_6;
 									} done_6:;
 									f32 result_25 = result_23;
 									i64 i_9 = ADD(i64, first_4, result_10);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
 									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
 									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
 									result_16 = result_25;
@@ -2534,8 +2539,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_28 = ZERO(array4_f32);
 								{
 									if (result_27.len == 4ll) {
-										CHECK(0ull < ((u64)result_27.len), 32, 0ll, result_27.len);
-										CHECK(3ull < ((u64)result_27.len), 32, 3ll, result_27.len);
+										CHECK(0ull < ((u64)result_27.len), 27, 0ll, result_27.len);
+										CHECK(3ull < ((u64)result_27.len), 27, 3ll, result_27.len);
 										array4_f32 result_29 = suri_load<array4_f32>(result_27.data, suri_address(result_27.data));
 										result_28 = result_29;
 										goto done_7;
@@ -2551,7 +2556,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										UNROLL()
 										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 											if (k_4 < result_27.len) {
-												CHECK(((u64)k_4) < ((u64)result_27.len), 33, k_4, result_27.len);
+												CHECK(((u64)k_4) < ((u64)result_27.len), 28, k_4, result_27.len);
 												q_2.at[k_4] = result_27.data[k_4];
 											}
 										}
@@ -2631,8 +2636,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_u16 result_43 = ZERO(array4_u16);
 					{
 						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 32, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 32, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 27, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 27, 3ll, result_len_3);
 							array4_u16 result_44 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
 							result_43 = result_44;
 							goto done_8;
@@ -2648,7 +2653,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
 								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 33, k_9, result_len_3);
+									CHECK(((u64)k_9) < ((u64)result_len_3), 28, k_9, result_len_3);
 									q_4.at[k_9] = result_data_5[k_9];
 								}
 							}
@@ -2691,15 +2696,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_41);
 											i64 i_13 = ADD(i64, first_6, result_42);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
 											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
 											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 											result_48 = 1.0f;
 											result_49 = MAKE(slice_f32, result_data_6, result_42, result_cap_3);
 											goto done_10;
 										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
 										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
 										i64 result_51 = 0ll;
 										{
@@ -2708,7 +2713,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_51 = result_52;
 												goto done_11;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 											i64 result_53 = args.u_.sums_.sources_.data[position_2];
 											result_51 = result_53;
 											goto done_11;
@@ -2721,15 +2726,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_55 = 1.0f;
 												goto done_12;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 											f32 result_56 = args.u_.sums_.factors_.data[position_2];
 											result_55 = result_56;
 											goto done_12;
 										} done_12:;
 										f32 result_57 = result_55;
 										i64 i_14 = ADD(i64, first_7, result_42);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
 										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
 										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 										result_48 = result_57;
@@ -2742,8 +2747,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_60 = ZERO(array4_f32);
 									{
 										if (result_59.len == 4ll) {
-											CHECK(0ull < ((u64)result_59.len), 32, 0ll, result_59.len);
-											CHECK(3ull < ((u64)result_59.len), 32, 3ll, result_59.len);
+											CHECK(0ull < ((u64)result_59.len), 27, 0ll, result_59.len);
+											CHECK(3ull < ((u64)result_59.len), 27, 3ll, result_59.len);
 											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
 											result_60 = result_61;
 											goto done_13;
@@ -2759,7 +2764,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											UNROLL()
 											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 												if (k_12 < result_59.len) {
-													CHECK(((u64)k_12) < ((u64)result_59.len), 33, k_12, result_59.len);
+													CHECK(((u64)k_12) < ((u64)result_59.len), 28, k_12, result_59.len);
 													q_5.at[k_12] = result_59.data[k_12];
 												}
 											}
@@ -2819,8 +2824,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_len_3 == 4ll) {
 							array4_u16 v_1 = q_7;
-							CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
 							suri_store(result_data_5, v_1, suri_address(result_data_5));
 							goto done_14;
 						}
@@ -2835,7 +2840,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
 								if (k_19 < result_len_3) {
-									CHECK(((u64)k_19) < ((u64)result_len_3), 35, k_19, result_len_3);
+									CHECK(((u64)k_19) < ((u64)result_len_3), 30, k_19, result_len_3);
 									result_data_5[k_19] = q_7.at[k_19];
 								}
 							}
@@ -2905,8 +2910,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_len_3 == 4ll) {
 							array4_u16 v_2 = q_9;
-							CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
 							suri_store(result_data_5, v_2, suri_address(result_data_5));
 							goto done_15;
 						}
@@ -2921,7 +2926,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_21 = 0ll; k_21 < 3ll; k_21++) {
 								if (k_21 < result_len_3) {
-									CHECK(((u64)k_21) < ((u64)result_len_3), 35, k_21, result_len_3);
+									CHECK(((u64)k_21) < ((u64)result_len_3), 30, k_21, result_len_3);
 									result_data_5[k_21] = q_9.at[k_21];
 								}
 							}
@@ -2956,8 +2961,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_u16 result_86 = ZERO(array4_u16);
 						{
 							if (result_len_4 == 4ll) {
-								CHECK(0ull < ((u64)result_len_4), 32, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 32, 3ll, result_len_4);
+								CHECK(0ull < ((u64)result_len_4), 27, 0ll, result_len_4);
+								CHECK(3ull < ((u64)result_len_4), 27, 3ll, result_len_4);
 								array4_u16 result_87 = suri_load<array4_u16>(result_data_8, suri_address(result_data_8));
 								result_86 = result_87;
 								goto done_18;
@@ -2973,7 +2978,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								UNROLL()
 								for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
 									if (k_22 < result_len_4) {
-										CHECK(((u64)k_22) < ((u64)result_len_4), 33, k_22, result_len_4);
+										CHECK(((u64)k_22) < ((u64)result_len_4), 28, k_22, result_len_4);
 										q_10.at[k_22] = result_data_8[k_22];
 									}
 								}
@@ -3004,8 +3009,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								if (result_len_4 == 4ll) {
 									array4_u16 v_3 = q_11;
-									CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
-									CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+									CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
+									CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
 									suri_store(result_data_8, v_3, suri_address(result_data_8));
 									goto done_19;
 								}
@@ -3020,7 +3025,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_26 = 0ll; k_26 < 3ll; k_26++) {
 										if (k_26 < result_len_4) {
-											CHECK(((u64)k_26) < ((u64)result_len_4), 35, k_26, result_len_4);
+											CHECK(((u64)k_26) < ((u64)result_len_4), 30, k_26, result_len_4);
 											result_data_8[k_26] = q_11.at[k_26];
 										}
 									}
@@ -3090,8 +3095,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								if (result_len_4 == 4ll) {
 									array4_u16 v_4 = q_13;
-									CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
-									CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+									CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
+									CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
 									suri_store(result_data_8, v_4, suri_address(result_data_8));
 									goto done_20;
 								}
@@ -3106,7 +3111,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_28 = 0ll; k_28 < 3ll; k_28++) {
 										if (k_28 < result_len_4) {
-											CHECK(((u64)k_28) < ((u64)result_len_4), 35, k_28, result_len_4);
+											CHECK(((u64)k_28) < ((u64)result_len_4), 30, k_28, result_len_4);
 											result_data_8[k_28] = q_13.at[k_28];
 										}
 									}
@@ -3212,8 +3217,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_11 = ZERO(array4_f32);
 				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 32, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 32, 3ll, result_len_2);
+						CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
 						array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 						result_11 = result_12;
 						goto done_2;
@@ -3229,7 +3234,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 33, k_1, result_len_2);
+								CHECK(((u64)k_1) < ((u64)result_len_2), 27, k_1, result_len_2);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -3271,15 +3276,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										i64 result_17 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 										i64 first_3 = ADD(i64, MUL(i64, index_2, result_17), result_9);
 										i64 i_8 = ADD(i64, first_3, result_10);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
 										result_15 = 1.0f;
 										result_16 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
 										goto done_4;
 									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
 									i64 result_18 = 0ll;
 									{
@@ -3288,7 +3293,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_18 = result_19;
 											goto done_5;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 										i64 result_20 = args.u_.sums_.sources_.data[position_1];
 										result_18 = result_20;
 										goto done_5;
@@ -3301,15 +3306,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_22 = 1.0f;
 											goto done_6;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
 										f32 result_23 = args.u_.sums_.factors_.data[position_1];
 										result_22 = result_23;
 										goto done_6;
 									} done_6:;
 									f32 result_24 = result_22;
 									i64 i_9 = ADD(i64, first_4, result_10);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
 									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
 									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
 									result_15 = result_24;
@@ -3322,8 +3327,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_27 = ZERO(array4_f32);
 								{
 									if (result_26.len == 4ll) {
-										CHECK(0ull < ((u64)result_26.len), 32, 0ll, result_26.len);
-										CHECK(3ull < ((u64)result_26.len), 32, 3ll, result_26.len);
+										CHECK(0ull < ((u64)result_26.len), 26, 0ll, result_26.len);
+										CHECK(3ull < ((u64)result_26.len), 26, 3ll, result_26.len);
 										array4_f32 result_28 = suri_load<array4_f32>(result_26.data, suri_address(result_26.data));
 										result_27 = result_28;
 										goto done_7;
@@ -3339,7 +3344,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										UNROLL()
 										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 											if (k_4 < result_26.len) {
-												CHECK(((u64)k_4) < ((u64)result_26.len), 33, k_4, result_26.len);
+												CHECK(((u64)k_4) < ((u64)result_26.len), 27, k_4, result_26.len);
 												q_2.at[k_4] = result_26.data[k_4];
 											}
 										}
@@ -3399,7 +3404,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_38 = args.u_.unbias_;
 					goto done_8;
 				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_39 = args.u_.rowUnbias_.data[index_1];
 				result_38 = result_39;
 				goto done_8;
@@ -3427,8 +3432,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 result_44 = ZERO(array4_f32);
 					{
 						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 32, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 32, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
 							array4_f32 result_45 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
 							result_44 = result_45;
 							goto done_9;
@@ -3444,7 +3449,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
 								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 33, k_9, result_len_3);
+									CHECK(((u64)k_9) < ((u64)result_len_3), 27, k_9, result_len_3);
 									q_4.at[k_9] = result_data_5[k_9];
 								}
 							}
@@ -3486,15 +3491,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_42);
 											i64 i_13 = ADD(i64, first_6, result_43);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
 											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
 											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 											result_48 = 1.0f;
 											result_49 = MAKE(slice_f32, result_data_6, result_43, result_cap_3);
 											goto done_11;
 										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
 										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
 										i64 result_51 = 0ll;
 										{
@@ -3503,7 +3508,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_51 = result_52;
 												goto done_12;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 											i64 result_53 = args.u_.sums_.sources_.data[position_2];
 											result_51 = result_53;
 											goto done_12;
@@ -3516,15 +3521,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_55 = 1.0f;
 												goto done_13;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 											f32 result_56 = args.u_.sums_.factors_.data[position_2];
 											result_55 = result_56;
 											goto done_13;
 										} done_13:;
 										f32 result_57 = result_55;
 										i64 i_14 = ADD(i64, first_7, result_43);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
 										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
 										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 										result_48 = result_57;
@@ -3537,8 +3542,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_60 = ZERO(array4_f32);
 									{
 										if (result_59.len == 4ll) {
-											CHECK(0ull < ((u64)result_59.len), 32, 0ll, result_59.len);
-											CHECK(3ull < ((u64)result_59.len), 32, 3ll, result_59.len);
+											CHECK(0ull < ((u64)result_59.len), 26, 0ll, result_59.len);
+											CHECK(3ull < ((u64)result_59.len), 26, 3ll, result_59.len);
 											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
 											result_60 = result_61;
 											goto done_14;
@@ -3554,7 +3559,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											UNROLL()
 											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 												if (k_12 < result_59.len) {
-													CHECK(((u64)k_12) < ((u64)result_59.len), 33, k_12, result_59.len);
+													CHECK(((u64)k_12) < ((u64)result_59.len), 27, k_12, result_59.len);
 													q_5.at[k_12] = result_59.data[k_12];
 												}
 											}
@@ -3598,8 +3603,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_64 = ZERO(array4_f32);
 				{
 					if (result_len_4 == 4ll) {
-						CHECK(0ull < ((u64)result_len_4), 32, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 32, 3ll, result_len_4);
+						CHECK(0ull < ((u64)result_len_4), 26, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 26, 3ll, result_len_4);
 						array4_f32 result_65 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
 						result_64 = result_65;
 						goto done_15;
@@ -3615,7 +3620,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
 							if (k_14 < result_len_4) {
-								CHECK(((u64)k_14) < ((u64)result_len_4), 33, k_14, result_len_4);
+								CHECK(((u64)k_14) < ((u64)result_len_4), 27, k_14, result_len_4);
 								q_6.at[k_14] = result_data_8[k_14];
 							}
 						}
@@ -3652,8 +3657,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_4 == 4ll) {
 						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_4), 34, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 34, 3ll, result_len_4);
+						CHECK(0ull < ((u64)result_len_4), 28, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 28, 3ll, result_len_4);
 						suri_store(result_data_8, v_1, suri_address(result_data_8));
 						goto done_16;
 					}
@@ -3668,7 +3673,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
 							if (k_18 < result_len_4) {
-								CHECK(((u64)k_18) < ((u64)result_len_4), 35, k_18, result_len_4);
+								CHECK(((u64)k_18) < ((u64)result_len_4), 29, k_18, result_len_4);
 								result_data_8[k_18] = q_7.at[k_18];
 							}
 						}
@@ -3683,8 +3688,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_3 == 4ll) {
 						array4_f32 v_2 = q_8;
-						CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
-						CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+						CHECK(0ull < ((u64)result_len_3), 28, 0ll, result_len_3);
+						CHECK(3ull < ((u64)result_len_3), 28, 3ll, result_len_3);
 						suri_store(result_data_5, v_2, suri_address(result_data_5));
 						goto done_17;
 					}
@@ -3699,7 +3704,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
 							if (k_20 < result_len_3) {
-								CHECK(((u64)k_20) < ((u64)result_len_3), 35, k_20, result_len_3);
+								CHECK(((u64)k_20) < ((u64)result_len_3), 29, k_20, result_len_3);
 								result_data_5[k_20] = q_8.at[k_20];
 							}
 						}
@@ -3803,8 +3808,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_u16 result_12 = ZERO(array4_u16);
 				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 33, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 33, 3ll, result_len_2);
+						CHECK(0ull < ((u64)result_len_2), 27, 0ll, result_len_2);
+						CHECK(3ull < ((u64)result_len_2), 27, 3ll, result_len_2);
 						array4_u16 result_13 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
 						result_12 = result_13;
 						goto done_2;
@@ -3820,7 +3825,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 34, k_1, result_len_2);
+								CHECK(((u64)k_1) < ((u64)result_len_2), 28, k_1, result_len_2);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -3863,15 +3868,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										i64 result_19 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 										i64 first_3 = ADD(i64, MUL(i64, index_2, result_19), result_10);
 										i64 i_8 = ADD(i64, first_3, result_11);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 14, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 14, first_3, i_8);
+										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
+										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
 										result_17 = 1.0f;
 										result_18 = MAKE(slice_f32, result_data_3, result_11, result_cap_1);
 										goto done_4;
 									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 18, i_7, args.u_.sums_.order_.len);
+									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
 									i64 result_20 = 0ll;
 									{
@@ -3880,7 +3885,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_20 = result_21;
 											goto done_5;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 										i64 result_22 = args.u_.sums_.sources_.data[position_1];
 										result_20 = result_22;
 										goto done_5;
@@ -3893,15 +3898,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											result_24 = 1.0f;
 											goto done_6;
 										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 19, position_1, args.u_.sums_.factors_.len);
+										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
 										f32 result_25 = args.u_.sums_.factors_.data[position_1];
 										result_24 = result_25;
 										goto done_6;
 									} done_6:;
 									f32 result_26 = result_24;
 									i64 i_9 = ADD(i64, first_4, result_11);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 20, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 20, first_4, i_9);
+									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
 									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
 									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
 									result_17 = result_26;
@@ -3914,8 +3919,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_29 = ZERO(array4_f32);
 								{
 									if (result_28.len == 4ll) {
-										CHECK(0ull < ((u64)result_28.len), 33, 0ll, result_28.len);
-										CHECK(3ull < ((u64)result_28.len), 33, 3ll, result_28.len);
+										CHECK(0ull < ((u64)result_28.len), 27, 0ll, result_28.len);
+										CHECK(3ull < ((u64)result_28.len), 27, 3ll, result_28.len);
 										array4_f32 result_30 = suri_load<array4_f32>(result_28.data, suri_address(result_28.data));
 										result_29 = result_30;
 										goto done_7;
@@ -3931,7 +3936,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										UNROLL()
 										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 											if (k_4 < result_28.len) {
-												CHECK(((u64)k_4) < ((u64)result_28.len), 34, k_4, result_28.len);
+												CHECK(((u64)k_4) < ((u64)result_28.len), 28, k_4, result_28.len);
 												q_2.at[k_4] = result_28.data[k_4];
 											}
 										}
@@ -3991,7 +3996,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_40 = args.u_.unbias_;
 					goto done_8;
 				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_41 = args.u_.rowUnbias_.data[index_1];
 				result_40 = result_41;
 				goto done_8;
@@ -4019,8 +4024,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_u16 result_46 = ZERO(array4_u16);
 					{
 						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 33, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 33, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 27, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 27, 3ll, result_len_3);
 							array4_u16 result_47 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
 							result_46 = result_47;
 							goto done_9;
@@ -4036,7 +4041,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
 								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 34, k_9, result_len_3);
+									CHECK(((u64)k_9) < ((u64)result_len_3), 28, k_9, result_len_3);
 									q_4.at[k_9] = result_data_5[k_9];
 								}
 							}
@@ -4079,15 +4084,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											i64 result_53 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 											i64 first_6 = ADD(i64, MUL(i64, index_3, result_53), result_44);
 											i64 i_13 = ADD(i64, first_6, result_45);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 14, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 14, first_6, i_13);
+											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
+											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
 											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
 											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 											result_51 = 1.0f;
 											result_52 = MAKE(slice_f32, result_data_6, result_45, result_cap_3);
 											goto done_11;
 										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 18, i_12, args.u_.sums_.order_.len);
+										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
 										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
 										i64 result_54 = 0ll;
 										{
@@ -4096,7 +4101,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_54 = result_55;
 												goto done_12;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 											i64 result_56 = args.u_.sums_.sources_.data[position_2];
 											result_54 = result_56;
 											goto done_12;
@@ -4109,15 +4114,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												result_58 = 1.0f;
 												goto done_13;
 											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 											f32 result_59 = args.u_.sums_.factors_.data[position_2];
 											result_58 = result_59;
 											goto done_13;
 										} done_13:;
 										f32 result_60 = result_58;
 										i64 i_14 = ADD(i64, first_7, result_45);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 20, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 20, first_7, i_14);
+										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
+										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
 										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
 										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 										result_51 = result_60;
@@ -4130,8 +4135,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_63 = ZERO(array4_f32);
 									{
 										if (result_62.len == 4ll) {
-											CHECK(0ull < ((u64)result_62.len), 33, 0ll, result_62.len);
-											CHECK(3ull < ((u64)result_62.len), 33, 3ll, result_62.len);
+											CHECK(0ull < ((u64)result_62.len), 27, 0ll, result_62.len);
+											CHECK(3ull < ((u64)result_62.len), 27, 3ll, result_62.len);
 											array4_f32 result_64 = suri_load<array4_f32>(result_62.data, suri_address(result_62.data));
 											result_63 = result_64;
 											goto done_14;
@@ -4147,7 +4152,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											UNROLL()
 											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 												if (k_12 < result_62.len) {
-													CHECK(((u64)k_12) < ((u64)result_62.len), 34, k_12, result_62.len);
+													CHECK(((u64)k_12) < ((u64)result_62.len), 28, k_12, result_62.len);
 													q_5.at[k_12] = result_62.data[k_12];
 												}
 											}
@@ -4191,8 +4196,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_67 = ZERO(array4_f32);
 				{
 					if (result_len_4 == 4ll) {
-						CHECK(0ull < ((u64)result_len_4), 33, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 33, 3ll, result_len_4);
+						CHECK(0ull < ((u64)result_len_4), 27, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 27, 3ll, result_len_4);
 						array4_f32 result_68 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
 						result_67 = result_68;
 						goto done_15;
@@ -4208,7 +4213,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
 							if (k_14 < result_len_4) {
-								CHECK(((u64)k_14) < ((u64)result_len_4), 34, k_14, result_len_4);
+								CHECK(((u64)k_14) < ((u64)result_len_4), 28, k_14, result_len_4);
 								q_6.at[k_14] = result_data_8[k_14];
 							}
 						}
@@ -4245,8 +4250,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_4 == 4ll) {
 						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_4), 35, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 35, 3ll, result_len_4);
+						CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
+						CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
 						suri_store(result_data_8, v_1, suri_address(result_data_8));
 						goto done_16;
 					}
@@ -4261,7 +4266,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
 							if (k_18 < result_len_4) {
-								CHECK(((u64)k_18) < ((u64)result_len_4), 36, k_18, result_len_4);
+								CHECK(((u64)k_18) < ((u64)result_len_4), 30, k_18, result_len_4);
 								result_data_8[k_18] = q_7.at[k_18];
 							}
 						}
@@ -4278,8 +4283,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_len_3 == 4ll) {
 							array4_u16 v_2 = q_8;
-							CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
 							suri_store(result_data_5, v_2, suri_address(result_data_5));
 							goto done_17;
 						}
@@ -4294,7 +4299,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
 								if (k_20 < result_len_3) {
-									CHECK(((u64)k_20) < ((u64)result_len_3), 36, k_20, result_len_3);
+									CHECK(((u64)k_20) < ((u64)result_len_3), 30, k_20, result_len_3);
 									result_data_5[k_20] = q_8.at[k_20];
 								}
 							}
@@ -4364,8 +4369,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 						if (result_len_3 == 4ll) {
 							array4_u16 v_3 = q_10;
-							CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
+							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
 							suri_store(result_data_5, v_3, suri_address(result_data_5));
 							goto done_18;
 						}
@@ -4380,7 +4385,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL()
 							for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
 								if (k_22 < result_len_3) {
-									CHECK(((u64)k_22) < ((u64)result_len_3), 36, k_22, result_len_3);
+									CHECK(((u64)k_22) < ((u64)result_len_3), 30, k_22, result_len_3);
 									result_data_5[k_22] = q_10.at[k_22];
 								}
 							}
@@ -4461,8 +4466,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			array4_f32 result_6 = ZERO(array4_f32);
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 21, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 21, 3ll, result_len_1);
 					array4_f32 result_7 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 					result_6 = result_7;
 					goto done_3;
@@ -4478,7 +4483,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					UNROLL()
 					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 25, k_1, result_len_1);
+							CHECK(((u64)k_1) < ((u64)result_len_1), 22, k_1, result_len_1);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -4520,15 +4525,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 									i64 result_12 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 									i64 first_2 = ADD(i64, MUL(i64, index_2, result_12), result_4);
 									i64 i_6 = ADD(i64, first_2, result_5);
-									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 13, i_6, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_2) <= ((u64)i_6), 13, first_2, i_6);
+									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 12, i_6, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_2) <= ((u64)i_6), 12, first_2, i_6);
 									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
 									result_10 = 1.0f;
 									result_11 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
 									goto done_5;
 								}
-								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 17, i_5, args.u_.sums_.order_.len);
+								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 16, i_5, args.u_.sums_.order_.len);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
 								i64 result_13 = 0ll;
 								{
@@ -4537,7 +4542,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 										result_13 = result_14;
 										goto done_6;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 									i64 result_15 = args.u_.sums_.sources_.data[position_1];
 									result_13 = result_15;
 									goto done_6;
@@ -4550,15 +4555,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 										result_17 = 1.0f;
 										goto done_7;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
 									f32 result_18 = args.u_.sums_.factors_.data[position_1];
 									result_17 = result_18;
 									goto done_7;
 								} done_7:;
 								f32 result_19 = result_17;
 								i64 i_7 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 19, i_7, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_7), 19, first_3, i_7);
+								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 18, i_7, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_7), 18, first_3, i_7);
 								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
 								result_10 = result_19;
@@ -4571,8 +4576,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 							array4_f32 result_22 = ZERO(array4_f32);
 							{
 								if (result_21.len == 4ll) {
-									CHECK(0ull < ((u64)result_21.len), 24, 0ll, result_21.len);
-									CHECK(3ull < ((u64)result_21.len), 24, 3ll, result_21.len);
+									CHECK(0ull < ((u64)result_21.len), 21, 0ll, result_21.len);
+									CHECK(3ull < ((u64)result_21.len), 21, 3ll, result_21.len);
 									array4_f32 result_23 = suri_load<array4_f32>(result_21.data, suri_address(result_21.data));
 									result_22 = result_23;
 									goto done_8;
@@ -4588,7 +4593,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 									UNROLL()
 									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 										if (k_4 < result_21.len) {
-											CHECK(((u64)k_4) < ((u64)result_21.len), 25, k_4, result_21.len);
+											CHECK(((u64)k_4) < ((u64)result_21.len), 22, k_4, result_21.len);
 											q_2.at[k_4] = result_21.data[k_4];
 										}
 									}
@@ -4626,8 +4631,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				}
 				if (result_len_1 == 4ll) {
 					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
 					suri_store(result_data_1, v_1, suri_address(result_data_1));
 					goto done_9;
 				}
@@ -4642,7 +4647,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					UNROLL()
 					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 						if (k_8 < result_len_1) {
-							CHECK(((u64)k_8) < ((u64)result_len_1), 27, k_8, result_len_1);
+							CHECK(((u64)k_8) < ((u64)result_len_1), 24, k_8, result_len_1);
 							result_data_1[k_8] = q_3.at[k_8];
 						}
 					}
@@ -4721,8 +4726,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			array4_u16 result_6 = ZERO(array4_u16);
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 22, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 22, 3ll, result_len_1);
 					array4_u16 result_7 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 					result_6 = result_7;
 					goto done_3;
@@ -4738,7 +4743,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					UNROLL()
 					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 26, k_1, result_len_1);
+							CHECK(((u64)k_1) < ((u64)result_len_1), 23, k_1, result_len_1);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -4781,15 +4786,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 									i64 result_13 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 									i64 first_2 = ADD(i64, MUL(i64, index_2, result_13), result_4);
 									i64 i_6 = ADD(i64, first_2, result_5);
-									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 13, i_6, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_2) <= ((u64)i_6), 13, first_2, i_6);
+									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 12, i_6, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_2) <= ((u64)i_6), 12, first_2, i_6);
 									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
 									result_11 = 1.0f;
 									result_12 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
 									goto done_5;
 								}
-								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 17, i_5, args.u_.sums_.order_.len);
+								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 16, i_5, args.u_.sums_.order_.len);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
 								i64 result_14 = 0ll;
 								{
@@ -4798,7 +4803,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 										result_14 = result_15;
 										goto done_6;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 									i64 result_16 = args.u_.sums_.sources_.data[position_1];
 									result_14 = result_16;
 									goto done_6;
@@ -4811,15 +4816,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 										result_18 = 1.0f;
 										goto done_7;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
 									f32 result_19 = args.u_.sums_.factors_.data[position_1];
 									result_18 = result_19;
 									goto done_7;
 								} done_7:;
 								f32 result_20 = result_18;
 								i64 i_7 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 19, i_7, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_7), 19, first_3, i_7);
+								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 18, i_7, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_3) <= ((u64)i_7), 18, first_3, i_7);
 								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
 								result_11 = result_20;
@@ -4832,8 +4837,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 							array4_f32 result_23 = ZERO(array4_f32);
 							{
 								if (result_22.len == 4ll) {
-									CHECK(0ull < ((u64)result_22.len), 25, 0ll, result_22.len);
-									CHECK(3ull < ((u64)result_22.len), 25, 3ll, result_22.len);
+									CHECK(0ull < ((u64)result_22.len), 22, 0ll, result_22.len);
+									CHECK(3ull < ((u64)result_22.len), 22, 3ll, result_22.len);
 									array4_f32 result_24 = suri_load<array4_f32>(result_22.data, suri_address(result_22.data));
 									result_23 = result_24;
 									goto done_8;
@@ -4849,7 +4854,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 									UNROLL()
 									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
 										if (k_4 < result_22.len) {
-											CHECK(((u64)k_4) < ((u64)result_22.len), 26, k_4, result_22.len);
+											CHECK(((u64)k_4) < ((u64)result_22.len), 23, k_4, result_22.len);
 											q_2.at[k_4] = result_22.data[k_4];
 										}
 									}
@@ -4889,8 +4894,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_1 = q_3;
-						CHECK(0ull < ((u64)result_len_1), 27, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 27, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto done_9;
 					}
@@ -4905,7 +4910,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						UNROLL()
 						for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 							if (k_8 < result_len_1) {
-								CHECK(((u64)k_8) < ((u64)result_len_1), 28, k_8, result_len_1);
+								CHECK(((u64)k_8) < ((u64)result_len_1), 25, k_8, result_len_1);
 								result_data_1[k_8] = q_3.at[k_8];
 							}
 						}
@@ -4975,8 +4980,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_2 = q_5;
-						CHECK(0ull < ((u64)result_len_1), 27, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 27, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto done_10;
 					}
@@ -4991,7 +4996,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						UNROLL()
 						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
 							if (k_10 < result_len_1) {
-								CHECK(((u64)k_10) < ((u64)result_len_1), 28, k_10, result_len_1);
+								CHECK(((u64)k_10) < ((u64)result_len_1), 25, k_10, result_len_1);
 								result_data_1[k_10] = q_5.at[k_10];
 							}
 						}
@@ -5083,8 +5088,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_9 = ZERO(array4_f32);
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 34, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 34, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
 					array4_f32 result_10 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
 					result_9 = result_10;
 					goto done_3;
@@ -5100,7 +5105,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 35, k_1, result_len_1);
+							CHECK(((u64)k_1) < ((u64)result_len_1), 24, k_1, result_len_1);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -5156,8 +5161,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_17 = ZERO(array4_f32);
 			{
 				if (result_len_2 == 4ll) {
-					CHECK(0ull < ((u64)result_len_2), 34, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 34, 3ll, result_len_2);
+					CHECK(0ull < ((u64)result_len_2), 23, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 23, 3ll, result_len_2);
 					array4_f32 result_18 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 					result_17 = result_18;
 					goto done_4;
@@ -5173,7 +5178,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
 						if (k_3 < result_len_2) {
-							CHECK(((u64)k_3) < ((u64)result_len_2), 35, k_3, result_len_2);
+							CHECK(((u64)k_3) < ((u64)result_len_2), 24, k_3, result_len_2);
 							q_2.at[k_3] = result_data_2[k_3];
 						}
 					}
@@ -5192,8 +5197,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_21 = ZERO(array4_f32);
 			{
 				if (result_len_3 == 4ll) {
-					CHECK(0ull < ((u64)result_len_3), 34, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 34, 3ll, result_len_3);
+					CHECK(0ull < ((u64)result_len_3), 23, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 23, 3ll, result_len_3);
 					array4_f32 result_22 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 					result_21 = result_22;
 					goto done_5;
@@ -5209,7 +5214,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
 						if (k_5 < result_len_3) {
-							CHECK(((u64)k_5) < ((u64)result_len_3), 35, k_5, result_len_3);
+							CHECK(((u64)k_5) < ((u64)result_len_3), 24, k_5, result_len_3);
 							q_3.at[k_5] = result_data_3[k_5];
 						}
 					}
@@ -5251,15 +5256,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									i64 result_27 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 									i64 first_4 = ADD(i64, MUL(i64, index_2, result_27), result_4);
 									i64 i_10 = ADD(i64, first_4, result_5);
-									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 13, i_10, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_10), 13, first_4, i_10);
+									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 12, i_10, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_10), 12, first_4, i_10);
 									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
 									result_25 = 1.0f;
 									result_26 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
 									goto done_7;
 								}
-								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 17, i_9, args.u_.sums_.order_.len);
+								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 16, i_9, args.u_.sums_.order_.len);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
 								i64 result_28 = 0ll;
 								{
@@ -5268,7 +5273,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_28 = result_29;
 										goto done_8;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 									i64 result_30 = args.u_.sums_.sources_.data[position_1];
 									result_28 = result_30;
 									goto done_8;
@@ -5281,15 +5286,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_32 = 1.0f;
 										goto done_9;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
 									f32 result_33 = args.u_.sums_.factors_.data[position_1];
 									result_32 = result_33;
 									goto done_9;
 								} done_9:;
 								f32 result_34 = result_32;
 								i64 i_11 = ADD(i64, first_5, result_5);
-								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 19, i_11, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_5) <= ((u64)i_11), 19, first_5, i_11);
+								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 18, i_11, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_5) <= ((u64)i_11), 18, first_5, i_11);
 								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
 								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
 								result_25 = result_34;
@@ -5302,8 +5307,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 result_37 = ZERO(array4_f32);
 							{
 								if (result_36.len == 4ll) {
-									CHECK(0ull < ((u64)result_36.len), 34, 0ll, result_36.len);
-									CHECK(3ull < ((u64)result_36.len), 34, 3ll, result_36.len);
+									CHECK(0ull < ((u64)result_36.len), 23, 0ll, result_36.len);
+									CHECK(3ull < ((u64)result_36.len), 23, 3ll, result_36.len);
 									array4_f32 result_38 = suri_load<array4_f32>(result_36.data, suri_address(result_36.data));
 									result_37 = result_38;
 									goto done_10;
@@ -5319,7 +5324,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 										if (k_8 < result_36.len) {
-											CHECK(((u64)k_8) < ((u64)result_36.len), 35, k_8, result_36.len);
+											CHECK(((u64)k_8) < ((u64)result_36.len), 24, k_8, result_36.len);
 											q_4.at[k_8] = result_36.data[k_8];
 										}
 									}
@@ -5350,7 +5355,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_41 = args.u_.unbias_;
 					goto done_11;
 				}
-				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 21, row_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 20, row_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_42 = args.u_.rowUnbias_.data[row_1];
 				result_41 = result_42;
 				goto done_11;
@@ -5380,8 +5385,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_2 == 4ll) {
 					array4_f32 v_3 = q_5;
-					CHECK(0ull < ((u64)result_len_2), 36, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 36, 3ll, result_len_2);
+					CHECK(0ull < ((u64)result_len_2), 25, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 25, 3ll, result_len_2);
 					suri_store(result_data_2, v_3, suri_address(result_data_2));
 					goto done_12;
 				}
@@ -5396,7 +5401,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 						if (k_12 < result_len_2) {
-							CHECK(((u64)k_12) < ((u64)result_len_2), 37, k_12, result_len_2);
+							CHECK(((u64)k_12) < ((u64)result_len_2), 26, k_12, result_len_2);
 							result_data_2[k_12] = q_5.at[k_12];
 						}
 					}
@@ -5411,8 +5416,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_3 == 4ll) {
 					array4_f32 v_4 = q_6;
-					CHECK(0ull < ((u64)result_len_3), 36, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 36, 3ll, result_len_3);
+					CHECK(0ull < ((u64)result_len_3), 25, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 25, 3ll, result_len_3);
 					suri_store(result_data_3, v_4, suri_address(result_data_3));
 					goto done_13;
 				}
@@ -5427,7 +5432,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
 						if (k_14 < result_len_3) {
-							CHECK(((u64)k_14) < ((u64)result_len_3), 37, k_14, result_len_3);
+							CHECK(((u64)k_14) < ((u64)result_len_3), 26, k_14, result_len_3);
 							result_data_3[k_14] = q_6.at[k_14];
 						}
 					}
@@ -5442,8 +5447,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_1 == 4ll) {
 					array4_f32 v_5 = q_7;
-					CHECK(0ull < ((u64)result_len_1), 36, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 36, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
 					suri_store(result_data_1, v_5, suri_address(result_data_1));
 					goto done_14;
 				}
@@ -5458,7 +5463,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
 						if (k_16 < result_len_1) {
-							CHECK(((u64)k_16) < ((u64)result_len_1), 37, k_16, result_len_1);
+							CHECK(((u64)k_16) < ((u64)result_len_1), 26, k_16, result_len_1);
 							result_data_1[k_16] = q_7.at[k_16];
 						}
 					}
@@ -5550,8 +5555,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_u16 result_10 = ZERO(array4_u16);
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 35, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 35, 3ll, result_len_1);
+					CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
+					CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
 					array4_u16 result_11 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
 					result_10 = result_11;
 					goto done_3;
@@ -5567,7 +5572,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 36, k_1, result_len_1);
+							CHECK(((u64)k_1) < ((u64)result_len_1), 25, k_1, result_len_1);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -5625,8 +5630,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_20 = ZERO(array4_f32);
 			{
 				if (result_len_2 == 4ll) {
-					CHECK(0ull < ((u64)result_len_2), 35, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 35, 3ll, result_len_2);
+					CHECK(0ull < ((u64)result_len_2), 24, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 24, 3ll, result_len_2);
 					array4_f32 result_21 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 					result_20 = result_21;
 					goto done_4;
@@ -5642,7 +5647,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
 						if (k_3 < result_len_2) {
-							CHECK(((u64)k_3) < ((u64)result_len_2), 36, k_3, result_len_2);
+							CHECK(((u64)k_3) < ((u64)result_len_2), 25, k_3, result_len_2);
 							q_2.at[k_3] = result_data_2[k_3];
 						}
 					}
@@ -5661,8 +5666,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_24 = ZERO(array4_f32);
 			{
 				if (result_len_3 == 4ll) {
-					CHECK(0ull < ((u64)result_len_3), 35, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 35, 3ll, result_len_3);
+					CHECK(0ull < ((u64)result_len_3), 24, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 24, 3ll, result_len_3);
 					array4_f32 result_25 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 					result_24 = result_25;
 					goto done_5;
@@ -5678,7 +5683,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
 						if (k_5 < result_len_3) {
-							CHECK(((u64)k_5) < ((u64)result_len_3), 36, k_5, result_len_3);
+							CHECK(((u64)k_5) < ((u64)result_len_3), 25, k_5, result_len_3);
 							q_3.at[k_5] = result_data_3[k_5];
 						}
 					}
@@ -5720,15 +5725,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									i64 result_30 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 									i64 first_4 = ADD(i64, MUL(i64, index_2, result_30), result_4);
 									i64 i_10 = ADD(i64, first_4, result_5);
-									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 13, i_10, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_10), 13, first_4, i_10);
+									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 12, i_10, args.u_.sums_.partials_.cap);
+									CHECK(((u64)first_4) <= ((u64)i_10), 12, first_4, i_10);
 									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
 									result_28 = 1.0f;
 									result_29 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
 									goto done_7;
 								}
-								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 17, i_9, args.u_.sums_.order_.len);
+								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 16, i_9, args.u_.sums_.order_.len);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
 								i64 result_31 = 0ll;
 								{
@@ -5737,7 +5742,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_31 = result_32;
 										goto done_8;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 									i64 result_33 = args.u_.sums_.sources_.data[position_1];
 									result_31 = result_33;
 									goto done_8;
@@ -5750,15 +5755,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_35 = 1.0f;
 										goto done_9;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
+									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
 									f32 result_36 = args.u_.sums_.factors_.data[position_1];
 									result_35 = result_36;
 									goto done_9;
 								} done_9:;
 								f32 result_37 = result_35;
 								i64 i_11 = ADD(i64, first_5, result_5);
-								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 19, i_11, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_5) <= ((u64)i_11), 19, first_5, i_11);
+								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 18, i_11, args.u_.sums_.grad_.cap);
+								CHECK(((u64)first_5) <= ((u64)i_11), 18, first_5, i_11);
 								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
 								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
 								result_28 = result_37;
@@ -5771,8 +5776,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 result_40 = ZERO(array4_f32);
 							{
 								if (result_39.len == 4ll) {
-									CHECK(0ull < ((u64)result_39.len), 35, 0ll, result_39.len);
-									CHECK(3ull < ((u64)result_39.len), 35, 3ll, result_39.len);
+									CHECK(0ull < ((u64)result_39.len), 24, 0ll, result_39.len);
+									CHECK(3ull < ((u64)result_39.len), 24, 3ll, result_39.len);
 									array4_f32 result_41 = suri_load<array4_f32>(result_39.data, suri_address(result_39.data));
 									result_40 = result_41;
 									goto done_10;
@@ -5788,7 +5793,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									UNROLL()
 									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
 										if (k_8 < result_39.len) {
-											CHECK(((u64)k_8) < ((u64)result_39.len), 36, k_8, result_39.len);
+											CHECK(((u64)k_8) < ((u64)result_39.len), 25, k_8, result_39.len);
 											q_4.at[k_8] = result_39.data[k_8];
 										}
 									}
@@ -5819,7 +5824,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_44 = args.u_.unbias_;
 					goto done_11;
 				}
-				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 21, row_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 20, row_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_45 = args.u_.rowUnbias_.data[row_1];
 				result_44 = result_45;
 				goto done_11;
@@ -5849,8 +5854,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_2 == 4ll) {
 					array4_f32 v_3 = q_5;
-					CHECK(0ull < ((u64)result_len_2), 37, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 37, 3ll, result_len_2);
+					CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
+					CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
 					suri_store(result_data_2, v_3, suri_address(result_data_2));
 					goto done_12;
 				}
@@ -5865,7 +5870,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
 						if (k_12 < result_len_2) {
-							CHECK(((u64)k_12) < ((u64)result_len_2), 38, k_12, result_len_2);
+							CHECK(((u64)k_12) < ((u64)result_len_2), 27, k_12, result_len_2);
 							result_data_2[k_12] = q_5.at[k_12];
 						}
 					}
@@ -5880,8 +5885,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_3 == 4ll) {
 					array4_f32 v_4 = q_6;
-					CHECK(0ull < ((u64)result_len_3), 37, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 37, 3ll, result_len_3);
+					CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
+					CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
 					suri_store(result_data_3, v_4, suri_address(result_data_3));
 					goto done_13;
 				}
@@ -5896,7 +5901,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL()
 					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
 						if (k_14 < result_len_3) {
-							CHECK(((u64)k_14) < ((u64)result_len_3), 38, k_14, result_len_3);
+							CHECK(((u64)k_14) < ((u64)result_len_3), 27, k_14, result_len_3);
 							result_data_3[k_14] = q_6.at[k_14];
 						}
 					}
@@ -5913,8 +5918,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_5 = q_7;
-						CHECK(0ull < ((u64)result_len_1), 37, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 37, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
 						suri_store(result_data_1, v_5, suri_address(result_data_1));
 						goto done_14;
 					}
@@ -5929,7 +5934,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
 							if (k_16 < result_len_1) {
-								CHECK(((u64)k_16) < ((u64)result_len_1), 38, k_16, result_len_1);
+								CHECK(((u64)k_16) < ((u64)result_len_1), 27, k_16, result_len_1);
 								result_data_1[k_16] = q_7.at[k_16];
 							}
 						}
@@ -5999,8 +6004,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_6 = q_9;
-						CHECK(0ull < ((u64)result_len_1), 37, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 37, 3ll, result_len_1);
+						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
+						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
 						suri_store(result_data_1, v_6, suri_address(result_data_1));
 						goto done_15;
 					}
@@ -6015,7 +6020,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL()
 						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
 							if (k_18 < result_len_1) {
-								CHECK(((u64)k_18) < ((u64)result_len_1), 38, k_18, result_len_1);
+								CHECK(((u64)k_18) < ((u64)result_len_1), 27, k_18, result_len_1);
 								result_data_1[k_18] = q_9.at[k_18];
 							}
 						}

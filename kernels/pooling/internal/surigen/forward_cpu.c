@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -161,7 +162,7 @@ typedef struct { slice_f32 dst_; slice_f32 grad_; struct56_a85b6238 r_; struct11
 SURI_ASSERT(sizeof(struct216_7278c599) == 216);
 
 // Kernel pooling.sumBags[float32]
-SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -222,16 +223,8 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 				if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 					goto done_1;
 				}
-				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-						sum_1.at[k_1] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-						CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
-						sum_1.at[k_1] = 0.0f;
-					}
+				for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
+					sum_1.at[k_1] = 0.0f;
 				}
 				for (i64 j_1 = result_7; j_1 < result_8; j_1++) {
 					f32 result_14 = 0.0f;
@@ -239,14 +232,14 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 					{
 						if (ADD(i64, j_1, 16ll) < args.b_.slots_.len) {
 							i64 i_3 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_3) < ((u64)args.b_.slots_.len), 5, i_3, args.b_.slots_.len);
+							CHECK(((u64)i_3) < ((u64)args.b_.slots_.len), 4, i_3, args.b_.slots_.len);
 							i64 first_2 = ADD(i64, MUL(i64, args.b_.slots_.data[i_3], args.r_.stride_), result_12);
 							i64 end_4 = SUB(i64, ADD(i64, result_13, 16ll), 1ll) / 16ll;
 							for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 								suri_prefetch(args.r_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.r_.lines_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
+						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 5, j_1, args.b_.slots_.len);
 						if (args.b_.slots_.data[j_1] < 0ll) {
 							result_14 = 0.0f;
 							result_15 = ZERO(slice_f32);
@@ -258,13 +251,13 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 								result_16 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)j_1) < ((u64)args.b_.factors_.len), 7, j_1, args.b_.factors_.len);
+							CHECK(((u64)j_1) < ((u64)args.b_.factors_.len), 6, j_1, args.b_.factors_.len);
 							f32 result_17 = args.b_.factors_.data[j_1];
 							result_16 = result_17;
 							goto done_5;
 						} done_5:;
 						f32 result_18 = result_16;
-						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 8, j_1, args.b_.slots_.len);
+						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
 						i64 slot_1 = args.b_.slots_.data[j_1];
 						slice_f32 elements_1 = args.r_.lines_;
 						i64 first_3 = MUL(i64, slot_1, args.r_.stride_);
@@ -275,8 +268,8 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 						}
 						i64 i_4 = ADD(i64, first_3, result_12);
 						i64 i_5 = ADD(i64, ADD(i64, first_3, result_12), result_13);
-						CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-						CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
+						CHECK(((u64)i_5) <= ((u64)elements_1.cap), 8, i_5, elements_1.cap);
+						CHECK(((u64)i_4) <= ((u64)i_5), 8, i_4, i_5);
 						ptr_f32 result_data_1 = elements_1.data + i_4;
 						i64 result_len_1 = SUB(i64, i_5, i_4);
 						i64 result_cap_1 = SUB(i64, elements_1.cap, i_4);
@@ -295,55 +288,28 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 						ROLLED
 						for (i64 k_2 = 0ll; k_2 < result_20.len; k_2++) {
 							f32 w_1 = result_20.data[k_2];
-							CHECK(((u64)k_2) < 128ull, 10, k_2, 128ll);
+							CHECK(((u64)k_2) < 128ull, 9, k_2, 128ll);
 							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * w_1);
 						}
 					}
 				}
 				i64 i_6 = ADD(i64, result_11, result_12);
 				i64 i_7 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 11, i_7, args.out_.cap);
-				CHECK(((u64)i_6) <= ((u64)i_7), 11, i_6, i_7);
+				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 10, i_7, args.out_.cap);
+				CHECK(((u64)i_6) <= ((u64)i_7), 10, i_6, i_7);
 				ptr_f32 dst_data_1 = args.out_.data + i_6;
 				if (args.add_) {
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-							f32 w_2 = dst_data_1[k_3];
-							old_1.at[k_3] = w_2;
-						}
-					} else {
-						ROLLED
-						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-							f32 w_2 = dst_data_1[k_3];
-							CHECK(((u64)k_3) < 128ull, 12, k_3, 128ll);
-							old_1.at[k_3] = w_2;
-						}
+					for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
+						f32 w_2 = dst_data_1[k_3];
+						old_1.at[k_3] = w_2;
 					}
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
-						}
-					} else {
-						ROLLED
-						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-							CHECK(((u64)k_4) < 128ull, 13, k_4, 128ll);
-							CHECK(((u64)k_4) < 128ull, 14, k_4, 128ll);
-							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
-						}
+					for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
+						sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
 					}
 				}
-				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						f32 result_21 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_21;
-					}
-				} else {
-					ROLLED
-					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						CHECK(((u64)k_5) < 128ull, 15, k_5, 128ll);
-						f32 result_21 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_21;
-					}
+				for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
+					f32 result_21 = sum_1.at[k_5];
+					dst_data_1[k_5] = result_21;
 				}
 			} done_1:;
 		}
@@ -352,7 +318,7 @@ SURI_FN void kernel0(const struct200_69788077 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel0, struct200_69788077)
 
 // Kernel pooling.sumBags[device.Float16]
-SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -413,16 +379,8 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 				if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
 					goto done_1;
 				}
-				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-						sum_1.at[k_1] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-						CHECK(((u64)k_1) < 128ull, 4, k_1, 128ll);
-						sum_1.at[k_1] = 0.0f;
-					}
+				for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
+					sum_1.at[k_1] = 0.0f;
 				}
 				for (i64 j_1 = result_7; j_1 < result_8; j_1++) {
 					f32 result_14 = 0.0f;
@@ -430,14 +388,14 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 					{
 						if (ADD(i64, j_1, 16ll) < args.b_.slots_.len) {
 							i64 i_3 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_3) < ((u64)args.b_.slots_.len), 5, i_3, args.b_.slots_.len);
+							CHECK(((u64)i_3) < ((u64)args.b_.slots_.len), 4, i_3, args.b_.slots_.len);
 							i64 first_2 = ADD(i64, MUL(i64, args.b_.slots_.data[i_3], args.r_.stride_), result_12);
 							i64 end_4 = SUB(i64, ADD(i64, result_13, 32ll), 1ll) / 32ll;
 							for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 								suri_prefetch(args.r_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 32ll)), args.r_.lines_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
+						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 5, j_1, args.b_.slots_.len);
 						if (args.b_.slots_.data[j_1] < 0ll) {
 							result_14 = 0.0f;
 							result_15 = ZERO(slice_u16);
@@ -449,13 +407,13 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 								result_16 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)j_1) < ((u64)args.b_.factors_.len), 7, j_1, args.b_.factors_.len);
+							CHECK(((u64)j_1) < ((u64)args.b_.factors_.len), 6, j_1, args.b_.factors_.len);
 							f32 result_17 = args.b_.factors_.data[j_1];
 							result_16 = result_17;
 							goto done_5;
 						} done_5:;
 						f32 result_18 = result_16;
-						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 8, j_1, args.b_.slots_.len);
+						CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
 						i64 slot_1 = args.b_.slots_.data[j_1];
 						slice_u16 elements_1 = args.r_.lines_;
 						i64 first_3 = MUL(i64, slot_1, args.r_.stride_);
@@ -466,8 +424,8 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 						}
 						i64 i_4 = ADD(i64, first_3, result_12);
 						i64 i_5 = ADD(i64, ADD(i64, first_3, result_12), result_13);
-						CHECK(((u64)i_5) <= ((u64)elements_1.cap), 9, i_5, elements_1.cap);
-						CHECK(((u64)i_4) <= ((u64)i_5), 9, i_4, i_5);
+						CHECK(((u64)i_5) <= ((u64)elements_1.cap), 8, i_5, elements_1.cap);
+						CHECK(((u64)i_4) <= ((u64)i_5), 8, i_4, i_5);
 						ptr_u16 result_data_1 = elements_1.data + i_4;
 						i64 result_len_1 = SUB(i64, i_5, i_4);
 						i64 result_cap_1 = SUB(i64, elements_1.cap, i_4);
@@ -508,55 +466,28 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 								bits_1 = result_22;
 							}
 							f32 result_23 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-							CHECK(((u64)k_2) < 128ull, 10, k_2, 128ll);
+							CHECK(((u64)k_2) < 128ull, 9, k_2, 128ll);
 							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_19 * result_23);
 						}
 					}
 				}
 				i64 i_6 = ADD(i64, result_11, result_12);
 				i64 i_7 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 11, i_7, args.out_.cap);
-				CHECK(((u64)i_6) <= ((u64)i_7), 11, i_6, i_7);
+				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 10, i_7, args.out_.cap);
+				CHECK(((u64)i_6) <= ((u64)i_7), 10, i_6, i_7);
 				ptr_f32 dst_data_1 = args.out_.data + i_6;
 				if (args.add_) {
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-							f32 w_2 = dst_data_1[k_3];
-							old_1.at[k_3] = w_2;
-						}
-					} else {
-						ROLLED
-						for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
-							f32 w_2 = dst_data_1[k_3];
-							CHECK(((u64)k_3) < 128ull, 12, k_3, 128ll);
-							old_1.at[k_3] = w_2;
-						}
+					for (i64 k_3 = 0ll; k_3 < result_13; k_3++) {
+						f32 w_2 = dst_data_1[k_3];
+						old_1.at[k_3] = w_2;
 					}
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
-						}
-					} else {
-						ROLLED
-						for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
-							CHECK(((u64)k_4) < 128ull, 13, k_4, 128ll);
-							CHECK(((u64)k_4) < 128ull, 14, k_4, 128ll);
-							sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
-						}
+					for (i64 k_4 = 0ll; k_4 < result_13; k_4++) {
+						sum_1.at[k_4] = sum_1.at[k_4] + old_1.at[k_4];
 					}
 				}
-				if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						f32 result_24 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_24;
-					}
-				} else {
-					ROLLED
-					for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
-						CHECK(((u64)k_5) < 128ull, 15, k_5, 128ll);
-						f32 result_24 = sum_1.at[k_5];
-						dst_data_1[k_5] = result_24;
-					}
+				for (i64 k_5 = 0ll; k_5 < result_13; k_5++) {
+					f32 result_24 = sum_1.at[k_5];
+					dst_data_1[k_5] = result_24;
 				}
 			} done_1:;
 		}
@@ -565,7 +496,7 @@ SURI_FN void kernel1(const struct200_b48e14b5 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel1, struct200_b48e14b5)
 
 // Kernel pooling.gatherRows[float32]
-SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 1ll), 1ll);
@@ -627,37 +558,20 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 					}
 				}
 			} else {
-				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						loaded_1.at[0ll].at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
-						loaded_1.at[0ll].at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
+					loaded_1.at[0ll].at[k_2] = 0.0f;
 				}
 			}
 			i64 i_5 = group_1;
 			if (i_5 < args.slots_.len) {
 				i64 i_6 = ADD(i64, MUL(i64, i_5, args.width_), result_2);
 				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, i_5, args.width_), result_2), result_3);
-				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 6, i_7, args.out_.cap);
-				CHECK(((u64)i_6) <= ((u64)i_7), 6, i_6, i_7);
+				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 5, i_7, args.out_.cap);
+				CHECK(((u64)i_6) <= ((u64)i_7), 5, i_6, i_7);
 				ptr_f32 x_data_1 = args.out_.data + i_6;
-				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
-					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
-						f32 result_4 = loaded_1.at[0ll].at[k_3] + 0.0f;
-						x_data_1[k_3] = result_4;
-					}
-				} else {
-					ROLLED
-					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
-						CHECK(((u64)k_3) < 128ull, 7, k_3, 128ll);
-						f32 result_4 = loaded_1.at[0ll].at[k_3] + 0.0f;
-						x_data_1[k_3] = result_4;
-					}
+				for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
+					f32 result_4 = loaded_1.at[0ll].at[k_3] + 0.0f;
+					x_data_1[k_3] = result_4;
 				}
 			}
 		}
@@ -666,7 +580,7 @@ SURI_FN void kernel2(const struct112_245c4ca9 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel2, struct112_245c4ca9)
 
 // Kernel pooling.gatherRows[device.Float16]
-SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 1ll), 1ll);
@@ -750,37 +664,20 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 					}
 				}
 			} else {
-				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						loaded_1.at[0ll].at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 5, k_2, 128ll);
-						loaded_1.at[0ll].at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_3; k_2++) {
+					loaded_1.at[0ll].at[k_2] = 0.0f;
 				}
 			}
 			i64 i_5 = group_1;
 			if (i_5 < args.slots_.len) {
 				i64 i_6 = ADD(i64, MUL(i64, i_5, args.width_), result_2);
 				i64 i_7 = ADD(i64, ADD(i64, MUL(i64, i_5, args.width_), result_2), result_3);
-				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 6, i_7, args.out_.cap);
-				CHECK(((u64)i_6) <= ((u64)i_7), 6, i_6, i_7);
+				CHECK(((u64)i_7) <= ((u64)args.out_.cap), 5, i_7, args.out_.cap);
+				CHECK(((u64)i_6) <= ((u64)i_7), 5, i_6, i_7);
 				ptr_f32 x_data_1 = args.out_.data + i_6;
-				if ((((u64)SUB(i64, result_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < 128ull)) {
-					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
-						f32 result_7 = loaded_1.at[0ll].at[k_3] + 0.0f;
-						x_data_1[k_3] = result_7;
-					}
-				} else {
-					ROLLED
-					for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
-						CHECK(((u64)k_3) < 128ull, 7, k_3, 128ll);
-						f32 result_7 = loaded_1.at[0ll].at[k_3] + 0.0f;
-						x_data_1[k_3] = result_7;
-					}
+				for (i64 k_3 = 0ll; k_3 < result_3; k_3++) {
+					f32 result_7 = loaded_1.at[0ll].at[k_3] + 0.0f;
+					x_data_1[k_3] = result_7;
 				}
 			}
 		}
@@ -789,7 +686,7 @@ SURI_FN void kernel3(const struct112_181b46f6 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel3, struct112_181b46f6)
 
 // Kernel pooling.dotBags[float32]
-SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 first_1 = suri_share(args.b_.count_, suri_block, suri_blocks);
@@ -848,20 +745,11 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
 					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
 					ptr_f32 x_data_1 = args.grad_.data + i_3;
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-							f32 w_2 = x_data_1[k_1];
-							g_1.at[k_1] = w_2;
-						}
-					} else {
-						ROLLED
-						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-							f32 w_2 = x_data_1[k_1];
-							CHECK(((u64)k_1) < 128ull, 6, k_1, 128ll);
-							g_1.at[k_1] = w_2;
-						}
+					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
+						f32 w_2 = x_data_1[k_1];
+						g_1.at[k_1] = w_2;
 					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
+					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
 					i64 slot_1 = args.b_.slots_.data[j_1];
 					slice_f32 elements_1 = args.r_.lines_;
 					i64 first_2 = MUL(i64, slot_1, args.r_.stride_);
@@ -872,8 +760,8 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 					}
 					i64 i_5 = ADD(i64, first_2, result_12);
 					i64 i_6 = ADD(i64, ADD(i64, first_2, result_12), result_13);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
 					ptr_f32 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
@@ -885,7 +773,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 						ROLLED
 						for (i64 k_2 = 0ll; k_2 < result_len_1; k_2++) {
 							f32 w_3 = result_data_1[k_2];
-							CHECK(((u64)k_2) < 128ull, 6, k_2, 128ll);
+							CHECK(((u64)k_2) < 128ull, 8, k_2, 128ll);
 							w_1.at[k_2] = w_3;
 						}
 					}
@@ -960,7 +848,7 @@ SURI_FN void kernel4(const struct216_6a1b102d args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel4, struct216_6a1b102d)
 
 // Kernel pooling.dotBags[device.Float16]
-SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 first_1 = suri_share(args.b_.count_, suri_block, suri_blocks);
@@ -1019,20 +907,11 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
 					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
 					ptr_f32 x_data_1 = args.grad_.data + i_3;
-					if ((((u64)SUB(i64, result_13, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-							f32 w_2 = x_data_1[k_1];
-							g_1.at[k_1] = w_2;
-						}
-					} else {
-						ROLLED
-						for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
-							f32 w_2 = x_data_1[k_1];
-							CHECK(((u64)k_1) < 128ull, 6, k_1, 128ll);
-							g_1.at[k_1] = w_2;
-						}
+					for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
+						f32 w_2 = x_data_1[k_1];
+						g_1.at[k_1] = w_2;
 					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 7, j_1, args.b_.slots_.len);
+					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
 					i64 slot_1 = args.b_.slots_.data[j_1];
 					slice_u16 elements_1 = args.r_.lines_;
 					i64 first_2 = MUL(i64, slot_1, args.r_.stride_);
@@ -1043,8 +922,8 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 					}
 					i64 i_5 = ADD(i64, first_2, result_12);
 					i64 i_6 = ADD(i64, ADD(i64, first_2, result_12), result_13);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 8, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 8, i_5, i_6);
+					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
+					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
 					ptr_u16 result_data_1 = elements_1.data + i_5;
 					i64 result_len_1 = SUB(i64, i_6, i_5);
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
@@ -1078,7 +957,7 @@ SURI_FN void kernel5(const struct216_7278c599 args, suri_control *suri_state, ch
 								bits_1 = result_15;
 							}
 							f32 result_16 = suri_from_bits_f32(bits_1 | ((((u32)w_3) & 32768u) << 16ull));
-							CHECK(((u64)k_2) < 128ull, 6, k_2, 128ll);
+							CHECK(((u64)k_2) < 128ull, 8, k_2, 128ll);
 							w_1.at[k_2] = result_16;
 						}
 					}

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -165,7 +166,7 @@ typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a
 SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 
 // Kernel pooling.sumChunks
-SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
@@ -220,25 +221,17 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_5 <= 0ll)) {
 					goto done_1;
 				}
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
-						sum_1.at[k_1] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
-						CHECK(((u64)k_1) < 128ull, 8, k_1, 128ll);
-						sum_1.at[k_1] = 0.0f;
-					}
+				for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
+					sum_1.at[k_1] = 0.0f;
 				}
 				i64 hi_1 = ADD(i64, lo_2, 64ll);
 				for (i64 j_1 = lo_2; j_1 < hi_1; j_1++) {
 					if (ADD(i64, j_1, 16ll) < args.g_.order_.len) {
 						i64 i_5 = ADD(i64, j_1, 16ll);
-						CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 9, i_5, args.g_.order_.len);
+						CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 8, i_5, args.g_.order_.len);
 						suri_prefetch(args.g_.sources_.data, (i64)args.g_.order_.data[i_5], args.g_.sources_.len);
 						i64 i_6 = ADD(i64, j_1, 8ll);
-						CHECK(((u64)i_6) < ((u64)args.g_.order_.len), 10, i_6, args.g_.order_.len);
+						CHECK(((u64)i_6) < ((u64)args.g_.order_.len), 9, i_6, args.g_.order_.len);
 						i64 position_1 = (i64)args.g_.order_.data[i_6];
 						i64 result_6 = 0ll;
 						{
@@ -247,7 +240,7 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 								result_6 = result_7;
 								goto done_3;
 							}
-							CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 11, position_1, args.g_.sources_.len);
+							CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 10, position_1, args.g_.sources_.len);
 							i64 result_8 = args.g_.sources_.data[position_1];
 							result_6 = result_8;
 							goto done_3;
@@ -259,7 +252,7 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 							suri_prefetch(args.g_.grad_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.g_.grad_.len);
 						}
 					}
-					CHECK(((u64)j_1) < ((u64)args.g_.order_.len), 12, j_1, args.g_.order_.len);
+					CHECK(((u64)j_1) < ((u64)args.g_.order_.len), 11, j_1, args.g_.order_.len);
 					i64 position_2 = (i64)args.g_.order_.data[j_1];
 					i64 result_10 = 0ll;
 					{
@@ -268,7 +261,7 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 							result_10 = result_11;
 							goto done_4;
 						}
-						CHECK(((u64)position_2) < ((u64)args.g_.sources_.len), 11, position_2, args.g_.sources_.len);
+						CHECK(((u64)position_2) < ((u64)args.g_.sources_.len), 10, position_2, args.g_.sources_.len);
 						i64 result_12 = args.g_.sources_.data[position_2];
 						result_10 = result_12;
 						goto done_4;
@@ -281,48 +274,30 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 							result_14 = 1.0f;
 							goto done_5;
 						}
-						CHECK(((u64)position_2) < ((u64)args.g_.factors_.len), 13, position_2, args.g_.factors_.len);
+						CHECK(((u64)position_2) < ((u64)args.g_.factors_.len), 12, position_2, args.g_.factors_.len);
 						f32 result_15 = args.g_.factors_.data[position_2];
 						result_14 = result_15;
 						goto done_5;
 					} done_5:;
 					f32 result_16 = result_14;
 					i64 i_7 = ADD(i64, first_3, result_5);
-					CHECK(((u64)i_7) <= ((u64)args.g_.grad_.cap), 14, i_7, args.g_.grad_.cap);
-					CHECK(((u64)first_3) <= ((u64)i_7), 14, first_3, i_7);
+					CHECK(((u64)i_7) <= ((u64)args.g_.grad_.cap), 13, i_7, args.g_.grad_.cap);
+					CHECK(((u64)first_3) <= ((u64)i_7), 13, first_3, i_7);
 					ptr_f32 result_data_1 = args.g_.grad_.data + first_3;
-					if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-						for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-							f32 w_1 = result_data_1[k_2];
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
-						}
-					} else {
-						ROLLED
-						for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-							f32 w_1 = result_data_1[k_2];
-							CHECK(((u64)k_2) < 128ull, 15, k_2, 128ll);
-							sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
-						}
+					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+						f32 w_1 = result_data_1[k_2];
+						sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
 					}
 				}
 				i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
 				i64 first_4 = ADD(i64, MUL(i64, index_1, result_17), result_4);
 				i64 i_8 = ADD(i64, first_4, result_5);
-				CHECK(((u64)i_8) <= ((u64)args.g_.partials_.cap), 16, i_8, args.g_.partials_.cap);
-				CHECK(((u64)first_4) <= ((u64)i_8), 16, first_4, i_8);
+				CHECK(((u64)i_8) <= ((u64)args.g_.partials_.cap), 14, i_8, args.g_.partials_.cap);
+				CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
 				ptr_f32 result_data_2 = args.g_.partials_.data + first_4;
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-						f32 result_18 = sum_1.at[k_3];
-						result_data_2[k_3] = result_18;
-					}
-				} else {
-					ROLLED
-					for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-						CHECK(((u64)k_3) < 128ull, 17, k_3, 128ll);
-						f32 result_18 = sum_1.at[k_3];
-						result_data_2[k_3] = result_18;
-					}
+				for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
+					f32 result_18 = sum_1.at[k_3];
+					result_data_2[k_3] = result_18;
 				}
 			} done_1:;
 		}
@@ -331,7 +306,7 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel6, struct288_f5f55ccc)
 
 // Kernel pooling.findSources
-SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(rows_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -397,7 +372,7 @@ SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel7, struct136_669e255f)
 
 // Kernel pooling.clamp
-SURI_FN void kernel8(const struct56_a6a2f74a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct56_a6a2f74a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.dst_.len))) {

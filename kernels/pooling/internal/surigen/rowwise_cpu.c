@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -166,7 +167,7 @@ typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
 SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
 
 // Kernel pooling.applyAdagrad[float32]
-SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -280,16 +281,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_7, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_7, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_7; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_7; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_7; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -301,8 +294,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 							i64 result_10 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_5 = ADD(i64, MUL(i64, index_2, result_10), result_6);
 							i64 i_9 = ADD(i64, first_5, result_7);
-							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 13, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 13, first_5, i_9);
 							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
 							result_8 = 1.0f;
@@ -311,10 +304,10 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_10 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 14, i_10, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
 							i64 i_11 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 15, i_11, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
 							i64 result_11 = 0ll;
 							{
@@ -323,7 +316,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 									result_11 = result_12;
 									goto done_3;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 								i64 result_13 = args.u_.sums_.sources_.data[position_1];
 								result_11 = result_13;
 								goto done_3;
@@ -335,7 +328,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_15 = 0ll;
 						{
@@ -344,7 +337,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 								result_15 = result_16;
 								goto done_4;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 							i64 result_17 = args.u_.sums_.sources_.data[position_2];
 							result_15 = result_17;
 							goto done_4;
@@ -357,15 +350,15 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 								result_19 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 							f32 result_20 = args.u_.sums_.factors_.data[position_2];
 							result_19 = result_20;
 							goto done_5;
 						} done_5:;
 						f32 result_21 = result_19;
 						i64 i_12 = ADD(i64, first_7, result_7);
-						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 19, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 19, first_7, i_12);
 						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 						result_8 = result_21;
@@ -383,7 +376,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
 							f32 w_3 = result_23.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
 						}
 					}
@@ -413,26 +406,26 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 					ROLLED
 					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
 						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
 						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
 						f32 result_24 = UNFUSED(h_1 * h_1);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_24;
 						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
 						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
 						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
 						f32 result_25 = UNFUSED(h_2 * h_2);
 						sums_1.at[1ll] = sums_1.at[1ll] + result_25;
 						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 21, k_6, 128ll);
 						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
 						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
 						f32 result_26 = UNFUSED(h_3 * h_3);
 						sums_1.at[2ll] = sums_1.at[2ll] + result_26;
 						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
-						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
 						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
 						f32 result_27 = UNFUSED(h_4 * h_4);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_27;
@@ -448,8 +441,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 				} else {
 					ROLLED
 					for (i64 k_9 = k_8; k_9 < result_7; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 21, k_9, 128ll);
 						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
-						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
 						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
 						f32 result_28 = UNFUSED(h_5 * h_5);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
@@ -500,16 +493,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 					}
 					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_35; k_11++) {
-							g_1.at[k_11] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_35; k_11++) {
-							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
-							g_1.at[k_11] = 0.0f;
-						}
+					for (i64 k_11 = 0ll; k_11 < result_35; k_11++) {
+						g_1.at[k_11] = 0.0f;
 					}
 					i64 lo_3 = SUB(i64, rest_2, chunks_2);
 					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
@@ -521,8 +506,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 								i64 result_38 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 								i64 first_9 = ADD(i64, MUL(i64, index_3, result_38), result_34);
 								i64 i_15 = ADD(i64, first_9, result_35);
-								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
-								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 13, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 13, first_9, i_15);
 								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
 								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
 								result_36 = 1.0f;
@@ -531,10 +516,10 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 							}
 							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
 								i64 i_16 = ADD(i64, j_2, 16ll);
-								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 14, i_16, args.u_.sums_.order_.len);
 								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
 								i64 i_17 = ADD(i64, j_2, 8ll);
-								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 15, i_17, args.u_.sums_.order_.len);
 								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
 								i64 result_39 = 0ll;
 								{
@@ -543,7 +528,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 										result_39 = result_40;
 										goto done_7;
 									}
-									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 16, position_3, args.u_.sums_.sources_.len);
 									i64 result_41 = args.u_.sums_.sources_.data[position_3];
 									result_39 = result_41;
 									goto done_7;
@@ -555,7 +540,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
 								}
 							}
-							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 17, j_2, args.u_.sums_.order_.len);
 							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
 							i64 result_43 = 0ll;
 							{
@@ -564,7 +549,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 									result_43 = result_44;
 									goto done_8;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 16, position_4, args.u_.sums_.sources_.len);
 								i64 result_45 = args.u_.sums_.sources_.data[position_4];
 								result_43 = result_45;
 								goto done_8;
@@ -577,15 +562,15 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 									result_47 = 1.0f;
 									goto done_9;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 18, position_4, args.u_.sums_.factors_.len);
 								f32 result_48 = args.u_.sums_.factors_.data[position_4];
 								result_47 = result_48;
 								goto done_9;
 							} done_9:;
 							f32 result_49 = result_47;
 							i64 i_18 = ADD(i64, first_11, result_35);
-							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
-							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 19, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 19, first_11, i_18);
 							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
 							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
 							result_36 = result_49;
@@ -603,24 +588,14 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 							ROLLED
 							for (i64 k_12 = 0ll; k_12 < result_51.len; k_12++) {
 								f32 w_5 = result_51.data[k_12];
-								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								CHECK(((u64)k_12) < 128ull, 20, k_12, 128ll);
 								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_50 * w_5);
 							}
 						}
 					}
 				}
-				if ((((u64)SUB(i64, result_35, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_35, -1ll)) < 128ull)) {
-					for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
-						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
-					}
-				} else {
-					ROLLED
-					for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
-						CHECK(((u64)k_13) < 128ull, 24, k_13, 128ll);
-						CHECK(((u64)k_13) < 128ull, 25, k_13, 128ll);
-						CHECK(((u64)k_13) < 128ull, 26, k_13, 128ll);
-						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
-					}
+				for (i64 k_13 = 0ll; k_13 < result_35; k_13++) {
+					w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
 				}
 				if (0.0f < args.u_.step_.MaxNorm_) {
 					array4_f32 sums_2 = ZERO(array4_f32);
@@ -644,23 +619,23 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 						ROLLED
 						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
 							i64 k_14 = MUL(i64, q_2, 4ll);
-							CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
-							CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 23, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 24, k_14, 128ll);
 							f32 result_52 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
 							sums_2.at[0ll] = sums_2.at[0ll] + result_52;
 							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-							CHECK(((u64)k_15) < 128ull, 27, k_15, 128ll);
-							CHECK(((u64)k_15) < 128ull, 28, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 23, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 24, k_15, 128ll);
 							f32 result_53 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
 							sums_2.at[1ll] = sums_2.at[1ll] + result_53;
 							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-							CHECK(((u64)k_16) < 128ull, 27, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 28, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 23, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 24, k_16, 128ll);
 							f32 result_54 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
 							sums_2.at[2ll] = sums_2.at[2ll] + result_54;
 							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-							CHECK(((u64)k_17) < 128ull, 27, k_17, 128ll);
-							CHECK(((u64)k_17) < 128ull, 28, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 23, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 24, k_17, 128ll);
 							f32 result_55 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
 							sums_2.at[3ll] = sums_2.at[3ll] + result_55;
 						}
@@ -674,8 +649,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 					} else {
 						ROLLED
 						for (i64 k_19 = k_18; k_19 < result_35; k_19++) {
-							CHECK(((u64)k_19) < 128ull, 27, k_19, 128ll);
-							CHECK(((u64)k_19) < 128ull, 28, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 23, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 24, k_19, 128ll);
 							f32 result_56 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
 							sums_2.at[0ll] = sums_2.at[0ll] + result_56;
 						}
@@ -691,7 +666,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 				} else {
 					ROLLED
 					for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
-						CHECK(((u64)k_20) < 128ull, 29, k_20, 128ll);
+						CHECK(((u64)k_20) < 128ull, 25, k_20, 128ll);
 						f32 result_58 = w_1.at[k_20];
 						result_data_5[k_20] = result_58;
 					}
@@ -734,16 +709,8 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 								w_1.at[k_21] = w_6;
 							}
 						}
-						if ((((u64)SUB(i64, result_63, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_63, -1ll)) < 128ull)) {
-							for (i64 k_22 = 0ll; k_22 < result_63; k_22++) {
-								w_1.at[k_22] = UNFUSED(w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_60));
-							}
-						} else {
-							ROLLED
-							for (i64 k_22 = 0ll; k_22 < result_63; k_22++) {
-								CHECK(((u64)k_22) < 128ull, 30, k_22, 128ll);
-								w_1.at[k_22] = UNFUSED(w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_60));
-							}
+						for (i64 k_22 = 0ll; k_22 < result_63; k_22++) {
+							w_1.at[k_22] = UNFUSED(w_1.at[k_22] * (args.u_.step_.MaxNorm_ / result_60));
 						}
 						if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 							for (i64 k_23 = 0ll; k_23 < result_len_4; k_23++) {
@@ -753,7 +720,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 						} else {
 							ROLLED
 							for (i64 k_23 = 0ll; k_23 < result_len_4; k_23++) {
-								CHECK(((u64)k_23) < 128ull, 29, k_23, 128ll);
+								CHECK(((u64)k_23) < 128ull, 25, k_23, 128ll);
 								f32 result_64 = w_1.at[k_23];
 								result_data_8[k_23] = result_64;
 							}
@@ -767,7 +734,7 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel9, struct488_003ab01d)
 
 // Kernel pooling.applyAdagrad[device.Float16]
-SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -904,16 +871,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -925,8 +884,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							i64 result_14 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_5 = ADD(i64, MUL(i64, index_2, result_14), result_7);
 							i64 i_9 = ADD(i64, first_5, result_8);
-							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 13, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 13, first_5, i_9);
 							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
 							result_12 = 1.0f;
@@ -935,10 +894,10 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_10 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 14, i_10, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
 							i64 i_11 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 15, i_11, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
 							i64 result_15 = 0ll;
 							{
@@ -947,7 +906,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_15 = result_16;
 									goto done_3;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 								i64 result_17 = args.u_.sums_.sources_.data[position_1];
 								result_15 = result_17;
 								goto done_3;
@@ -959,7 +918,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_19 = 0ll;
 						{
@@ -968,7 +927,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_19 = result_20;
 								goto done_4;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 							i64 result_21 = args.u_.sums_.sources_.data[position_2];
 							result_19 = result_21;
 							goto done_4;
@@ -981,15 +940,15 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_23 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 							f32 result_24 = args.u_.sums_.factors_.data[position_2];
 							result_23 = result_24;
 							goto done_5;
 						} done_5:;
 						f32 result_25 = result_23;
 						i64 i_12 = ADD(i64, first_7, result_8);
-						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 19, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 19, first_7, i_12);
 						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 						result_12 = result_25;
@@ -1007,7 +966,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
 							f32 w_3 = result_27.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
 						}
 					}
@@ -1037,26 +996,26 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 					ROLLED
 					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
 						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
 						f32 h_1 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
 						f32 result_28 = UNFUSED(h_1 * h_1);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_28;
 						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
 						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
 						f32 h_2 = g_1.at[k_5] + UNFUSED(decay_1 * w_1.at[k_5]);
 						f32 result_29 = UNFUSED(h_2 * h_2);
 						sums_1.at[1ll] = sums_1.at[1ll] + result_29;
 						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 21, k_6, 128ll);
 						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
 						f32 h_3 = g_1.at[k_6] + UNFUSED(decay_1 * w_1.at[k_6]);
 						f32 result_30 = UNFUSED(h_3 * h_3);
 						sums_1.at[2ll] = sums_1.at[2ll] + result_30;
 						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
-						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
 						f32 h_4 = g_1.at[k_7] + UNFUSED(decay_1 * w_1.at[k_7]);
 						f32 result_31 = UNFUSED(h_4 * h_4);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_31;
@@ -1072,8 +1031,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 21, k_9, 128ll);
 						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
-						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
 						f32 h_5 = g_1.at[k_9] + UNFUSED(decay_1 * w_1.at[k_9]);
 						f32 result_32 = UNFUSED(h_5 * h_5);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_32;
@@ -1146,16 +1105,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 					}
 					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_39; k_11++) {
-							g_1.at[k_11] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_39; k_11++) {
-							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
-							g_1.at[k_11] = 0.0f;
-						}
+					for (i64 k_11 = 0ll; k_11 < result_39; k_11++) {
+						g_1.at[k_11] = 0.0f;
 					}
 					i64 lo_3 = SUB(i64, rest_2, chunks_2);
 					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
@@ -1167,8 +1118,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 								i64 result_45 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 								i64 first_9 = ADD(i64, MUL(i64, index_3, result_45), result_38);
 								i64 i_15 = ADD(i64, first_9, result_39);
-								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
-								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 13, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 13, first_9, i_15);
 								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
 								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
 								result_43 = 1.0f;
@@ -1177,10 +1128,10 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							}
 							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
 								i64 i_16 = ADD(i64, j_2, 16ll);
-								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 14, i_16, args.u_.sums_.order_.len);
 								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
 								i64 i_17 = ADD(i64, j_2, 8ll);
-								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 15, i_17, args.u_.sums_.order_.len);
 								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
 								i64 result_46 = 0ll;
 								{
@@ -1189,7 +1140,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 										result_46 = result_47;
 										goto done_7;
 									}
-									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 16, position_3, args.u_.sums_.sources_.len);
 									i64 result_48 = args.u_.sums_.sources_.data[position_3];
 									result_46 = result_48;
 									goto done_7;
@@ -1201,7 +1152,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
 								}
 							}
-							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 17, j_2, args.u_.sums_.order_.len);
 							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
 							i64 result_50 = 0ll;
 							{
@@ -1210,7 +1161,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_50 = result_51;
 									goto done_8;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 16, position_4, args.u_.sums_.sources_.len);
 								i64 result_52 = args.u_.sums_.sources_.data[position_4];
 								result_50 = result_52;
 								goto done_8;
@@ -1223,15 +1174,15 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_54 = 1.0f;
 									goto done_9;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 18, position_4, args.u_.sums_.factors_.len);
 								f32 result_55 = args.u_.sums_.factors_.data[position_4];
 								result_54 = result_55;
 								goto done_9;
 							} done_9:;
 							f32 result_56 = result_54;
 							i64 i_18 = ADD(i64, first_11, result_39);
-							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
-							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 19, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 19, first_11, i_18);
 							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
 							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
 							result_43 = result_56;
@@ -1249,24 +1200,14 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							ROLLED
 							for (i64 k_12 = 0ll; k_12 < result_58.len; k_12++) {
 								f32 w_5 = result_58.data[k_12];
-								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								CHECK(((u64)k_12) < 128ull, 20, k_12, 128ll);
 								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_57 * w_5);
 							}
 						}
 					}
 				}
-				if ((((u64)SUB(i64, result_39, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_39, -1ll)) < 128ull)) {
-					for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
-						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
-					}
-				} else {
-					ROLLED
-					for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
-						CHECK(((u64)k_13) < 128ull, 24, k_13, 128ll);
-						CHECK(((u64)k_13) < 128ull, 25, k_13, 128ll);
-						CHECK(((u64)k_13) < 128ull, 26, k_13, 128ll);
-						w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
-					}
+				for (i64 k_13 = 0ll; k_13 < result_39; k_13++) {
+					w_1.at[k_13] = UNFUSED(keep_1 * w_1.at[k_13]) - UNFUSED(rate_1 * g_1.at[k_13]);
 				}
 				if (0.0f < args.u_.step_.MaxNorm_) {
 					array4_f32 sums_2 = ZERO(array4_f32);
@@ -1290,23 +1231,23 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 						ROLLED
 						for (i64 q_2 = 0ll; q_2 < whole_2; q_2++) {
 							i64 k_14 = MUL(i64, q_2, 4ll);
-							CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
-							CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 23, k_14, 128ll);
+							CHECK(((u64)k_14) < 128ull, 24, k_14, 128ll);
 							f32 result_59 = UNFUSED(w_1.at[k_14] * w_1.at[k_14]);
 							sums_2.at[0ll] = sums_2.at[0ll] + result_59;
 							i64 k_15 = ADD(i64, MUL(i64, q_2, 4ll), 1ll);
-							CHECK(((u64)k_15) < 128ull, 27, k_15, 128ll);
-							CHECK(((u64)k_15) < 128ull, 28, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 23, k_15, 128ll);
+							CHECK(((u64)k_15) < 128ull, 24, k_15, 128ll);
 							f32 result_60 = UNFUSED(w_1.at[k_15] * w_1.at[k_15]);
 							sums_2.at[1ll] = sums_2.at[1ll] + result_60;
 							i64 k_16 = ADD(i64, MUL(i64, q_2, 4ll), 2ll);
-							CHECK(((u64)k_16) < 128ull, 27, k_16, 128ll);
-							CHECK(((u64)k_16) < 128ull, 28, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 23, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 24, k_16, 128ll);
 							f32 result_61 = UNFUSED(w_1.at[k_16] * w_1.at[k_16]);
 							sums_2.at[2ll] = sums_2.at[2ll] + result_61;
 							i64 k_17 = ADD(i64, MUL(i64, q_2, 4ll), 3ll);
-							CHECK(((u64)k_17) < 128ull, 27, k_17, 128ll);
-							CHECK(((u64)k_17) < 128ull, 28, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 23, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 24, k_17, 128ll);
 							f32 result_62 = UNFUSED(w_1.at[k_17] * w_1.at[k_17]);
 							sums_2.at[3ll] = sums_2.at[3ll] + result_62;
 						}
@@ -1320,8 +1261,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 					} else {
 						ROLLED
 						for (i64 k_19 = k_18; k_19 < result_39; k_19++) {
-							CHECK(((u64)k_19) < 128ull, 27, k_19, 128ll);
-							CHECK(((u64)k_19) < 128ull, 28, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 23, k_19, 128ll);
+							CHECK(((u64)k_19) < 128ull, 24, k_19, 128ll);
 							f32 result_63 = UNFUSED(w_1.at[k_19] * w_1.at[k_19]);
 							sums_2.at[0ll] = sums_2.at[0ll] + result_63;
 						}
@@ -1354,7 +1295,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 					} else {
 						ROLLED
 						for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
-							CHECK(((u64)k_20) < 128ull, 29, k_20, 128ll);
+							CHECK(((u64)k_20) < 128ull, 25, k_20, 128ll);
 							f32 x_1 = w_1.at[k_20];
 							u32 result_65 = suri_bits_f32(x_1);
 							u32 magnitude_1 = result_65 & 2147483647u;
@@ -1487,7 +1428,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 							u32 result_70 = x_2 ^ (x_2 >> 16ull);
 							f32 result_71 = UNFUSED(((f32)((i32)(result_70 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_21) < 128ull, 30, k_21, 128ll);
+							CHECK(((u64)k_21) < 128ull, 26, k_21, 128ll);
 							f32 x_3 = w_1.at[k_21];
 							u16 result_72 = (u16)0;
 							{
@@ -1622,16 +1563,8 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 								w_1.at[k_22] = result_99;
 							}
 						}
-						if ((((u64)SUB(i64, result_96, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_96, -1ll)) < 128ull)) {
-							for (i64 k_23 = 0ll; k_23 < result_96; k_23++) {
-								w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
-							}
-						} else {
-							ROLLED
-							for (i64 k_23 = 0ll; k_23 < result_96; k_23++) {
-								CHECK(((u64)k_23) < 128ull, 31, k_23, 128ll);
-								w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
-							}
+						for (i64 k_23 = 0ll; k_23 < result_96; k_23++) {
+							w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
 						}
 						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
 						if (((b8)1) == args.u_.step_.Nearest_) {
@@ -1658,7 +1591,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							} else {
 								ROLLED
 								for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
-									CHECK(((u64)k_24) < 128ull, 29, k_24, 128ll);
+									CHECK(((u64)k_24) < 128ull, 25, k_24, 128ll);
 									f32 x_4 = w_1.at[k_24];
 									u32 result_100 = suri_bits_f32(x_4);
 									u32 magnitude_3 = result_100 & 2147483647u;
@@ -1791,7 +1724,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 									x_5 = (x_5 ^ (x_5 >> 13ull)) * 3266489909u;
 									u32 result_105 = x_5 ^ (x_5 >> 16ull);
 									f32 result_106 = UNFUSED(((f32)((i32)(result_105 >> 8ull))) * 0x1p-24f);
-									CHECK(((u64)k_25) < 128ull, 30, k_25, 128ll);
+									CHECK(((u64)k_25) < 128ull, 26, k_25, 128ll);
 									f32 x_6 = w_1.at[k_25];
 									u16 result_107 = (u16)0;
 									{
@@ -1875,7 +1808,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 SURI_ENTRIES(kernel10, struct488_b7ba25ce)
 
 // Kernel pooling.applyPartialAdam[float32]
-SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -1984,16 +1917,8 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_8; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -2005,8 +1930,8 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 							i64 result_11 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_5 = ADD(i64, MUL(i64, index_2, result_11), result_7);
 							i64 i_9 = ADD(i64, first_5, result_8);
-							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 13, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 13, first_5, i_9);
 							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
 							result_9 = 1.0f;
@@ -2015,10 +1940,10 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_10 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 14, i_10, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
 							i64 i_11 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 15, i_11, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
 							i64 result_12 = 0ll;
 							{
@@ -2027,7 +1952,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 									result_12 = result_13;
 									goto done_3;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 								i64 result_14 = args.u_.sums_.sources_.data[position_1];
 								result_12 = result_14;
 								goto done_3;
@@ -2039,7 +1964,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_16 = 0ll;
 						{
@@ -2048,7 +1973,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 								result_16 = result_17;
 								goto done_4;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 							i64 result_18 = args.u_.sums_.sources_.data[position_2];
 							result_16 = result_18;
 							goto done_4;
@@ -2061,15 +1986,15 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 								result_20 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 							f32 result_21 = args.u_.sums_.factors_.data[position_2];
 							result_20 = result_21;
 							goto done_5;
 						} done_5:;
 						f32 result_22 = result_20;
 						i64 i_12 = ADD(i64, first_7, result_8);
-						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 19, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 19, first_7, i_12);
 						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 						result_9 = result_22;
@@ -2087,7 +2012,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_24.len; k_3++) {
 							f32 w_3 = result_24.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_23 * w_3);
 						}
 					}
@@ -2117,26 +2042,26 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 					ROLLED
 					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
 						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
 						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
 						f32 result_25 = UNFUSED(h_1 * h_1);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_25;
 						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
 						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
 						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
 						f32 result_26 = UNFUSED(h_2 * h_2);
 						sums_1.at[1ll] = sums_1.at[1ll] + result_26;
 						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 21, k_6, 128ll);
 						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
 						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
 						f32 result_27 = UNFUSED(h_3 * h_3);
 						sums_1.at[2ll] = sums_1.at[2ll] + result_27;
 						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
-						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
 						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
 						f32 result_28 = UNFUSED(h_4 * h_4);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_28;
@@ -2152,8 +2077,8 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_9 = k_8; k_9 < result_8; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 21, k_9, 128ll);
 						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
-						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
 						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
 						f32 result_29 = UNFUSED(h_5 * h_5);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
@@ -2173,7 +2098,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 					result_33 = args.u_.unbias_;
 					goto done_6;
 				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_34 = args.u_.rowUnbias_.data[index_1];
 				result_33 = result_34;
 				goto done_6;
@@ -2212,16 +2137,8 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 					}
 					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					if ((((u64)SUB(i64, result_38, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_38, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_38; k_11++) {
-							g_1.at[k_11] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_38; k_11++) {
-							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
-							g_1.at[k_11] = 0.0f;
-						}
+					for (i64 k_11 = 0ll; k_11 < result_38; k_11++) {
+						g_1.at[k_11] = 0.0f;
 					}
 					i64 lo_3 = SUB(i64, rest_2, chunks_2);
 					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
@@ -2233,8 +2150,8 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 								i64 result_41 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 								i64 first_9 = ADD(i64, MUL(i64, index_3, result_41), result_37);
 								i64 i_15 = ADD(i64, first_9, result_38);
-								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
-								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 13, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 13, first_9, i_15);
 								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
 								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
 								result_39 = 1.0f;
@@ -2243,10 +2160,10 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 							}
 							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
 								i64 i_16 = ADD(i64, j_2, 16ll);
-								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 14, i_16, args.u_.sums_.order_.len);
 								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
 								i64 i_17 = ADD(i64, j_2, 8ll);
-								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 15, i_17, args.u_.sums_.order_.len);
 								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
 								i64 result_42 = 0ll;
 								{
@@ -2255,7 +2172,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 										result_42 = result_43;
 										goto done_8;
 									}
-									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 16, position_3, args.u_.sums_.sources_.len);
 									i64 result_44 = args.u_.sums_.sources_.data[position_3];
 									result_42 = result_44;
 									goto done_8;
@@ -2267,7 +2184,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
 								}
 							}
-							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 17, j_2, args.u_.sums_.order_.len);
 							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
 							i64 result_46 = 0ll;
 							{
@@ -2276,7 +2193,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 									result_46 = result_47;
 									goto done_9;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 16, position_4, args.u_.sums_.sources_.len);
 								i64 result_48 = args.u_.sums_.sources_.data[position_4];
 								result_46 = result_48;
 								goto done_9;
@@ -2289,15 +2206,15 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 									result_50 = 1.0f;
 									goto done_10;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 18, position_4, args.u_.sums_.factors_.len);
 								f32 result_51 = args.u_.sums_.factors_.data[position_4];
 								result_50 = result_51;
 								goto done_10;
 							} done_10:;
 							f32 result_52 = result_50;
 							i64 i_18 = ADD(i64, first_11, result_38);
-							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
-							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 19, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 19, first_11, i_18);
 							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
 							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
 							result_39 = result_52;
@@ -2315,7 +2232,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 							ROLLED
 							for (i64 k_12 = 0ll; k_12 < result_54.len; k_12++) {
 								f32 w_5 = result_54.data[k_12];
-								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								CHECK(((u64)k_12) < 128ull, 20, k_12, 128ll);
 								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_53 * w_5);
 							}
 						}
@@ -2348,38 +2265,17 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 						m_1.at[k_13] = w_6;
 					}
 				}
-				if ((((u64)SUB(i64, result_38, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_38, -1ll)) < 128ull)) {
-					for (i64 k_14 = 0ll; k_14 < result_38; k_14++) {
-						f32 w_7 = w_1.at[k_14];
-						f32 m_2 = m_1.at[k_14];
-						f32 g_2 = g_1.at[k_14];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_55 = sqrtf(UNFUSED(result_32 * result_35.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_35.first_) / (result_55 + args.u_.step_.Epsilon_);
-						f32 result_56 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
-						f32 result_57 = m_2;
-						w_1.at[k_14] = result_56;
-						m_1.at[k_14] = result_57;
-					}
-				} else {
-					ROLLED
-					for (i64 k_14 = 0ll; k_14 < result_38; k_14++) {
-						CHECK(((u64)k_14) < 128ull, 25, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 26, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
-						f32 w_7 = w_1.at[k_14];
-						f32 m_2 = m_1.at[k_14];
-						f32 g_2 = g_1.at[k_14];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_55 = sqrtf(UNFUSED(result_32 * result_35.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_35.first_) / (result_55 + args.u_.step_.Epsilon_);
-						f32 result_56 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
-						f32 result_57 = m_2;
-						CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 29, k_14, 128ll);
-						w_1.at[k_14] = result_56;
-						m_1.at[k_14] = result_57;
-					}
+				for (i64 k_14 = 0ll; k_14 < result_38; k_14++) {
+					f32 w_7 = w_1.at[k_14];
+					f32 m_2 = m_1.at[k_14];
+					f32 g_2 = g_1.at[k_14];
+					m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_55 = sqrtf(UNFUSED(result_32 * result_35.second_));
+					f32 direction_1 = UNFUSED(m_2 * result_35.first_) / (result_55 + args.u_.step_.Epsilon_);
+					f32 result_56 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+					f32 result_57 = m_2;
+					w_1.at[k_14] = result_56;
+					m_1.at[k_14] = result_57;
 				}
 				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
@@ -2389,7 +2285,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
-						CHECK(((u64)k_15) < 128ull, 30, k_15, 128ll);
+						CHECK(((u64)k_15) < 128ull, 24, k_15, 128ll);
 						f32 result_58 = m_1.at[k_15];
 						result_data_8[k_15] = result_58;
 					}
@@ -2402,7 +2298,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
-						CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
+						CHECK(((u64)k_16) < 128ull, 25, k_16, 128ll);
 						f32 result_59 = w_1.at[k_16];
 						result_data_5[k_16] = result_59;
 					}
@@ -2414,7 +2310,7 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 SURI_ENTRIES(kernel11, struct488_003ab01d)
 
 // Kernel pooling.applyPartialAdam[device.Float16]
-SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -2546,16 +2442,8 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_9, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_9; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_9; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 13, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_9; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -2567,8 +2455,8 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 							i64 result_15 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_5 = ADD(i64, MUL(i64, index_2, result_15), result_8);
 							i64 i_9 = ADD(i64, first_5, result_9);
-							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 14, i_9, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_5) <= ((u64)i_9), 14, first_5, i_9);
+							CHECK(((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap), 13, i_9, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_5) <= ((u64)i_9), 13, first_5, i_9);
 							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_5;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_5);
 							result_13 = 1.0f;
@@ -2577,10 +2465,10 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_10 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 15, i_10, args.u_.sums_.order_.len);
+							CHECK(((u64)i_10) < ((u64)args.u_.sums_.order_.len), 14, i_10, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_10], args.u_.sums_.sources_.len);
 							i64 i_11 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 16, i_11, args.u_.sums_.order_.len);
+							CHECK(((u64)i_11) < ((u64)args.u_.sums_.order_.len), 15, i_11, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_11];
 							i64 result_16 = 0ll;
 							{
@@ -2589,7 +2477,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_16 = result_17;
 									goto done_3;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 17, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
 								i64 result_18 = args.u_.sums_.sources_.data[position_1];
 								result_16 = result_18;
 								goto done_3;
@@ -2601,7 +2489,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_6, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 18, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_20 = 0ll;
 						{
@@ -2610,7 +2498,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_20 = result_21;
 								goto done_4;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 17, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
 							i64 result_22 = args.u_.sums_.sources_.data[position_2];
 							result_20 = result_22;
 							goto done_4;
@@ -2623,15 +2511,15 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_24 = 1.0f;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 19, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
 							f32 result_25 = args.u_.sums_.factors_.data[position_2];
 							result_24 = result_25;
 							goto done_5;
 						} done_5:;
 						f32 result_26 = result_24;
 						i64 i_12 = ADD(i64, first_7, result_9);
-						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 20, i_12, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_7) <= ((u64)i_12), 20, first_7, i_12);
+						CHECK(((u64)i_12) <= ((u64)args.u_.sums_.grad_.cap), 19, i_12, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_7) <= ((u64)i_12), 19, first_7, i_12);
 						ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_7;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
 						result_13 = result_26;
@@ -2649,7 +2537,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_28.len; k_3++) {
 							f32 w_3 = result_28.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 21, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_27 * w_3);
 						}
 					}
@@ -2679,26 +2567,26 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 					ROLLED
 					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_4 = MUL(i64, q_1, 4ll);
+						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
 						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 23, k_4, 128ll);
 						f32 h_1 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
 						f32 result_29 = UNFUSED(h_1 * h_1);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_29;
 						i64 k_5 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						CHECK(((u64)k_5) < 128ull, 21, k_5, 128ll);
 						CHECK(((u64)k_5) < 128ull, 22, k_5, 128ll);
-						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
 						f32 h_2 = g_1.at[k_5] + UNFUSED(0.0f * w_1.at[k_5]);
 						f32 result_30 = UNFUSED(h_2 * h_2);
 						sums_1.at[1ll] = sums_1.at[1ll] + result_30;
 						i64 k_6 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						CHECK(((u64)k_6) < 128ull, 21, k_6, 128ll);
 						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
 						f32 h_3 = g_1.at[k_6] + UNFUSED(0.0f * w_1.at[k_6]);
 						f32 result_31 = UNFUSED(h_3 * h_3);
 						sums_1.at[2ll] = sums_1.at[2ll] + result_31;
 						i64 k_7 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						CHECK(((u64)k_7) < 128ull, 22, k_7, 128ll);
-						CHECK(((u64)k_7) < 128ull, 23, k_7, 128ll);
 						f32 h_4 = g_1.at[k_7] + UNFUSED(0.0f * w_1.at[k_7]);
 						f32 result_32 = UNFUSED(h_4 * h_4);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_32;
@@ -2714,8 +2602,8 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_9 = k_8; k_9 < result_9; k_9++) {
+						CHECK(((u64)k_9) < 128ull, 21, k_9, 128ll);
 						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
-						CHECK(((u64)k_9) < 128ull, 23, k_9, 128ll);
 						f32 h_5 = g_1.at[k_9] + UNFUSED(0.0f * w_1.at[k_9]);
 						f32 result_33 = UNFUSED(h_5 * h_5);
 						sums_1.at[0ll] = sums_1.at[0ll] + result_33;
@@ -2735,7 +2623,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 					result_37 = args.u_.unbias_;
 					goto done_6;
 				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 24, index_1, args.u_.rowUnbias_.len);
+				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
 				struct8_961d66e3 result_38 = args.u_.rowUnbias_.data[index_1];
 				result_37 = result_38;
 				goto done_6;
@@ -2796,16 +2684,8 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 					}
 					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					if ((((u64)SUB(i64, result_42, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_42, -1ll)) < 128ull)) {
-						for (i64 k_11 = 0ll; k_11 < result_42; k_11++) {
-							g_1.at[k_11] = 0.0f;
-						}
-					} else {
-						ROLLED
-						for (i64 k_11 = 0ll; k_11 < result_42; k_11++) {
-							CHECK(((u64)k_11) < 128ull, 13, k_11, 128ll);
-							g_1.at[k_11] = 0.0f;
-						}
+					for (i64 k_11 = 0ll; k_11 < result_42; k_11++) {
+						g_1.at[k_11] = 0.0f;
 					}
 					i64 lo_3 = SUB(i64, rest_2, chunks_2);
 					for (i64 j_2 = lo_3; j_2 < result_hi_1; j_2++) {
@@ -2817,8 +2697,8 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 								i64 result_48 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 								i64 first_9 = ADD(i64, MUL(i64, index_3, result_48), result_41);
 								i64 i_15 = ADD(i64, first_9, result_42);
-								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 14, i_15, args.u_.sums_.partials_.cap);
-								CHECK(((u64)first_9) <= ((u64)i_15), 14, first_9, i_15);
+								CHECK(((u64)i_15) <= ((u64)args.u_.sums_.partials_.cap), 13, i_15, args.u_.sums_.partials_.cap);
+								CHECK(((u64)first_9) <= ((u64)i_15), 13, first_9, i_15);
 								ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_9;
 								i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_9);
 								result_46 = 1.0f;
@@ -2827,10 +2707,10 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 							}
 							if (ADD(i64, j_2, 16ll) < args.u_.sums_.order_.len) {
 								i64 i_16 = ADD(i64, j_2, 16ll);
-								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 15, i_16, args.u_.sums_.order_.len);
+								CHECK(((u64)i_16) < ((u64)args.u_.sums_.order_.len), 14, i_16, args.u_.sums_.order_.len);
 								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_16], args.u_.sums_.sources_.len);
 								i64 i_17 = ADD(i64, j_2, 8ll);
-								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 16, i_17, args.u_.sums_.order_.len);
+								CHECK(((u64)i_17) < ((u64)args.u_.sums_.order_.len), 15, i_17, args.u_.sums_.order_.len);
 								i64 position_3 = (i64)args.u_.sums_.order_.data[i_17];
 								i64 result_49 = 0ll;
 								{
@@ -2839,7 +2719,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 										result_49 = result_50;
 										goto done_8;
 									}
-									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 17, position_3, args.u_.sums_.sources_.len);
+									CHECK(((u64)position_3) < ((u64)args.u_.sums_.sources_.len), 16, position_3, args.u_.sums_.sources_.len);
 									i64 result_51 = args.u_.sums_.sources_.data[position_3];
 									result_49 = result_51;
 									goto done_8;
@@ -2851,7 +2731,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_10, MUL(i64, line_3, 16ll)), args.u_.sums_.grad_.len);
 								}
 							}
-							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 18, j_2, args.u_.sums_.order_.len);
+							CHECK(((u64)j_2) < ((u64)args.u_.sums_.order_.len), 17, j_2, args.u_.sums_.order_.len);
 							i64 position_4 = (i64)args.u_.sums_.order_.data[j_2];
 							i64 result_53 = 0ll;
 							{
@@ -2860,7 +2740,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_53 = result_54;
 									goto done_9;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 17, position_4, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.sources_.len), 16, position_4, args.u_.sums_.sources_.len);
 								i64 result_55 = args.u_.sums_.sources_.data[position_4];
 								result_53 = result_55;
 								goto done_9;
@@ -2873,15 +2753,15 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_57 = 1.0f;
 									goto done_10;
 								}
-								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 19, position_4, args.u_.sums_.factors_.len);
+								CHECK(((u64)position_4) < ((u64)args.u_.sums_.factors_.len), 18, position_4, args.u_.sums_.factors_.len);
 								f32 result_58 = args.u_.sums_.factors_.data[position_4];
 								result_57 = result_58;
 								goto done_10;
 							} done_10:;
 							f32 result_59 = result_57;
 							i64 i_18 = ADD(i64, first_11, result_42);
-							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 20, i_18, args.u_.sums_.grad_.cap);
-							CHECK(((u64)first_11) <= ((u64)i_18), 20, first_11, i_18);
+							CHECK(((u64)i_18) <= ((u64)args.u_.sums_.grad_.cap), 19, i_18, args.u_.sums_.grad_.cap);
+							CHECK(((u64)first_11) <= ((u64)i_18), 19, first_11, i_18);
 							ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_11;
 							i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_11);
 							result_46 = result_59;
@@ -2899,7 +2779,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 							ROLLED
 							for (i64 k_12 = 0ll; k_12 < result_61.len; k_12++) {
 								f32 w_5 = result_61.data[k_12];
-								CHECK(((u64)k_12) < 128ull, 21, k_12, 128ll);
+								CHECK(((u64)k_12) < 128ull, 20, k_12, 128ll);
 								g_1.at[k_12] = g_1.at[k_12] + UNFUSED(result_60 * w_5);
 							}
 						}
@@ -2932,38 +2812,17 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 						m_1.at[k_13] = w_6;
 					}
 				}
-				if ((((u64)SUB(i64, result_42, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_42, -1ll)) < 128ull)) {
-					for (i64 k_14 = 0ll; k_14 < result_42; k_14++) {
-						f32 w_7 = w_1.at[k_14];
-						f32 m_2 = m_1.at[k_14];
-						f32 g_2 = g_1.at[k_14];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_62 = sqrtf(UNFUSED(result_36 * result_39.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_39.first_) / (result_62 + args.u_.step_.Epsilon_);
-						f32 result_63 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
-						f32 result_64 = m_2;
-						w_1.at[k_14] = result_63;
-						m_1.at[k_14] = result_64;
-					}
-				} else {
-					ROLLED
-					for (i64 k_14 = 0ll; k_14 < result_42; k_14++) {
-						CHECK(((u64)k_14) < 128ull, 25, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 26, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 27, k_14, 128ll);
-						f32 w_7 = w_1.at[k_14];
-						f32 m_2 = m_1.at[k_14];
-						f32 g_2 = g_1.at[k_14];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_62 = sqrtf(UNFUSED(result_36 * result_39.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_39.first_) / (result_62 + args.u_.step_.Epsilon_);
-						f32 result_63 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
-						f32 result_64 = m_2;
-						CHECK(((u64)k_14) < 128ull, 28, k_14, 128ll);
-						CHECK(((u64)k_14) < 128ull, 29, k_14, 128ll);
-						w_1.at[k_14] = result_63;
-						m_1.at[k_14] = result_64;
-					}
+				for (i64 k_14 = 0ll; k_14 < result_42; k_14++) {
+					f32 w_7 = w_1.at[k_14];
+					f32 m_2 = m_1.at[k_14];
+					f32 g_2 = g_1.at[k_14];
+					m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_62 = sqrtf(UNFUSED(result_36 * result_39.second_));
+					f32 direction_1 = UNFUSED(m_2 * result_39.first_) / (result_62 + args.u_.step_.Epsilon_);
+					f32 result_63 = w_7 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_7)));
+					f32 result_64 = m_2;
+					w_1.at[k_14] = result_63;
+					m_1.at[k_14] = result_64;
 				}
 				if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
@@ -2973,7 +2832,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_15 = 0ll; k_15 < result_len_4; k_15++) {
-						CHECK(((u64)k_15) < 128ull, 30, k_15, 128ll);
+						CHECK(((u64)k_15) < 128ull, 24, k_15, 128ll);
 						f32 result_65 = m_1.at[k_15];
 						result_data_8[k_15] = result_65;
 					}
@@ -3003,7 +2862,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 					} else {
 						ROLLED
 						for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
-							CHECK(((u64)k_16) < 128ull, 31, k_16, 128ll);
+							CHECK(((u64)k_16) < 128ull, 25, k_16, 128ll);
 							f32 x_1 = w_1.at[k_16];
 							u32 result_66 = suri_bits_f32(x_1);
 							u32 magnitude_1 = result_66 & 2147483647u;
@@ -3136,7 +2995,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 							u32 result_71 = x_2 ^ (x_2 >> 16ull);
 							f32 result_72 = UNFUSED(((f32)((i32)(result_71 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_17) < 128ull, 32, k_17, 128ll);
+							CHECK(((u64)k_17) < 128ull, 26, k_17, 128ll);
 							f32 x_3 = w_1.at[k_17];
 							u16 result_73 = (u16)0;
 							{

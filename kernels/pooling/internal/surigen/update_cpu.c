@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -172,7 +173,7 @@ typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struc
 SURI_ASSERT(sizeof(struct432_cbecd7b7) == 432);
 
 // Kernel pooling.applySGD[float32]
-SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -269,16 +270,8 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 12, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -290,8 +283,8 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 							i64 result_10 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_4 = ADD(i64, MUL(i64, index_2, result_10), result_4);
 							i64 i_7 = ADD(i64, first_4, result_5);
-							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 13, i_7, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_4) <= ((u64)i_7), 13, first_4, i_7);
+							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 12, i_7, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_4) <= ((u64)i_7), 12, first_4, i_7);
 							ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_4;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
 							result_8 = 1.0f;
@@ -300,10 +293,10 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_8 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 14, i_8, args.u_.sums_.order_.len);
+							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 13, i_8, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_8], args.u_.sums_.sources_.len);
 							i64 i_9 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 15, i_9, args.u_.sums_.order_.len);
+							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 14, i_9, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
 							i64 result_11 = 0ll;
 							{
@@ -312,7 +305,7 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 									result_11 = result_12;
 									goto done_4;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 								i64 result_13 = args.u_.sums_.sources_.data[position_1];
 								result_11 = result_13;
 								goto done_4;
@@ -324,7 +317,7 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_5, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 16, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_15 = 0ll;
 						{
@@ -333,7 +326,7 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 								result_15 = result_16;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 15, position_2, args.u_.sums_.sources_.len);
 							i64 result_17 = args.u_.sums_.sources_.data[position_2];
 							result_15 = result_17;
 							goto done_5;
@@ -346,15 +339,15 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 								result_19 = 1.0f;
 								goto done_6;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 17, position_2, args.u_.sums_.factors_.len);
 							f32 result_20 = args.u_.sums_.factors_.data[position_2];
 							result_19 = result_20;
 							goto done_6;
 						} done_6:;
 						f32 result_21 = result_19;
 						i64 i_10 = ADD(i64, first_6, result_5);
-						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 19, i_10, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_6) <= ((u64)i_10), 19, first_6, i_10);
+						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 18, i_10, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_6) <= ((u64)i_10), 18, first_6, i_10);
 						ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_6;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_6);
 						result_8 = result_21;
@@ -372,22 +365,13 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_23.len; k_3++) {
 							f32 w_3 = result_23.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 19, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_22 * w_3);
 						}
 					}
 				}
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
-					}
-				} else {
-					ROLLED
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
-					}
+				for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+					w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 				}
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
@@ -397,7 +381,7 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
-						CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+						CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
 						f32 result_24 = w_1.at[k_5];
 						result_data_1[k_5] = result_24;
 					}
@@ -409,7 +393,7 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 SURI_ENTRIES(kernel13, struct488_003ab01d)
 
 // Kernel pooling.applySGD[device.Float16]
-SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -529,16 +513,8 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						g_1.at[k_2] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						CHECK(((u64)k_2) < 128ull, 12, k_2, 128ll);
-						g_1.at[k_2] = 0.0f;
-					}
+				for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
+					g_1.at[k_2] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -550,8 +526,8 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 							i64 result_14 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_4 = ADD(i64, MUL(i64, index_2, result_14), result_4);
 							i64 i_7 = ADD(i64, first_4, result_5);
-							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 13, i_7, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_4) <= ((u64)i_7), 13, first_4, i_7);
+							CHECK(((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap), 12, i_7, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_4) <= ((u64)i_7), 12, first_4, i_7);
 							ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_4;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
 							result_12 = 1.0f;
@@ -560,10 +536,10 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_8 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 14, i_8, args.u_.sums_.order_.len);
+							CHECK(((u64)i_8) < ((u64)args.u_.sums_.order_.len), 13, i_8, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_8], args.u_.sums_.sources_.len);
 							i64 i_9 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 15, i_9, args.u_.sums_.order_.len);
+							CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 14, i_9, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
 							i64 result_15 = 0ll;
 							{
@@ -572,7 +548,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_15 = result_16;
 									goto done_4;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 								i64 result_17 = args.u_.sums_.sources_.data[position_1];
 								result_15 = result_17;
 								goto done_4;
@@ -584,7 +560,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_5, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 16, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_19 = 0ll;
 						{
@@ -593,7 +569,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_19 = result_20;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 15, position_2, args.u_.sums_.sources_.len);
 							i64 result_21 = args.u_.sums_.sources_.data[position_2];
 							result_19 = result_21;
 							goto done_5;
@@ -606,15 +582,15 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_23 = 1.0f;
 								goto done_6;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 17, position_2, args.u_.sums_.factors_.len);
 							f32 result_24 = args.u_.sums_.factors_.data[position_2];
 							result_23 = result_24;
 							goto done_6;
 						} done_6:;
 						f32 result_25 = result_23;
 						i64 i_10 = ADD(i64, first_6, result_5);
-						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 19, i_10, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_6) <= ((u64)i_10), 19, first_6, i_10);
+						CHECK(((u64)i_10) <= ((u64)args.u_.sums_.grad_.cap), 18, i_10, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_6) <= ((u64)i_10), 18, first_6, i_10);
 						ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_6;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_6);
 						result_12 = result_25;
@@ -632,22 +608,13 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_3 = 0ll; k_3 < result_27.len; k_3++) {
 							f32 w_3 = result_27.data[k_3];
-							CHECK(((u64)k_3) < 128ull, 20, k_3, 128ll);
+							CHECK(((u64)k_3) < 128ull, 19, k_3, 128ll);
 							g_1.at[k_3] = g_1.at[k_3] + UNFUSED(result_26 * w_3);
 						}
 					}
 				}
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
-					}
-				} else {
-					ROLLED
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						CHECK(((u64)k_4) < 128ull, 21, k_4, 128ll);
-						CHECK(((u64)k_4) < 128ull, 22, k_4, 128ll);
-						w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
-					}
+				for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+					w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.Nearest_) {
@@ -674,7 +641,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 					} else {
 						ROLLED
 						for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
-							CHECK(((u64)k_5) < 128ull, 23, k_5, 128ll);
+							CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
 							f32 x_1 = w_1.at[k_5];
 							u32 result_28 = suri_bits_f32(x_1);
 							u32 magnitude_1 = result_28 & 2147483647u;
@@ -807,7 +774,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 							u32 result_33 = x_2 ^ (x_2 >> 16ull);
 							f32 result_34 = UNFUSED(((f32)((i32)(result_33 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
+							CHECK(((u64)k_6) < 128ull, 21, k_6, 128ll);
 							f32 x_3 = w_1.at[k_6];
 							u16 result_35 = (u16)0;
 							{
@@ -889,7 +856,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 SURI_ENTRIES(kernel14, struct488_b7ba25ce)
 
 // Kernel pooling.applyAdam[float32]
-SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
@@ -1057,16 +1024,8 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						g_1.at[k_4] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
-						g_1.at[k_4] = 0.0f;
-					}
+				for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+					g_1.at[k_4] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -1078,8 +1037,8 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 							i64 result_16 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_6 = ADD(i64, MUL(i64, index_2, result_16), result_4);
 							i64 i_11 = ADD(i64, first_6, result_5);
-							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 13, i_11, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_6) <= ((u64)i_11), 13, first_6, i_11);
+							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 12, i_11, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_6) <= ((u64)i_11), 12, first_6, i_11);
 							ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_6;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 							result_14 = 1.0f;
@@ -1088,10 +1047,10 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_12 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 14, i_12, args.u_.sums_.order_.len);
+							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 13, i_12, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_12], args.u_.sums_.sources_.len);
 							i64 i_13 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 15, i_13, args.u_.sums_.order_.len);
+							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 14, i_13, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_13];
 							i64 result_17 = 0ll;
 							{
@@ -1100,7 +1059,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 									result_17 = result_18;
 									goto done_4;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 								i64 result_19 = args.u_.sums_.sources_.data[position_1];
 								result_17 = result_19;
 								goto done_4;
@@ -1112,7 +1071,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 16, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_21 = 0ll;
 						{
@@ -1121,7 +1080,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 								result_21 = result_22;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 15, position_2, args.u_.sums_.sources_.len);
 							i64 result_23 = args.u_.sums_.sources_.data[position_2];
 							result_21 = result_23;
 							goto done_5;
@@ -1134,15 +1093,15 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 								result_25 = 1.0f;
 								goto done_6;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 17, position_2, args.u_.sums_.factors_.len);
 							f32 result_26 = args.u_.sums_.factors_.data[position_2];
 							result_25 = result_26;
 							goto done_6;
 						} done_6:;
 						f32 result_27 = result_25;
 						i64 i_14 = ADD(i64, first_8, result_5);
-						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_8) <= ((u64)i_14), 19, first_8, i_14);
+						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 18, i_14, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_8) <= ((u64)i_14), 18, first_8, i_14);
 						ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_8;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_8);
 						result_14 = result_27;
@@ -1160,7 +1119,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_5 = 0ll; k_5 < result_29.len; k_5++) {
 							f32 w_5 = result_29.data[k_5];
-							CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
+							CHECK(((u64)k_5) < 128ull, 19, k_5, 128ll);
 							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_28 * w_5);
 						}
 					}
@@ -1171,53 +1130,25 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 						result_30 = args.u_.unbias_;
 						goto done_7;
 					}
-					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 21, index_1, args.u_.rowUnbias_.len);
+					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 20, index_1, args.u_.rowUnbias_.len);
 					struct8_961d66e3 result_31 = args.u_.rowUnbias_.data[index_1];
 					result_30 = result_31;
 					goto done_7;
 				} done_7:;
 				struct8_961d66e3 result_32 = result_30;
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
-						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
-						f32 w_6 = w_1.at[k_6];
-						f32 m_2 = m_1.at[k_6];
-						f32 v_2 = v_1.at[k_6];
-						f32 g_2 = g_1.at[k_6];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_33 = sqrtf(UNFUSED(v_2 * result_32.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_32.first_) / (result_33 + args.u_.step_.Epsilon_);
-						f32 result_34 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
-						f32 result_35 = m_2;
-						w_1.at[k_6] = result_34;
-						m_1.at[k_6] = result_35;
-					}
-				} else {
-					ROLLED
-					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
-						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
-						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
-						CHECK(((u64)k_6) < 128ull, 26, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 27, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 28, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 29, k_6, 128ll);
-						f32 w_6 = w_1.at[k_6];
-						f32 m_2 = m_1.at[k_6];
-						f32 v_2 = v_1.at[k_6];
-						f32 g_2 = g_1.at[k_6];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_33 = sqrtf(UNFUSED(v_2 * result_32.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_32.first_) / (result_33 + args.u_.step_.Epsilon_);
-						f32 result_34 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
-						f32 result_35 = m_2;
-						CHECK(((u64)k_6) < 128ull, 30, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 31, k_6, 128ll);
-						w_1.at[k_6] = result_34;
-						m_1.at[k_6] = result_35;
-					}
+				for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+					v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+					f32 w_6 = w_1.at[k_6];
+					f32 m_2 = m_1.at[k_6];
+					f32 v_2 = v_1.at[k_6];
+					f32 g_2 = g_1.at[k_6];
+					m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_33 = sqrtf(UNFUSED(v_2 * result_32.second_));
+					f32 direction_1 = UNFUSED(m_2 * result_32.first_) / (result_33 + args.u_.step_.Epsilon_);
+					f32 result_34 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+					f32 result_35 = m_2;
+					w_1.at[k_6] = result_34;
+					m_1.at[k_6] = result_35;
 				}
 				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
@@ -1227,7 +1158,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
-						CHECK(((u64)k_7) < 128ull, 32, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						f32 result_36 = m_1.at[k_7];
 						result_data_2[k_7] = result_36;
 					}
@@ -1240,7 +1171,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
-						CHECK(((u64)k_8) < 128ull, 32, k_8, 128ll);
+						CHECK(((u64)k_8) < 128ull, 21, k_8, 128ll);
 						f32 result_37 = v_1.at[k_8];
 						result_data_3[k_8] = result_37;
 					}
@@ -1253,7 +1184,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
-						CHECK(((u64)k_9) < 128ull, 33, k_9, 128ll);
+						CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
 						f32 result_38 = w_1.at[k_9];
 						result_data_1[k_9] = result_38;
 					}
@@ -1265,7 +1196,7 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 SURI_ENTRIES(kernel15, struct488_003ab01d)
 
 // Kernel pooling.applyAdam[device.Float16]
-SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
@@ -1457,16 +1388,8 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						g_1.at[k_4] = 0.0f;
-					}
-				} else {
-					ROLLED
-					for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
-						CHECK(((u64)k_4) < 128ull, 12, k_4, 128ll);
-						g_1.at[k_4] = 0.0f;
-					}
+				for (i64 k_4 = 0ll; k_4 < result_5; k_4++) {
+					g_1.at[k_4] = 0.0f;
 				}
 				i64 lo_2 = SUB(i64, rest_1, chunks_1);
 				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
@@ -1478,8 +1401,8 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 							i64 result_21 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
 							i64 first_6 = ADD(i64, MUL(i64, index_2, result_21), result_4);
 							i64 i_11 = ADD(i64, first_6, result_5);
-							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 13, i_11, args.u_.sums_.partials_.cap);
-							CHECK(((u64)first_6) <= ((u64)i_11), 13, first_6, i_11);
+							CHECK(((u64)i_11) <= ((u64)args.u_.sums_.partials_.cap), 12, i_11, args.u_.sums_.partials_.cap);
+							CHECK(((u64)first_6) <= ((u64)i_11), 12, first_6, i_11);
 							ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_6;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
 							result_19 = 1.0f;
@@ -1488,10 +1411,10 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_12 = ADD(i64, j_1, 16ll);
-							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 14, i_12, args.u_.sums_.order_.len);
+							CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 13, i_12, args.u_.sums_.order_.len);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_12], args.u_.sums_.sources_.len);
 							i64 i_13 = ADD(i64, j_1, 8ll);
-							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 15, i_13, args.u_.sums_.order_.len);
+							CHECK(((u64)i_13) < ((u64)args.u_.sums_.order_.len), 14, i_13, args.u_.sums_.order_.len);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_13];
 							i64 result_22 = 0ll;
 							{
@@ -1500,7 +1423,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 									result_22 = result_23;
 									goto done_4;
 								}
-								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
+								CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
 								i64 result_24 = args.u_.sums_.sources_.data[position_1];
 								result_22 = result_24;
 								goto done_4;
@@ -1512,7 +1435,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_7, MUL(i64, line_2, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 17, j_1, args.u_.sums_.order_.len);
+						CHECK(((u64)j_1) < ((u64)args.u_.sums_.order_.len), 16, j_1, args.u_.sums_.order_.len);
 						i64 position_2 = (i64)args.u_.sums_.order_.data[j_1];
 						i64 result_26 = 0ll;
 						{
@@ -1521,7 +1444,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_26 = result_27;
 								goto done_5;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 15, position_2, args.u_.sums_.sources_.len);
 							i64 result_28 = args.u_.sums_.sources_.data[position_2];
 							result_26 = result_28;
 							goto done_5;
@@ -1534,15 +1457,15 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 								result_30 = 1.0f;
 								goto done_6;
 							}
-							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
+							CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 17, position_2, args.u_.sums_.factors_.len);
 							f32 result_31 = args.u_.sums_.factors_.data[position_2];
 							result_30 = result_31;
 							goto done_6;
 						} done_6:;
 						f32 result_32 = result_30;
 						i64 i_14 = ADD(i64, first_8, result_5);
-						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-						CHECK(((u64)first_8) <= ((u64)i_14), 19, first_8, i_14);
+						CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 18, i_14, args.u_.sums_.grad_.cap);
+						CHECK(((u64)first_8) <= ((u64)i_14), 18, first_8, i_14);
 						ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_8;
 						i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_8);
 						result_19 = result_32;
@@ -1560,7 +1483,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 						ROLLED
 						for (i64 k_5 = 0ll; k_5 < result_34.len; k_5++) {
 							f32 w_5 = result_34.data[k_5];
-							CHECK(((u64)k_5) < 128ull, 20, k_5, 128ll);
+							CHECK(((u64)k_5) < 128ull, 19, k_5, 128ll);
 							g_1.at[k_5] = g_1.at[k_5] + UNFUSED(result_33 * w_5);
 						}
 					}
@@ -1571,53 +1494,25 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 						result_35 = args.u_.unbias_;
 						goto done_7;
 					}
-					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 21, index_1, args.u_.rowUnbias_.len);
+					CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 20, index_1, args.u_.rowUnbias_.len);
 					struct8_961d66e3 result_36 = args.u_.rowUnbias_.data[index_1];
 					result_35 = result_36;
 					goto done_7;
 				} done_7:;
 				struct8_961d66e3 result_37 = result_35;
-				if ((((u64)SUB(i64, result_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < 128ull)) {
-					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
-						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
-						f32 w_6 = w_1.at[k_6];
-						f32 m_2 = m_1.at[k_6];
-						f32 v_2 = v_1.at[k_6];
-						f32 g_2 = g_1.at[k_6];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_38 = sqrtf(UNFUSED(v_2 * result_37.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_37.first_) / (result_38 + args.u_.step_.Epsilon_);
-						f32 result_39 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
-						f32 result_40 = m_2;
-						w_1.at[k_6] = result_39;
-						m_1.at[k_6] = result_40;
-					}
-				} else {
-					ROLLED
-					for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
-						CHECK(((u64)k_6) < 128ull, 22, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 23, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 24, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 25, k_6, 128ll);
-						v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
-						CHECK(((u64)k_6) < 128ull, 26, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 27, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 28, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 29, k_6, 128ll);
-						f32 w_6 = w_1.at[k_6];
-						f32 m_2 = m_1.at[k_6];
-						f32 v_2 = v_1.at[k_6];
-						f32 g_2 = g_1.at[k_6];
-						m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-						f32 result_38 = sqrtf(UNFUSED(v_2 * result_37.second_));
-						f32 direction_1 = UNFUSED(m_2 * result_37.first_) / (result_38 + args.u_.step_.Epsilon_);
-						f32 result_39 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
-						f32 result_40 = m_2;
-						CHECK(((u64)k_6) < 128ull, 30, k_6, 128ll);
-						CHECK(((u64)k_6) < 128ull, 31, k_6, 128ll);
-						w_1.at[k_6] = result_39;
-						m_1.at[k_6] = result_40;
-					}
+				for (i64 k_6 = 0ll; k_6 < result_5; k_6++) {
+					v_1.at[k_6] = UNFUSED(args.u_.step_.Beta2_ * v_1.at[k_6]) + UNFUSED(UNFUSED((1.0f - args.u_.step_.Beta2_) * g_1.at[k_6]) * g_1.at[k_6]);
+					f32 w_6 = w_1.at[k_6];
+					f32 m_2 = m_1.at[k_6];
+					f32 v_2 = v_1.at[k_6];
+					f32 g_2 = g_1.at[k_6];
+					m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 result_38 = sqrtf(UNFUSED(v_2 * result_37.second_));
+					f32 direction_1 = UNFUSED(m_2 * result_37.first_) / (result_38 + args.u_.step_.Epsilon_);
+					f32 result_39 = w_6 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_6)));
+					f32 result_40 = m_2;
+					w_1.at[k_6] = result_39;
+					m_1.at[k_6] = result_40;
 				}
 				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
@@ -1627,7 +1522,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_7 = 0ll; k_7 < result_len_2; k_7++) {
-						CHECK(((u64)k_7) < 128ull, 32, k_7, 128ll);
+						CHECK(((u64)k_7) < 128ull, 21, k_7, 128ll);
 						f32 result_41 = m_1.at[k_7];
 						result_data_2[k_7] = result_41;
 					}
@@ -1640,7 +1535,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 k_8 = 0ll; k_8 < result_len_3; k_8++) {
-						CHECK(((u64)k_8) < 128ull, 32, k_8, 128ll);
+						CHECK(((u64)k_8) < 128ull, 21, k_8, 128ll);
 						f32 result_42 = v_1.at[k_8];
 						result_data_3[k_8] = result_42;
 					}
@@ -1670,7 +1565,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 					} else {
 						ROLLED
 						for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
-							CHECK(((u64)k_9) < 128ull, 33, k_9, 128ll);
+							CHECK(((u64)k_9) < 128ull, 22, k_9, 128ll);
 							f32 x_1 = w_1.at[k_9];
 							u32 result_43 = suri_bits_f32(x_1);
 							u32 magnitude_1 = result_43 & 2147483647u;
@@ -1803,7 +1698,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 							u32 result_48 = x_2 ^ (x_2 >> 16ull);
 							f32 result_49 = UNFUSED(((f32)((i32)(result_48 >> 8ull))) * 0x1p-24f);
-							CHECK(((u64)k_10) < 128ull, 34, k_10, 128ll);
+							CHECK(((u64)k_10) < 128ull, 23, k_10, 128ll);
 							f32 x_3 = w_1.at[k_10];
 							u16 result_50 = (u16)0;
 							{
@@ -1885,7 +1780,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 SURI_ENTRIES(kernel16, struct488_b7ba25ce)
 
 // Kernel pooling.countSteps
-SURI_FN void kernel17(const struct432_cbecd7b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel17(const struct432_cbecd7b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);

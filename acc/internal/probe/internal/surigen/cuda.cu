@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -76,6 +77,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
@@ -130,32 +133,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct32_2b9f8c30 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!(ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len)) {
-				goto done_1;
-			}
-			u64 state_1 = args.x_.data[next_1];
-			u64 result_1 = ((state_1 * 1000003ull) + args.value_) + 1ull;
-			u64 state_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			u64 result_2 = ((state_2 * 1000003ull) + args.value_) + 1ull;
-			u64 state_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			u64 result_3 = ((state_3 * 1000003ull) + args.value_) + 1ull;
-			u64 state_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			u64 result_4 = ((state_4 * 1000003ull) + args.value_) + 1ull;
-			args.x_.data[next_1] = result_1;
-			args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = result_2;
-			args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = result_3;
-			args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = result_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		u64 state_5 = args.x_.data[i_1];
-		u64 result_5 = ((state_5 * 1000003ull) + args.value_) + 1ull;
-		args.x_.data[i_1] = result_5;
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) {
+			u64 state_1 = args.x_.data[first_1];
+			u64 result_1 = ((state_1 * 1000003ull) + args.value_) + 1ull;
+			u64 state_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			u64 result_2 = ((state_2 * 1000003ull) + args.value_) + 1ull;
+			u64 state_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			u64 result_3 = ((state_3 * 1000003ull) + args.value_) + 1ull;
+			u64 state_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			u64 result_4 = ((state_4 * 1000003ull) + args.value_) + 1ull;
+			args.x_.data[first_1] = result_1;
+			args.x_.data[ADD(i64, first_1, suri_threads)] = result_2;
+			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
+			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				u64 state_5 = args.x_.data[i_1];
+				u64 result_5 = ((state_5 * 1000003ull) + args.value_) + 1ull;
+				args.x_.data[i_1] = result_5;
+			}
+		}
 	}
 }
 
@@ -164,38 +164,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_299be3c0 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.y_.len))) && (((u64)next_1) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			u64 state_1 = args.x_.data[next_1];
-			u64 value_1 = args.y_.data[next_1];
-			u64 result_1 = ((state_1 * 1000003ull) + value_1) + 1ull;
-			u64 state_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			u64 value_2 = args.y_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			u64 result_2 = ((state_2 * 1000003ull) + value_2) + 1ull;
-			u64 state_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			u64 value_3 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			u64 result_3 = ((state_3 * 1000003ull) + value_3) + 1ull;
-			u64 state_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			u64 value_4 = args.y_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			u64 result_4 = ((state_4 * 1000003ull) + value_4) + 1ull;
-			args.x_.data[next_1] = result_1;
-			args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = result_2;
-			args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = result_3;
-			args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = result_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-		u64 state_5 = args.x_.data[i_1];
-		u64 value_5 = args.y_.data[i_1];
-		u64 result_5 = ((state_5 * 1000003ull) + value_5) + 1ull;
-		args.x_.data[i_1] = result_5;
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
+			u64 state_1 = args.x_.data[first_1];
+			u64 value_1 = args.y_.data[first_1];
+			u64 result_1 = ((state_1 * 1000003ull) + value_1) + 1ull;
+			u64 state_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			u64 value_2 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			u64 result_2 = ((state_2 * 1000003ull) + value_2) + 1ull;
+			u64 state_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			u64 value_3 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			u64 result_3 = ((state_3 * 1000003ull) + value_3) + 1ull;
+			u64 state_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			u64 value_4 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			u64 result_4 = ((state_4 * 1000003ull) + value_4) + 1ull;
+			args.x_.data[first_1] = result_1;
+			args.x_.data[ADD(i64, first_1, suri_threads)] = result_2;
+			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
+			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+				u64 state_5 = args.x_.data[i_1];
+				u64 value_5 = args.y_.data[i_1];
+				u64 result_5 = ((state_5 * 1000003ull) + value_5) + 1ull;
+				args.x_.data[i_1] = result_5;
+			}
+		}
 	}
 }
 
@@ -316,25 +313,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct24_5d63e5a8 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!(ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.particles_.len)) {
-				goto done_1;
-			}
-			ptr_struct24_223995e7 p_1 = args.particles_.data + next_1;
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.particles_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.particles_.len) {
+			ptr_struct24_223995e7 p_1 = args.particles_.data + first_1;
 			f32 loaded_1 = (*p_1).Position_.at[2ll];
 			i8 loaded_2 = (*p_1).Charge_;
 			f64 loaded_3 = (*p_1).Mass_;
-			ptr_struct24_223995e7 p_2 = args.particles_.data + ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads));
+			ptr_struct24_223995e7 p_2 = args.particles_.data + ADD(i64, first_1, suri_threads);
 			f32 loaded_4 = (*p_2).Position_.at[2ll];
 			i8 loaded_5 = (*p_2).Charge_;
 			f64 loaded_6 = (*p_2).Mass_;
-			ptr_struct24_223995e7 p_3 = args.particles_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll));
+			ptr_struct24_223995e7 p_3 = args.particles_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
 			f32 loaded_7 = (*p_3).Position_.at[2ll];
 			i8 loaded_8 = (*p_3).Charge_;
 			f64 loaded_9 = (*p_3).Mass_;
-			ptr_struct24_223995e7 p_4 = args.particles_.data + ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll));
+			ptr_struct24_223995e7 p_4 = args.particles_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
 			f32 loaded_10 = (*p_4).Position_.at[2ll];
 			i8 loaded_11 = (*p_4).Charge_;
 			f64 loaded_12 = (*p_4).Mass_;
@@ -342,13 +336,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			(*p_2).Position_.at[2ll] = loaded_4 + ((f32)suri_divide_f64((f64)loaded_5, loaded_6));
 			(*p_3).Position_.at[2ll] = loaded_7 + ((f32)suri_divide_f64((f64)loaded_8, loaded_9));
 			(*p_4).Position_.at[2ll] = loaded_10 + ((f32)suri_divide_f64((f64)loaded_11, loaded_12));
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.particles_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				ptr_struct24_223995e7 p_5 = args.particles_.data + i_1;
+				(*p_5).Position_.at[2ll] = (*p_5).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_5).Charge_, (*p_5).Mass_));
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.particles_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		ptr_struct24_223995e7 p_5 = args.particles_.data + i_1;
-		(*p_5).Position_.at[2ll] = (*p_5).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_5).Charge_, (*p_5).Mass_));
 	}
 }
 

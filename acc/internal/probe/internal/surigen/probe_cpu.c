@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -177,7 +178,7 @@ typedef struct { slice_u64 x_; i64 n_; } struct32_8a55573d;
 SURI_ASSERT(sizeof(struct32_8a55573d) == 32);
 
 // Kernel probe.Mix
-SURI_FN void kernel0(const struct32_2b9f8c30 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct32_2b9f8c30 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -189,7 +190,7 @@ SURI_FN void kernel0(const struct32_2b9f8c30 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct32_2b9f8c30)
 
 // Kernel probe.Absorb
-SURI_FN void kernel1(const struct48_299be3c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct48_299be3c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
@@ -213,7 +214,7 @@ SURI_FN void kernel1(const struct48_299be3c0 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel1, struct48_299be3c0)
 
 // Kernel probe.Poke
-SURI_FN void kernel2(const struct40_604c6e90 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct40_604c6e90 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(((u64)args.i_) < ((u64)args.x_.len), 0, args.i_, args.x_.len);
@@ -223,7 +224,7 @@ SURI_FN void kernel2(const struct40_604c6e90 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel2, struct40_604c6e90)
 
 // Kernel probe.Follow
-SURI_FN void kernel3(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
@@ -236,14 +237,14 @@ SURI_FN void kernel3(const struct24_c85e0ae7 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel3, struct24_c85e0ae7)
 
 // Kernel probe.Collide
-SURI_FN void kernel4(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
 	*args.x_.data = 1ull;
 }
 SURI_ENTRIES(kernel4, struct24_c85e0ae7)
 
 // Kernel probe.Hold
-SURI_FN void kernel5(const struct24_5fcc5441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct24_5fcc5441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.flag_.len), 0, 0ll, args.flag_.len);
@@ -255,7 +256,7 @@ SURI_FN void kernel5(const struct24_5fcc5441 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel5, struct24_5fcc5441)
 
 // Kernel probe.Linger
-SURI_FN void kernel6(const struct40_6336b27b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct40_6336b27b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -290,7 +291,7 @@ SURI_FN void kernel6(const struct40_6336b27b args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel6, struct40_6336b27b)
 
 // Kernel probe.Overtake
-SURI_FN void kernel7(const struct24_8c07cecb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct24_8c07cecb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.state_.len), 0, 0ll, args.state_.len);
@@ -305,7 +306,7 @@ SURI_FN void kernel7(const struct24_8c07cecb args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel7, struct24_8c07cecb)
 
 // Kernel probe.Drift
-SURI_FN void kernel8(const struct24_5d63e5a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct24_5d63e5a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.particles_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.particles_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -316,7 +317,7 @@ SURI_FN void kernel8(const struct24_5d63e5a8 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel8, struct24_5d63e5a8)
 
 // Kernel probe.Reverse
-SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	char *const start_1 = suri_scratch;
 	u64 *const shared_1 = (u64 *)start_1;
 	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);

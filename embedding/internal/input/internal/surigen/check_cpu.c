@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -164,7 +165,7 @@ typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; } s
 SURI_ASSERT(sizeof(struct72_4bda7059) == 72);
 
 // Kernel input.resetStatus
-SURI_FN void kernel0(const struct24_f7fbbdbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct24_f7fbbdbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.status_.len), 0, 0ll, args.status_.len);
@@ -178,7 +179,7 @@ SURI_FN void kernel0(const struct24_f7fbbdbd args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct24_f7fbbdbd)
 
 // Kernel input.checkOffsets
-SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.b_.offsets_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
@@ -230,7 +231,7 @@ SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel1, struct160_0c76f117)
 
 // Kernel input.repairOffsets
-SURI_FN void kernel2(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
 		ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
@@ -265,7 +266,7 @@ SURI_FN void kernel2(const struct160_0c76f117 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel2, struct160_0c76f117)
 
 // Kernel input.linearize
-SURI_FN void kernel3(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	struct24_c84d35a3 feature_1 = ZERO(struct24_c84d35a3);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
@@ -380,7 +381,7 @@ SURI_FN void kernel3(const struct160_0c76f117 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel3, struct160_0c76f117)
 
 // Kernel input.judge
-SURI_FN void kernel4(const struct192_596c7056 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct192_596c7056 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
 	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
 	b8 result_1 = suri_block == 0ll;
@@ -444,7 +445,7 @@ SURI_FN void kernel4(const struct192_596c7056 args, suri_control *suri_state, ch
 SURI_ENTRIES(kernel4, struct192_596c7056)
 
 // Kernel input.meanFactors
-SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);

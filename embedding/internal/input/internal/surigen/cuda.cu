@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -90,6 +91,8 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 typedef struct { i64 batch_; i64 value_; i64 limit_; i64 position_; i64 feature_; b8 offset_; } struct48_c01a13dd;
 SURI_ASSERT(sizeof(struct48_c01a13dd) == 48);
@@ -466,30 +469,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_42bbcbec &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.dst_.len) && (((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.src_.len))) && (((u64)next_1) < ((u64)args.src_.len))))) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.dst_.data[next_1];
-			f32 loaded_2 = args.src_.data[next_1];
-			f32 loaded_3 = args.dst_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_4 = args.src_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_5 = args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_6 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_7 = args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			f32 loaded_8 = args.src_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.dst_.data[next_1] = loaded_1 + loaded_2;
-			args.dst_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = loaded_3 + loaded_4;
-			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = loaded_5 + loaded_6;
-			args.dst_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = loaded_7 + loaded_8;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
 	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.dst_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
-		args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.dst_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.dst_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.src_.len)))) {
+			f32 loaded_1 = args.dst_.data[first_1];
+			f32 loaded_2 = args.src_.data[first_1];
+			f32 loaded_3 = args.dst_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_4 = args.src_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_5 = args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_6 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_7 = args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 loaded_8 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.dst_.data[first_1] = loaded_1 + loaded_2;
+			args.dst_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
+			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
+			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.dst_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+				args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
+			}
+		}
 	}
 }

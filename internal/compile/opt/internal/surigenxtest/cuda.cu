@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -76,24 +77,36 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
-SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN void suri_sync() { __syncthreads(); }
 
+typedef i64 *ptr_i64;
+typedef i32 *ptr_i32;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
+SURI_ASSERT(sizeof(struct96_0267b290) == 96);
+typedef struct { i32 at[2]; } array2_i32;
+typedef array2_i32 *ptr_array2_i32;
+typedef struct { ptr_array2_i32 data; i64 len; i64 cap; } slice_array2_i32;
+typedef struct { slice_array2_i32 x_; } struct24_80fa305a;
+SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
+typedef struct { i64 at[3]; } array3_i64;
+typedef struct { slice_i32 out_; slice_i32 x_; array3_i64 b_; } struct72_88722e1b;
+SURI_ASSERT(sizeof(struct72_88722e1b) == 72);
+typedef struct { slice_i64 first_; slice_i64 second_; } struct48_7fba4c33;
+SURI_ASSERT(sizeof(struct48_7fba4c33) == 48);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
@@ -101,11 +114,10 @@ SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
 typedef struct { f32 sum_; } struct4_b9c3cb6f;
 SURI_ASSERT(sizeof(struct4_b9c3cb6f) == 4);
 typedef struct { struct4_b9c3cb6f at[2]; } array2_struct4_b9c3cb6f;
+typedef struct { f32 at[2]; } array2_f32;
 typedef struct4_b9c3cb6f *ptr_struct4_b9c3cb6f;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
-typedef i32 *ptr_i32;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 First_; i64 Slope_; i64 Count_; } struct24_7487ace5;
 SURI_ASSERT(sizeof(struct24_7487ace5) == 24);
 typedef struct { i64 at[2]; } array2_i64;
@@ -115,24 +127,302 @@ typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d
 SURI_ASSERT(sizeof(struct72_d39f1986) == 72);
 typedef struct { slice_i32 a_; slice_i32 b_; slice_i32 c_; slice_i32 d_; slice_i32 x_; slice_i32 y_; } struct144_b59aadbd;
 SURI_ASSERT(sizeof(struct144_b59aadbd) == 144);
-typedef i64 *ptr_i64;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
-SURI_ASSERT(sizeof(struct96_0267b290) == 96);
-typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
-SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
-typedef struct { i32 at[2]; } array2_i32;
-typedef array2_i32 *ptr_array2_i32;
-typedef struct { ptr_array2_i32 data; i64 len; i64 cap; } slice_array2_i32;
-typedef struct { slice_array2_i32 x_; } struct24_80fa305a;
-SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
 typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
 SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
 typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
+typedef struct { f32 at[32]; } array32_f32;
+typedef struct { array32_f32 at[6]; } array6_array32_f32;
+typedef array6_array32_f32 *ptr_array6_array32_f32;
+typedef struct { ptr_array6_array32_f32 data; i64 len; i64 cap; } slice_array6_array32_f32;
+typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
+SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 typedef struct { i64 at[40]; } array40_i64;
 typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
 SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
+typedef struct { i32 at[256]; } array256_i32;
+typedef array256_i32 *ptr_array256_i32;
+typedef struct { ptr_array256_i32 data; i64 len; i64 cap; } slice_array256_i32;
+typedef u8 *ptr_u8;
+typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
+typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
+SURI_ASSERT(sizeof(struct48_0db82441) == 48);
+
+// Kernel opt_test.accumulate
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct96_0267b290 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 sum_1 = 0ll;
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)MUL(i64, suri_threads, 3ll)) < 36028797018963968ull)) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, MUL(i64, suri_threads, 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len)))) {
+			i64 i_1 = MUL(i64, 2ll, first_1);
+			i32 loaded_1 = args.x_.data[first_1];
+			i32 loaded_2 = args.y_.data[i_1];
+			i64 i_2 = MUL(i64, 2ll, ADD(i64, first_1, suri_threads));
+			i32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			i32 loaded_4 = args.y_.data[i_2];
+			i64 i_3 = MUL(i64, 2ll, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)));
+			i32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			i32 loaded_6 = args.y_.data[i_3];
+			i64 i_4 = MUL(i64, 2ll, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)));
+			i32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			i32 loaded_8 = args.y_.data[i_4];
+			args.out_.data[first_1] = ADD(i32, loaded_1, loaded_2);
+			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[first_1]);
+			args.out_.data[ADD(i64, first_1, suri_threads)] = ADD(i32, loaded_3, loaded_4);
+			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, suri_threads)]);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = ADD(i32, loaded_5, loaded_6);
+			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))]);
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_7, loaded_8);
+			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
+		} else {
+			ROLLED
+			for (i64 i_5 = first_1; i_5 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_5 += suri_threads) {
+				CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
+				i64 i_6 = MUL(i64, 2ll, i_5);
+				CHECK(((u64)i_6) < ((u64)args.y_.len), 1, i_6, args.y_.len);
+				args.out_.data[i_5] = ADD(i32, args.x_.data[i_5], args.y_.data[i_6]);
+				CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
+				sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_5]);
+			}
+		}
+	}
+	CHECK(0ull < ((u64)args.total_.len), 3, 0ll, args.total_.len);
+	ptr_i64 p_1 = args.total_.data + 0ll;
+	i64 v_1 = sum_1;
+	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
+}
+
+// Kernel opt_test.markLast
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_80fa305a> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_80fa305a &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ptr_i32 last_1 = ZERO(ptr_i32);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		last_1 = &args.x_.data[i_1].at[1ll];
+	}
+	if (!(last_1 == ZERO(ptr_i32))) {
+		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
+		*last_1 = 1;
+	}
+}
+
+// Kernel opt_test.slope1
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = MUL(i64, MUL(i64, args.b_.at[0ll], args.b_.at[1ll]), args.b_.at[2ll]);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, first_1, args.b_.at[2ll]), MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
+			i64 i_1 = ADD(i64, first_1, args.b_.at[2ll]);
+			i32 loaded_1 = args.out_.data[first_1];
+			i32 loaded_2 = args.x_.data[i_1];
+			i32 loaded_3 = args.x_.data[first_1];
+			i64 i_2 = ADD(i64, ADD(i64, first_1, suri_threads), args.b_.at[2ll]);
+			i32 loaded_4 = args.out_.data[ADD(i64, first_1, suri_threads)];
+			i32 loaded_5 = args.x_.data[i_2];
+			i32 loaded_6 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			i64 i_3 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)), args.b_.at[2ll]);
+			i32 loaded_7 = args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			i32 loaded_8 = args.x_.data[i_3];
+			i32 loaded_9 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			i64 i_4 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), args.b_.at[2ll]);
+			i32 loaded_10 = args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			i32 loaded_11 = args.x_.data[i_4];
+			i32 loaded_12 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			args.out_.data[first_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
+			args.out_.data[ADD(i64, first_1, suri_threads)] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
+			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
+		} else {
+			ROLLED
+			for (i64 i_5 = first_1; i_5 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_5 += suri_threads) {
+				CHECK(((u64)i_5) < ((u64)args.out_.len), 0, i_5, args.out_.len);
+				i64 i_6 = ADD(i64, i_5, args.b_.at[2ll]);
+				CHECK(((u64)i_6) < ((u64)args.x_.len), 1, i_6, args.x_.len);
+				CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
+				args.out_.data[i_5] = ADD(i32, args.out_.data[i_5], SUB(i32, args.x_.data[i_6], args.x_.data[i_5]));
+			}
+		}
+	}
+}
+
+// Kernel opt_test.slope2
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 n_1 = MUL(i64, args.b_.at[0ll], args.b_.at[1ll]);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	if ((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len))) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 top_1 = MUL(i64, band_1, 4ll);
+			if (ADD(i64, top_1, 4ll) <= rows_1) {
+				i64 i_1 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
+				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
+				i64 i_3 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
+				i32 loaded_1 = args.out_.data[i_1];
+				i32 loaded_2 = args.x_.data[i_2];
+				i32 loaded_3 = args.x_.data[i_3];
+				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
+				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.b_.at[2ll]), col_1);
+				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
+				i32 loaded_4 = args.out_.data[i_4];
+				i32 loaded_5 = args.x_.data[i_5];
+				i32 loaded_6 = args.x_.data[i_6];
+				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
+				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.b_.at[2ll]), col_1);
+				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
+				i32 loaded_7 = args.out_.data[i_7];
+				i32 loaded_8 = args.x_.data[i_8];
+				i32 loaded_9 = args.x_.data[i_9];
+				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
+				i64 i_11 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.b_.at[2ll]), col_1);
+				i64 i_12 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
+				i32 loaded_10 = args.out_.data[i_10];
+				i32 loaded_11 = args.x_.data[i_11];
+				i32 loaded_12 = args.x_.data[i_12];
+				args.out_.data[i_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
+				args.out_.data[i_4] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+				args.out_.data[i_7] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
+				args.out_.data[i_10] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_13 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					i64 i_14 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
+					i64 i_15 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					args.out_.data[i_13] = ADD(i32, args.out_.data[i_13], SUB(i32, args.x_.data[i_14], args.x_.data[i_15]));
+				}
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
+			i64 i_13 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+			CHECK(((u64)i_13) < ((u64)args.out_.len), 0, i_13, args.out_.len);
+			i64 i_14 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
+			CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
+			i64 i_15 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+			CHECK(((u64)i_15) < ((u64)args.x_.len), 2, i_15, args.x_.len);
+			args.out_.data[i_13] = ADD(i32, args.out_.data[i_13], SUB(i32, args.x_.data[i_14], args.x_.data[i_15]));
+		}
+	}
+}
+
+// Kernel opt_test.slope3
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 planes_1 = suri_max_i64(args.b_.at[0ll], 0ll);
+	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
+	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
+	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
+	if (((((((((((((u64)SUB(i64, planes_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), 268435456ll)) < 536870912ull)) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 plane_1 = (i64)suri_div_u64((u64)band_1, ((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull);
+			i64 top_1 = MUL(i64, SUB(i64, band_1, MUL(i64, plane_1, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull))), 4ll);
+			if (ADD(i64, top_1, 4ll) <= rows_1) {
+				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), top_1), args.b_.at[2ll]), col_1);
+				i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
+				i32 loaded_1 = args.out_.data[i_1];
+				i32 loaded_2 = args.x_.data[i_2];
+				i32 loaded_3 = args.x_.data[i_1];
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 1ll)), args.b_.at[2ll]), col_1);
+				i64 i_4 = ADD(i64, i_3, args.b_.at[2ll]);
+				i32 loaded_4 = args.out_.data[i_3];
+				i32 loaded_5 = args.x_.data[i_4];
+				i32 loaded_6 = args.x_.data[i_3];
+				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 2ll)), args.b_.at[2ll]), col_1);
+				i64 i_6 = ADD(i64, i_5, args.b_.at[2ll]);
+				i32 loaded_7 = args.out_.data[i_5];
+				i32 loaded_8 = args.x_.data[i_6];
+				i32 loaded_9 = args.x_.data[i_5];
+				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 3ll)), args.b_.at[2ll]), col_1);
+				i64 i_8 = ADD(i64, i_7, args.b_.at[2ll]);
+				i32 loaded_10 = args.out_.data[i_7];
+				i32 loaded_11 = args.x_.data[i_8];
+				i32 loaded_12 = args.x_.data[i_7];
+				args.out_.data[i_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
+				args.out_.data[i_3] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+				args.out_.data[i_5] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
+				args.out_.data[i_7] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
+					i64 i_10 = ADD(i64, i_9, args.b_.at[2ll]);
+					args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], SUB(i32, args.x_.data[i_10], args.x_.data[i_9]));
+				}
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
+			i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
+			i64 plane_1 = quotient_2;
+			i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
+			i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
+			i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
+			CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
+			i64 i_10 = ADD(i64, i_9, args.b_.at[2ll]);
+			CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
+			CHECK(((u64)i_9) < ((u64)args.x_.len), 2, i_9, args.x_.len);
+			args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], SUB(i32, args.x_.data[i_10], args.x_.data[i_9]));
+		}
+	}
+}
+
+// Kernel opt_test.owners
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_7fba4c33> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_7fba4c33 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 me_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); first_1 < args.first_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if (ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.first_.len) {
+			i64 loaded_1 = args.first_.data[first_1];
+			i64 loaded_2 = args.first_.data[ADD(i64, first_1, MUL(i64, suri_blocks, suri_threads))];
+			i64 loaded_3 = args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
+			i64 loaded_4 = args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+			args.first_.data[first_1] = ADD(i64, loaded_1, me_1);
+			args.first_.data[ADD(i64, first_1, MUL(i64, suri_blocks, suri_threads))] = ADD(i64, loaded_2, me_1);
+			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = ADD(i64, loaded_3, me_1);
+			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = ADD(i64, loaded_4, me_1);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.first_.len, ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll))); i_1 += MUL(i64, suri_blocks, suri_threads)) {
+				args.first_.data[i_1] = ADD(i64, args.first_.data[i_1], me_1);
+			}
+		}
+	}
+	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.first_.len; i_2 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK(((u64)i_2) < ((u64)args.second_.len), 0, i_2, args.second_.len);
+		if (args.second_.data[i_2] == 0ll) {
+			CHECK(((u64)i_2) < ((u64)args.second_.len), 1, i_2, args.second_.len);
+			args.second_.data[i_2] = me_1;
+		}
+	}
+}
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
@@ -148,6 +438,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.spare_.data[i_1] = 1.0f;
 		}
 	}
+	OVERLAP
 	for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
 		f32 v_1 = args.x_.data[i_2];
 		serial_1 = serial_1 + v_1;
@@ -167,6 +458,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
+	array2_f32 plain_1 = ZERO(array2_f32);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		UNROLL()
 		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
@@ -174,12 +466,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 x_1 = args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll));
 			(*m_1).sum_ = (*m_1).sum_ + x_1;
 		}
+		UNROLL()
+		for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
+			plain_1.at[k_2] = plain_1.at[k_2] + (args.x_.data[i_1] * ((f32)ADD(i64, k_2, 1ll)));
+		}
 	}
 	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
 	f32 value_1 = each_1.at[0ll].sum_;
 	ptr_f32 p_1 = args.out_.data + 1ll;
-	f32 value_2 = each_1.at[1ll].sum_;
+	f32 value_2 = plain_1.at[1ll];
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
@@ -411,7 +707,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									}
 								} else {
 									if (args.way_ == 7ll) {
-										UNROLL()
 										for (i64 i_18 = 0ll; i_18 < 2ll; i_18++) {
 											array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
 											i64 end_6 = l_1.Count_;
@@ -419,7 +714,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
 												x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
 												i64 i_20 = i_19 & 1ll;
-												CHECK(((u64)i_20) < 2ull, 12, i_20, 2ll);
 												(&at_1.at[0ll])[i_20] = ADD(i64, (&at_1.at[0ll])[i_20], l_1.Slope_);
 											}
 										}
@@ -427,7 +721,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										i64 end_7 = l_1.Count_;
 										for (i64 i_21 = 0ll; i_21 < end_7; i_21++) {
 											i64 i_22 = ADD(i64, l_1.First_, i_21);
-											CHECK(((u64)i_22) < ((u64)x_1.len), 13, i_22, x_1.len);
+											CHECK(((u64)i_22) < ((u64)x_1.len), 12, i_22, x_1.len);
 											x_1.data[i_22] = ADD(i32, x_1.data[i_22], 1);
 											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
 										}
@@ -523,140 +817,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 
-// Kernel opt_test.stream
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_0267b290 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 sum_1 = 0ll;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.out_.len) && ((((((((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 72057594037927936ull) && (((u64)MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < 36028797018963968ull)) && (((u64)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))) < ((u64)args.x_.len))) && (((u64)next_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, next_1), MUL(i64, 2ll, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, next_1)) < ((u64)args.y_.len))))) {
-				goto done_1;
-			}
-			i64 i_1 = MUL(i64, 2ll, next_1);
-			i32 loaded_1 = args.x_.data[next_1];
-			i32 loaded_2 = args.y_.data[i_1];
-			i64 i_2 = MUL(i64, 2ll, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)));
-			i32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			i32 loaded_4 = args.y_.data[i_2];
-			i64 i_3 = MUL(i64, 2ll, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)));
-			i32 loaded_5 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			i32 loaded_6 = args.y_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)));
-			i32 loaded_7 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			i32 loaded_8 = args.y_.data[i_4];
-			args.out_.data[next_1] = ADD(i32, loaded_1, loaded_2);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[next_1]);
-			args.out_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))] = ADD(i32, loaded_3, loaded_4);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))]);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = ADD(i32, loaded_5, loaded_6);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))]);
-			args.out_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = ADD(i32, loaded_7, loaded_8);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))]);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 i_5 = next_1; i_5 < args.out_.len; i_5 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
-		i64 i_6 = MUL(i64, 2ll, i_5);
-		CHECK(((u64)i_6) < ((u64)args.y_.len), 1, i_6, args.y_.len);
-		args.out_.data[i_5] = ADD(i32, args.x_.data[i_5], args.y_.data[i_6]);
-		CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
-		sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_5]);
-	}
-	CHECK(0ull < ((u64)args.total_.len), 3, 0ll, args.total_.len);
-	ptr_i64 p_1 = args.total_.data + 0ll;
-	i64 v_1 = sum_1;
-	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
-}
-
-// Kernel opt_test.slopes
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_3bcb80ea> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct64_3bcb80ea &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 n_1 = SUB(i64, args.rows_, 1ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!((ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < cells_1) && (((((((((cells_1 < 4294967296ll) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.cols_, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.cols_, suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.cols_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))))) {
-				goto done_1;
-			}
-			i64 quotient_1 = (i64)suri_div_u32((u32)next_1, suri_max_u32((u32)cols_1, 1u));
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, next_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
-			i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-			i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-			i32 loaded_1 = args.x_.data[i_1];
-			i32 loaded_2 = args.x_.data[i_2];
-			i64 quotient_2 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_2 = quotient_2;
-			i64 col_2 = SUB(i64, ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads)), MUL(i64, quotient_2, cols_1));
-			i64 i_4 = ADD(i64, MUL(i64, ADD(i64, row_2, 1ll), args.cols_), col_2);
-			i64 i_5 = ADD(i64, MUL(i64, row_2, args.cols_), col_2);
-			i64 i_6 = ADD(i64, MUL(i64, row_2, args.cols_), col_2);
-			i32 loaded_3 = args.x_.data[i_4];
-			i32 loaded_4 = args.x_.data[i_5];
-			i64 quotient_3 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_3 = quotient_3;
-			i64 col_3 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll)), MUL(i64, quotient_3, cols_1));
-			i64 i_7 = ADD(i64, MUL(i64, ADD(i64, row_3, 1ll), args.cols_), col_3);
-			i64 i_8 = ADD(i64, MUL(i64, row_3, args.cols_), col_3);
-			i64 i_9 = ADD(i64, MUL(i64, row_3, args.cols_), col_3);
-			i32 loaded_5 = args.x_.data[i_7];
-			i32 loaded_6 = args.x_.data[i_8];
-			i64 quotient_4 = (i64)suri_div_u32((u32)ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), suri_max_u32((u32)cols_1, 1u));
-			i64 row_4 = quotient_4;
-			i64 col_4 = SUB(i64, ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)), MUL(i64, quotient_4, cols_1));
-			i64 i_10 = ADD(i64, MUL(i64, ADD(i64, row_4, 1ll), args.cols_), col_4);
-			i64 i_11 = ADD(i64, MUL(i64, row_4, args.cols_), col_4);
-			i64 i_12 = ADD(i64, MUL(i64, row_4, args.cols_), col_4);
-			i32 loaded_7 = args.x_.data[i_10];
-			i32 loaded_8 = args.x_.data[i_11];
-			args.out_.data[i_3] = SUB(i32, loaded_1, loaded_2);
-			args.out_.data[i_6] = SUB(i32, loaded_3, loaded_4);
-			args.out_.data[i_9] = SUB(i32, loaded_5, loaded_6);
-			args.out_.data[i_12] = SUB(i32, loaded_7, loaded_8);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
-		}
-	} done_1:;
-	ROLLED
-	for (i64 row_5 = next_1; row_5 < cells_1; row_5 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_5 = (i64)suri_div_u64((u64)row_5, (u64)cols_1);
-		i64 row_6 = quotient_5;
-		i64 col_5 = SUB(i64, row_5, MUL(i64, quotient_5, cols_1));
-		i64 i_13 = ADD(i64, MUL(i64, ADD(i64, row_6, 1ll), args.cols_), col_5);
-		CHECK(((u64)i_13) < ((u64)args.x_.len), 0, i_13, args.x_.len);
-		i64 i_14 = ADD(i64, MUL(i64, row_6, args.cols_), col_5);
-		CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
-		i64 i_15 = ADD(i64, MUL(i64, row_6, args.cols_), col_5);
-		CHECK(((u64)i_15) < ((u64)args.out_.len), 2, i_15, args.out_.len);
-		args.out_.data[i_15] = SUB(i32, args.x_.data[i_13], args.x_.data[i_14]);
-	}
-}
-
-// Kernel opt_test.markLast
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_80fa305a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_80fa305a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ptr_i32 last_1 = ZERO(ptr_i32);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		last_1 = &args.x_.data[i_1].at[1ll];
-	}
-	if (!(last_1 == ZERO(ptr_i32))) {
-		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
-		*last_1 = 1;
-	}
-}
-
 // Kernel opt_test.countFromBeyond
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_fa5cae3e> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
@@ -700,6 +860,67 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} done_1:;
 }
 
+// Kernel opt_test.patches
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_cc4015df &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
+	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
+	i64 end_1 = args.x_.len / 38ll;
+	for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
+		UNROLL()
+		for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
+			if (((((u64)ADD(i64, MUL(i64, 38ll, k_1), i_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 6ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
+				UNROLL()
+				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
+				}
+			} else {
+				UNROLL()
+				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
+					CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
+				}
+			}
+		}
+	}
+	i64 end_2 = args.x_.len >> 5ull;
+	for (i64 k_2 = 0ll; k_2 < end_2; k_2++) {
+		UNROLL()
+		for (i64 i_4 = 0ll; i_4 < 6ll; i_4++) {
+			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
+				UNROLL()
+				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+					i64 i_5 = ADD(i64, MUL(i64, 32ll, k_2), j_2);
+					i64 i_6 = SUB(i64, 5ll, i_4);
+					chained_1.at[i_4].at[j_2] = chained_1.at[i_4].at[j_2] + (args.x_.data[i_5] - chained_1.at[i_6].at[j_2]);
+				}
+			} else {
+				UNROLL()
+				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
+					i64 i_5 = ADD(i64, MUL(i64, 32ll, k_2), j_2);
+					CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
+					i64 i_6 = SUB(i64, 5ll, i_4);
+					chained_1.at[i_4].at[j_2] = chained_1.at[i_4].at[j_2] + (args.x_.data[i_5] - chained_1.at[i_6].at[j_2]);
+				}
+			}
+		}
+	}
+	CHECK(0ull < ((u64)args.out_.len), 3, 0ll, args.out_.len);
+	CHECK(1ull < ((u64)args.out_.len), 4, 1ll, args.out_.len);
+	array6_array32_f32 value_1 = apart_1;
+	ptr_array6_array32_f32 p_1 = args.out_.data + 1ll;
+	array6_array32_f32 value_2 = chained_1;
+	*args.out_.data = value_1;
+	*p_1 = value_2;
+}
+
 // Kernel opt_test.nested
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
@@ -711,24 +932,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
 		ROLLED
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			if (((u64)ADD(i64, i_1, 4ll)) < 40ull) {
-				UNROLL()
-				for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-					i64 i_2 = ADD(i64, i_1, j_1);
-					own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-				}
-			} else {
-				UNROLL()
-				for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-					i64 i_2 = ADD(i64, i_1, j_1);
-					CHECK(((u64)i_2) < 40ull, 0, i_2, 40ll);
-					own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-				}
+			UNROLL()
+			for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+				i64 i_2 = ADD(i64, i_1, j_1);
+				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
 			}
 		}
 	}
 	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
-	CHECK(((u64)i_3) < 40ull, 1, i_3, 40ll);
-	CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
+	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	*args.out_.data = own_1.at[i_3];
+}
+
+// Kernel opt_test.tally
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_0db82441> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_0db82441 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
+	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
+	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
+		u8 b_1 = args.bytes_.data[i_1];
+		i64 i_2 = (i64)b_1;
+		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
+	}
 }

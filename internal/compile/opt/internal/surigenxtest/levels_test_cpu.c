@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -132,11 +133,12 @@ SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
 typedef struct { f32 sum_; } struct4_b9c3cb6f;
 SURI_ASSERT(sizeof(struct4_b9c3cb6f) == 4);
 typedef struct { struct4_b9c3cb6f at[2]; } array2_struct4_b9c3cb6f;
+typedef struct { f32 at[2]; } array2_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 
 // Kernel opt_test.sums
-SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f32 spread_1 = 0.0f;
 	f32 serial_1 = 0.0f;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
@@ -185,15 +187,18 @@ SURI_FN void kernel0(const struct72_b72bda74 args, suri_control *suri_state, cha
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
-SURI_ENTRIES(kernel0, struct72_b72bda74)
+SURI_ENTRIES(kernel6, struct72_b72bda74)
 
 // Kernel opt_test.moments
-SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel7(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
+	array2_f32 plain_1 = ZERO(array2_f32);
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 each_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 	array16_f32 each_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+	array16_f32 plain_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
+	array16_f32 plain_parts_2 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 	i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 		LANES
@@ -203,6 +208,8 @@ SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, cha
 			each_parts_1.at[lane_1] = each_parts_1.at[lane_1] + x_1;
 			f32 x_2 = UNFUSED(args.x_.data[i_1] * 2.0f);
 			each_parts_2.at[lane_1] = each_parts_2.at[lane_1] + x_2;
+			plain_parts_1.at[lane_1] = plain_parts_1.at[lane_1] + UNFUSED(args.x_.data[i_1] * 1.0f);
+			plain_parts_2.at[lane_1] = plain_parts_2.at[lane_1] + UNFUSED(args.x_.data[i_1] * 2.0f);
 		}
 	}
 	ROLLED
@@ -212,21 +219,25 @@ SURI_FN void kernel1(const struct48_d84832a7 args, suri_control *suri_state, cha
 		each_parts_1.at[lane_1] = each_parts_1.at[lane_1] + x_1;
 		f32 x_2 = UNFUSED(args.x_.data[i_1] * 2.0f);
 		each_parts_2.at[lane_1] = each_parts_2.at[lane_1] + x_2;
+		plain_parts_1.at[lane_1] = plain_parts_1.at[lane_1] + UNFUSED(args.x_.data[i_1] * 1.0f);
+		plain_parts_2.at[lane_1] = plain_parts_2.at[lane_1] + UNFUSED(args.x_.data[i_1] * 2.0f);
 	}
 	each_1.at[0ll].sum_ = each_1.at[0ll].sum_ + suri_total_f32(&each_parts_1.at[0ll]);
 	each_1.at[1ll].sum_ = each_1.at[1ll].sum_ + suri_total_f32(&each_parts_2.at[0ll]);
+	plain_1.at[0ll] = plain_1.at[0ll] + suri_total_f32(&plain_parts_1.at[0ll]);
+	plain_1.at[1ll] = plain_1.at[1ll] + suri_total_f32(&plain_parts_2.at[0ll]);
 	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
 	f32 value_1 = each_1.at[0ll].sum_;
 	ptr_f32 p_1 = args.out_.data + 1ll;
-	f32 value_2 = each_1.at[1ll].sum_;
+	f32 value_2 = plain_1.at[1ll];
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
-SURI_ENTRIES(kernel1, struct48_d84832a7)
+SURI_ENTRIES(kernel7, struct48_d84832a7)
 
 // Kernel opt_test.exact
-SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel8(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -265,11 +276,11 @@ SURI_FN void kernel2(const struct48_d84832a7 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct48_d84832a7)
+SURI_ENTRIES(kernel8, struct48_d84832a7)
 
 // Kernel opt_test.fast
 SURI_FASTMATH
-SURI_FN void kernel3(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel9(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -308,13 +319,13 @@ SURI_FN void kernel3(const struct48_d84832a7 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct48_d84832a7)
+SURI_ENTRIES(kernel9, struct48_d84832a7)
 SURI_EXACT
 
 void *suri_entry_a25a154c51027771(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
+	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
+	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
+	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
 	return 0;
 }

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -110,20 +111,6 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 First_; i64 Slope_; i64 Count_; } struct24_7487ace5;
@@ -135,24 +122,13 @@ typedef struct { slice_i32 dst_; slice_i32 src_; slice_i32 counts_; } struct72_d
 SURI_ASSERT(sizeof(struct72_d39f1986) == 72);
 typedef struct { slice_i32 a_; slice_i32 b_; slice_i32 c_; slice_i32 d_; slice_i32 x_; slice_i32 y_; } struct144_b59aadbd;
 SURI_ASSERT(sizeof(struct144_b59aadbd) == 144);
-typedef i64 *ptr_i64;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
-SURI_ASSERT(sizeof(struct96_0267b290) == 96);
-typedef struct { slice_i32 out_; slice_i32 x_; i64 rows_; i64 cols_; } struct64_3bcb80ea;
-SURI_ASSERT(sizeof(struct64_3bcb80ea) == 64);
-typedef struct { i32 at[2]; } array2_i32;
-typedef array2_i32 *ptr_array2_i32;
-typedef struct { ptr_array2_i32 data; i64 len; i64 cap; } slice_array2_i32;
-typedef struct { slice_array2_i32 x_; } struct24_80fa305a;
-SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
 typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
 SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
 typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.walker
-SURI_FN void kernel4(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel10(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		slice_i32 x_1 = args.x_;
@@ -325,7 +301,6 @@ SURI_FN void kernel4(const struct80_45ae1b23 args, suri_control *suri_state, cha
 											CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
 											x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
 											i64 i_25 = i_24 & 1ll;
-											CHECK(((u64)i_25) < 2ull, 12, i_25, 2ll);
 											(&at_1.at[0ll])[i_25] = ADD(i64, (&at_1.at[0ll])[i_25], l_1.Slope_);
 										}
 										array2_i64 at_2 = MAKE(array2_i64, {l_1.First_, 0ll});
@@ -334,14 +309,13 @@ SURI_FN void kernel4(const struct80_45ae1b23 args, suri_control *suri_state, cha
 											CHECK(((u64)at_2.at[0ll]) < ((u64)x_1.len), 11, at_2.at[0ll], x_1.len);
 											x_1.data[at_2.at[0ll]] = ADD(i32, x_1.data[at_2.at[0ll]], 1);
 											i64 i_27 = i_26 & 1ll;
-											CHECK(((u64)i_27) < 2ull, 12, i_27, 2ll);
 											(&at_2.at[0ll])[i_27] = ADD(i64, (&at_2.at[0ll])[i_27], l_1.Slope_);
 										}
 									} else {
 										i64 end_8 = l_1.Count_;
 										for (i64 i_28 = 0ll; i_28 < end_8; i_28++) {
 											i64 i_29 = ADD(i64, l_1.First_, i_28);
-											CHECK(((u64)i_29) < ((u64)x_1.len), 13, i_29, x_1.len);
+											CHECK(((u64)i_29) < ((u64)x_1.len), 12, i_29, x_1.len);
 											x_1.data[i_29] = ADD(i32, x_1.data[i_29], 1);
 											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
 										}
@@ -355,10 +329,10 @@ SURI_FN void kernel4(const struct80_45ae1b23 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct80_45ae1b23)
+SURI_ENTRIES(kernel10, struct80_45ae1b23)
 
 // Kernel opt_test.shiftAndCount
-SURI_FN void kernel5(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel11(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		b8 result_1 = suri_block == 0ll;
 		if (!result_1) {
@@ -383,10 +357,10 @@ SURI_FN void kernel5(const struct72_d39f1986 args, suri_control *suri_state, cha
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel5, struct72_d39f1986)
+SURI_ENTRIES(kernel11, struct72_d39f1986)
 
 // Kernel opt_test.rotator
-SURI_FN void kernel6(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel12(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		if ((((((((((((((((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
@@ -433,90 +407,10 @@ SURI_FN void kernel6(const struct144_b59aadbd args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct144_b59aadbd)
-
-// Kernel opt_test.stream
-SURI_FN void kernel7(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 sum_1 = 0ll;
-	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 36028797018963968ull)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.y_.len), 1, i_2, args.y_.len);
-			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
-		}
-	}
-	CHECK(0ull < ((u64)args.total_.len), 3, 0ll, args.total_.len);
-	ptr_i64 p_1 = args.total_.data + 0ll;
-	i64 v_1 = sum_1;
-	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
-}
-SURI_ENTRIES(kernel7, struct96_0267b290)
-
-// Kernel opt_test.slopes
-SURI_FN void kernel8(const struct64_3bcb80ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	i64 n_1 = SUB(i64, args.rows_, 1ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
-	for (i64 row_1 = suri_div_i64(first_1, cols_1); row_1 < end_2; row_1++) {
-		i64 start_1 = MUL(i64, row_1, cols_1);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.cols_), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.cols_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.cols_), from_1)) < ((u64)args.out_.len))) {
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
-				i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-				i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-				args.out_.data[i_3] = SUB(i32, args.x_.data[i_1], args.x_.data[i_2]);
-			}
-		} else {
-			ROLLED
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.cols_), col_1);
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				i64 i_2 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-				CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
-				i64 i_3 = ADD(i64, MUL(i64, row_1, args.cols_), col_1);
-				CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
-				args.out_.data[i_3] = SUB(i32, args.x_.data[i_1], args.x_.data[i_2]);
-			}
-		}
-	}
-}
-SURI_ENTRIES(kernel8, struct64_3bcb80ea)
-
-// Kernel opt_test.markLast
-SURI_FN void kernel9(const struct24_80fa305a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
-	ptr_i32 last_1 = ZERO(ptr_i32);
-	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		last_1 = &args.x_.data[i_1].at[1ll];
-	}
-	if (!(last_1 == ZERO(ptr_i32))) {
-		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
-		*last_1 = 1;
-	}
-}
-SURI_ENTRIES(kernel9, struct24_80fa305a)
+SURI_ENTRIES(kernel12, struct144_b59aadbd)
 
 // Kernel opt_test.countFromBeyond
-SURI_FN void kernel10(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel13(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
@@ -529,10 +423,10 @@ SURI_FN void kernel10(const struct24_fa5cae3e args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct24_fa5cae3e)
+SURI_ENTRIES(kernel13, struct24_fa5cae3e)
 
 // Kernel opt_test.drain
-SURI_FN void kernel11(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel14(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 shared_1[1ll];
 	i64 i_1 = 0ll;
 	{
@@ -546,16 +440,13 @@ SURI_FN void kernel11(const struct24_6ca98ef9 args, suri_control *suri_state, ch
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel11, struct24_6ca98ef9)
+SURI_ENTRIES(kernel14, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
 	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
 	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
+	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
+	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
+	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
 	return 0;
 }

@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -109,46 +110,46 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
 SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
+typedef struct { i32 at[256]; } array256_i32;
+typedef array256_i32 *ptr_array256_i32;
+typedef struct { ptr_array256_i32 data; i64 len; i64 cap; } slice_array256_i32;
+typedef u8 *ptr_u8;
+typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
+typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
+SURI_ASSERT(sizeof(struct48_0db82441) == 48);
 
 // Kernel opt_test.nested
-SURI_FN void kernel12(const struct32_bca0d3bd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel16(const struct32_bca0d3bd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array40_i64 own_1 = ZERO(array40_i64);
 	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
 		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, 3ll)) < 40ull)) {
-			for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-				for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-					i64 i_2 = ADD(i64, i_1, j_1);
-					own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-				if (((u64)ADD(i64, i_1, 4ll)) < 40ull) {
-					for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-						i64 i_2 = ADD(i64, i_1, j_1);
-						own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-					}
-				} else {
-					ROLLED
-					for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-						i64 i_2 = ADD(i64, i_1, j_1);
-						CHECK(((u64)i_2) < 40ull, 0, i_2, 40ll);
-						own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-					}
-				}
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+				i64 i_2 = ADD(i64, i_1, j_1);
+				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
 			}
 		}
 	}
 	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
-	CHECK(((u64)i_3) < 40ull, 1, i_3, 40ll);
-	CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
+	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	*args.out_.data = own_1.at[i_3];
 }
-SURI_ENTRIES(kernel12, struct32_bca0d3bd)
+SURI_ENTRIES(kernel16, struct32_bca0d3bd)
+
+// Kernel opt_test.tally
+SURI_FN void kernel17(const struct48_0db82441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
+	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
+	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
+		u8 b_1 = args.bytes_.data[i_1];
+		i64 i_2 = (i64)b_1;
+		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
+	}
+}
+SURI_ENTRIES(kernel17, struct48_0db82441)
 
 void *suri_entry_6f76eccc74ed1221(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
+	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
+	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
 	return 0;
 }

@@ -1,0 +1,86 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// A patch is a small local matrix that a loop updates over and over, such as the sums of a matrix
+// product. It belongs in the CPU's vector registers for as long as that loop runs.
+
+// stripBytes is how much of a patch fits in half of AVX2's registers or of NEON's. The other half
+// holds the operands.
+const stripBytes = 256
+
+// patchRow returns the assignment in s, if s is a loop of a few whole vectors along a local array
+// and does nothing else.
+func patchRow(s ir.Stmt) *ir.Assign {
+	f, ok := s.(*ir.For)
+	if !ok || len(f.Body) == 0 || ir.Count[ir.Stmt](f.Body) != ir.Count[*ir.Decl](f.Body)+ir.Count[*ir.Check](f.Body)+1 {
+		return nil
+	}
+	trips, constant := f.Trips()
+	a, ok := f.Body[len(f.Body)-1].(*ir.Assign)
+	if ok && constant && trips%lanes == 0 && trips <= 4*lanes &&
+		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var {
+		return a
+	}
+	return nil
+}
+
+// inStrips returns f, which has no checks. If all that f does is to update the rows of a patch, each
+// from itself alone, a machine whose registers cannot hold them all runs f once for each few rows.
+// Every element still sees the same operations in the same order.
+func (v vectoriser) inStrips(f *ir.For) []ir.Stmt {
+	var strips [][]*ir.Assign
+	var size int64
+	for _, s := range f.Body {
+		if _, ok := s.(*ir.Decl); ok {
+			continue
+		}
+		a := patchRow(s)
+		if a == nil || !fixedPlace(a.Dst.Args[0]) || v.addressed[a.Dst.Root().Var] || !keepsToItself(f, a) {
+			return []ir.Stmt{f}
+		}
+		trips, _ := s.(*ir.For).Trips() //nolint:forcetypeassert // patchRow has seen to it
+		if size += trips * a.Dst.Type.Size; len(strips) == 0 || size > stripBytes {
+			strips, size = append(strips, nil), trips*a.Dst.Type.Size
+		}
+		strips[len(strips)-1] = append(strips[len(strips)-1], a)
+	}
+	if len(strips) < 2 {
+		return []ir.Stmt{f}
+	}
+	var passes []ir.Stmt
+	for _, strip := range strips {
+		pass := *f
+		pass.Body = removeUnused(slices.DeleteFunc(slices.Clone(f.Body), func(s ir.Stmt) bool {
+			a := patchRow(s)
+			return a != nil && !slices.Contains(strip, a)
+		}))
+		passes = append(passes, &pass)
+	}
+	return []ir.Stmt{&ir.If{Cond: ir.Prelude("suri_wide", ir.Bool), Then: []ir.Stmt{f}, Else: passes}}
+}
+
+// keepsToItself reports whether a is the only assignment in f to its row, and f reads no element of
+// that patch but to update that very element.
+func keepsToItself(f *ir.For, a *ir.Assign) bool {
+	patch, mentions, updates := a.Dst.Root().Var, 0, 0
+	ir.Visit(f.Body, func(e *ir.Expr) {
+		if e.Var == patch {
+			mentions++
+		}
+	})
+	for s := range ir.All(f.Body) {
+		other, ok := s.(*ir.Assign)
+		if ok && other.Dst.Root().Var == patch && other.Src.Any(func(e *ir.Expr) bool { return ir.Equal(e, other.Dst) }) {
+			updates++
+		}
+		if ok && other != a && other.Dst.Op == ir.Element && ir.Equal(other.Dst.Args[0], a.Dst.Args[0]) {
+			return false
+		}
+	}
+	return mentions == 2*updates
+}

@@ -1,0 +1,57 @@
+package opt_test
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/executor"
+)
+
+type patch [6][32]float32
+
+// products updates two patches. The rows of the first are independent, and those of the second are not.
+func products(out []patch, x []float32) {
+	var apart, chained patch
+	for k := range len(x) / 38 {
+		for i := range apart {
+			for j := range apart[i] {
+				apart[i][j] += float32(x[38*k+i] * x[38*k+6+j])
+			}
+		}
+	}
+	for k := range len(x) / 32 {
+		for i := range chained {
+			for j := range chained[i] {
+				chained[i][j] += x[32*k+j] - chained[5-i][j]
+			}
+		}
+	}
+	out[0], out[1] = apart, chained
+}
+
+//suri:kernel
+func patches(_ *device.Thread, out []patch, x []float32) { products(out, x) }
+
+func TestPatchesHaveGosValuesAtEveryLevel(t *testing.T) {
+	x, out, want := noise(38*9), make([]patch, 2), make([]patch, 2)
+	products(want, x)
+	atEachLevel(t, suriKernel_patches, suriArgs_patches{out, x}, func(level executor.Level) {
+		require.Equal(t, want, out, level)
+		clear(out)
+	})
+}
+
+func TestOnlyAPatchOfIndependentRowsIsCutIntoStrips(t *testing.T) {
+	source, err := os.ReadFile("internal/surigenxtest/patches_test_cpu.c")
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the test runs away from its source")
+	}
+	require.NoError(t, err)
+	require.Equal(t, 1, bytes.Count(source, []byte("if (suri_wide)")))
+}
