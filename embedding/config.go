@@ -8,6 +8,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/kernels/pooling"
 )
 
 // Config describes a set of tables and where they live. Only Tables is required.
@@ -65,12 +66,12 @@ const (
 )
 
 // Precision is the type of stored weights. Arithmetic and optimizer state are always float32.
-type Precision int
+type Precision = pooling.Precision
 
 // The precisions.
 const (
-	Float32 Precision = iota
-	Float16
+	Float32 = pooling.Float32
+	Float16 = pooling.Float16
 )
 
 // Bounds says what becomes of an id that is not in its table, or of offsets that do not rise from
@@ -79,15 +80,17 @@ type Bounds int
 
 const (
 	// Warn reads a bad id as 0, clamps offsets into order, counts both, and logs the first.
-	Warn = Bounds(input.Warn)
+	Warn Bounds = iota
 	// Fatal fails the stream with [ErrBounds] at the batch's Forward. Neither that batch nor a
 	// later one changes a row. See [Tables.Recover].
-	Fatal = Bounds(input.Fatal)
+	Fatal
 	// Ignore is Warn without the log.
-	Ignore = Bounds(input.Ignore)
+	Ignore
 	// Unchecked trusts the offsets, which saves two launches. Bad input gives unspecified results.
-	Unchecked = Bounds(input.Unchecked)
+	Unchecked
 )
+
+var inputModes = [...]input.Mode{Warn: input.Warn, Fatal: input.Fatal, Ignore: input.Ignore, Unchecked: input.Unchecked}
 
 // Limits on a configuration, far above any real one, that keep sizes from overflowing.
 const (

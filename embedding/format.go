@@ -18,15 +18,15 @@ type format struct {
 	rows      int64 // of all tables
 	stride    int   // words in every row: those of the widest
 	maxWidth  int
-	half      bool
+	precision Precision
 	initial   tier.Initializer
 }
 
 func newFormat(c Config) *format {
-	f := &format{tables: c.Tables, half: c.Precision == Float16}
-	f.initial = tier.Initializer{Seed: c.Seed, Half: f.half}
+	f := &format{tables: c.Tables, precision: c.Precision}
+	f.initial = tier.Initializer{Seed: c.Seed, Half: f.precision == Float16}
 	for _, t := range c.Tables {
-		layout := pooling.NewLayout(t.Width, f.half, c.Optimizer.Method, c.Optimizer.RowSteps)
+		layout := c.Optimizer.step(0, 0).Layout(t.Width, f.precision)
 		f.layouts, f.firstKeys = append(f.layouts, layout), append(f.firstKeys, f.rows)
 		origin := tier.Origin{FirstKey: f.rows, Random: t.Width - t.Init.Zeros, Low: t.Init.Low, Span: t.Init.High - t.Init.Low}
 		f.initial.Origins = append(f.initial.Origins, origin)
@@ -51,7 +51,7 @@ func halves(row []float32) []device.Float16 {
 }
 
 func (f *format) setWeight(row []float32, column int, w float32) {
-	if f.half {
+	if f.precision == Float16 {
 		halves(row)[column] = device.ToFloat16(w)
 	} else {
 		row[column] = w
@@ -59,7 +59,7 @@ func (f *format) setWeight(row []float32, column int, w float32) {
 }
 
 func (f *format) weight(row []float32, column int) float32 {
-	if f.half {
+	if f.precision == Float16 {
 		return halves(row)[column].Float32()
 	}
 	return row[column]

@@ -63,7 +63,7 @@ func (t *Tables) WeightGradients(s stream.Stream, dst, grad acc.Buffer[float32])
 			acc.Fill(own, out, 0) // a shard sets only its own positions
 		}
 		p := &sh.parts[t.oldest]
-		pooling.FactorGradients(own, out, sh.gradient(s, grad), p.rows(t.format.half), p.bags)
+		pooling.WeightGradients(own, out, sh.gradient(s, grad), p.rows(t.format.precision), p.bags)
 	})
 	if t.routed() {
 		kernels.Gather(s, dst, sorted, f.routed.Places, 1)

@@ -97,6 +97,6 @@ func (o Optimizer) step(number int64, seed uint64) pooling.Step {
 		Number: number, Seed: seed, Method: o.Method, Decay: o.Decay,
 		LearningRate: o.LearningRate, Epsilon: o.Epsilon, Beta1: o.Beta1, Beta2: o.Beta2,
 		WeightDecay: o.WeightDecay, MaxGradient: o.MaxGradient, MaxNorm: o.MaxNorm,
-		RowSteps: o.RowSteps, Nearest: o.RoundToNearest,
+		RowSteps: o.RowSteps, RoundToNearest: o.RoundToNearest,
 	}
 }

@@ -120,7 +120,7 @@ func (sh *shard) receive(s stream.Stream, p *part, in input.Bags, places []pooli
 		in = there
 	}
 	p.keys = in.Keys
-	p.bags = pooling.Bags{Factors: in.Factors, Offsets: in.Offsets, Features: p.features.Set(own, places), MaxWidth: maxWidth}
+	p.bags = pooling.Bags{Weights: in.Factors, Offsets: in.Offsets, Features: p.features.Set(own, places), MaxWidth: maxWidth}
 }
 
 // after returns an event that follows e, which is of the caller's stream, and the shard's own work.
@@ -132,8 +132,8 @@ func (sh *shard) after(e event.Event) event.Event {
 	return sh.stream.Record()
 }
 
-func (p *part) rows(half bool) pooling.Rows {
-	return pooling.Rows{Lines: p.Rows.Lines, Pad: p.Rows.Pad, Stride: p.Rows.Stride, Half: half}
+func (p *part) rows(precision Precision) pooling.Rows {
+	return pooling.Rows{Lines: p.Rows.Lines, Pad: p.Rows.Pad, Stride: p.Rows.Stride, Precision: precision}
 }
 
 // gradient returns the shard's view of a gradient that is ready on s.
@@ -147,14 +147,14 @@ func (sh *shard) gradient(s stream.Stream, grad acc.Buffer[float32]) acc.Buffer[
 }
 
 // update applies the optimizer to the rows of a part.
-func (sh *shard) update(s stream.Stream, p *part, grad acc.Buffer[float32], half bool, shards int, step pooling.Step) {
+func (sh *shard) update(s stream.Stream, p *part, grad acc.Buffer[float32], precision Precision, shards int, step pooling.Step) {
 	grad, own, g := sh.gradient(s, grad), sh.on(s), &p.Groups
 	wait(own, p.Grouped)
 	groups := pooling.Groups{
 		Count: g.Count, Slots: g.Slots, Offsets: g.Offsets, Order: g.Order, Inverse: g.Inverse,
 		Keys: g.Keys, KeyStep: int64(shards), FirstKey: int64(sh.index), Tables: sh.tables.Set(own, sh.widths),
 	}
-	sh.updater.Update(own, p.rows(half), p.bags, groups, grad, step)
+	sh.updater.Update(own, p.rows(precision), p.bags, groups, grad, step)
 }
 
 // transfer copies between two accelerators, in the order of a stream of each.

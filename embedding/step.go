@@ -101,7 +101,7 @@ func (t *Tables) Backward(s stream.Stream, grad acc.Buffer[float32]) error {
 	t.unflushed = true
 	step := t.cfg.Optimizer.step(t.step, t.cfg.Seed)
 	for _, sh := range t.shards {
-		sh.update(s, &sh.parts[t.oldest], grad, t.format.half, len(t.shards), step)
+		sh.update(s, &sh.parts[t.oldest], grad, t.format.precision, len(t.shards), step)
 	}
 	t.end(s, true)
 	return nil
@@ -225,11 +225,11 @@ func (t *Tables) forward(s stream.Stream, out acc.Buffer[float32]) {
 	pool := func(sh *shard, s stream.Stream, out acc.Buffer[float32], add bool) {
 		switch p := &sh.parts[t.oldest]; {
 		case p.bags.Features.Len() == 0:
-			pooling.Gather(s, out, p.rows(t.format.half), p.Slots, t.format.maxWidth)
+			pooling.Gather(s, out, p.rows(t.format.precision), p.Slots, t.format.maxWidth)
 		case add:
-			pooling.Add(s, out, p.rows(t.format.half), p.bags)
+			pooling.Add(s, out, p.rows(t.format.precision), p.bags)
 		default:
-			pooling.Sum(s, out, p.rows(t.format.half), p.bags)
+			pooling.Sum(s, out, p.rows(t.format.precision), p.bags)
 		}
 	}
 	t.join(s, out, pool)

@@ -76,7 +76,7 @@ func (t *Tables) allocate(ctx context.Context) (err error) {
 	if t.admin, err = t.a.NewStream(stream.WithName("tables")); err != nil {
 		return err
 	}
-	checks := input.Config{Accelerator: t.a, Mode: input.Mode(t.cfg.Bounds), Mean: t.cfg.Pooling == Mean, Pruned: -1}
+	checks := input.Config{Accelerator: t.a, Mode: inputModes[t.cfg.Bounds], Mean: t.cfg.Pooling == Mean, Pruned: -1}
 	if t.routed() {
 		checks.Pruned = t.format.rows // bucketize would take -1 for a row
 	}

@@ -14,6 +14,8 @@ const maxWays = 32
 
 // Config describes a cache.
 type Config struct {
+	_ [0]func() // leaves room for fields that cannot be compared
+
 	Lines  int  // the most rows to hold; rounded down to sets of equal size
 	Stride int  // four-byte words in a row, a multiple of 4
 	Hash   Hash // from NewHash
@@ -52,13 +54,13 @@ type directory struct {
 // New returns an empty cache for use on s.
 func New(s stream.Stream, cfg Config) (*Cache, error) {
 	if cfg.Lines < 1 || cfg.Lines > math.MaxInt32 {
-		return nil, fmt.Errorf("cache: %d lines, but there must be 1 to %d", cfg.Lines, math.MaxInt32)
+		return nil, badArgument("%d lines, but there must be 1 to %d", cfg.Lines, math.MaxInt32)
 	}
 	if cfg.Stride < quad || cfg.Stride%quad != 0 || cfg.Stride > math.MaxInt32 {
-		return nil, fmt.Errorf("cache: stride %d is not a positive multiple of %d below 2^31", cfg.Stride, quad)
+		return nil, badArgument("stride %d is not a positive multiple of %d below 2^31", cfg.Stride, quad)
 	}
 	if cfg.Hash == (Hash{}) {
-		return nil, errors.New("cache: the configuration needs a Hash from NewHash")
+		return nil, badArgument("the configuration needs a Hash from NewHash")
 	}
 	sets := (cfg.Lines + maxWays - 1) / maxWays
 	c := &Cache{
@@ -84,6 +86,10 @@ func New(s stream.Stream, cfg Config) (*Cache, error) {
 	}
 	c.Clear(s)
 	return c, nil
+}
+
+func badArgument(format string, args ...any) error {
+	return fmt.Errorf("cache: %w: %s", acc.ErrArgument, fmt.Sprintf(format, args...))
 }
 
 // Lines returns the number of rows that the cache can hold.

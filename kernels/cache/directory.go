@@ -1,8 +1,6 @@
 package cache
 
 import (
-	"fmt"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/stream"
@@ -32,7 +30,7 @@ type request struct {
 func (r Request) bind(s stream.Stream) (_ requestBuffers, ok bool) {
 	n := r.Keys.Len()
 	if r.Lines.Len() != n || r.Victims.Len() != n {
-		s.Fail(fmt.Errorf("cache: a request has %d keys, but room for %d lines and %d victims", n, r.Lines.Len(), r.Victims.Len()))
+		s.Fail(badArgument("a request has %d keys, but room for %d lines and %d victims", n, r.Lines.Len(), r.Victims.Len()))
 		return requestBuffers{}, false
 	}
 	return requestBuffers{keys: r.Keys, lines: r.Lines, victims: r.Victims, count: r.Count, write: r.Write, pad: r.Pad}, true

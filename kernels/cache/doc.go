@@ -9,7 +9,7 @@
 // that those lines held, and [Copy] or [Cache.Put] moves the new rows in. A line that a round has
 // found or claimed is not given away in that round.
 //
-// Use one cache from one stream.
+// Use one cache from one stream. A bad argument fails the stream with [acc.ErrArgument].
 package cache
 
 //go:generate go tool surigen

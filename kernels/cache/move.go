@@ -1,7 +1,6 @@
 package cache
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/suri/suri/acc"
@@ -75,7 +74,7 @@ func Copy(s stream.Stream, dst Rows, to acc.Buffer[int64], src Rows, from acc.Bu
 	n := from.Len()
 	switch {
 	case to.Len() != 0 && to.Len() != n:
-		s.Fail(fmt.Errorf("cache: %d rows to copy, but %d places for them", n, to.Len()))
+		s.Fail(badArgument("%d rows to copy, but %d places for them", n, to.Len()))
 	case sameStride(s, dst, src):
 		launchCopyRows(s, moveGrid(s, n, src.Stride, dst.Lines, src.Lines), dst.bind(), to, src.bind(), from, count)
 	}
@@ -105,7 +104,7 @@ func (c *Cache) Put(s stream.Stream, out Outbox, r Request, src Rows, slots acc.
 // sameStride reports whether rows can be copied between a and b, and fails s if not.
 func sameStride(s stream.Stream, a, b Rows) bool {
 	if a.Stride != b.Stride || a.Stride < quad || a.Stride%quad != 0 {
-		s.Fail(fmt.Errorf("cache: strides %d and %d, but they must be one positive multiple of %d", a.Stride, b.Stride, quad))
+		s.Fail(badArgument("strides %d and %d, but they must be one positive multiple of %d", a.Stride, b.Stride, quad))
 		return false
 	}
 	return true

@@ -39,3 +39,30 @@ func ExampleSum() {
 	fmt.Println(s.Sync(context.Background()), sums)
 	// Output: <nil> [101 202 10 20]
 }
+
+// Two of a batch's three positions read the same row, which is updated once, from their sum.
+func ExampleUpdater() {
+	a, err := auto.Open()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer a.Close()
+	s, _ := a.NewStream()
+
+	rows := pooling.Rows{Lines: upload[float32](s, 1, 1, 0, 0, 2, 2, 0, 0), Stride: 4}
+	slots := upload[int64](s, 0, 1) // the batch is slots 1, 0, 1; kernels.Unique finds such groups
+	groups := pooling.Groups{
+		Count: upload[int32](s, 2), Slots: slots, Keys: slots, KeyStep: 1,
+		Offsets: upload[int32](s, 0, 1, 3), Order: upload[int32](s, 1, 0, 2), Inverse: upload[int32](s, 1, 0, 1),
+		Tables: upload(s, pooling.Table{Width: 2}),
+	}
+	var u pooling.Updater
+	defer u.Free()
+	grad := upload[float32](s, 1, 0, 0, 1, 1, 0)
+	u.Update(s, rows, pooling.Bags{MaxWidth: 2}, groups, grad, pooling.Step{Number: 1, Method: pooling.SGD, LearningRate: 0.5})
+
+	words := make([]float32, 8)
+	acc.Download(s, words, rows.Lines)
+	fmt.Println(s.Sync(context.Background()), words[:2], words[4:6])
+	// Output: <nil> [1 0.5] [1 2]
+}

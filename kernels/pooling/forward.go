@@ -1,8 +1,6 @@
 package pooling
 
 import (
-	"fmt"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/stream"
@@ -19,7 +17,7 @@ type Feature struct {
 // Bags are lists of rows to sum. Bag b is the positions from Offsets[b] to Offsets[b+1].
 type Bags struct {
 	Slots    acc.Buffer[int64]   // the row at each position; a negative slot counts as zeros
-	Factors  acc.Buffer[float32] // optional: what each position's row is multiplied by
+	Weights  acc.Buffer[float32] // optional: the factor that each position's row is multiplied by
 	Offsets  acc.Buffer[int32]   // if empty, each position is a bag
 	Features acc.Buffer[Feature] // in order of FirstBag, from 0
 	MaxWidth int                 // that of the widest feature
@@ -39,7 +37,7 @@ func (b Bags) bind() bagsBuffers {
 	if count < 0 {
 		count = b.Slots.Len()
 	}
-	return bagsBuffers{slots: b.Slots, factors: b.Factors, offsets: b.Offsets, features: b.Features, count: count, maxWidth: b.MaxWidth}
+	return bagsBuffers{slots: b.Slots, factors: b.Weights, offsets: b.Offsets, features: b.Features, count: count, maxWidth: b.MaxWidth}
 }
 
 // meanLength returns the positions in an average bag.
@@ -86,12 +84,12 @@ func Sum(s stream.Stream, out acc.Buffer[float32], r Rows, b Bags) { sum(s, out,
 func Add(s stream.Stream, out acc.Buffer[float32], r Rows, b Bags) { sum(s, out, r, b, true) }
 
 func sum(s stream.Stream, out acc.Buffer[float32], r Rows, b Bags, add bool) {
-	if !r.check(s, weightWords(b.MaxWidth, r.Half)) {
+	if !r.check(s, weightWords(b.MaxWidth, r.half())) {
 		return
 	}
 	in := b.bind()
 	grid := tileGrid(s, in.count, b.MaxWidth, in.meanLength())
-	if r.Half {
+	if r.half() {
 		launchSumBags(s, grid, out, view[device.Float16](r), in, add)
 	} else {
 		launchSumBags(s, grid, out, view[float32](r), in, add)
@@ -130,15 +128,15 @@ func sumBags[W element](t *device.Thread, out []float32, r rows[W], b bags, add 
 // Gather writes the first width weights of row slots[i] to row i of out, or zeros for a negative
 // slot. It gives what [Sum] gives for bags of one, faster.
 func Gather(s stream.Stream, out acc.Buffer[float32], r Rows, slots acc.Buffer[int64], width int) {
-	if !r.check(s, weightWords(width, r.Half)) {
+	if !r.check(s, weightWords(width, r.half())) {
 		return
 	}
 	if out.Len() != slots.Len()*width {
-		s.Fail(fmt.Errorf("pooling: the output has %d elements, but %d rows of %d need %d", out.Len(), slots.Len(), width, slots.Len()*width))
+		fail(s, "the output has %d elements, but %d rows of %d need %d", out.Len(), slots.Len(), width, slots.Len()*width)
 		return
 	}
 	grid := tileGrid(s, (slots.Len()+maxDepth-1)/maxDepth, width, maxDepth)
-	if r.Half {
+	if r.half() {
 		launchGatherRows(s, grid, out, view[device.Float16](r), slots, width)
 	} else {
 		launchGatherRows(s, grid, out, view[float32](r), slots, width)
@@ -168,15 +166,15 @@ func gatherRows[W element](t *device.Thread, out []float32, r rows[W], slots []i
 	}
 }
 
-// FactorGradients sets dst[j], for each position j in a bag, to the gradient of its factor: the dot
+// WeightGradients sets dst[j], for each position j in a bag, to the gradient of Weights[j]: the dot
 // product of its row with the bag's part of grad, which has the shape of the output.
-func FactorGradients(s stream.Stream, dst, grad acc.Buffer[float32], r Rows, b Bags) {
-	if !r.check(s, weightWords(b.MaxWidth, r.Half)) {
+func WeightGradients(s stream.Stream, dst, grad acc.Buffer[float32], r Rows, b Bags) {
+	if !r.check(s, weightWords(b.MaxWidth, r.half())) {
 		return
 	}
 	in := b.bind()
 	grid := acc.Warps(in.count).Cost(in.meanLength() * b.MaxWidth)
-	if r.Half {
+	if r.half() {
 		launchDotBags(s, grid, dst, grad, view[device.Float16](r), in)
 	} else {
 		launchDotBags(s, grid, dst, grad, view[float32](r), in)

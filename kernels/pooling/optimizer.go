@@ -1,7 +1,6 @@
 package pooling
 
 import (
-	"fmt"
 	"math"
 
 	"github.com/suri/suri/acc"
@@ -50,8 +49,8 @@ type Step struct {
 	MaxGradient  float32 // if not zero, each element of the output's gradient is clamped to ± this
 	MaxNorm      float32 // if not zero, RowwiseAdagrad scales a longer row down to this length
 
-	RowSteps bool // Adam's bias correction counts each row's own updates, not Number
-	Nearest  bool // round half-precision weights to nearest, not stochastically
+	RowSteps       bool // Adam's bias correction counts each row's own updates, not Number
+	RoundToNearest bool // round [Float16] weights to nearest, not stochastically
 }
 
 // An Updater holds the scratch memory of updates. Its zero value is ready, for one stream at a time.
@@ -71,7 +70,7 @@ func (u *Updater) Free() {
 // Update sums grad, the gradient of the output of b, for each group, and updates that group's row
 // once. If b has no features, the output is that of [Gather].
 func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buffer[float32], step Step) {
-	if !r.check(s, NewLayout(b.MaxWidth, r.Half, step.Method, step.RowSteps).Words) {
+	if !r.check(s, step.Layout(b.MaxWidth, r.Precision).Words) {
 		return
 	}
 	n := g.Order.Len()
@@ -79,7 +78,7 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 	sums := gradientsBuffers{
 		count: g.Count, offsets: g.Offsets, order: g.Order, inverse: g.Inverse,
 		slots: g.Slots, keys: g.Keys, keyStep: g.KeyStep, firstKey: g.FirstKey, tables: g.Tables,
-		grad: grad, factors: b.Factors, maxWidth: b.MaxWidth,
+		grad: grad, factors: b.Weights, maxWidth: b.MaxWidth,
 		partials: scratch.Grow(s, &u.partials, chunks*align(b.MaxWidth)),
 	}
 	if step.MaxGradient > 0 {
@@ -95,9 +94,9 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 	var rowUnbias acc.Buffer[correction]
 	if step.RowSteps && (step.Method == Adam || step.Method == PartialRowwiseAdam) {
 		rowUnbias = scratch.Grow(s, &u.unbias, n)
-		launchCountSteps(s, acc.Over(n), rowUnbias, view[float32](r), sums, r.Half, step)
+		launchCountSteps(s, acc.Over(n), rowUnbias, view[float32](r), sums, r.half(), step)
 	}
-	if r.Half {
+	if r.half() {
 		apply[device.Float16](s, r, sums, step, rowUnbias)
 	} else {
 		apply[float32](s, r, sums, step, rowUnbias)
@@ -125,6 +124,6 @@ func apply[W element](s stream.Stream, r Rows, sums gradientsBuffers, step Step,
 	case PartialRowwiseAdam:
 		launchApplyPartialAdam(s, warps, u)
 	default:
-		s.Fail(fmt.Errorf("pooling: there is no method %d", step.Method))
+		fail(s, "there is no method %d", step.Method)
 	}
 }

@@ -18,10 +18,10 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 
 // Stores depend on these.
 func TestLayouts(t *testing.T) {
-	assert.Equal(t, Layout{-1, -1, -1, -1, 8}, NewLayout(5, false, SGD, false))
-	assert.Equal(t, Layout{4, -1, -1, -1, 8}, NewLayout(5, true, RowwiseAdagrad, false))
-	assert.Equal(t, Layout{-1, 8, 16, 24, 28}, NewLayout(5, false, Adam, true))
-	assert.Equal(t, Layout{8, 12, -1, -1, 20}, NewLayout(5, false, PartialRowwiseAdam, false))
+	assert.Equal(t, Layout{-1, -1, -1, -1, 8}, Step{}.Layout(5, Float32))
+	assert.Equal(t, Layout{4, -1, -1, -1, 8}, Step{Method: RowwiseAdagrad}.Layout(5, Float16))
+	assert.Equal(t, Layout{-1, 8, 16, 24, 28}, Step{Method: Adam, RowSteps: true}.Layout(5, Float32))
+	assert.Equal(t, Layout{8, 12, -1, -1, 20}, Step{Method: PartialRowwiseAdam}.Layout(5, Float32))
 }
 
 func TestStochasticRoundingIsUnbiased(t *testing.T) {
@@ -58,14 +58,14 @@ func TestSmallUpdatesOfHalfWeights(t *testing.T) {
 		update := func(step Step) (moved int, result []device.Float16) {
 			acc.Fill(s, weights, device.ToFloat16(1))
 			step.LearningRate = 1
-			u.Update(s, Rows{Lines: acc.Cast[float32](weights), Stride: width / 2, Half: true}, Bags{MaxWidth: width}, groups, grad, step)
+			u.Update(s, Rows{Lines: acc.Cast[float32](weights), Stride: width / 2, Precision: Float16}, Bags{MaxWidth: width}, groups, grad, step)
 			result = acctest.Download(t, s, weights)
 			for _, w := range result {
 				moved += int(w - device.ToFloat16(1))
 			}
 			return moved, result
 		}
-		moved, _ := update(Step{Number: 1, Nearest: true})
+		moved, _ := update(Step{Number: 1, RoundToNearest: true})
 		assert.Zero(t, moved)
 		moved, first := update(Step{Number: 1})
 		assert.Equal(t, 1040, moved, "about a quarter, and the same on every back end")
@@ -86,4 +86,8 @@ func TestBadArguments(t *testing.T) {
 	s = acctest.Stream(t, a)
 	Sum(s, rows.Lines, rows, Bags{Slots: slots, MaxWidth: 5})
 	assert.ErrorContains(t, s.Sync(t.Context()), "rows need 5 words")
+	s = acctest.Stream(t, a)
+	rows.Precision = 7
+	Gather(s, rows.Lines, rows, slots, 4)
+	assert.ErrorIs(t, s.Sync(t.Context()), acc.ErrArgument)
 }

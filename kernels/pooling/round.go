@@ -15,7 +15,7 @@ type dice struct {
 
 // newDice returns the dice for a row. Each time that a step stores the row is a pass of its own.
 func newDice(step Step, key, pass int64) dice {
-	return dice{step.Seed, 2*step.Number + pass, key, step.Nearest}
+	return dice{step.Seed, 2*step.Number + pass, key, step.RoundToNearest}
 }
 
 // storeWeights writes w, which starts at the given column of its row, to x.

@@ -9,21 +9,42 @@ import (
 	"github.com/suri/suri/stream"
 )
 
+// Precision is the type of stored weights. Arithmetic and optimizer state are always float32.
+type Precision int32
+
+const (
+	// Float32 takes a word for each weight.
+	Float32 Precision = iota
+	// Float16 packs two [device.Float16] into a word.
+	Float16
+)
+
 // Rows are rows addressed by slot: first those of Lines, then those of Pad. Each begins with its
 // weights, padded with zeros to 16 bytes; [Layout] has the rest.
 type Rows struct {
 	Lines, Pad acc.Buffer[float32]
-	Stride     int  // four-byte words in a row, a multiple of 4
-	Half       bool // the weights are device.Float16, two to a word
+	Stride     int // four-byte words in a row, a multiple of 4
+	Precision  Precision
 }
+
+func (r Rows) half() bool { return r.Precision == Float16 }
 
 // check reports whether r can hold rows of the given number of words, and fails s if not.
 func (r Rows) check(s stream.Stream, words int) bool {
-	if words < 1 || r.Stride < words || r.Stride%quad != 0 {
-		s.Fail(fmt.Errorf("pooling: rows need %d words, but the stride is %d; it must be a multiple of 4 that holds them", words, r.Stride))
-		return false
+	switch {
+	case r.Precision != Float32 && r.Precision != Float16:
+		fail(s, "precision %d is not Float32 or Float16", r.Precision)
+	case words < 1 || r.Stride < words || r.Stride%quad != 0:
+		fail(s, "rows need %d words, but the stride is %d; it must be a multiple of 4 that holds them", words, r.Stride)
+	default:
+		return true
 	}
-	return true
+	return false
+}
+
+// fail fails s for a bad argument.
+func fail(s stream.Stream, format string, args ...any) {
+	s.Fail(fmt.Errorf("pooling: %w: %s", acc.ErrArgument, fmt.Sprintf(format, args...)))
 }
 
 // element is the type of a stored weight.
@@ -65,44 +86,3 @@ func prefetch[W element](x []W, first, n int) {
 		device.Prefetch(x, first+line*perLine)
 	}
 }
-
-// A Layout places a row's weights and optimizer state. Its offsets count four-byte words, and are
-// -1 for a part that the optimizer does not keep. All state is float32, and starts at zero.
-type Layout struct {
-	RowMoment int // one word: Adagrad's accumulator, or partial row-wise Adam's second moment
-	First     int // a first moment for each column
-	Second    int // a second moment for each column
-	Steps     int // one word: the number of the row's updates
-	Words     int // the whole row, a multiple of 4
-}
-
-// NewLayout returns the layout of a row of the given width. Each vector is aligned to 16 bytes.
-func NewLayout(width int, half bool, method Method, rowSteps bool) Layout {
-	l := Layout{RowMoment: -1, First: -1, Second: -1, Steps: -1, Words: align(weightWords(width, half))}
-	if method == RowwiseAdagrad || method == PartialRowwiseAdam {
-		l.RowMoment = l.Words
-		l.Words += quad
-	}
-	if method == Adam || method == PartialRowwiseAdam {
-		l.First = l.Words
-		l.Words += align(width)
-	}
-	if method == Adam {
-		l.Second = l.Words
-		l.Words += align(width)
-	}
-	if rowSteps && l.First >= 0 {
-		l.Steps = l.Words
-		l.Words += quad
-	}
-	return l
-}
-
-func weightWords(width int, half bool) int {
-	if half {
-		return (width + 1) / 2
-	}
-	return width
-}
-
-func align(words int) int { return (words + quad - 1) &^ (quad - 1) }

@@ -30,7 +30,7 @@ func (u update[W]) correction(index int) correction {
 
 func (u update[W]) layout(row group, method Method) Layout {
 	var w W
-	return NewLayout(row.width, unsafe.Sizeof(w) == 2, method, false)
+	return newLayout(row.width, unsafe.Sizeof(w) == 2, method, false)
 }
 
 // prefetch has the CPU start loading the first words of a row that it will come to soon.
@@ -102,7 +102,7 @@ func adam(w, m, v, g float32, unbias correction, step Step) (weight, moment floa
 func countSteps(t *device.Thread, unbias []correction, state rows[float32], sums gradients, half bool, step Step) {
 	for index := range t.Grid(int(sums.count[0])) {
 		if row := sums.group(index); row.slot >= 0 {
-			steps := &state.at(t, row.slot, NewLayout(row.width, half, step.Method, true).Steps, 1)[0]
+			steps := &state.at(t, row.slot, newLayout(row.width, half, step.Method, true).Steps, 1)[0]
 			*steps++
 			unbias[index] = correction{1 / (1 - device.Pow(step.Beta1, *steps)), 1 / (1 - device.Pow(step.Beta2, *steps))}
 		}

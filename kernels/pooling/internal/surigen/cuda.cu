@@ -247,24 +247,24 @@ typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a
 SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 typedef struct { i64 RowMoment_; i64 First_; i64 Second_; i64 Steps_; i64 Words_; } struct40_0fdfaa96;
 SURI_ASSERT(sizeof(struct40_0fdfaa96) == 40);
-typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
-SURI_ASSERT(sizeof(struct56_e270215e) == 56);
+typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 RoundToNearest_; } struct56_bfd6cd53;
+SURI_ASSERT(sizeof(struct56_bfd6cd53) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_45c0888f;
-SURI_ASSERT(sizeof(struct488_45c0888f) == 488);
-typedef struct { struct488_45c0888f u_; } struct488_003ab01d;
-SURI_ASSERT(sizeof(struct488_003ab01d) == 488);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
+SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
+typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
+SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_3f9bcf47;
-SURI_ASSERT(sizeof(struct488_3f9bcf47) == 488);
-typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
-SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
-typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_e270215e step_; } struct432_cbecd7b7;
-SURI_ASSERT(sizeof(struct432_cbecd7b7) == 432);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
+SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
+typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
+SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_bfd6cd53 step_; } struct432_afc4b44c;
+SURI_ASSERT(sizeof(struct432_afc4b44c) == 432);
 
 // Kernel pooling.sumBags[float32]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_69788077> suri_launch) {
@@ -1718,9 +1718,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applyAdagrad[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -2331,9 +2331,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applyAdagrad[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -2814,7 +2814,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					squares_2 = squares_2 + result_66;
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					{
 						array4_u16 q_7 = ZERO(array4_u16);
 						UNROLL()
@@ -2999,7 +2999,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							w_1.at[k_24] = w_1.at[k_24] * suri_divide_f32(args.u_.step_.MaxNorm_, result_83);
 						}
 						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
-						if (((b8)1) == args.u_.step_.Nearest_) {
+						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							{
 								array4_u16 q_11 = ZERO(array4_u16);
 								UNROLL()
@@ -3126,9 +3126,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applyPartialAdam[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -3716,9 +3716,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applyPartialAdam[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -4273,7 +4273,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				} done_16:;
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					{
 						array4_u16 q_8 = ZERO(array4_u16);
 						UNROLL()
@@ -4398,9 +4398,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applySGD[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
@@ -4658,9 +4658,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 }
 
 // Kernel pooling.applySGD[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
@@ -4884,7 +4884,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				w_1.at[k_6] = w_1.at[k_6] - (args.u_.step_.LearningRate_ * g_1.at[k_6]);
 			}
 			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-			if (((b8)1) == args.u_.step_.Nearest_) {
+			if (((b8)1) == args.u_.step_.RoundToNearest_) {
 				{
 					array4_u16 q_3 = ZERO(array4_u16);
 					UNROLL()
@@ -5008,9 +5008,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 }
 
 // Kernel pooling.applyAdam[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_003ab01d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_003ab01d &args = suri_launch.args;
+	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -5474,9 +5474,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.applyAdam[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_b7ba25ce> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_b7ba25ce &args = suri_launch.args;
+	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -5908,7 +5908,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} done_13:;
 			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-			if (((b8)1) == args.u_.step_.Nearest_) {
+			if (((b8)1) == args.u_.step_.RoundToNearest_) {
 				{
 					array4_u16 q_7 = ZERO(array4_u16);
 					UNROLL()
@@ -6032,9 +6032,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel pooling.countSteps
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct432_cbecd7b7> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct432_afc4b44c> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct432_cbecd7b7 &args = suri_launch.args;
+	[[maybe_unused]] const struct432_afc4b44c &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 n_1 = (i64)(*args.sums_.count_.data);

@@ -145,29 +145,29 @@ typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
 typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
 typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
 SURI_ASSERT(sizeof(struct288_bf545610) == 288);
-typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
-SURI_ASSERT(sizeof(struct56_e270215e) == 56);
+typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 RoundToNearest_; } struct56_bfd6cd53;
+SURI_ASSERT(sizeof(struct56_bfd6cd53) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_45c0888f;
-SURI_ASSERT(sizeof(struct488_45c0888f) == 488);
-typedef struct { struct488_45c0888f u_; } struct488_003ab01d;
-SURI_ASSERT(sizeof(struct488_003ab01d) == 488);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
+SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
+typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
+SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
 typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { slice_u16 lines_; slice_u16 pad_; i64 stride_; } struct56_a85b6238;
 SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_3f9bcf47;
-SURI_ASSERT(sizeof(struct488_3f9bcf47) == 488);
-typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
-SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
+SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
+typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
+SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
 
 // Kernel pooling.applyAdagrad[float32]
-SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel9(const struct488_e990e3b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -731,10 +731,10 @@ SURI_FN void kernel9(const struct488_003ab01d args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct488_003ab01d)
+SURI_ENTRIES(kernel9, struct488_e990e3b7)
 
 // Kernel pooling.applyAdagrad[device.Float16]
-SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel10(const struct488_9096ca56 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -1271,7 +1271,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 					squares_2 = squares_2 + result_64;
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
 						for (i64 k_20 = 0ll; k_20 < result_len_3; k_20++) {
 							f32 x_1 = w_1.at[k_20];
@@ -1567,7 +1567,7 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 							w_1.at[k_23] = UNFUSED(w_1.at[k_23] * (args.u_.step_.MaxNorm_ / result_93));
 						}
 						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
-						if (((b8)1) == args.u_.step_.Nearest_) {
+						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							if ((((u64)SUB(i64, result_len_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_4, -1ll)) < 128ull)) {
 								for (i64 k_24 = 0ll; k_24 < result_len_4; k_24++) {
 									f32 x_4 = w_1.at[k_24];
@@ -1805,10 +1805,10 @@ SURI_FN void kernel10(const struct488_b7ba25ce args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct488_b7ba25ce)
+SURI_ENTRIES(kernel10, struct488_9096ca56)
 
 // Kernel pooling.applyPartialAdam[float32]
-SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel11(const struct488_e990e3b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -2307,10 +2307,10 @@ SURI_FN void kernel11(const struct488_003ab01d args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct488_003ab01d)
+SURI_ENTRIES(kernel11, struct488_e990e3b7)
 
 // Kernel pooling.applyPartialAdam[device.Float16]
-SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel12(const struct488_9096ca56 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -2838,7 +2838,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 					}
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
 						for (i64 k_16 = 0ll; k_16 < result_len_3; k_16++) {
 							f32 x_1 = w_1.at[k_16];
@@ -3074,7 +3074,7 @@ SURI_FN void kernel12(const struct488_b7ba25ce args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct488_b7ba25ce)
+SURI_ENTRIES(kernel12, struct488_9096ca56)
 
 void *suri_entry_01ff960cb6c026b1(int kernel, int level) {
 	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);

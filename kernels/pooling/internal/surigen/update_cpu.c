@@ -149,31 +149,31 @@ typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
 typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
 typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
 SURI_ASSERT(sizeof(struct288_bf545610) == 288);
-typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 Nearest_; } struct56_e270215e;
-SURI_ASSERT(sizeof(struct56_e270215e) == 56);
+typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 RoundToNearest_; } struct56_bfd6cd53;
+SURI_ASSERT(sizeof(struct56_bfd6cd53) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_45c0888f;
-SURI_ASSERT(sizeof(struct488_45c0888f) == 488);
-typedef struct { struct488_45c0888f u_; } struct488_003ab01d;
-SURI_ASSERT(sizeof(struct488_003ab01d) == 488);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
+SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
+typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
+SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
 typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { slice_u16 lines_; slice_u16 pad_; i64 stride_; } struct56_a85b6238;
 SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_e270215e step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_3f9bcf47;
-SURI_ASSERT(sizeof(struct488_3f9bcf47) == 488);
-typedef struct { struct488_3f9bcf47 u_; } struct488_b7ba25ce;
-SURI_ASSERT(sizeof(struct488_b7ba25ce) == 488);
-typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_e270215e step_; } struct432_cbecd7b7;
-SURI_ASSERT(sizeof(struct432_cbecd7b7) == 432);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
+SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
+typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
+SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_bfd6cd53 step_; } struct432_afc4b44c;
+SURI_ASSERT(sizeof(struct432_afc4b44c) == 432);
 
 // Kernel pooling.applySGD[float32]
-SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel13(const struct488_e990e3b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -390,10 +390,10 @@ SURI_FN void kernel13(const struct488_003ab01d args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel13, struct488_003ab01d)
+SURI_ENTRIES(kernel13, struct488_e990e3b7)
 
 // Kernel pooling.applySGD[device.Float16]
-SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel14(const struct488_9096ca56 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -617,7 +617,7 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 					w_1.at[k_4] = w_1.at[k_4] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_4]);
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_5 = 0ll; k_5 < result_len_1; k_5++) {
 							f32 x_1 = w_1.at[k_5];
@@ -853,10 +853,10 @@ SURI_FN void kernel14(const struct488_b7ba25ce args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel14, struct488_b7ba25ce)
+SURI_ENTRIES(kernel14, struct488_9096ca56)
 
 // Kernel pooling.applyAdam[float32]
-SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel15(const struct488_e990e3b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
@@ -1193,10 +1193,10 @@ SURI_FN void kernel15(const struct488_003ab01d args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel15, struct488_003ab01d)
+SURI_ENTRIES(kernel15, struct488_e990e3b7)
 
 // Kernel pooling.applyAdam[device.Float16]
-SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel16(const struct488_9096ca56 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
@@ -1541,7 +1541,7 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 					}
 				}
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.Nearest_) {
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_9 = 0ll; k_9 < result_len_1; k_9++) {
 							f32 x_1 = w_1.at[k_9];
@@ -1777,10 +1777,10 @@ SURI_FN void kernel16(const struct488_b7ba25ce args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct488_b7ba25ce)
+SURI_ENTRIES(kernel16, struct488_9096ca56)
 
 // Kernel pooling.countSteps
-SURI_FN void kernel17(const struct432_cbecd7b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel17(const struct432_afc4b44c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -1867,7 +1867,7 @@ SURI_FN void kernel17(const struct432_cbecd7b7 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel17, struct432_cbecd7b7)
+SURI_ENTRIES(kernel17, struct432_afc4b44c)
 
 void *suri_entry_3dfcd7c006b3c4c4(int kernel, int level) {
 	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
