@@ -2,11 +2,9 @@ package embedding_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"runtime"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -180,7 +178,7 @@ func TestBadRanges(t *testing.T) {
 	tables, two := open(t, anyTarget(t), twoTables()), make([]float32, 4)
 	assert.ErrorContains(t, tables.ReadRows(t.Context(), 2, 0, two, nil), "no table 2")
 	assert.ErrorContains(t, tables.ReadRows(t.Context(), 0, 19, two, nil), "2 rows from id 19 are not all in table 0")
-	assert.ErrorIs(t, tables.WriteRows(t.Context(), 1, -1, two, nil), embedding.ErrInvalid)
+	assert.ErrorIs(t, tables.WriteRows(t.Context(), 1, -1, two, nil), embedding.ErrArgument)
 	assert.ErrorContains(t, tables.WriteRows(t.Context(), 0, 0, two[:3], nil), "whole rows")
 	assert.ErrorContains(t, tables.WriteRows(t.Context(), 0, 0, two, two), "4 numbers of state")
 	assert.NoError(t, tables.ReadRows(t.Context(), 0, 20, nil, nil))
@@ -204,41 +202,6 @@ func TestInitialValues(t *testing.T) {
 		sum += float64(w)
 	}
 	assert.InDelta(t, 2, sum/3000, 0.05)
-}
-
-func TestVar(t *testing.T) {
-	a, cfg := anyTarget(t), twoTables()
-	cfg.L1Rows = 64
-	tables, s := open(t, a, cfg), acctest.Stream(t, a)
-	train(t, s, tables, plainBatch(2, 1, 1, 2, -1))
-	train(t, s, tables, plainBatch(2, 1, 3, 2, 4))
-	var got embedding.Stats
-	require.NoError(t, json.Unmarshal([]byte(tables.Var().String()), &got))
-	assert.Equal(t, embedding.CacheStats{Lookups: 6, Hits: 2, Bytes: 64 * 16, FreeBytes: 60 * 16}, got.L1)
-	assert.Equal(t, []int64{2, 8, 4}, []int64{got.Batches, got.IDs, got.Store.Reads})
-	require.NoError(t, tables.Close())
-	assert.JSONEq(t, `{"error": "embedding: closed"}`, tables.Var().String())
-}
-
-func TestStatsAndCommitsBesideTraining(t *testing.T) {
-	a, run := anyTarget(t), randomRun(rand.New(rand.NewPCG(1, 9)), 1, 40)
-	plain := open(t, a, run.cfg)
-	want := run.play(t, a, plain)
-
-	cfg := run.cfg
-	cfg.L1Rows, cfg.L2Rows = 12, 24
-	tables := open(t, a, cfg)
-	var watcher sync.WaitGroup
-	watcher.Go(func() {
-		for range len(run.steps) {
-			_, err := tables.Stats(t.Context())
-			assert.NoError(t, errors.Join(err, tables.Commit(t.Context(), nil)))
-		}
-	})
-	got := run.play(t, a, tables)
-	watcher.Wait()
-	requireSameBits(t, want, got, "output")
-	requireSameRows(t, readAll(t, plain, cfg), readAll(t, tables, cfg))
 }
 
 // A forgetfulStore keeps nothing, so that all memory in use is the tables' own.

@@ -2,14 +2,14 @@ package store
 
 import "fmt"
 
-// CheckSet returns the row width of a batch given to Set, or an [ErrInvalid]
+// CheckSet returns the row width of a batch given to Set, or an [ErrArgument]
 // if its lengths disagree. It is for implementations of [Store].
 func CheckSet(keys []int64, rows []byte) (width int, err error) {
 	if len(keys) == 0 && len(rows) == 0 {
 		return 0, nil
 	}
 	if len(keys) == 0 || len(rows) == 0 || len(rows)%len(keys) != 0 {
-		return 0, fmt.Errorf("%w: %d bytes do not divide into a row for each of %d keys", ErrInvalid, len(rows), len(keys))
+		return 0, fmt.Errorf("%w: %d bytes do not divide into a row for each of %d keys", ErrArgument, len(rows), len(keys))
 	}
 	return len(rows) / len(keys), nil
 }
@@ -17,7 +17,7 @@ func CheckSet(keys []int64, rows []byte) (width int, err error) {
 // CheckGet is [CheckSet] for a batch given to Get.
 func CheckGet(keys []int64, rows []byte, found []bool) (width int, err error) {
 	if len(found) != len(keys) {
-		return 0, fmt.Errorf("%w: found has length %d, but there are %d keys", ErrInvalid, len(found), len(keys))
+		return 0, fmt.Errorf("%w: found has length %d, but there are %d keys", ErrArgument, len(found), len(keys))
 	}
 	return CheckSet(keys, rows)
 }

@@ -11,15 +11,15 @@ const copyBytes = 4 << 20
 
 // Copy gives dst, which must be new, the rows and metadata of src in one commit.
 // It moves a model between kinds of store, and makes a checkpoint of a store
-// that is no [Checkpointer]. Call it when src has just been opened or committed,
+// that has no cheaper way. Call it when src has just been opened or committed,
 // since rows that were set after that would be copied too.
 func Copy(ctx context.Context, dst, src Store) error {
 	metadata := src.Metadata()
 	if metadata == nil {
-		return fmt.Errorf("%w: the store to copy has no commit", ErrInvalid)
+		return fmt.Errorf("%w: the store to copy has no commit", ErrArgument)
 	}
 	if dst.Metadata() != nil {
-		return fmt.Errorf("%w: the store to copy into has a commit already", ErrInvalid)
+		return fmt.Errorf("%w: the store to copy into has a commit already", ErrArgument)
 	}
 	var keys []int64
 	var rows []byte

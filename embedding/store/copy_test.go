@@ -12,7 +12,7 @@ import (
 
 func TestCopy(t *testing.T) {
 	ctx, src, dst := t.Context(), store.NewMemory(), store.NewMemory()
-	require.ErrorIs(t, store.Copy(ctx, dst, src), store.ErrInvalid)
+	require.ErrorIs(t, store.Copy(ctx, dst, src), store.ErrArgument)
 
 	// The widths change, and the wide rows need more than one batch.
 	want := map[int64][]byte{}
@@ -31,5 +31,5 @@ func TestCopy(t *testing.T) {
 		return nil
 	}))
 	require.Empty(t, want)
-	require.ErrorIs(t, store.Copy(ctx, dst, src), store.ErrInvalid)
+	require.ErrorIs(t, store.Copy(ctx, dst, src), store.ErrArgument)
 }

@@ -5,9 +5,9 @@ import "errors"
 // The errors of a store wrap one of these, and also the cause when there is
 // one, so that errors.Is(err, syscall.ENOSPC) works too.
 var (
-	// ErrInvalid reports an argument that is wrong in itself, such as a batch
+	// ErrArgument reports an argument that is wrong in itself, such as a batch
 	// whose lengths disagree.
-	ErrInvalid = errors.New("invalid argument")
+	ErrArgument = errors.New("bad argument")
 	// ErrMismatch reports stored data of another shape than the caller's.
 	ErrMismatch = errors.New("store holds other data")
 	// ErrClosed reports a call after Close.

@@ -14,6 +14,7 @@ type Memory struct {
 	pending   map[int64][]byte // set since the last commit; hides committed
 	committed map[int64][]byte // its rows are never written in place
 	metadata  []byte
+	bytes     struct{ pending, committed int } // of their rows
 	closed    bool
 }
 
@@ -27,7 +28,9 @@ func NewMemory() *Memory {
 func (m *Memory) Reopen() *Memory {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return &Memory{pending: map[int64][]byte{}, committed: maps.Clone(m.committed), metadata: m.metadata}
+	reopened := &Memory{pending: map[int64][]byte{}, committed: maps.Clone(m.committed), metadata: m.metadata}
+	reopened.bytes.committed = m.bytes.committed
+	return reopened
 }
 
 // Get implements [Store].
@@ -66,7 +69,9 @@ func (m *Memory) Set(ctx context.Context, keys []int64, rows []byte) error {
 	}
 	for i, key := range keys {
 		if key >= 0 {
-			m.pending[key] = append(m.pending[key][:0], rows[i*width:][:width]...)
+			old := m.pending[key]
+			m.bytes.pending += width - len(old)
+			m.pending[key] = append(old[:0], rows[i*width:][:width]...)
 		}
 	}
 	return nil
@@ -97,8 +102,11 @@ func (m *Memory) Commit(ctx context.Context, metadata []byte) error {
 	if err := m.ready(ctx); err != nil {
 		return err
 	}
-	maps.Copy(m.committed, m.pending)
-	m.pending = map[int64][]byte{}
+	for key, row := range m.pending {
+		m.bytes.committed += len(row) - len(m.committed[key])
+		m.committed[key] = row
+	}
+	m.pending, m.bytes.pending = map[int64][]byte{}, 0
 	m.metadata = append([]byte{}, metadata...)
 	return nil
 }
@@ -108,6 +116,16 @@ func (m *Memory) Metadata() []byte {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return bytes.Clone(m.metadata)
+}
+
+// Stats implements [Store]. It counts the bytes of the rows alone.
+func (m *Memory) Stats() Stats {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if m.closed {
+		return Stats{}
+	}
+	return Stats{MemoryBytes: int64(m.bytes.pending + m.bytes.committed)}
 }
 
 // Close implements [Store].

@@ -9,7 +9,7 @@ import "context"
 // neither changes keys or keeps its arguments. An empty batch does nothing.
 //
 // All methods are safe for concurrent use. After an error other than
-// [ErrInvalid], [ErrMismatch] or [ErrReadOnly], a store may refuse every later
+// [ErrArgument], [ErrMismatch] or [ErrReadOnly], a store may refuse every later
 // call; reopening it gives the last commit.
 type Store interface {
 	// Get copies each row that the store holds to its position in rows, and
@@ -38,16 +38,17 @@ type Store interface {
 	// if there has been no commit.
 	Metadata() []byte
 
+	// Stats does no I/O. After Close it returns zeros.
+	Stats() Stats
+
 	// Close waits for calls in progress, drops whatever was set since the
 	// last commit, and releases the store. A second Close does nothing.
 	Close() error
 }
 
-// Checkpointer is a [Store] that can copy its last commit cheaply.
-type Checkpointer interface {
-	Store
-
-	// Checkpoint saves the last commit in dir, which must not exist yet, as a
-	// store of its own. Another process can open it while this one goes on.
-	Checkpoint(ctx context.Context, dir string) error
+// Stats describe a [Store] at one moment. Later releases may add fields.
+type Stats struct {
+	// MemoryBytes is what the store holds in this process for rows and their
+	// indexes. A server's memory is not counted.
+	MemoryBytes int64
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/embedding"
+	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/internal/race"
@@ -23,7 +24,7 @@ import (
 
 func openPebble(t *testing.T, fs vfs.FS, dir string, opts ...pebble.Option) *pebble.Store {
 	t.Helper()
-	st, err := pebble.Open(dir, append(opts, pebble.WithFS(fs), pebble.WithMemory(1<<20))...)
+	st, err := pebble.Open(dir, append(opts, pebble.Option(pebbleopt.WithFS(fs)), pebble.WithMemory(1<<20))...)
 	require.NoError(t, err)
 	t.Cleanup(func() { st.Close() })
 	return st

@@ -46,16 +46,16 @@ func startEngine(disk folder, last *record, o options) (*engine, error) {
 }
 
 func (e *engine) options(o options, last *record) *pebble.Options {
-	buffer := min(o.memory/8, 1<<30)
+	buffer := min(o.Memory/8, 1<<30)
 	opts := &pebble.Options{
 		FS:       e.files,
-		ReadOnly: o.readOnly && len(last.Catalogue) > 0, // the engine cannot create read-only
+		ReadOnly: o.ReadOnly && len(last.Catalogue) > 0, // the engine cannot create read-only
 		// Part of the store's format. The first with checksums on table footers.
 		FormatMajorVersion: pebble.FormatTableFormatV6,
 		DisableWAL:         true,
 		DisableTableStats:  true, // they only steer the compaction of deletions
 		// Write buffers are paid for out of the cache.
-		CacheSize:                   o.memory,
+		CacheSize:                   o.Memory,
 		MemTableSize:                uint64(buffer),
 		MemTableStopWritesThreshold: 3,
 		LBaseMaxBytes:               16 * buffer,

@@ -12,6 +12,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/internal/race"
@@ -120,7 +121,7 @@ func stepOf(t *testing.T, fs vfs.FS, dir string, opts ...pebble.Option) int {
 }
 
 func open(fs vfs.FS, dir string, opts ...pebble.Option) (*pebble.Store, error) {
-	return pebble.Open(dir, append(opts, pebble.WithFS(fs), pebble.WithMemory(1<<20))...)
+	return pebble.Open(dir, append(opts, pebble.Option(pebbleopt.WithFS(fs)), pebble.WithMemory(1<<20))...)
 }
 
 func mustOpen(t *testing.T, fs vfs.FS, dir string, opts ...pebble.Option) *pebble.Store {

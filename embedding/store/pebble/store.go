@@ -12,10 +12,11 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
 )
 
-// Store is a [store.Checkpointer] in a folder. After a failed read or write,
+// Store is a [store.Store] in a folder. After a failed read or write,
 // or on finding damage, it returns that error from every call.
 type Store struct {
 	disk    folder
@@ -30,26 +31,24 @@ type Store struct {
 	last       atomic.Pointer[record]
 }
 
-var _ store.Checkpointer = (*Store)(nil)
+var _ store.Store = (*Store)(nil)
 
 // Open opens the store in dir at its last commit. If dir is missing or empty,
 // it creates a store there. It changes nothing in a folder that it refuses.
 func Open(dir string, opts ...Option) (*Store, error) {
-	o := options{fs: vfs.Default, memory: defaultMemory}
+	o := options{FS: vfs.Default, Memory: defaultMemory}
 	for _, opt := range opts {
-		opt(&o)
+		pebbleopt.Option(opt).Apply(&o)
 	}
 	switch {
 	case dir == "":
-		return nil, fmt.Errorf("%w: the store's folder has no name", store.ErrInvalid)
-	case o.fs == nil:
-		return nil, fmt.Errorf("%w: the store's file system is nil", store.ErrInvalid)
-	case o.memory < minMemory:
-		return nil, fmt.Errorf("%w: the store has %d bytes of memory, but needs at least %d", store.ErrInvalid, o.memory, minMemory)
+		return nil, fmt.Errorf("%w: the store's folder has no name", store.ErrArgument)
+	case o.Memory < minMemory:
+		return nil, fmt.Errorf("%w: the store has %d bytes of memory, but needs at least %d", store.ErrArgument, o.Memory, minMemory)
 	}
-	s := &Store{disk: folder{o.fs, dir}}
+	s := &Store{disk: folder{o.FS, dir}}
 	recoverLast := s.recoverForWriting
-	if o.readOnly {
+	if o.ReadOnly {
 		recoverLast = s.recoverForReading
 	}
 	last, err := recoverLast()
@@ -137,9 +136,23 @@ func (s *Store) Metadata() []byte {
 	return bytes.Clone(s.last.Load().Metadata)
 }
 
-// Checkpoint implements [store.Checkpointer]. On the store's own file system it
-// makes a hard link to each table, and elsewhere a copy. If it fails, it removes
-// dir and the store goes on working.
+// Stats implements [store.Store]. It counts the engine's write buffers, cache
+// and open tables.
+func (s *Store) Stats() store.Stats {
+	s.calls.RLock()
+	defer s.calls.RUnlock()
+	if s.closed || s.engine.failure.Err() != nil {
+		return store.Stats{}
+	}
+	m := s.engine.db.Metrics()
+	return store.Stats{MemoryBytes: int64(m.MemTable.Size+m.MemTable.ZombieSize) + m.BlockCache.Size + m.FileCache.Size}
+}
+
+// Checkpoint saves the last commit in dir, which must not exist yet, as a store
+// of its own. Another process can open it while this one goes on.
+//
+// On the store's own file system it makes a hard link to each table, and
+// elsewhere a copy. If it fails, it removes dir and the store goes on working.
 func (s *Store) Checkpoint(ctx context.Context, dir string) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
@@ -149,11 +162,11 @@ func (s *Store) Checkpoint(ctx context.Context, dir string) error {
 		return err
 	}
 	if dir == "" {
-		return fmt.Errorf("%w: the checkpoint's folder has no name", store.ErrInvalid)
+		return fmt.Errorf("%w: the checkpoint's folder has no name", store.ErrArgument)
 	}
 	dst := folder{s.disk.fs, dir}
 	if _, err := dst.fs.Stat(dir); err == nil {
-		return fmt.Errorf("%s: %w: a checkpoint needs a new folder: %w", dir, store.ErrInvalid, fs.ErrExist)
+		return fmt.Errorf("%s: %w: a checkpoint needs a new folder: %w", dir, store.ErrArgument, fs.ErrExist)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return diskError(dir, err)
 	}

@@ -29,11 +29,9 @@ func TestConformance(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	_, err := pebble.Open("")
-	require.ErrorIs(t, err, store.ErrInvalid)
-	for _, opt := range []pebble.Option{pebble.WithMemory(1000), pebble.WithFS(nil)} {
-		_, err = pebble.Open(t.TempDir(), opt)
-		require.ErrorIs(t, err, store.ErrInvalid)
-	}
+	require.ErrorIs(t, err, store.ErrArgument)
+	_, err = pebble.Open(t.TempDir(), pebble.WithMemory(1000))
+	require.ErrorIs(t, err, store.ErrArgument)
 }
 
 func TestSecondWriter(t *testing.T) {
@@ -75,7 +73,7 @@ func TestCheckpoint(t *testing.T) {
 	require.NoError(t, setStep(t.Context(), s, 3))
 	require.NoError(t, s.Checkpoint(t.Context(), saved))
 	require.ErrorIs(t, s.Checkpoint(t.Context(), saved), fs.ErrExist)
-	require.ErrorIs(t, s.Checkpoint(t.Context(), ""), store.ErrInvalid)
+	require.ErrorIs(t, s.Checkpoint(t.Context(), ""), store.ErrArgument)
 	commitSteps(t, s, 3, 8)
 	require.Equal(t, 2, stepOf(t, vfs.Default, saved, pebble.ReadOnly()))
 

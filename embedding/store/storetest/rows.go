@@ -89,11 +89,11 @@ func testLargeBatch(s *subject) {
 
 func testBadBatch(s *subject) {
 	ctx, keys := s.t.Context(), []int64{1, 2}
-	require.ErrorIs(s.t, s.Set(ctx, keys, make([]byte, 7)), store.ErrInvalid)
-	require.ErrorIs(s.t, s.Set(ctx, keys, nil), store.ErrInvalid)
-	require.ErrorIs(s.t, s.Set(ctx, nil, make([]byte, 8)), store.ErrInvalid)
-	require.ErrorIs(s.t, s.Get(ctx, keys, make([]byte, 7), make([]bool, 2)), store.ErrInvalid)
-	require.ErrorIs(s.t, s.Get(ctx, keys, make([]byte, 8), make([]bool, 1)), store.ErrInvalid)
+	require.ErrorIs(s.t, s.Set(ctx, keys, make([]byte, 7)), store.ErrArgument)
+	require.ErrorIs(s.t, s.Set(ctx, keys, nil), store.ErrArgument)
+	require.ErrorIs(s.t, s.Set(ctx, nil, make([]byte, 8)), store.ErrArgument)
+	require.ErrorIs(s.t, s.Get(ctx, keys, make([]byte, 7), make([]bool, 2)), store.ErrArgument)
+	require.ErrorIs(s.t, s.Get(ctx, keys, make([]byte, 8), make([]bool, 1)), store.ErrArgument)
 	s.holds(nil, keys...)
 }
 
@@ -139,7 +139,10 @@ func testCancelled(s *subject) {
 }
 
 func testClosed(s *subject) {
+	s.set(1, 7)
+	require.GreaterOrEqual(s.t, s.Stats().MemoryBytes, int64(0))
 	require.NoError(s.t, s.Close())
+	require.Zero(s.t, s.Stats())
 	s.refuses(s.t.Context(), store.ErrClosed)
 	require.NoError(s.t, s.Close())
 }

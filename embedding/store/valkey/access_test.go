@@ -55,7 +55,7 @@ func TestBadURL(t *testing.T) {
 		"valkeys://127.0.0.1:1?ca=doc.go",
 		"valkeys://127.0.0.1:1?ca=missing.pem",
 	} {
-		requireRefused(t, store.ErrInvalid, url)
+		requireRefused(t, store.ErrArgument, url)
 	}
 }
 

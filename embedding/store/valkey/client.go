@@ -145,7 +145,7 @@ func (c *client) survey(ctx context.Context) (deployment, error) {
 			continue
 		}
 		if says("maxmemory_policy:allkeys") && !says("maxmemory:0\r") {
-			return d, c.errorf(store.ErrInvalid, "%s evicts keys when its memory is full; set its maxmemory-policy to noeviction", address)
+			return d, c.errorf(store.ErrArgument, "%s evicts keys when its memory is full; set its maxmemory-policy to noeviction", address)
 		}
 		d.primaries++
 		logs := says("aof_enabled:1")

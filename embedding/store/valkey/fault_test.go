@@ -152,7 +152,7 @@ func TestOutOfMemory(t *testing.T) {
 func TestEvictingServerIsRefused(t *testing.T) {
 	t.Parallel()
 	_, err := valkey.Open(t.Context(), startServer(t, "--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru").URL())
-	require.ErrorIs(t, err, store.ErrInvalid)
+	require.ErrorIs(t, err, store.ErrArgument)
 	require.ErrorContains(t, err, "noeviction")
 }
 

@@ -60,7 +60,7 @@ var _ store.Store = (*Store)(nil)
 func Open(ctx context.Context, url string, opts ...Option) (*Store, error) {
 	o, err := parseURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("valkey: %w: %w", store.ErrInvalid, err)
+		return nil, fmt.Errorf("valkey: %w: %w", store.ErrArgument, err)
 	}
 	for _, opt := range opts {
 		opt(&o)
@@ -118,6 +118,9 @@ func (s *Store) advance(r *record) {
 
 // Metadata implements [store.Store].
 func (s *Store) Metadata() []byte { return bytes.Clone(s.last.Load().Metadata) }
+
+// Stats implements [store.Store]. The rows are on the servers, so it counts no memory.
+func (s *Store) Stats() store.Stats { return store.Stats{} }
 
 // String returns the store's URL, without credentials or connection settings.
 func (s *Store) String() string { return s.client.location() }
