@@ -1,4 +1,3 @@
-// Package tables holds the benchmarks of package embedding and its kernels.
 package tables
 
 //go:generate go tool surigen

@@ -1,4 +1,3 @@
-// Package input turns a caller's batch into checked keys, and routes them to shards.
 package input
 
 //go:generate go tool surigen

@@ -276,7 +276,7 @@ var suriPackage = &abi.Package{
 		{Name: "the import of math", File: "check.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "checkOffsets", File: "check.go", Line: 46, Hash: 0x05f337f8cea8989e},
 		{Name: "batch", File: "check.go", Line: 28, Hash: 0x47172d1111350c6e},
-		{Name: "Feature", File: "input.go", Line: 35, Hash: 0x81e295c175c47370},
+		{Name: "Feature", File: "input.go", Line: 34, Hash: 0x81e295c175c47370},
 		{Name: "repairOffsets", File: "check.go", Line: 65, Hash: 0xc56554f0163f6397},
 		{Name: "linearize", File: "check.go", Line: 116, Hash: 0xa3c3d5e9c6b7b2d3},
 		{Name: "batch.featureAt", File: "check.go", Line: 101, Hash: 0xc5e28fce016d9d9f},

@@ -1,4 +1,3 @@
-// Package sticky holds the first failure of a store.
 package sticky
 
 import "context"

@@ -1,0 +1,2 @@
+// Package tables holds the benchmarks of package embedding and its kernels.
+package tables

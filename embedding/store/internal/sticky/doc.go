@@ -1,0 +1,2 @@
+// Package sticky holds the first failure of a store.
+package sticky
