@@ -16,6 +16,8 @@ import (
 
 // CacheConfig describes a [Cache].
 type CacheConfig struct {
+	_ [0]func() // leaves room for fields that cannot be compared
+
 	Rows  int         // the size of the cache; with 0, every call goes to the store
 	Width int         // elements in a row, a multiple of 4
 	Store store.Store // the caller commits it after a Flush, and closes it after the cache
@@ -137,20 +139,20 @@ func (c *Cache) Flush(ctx context.Context) error {
 	return c.tiers.Flush(ctx)
 }
 
-// Stats returns the counters as they are after the calls so far.
-func (c *Cache) Stats(ctx context.Context) (CacheStats, StoreStats, error) {
+// Stats returns the counters of L2 and the store as they are after the calls so far.
+func (c *Cache) Stats(ctx context.Context) (Stats, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.tiers == nil {
-		return CacheStats{}, StoreStats{}, ErrClosed
+		return Stats{}, ErrClosed
 	}
-	var stats CacheStats
 	total := new(tier.Totals)
 	if err := c.tiers.Stats(total).Wait(ctx); err != nil {
-		return CacheStats{}, StoreStats{}, err
+		return Stats{}, err
 	}
-	stats.add(total.L2, total.L2Lines, c.cfg.Width)
-	return stats, storeStats(&c.counters), nil
+	stats := Stats{Store: storeStats(c.cfg.Store, &c.counters)}
+	stats.add(total, c.cfg.Width)
+	return stats, nil
 }
 
 // Close waits for the calls so far and releases the cache. It does not flush. Closing again does nothing.

@@ -56,11 +56,12 @@ func TestCacheActsAsAMap(t *testing.T) {
 			requireSameBits(t, want, got, "call")
 
 			require.NoError(t, c.Flush(t.Context()))
-			cached, stored, err := c.Stats(t.Context())
+			totals, err := c.Stats(t.Context())
 			require.NoError(t, err)
-			assert.Positive(t, stored.Retired.Rows)
+			cached, stored := totals.L2, totals.Store
+			assert.Positive(t, stored.ForPads.Rows)
 			if size > n {
-				assert.Positive(t, min(cached.Hits, cached.WriteBacks, stored.Flushed.Rows), "%+v", cached)
+				assert.Positive(t, min(cached.Hits, cached.WriteBacks, stored.ForFlushes.Rows), "%+v", cached)
 			}
 			all := make([]float32, len(model))
 			require.NoError(t, openCache(t, a, embedding.CacheConfig{Width: width, Store: slow.Store}).Get(t.Context(), count(0, keyRange), all))
@@ -91,7 +92,7 @@ func TestCacheRefusesBadCalls(t *testing.T) {
 	a := anyTarget(t)
 	for _, cfg := range []embedding.CacheConfig{{Width: 4}, {Width: 3, Store: store.NewMemory()}, {Width: 4, Rows: -1, Store: store.NewMemory()}} {
 		_, err := embedding.OpenCache(a, cfg)
-		assert.ErrorIs(t, err, embedding.ErrInvalid)
+		assert.ErrorIs(t, err, embedding.ErrArgument)
 	}
 	c, row := openCache(t, a, embedding.CacheConfig{Rows: 8, Width: 4, Store: store.NewMemory()}), make([]float32, 4)
 	assert.ErrorContains(t, c.Get(t.Context(), []int64{1, 2}, row), "2 keys need 4 each")

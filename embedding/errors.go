@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	// ErrInvalid is wrapped by the error of a bad configuration or argument. The call did nothing.
-	ErrInvalid = errors.New("invalid argument")
+	// ErrArgument is wrapped by the error of a bad configuration or argument. The call did nothing.
+	ErrArgument = acc.ErrArgument
 	// ErrOrder is wrapped by the error of a call out of order. The call did nothing.
 	ErrOrder = errors.New("call out of order")
 	// ErrBounds is wrapped by the error with which a bad id or offset fails a stream under [Fatal].
@@ -20,14 +20,14 @@ var (
 )
 
 func invalid(format string, args ...any) error {
-	return fmt.Errorf("embedding: %w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+	return fmt.Errorf("embedding: %w: %s", ErrArgument, fmt.Sprintf(format, args...))
 }
 
 // usable says whether a caller's buffer can be used on a. Finding that out from a failed stream
 // would be too late, as the failure would spread to the rows' own streams.
 func usable[T any](a acc.Accelerator, name string, b acc.Buffer[T]) error {
 	if err := b.Check(a); err != nil {
-		return fmt.Errorf("embedding: %w: %s: %w", ErrInvalid, name, err)
+		return fmt.Errorf("embedding: %w: %s: %w", ErrArgument, name, err)
 	}
 	return nil
 }

@@ -59,7 +59,7 @@ func TestBadConfiguration(t *testing.T) {
 		cfg := twoTables()
 		spoil(&cfg)
 		_, err := embedding.Open(t.Context(), a, cfg)
-		require.ErrorIs(t, err, embedding.ErrInvalid, message)
+		require.ErrorIs(t, err, embedding.ErrArgument, message)
 		assert.ErrorContains(t, err, message)
 	}
 }
@@ -90,10 +90,10 @@ func TestBadCallsDoNothing(t *testing.T) {
 		"feature 0 has -1 samples":       {ids: []int64{1, 2}, sizes: []int{-1, 3}},
 	} {
 		err := tables.Prefetch(s, b.upload(t, s))
-		require.ErrorIs(t, err, embedding.ErrInvalid, message)
+		require.ErrorIs(t, err, embedding.ErrArgument, message)
 		assert.ErrorContains(t, err, message)
 	}
-	assert.ErrorIs(t, tables.Prefetch(acctest.Stream(t, anyTarget(t)), good), embedding.ErrInvalid)
+	assert.ErrorIs(t, tables.Prefetch(acctest.Stream(t, anyTarget(t)), good), embedding.ErrArgument)
 	freed, foreign := acctest.Alloc[float32](t, a, 4), acctest.Alloc[int64](t, anyTarget(t), 2)
 	freed.Free()
 	assert.ErrorIs(t, tables.Prefetch(s, embedding.Batch{IDs: foreign}), acc.ErrForeign)
@@ -102,8 +102,8 @@ func TestBadCallsDoNothing(t *testing.T) {
 	closed := acctest.Stream(t, a)
 	require.NoError(t, closed.Close())
 	assert.ErrorIs(t, tables.Prefetch(closed, good), stream.ErrClosed)
-	assert.ErrorIs(t, tables.Lookup(s, out.Slice(0, 3), good), embedding.ErrInvalid)
-	assert.ErrorIs(t, tables.SetLearningRate(-1), embedding.ErrInvalid)
+	assert.ErrorIs(t, tables.Lookup(s, out.Slice(0, 3), good), embedding.ErrArgument)
+	assert.ErrorIs(t, tables.SetLearningRate(-1), embedding.ErrArgument)
 	assert.ErrorIs(t, tables.Forward(s, out), embedding.ErrOrder)
 	assert.ErrorIs(t, tables.Release(s), embedding.ErrOrder)
 
@@ -117,9 +117,9 @@ func TestBadCallsDoNothing(t *testing.T) {
 
 	require.NoError(t, tables.Forward(s, out))
 	assert.ErrorIs(t, tables.Forward(s, out), embedding.ErrOrder)
-	assert.ErrorIs(t, tables.Backward(s, out.Slice(0, 3)), embedding.ErrInvalid)
-	assert.ErrorIs(t, tables.Backward(s, freed), embedding.ErrInvalid)
-	assert.ErrorIs(t, tables.WeightGradients(s, out.Slice(0, 2), out), embedding.ErrInvalid)
+	assert.ErrorIs(t, tables.Backward(s, out.Slice(0, 3)), embedding.ErrArgument)
+	assert.ErrorIs(t, tables.Backward(s, freed), embedding.ErrArgument)
+	assert.ErrorIs(t, tables.WeightGradients(s, out.Slice(0, 2), out), embedding.ErrArgument)
 	require.NoError(t, s.Sync(t.Context()))
 	requireSameRows(t, before, readAll(t, tables, cfg))
 

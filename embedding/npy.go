@@ -74,7 +74,7 @@ func (t *Tables) ImportNPY(ctx context.Context, r io.Reader, table int, first in
 
 func importError(table int, err error) error {
 	if errors.Is(err, npy.ErrFormat) {
-		return fmt.Errorf("embedding: %w: %w", ErrInvalid, err)
+		return fmt.Errorf("embedding: %w: %w", ErrArgument, err)
 	}
 	return fmt.Errorf("embedding: importing table %d: %w", table, err)
 }

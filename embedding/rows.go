@@ -50,7 +50,7 @@ func (t *Tables) ReadRows(ctx context.Context, table int, first int64, weights, 
 
 // WriteRows replaces the rows of a table from the id first on. An empty state stands for zeros.
 // No batch may be in flight. It is for loading many rows, as it empties the caches. After an error
-// other than [ErrInvalid] or [ErrOrder], some of the rows may have been replaced.
+// other than [ErrArgument] or [ErrOrder], some of the rows may have been replaced.
 func (t *Tables) WriteRows(ctx context.Context, table int, first int64, weights, state []float32) error {
 	if err := t.enter(); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/kernels/cache"
 )
@@ -14,30 +15,49 @@ import (
 // Stats are totals over all shards since Open. When a set has too few lines, timing decides which
 // keys get them, so the tiers' counters may differ a little from run to run.
 type Stats struct {
+	_ [0]func() // leaves room for fields that cannot be compared
+
 	Batches, IDs       int64
 	BadIDs, BadOffsets int64
 
-	L1, L2 CacheStats
-	Store  StoreStats
-
-	// PadIDs counts the ids whose row got no line in L1, and was used in its batch's pad.
-	// Forwarded counts the rows that went from a pad straight to the next batch.
-	PadIDs, Forwarded int64
+	L1    L1Stats
+	L2    L2Stats
+	Store StoreStats
 }
 
-// CacheStats are the counters of one tier. A key counts once in a batch, however often it occurs.
-type CacheStats struct {
-	Lookups, Hits int64
-	Conflicts     int64 // keys that could get no line
-	Spared        int64 // those conflicts that left alone a line of the batch before
-	Evictions     int64 // rows that lost their line
-	WriteBacks    int64 // those evictions that were modified, and so handed down
+// TierStats are the counters that both caches have. A key counts once in a batch, however often it
+// occurs.
+type TierStats struct {
+	Lookups, Hits, Misses int64
+	HitRate               float64 // Hits over Lookups, or 0 if there were none
+
+	Conflicts  int64 // keys that could get no line
+	Evictions  int64 // rows that lost their line
+	WriteBacks int64 // those evictions that were modified, and so handed down
 
 	Bytes, FreeBytes int64 // of rows
 }
 
-// HitRate returns the fraction of lookups that hit, or 0 if there were none.
-func (c CacheStats) HitRate() float64 { return float64(c.Hits) / float64(max(c.Lookups, 1)) }
+// L1Stats are the counters of the cache on the device. A row that can get no line there is used in
+// its batch's pad.
+type L1Stats struct {
+	TierStats
+	ConflictIDs int64 // the occurrences of the Conflicts
+	Spared      int64 // those Conflicts that left alone a line of the batch before
+	Forwarded   int64 // rows that went from a pad straight to the next batch
+}
+
+// L2Stats are the counters of the cache in host memory.
+//
+// The times are by the device's clock, on a stream that runs beside the caller's. Reading that clock
+// is not free, so they are estimates: after the first 17 batches, one in 17 is timed and counts for all.
+type L2Stats struct {
+	TierStats
+	LookupTime time.Duration // finding keys, and lines for the rows that L1 hands down
+	CopyTime   time.Duration // moving rows to and from L1
+	FillTime   time.Duration // making room for the rows read from the store, and putting them in
+	WaitTime   time.Duration // held up by the store
+}
 
 // StoreStats count the rows that the tiers have moved to and from the store.
 type StoreStats struct {
@@ -45,8 +65,13 @@ type StoreStats struct {
 	ReadTime, WriteTime time.Duration
 	Unseen              int64 // rows read that the store did not have
 
-	// The writes, by what led to them: making room for a batch, emptying a pad or a Set, a flush.
-	Evicted, Retired, Flushed Traffic
+	// The writes, by what led to them. Where two causes share a call, its time is split by rows.
+	ForFills   Traffic // L2 made room for rows read from the store
+	ForVictims Traffic // L1 evicted rows
+	ForPads    Traffic // a batch's pad was emptied, or a [Cache] was given rows
+	ForFlushes Traffic // a flush or a commit
+
+	store.Stats // as of now
 }
 
 // Traffic is a number of rows and the time that the store took over them.
@@ -55,25 +80,48 @@ type Traffic struct {
 	Time time.Duration
 }
 
-func (c *CacheStats) add(n cache.Counters, lines, stride int) {
-	c.Lookups += n.Hits + n.Misses
-	c.Hits += n.Hits
-	c.Conflicts += n.Conflicts
-	c.Spared += n.Spared
-	c.Evictions += n.Evictions
-	c.WriteBacks += n.WriteBacks
-	c.Bytes += int64(lines) * int64(4*stride)
-	c.FreeBytes += (int64(lines) - n.Occupied) * int64(4*stride)
+// add adds a shard's totals.
+func (s *Stats) add(total *tier.Totals, stride int) {
+	s.L1.add(total.L1, total.L1Lines, stride)
+	s.L1.ConflictIDs += total.Pad.Positions
+	s.L1.Spared += total.L1.Spared
+	s.L1.Forwarded += total.Pad.Forwarded
+
+	s.L2.add(total.L2, total.L2Lines, stride)
+	s.L2.LookupTime += total.Times[tier.Lookup]
+	s.L2.CopyTime += total.Times[tier.Copy]
+	s.L2.FillTime += total.Times[tier.Fill]
+	s.L2.WaitTime += total.Times[tier.Wait]
 }
 
-func storeStats(c *tier.StoreCounters) StoreStats {
+func (s *TierStats) add(n cache.Counters, lines, stride int) {
+	s.Hits += n.Hits
+	s.Misses += n.Misses
+	s.Lookups = s.Hits + s.Misses
+	s.HitRate = float64(s.Hits) / float64(max(s.Lookups, 1))
+	s.Conflicts += n.Conflicts
+	s.Evictions += n.Evictions
+	s.WriteBacks += n.WriteBacks
+	s.Bytes += int64(lines) * int64(4*stride)
+	s.FreeBytes += (int64(lines) - n.Occupied) * int64(4*stride)
+}
+
+// storeStats reads the counters of the calls to st, which may be nil.
+func storeStats(st store.Store, c *tier.StoreCounters) StoreStats {
 	load := func(t *tier.Traffic) Traffic { return Traffic{t.Rows.Load(), time.Duration(t.Nanoseconds.Load())} }
-	reads, evicted, retired, flushed := load(&c.Reads), load(&c.Writes[tier.Evicted]), load(&c.Writes[tier.Retired]), load(&c.Writes[tier.Flushed])
-	return StoreStats{
+	reads := load(&c.Reads)
+	s := StoreStats{
 		Reads: reads.Rows, ReadTime: reads.Time, Unseen: c.Unseen.Load(),
-		Writes: evicted.Rows + retired.Rows + flushed.Rows, WriteTime: evicted.Time + retired.Time + flushed.Time,
-		Evicted: evicted, Retired: retired, Flushed: flushed,
+		ForFills: load(&c.Writes[tier.ForFills]), ForVictims: load(&c.Writes[tier.ForVictims]),
+		ForPads: load(&c.Writes[tier.ForPads]), ForFlushes: load(&c.Writes[tier.ForFlushes]),
 	}
+	for _, t := range []Traffic{s.ForFills, s.ForVictims, s.ForPads, s.ForFlushes} {
+		s.Writes, s.WriteTime = s.Writes+t.Rows, s.WriteTime+t.Time
+	}
+	if st != nil {
+		s.Stats = st.Stats()
+	}
+	return s
 }
 
 // Stats returns the counters as they are after the steps enqueued so far. It does not hold up
@@ -96,12 +144,9 @@ func (t *Tables) Stats(ctx context.Context) (Stats, error) {
 	if err := event.All(ctx, events...); err != nil {
 		return Stats{}, err
 	}
-	stats.BadIDs, stats.BadOffsets, stats.Store = status.BadIDs, status.BadOffsets, storeStats(&t.store)
-	for _, total := range totals {
-		stats.L1.add(total.L1, total.L1Lines, t.format.stride)
-		stats.L2.add(total.L2, total.L2Lines, t.format.stride)
-		stats.PadIDs += total.Pad.Positions
-		stats.Forwarded += total.Pad.Forwarded
+	stats.BadIDs, stats.BadOffsets, stats.Store = status.BadIDs, status.BadOffsets, storeStats(t.cfg.Store, &t.store)
+	for i := range totals {
+		stats.add(&totals[i], t.format.stride)
 	}
 	return stats, nil
 }
@@ -109,7 +154,8 @@ func (t *Tables) Stats(ctx context.Context) (Stats, error) {
 // varTimeout is how long a reader of [Tables.Var] waits for the steps ahead of it.
 const varTimeout = 5 * time.Second
 
-// Var returns the tables' [Stats] as a variable for [expvar.Publish].
+// Var returns the tables' [Stats] as a variable for [expvar.Publish]. Its JSON has the names of the
+// fields, with times in nanoseconds, or else only an "error".
 func (t *Tables) Var() expvar.Var {
 	return expvar.Func(func() any {
 		ctx, cancel := context.WithTimeout(context.Background(), varTimeout)

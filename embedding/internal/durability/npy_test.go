@@ -85,15 +85,15 @@ func TestBadTransferChangesNothing(t *testing.T) {
 		"there is no table 2 ": {file: matrix(3, width), table: 2},
 	} {
 		rows, err := tables.ImportNPY(t.Context(), bytes.NewReader(c.file), c.table, c.first)
-		require.ErrorIs(t, err, embedding.ErrInvalid)
+		require.ErrorIs(t, err, embedding.ErrArgument)
 		require.ErrorContains(t, err, want)
 		require.Zero(t, rows)
 	}
 	require.Equal(t, before, contents(t, tables))
 
 	var file bytes.Buffer
-	require.ErrorIs(t, tables.ExportNPY(t.Context(), &file, 0, 1, tableRows), embedding.ErrInvalid)
-	require.ErrorIs(t, tables.ExportNPY(t.Context(), &file, 0, 1, -1), embedding.ErrInvalid)
+	require.ErrorIs(t, tables.ExportNPY(t.Context(), &file, 0, 1, tableRows), embedding.ErrArgument)
+	require.ErrorIs(t, tables.ExportNPY(t.Context(), &file, 0, 1, -1), embedding.ErrArgument)
 	require.Zero(t, file.Len())
 	r, w := io.Pipe()
 	require.NoError(t, r.Close())

@@ -34,7 +34,7 @@ func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[flo
 	t, dst := a.begin(s, keys, count), cache.Rows{Lines: rows, Stride: a.cfg.Stride}
 	sources := scratch.Grow(a.s, &a.sources, keys.Len())
 	launchFindRepeats(a.s, acc.Over(keys.Len()), sources, t.slots, a.groups.Inverse)
-	a.exchange(dst, t, transfer{}, Evicted)
+	a.exchange(dst, t, transfer{}, ForVictims)
 	cache.Copy(a.s, dst, acc.Buffer[int64]{}, dst, sources, acc.Buffer[int32]{})
 	s.Wait(a.s.Record())
 }
@@ -42,7 +42,7 @@ func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[flo
 // Set takes a copy of the row of each key, in the order of s. The last row of a key wins.
 func (a *Alone) Set(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
 	t := a.begin(s, keys, count)
-	s.Wait(a.exchange(cache.Rows{Lines: rows, Stride: a.cfg.Stride}, transfer{}, t, Retired))
+	s.Wait(a.exchange(cache.Rows{Lines: rows, Stride: a.cfg.Stride}, transfer{}, t, ForPads))
 }
 
 // begin returns the distinct keys, each with its last position.

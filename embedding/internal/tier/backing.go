@@ -17,18 +17,19 @@ type Cause int
 
 // The causes of writes.
 const (
-	Evicted Cause = iota // to make room for a batch
-	Retired              // as a batch's pad was emptied, or by a Set
-	Flushed
+	ForFills   Cause = iota // L2 made room for rows that were read
+	ForVictims              // L1 evicted rows
+	ForPads                 // a batch's pad was emptied, or a Set was made
+	ForFlushes
 	causes
 )
 
 // Traffic counts rows and the time that the store took over them.
 type Traffic struct{ Rows, Nanoseconds atomic.Int64 }
 
-func (t *Traffic) add(rows int, start time.Time) {
+func (t *Traffic) add(rows int, elapsed time.Duration) {
 	t.Rows.Add(int64(rows))
-	t.Nanoseconds.Add(int64(time.Since(start)))
+	t.Nanoseconds.Add(int64(elapsed))
 }
 
 // StoreCounters count the calls of all shards.
@@ -56,7 +57,7 @@ func (b Backing) read(ctx context.Context, keys []int64, rows []float32, found [
 	if err := b.Store.Get(ctx, keys, Bytes(rows), found); err != nil {
 		return fmt.Errorf("embedding: reading %d rows: %w", len(keys), err)
 	}
-	b.Counters.Reads.add(len(keys), start)
+	b.Counters.Reads.add(len(keys), time.Since(start))
 	stride := len(rows) / len(keys)
 	EachPart(len(keys), stride, func(lo, hi int) {
 		var unseen int64
@@ -71,8 +72,8 @@ func (b Backing) read(ctx context.Context, keys []int64, rows []float32, found [
 	return nil
 }
 
-// write stores rows under the local keys, which it overwrites.
-func (b Backing) write(ctx context.Context, keys []int64, rows []float32, cause Cause) error {
+// write stores rows under the local keys, which it overwrites. So many of them are for fills.
+func (b Backing) write(ctx context.Context, keys []int64, rows []float32, cause Cause, fills int) error {
 	if len(keys) == 0 {
 		return nil
 	}
@@ -81,7 +82,10 @@ func (b Backing) write(ctx context.Context, keys []int64, rows []float32, cause 
 	if err := b.Store.Set(ctx, keys, Bytes(rows)); err != nil {
 		return fmt.Errorf("embedding: writing %d rows: %w", len(keys), err)
 	}
-	b.Counters.Writes[cause].add(len(keys), start)
+	elapsed := time.Since(start)
+	share := time.Duration(float64(elapsed) * float64(fills) / float64(len(keys)))
+	b.Counters.Writes[ForFills].add(fills, share)
+	b.Counters.Writes[cause].add(len(keys)-fills, elapsed-share)
 	return nil
 }
 

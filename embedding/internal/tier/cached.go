@@ -68,7 +68,7 @@ func (c *Cached) Stage(b *Batch, keys acc.Buffer[int64], after event.Event) {
 	launchAddress(s, acc.Over(keys.Len()), b.Slots, g.Slots, g.Inverse, int64(c.l1.Lines()), c.counters)
 
 	misses, victims := transfer{r.Keys, g.Slots, g.Count}, transfer{r.Victims, g.Slots, g.Count}
-	b.Ready = c.exchange(b.Rows, misses, victims, Evicted)
+	b.Ready = c.exchange(b.Rows, misses, victims, ForVictims)
 	c.staged++
 }
 
@@ -94,12 +94,12 @@ func (c *Cached) Retire(b, next *Batch, after event.Event, trained bool) {
 		next.Ready = s.Record()
 	}
 	c.l1.Modify(s, g.Slots, g.Count)
-	c.exchange(b.Rows, transfer{}, transfer{padded, g.Slots, g.Count}, Retired)
+	c.exchange(b.Rows, transfer{}, transfer{padded, g.Slots, g.Count}, ForPads)
 }
 
 // Flush implements [Memory]. Rows go down through the second cache, which must not keep an old copy.
 func (c *Cached) Flush(ctx context.Context) error {
-	down := func(t transfer) { c.exchange(c.l1.Rows(), transfer{}, t, Flushed) }
+	down := func(t transfer) { c.exchange(c.l1.Rows(), transfer{}, t, ForFlushes) }
 	if err := c.drain(ctx, c.l1.Lines(), c.l1.Clean, down); err != nil {
 		return err
 	}

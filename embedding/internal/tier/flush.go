@@ -56,5 +56,5 @@ func (l *lower) flush(ctx context.Context) error {
 	if l.l2 == nil {
 		return l.Sync(ctx)
 	}
-	return l.drain(ctx, l.l2.Lines(), l.l2.Clean, func(t transfer) { l.export(l.l2.Rows(), t, Flushed) })
+	return l.drain(ctx, l.l2.Lines(), l.l2.Clean, func(t transfer) { l.export(l.l2.Rows(), t, ForFlushes) })
 }

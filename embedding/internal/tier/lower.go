@@ -26,6 +26,7 @@ type lower struct {
 	l2      *cache.Cache // nil if there is none
 	in, out mailbox
 	found   []bool // used only by in's stream
+	watch   stopwatch
 
 	reads, writes requestMemory
 	tickets       acc.Buffer[int64] // for each read that missed, its row of the inbox
@@ -97,29 +98,44 @@ func (l *lower) exchange(rows cache.Rows, reads, writes transfer, cause Cause) e
 	}
 	s, l2 := l.s, l.l2
 	r, w := l.reads.request(s, reads, false), l.writes.request(s, writes, true)
+	laps := l.watch.start(s, cause)
 
 	// Both lookups come before any claim, so that no row is evicted just ahead of its use.
 	l2.Advance(0)
 	l2.Find(s, r)
 	tickets := l.fetch(reads)
 	l2.Find(s, w)
+	l2.Claim(s, w)
+	laps.end(Lookup)
 
 	// While the store reads, save the writes and copy the hits.
-	l2.Claim(s, w)
 	if !l.out.open(s, w.Keys.Len()+min(r.Keys.Len(), l2.Lines()), l.cfg.Stride) {
 		return s.Record()
 	}
+	laps.end(Wait)
 	l2.Evict(s, l.out.Outbox, w)
 	l2.Put(s, l.out.Outbox, w, rows, writes.slots)
 	cache.Copy(s, rows, reads.slots, l2.Rows(), r.Lines, reads.count)
+	laps.end(Copy)
+	if tickets.Len() == 0 {
+		l.store(cause)
+		return s.Record()
+	}
 
 	// Make room for what the store is reading, and let it write all that has left.
+	l.out.mark(s)
 	l2.Claim(s, r)
 	l2.Evict(s, l.out.Outbox, r)
 	l.store(cause)
+	laps.end(Fill)
 
-	ready := l.install(rows, reads, tickets)
+	s.Wait(l.in.done)
+	laps.end(Wait)
+	cache.Copy(s, rows, reads.slots, l.inbox(), tickets, reads.count)
+	ready := s.Record()
+	laps.end(Copy)
 	cache.Copy(s, l2.Rows(), r.Lines, l.inbox(), tickets, reads.count)
+	laps.end(Fill)
 	return ready
 }
 
@@ -127,7 +143,11 @@ func (l *lower) exchange(rows cache.Rows, reads, writes transfer, cause Cause) e
 func (l *lower) exchangeWithStore(rows cache.Rows, reads, writes transfer, cause Cause) event.Event {
 	tickets := l.fetch(reads)
 	l.export(rows, writes, cause)
-	return l.install(rows, reads, tickets)
+	if tickets.Len() > 0 {
+		l.s.Wait(l.in.done)
+		cache.Copy(l.s, rows, reads.slots, l.inbox(), tickets, reads.count)
+	}
+	return l.s.Record()
 }
 
 // export writes rows straight to the store.
@@ -140,8 +160,8 @@ func (l *lower) export(rows cache.Rows, writes transfer, cause Cause) {
 
 // store has the store write the outbox.
 func (l *lower) store(cause Cause) {
-	l.out.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32) error {
-		return l.cfg.Backing.write(ctx, keys, rows, cause)
+	l.out.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32, fills int) error {
+		return l.cfg.Backing.write(ctx, keys, rows, cause, fills)
 	})
 }
 
@@ -156,20 +176,11 @@ func (l *lower) fetch(reads transfer) (tickets acc.Buffer[int64]) {
 	if l.out.done != nil {
 		l.in.stream.Wait(l.out.done)
 	}
-	l.in.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32) error {
+	l.in.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32, _ int) error {
 		l.found = slices.Grow(l.found[:0], len(keys))
 		return l.cfg.Backing.read(ctx, keys, rows, l.found[:len(keys)])
 	})
 	return tickets
-}
-
-// install copies the fetched rows to their slots.
-func (l *lower) install(rows cache.Rows, reads transfer, tickets acc.Buffer[int64]) event.Event {
-	if tickets.Len() > 0 {
-		l.s.Wait(l.in.done)
-		cache.Copy(l.s, rows, reads.slots, l.inbox(), tickets, reads.count)
-	}
-	return l.s.Record()
 }
 
 func (l *lower) inbox() cache.Rows { return cache.Rows{Lines: l.in.Rows, Stride: l.cfg.Stride} }
@@ -195,6 +206,10 @@ func (l *lower) stats(total *Totals) event.Event {
 		download(l.s, &total.L2, l.l2.Counters())
 	}
 	l.out.stream.Wait(l.s.Record())
+	l.out.stream.HostFunc(func(context.Context) error {
+		total.Times = l.watch.times()
+		return nil
+	})
 	return l.out.stream.Record()
 }
 

@@ -16,9 +16,10 @@ import (
 // both sides reach them. Kernels count them on the device, and a copy brings the count to the host.
 type mailbox struct {
 	cache.Outbox
-	hostCount acc.Buffer[int32]
-	stream    stream.Stream // runs the mailbox's store calls
-	done      event.Event   // the last of those has returned
+	counts, hostCounts acc.Buffer[int32] // Count, and what it was at the mark
+	marked             bool
+	stream             stream.Stream // runs the mailbox's store calls
+	done               event.Event   // the last of those has returned
 }
 
 // open readies m for up to n rows, on s. It reports whether there was memory, and fails s if not.
@@ -33,7 +34,14 @@ func (m *mailbox) open(s stream.Stream, n, stride int) bool {
 		}
 	}
 	acc.Fill(s, m.Count, 0)
+	m.marked = false
 	return true
+}
+
+// mark has the rows that later work on s adds counted apart.
+func (m *mailbox) mark(s stream.Stream) {
+	acc.Copy(s, m.counts.Slice(1, 2), m.Count)
+	m.marked = true
 }
 
 func (m *mailbox) grow(n, stride int) error {
@@ -47,33 +55,37 @@ func (m *mailbox) grow(n, stride int) error {
 	var errs [4]error
 	m.Keys, errs[0] = acc.AllocPinned[int64](a, n)
 	m.Rows, errs[1] = acc.AllocPinned[float32](a, n*stride)
-	m.Count, errs[2] = acc.Alloc[int32](a, 1)
-	m.hostCount, errs[3] = acc.AllocPinned[int32](a, 1)
-	err := errors.Join(errs[:]...)
-	if err != nil {
+	m.counts, errs[2] = acc.Alloc[int32](a, 2)
+	m.hostCounts, errs[3] = acc.AllocPinned[int32](a, 2)
+	if err := errors.Join(errs[:]...); err != nil {
 		m.free()
+		return err
 	}
-	return err
+	m.Count = m.counts.Slice(0, 1)
+	return nil
 }
 
 // post has the mailbox's stream call deliver with what the work so far on s has put in it.
 func (m *mailbox) post(s stream.Stream, stride int, deliver delivery) {
-	count, keys, rows := m.hostCount.Host(), m.Keys.Host(), m.Rows.Host()
+	counts, keys, rows, marked := m.hostCounts.Host(), m.Keys.Host(), m.Rows.Host(), m.marked
 	m.stream.Wait(s.Record())
-	acc.Copy(m.stream, m.hostCount, m.Count)
+	acc.Copy(m.stream, m.hostCounts, m.counts)
 	m.stream.HostFunc(func(ctx context.Context) error {
-		n := int(count[0])
-		return deliver(ctx, keys[:n], rows[:n*stride])
+		n, sinceMark := int(counts[0]), 0
+		if marked {
+			sinceMark = n - int(counts[1])
+		}
+		return deliver(ctx, keys[:n], rows[:n*stride], sinceMark)
 	})
 	m.done = m.stream.Record()
 }
 
-type delivery func(ctx context.Context, keys []int64, rows []float32) error
+type delivery func(ctx context.Context, keys []int64, rows []float32, sinceMark int) error
 
 func (m *mailbox) free() {
 	m.Keys.Free()
 	m.Rows.Free()
-	m.Count.Free()
-	m.hostCount.Free()
+	m.counts.Free()
+	m.hostCounts.Free()
 	*m = mailbox{stream: m.stream}
 }

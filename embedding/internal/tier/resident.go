@@ -68,7 +68,7 @@ func (r *Resident) Flush(ctx context.Context) error {
 		acc.Fill(s, list.Count, 0)
 		launchCleanRows(s, acc.Over(list.Keys.Len()), list.Keys, list.Lines, list.Count, r.modified, first)
 	}
-	return r.drain(ctx, r.modified.Len(), clean, func(t transfer) { r.export(r.rows, t, Flushed) })
+	return r.drain(ctx, r.modified.Len(), clean, func(t transfer) { r.export(r.rows, t, ForFlushes) })
 }
 
 // Read copies whole rows from the local key first on, and waits.

@@ -1,7 +1,3 @@
-// Package tier keeps one shard's rows, and brings those of a batch within reach of kernels.
-//
-// A shard knows its rows by local keys from 0. [Resident] holds them all on the device. [Cached]
-// holds some, above a second cache and the store.
 package tier
 
 //go:generate go tool surigen
@@ -60,6 +56,7 @@ type Totals struct {
 	L1, L2           cache.Counters
 	L1Lines, L2Lines int
 	Pad              PadCounters
+	Times            Times // of L2
 }
 
 // PadCounters count what happens to rows that are trained in a pad.
