@@ -19,6 +19,18 @@ const (
 	// urgent work waits, and dwarfs the cost of claiming.
 	claimTime = 100 * time.Microsecond
 
+	// A claim is run in this many calls. The runtime takes the processor from a
+	// goroutine that it finds twice in one C call, and after that looks every 20 µs,
+	// which on a busy machine costs a worker a tenth of its time.
+	callsPerClaim = 8
+
+	// maxGrowth bounds the ratio of a claim's blocks to those of the one before.
+	maxGrowth = 4
+
+	// A job with crowdBlocks blocks for each of minCrowd free places, or of more,
+	// fills them all at once.
+	minCrowd, crowdBlocks = 4, 4
+
 	// patience is how many claims may pass over a priority that has work
 	// before it gets one.
 	patience = 32
@@ -52,6 +64,7 @@ type scheduler struct {
 	pool   *ants.Pool
 	places int
 	worker func()
+	bell   bell
 
 	mu     sync.Mutex
 	taken  int                // places
@@ -62,7 +75,7 @@ type scheduler struct {
 func newScheduler(places int) (*scheduler, error) {
 	// A worker that has left its place takes a moment to return to the pool.
 	pool, err := ants.NewPool(2*places, ants.WithDisablePurge(true), ants.WithPanicHandler(func(v any) { panic(v) }))
-	s := &scheduler{pool: pool, places: places}
+	s := &scheduler{pool: pool, places: places, bell: bell{listeners: places - 1}}
 	s.worker = func() {
 		s.mu.Lock()
 		s.work(nil)
@@ -73,6 +86,7 @@ func newScheduler(places int) (*scheduler, error) {
 // close ends the idle workers. Waiting for that would poll, inside ants.
 func (s *scheduler) close() error {
 	s.pool.Release()
+	s.bell.close()
 	return nil
 }
 
@@ -113,7 +127,7 @@ func (s *scheduler) work(own *job) (ended bool) {
 			return ended
 		}
 		lo, hi := s.claim(level)
-		helpers := min(2, s.places-s.taken, s.unclaimed()) // each brings two more
+		helpers := s.wanted()
 		s.taken += helpers
 		s.mu.Unlock()
 
@@ -127,7 +141,7 @@ func (s *scheduler) work(own *job) (ended bool) {
 				j.done <- struct{}{} // j is its owner's again
 			}
 		}
-		if s.unclaimed() > 0 && (own == nil || took >= claimTime/4 && own.next < own.blocks) {
+		if s.nextLevel() >= 0 && (own == nil || took >= claimTime/4 && own.next < own.blocks) {
 			// With every core busy, a goroutine that has a host function to run
 			// or urgent work to enqueue would wait for Go's 10 ms preemption.
 			s.mu.Unlock()
@@ -139,6 +153,9 @@ func (s *scheduler) work(own *job) (ended bool) {
 
 // recruit starts a pool worker for each of n places already taken.
 func (s *scheduler) recruit(n int) {
+	if n >= minCrowd {
+		s.bell.ring()
+	}
 	for range n {
 		if s.pool.Submit(s.worker) != nil {
 			// The pool is closed, so every job has ended and the place is not needed.
@@ -183,18 +200,22 @@ func (s *scheduler) claim(level int) (lo, hi int) {
 	return lo, hi
 }
 
-// unclaimed returns the number of blocks that wait, counting no further than
-// matters to the caller.
-func (s *scheduler) unclaimed() int {
-	n := 0
+// wanted returns how many free places to fill. Unless there is work for a crowd
+// that is two at most, since each of them brings two more if blocks are left.
+func (s *scheduler) wanted() int {
+	free, unclaimed := s.places-s.taken, 0
+	if free == 0 {
+		return 0
+	}
 	for _, jobs := range s.ready {
 		for _, j := range jobs {
-			if n += j.blocks - j.next; n >= 2 {
-				return n
-			}
+			unclaimed += min(j.blocks-j.next, free*crowdBlocks)
 		}
 	}
-	return n
+	if crowd := min(free, unclaimed/crowdBlocks); crowd >= minCrowd {
+		return crowd
+	}
+	return min(2, free, unclaimed)
 }
 
 // runClaim runs blocks lo to hi-1 and returns the time taken, if that can matter.
@@ -205,14 +226,16 @@ func (j *job) runClaim(lo, hi int) time.Duration {
 		return 0
 	}
 	start := time.Now()
-	j.exec(lo, hi)
+	for step := (hi-lo-1)/callsPerClaim + 1; lo < hi; lo += step {
+		step = min(step, hi-lo)
+		j.exec(lo, lo+step)
+	}
 	return time.Since(start)
 }
 
 // adapt sets the stride from a claim's time. It grows by steps, since cheap
 // blocks may be followed by costly ones.
 func (j *job) adapt(blocks int, took time.Duration) {
-	const maxGrowth = 4
 	fitting := float64(blocks) * float64(claimTime) / float64(max(took, 1))
 	j.stride = max(1, int(min(fitting, maxGrowth*float64(blocks))))
 }

@@ -94,9 +94,10 @@ func TestInterruptSkipsUnclaimedBlocks(t *testing.T) {
 	s, err := newScheduler(1)
 	require.NoError(t, err)
 	defer s.close()
-	claims := 0
+	ran := 0
 	j := testJob(driver.Low, math.MaxInt32, nil)
-	j.exec = func(int, int) { claims++; j.interrupted.Store(true) }
+	j.exec = func(lo, hi int) { ran += hi - lo; j.interrupted.Store(true) }
 	s.run(j)
-	require.Equal(t, 2, claims)
+	require.Greater(t, ran, 1, "the claim that sees the interrupt is still run")
+	require.LessOrEqual(t, ran, 1+maxGrowth, "and is the last")
 }
