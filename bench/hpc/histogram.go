@@ -18,7 +18,7 @@ const (
 	bins = 256
 
 	// bytesPerBlock is enough work to hide the cost of merging a block's counts.
-	bytesPerBlock = 128 << 10
+	bytesPerBlock = 64 << 10
 )
 
 // histogram adds to counts the occurrences of each byte in words, whose length is

@@ -39,6 +39,7 @@ func (s slab) panel(i int) []float32 { return s.values[i*s.stride:][:s.size] }
 func matmul(t *device.Thread, c, a, b []float32, n int) {
 	depth, rows, cols := t.Tune(128, 32), len(patch{}), t.Tune(32, 8)
 	down, across := tile/rows, tile/cols
+	span := t.Tune(tile, 16)                          // neighbouring values that a thread copies
 	rowGap, kGap := t.Tune(depth, 1), t.Tune(1, rows) // a GPU loads a column of a panel of a at once
 	as, bs := newSlab(t, down, rows*depth), newSlab(t, across, depth*cols)
 	sums := device.Private[patch](t, down*across)
@@ -48,17 +49,19 @@ func matmul(t *device.Thread, c, a, b []float32, n int) {
 			sums[slot] = patch{}
 		}
 		for k0 := 0; k0 < n; k0 += depth {
-			for run := range t.Threads(tile * depth / 16) {
-				row, k := 16*run/depth, 16*run%depth
-				x := device.Load[[16]float32](a, (top+row)*n+k0+k)
-				l, col := 16*run/tile, 16*run%tile
-				y := device.Load[[16]float32](b, (k0+l)*n+left+col)
+			for run := range t.Threads(tile * depth / span) {
+				row, l := run/(depth/span), run/(tile/span)
 				panel := as.panel(row / rows)
-				for j, v := range x {
-					panel[row%rows*rowGap+(k+j)*kGap] = v
+				for part := range span / 16 {
+					k, col := run%(depth/span)*span+16*part, run%(tile/span)*span+16*part
+					x := device.Load[[16]float32](a, (top+row)*n+k0+k)
+					y := device.Load[[16]float32](b, (k0+l)*n+left+col)
+					for j, v := range x {
+						panel[row%rows*rowGap+(k+j)*kGap] = v
+					}
+					device.Store(bs.panel(col/cols), l*cols+col%cols, [8]float32(y[:8]))
+					device.Store(bs.panel((col+8)/cols), l*cols+(col+8)%cols, [8]float32(y[8:]))
 				}
-				device.Store(bs.panel(col/cols), l*cols+col%cols, [8]float32(y[:8]))
-				device.Store(bs.panel((col+8)/cols), l*cols+(col+8)%cols, [8]float32(y[8:]))
 			}
 			t.Sync()
 			for slot, item := range t.Slots(down * across) {

@@ -88,7 +88,7 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
 	Decls: []int{2, 3, 4, 5, 6, 7},
-	Sites: []abi.Site{{2, 7, 2}, {2, 7, 2}, {2, 14, 0}, {2, 16, 0}, {2, 19, 0}, {2, 21, 0}, {7, 0, 1}, {2, 22, 0}, {2, 43, 0}, {2, 9, 0}, {7, 0, 1}, {2, 26, 0}, {2, 34, 0}, {2, 39, 0}},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 23, 0}, {2, 24, 0}, {2, 18, 0}, {2, 19, 0}, {2, 46, 0}, {2, 10, 0}, {7, 0, 1}, {7, 0, 1}, {2, 29, 0}, {2, 37, 0}, {2, 42, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
@@ -139,8 +139,8 @@ var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/bench/hpc", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
 		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0x9fc39bc5c7d12452},
-		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x61c465e22796ddfc},
-		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0xbafb502bcb474c57},
+		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x2e7ca5ae18803a1b},
+		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0xbfa03400a61a37a6},
 		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
 		{Name: "tile", File: "matmul.go", Line: 16, Hash: 0xaada1331cfa6eeda},
 		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0xb869376399547cb5},

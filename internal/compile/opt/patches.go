@@ -84,3 +84,37 @@ func keepsToItself(f *ir.For, a *ir.Assign) bool {
 	}
 	return mentions == 2*updates
 }
+
+// copyByRows rewrites each copy of a whole patch to or from memory as a loop along each row. The C
+// compiler keeps a patch that is copied whole on the stack as well as in registers.
+func (v vectoriser) copyByRows(body []ir.Stmt) []ir.Stmt {
+	patches := make(map[*ir.Var]bool)
+	for s := range ir.All(body) {
+		if a := patchRow(s); a != nil && a.Dst.Args[0].Op == ir.Element && a.Dst.Args[0].Args[0].Op == ir.Ref {
+			patch := a.Dst.Root().Var
+			patches[patch] = !v.addressed[patch] && patch.Type.Len <= shortTrips
+		}
+	}
+	inMemory := func(e *ir.Expr) bool { return e.Op == ir.Deref && e.Args[0].Stable() }
+	return ir.Map(body, func(s ir.Stmt) []ir.Stmt {
+		if d, ok := s.(*ir.Decl); ok && patches[d.Var] && inMemory(d.Init) {
+			return append([]ir.Stmt{&ir.Decl{Var: d.Var, Init: ir.ZeroOf(d.Var.Type)}}, rowCopies(d.Var.Expr(), d.Init)...)
+		}
+		if a, ok := s.(*ir.Assign); ok && (patches[a.Dst.Var] && inMemory(a.Src) || patches[a.Src.Var] && inMemory(a.Dst)) {
+			return rowCopies(a.Dst, a.Src)
+		}
+		return []ir.Stmt{s}
+	})
+}
+
+func rowCopies(dst, src *ir.Expr) (loops []ir.Stmt) {
+	for i := range dst.Type.Len {
+		row, col := ir.Index(i), counter("col")
+		loop := upTo(col, ir.Index(dst.Type.Elem.Len), []ir.Stmt{
+			&ir.Assign{Dst: dst.At(row).At(col.Expr()), Src: src.At(row).At(col.Expr())},
+		})
+		loop.Hint = ir.Lanes
+		loops = append(loops, loop)
+	}
+	return loops
+}

@@ -17,7 +17,8 @@ type patch [6][32]float32
 
 // products updates two patches. The rows of the first are independent, and those of the second are not.
 func products(out []patch, x []float32) {
-	var apart, chained patch
+	var chained patch
+	apart := out[2]
 	for k := range len(x) / 38 {
 		for i := range apart {
 			for j := range apart[i] {
@@ -32,18 +33,23 @@ func products(out []patch, x []float32) {
 			}
 		}
 	}
-	out[0], out[1] = apart, chained
+	out[0] = apart
+	out[1] = chained
 }
 
 //suri:kernel
 func patches(_ *device.Thread, out []patch, x []float32) { products(out, x) }
 
 func TestPatchesHaveGosValuesAtEveryLevel(t *testing.T) {
-	x, out, want := noise(38*9), make([]patch, 2), make([]patch, 2)
+	x, out, want := noise(38*9), make([]patch, 3), make([]patch, 3)
+	for i := range want[2] {
+		copy(want[2][i][:], x[32*i:])
+	}
+	out[2] = want[2]
 	products(want, x)
 	atEachLevel(t, suriKernel_patches, suriArgs_patches{out, x}, func(level executor.Level) {
 		require.Equal(t, want, out, level)
-		clear(out)
+		clear(out[:2])
 	})
 }
 

@@ -413,7 +413,7 @@ func (a *suriArgs_patches) Run(thread *device.Thread) {
 var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.patches", Index: 15, Cost: 0,
 	Decls: []int{22, 23, 24},
-	Sites: []abi.Site{{24, 5, 0}, {24, 5, 0}, {24, 12, 0}, {24, 16, 0}, {24, 16, 0}},
+	Sites: []abi.Site{{24, 2, 0}, {24, 6, 0}, {24, 6, 0}, {24, 13, 0}, {24, 17, 0}, {24, 18, 0}},
 })
 
 type suriArgs_nested struct {
@@ -478,9 +478,9 @@ var suriPackageTest = &abi.Package{
 		{Name: "rotate", File: "loops_test.go", Line: 151, Hash: 0x8413873732a13ff0},
 		{Name: "countFromBeyond", File: "loops_test.go", Line: 183, Hash: 0x0bf947e659ef9923},
 		{Name: "drain", File: "loops_test.go", Line: 201, Hash: 0x4c763b669e832dcf},
-		{Name: "patches", File: "patches_test.go", Line: 39, Hash: 0x5c1b53a37cb50beb},
+		{Name: "patches", File: "patches_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
 		{Name: "patch", File: "patches_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
-		{Name: "products", File: "patches_test.go", Line: 19, Hash: 0xdfdeb26de76b8728},
+		{Name: "products", File: "patches_test.go", Line: 19, Hash: 0x08bc523616f75002},
 		{Name: "nested", File: "remarks_test.go", Line: 36, Hash: 0xcd7a5f9d8c6eeab8},
 		{Name: "tally", File: "remarks_test.go", Line: 53, Hash: 0x4dd2d427620170fd},
 	},

@@ -19,7 +19,8 @@ type vectoriser struct {
 
 func vectorise(fn *ir.Func, remarks *diag.List) {
 	body := unrollShortLoops(fn.Body) // first, since it makes new variables
-	fn.Body = ir.MapLoops(body, vectoriser{fn.FastMath, addressed(body), remarks}.loop)
+	v := vectoriser{fn.FastMath, addressed(body), remarks}
+	fn.Body = v.copyByRows(ir.MapLoops(body, v.loop))
 }
 
 // loop returns f as two loops, if some of its checks can be made beforehand: one without them, and

@@ -281,7 +281,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_2 < 256ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
+					CHECK(((u64)slot_1) < ((u64)private_len_1), 7, slot_1, private_len_1);
 					private_1[slot_1] = ZERO(array8_array32_f32);
 				}
 			}
@@ -296,68 +296,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
 					i64 i_3 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
 					if (i_3 < 256ll) {
-						i64 row_1 = MUL(i64, 16ll, i_3) / 32ll;
-						i64 k_1 = MUL(i64, 16ll, i_3) % 32ll;
-						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-						CHECK(((u64)i_4) < ((u64)args.a_.len), 2, i_4, args.a_.len);
-						CHECK(((u64)ADD(i64, i_4, 15ll)) < ((u64)args.a_.len), 2, ADD(i64, i_4, 15ll), args.a_.len);
-						ptr_f32 p_1 = args.a_.data + i_4;
-						array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
-						i64 l_1 = MUL(i64, 16ll, i_3) / 128ll;
-						i64 col_1 = MUL(i64, 16ll, i_3) % 128ll;
-						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
-						CHECK(((u64)i_5) < ((u64)args.b_.len), 3, i_5, args.b_.len);
-						CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)args.b_.len), 3, ADD(i64, i_5, 15ll), args.b_.len);
-						ptr_f32 p_2 = args.b_.data + i_5;
-						array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
-						array16_f32 y_1 = result_2;
-						i64 i_6 = row_1 / 8ll;
-						i64 i_7 = MUL(i64, i_6, 260ll);
-						CHECK(((u64)i_7) <= 4160ull, 10, i_7, 4160ll);
-						ptr_f32 x_data_1 = shared_1 + i_7;
-						i64 x_cap_1 = SUB(i64, 4160ll, i_7);
-						CHECK(256ull <= ((u64)x_cap_1), 6, 256ll, x_cap_1);
-						if ((((u64)ADD(i64, row_1 % 8ll, MUL(i64, k_1, 8ll))) < 256ull) && (((u64)ADD(i64, ADD(i64, row_1 % 8ll, MUL(i64, k_1, 8ll)), 120ll)) < 256ull)) {
+						i64 row_1 = i_3 >> 1ull;
+						i64 l_1 = i_3 >> 3ull;
+						i64 i_4 = row_1 >> 3ull;
+						i64 i_5 = MUL(i64, i_4, 260ll);
+						CHECK(((u64)i_5) <= 4160ull, 8, i_5, 4160ll);
+						ptr_f32 x_data_1 = shared_1 + i_5;
+						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
+						CHECK(256ull <= ((u64)x_cap_1), 9, 256ll, x_cap_1);
+						for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
+							i64 k_1 = ADD(i64, MUL(i64, i_3 & 1ll, 16ll), MUL(i64, 16ll, part_1));
+							i64 col_1 = ADD(i64, MUL(i64, i_3 & 7ll, 16ll), MUL(i64, 16ll, part_1));
+							i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+							CHECK(((u64)i_6) < ((u64)args.a_.len), 4, i_6, args.a_.len);
+							CHECK(((u64)ADD(i64, i_6, 15ll)) < ((u64)args.a_.len), 4, ADD(i64, i_6, 15ll), args.a_.len);
+							ptr_f32 p_1 = args.a_.data + i_6;
+							array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
+							i64 i_7 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
+							CHECK(((u64)i_7) < ((u64)args.b_.len), 5, i_7, args.b_.len);
+							CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)args.b_.len), 5, ADD(i64, i_7, 15ll), args.b_.len);
+							ptr_f32 p_2 = args.b_.data + i_7;
+							array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
+							array16_f32 y_1 = result_2;
 							UNROLL()
 							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 								f32 v_1 = result_1.at[j_1];
-								i64 i_8 = ADD(i64, row_1 % 8ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
+								i64 i_8 = ADD(i64, row_1 & 7ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
 								x_data_1[i_8] = v_1;
 							}
-						} else {
-							UNROLL()
-							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-								f32 v_1 = result_1.at[j_1];
-								i64 i_8 = ADD(i64, row_1 % 8ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
-								CHECK(((u64)i_8) < 256ull, 4, i_8, 256ll);
-								x_data_1[i_8] = v_1;
-							}
+							i64 i_9 = col_1 / 8ll;
+							i64 i_10 = MUL(i64, i_9, 260ll);
+							ptr_f32 x_data_2 = shared_2 + i_10;
+							array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+							i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
+							CHECK(((u64)i_11) < 256ull, 2, i_11, 256ll);
+							CHECK(((u64)ADD(i64, i_11, 7ll)) < 256ull, 2, ADD(i64, i_11, 7ll), 256ll);
+							ptr_f32 p_3 = x_data_2 + i_11;
+							suri_store(p_3, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
+							i64 i_12 = ADD(i64, col_1, 8ll) / 8ll;
+							i64 i_13 = MUL(i64, i_12, 260ll);
+							ptr_f32 x_data_3 = shared_2 + i_13;
+							ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+							array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+							i64 i_14 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
+							CHECK(((u64)i_14) < 256ull, 3, i_14, 256ll);
+							CHECK(((u64)ADD(i64, i_14, 7ll)) < 256ull, 3, ADD(i64, i_14, 7ll), 256ll);
+							ptr_f32 p_4 = x_data_3 + i_14;
+							suri_store(p_4, v_3, MUL(i64, ADD(i64, i_14, i_13), 4ll));
 						}
-						i64 i_9 = col_1 / 8ll;
-						i64 i_10 = MUL(i64, i_9, 260ll);
-						CHECK(((u64)i_10) <= 4160ull, 10, i_10, 4160ll);
-						ptr_f32 x_data_2 = shared_2 + i_10;
-						i64 x_cap_2 = SUB(i64, 4160ll, i_10);
-						CHECK(256ull <= ((u64)x_cap_2), 6, 256ll, x_cap_2);
-						array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-						i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
-						CHECK(((u64)i_11) < 256ull, 5, i_11, 256ll);
-						CHECK(((u64)ADD(i64, i_11, 7ll)) < 256ull, 5, ADD(i64, i_11, 7ll), 256ll);
-						ptr_f32 p_3 = x_data_2 + i_11;
-						suri_store(p_3, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
-						i64 i_12 = ADD(i64, col_1, 8ll) / 8ll;
-						i64 i_13 = MUL(i64, i_12, 260ll);
-						CHECK(((u64)i_13) <= 4160ull, 10, i_13, 4160ll);
-						ptr_f32 x_data_3 = shared_2 + i_13;
-						i64 x_cap_3 = SUB(i64, 4160ll, i_13);
-						CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
-						ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-						array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-						i64 i_14 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
-						CHECK(((u64)i_14) < 256ull, 7, i_14, 256ll);
-						CHECK(((u64)ADD(i64, i_14, 7ll)) < 256ull, 7, ADD(i64, i_14, 7ll), 256ll);
-						ptr_f32 p_4 = x_data_3 + i_14;
-						suri_store(p_4, v_3, MUL(i64, ADD(i64, i_14, i_13), 4ll));
 					}
 				}
 				suri_sync();
@@ -371,11 +357,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 						ptr_f32 x_data_5 = shared_1 + i_17;
 						i64 i_18 = i_15 >> 4ull;
 						i64 i_19 = MUL(i64, i_18, 260ll);
-						CHECK(((u64)i_19) <= 4160ull, 10, i_19, 4160ll);
+						CHECK(((u64)i_19) <= 4160ull, 8, i_19, 4160ll);
 						ptr_f32 x_data_6 = shared_2 + i_19;
-						i64 x_cap_4 = SUB(i64, 4160ll, i_19);
-						CHECK(256ull <= ((u64)x_cap_4), 6, 256ll, x_cap_4);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
+						i64 x_cap_2 = SUB(i64, 4160ll, i_19);
+						CHECK(256ull <= ((u64)x_cap_2), 9, 256ll, x_cap_2);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
 						array8_array32_f32 sum_1 = private_1[slot_3];
 						UNROLL()
 						for (i64 k_2 = 0ll; k_2 < 32ll; k_2++) {
@@ -389,7 +375,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 								}
 							}
 						}
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
 						private_1[slot_3] = sum_1;
 					}
 				}
@@ -402,7 +388,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
 			i64 i_23 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
 			if (i_23 < 256ll) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 13, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
 				array8_array32_f32 sum_2 = private_1[slot_4];
 				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
 					UNROLL()
@@ -432,8 +418,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
 							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_24].at[i_25], sum_2.at[i_24].at[i_26], sum_2.at[i_24].at[i_27], sum_2.at[i_24].at[i_28]});
 							i64 i_29 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_29) < ((u64)args.c_.len), 8, i_29, args.c_.len);
-							CHECK(((u64)ADD(i64, i_29, 3ll)) < ((u64)args.c_.len), 8, ADD(i64, i_29, 3ll), args.c_.len);
+							CHECK(((u64)i_29) < ((u64)args.c_.len), 6, i_29, args.c_.len);
+							CHECK(((u64)ADD(i64, i_29, 3ll)) < ((u64)args.c_.len), 6, ADD(i64, i_29, 3ll), args.c_.len);
 							ptr_f32 p_5 = args.c_.data + i_29;
 							suri_store(p_5, v_4, suri_address(p_5));
 						}

@@ -167,73 +167,168 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 				if (!(k0_1 < args.n_)) {
 					goto done_1;
 				}
-				for (i64 run_1 = 0ll; run_1 < 1024ll; run_1++) {
-					i64 row_1 = MUL(i64, 16ll, run_1) / 128ll;
-					i64 k_1 = MUL(i64, 16ll, run_1) % 128ll;
-					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-					CHECK(((u64)i_2) < ((u64)args.a_.len), 2, i_2, args.a_.len);
-					CHECK(((u64)ADD(i64, i_2, 15ll)) < ((u64)args.a_.len), 2, ADD(i64, i_2, 15ll), args.a_.len);
-					ptr_f32 p_1 = args.a_.data + i_2;
-					array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
-					i64 l_1 = MUL(i64, 16ll, run_1) / 128ll;
-					i64 col_1 = MUL(i64, 16ll, run_1) % 128ll;
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
-					CHECK(((u64)i_3) < ((u64)args.b_.len), 3, i_3, args.b_.len);
-					CHECK(((u64)ADD(i64, i_3, 15ll)) < ((u64)args.b_.len), 3, ADD(i64, i_3, 15ll), args.b_.len);
-					ptr_f32 p_2 = args.b_.data + i_3;
-					array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
-					array16_f32 y_1 = result_2;
-					i64 i_4 = row_1 / 8ll;
-					i64 i_5 = MUL(i64, i_4, 1024ll);
-					ptr_f32 x_data_1 = shared_1 + i_5;
-					if ((((u64)ADD(i64, MUL(i64, row_1 % 8ll, 128ll), k_1)) < 1024ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, row_1 % 8ll, 128ll), k_1), 15ll)) < 1024ull)) {
-						for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-							f32 v_1 = result_1.at[j_1];
-							i64 i_6 = ADD(i64, MUL(i64, row_1 % 8ll, 128ll), ADD(i64, k_1, j_1));
-							x_data_1[i_6] = v_1;
-						}
-					} else {
-						ROLLED
-						for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-							f32 v_1 = result_1.at[j_1];
-							i64 i_6 = ADD(i64, MUL(i64, row_1 % 8ll, 128ll), ADD(i64, k_1, j_1));
-							CHECK(((u64)i_6) < 1024ull, 4, i_6, 1024ll);
-							x_data_1[i_6] = v_1;
+				if (((((((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 112ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 127ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll))) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll)), 15ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 112ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 127ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll))) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll)), 15ll)) < ((u64)args.b_.len))) {
+					for (i64 run_1 = 0ll; run_1 < 128ll; run_1++) {
+						i64 i_2 = run_1 >> 3ull;
+						i64 i_3 = MUL(i64, i_2, 1024ll);
+						ptr_f32 x_data_1 = shared_1 + i_3;
+						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+							i64 k_1 = MUL(i64, 16ll, part_1);
+							i64 col_1 = MUL(i64, 16ll, part_1);
+							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+							ptr_f32 p_1 = args.a_.data + i_4;
+							array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+							ptr_f32 p_2 = args.b_.data + i_5;
+							array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
+							array16_f32 y_1 = result_2;
+							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+								f32 v_1 = result_1.at[j_1];
+								i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+								x_data_1[i_6] = v_1;
+							}
+							i64 i_7 = col_1 / 32ll;
+							i64 i_8 = MUL(i64, i_7, 4096ll);
+							ptr_f32 x_data_2 = shared_2 + i_8;
+							array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+							i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+							CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
+							ptr_f32 p_3 = x_data_2 + i_9;
+							*p_3 = v_2.at[0ll];
+							p_3[1ll] = v_2.at[1ll];
+							p_3[2ll] = v_2.at[2ll];
+							p_3[3ll] = v_2.at[3ll];
+							p_3[4ll] = v_2.at[4ll];
+							p_3[5ll] = v_2.at[5ll];
+							p_3[6ll] = v_2.at[6ll];
+							p_3[7ll] = v_2.at[7ll];
+							i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
+							i64 i_11 = MUL(i64, i_10, 4096ll);
+							ptr_f32 x_data_3 = shared_2 + i_11;
+							ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+							array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+							i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+							CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
+							ptr_f32 p_4 = x_data_3 + i_12;
+							*p_4 = v_3.at[0ll];
+							p_4[1ll] = v_3.at[1ll];
+							p_4[2ll] = v_3.at[2ll];
+							p_4[3ll] = v_3.at[3ll];
+							p_4[4ll] = v_3.at[4ll];
+							p_4[5ll] = v_3.at[5ll];
+							p_4[6ll] = v_3.at[6ll];
+							p_4[7ll] = v_3.at[7ll];
 						}
 					}
-					i64 i_7 = col_1 / 32ll;
-					i64 i_8 = MUL(i64, i_7, 4096ll);
-					ptr_f32 x_data_2 = shared_2 + i_8;
-					array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-					i64 i_9 = ADD(i64, MUL(i64, l_1, 32ll), col_1 % 32ll);
-					CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 5, ADD(i64, i_9, 7ll), 4096ll);
-					ptr_f32 p_3 = x_data_2 + i_9;
-					*p_3 = v_2.at[0ll];
-					p_3[1ll] = v_2.at[1ll];
-					p_3[2ll] = v_2.at[2ll];
-					p_3[3ll] = v_2.at[3ll];
-					p_3[4ll] = v_2.at[4ll];
-					p_3[5ll] = v_2.at[5ll];
-					p_3[6ll] = v_2.at[6ll];
-					p_3[7ll] = v_2.at[7ll];
-					i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
-					i64 i_11 = MUL(i64, i_10, 4096ll);
-					ptr_f32 x_data_3 = shared_2 + i_11;
-					i64 x_cap_1 = SUB(i64, 16384ll, i_11);
-					CHECK(4096ull <= ((u64)x_cap_1), 6, 4096ll, x_cap_1);
-					ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-					array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-					i64 i_12 = ADD(i64, MUL(i64, l_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
-					CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 7, ADD(i64, i_12, 7ll), 4096ll);
-					ptr_f32 p_4 = x_data_3 + i_12;
-					*p_4 = v_3.at[0ll];
-					p_4[1ll] = v_3.at[1ll];
-					p_4[2ll] = v_3.at[2ll];
-					p_4[3ll] = v_3.at[3ll];
-					p_4[4ll] = v_3.at[4ll];
-					p_4[5ll] = v_3.at[5ll];
-					p_4[6ll] = v_3.at[6ll];
-					p_4[7ll] = v_3.at[7ll];
+				} else {
+					ROLLED
+					for (i64 run_1 = 0ll; run_1 < 128ll; run_1++) {
+						i64 i_2 = run_1 >> 3ull;
+						i64 i_3 = MUL(i64, i_2, 1024ll);
+						ptr_f32 x_data_1 = shared_1 + i_3;
+						if ((((((u64)ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1)) < ((u64)args.a_.len)) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), 127ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), 127ll)) < ((u64)args.b_.len))) {
+							for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+								i64 k_1 = MUL(i64, 16ll, part_1);
+								i64 col_1 = MUL(i64, 16ll, part_1);
+								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+								ptr_f32 p_1 = args.a_.data + i_4;
+								array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+								i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+								ptr_f32 p_2 = args.b_.data + i_5;
+								array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
+								array16_f32 y_1 = result_2;
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+									x_data_1[i_6] = v_1;
+								}
+								i64 i_7 = col_1 / 32ll;
+								i64 i_8 = MUL(i64, i_7, 4096ll);
+								ptr_f32 x_data_2 = shared_2 + i_8;
+								array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+								i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+								CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
+								ptr_f32 p_3 = x_data_2 + i_9;
+								*p_3 = v_2.at[0ll];
+								p_3[1ll] = v_2.at[1ll];
+								p_3[2ll] = v_2.at[2ll];
+								p_3[3ll] = v_2.at[3ll];
+								p_3[4ll] = v_2.at[4ll];
+								p_3[5ll] = v_2.at[5ll];
+								p_3[6ll] = v_2.at[6ll];
+								p_3[7ll] = v_2.at[7ll];
+								i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
+								i64 i_11 = MUL(i64, i_10, 4096ll);
+								ptr_f32 x_data_3 = shared_2 + i_11;
+								ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+								array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+								i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+								CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
+								ptr_f32 p_4 = x_data_3 + i_12;
+								*p_4 = v_3.at[0ll];
+								p_4[1ll] = v_3.at[1ll];
+								p_4[2ll] = v_3.at[2ll];
+								p_4[3ll] = v_3.at[3ll];
+								p_4[4ll] = v_3.at[4ll];
+								p_4[5ll] = v_3.at[5ll];
+								p_4[6ll] = v_3.at[6ll];
+								p_4[7ll] = v_3.at[7ll];
+							}
+						} else {
+							ROLLED
+							for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+								i64 k_1 = MUL(i64, 16ll, part_1);
+								i64 col_1 = MUL(i64, 16ll, part_1);
+								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+								CHECK(((u64)i_4) < ((u64)args.a_.len), 4, i_4, args.a_.len);
+								CHECK(((u64)ADD(i64, i_4, 15ll)) < ((u64)args.a_.len), 4, ADD(i64, i_4, 15ll), args.a_.len);
+								ptr_f32 p_1 = args.a_.data + i_4;
+								array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+								i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+								CHECK(((u64)i_5) < ((u64)args.b_.len), 5, i_5, args.b_.len);
+								CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)args.b_.len), 5, ADD(i64, i_5, 15ll), args.b_.len);
+								ptr_f32 p_2 = args.b_.data + i_5;
+								array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
+								array16_f32 y_1 = result_2;
+								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+									f32 v_1 = result_1.at[j_1];
+									i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+									x_data_1[i_6] = v_1;
+								}
+								i64 i_7 = col_1 / 32ll;
+								i64 i_8 = MUL(i64, i_7, 4096ll);
+								ptr_f32 x_data_2 = shared_2 + i_8;
+								array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+								i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+								CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
+								ptr_f32 p_3 = x_data_2 + i_9;
+								*p_3 = v_2.at[0ll];
+								p_3[1ll] = v_2.at[1ll];
+								p_3[2ll] = v_2.at[2ll];
+								p_3[3ll] = v_2.at[3ll];
+								p_3[4ll] = v_2.at[4ll];
+								p_3[5ll] = v_2.at[5ll];
+								p_3[6ll] = v_2.at[6ll];
+								p_3[7ll] = v_2.at[7ll];
+								i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
+								i64 i_11 = MUL(i64, i_10, 4096ll);
+								ptr_f32 x_data_3 = shared_2 + i_11;
+								ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+								array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
+								i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+								CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
+								ptr_f32 p_4 = x_data_3 + i_12;
+								*p_4 = v_3.at[0ll];
+								p_4[1ll] = v_3.at[1ll];
+								p_4[2ll] = v_3.at[2ll];
+								p_4[3ll] = v_3.at[3ll];
+								p_4[4ll] = v_3.at[4ll];
+								p_4[5ll] = v_3.at[5ll];
+								p_4[6ll] = v_3.at[6ll];
+								p_4[7ll] = v_3.at[7ll];
+							}
+						}
+					}
 				}
 				for (i64 slot_2 = 0ll; slot_2 < 64ll; slot_2++) {
 					i64 i_13 = slot_2 & 15ll;
@@ -242,7 +337,39 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 					i64 i_15 = slot_2 >> 4ull;
 					i64 i_16 = MUL(i64, i_15, 4096ll);
 					ptr_f32 x_data_6 = shared_2 + i_16;
-					array8_array32_f32 sum_1 = private_1[slot_2];
+					array8_array32_f32 sum_1 = ZERO(array8_array32_f32);
+					LANES
+					for (i64 col_2 = 0ll; col_2 < 32ll; col_2++) {
+						sum_1.at[0ll].at[col_2] = private_1[slot_2].at[0ll].at[col_2];
+					}
+					LANES
+					for (i64 col_3 = 0ll; col_3 < 32ll; col_3++) {
+						sum_1.at[1ll].at[col_3] = private_1[slot_2].at[1ll].at[col_3];
+					}
+					LANES
+					for (i64 col_4 = 0ll; col_4 < 32ll; col_4++) {
+						sum_1.at[2ll].at[col_4] = private_1[slot_2].at[2ll].at[col_4];
+					}
+					LANES
+					for (i64 col_5 = 0ll; col_5 < 32ll; col_5++) {
+						sum_1.at[3ll].at[col_5] = private_1[slot_2].at[3ll].at[col_5];
+					}
+					LANES
+					for (i64 col_6 = 0ll; col_6 < 32ll; col_6++) {
+						sum_1.at[4ll].at[col_6] = private_1[slot_2].at[4ll].at[col_6];
+					}
+					LANES
+					for (i64 col_7 = 0ll; col_7 < 32ll; col_7++) {
+						sum_1.at[5ll].at[col_7] = private_1[slot_2].at[5ll].at[col_7];
+					}
+					LANES
+					for (i64 col_8 = 0ll; col_8 < 32ll; col_8++) {
+						sum_1.at[6ll].at[col_8] = private_1[slot_2].at[6ll].at[col_8];
+					}
+					LANES
+					for (i64 col_9 = 0ll; col_9 < 32ll; col_9++) {
+						sum_1.at[7ll].at[col_9] = private_1[slot_2].at[7ll].at[col_9];
+					}
 					if (suri_wide) {
 						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
 							LANES
@@ -352,7 +479,38 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 							}
 						}
 					}
-					private_1[slot_2] = sum_1;
+					LANES
+					for (i64 col_10 = 0ll; col_10 < 32ll; col_10++) {
+						private_1[slot_2].at[0ll].at[col_10] = sum_1.at[0ll].at[col_10];
+					}
+					LANES
+					for (i64 col_11 = 0ll; col_11 < 32ll; col_11++) {
+						private_1[slot_2].at[1ll].at[col_11] = sum_1.at[1ll].at[col_11];
+					}
+					LANES
+					for (i64 col_12 = 0ll; col_12 < 32ll; col_12++) {
+						private_1[slot_2].at[2ll].at[col_12] = sum_1.at[2ll].at[col_12];
+					}
+					LANES
+					for (i64 col_13 = 0ll; col_13 < 32ll; col_13++) {
+						private_1[slot_2].at[3ll].at[col_13] = sum_1.at[3ll].at[col_13];
+					}
+					LANES
+					for (i64 col_14 = 0ll; col_14 < 32ll; col_14++) {
+						private_1[slot_2].at[4ll].at[col_14] = sum_1.at[4ll].at[col_14];
+					}
+					LANES
+					for (i64 col_15 = 0ll; col_15 < 32ll; col_15++) {
+						private_1[slot_2].at[5ll].at[col_15] = sum_1.at[5ll].at[col_15];
+					}
+					LANES
+					for (i64 col_16 = 0ll; col_16 < 32ll; col_16++) {
+						private_1[slot_2].at[6ll].at[col_16] = sum_1.at[6ll].at[col_16];
+					}
+					LANES
+					for (i64 col_17 = 0ll; col_17 < 32ll; col_17++) {
+						private_1[slot_2].at[7ll].at[col_17] = sum_1.at[7ll].at[col_17];
+					}
 				}
 				k0_1 = ADD(i64, k0_1, 128ll);
 			}
@@ -403,8 +561,8 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 							i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
 							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
 							i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
-							CHECK(((u64)i_38) < ((u64)args.c_.len), 8, i_38, args.c_.len);
-							CHECK(((u64)ADD(i64, i_38, 3ll)) < ((u64)args.c_.len), 8, ADD(i64, i_38, 3ll), args.c_.len);
+							CHECK(((u64)i_38) < ((u64)args.c_.len), 6, i_38, args.c_.len);
+							CHECK(((u64)ADD(i64, i_38, 3ll)) < ((u64)args.c_.len), 6, ADD(i64, i_38, 3ll), args.c_.len);
 							ptr_f32 p_5 = args.c_.data + i_38;
 							*p_5 = v_4.at[0ll];
 							p_5[1ll] = v_4.at[1ll];

@@ -865,8 +865,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct48_cc4015df &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
+	CHECK(2ull < ((u64)args.out_.len), 0, 2ll, args.out_.len);
+	array6_array32_f32 apart_1 = args.out_.data[2ll];
 	i64 end_1 = args.x_.len / 38ll;
 	for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
 		UNROLL()
@@ -882,9 +883,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				UNROLL()
 				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
-					CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+					CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
 					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+					CHECK(((u64)i_3) < ((u64)args.x_.len), 2, i_3, args.x_.len);
 					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
 				}
 			}
@@ -905,20 +906,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				UNROLL()
 				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
 					i64 i_5 = ADD(i64, MUL(i64, 32ll, k_2), j_2);
-					CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
+					CHECK(((u64)i_5) < ((u64)args.x_.len), 3, i_5, args.x_.len);
 					i64 i_6 = SUB(i64, 5ll, i_4);
 					chained_1.at[i_4].at[j_2] = chained_1.at[i_4].at[j_2] + (args.x_.data[i_5] - chained_1.at[i_6].at[j_2]);
 				}
 			}
 		}
 	}
-	CHECK(0ull < ((u64)args.out_.len), 3, 0ll, args.out_.len);
-	CHECK(1ull < ((u64)args.out_.len), 4, 1ll, args.out_.len);
-	array6_array32_f32 value_1 = apart_1;
-	ptr_array6_array32_f32 p_1 = args.out_.data + 1ll;
-	array6_array32_f32 value_2 = chained_1;
-	*args.out_.data = value_1;
-	*p_1 = value_2;
+	CHECK(0ull < ((u64)args.out_.len), 4, 0ll, args.out_.len);
+	*args.out_.data = apart_1;
+	CHECK(1ull < ((u64)args.out_.len), 5, 1ll, args.out_.len);
+	args.out_.data[1ll] = chained_1;
 }
 
 // Kernel opt_test.nested

@@ -116,8 +116,33 @@ SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 
 // Kernel opt_test.patches
 SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
+	CHECK(2ull < ((u64)args.out_.len), 0, 2ll, args.out_.len);
+	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
+	LANES
+	for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[0ll].at[col_1] = args.out_.data[2ll].at[0ll].at[col_1];
+	}
+	LANES
+	for (i64 col_2 = 0ll; col_2 < 32ll; col_2++) {
+		apart_1.at[1ll].at[col_2] = args.out_.data[2ll].at[1ll].at[col_2];
+	}
+	LANES
+	for (i64 col_3 = 0ll; col_3 < 32ll; col_3++) {
+		apart_1.at[2ll].at[col_3] = args.out_.data[2ll].at[2ll].at[col_3];
+	}
+	LANES
+	for (i64 col_4 = 0ll; col_4 < 32ll; col_4++) {
+		apart_1.at[3ll].at[col_4] = args.out_.data[2ll].at[3ll].at[col_4];
+	}
+	LANES
+	for (i64 col_5 = 0ll; col_5 < 32ll; col_5++) {
+		apart_1.at[4ll].at[col_5] = args.out_.data[2ll].at[4ll].at[col_5];
+	}
+	LANES
+	for (i64 col_6 = 0ll; col_6 < 32ll; col_6++) {
+		apart_1.at[5ll].at[col_6] = args.out_.data[2ll].at[5ll].at[col_6];
+	}
 	i64 end_1 = args.x_.len / 38ll;
 	if (((((u64)SUB(i64, end_1, 1ll)) < 1896252474682314ull) && (((u64)MUL(i64, 38ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 38ll, SUB(i64, end_1, 1ll)), 37ll)) < ((u64)args.x_.len))) {
 		if (suri_wide) {
@@ -217,9 +242,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_1 = MUL(i64, 38ll, k_1);
-					CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+					CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
+					CHECK(((u64)i_2) < ((u64)args.x_.len), 2, i_2, args.x_.len);
 					apart_1.at[0ll].at[j_1] = apart_1.at[0ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
@@ -234,9 +259,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
 					i64 i_3 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
-					CHECK(((u64)i_3) < ((u64)args.x_.len), 0, i_3, args.x_.len);
+					CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
 					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_2);
-					CHECK(((u64)i_4) < ((u64)args.x_.len), 1, i_4, args.x_.len);
+					CHECK(((u64)i_4) < ((u64)args.x_.len), 2, i_4, args.x_.len);
 					apart_1.at[1ll].at[j_2] = apart_1.at[1ll].at[j_2] + UNFUSED(args.x_.data[i_3] * args.x_.data[i_4]);
 				}
 			}
@@ -251,9 +276,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
 					i64 i_5 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
-					CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
+					CHECK(((u64)i_5) < ((u64)args.x_.len), 1, i_5, args.x_.len);
 					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_3);
-					CHECK(((u64)i_6) < ((u64)args.x_.len), 1, i_6, args.x_.len);
+					CHECK(((u64)i_6) < ((u64)args.x_.len), 2, i_6, args.x_.len);
 					apart_1.at[2ll].at[j_3] = apart_1.at[2ll].at[j_3] + UNFUSED(args.x_.data[i_5] * args.x_.data[i_6]);
 				}
 			}
@@ -268,9 +293,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
 					i64 i_7 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
-					CHECK(((u64)i_7) < ((u64)args.x_.len), 0, i_7, args.x_.len);
+					CHECK(((u64)i_7) < ((u64)args.x_.len), 1, i_7, args.x_.len);
 					i64 i_8 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_4);
-					CHECK(((u64)i_8) < ((u64)args.x_.len), 1, i_8, args.x_.len);
+					CHECK(((u64)i_8) < ((u64)args.x_.len), 2, i_8, args.x_.len);
 					apart_1.at[3ll].at[j_4] = apart_1.at[3ll].at[j_4] + UNFUSED(args.x_.data[i_7] * args.x_.data[i_8]);
 				}
 			}
@@ -285,9 +310,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
 					i64 i_9 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
-					CHECK(((u64)i_9) < ((u64)args.x_.len), 0, i_9, args.x_.len);
+					CHECK(((u64)i_9) < ((u64)args.x_.len), 1, i_9, args.x_.len);
 					i64 i_10 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_5);
-					CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
+					CHECK(((u64)i_10) < ((u64)args.x_.len), 2, i_10, args.x_.len);
 					apart_1.at[4ll].at[j_5] = apart_1.at[4ll].at[j_5] + UNFUSED(args.x_.data[i_9] * args.x_.data[i_10]);
 				}
 			}
@@ -302,9 +327,9 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
 					i64 i_11 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
-					CHECK(((u64)i_11) < ((u64)args.x_.len), 0, i_11, args.x_.len);
+					CHECK(((u64)i_11) < ((u64)args.x_.len), 1, i_11, args.x_.len);
 					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_6);
-					CHECK(((u64)i_12) < ((u64)args.x_.len), 1, i_12, args.x_.len);
+					CHECK(((u64)i_12) < ((u64)args.x_.len), 2, i_12, args.x_.len);
 					apart_1.at[5ll].at[j_6] = apart_1.at[5ll].at[j_6] + UNFUSED(args.x_.data[i_11] * args.x_.data[i_12]);
 				}
 			}
@@ -364,7 +389,7 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
 					i64 i_13 = ADD(i64, MUL(i64, 32ll, k_2), j_7);
-					CHECK(((u64)i_13) < ((u64)args.x_.len), 2, i_13, args.x_.len);
+					CHECK(((u64)i_13) < ((u64)args.x_.len), 3, i_13, args.x_.len);
 					i64 i_14 = 5ll;
 					chained_1.at[0ll].at[j_7] = chained_1.at[0ll].at[j_7] + (args.x_.data[i_13] - chained_1.at[i_14].at[j_7]);
 				}
@@ -380,7 +405,7 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
 					i64 i_15 = ADD(i64, MUL(i64, 32ll, k_2), j_8);
-					CHECK(((u64)i_15) < ((u64)args.x_.len), 2, i_15, args.x_.len);
+					CHECK(((u64)i_15) < ((u64)args.x_.len), 3, i_15, args.x_.len);
 					i64 i_16 = 4ll;
 					chained_1.at[1ll].at[j_8] = chained_1.at[1ll].at[j_8] + (args.x_.data[i_15] - chained_1.at[i_16].at[j_8]);
 				}
@@ -396,7 +421,7 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
 					i64 i_17 = ADD(i64, MUL(i64, 32ll, k_2), j_9);
-					CHECK(((u64)i_17) < ((u64)args.x_.len), 2, i_17, args.x_.len);
+					CHECK(((u64)i_17) < ((u64)args.x_.len), 3, i_17, args.x_.len);
 					i64 i_18 = 3ll;
 					chained_1.at[2ll].at[j_9] = chained_1.at[2ll].at[j_9] + (args.x_.data[i_17] - chained_1.at[i_18].at[j_9]);
 				}
@@ -412,7 +437,7 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_10 = 0ll; j_10 < 32ll; j_10++) {
 					i64 i_19 = ADD(i64, MUL(i64, 32ll, k_2), j_10);
-					CHECK(((u64)i_19) < ((u64)args.x_.len), 2, i_19, args.x_.len);
+					CHECK(((u64)i_19) < ((u64)args.x_.len), 3, i_19, args.x_.len);
 					i64 i_20 = 2ll;
 					chained_1.at[3ll].at[j_10] = chained_1.at[3ll].at[j_10] + (args.x_.data[i_19] - chained_1.at[i_20].at[j_10]);
 				}
@@ -428,7 +453,7 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_11 = 0ll; j_11 < 32ll; j_11++) {
 					i64 i_21 = ADD(i64, MUL(i64, 32ll, k_2), j_11);
-					CHECK(((u64)i_21) < ((u64)args.x_.len), 2, i_21, args.x_.len);
+					CHECK(((u64)i_21) < ((u64)args.x_.len), 3, i_21, args.x_.len);
 					i64 i_22 = 1ll;
 					chained_1.at[4ll].at[j_11] = chained_1.at[4ll].at[j_11] + (args.x_.data[i_21] - chained_1.at[i_22].at[j_11]);
 				}
@@ -444,20 +469,63 @@ SURI_FN void kernel15(const struct48_cc4015df args, suri_control *suri_state, ch
 				ROLLED
 				for (i64 j_12 = 0ll; j_12 < 32ll; j_12++) {
 					i64 i_23 = ADD(i64, MUL(i64, 32ll, k_2), j_12);
-					CHECK(((u64)i_23) < ((u64)args.x_.len), 2, i_23, args.x_.len);
+					CHECK(((u64)i_23) < ((u64)args.x_.len), 3, i_23, args.x_.len);
 					i64 i_24 = 0ll;
 					chained_1.at[5ll].at[j_12] = chained_1.at[5ll].at[j_12] + (args.x_.data[i_23] - chained_1.at[i_24].at[j_12]);
 				}
 			}
 		}
 	}
-	CHECK(0ull < ((u64)args.out_.len), 3, 0ll, args.out_.len);
-	CHECK(1ull < ((u64)args.out_.len), 4, 1ll, args.out_.len);
-	array6_array32_f32 value_1 = apart_1;
-	ptr_array6_array32_f32 p_1 = args.out_.data + 1ll;
-	array6_array32_f32 value_2 = chained_1;
-	*args.out_.data = value_1;
-	*p_1 = value_2;
+	CHECK(0ull < ((u64)args.out_.len), 4, 0ll, args.out_.len);
+	LANES
+	for (i64 col_7 = 0ll; col_7 < 32ll; col_7++) {
+		(*args.out_.data).at[0ll].at[col_7] = apart_1.at[0ll].at[col_7];
+	}
+	LANES
+	for (i64 col_8 = 0ll; col_8 < 32ll; col_8++) {
+		(*args.out_.data).at[1ll].at[col_8] = apart_1.at[1ll].at[col_8];
+	}
+	LANES
+	for (i64 col_9 = 0ll; col_9 < 32ll; col_9++) {
+		(*args.out_.data).at[2ll].at[col_9] = apart_1.at[2ll].at[col_9];
+	}
+	LANES
+	for (i64 col_10 = 0ll; col_10 < 32ll; col_10++) {
+		(*args.out_.data).at[3ll].at[col_10] = apart_1.at[3ll].at[col_10];
+	}
+	LANES
+	for (i64 col_11 = 0ll; col_11 < 32ll; col_11++) {
+		(*args.out_.data).at[4ll].at[col_11] = apart_1.at[4ll].at[col_11];
+	}
+	LANES
+	for (i64 col_12 = 0ll; col_12 < 32ll; col_12++) {
+		(*args.out_.data).at[5ll].at[col_12] = apart_1.at[5ll].at[col_12];
+	}
+	CHECK(1ull < ((u64)args.out_.len), 5, 1ll, args.out_.len);
+	LANES
+	for (i64 col_13 = 0ll; col_13 < 32ll; col_13++) {
+		args.out_.data[1ll].at[0ll].at[col_13] = chained_1.at[0ll].at[col_13];
+	}
+	LANES
+	for (i64 col_14 = 0ll; col_14 < 32ll; col_14++) {
+		args.out_.data[1ll].at[1ll].at[col_14] = chained_1.at[1ll].at[col_14];
+	}
+	LANES
+	for (i64 col_15 = 0ll; col_15 < 32ll; col_15++) {
+		args.out_.data[1ll].at[2ll].at[col_15] = chained_1.at[2ll].at[col_15];
+	}
+	LANES
+	for (i64 col_16 = 0ll; col_16 < 32ll; col_16++) {
+		args.out_.data[1ll].at[3ll].at[col_16] = chained_1.at[3ll].at[col_16];
+	}
+	LANES
+	for (i64 col_17 = 0ll; col_17 < 32ll; col_17++) {
+		args.out_.data[1ll].at[4ll].at[col_17] = chained_1.at[4ll].at[col_17];
+	}
+	LANES
+	for (i64 col_18 = 0ll; col_18 < 32ll; col_18++) {
+		args.out_.data[1ll].at[5ll].at[col_18] = chained_1.at[5ll].at[col_18];
+	}
 }
 SURI_ENTRIES(kernel15, struct48_cc4015df)
 
