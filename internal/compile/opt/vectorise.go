@@ -39,9 +39,13 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	}
 	v.remark(f, ir.Count[*ir.Check](f.Body), len(h.kept), cmp.Or(obstacle, v.scatter(f, h)))
 
-	fast.Body = ir.MapLoops(fast.Body, v.loop)
-	v.remarks = &diag.List{Fset: v.remarks.Fset} // none about the slow copy
-	f.Body = ir.MapLoops(f.Body, v.loop)
+	// That remark covers the short loops inside f, unless they are left checks to hoist.
+	quiet := v
+	quiet.remarks = &diag.List{Fset: v.remarks.Fset}
+	if len(h.kept) == 0 {
+		v = quiet
+	}
+	fast.Body, f.Body = ir.MapLoops(fast.Body, v.loop), ir.MapLoops(f.Body, quiet.loop)
 	if len(sums) == 0 {
 		if obstacle == "" && f.Hint == ir.NoHint && h.separate(&fast, v.addressed) {
 			fast.Hint = ir.Independent
