@@ -8,7 +8,8 @@ func watchForFaults(body []ir.Stmt) {
 	for s := range ir.All(body) {
 		if loop, ok := s.(*ir.Loop); ok {
 			v, bound := countsTo(loop)
-			loop.Wary = v == nil || cooperates(loop.Body) && !(bound.Stable() && strides(loop, v))
+			ends := v != nil && (!cooperates(loop.Body) || bound.Stable() && strides(loop, v))
+			loop.Wary = !ends
 		}
 	}
 }
