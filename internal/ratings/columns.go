@@ -117,7 +117,8 @@ func (t *table) infer() (at positions, assumed bool, err error) {
 	if !slices.Contains(named[:], false) {
 		return at, false, nil
 	}
-	if at != (positions{0, 1, 2}) || !named[rating] && !t.thirdIsRating() {
+	blank := len(t.values(int(user))) == 0 || len(t.values(int(item))) == 0
+	if at != (positions{0, 1, 2}) || blank || !named[rating] && !t.thirdIsRating() {
 		return at, false, t.columnsErrorf("cannot tell which columns hold the user, the item and the rating")
 	}
 	return at, true, nil

@@ -20,6 +20,7 @@ func TestAmbiguousColumnsAreShownAndCanBeChosen(t *testing.T) {
 		{rewrite("%[1]s,%[3]s,%[2]s"), "1,3,2"},
 		{rewrite("%[1]s,%[2]s,%[4]s,%[3]s"), "1,2,4"},
 		{rewrite("1,%s,%s,%s"), "2,3,4"},
+		{rewrite("%[1]s,,%[3]s,i%[2]s"), "1,4,3"},
 		{rewrite("%[1]s,%[2]s,Up,%[3]s"), "1,2,4"},
 		{"user,item,rating,Rating\n" + rewrite("%s,%s,1,%s"), "user,item,Rating"},
 		{"user,item,year,liking\n" + rewrite("%s,%s,1999,%s"), "USER, 2, Liking"},

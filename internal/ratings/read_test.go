@@ -78,6 +78,7 @@ var sameAsClean = map[string]string{
 	"upper case":             strings.ToUpper(clean),
 	"header in words":        "User ID,Movie ID,Star rating,When\n" + body,
 	"foreign header":         "Kunde,Titel,Bewertung,Zeit\n" + body,
+	"numbered headings":      "V1,V2,V3\n" + rewrite("u%s,i%s,%s"),
 	"reordered":              "time,rating,item_id,user_id\n" + rewrite("%[4]s,%[3]s,%[2]s,%[1]s"),
 	"index column":           ",user,item,rating\n" + rewrite("9,%s,%s,%s"),
 	"id beside name":         "user,movie,movieId,rating\n" + rewrite("%s,Up,%s,%s"),
@@ -163,6 +164,9 @@ var refusals = []struct{ file, want string }{
 	{",up,3\n1,up,3\n2,it,4\n", "line 1: the user is empty"},
 	{"ann,up,n/a\nbob,up,3\ncy,it,4\n", `line 1: the rating "n/a"`},
 	{"ann,up,good\nann,it,3\ncy,it,4\n", `line 1: the rating "good"`},
+	{"ann,up,good\nbob,up,3\ncy,it,4\n", `line 1: the rating "good"`},
+	{"u3,film7,\nu12,film8,3\nu5,film9,4\n", "line 1: the rating is empty"},
+	{"u3,film7,#DIV/0!\nu12,film8,3\nu5,film9,4\n", `line 1: the rating "#DIV/0!"`},
 	{header + "7,\"31,2.5,964982703\n", "line 2: a quote is never closed"},
 	{replace(clean, "703", `703,"so`, "224", `224,"so`), "line 2: a quote is never closed"},
 

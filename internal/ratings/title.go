@@ -1,6 +1,7 @@
 package ratings
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -8,10 +9,11 @@ import (
 // firstRow returns the index of the first record that was meant as a row. A bad
 // first row must count, or it would be skipped as a title instead of reported.
 func (t *table) firstRow(records []record) int {
-	firstFields := map[string]int{}
+	firstFields, secondFields := map[string]int{}, map[string]int{}
 	numericIDs, worded := 0, 0
 	for _, r := range records {
-		firstFields[r.fields[0]]++
+		firstFields[pattern(r.fields[0])]++
+		secondFields[r.field(1)]++
 		if isNumber(r.fields[0]) {
 			numericIDs++
 		}
@@ -25,16 +27,22 @@ func (t *table) firstRow(records []record) int {
 
 	return max(0, slices.IndexFunc(records, func(r record) bool {
 		switch first := r.fields[0]; {
-		case len(r.fields) > 1 && isNumber(first), textIDs && first != "" && first[0] != '#' && firstFields[first] > 1:
+		case len(r.fields) > 1 && isNumber(first), textIDs && first != "" && first[0] != '#' && firstFields[pattern(first)] > 1:
 			return true
 		case len(r.fields) != t.width, wordsAreProse && beginsWithWords(r):
 			return false
 		default:
 			lacksUser := first == "" && r.fields[1] != ""
-			return t.isFullRow(r) || (textIDs || lacksUser) && numbers(r) > 0 || slices.ContainsFunc(r.fields, isMissing)
+			knownItem := textIDs && r.fields[1] != "" && secondFields[r.fields[1]] > 1
+			return t.isFullRow(r) || knownItem || (textIDs || lacksUser) && numbers(r) > 0 || slices.ContainsFunc(r.fields, isMissing)
 		}
 	}))
 }
+
+var digitRun = regexp.MustCompile(`[0-9]+`)
+
+// pattern is the same for ids that differ only in their numbers, as u7 and u12 do.
+func pattern(id string) string { return digitRun.ReplaceAllLiteralString(id, "0") }
 
 // beginsWithWords reports whether the first two fields of r are text without a digit.
 func beginsWithWords(r record) bool {
