@@ -63,7 +63,7 @@ func answerLines(ctx context.Context, a acc.Accelerator, r io.Reader, w io.Write
 		if err == nil {
 			ans.write(out)
 		} else if name := refusalName(err); name != "" {
-			writeRefusal(out, name, fmt.Sprintf("line %d: %v", number, err))
+			writeRefusal(out, name, fmt.Sprintf("line %d: %s", number, refusalMessage(err)))
 		} else {
 			return fmt.Errorf("line %d: %w", number, err)
 		}

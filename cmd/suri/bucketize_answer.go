@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/kernels"
 )
 
@@ -99,4 +100,12 @@ func refusalName(err error) string {
 		}
 	}
 	return ""
+}
+
+// refusalMessage leaves out which of Suri's kernels found the line at fault.
+func refusalMessage(err error) string {
+	if fault, ok := errors.AsType[*acc.Fault](err); ok {
+		return fault.Message
+	}
+	return err.Error()
 }

@@ -64,7 +64,7 @@ var refusedRequests = map[string]refusal{
 	requestWith(`"weights_dim":0`):     {"invalid_field", "weights_dim is 0, want at least 1"},
 	requestWith(`"weights":[1]`):       {"size_mismatch", "1 weights, want 6"},
 	requestWith(`"block_sizes":[]`):    {"size_mismatch", "no features"},
-	requestWith(`"ids":[1]`):           {"lengths_sum_mismatch", "lengths add up to 6, but there are 1 ids"},
+	requestWith(`"ids":[1]`):           {"lengths_sum_mismatch", "line 2: lengths add up to 6, but there are 1 ids"},
 	requestWith(`"lengths":[7,-1]`):    {"negative_length", "row 1 has length -1"},
 	requestWith(`"num_buckets":-3`):    {"invalid_num_buckets", "got -3"},
 
