@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"go/types"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,8 +25,6 @@ var extendAPI = flag.Bool("extend-api", false, "add what is new to api.txt")
 const apiHeader = `# The public API, which later releases keep. TestAPI fails if a line stops being true, or one is missing.
 # To list what you have added: go test . -run TestAPI -extend-api
 `
-
-var notLibrary = regexp.MustCompile(`/(internal|cmd|bench|examples)(/|$)`)
 
 func publicPackages(t *testing.T) []*packages.Package {
 	t.Helper()

@@ -16,7 +16,9 @@ import (
 var (
 	goBlock   = regexp.MustCompile("(?ms)^```go\n(.*?)^```")
 	codeSpan  = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
+	localLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)`)
+	unlinked  = regexp.MustCompile(`[^\w -]`) // what an anchor leaves out of its heading
 )
 
 // followedPages are those whose Go blocks scripts/check-docs builds and runs.
@@ -63,10 +65,24 @@ func TestCodeInTheDocsCompiles(t *testing.T) {
 }
 
 func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
-	for page, text := range readFiles(t, ".md") {
+	pages := readFiles(t, ".md")
+	for page, text := range pages {
 		for _, link := range localLink.FindAllStringSubmatch(codeSpan.ReplaceAllString(text, ""), -1) {
-			_, err := os.Stat(filepath.Join(filepath.Dir(page), link[1]))
-			assert.NoError(t, err, "a link in %s", page)
+			target, anchor := page, link[2]
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(target)
+			if assert.NoError(t, err, "a link in %s", page) && anchor != "" {
+				assert.Contains(t, anchors(pages[target]), anchor, "a link from %s to %s", page, target)
+			}
 		}
 	}
+}
+
+func anchors(text string) (names []string) {
+	for _, h := range heading.FindAllStringSubmatch(text, -1) {
+		names = append(names, strings.ReplaceAll(unlinked.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-"))
+	}
+	return names
 }

@@ -2,6 +2,7 @@ package suri_test
 
 import (
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,9 @@ import (
 )
 
 const module = "github.com/suri/suri/"
+
+// notLibrary matches the path of a package that users do not import.
+var notLibrary = regexp.MustCompile(`/(internal|cmd|bench|examples)(/|$)`)
 
 // layers is the order of docs/architecture.md. A package belongs to the entry that is its longest prefix.
 var layers = []string{
