@@ -57,6 +57,15 @@ func TestScratchGrowsInProportion(t *testing.T) {
 	})
 }
 
+func TestASortNeedsACopyOfItsKeysAndTwoBytesMoreForEach(t *testing.T) {
+	run(t, func(r rig) {
+		keys := up(r, generate(r.scale(1, 8, 300)*r.tiles.Sort, r.rand.Uint64))
+		kernels.Sort(r.s, r.w, keys, keys)
+		require.True(r, slices.IsSorted(down(r, keys)))
+		require.LessOrEqual(r, r.w.Size(), (8+2)*keys.Len()+16<<10)
+	})
+}
+
 func TestAScratchOutlivesRunningOutOfMemory(t *testing.T) {
 	const n = 1 << 16
 	a := acctest.Open(t, acctest.Target{Open: func() (acc.Accelerator, error) { return cpu.Open(cpu.WithMemory(6 * n)) }})

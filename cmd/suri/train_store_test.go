@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/internal/valkeytest"
 )
 
 // A tripwire records what is written to it, and calls trip when that holds its text.
@@ -64,6 +66,25 @@ func TestUsedStoreIsRefusedAndLeftAlone(t *testing.T) {
 		assert.Contains(t, got.stderr, c.want)
 	}
 	assert.Equal(t, before, snapshot(t, dir))
+}
+
+func TestValkeysPasswordMayComeFromTheEnvironment(t *testing.T) {
+	valkeytest.Need(t)
+	server, err := valkeytest.Start(t.TempDir(), "--requirepass", "sesame")
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	file, args := smallRatings(1), smallRun("--store", server.URL(), "--resume")
+
+	t.Setenv("VALKEY_PASSWORD", "")
+	got := suri(t, file, args...)
+	assert.Equal(t, exitFailure, got.status)
+	assert.Contains(t, got.stderr, "Give the password in VALKEY_PASSWORD")
+
+	t.Setenv("VALKEY_PASSWORD", "sesame")
+	assert.Zero(t, trained(t, file, args...).ResumedEpoch)
+
+	t.Setenv("VALKEY_PASSWORD", "wrong") // the URL's comes first
+	assert.Equal(t, 2, trained(t, file, smallRun("--store", "valkey://:sesame@"+server.Address, "--resume")...).ResumedEpoch)
 }
 
 func TestLocationHidesPasswords(t *testing.T) {
