@@ -86,3 +86,17 @@ func anchors(text string) (names []string) {
 	}
 	return names
 }
+
+func TestEveryPackageHasADocFileAndEveryPublicOneAnExample(t *testing.T) {
+	sources := readFiles(t, ".go")
+	hasExample := map[string]bool{} // for each folder with code that is not generated
+	for path, source := range sources {
+		if dir := filepath.Dir(path); !strings.HasPrefix(source, "// Code generated") {
+			hasExample[dir] = hasExample[dir] || strings.Contains(source, "\nfunc Example")
+		}
+	}
+	for dir, has := range hasExample {
+		assert.Regexp(t, `(?m)^//.*\npackage `, sources[filepath.Join(dir, "doc.go")], "%s needs a doc.go with its package comment", dir)
+		assert.True(t, has || dir == "." || notLibrary.MatchString(module+filepath.ToSlash(dir)), "%s has no Example", dir)
+	}
+}
