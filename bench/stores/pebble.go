@@ -43,7 +43,7 @@ func openBarePebble(env *harness.Env) (client, error) {
 		FormatMajorVersion:          bare.FormatTableFormatV6,
 		DisableWAL:                  true,
 		DisableTableStats:           true,
-		CacheSize:                   pebbleMemory,
+		CacheSize:                   pebbleMemory / 5 * 3,
 		MemTableSize:                buffer,
 		MemTableStopWritesThreshold: 3,
 		LBaseMaxBytes:               16 * buffer,
@@ -53,7 +53,9 @@ func openBarePebble(env *harness.Env) (client, error) {
 		CompactionConcurrencyRange:  func() (int, int) { return 1, max(1, runtime.GOMAXPROCS(0)/4) },
 		Logger:                      quiet{bare.DefaultLogger},
 	}
-	opts.TargetFileSizes[0] = buffer
+	for level := range opts.TargetFileSizes {
+		opts.TargetFileSizes[level] = buffer << min(level, 2)
+	}
 	opts.Levels[0] = bare.LevelOptions{
 		FilterPolicy:   bloom.FilterPolicy(10),
 		IndexBlockSize: 16 << 10,

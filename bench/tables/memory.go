@@ -13,7 +13,12 @@ import (
 
 // On the CPU every tier is in the process's own memory, where one figure covers them all.
 func init() {
-	harness.Register(harness.Workload{Name: "embedding/memory", Backend: "cpu", Setup: memory})
+	harness.Register(harness.Workload{Name: "embedding/memory/rising", Backend: "cpu", Setup: memoryWith(100_003)})
+	harness.Register(harness.Workload{Name: "embedding/memory/random", Backend: "cpu", Setup: memoryWith(0)})
+}
+
+func memoryWith(gap int64) func(*harness.Env) (harness.Case, error) {
+	return func(env *harness.Env) (harness.Case, error) { return memory(env, gap) }
 }
 
 // residentBytes returns the physical memory of the process.
@@ -27,10 +32,12 @@ func residentBytes() (int64, error) {
 	return resident * int64(os.Getpagesize()), err
 }
 
-// memory trains a table of 2⁴⁰ rows on ids that never repeat, through Pebble. The runs see several
-// times what the caches hold. The figure is the most that the process grew, over the configured sizes.
-func memory(env *harness.Env) (harness.Case, error) {
-	const storeMemory = 64 << 20
+// memory trains a table of 2⁴⁰ rows through Pebble, with a commit now and then. Its ids rise by gap,
+// or with no gap are random. Each run trains half as many rows as L2 holds, so a long -time is a
+// better test. The figure is the most that the process grew, over the configured sizes, in all the
+// runs and in the first half of them.
+func memory(env *harness.Env, gap int64) (harness.Case, error) {
+	const rows, storeMemory, commitEvery = 1 << 40, 64 << 20, 8
 	l1Rows, l2Rows, n := env.Size(1<<17, 64), env.Size(1<<19, 256), env.Size(4096, 64)
 	debug.FreeOSMemory()
 	start, err := residentBytes()
@@ -47,7 +54,7 @@ func memory(env *harness.Env) (harness.Case, error) {
 	}
 	env.Cleanup(func() { disk.Close() })
 	t, err := open(env, embedding.Config{
-		Tables:  []embedding.Table{{Rows: 1 << 40, Width: width, Init: embedding.Init{Zeros: width}}},
+		Tables:  []embedding.Table{{Rows: rows, Width: width, Init: embedding.Init{Zeros: width}}},
 		Pooling: embedding.None, Optimizer: embedding.Optimizer{LearningRate: 1}, L1Rows: l1Rows, L2Rows: l2Rows, Store: disk,
 	})
 	if err != nil {
@@ -57,11 +64,17 @@ func memory(env *harness.Env) (harness.Case, error) {
 	ids, b := make([]int64, n), embedding.Batch{IDs: harness.Alloc[int64](env, n)}
 	out, grad := harness.Alloc[float32](env, n*width), harness.Alloc[float32](env, n*width)
 	acc.Fill(env.Stream, grad, -1)
-	var peak int64
+	var peak, firstID int64
+	var peaks []int64 // after each run
 	run := func() error {
 		for range l2Rows / 2 / n {
 			for i := range ids {
-				ids[i] = (t.Step()*int64(n) + int64(i)) * 100_003 // rising, which spares the store most compactions
+				if ids[i] = (t.Step()*int64(n) + int64(i)) * gap; gap == 0 {
+					ids[i] = env.Rand.Int64N(rows)
+				}
+			}
+			if t.Step() == 0 {
+				firstID = ids[0]
 			}
 			acc.Upload(env.Stream, b.IDs, ids)
 			step(env, t, b, out, grad)
@@ -74,10 +87,13 @@ func memory(env *harness.Env) (harness.Case, error) {
 			}
 			peak = max(peak, now)
 		}
+		if peaks = append(peaks, peak); len(peaks)%commitEvery == 0 {
+			return t.Commit(env.Ctx, nil)
+		}
 		return nil
 	}
 	check := func() error {
-		first, err := readRows(env, t, 0, []int64{0})
+		first, err := readRows(env, t, 0, []int64{firstID})
 		if err != nil {
 			return err
 		}
@@ -85,6 +101,9 @@ func memory(env *harness.Env) (harness.Case, error) {
 	}
 	return harness.Case{Ours: harness.Contender{Run: harness.WallTime(run), Check: check}, Figures: func() map[string]float64 {
 		budget := float64((l1Rows+l2Rows)*width*4 + storeMemory)
-		return map[string]float64{"memory_over_budget": float64(peak-start) / budget, "rows_trained": float64(t.Step() * int64(n))}
+		return map[string]float64{
+			"memory_over_budget": float64(peak-start) / budget, "at_halfway": float64(peaks[len(peaks)/2]-start) / budget,
+			"rows_trained": float64(t.Step() * int64(n)),
+		}
 	}}, nil
 }

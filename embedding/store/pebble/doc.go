@@ -7,5 +7,8 @@
 // saves it in one file, by one rename. Tables that the last commit names stay
 // on disk until the next; tables that it does not name are deleted on opening.
 //
+// With glibc, the first Open fixes malloc's thresholds for the whole process, so
+// that freed memory goes back to the system. The environment's settings win.
+//
 // The format and its guarantees are described in docs/storage.md.
 package pebble

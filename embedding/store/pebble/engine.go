@@ -23,9 +23,10 @@ type engine struct {
 	stop    func() error // closes db, once
 	files   *engineFS
 	failure sticky.Error
+	budget  *budget
 
 	progress   chan struct{} // holds a token if a flush or compaction has ended
-	turn       chan struct{} // held by the writer in admit; guards backlogged
+	turn       chan struct{} // held by the writer in admit; guards backlogged and the budget's charge
 	backlogged bool
 }
 
@@ -35,9 +36,12 @@ func startEngine(disk folder, last *record, o options) (*engine, error) {
 	if e.files, err = newEngineFS(disk, last, e.failure); err != nil {
 		return nil, diskError(disk.dir, err)
 	}
+	e.budget = newBudget(o.Memory)
+	defer e.budget.cache.Unref() // an open engine has a reference of its own
 	if e.db, err = pebble.Open(liveDir, e.options(o, last)); err != nil {
 		return nil, e.fail(err)
 	}
+	e.budget.chargeTables(e.db.Metrics())
 	e.stop = sync.OnceValue(func() error {
 		e.files.deleting.Wait()
 		return e.db.Close()
@@ -46,16 +50,15 @@ func startEngine(disk folder, last *record, o options) (*engine, error) {
 }
 
 func (e *engine) options(o options, last *record) *pebble.Options {
-	buffer := min(o.Memory/8, 1<<30)
+	buffer := e.budget.buffer()
 	opts := &pebble.Options{
 		FS:       e.files,
 		ReadOnly: o.ReadOnly && len(last.Catalogue) > 0, // the engine cannot create read-only
 		// Part of the store's format. The first with checksums on table footers.
-		FormatMajorVersion: pebble.FormatTableFormatV6,
-		DisableWAL:         true,
-		DisableTableStats:  true, // they only steer the compaction of deletions
-		// Write buffers are paid for out of the cache.
-		CacheSize:                   o.Memory,
+		FormatMajorVersion:          pebble.FormatTableFormatV6,
+		DisableWAL:                  true,
+		DisableTableStats:           true, // they only steer the compaction of deletions
+		Cache:                       e.budget.cache,
 		MemTableSize:                uint64(buffer),
 		MemTableStopWritesThreshold: 3,
 		LBaseMaxBytes:               16 * buffer,
@@ -73,9 +76,12 @@ func (e *engine) options(o options, last *record) *pebble.Options {
 			CompactionEnd:   func(pebble.CompactionInfo) { e.noteProgress() },
 		},
 	}
-	opts.TargetFileSizes[0] = buffer
+	for level := range opts.TargetFileSizes {
+		opts.TargetFileSizes[level] = e.budget.tableSize(level)
+	}
 	opts.Levels[0] = pebble.LevelOptions{ // the other levels inherit these
 		FilterPolicy:   bloom.FilterPolicy(10),
+		BlockSize:      blockSize,
 		IndexBlockSize: 16 << 10, // small, since a large store reads one for most rows
 		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
@@ -106,7 +112,9 @@ func (e *engine) admit(ctx context.Context) error {
 	for e.backlogged || len(e.progress) > 0 {
 		select {
 		case <-e.progress:
-			e.backlogged = e.db.Metrics().Levels[0].Sublevels >= maxBacklog
+			m := e.db.Metrics()
+			e.backlogged = m.Levels[0].Sublevels >= maxBacklog
+			e.budget.chargeTables(m)
 		case <-e.failure.Done():
 			return e.failure.Err()
 		case <-ctx.Done():

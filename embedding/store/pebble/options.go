@@ -20,8 +20,9 @@ func ReadOnly() Option {
 	return Option(pebbleopt.New(func(o *options) { o.ReadOnly = true }))
 }
 
-// WithMemory sets the bytes that the engine may use for its write buffers and
-// its read cache together. The default is 128 MiB, and the least is 1 MiB.
+// WithMemory sets the bytes that the store may use, for write buffers, a read
+// cache and the engine's own needs. The default is 128 MiB. The least is 1 MiB,
+// but the engine takes some 10 MiB whatever the setting.
 func WithMemory(bytes int64) Option {
 	return Option(pebbleopt.New(func(o *options) { o.Memory = bytes }))
 }

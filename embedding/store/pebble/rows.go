@@ -19,8 +19,8 @@ const (
 	// readRun is how many keys one goroutine reads at a time.
 	readRun = 256
 	// writeRun is about how many bytes go into one batch of the engine, which
-	// reuses the memory of batches up to 1 MiB.
-	writeRun = 512 << 10
+	// keeps the memory of one for each processor.
+	writeRun = 120 << 10
 )
 
 // entry is a key and its position in the caller's batch.
@@ -64,6 +64,7 @@ func (s *Store) Get(ctx context.Context, keys []int64, rows []byte, found []bool
 	}
 	clear(found)
 	entries := sorted(keys)
+	defer s.engine.budget.noteReads(len(entries), width)
 	if len(entries) <= readRun {
 		return s.read(entries, rows, width, found)
 	}

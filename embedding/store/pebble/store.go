@@ -137,7 +137,7 @@ func (s *Store) Metadata() []byte {
 }
 
 // Stats implements [store.Store]. It counts the engine's write buffers, cache
-// and open tables.
+// and open tables, and an estimate for its list of tables.
 func (s *Store) Stats() store.Stats {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
@@ -145,7 +145,7 @@ func (s *Store) Stats() store.Stats {
 		return store.Stats{}
 	}
 	m := s.engine.db.Metrics()
-	return store.Stats{MemoryBytes: int64(m.MemTable.Size+m.MemTable.ZombieSize) + m.BlockCache.Size + m.FileCache.Size}
+	return store.Stats{MemoryBytes: int64(m.MemTable.Size+m.MemTable.ZombieSize) + m.BlockCache.Size + m.FileCache.Size + tablesCost(m)}
 }
 
 // Checkpoint saves the last commit in dir, which must not exist yet, as a store

@@ -1,0 +1,7 @@
+//go:build !linux || !cgo
+
+package malloc
+
+func mapFrom(int) {}
+
+func trim() {}
