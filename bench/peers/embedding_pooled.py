@@ -7,6 +7,10 @@ import peer
 
 torch = peer.require("torch")
 
+# FBGEMM's CPU operators run on PyTorch's threads.
+threads = int(peer.param("threads"))
+torch.set_num_threads(threads)
+
 device = peer.param("device")
 if device == "cuda" and not torch.cuda.is_available():
     peer.missing("this PyTorch has no CUDA")
@@ -75,6 +79,8 @@ def run() -> None:
 
 def outputs() -> dict[str, Any]:
     """Return the first bags' rows, then and now, and their sums."""
+    if torch.get_num_threads() != threads:
+        raise RuntimeError(f"ran on {torch.get_num_threads()} threads, not {threads}")
     with torch.no_grad():
         return {
             "before": before.numpy(),

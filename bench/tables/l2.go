@@ -121,7 +121,7 @@ func lookupOnAllCores(env *harness.Env) (harness.Case, error) {
 }
 
 // overTheBus compares reading rows from L2 with a plain copy from pinned memory. Its figures are
-// the same ratio for writing, and how much longer a kernel on another stream takes meanwhile.
+// the same ratio for writing, and how much longer a kernel on another stream takes beside each.
 func overTheBus(gib int) func(*harness.Env) (harness.Case, error) {
 	return func(env *harness.Env) (harness.Case, error) {
 		l, err := newL2(env, env.Size(gib<<30/(4*width), 1<<10))
@@ -139,13 +139,15 @@ func overTheBus(gib int) func(*harness.Env) (harness.Case, error) {
 			x := harness.Alloc[float32](env, env.Size(1<<29, 1<<10))
 			other := func() { launchDouble(s, acc.Over(x.Len()/4), x) }
 			quiet := medianTime(env.Timed(other))
-			busy := medianTime(func() (time.Duration, error) {
-				l.read(side) // takes longer than the other kernel
-				elapsed, err := env.Timed(other)()
-				return elapsed, errors.Join(err, side.Sync(env.Ctx))
-			})
+			beside := func(move func(stream.Stream)) float64 {
+				return medianTime(func() (time.Duration, error) {
+					move(side) // takes longer than the other kernel
+					elapsed, err := env.Timed(other)()
+					return elapsed, errors.Join(err, side.Sync(env.Ctx))
+				})
+			}
 			write, down := medianTime(env.Timed(func() { l.write(s) })), medianTime(env.Timed(func() { acc.Copy(s, pinned, plain) }))
-			return map[string]float64{"write_speedup": down / write, "other_stream_slowdown": busy / quiet}
+			return map[string]float64{"write_speedup": down / write, "slowdown_by_reads": beside(l.read) / quiet, "slowdown_by_writes": beside(l.write) / quiet}
 		}
 		baseline := harness.Contender{Name: "pinned copy", Run: up, Check: harness.IsReference}
 		return harness.Case{Ours: l.reader(), Baseline: baseline, Bytes: l.bytes(), Figures: figures}, nil

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 
 	"github.com/suri/suri/bench/internal/harness"
@@ -72,6 +73,7 @@ func pooledAgainst(library string, train bool) func(*harness.Env) (harness.Case,
 			Params: map[string]any{
 				"library": library, "device": env.Acc.Info().Backend, "train": train, "rows": p.rows,
 				"width": width, "bags": p.bags, "sampled_bags": sampledBags, "learning_rate": learningRate,
+				"threads": runtime.GOMAXPROCS(0), // as the CPU back end has
 			},
 			Inputs:  map[string]any{"ids": p.ids, "grad": p.grad},
 			Outputs: map[string]any{"before": theirs.before, "after": theirs.after, "out": theirs.out, "steps": theirs.steps},

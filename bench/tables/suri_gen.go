@@ -35,6 +35,15 @@ func launchDense(s stream.Stream, g acc.Grid, grad acc.Buffer[float32], out acc.
 	l.Enqueue(a)
 }
 
+// launchDraw enqueues the kernel [draw] on s, with the size g.
+func launchDraw(s stream.Stream, g acc.Grid, ids acc.Buffer[int64], rows int, step int64) {
+	l, a := abi.Begin[suriArgs_draw](s, g, suriKernel_draw)
+	abi.Bind(l, &a.ids, ids)
+	a.rows = rows
+	a.step = step
+	l.Enqueue(a)
+}
+
 // launchNoise enqueues the kernel [noise] on s, with the size g.
 func launchNoise(s stream.Stream, g acc.Grid, x acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_noise](s, g, suriKernel_noise)
@@ -85,6 +94,21 @@ var suriKernel_dense = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{2, 6, 0}},
 })
 
+type suriArgs_draw struct {
+	ids  []int64
+	rows int
+	step int64
+}
+
+func (a *suriArgs_draw) Run(thread *device.Thread) {
+	draw(thread, a.ids, a.rows, a.step)
+}
+
+var suriKernel_draw = suriPackage.Add(&abi.Kernel{
+	Name: "tables.draw", Index: 3, Cost: 114,
+	Decls: []int{3},
+})
+
 type suriArgs_noise struct {
 	x []float32
 }
@@ -94,8 +118,8 @@ func (a *suriArgs_noise) Run(thread *device.Thread) {
 }
 
 var suriKernel_noise = suriPackage.Add(&abi.Kernel{
-	Name: "tables.noise", Index: 3, Cost: 104,
-	Decls: []int{3, 4},
+	Name: "tables.noise", Index: 4, Cost: 104,
+	Decls: []int{4, 5},
 })
 
 const _ = abi.Version1
@@ -108,10 +132,11 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/bench/tables", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "count", File: "l2.go", Line: 169, Hash: 0x85aa3552cb6933bc},
-		{Name: "double", File: "l2.go", Line: 178, Hash: 0xbba767f7411ef935},
+		{Name: "count", File: "l2.go", Line: 171, Hash: 0x85aa3552cb6933bc},
+		{Name: "double", File: "l2.go", Line: 180, Hash: 0xbba767f7411ef935},
 		{Name: "dense", File: "overlap.go", Line: 145, Hash: 0x162c2b0e358a9e4d},
-		{Name: "noise", File: "sequence.go", Line: 121, Hash: 0x0a5600b155fe58f3},
-		{Name: "noiseAt", File: "sequence.go", Line: 116, Hash: 0x5df05f18e1c6631a},
+		{Name: "draw", File: "sequence.go", Line: 29, Hash: 0x15b1c42dc5228684},
+		{Name: "noise", File: "sequence.go", Line: 181, Hash: 0x0a5600b155fe58f3},
+		{Name: "noiseAt", File: "sequence.go", Line: 176, Hash: 0x5df05f18e1c6631a},
 	},
 }

@@ -131,6 +131,8 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	}
 }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 x_; } struct24_d291e2c0;
@@ -143,6 +145,9 @@ SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
 typedef struct { slice_f32 grad_; slice_f32 out_; i64 rounds_; } struct56_c5bf404b;
 SURI_ASSERT(sizeof(struct56_c5bf404b) == 56);
 typedef struct { u32 at[4]; } array4_u32;
+typedef struct { u32 at[2]; } array2_u32;
+typedef struct { slice_i64 ids_; i64 rows_; i64 step_; } struct40_aac5dbcb;
+SURI_ASSERT(sizeof(struct40_aac5dbcb) == 40);
 
 // Kernel tables.count
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_d291e2c0> suri_launch) {
@@ -188,6 +193,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		CHECK(((u64)i_1) < ((u64)args.grad_.len), 0, i_1, args.grad_.len);
 		args.grad_.data[i_1] = x_1;
+	}
+}
+
+// Kernel tables.draw
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_aac5dbcb> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct40_aac5dbcb &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	f64 result_1 = pow((f64)args.rows_, -0x1.999999999999ap-05);
+	f64 span_1 = result_1 - 1.0;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.ids_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, (u32)args.step_, 0u, 0u});
+		array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
+		u32 a_1 = counter_1.at[0ll];
+		u32 b_1 = counter_1.at[1ll];
+		u32 c_1 = counter_1.at[2ll];
+		u32 d_1 = counter_1.at[3ll];
+		u32 k0_1 = key_1.at[0ll];
+		u32 k1_1 = key_1.at[1ll];
+		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+			u64 p_1 = ((u64)a_1) * 3528531795ull;
+			u64 q_1 = ((u64)c_1) * 3449720151ull;
+			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+			u32 value_2 = (u32)q_1;
+			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+			u32 value_4 = (u32)p_1;
+			a_1 = value_1;
+			b_1 = value_2;
+			c_1 = value_3;
+			d_1 = value_4;
+			u32 value_5 = k0_1 + 2654435769u;
+			u32 value_6 = k1_1 + 3144134277u;
+			k0_1 = value_5;
+			k1_1 = value_6;
+		}
+		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+		f64 x_1 = ((f64)result_2.at[0ll]) * 0x1p-32;
+		f64 result_3 = pow((x_1 * span_1) + 1.0, -20.0);
+		args.ids_.data[i_1] = suri_min_i64((i64)result_3, SUB(i64, args.rows_, 1ll));
 	}
 }
 

@@ -115,14 +115,63 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+// Kernels never read errno, and saying so lets these be inlined and vectorised.
+f64 pow(f64, f64) __attribute__((const));
+
 typedef struct { u32 at[4]; } array4_u32;
+typedef struct { u32 at[2]; } array2_u32;
+typedef i64 *ptr_i64;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { slice_i64 ids_; i64 rows_; i64 step_; } struct40_aac5dbcb;
+SURI_ASSERT(sizeof(struct40_aac5dbcb) == 40);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 x_; } struct24_da6397fb;
 SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
 
+// Kernel tables.draw
+SURI_FN void kernel3(const struct40_aac5dbcb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+	f64 result_1 = pow((f64)args.rows_, -0x1.999999999999ap-05);
+	f64 span_1 = result_1 - 1.0;
+	i64 first_1 = suri_share(args.ids_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.ids_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, (u32)args.step_, 0u, 0u});
+		array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
+		u32 a_1 = counter_1.at[0ll];
+		u32 b_1 = counter_1.at[1ll];
+		u32 c_1 = counter_1.at[2ll];
+		u32 d_1 = counter_1.at[3ll];
+		u32 k0_1 = key_1.at[0ll];
+		u32 k1_1 = key_1.at[1ll];
+		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+			u64 p_1 = ((u64)a_1) * 3528531795ull;
+			u64 q_1 = ((u64)c_1) * 3449720151ull;
+			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+			u32 value_2 = (u32)q_1;
+			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+			u32 value_4 = (u32)p_1;
+			a_1 = value_1;
+			b_1 = value_2;
+			c_1 = value_3;
+			d_1 = value_4;
+			u32 value_5 = k0_1 + 2654435769u;
+			u32 value_6 = k1_1 + 3144134277u;
+			k0_1 = value_5;
+			k1_1 = value_6;
+		}
+		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+		f64 x_1 = UNFUSED(((f64)result_2.at[0ll]) * 0x1p-32);
+		f64 result_3 = pow(UNFUSED(x_1 * span_1) + 1.0, -20.0);
+		args.ids_.data[i_1] = suri_min_i64((i64)result_3, SUB(i64, args.rows_, 1ll));
+	}
+}
+SURI_ENTRIES(kernel3, struct40_aac5dbcb)
+
 // Kernel tables.noise
-SURI_FN void kernel3(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel4(const struct24_da6397fb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -155,9 +204,10 @@ SURI_FN void kernel3(const struct24_da6397fb args, suri_control *suri_state, cha
 		args.x_.data[i_1] = result_3;
 	}
 }
-SURI_ENTRIES(kernel3, struct24_da6397fb)
+SURI_ENTRIES(kernel4, struct24_da6397fb)
 
 void *suri_entry_82ef0f23b22b6bea(int kernel, int level) {
 	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
 	return 0;
 }
