@@ -20,7 +20,8 @@ var notLibrary = regexp.MustCompile(`/(internal|cmd|bench|examples)(/|$)`)
 var layers = []string{
 	"internal/kernel", "internal/driver", "event", "internal/engine", "stream", "internal/thread", "acc/device", "acc",
 	"acc/abi", "internal/executor", "acc/cpu", "internal/nvrtc", "acc/cuda", "acc/auto", "acc/acctest",
-	"kernels", "embedding/store", "embedding", "internal/compile", "cmd/surigen", "internal/train", "cmd/suri",
+	"kernels", "embedding/internal/pebbleopt", "embedding/store", "embedding",
+	"internal/compile", "cmd/surigen", "internal/train", "cmd/suri",
 }
 
 // layerOf returns -1 for a package that is in no layer, such as a small helper.
