@@ -13,8 +13,9 @@ const (
 	lineWords = 16 // words in a line of the CPU's cache
 
 	// A kernel that waits on the bus runs this few blocks. More would move no more bytes, and
-	// would keep other streams' kernels off the device.
-	busBlocks, busThreads = 32, 512
+	// would keep other streams' kernels off the device. A write does not wait for an answer, so
+	// fewer blocks fill the bus, and they keep closer to address order.
+	readBlocks, writeBlocks, busThreads = 24, 12, 512
 )
 
 // Rows are rows addressed by slot: first those of Lines, then those of Pad, which takes what does
@@ -96,7 +97,11 @@ func Export(s stream.Stream, out Outbox, keys acc.Buffer[int64], src Rows, slots
 // to out if there was none to be had.
 func (c *Cache) Put(s stream.Stream, out Outbox, r Request, src Rows, slots acc.Buffer[int64]) {
 	if args, ok := r.bind(s); ok && sameStride(s, c.rows, src) {
-		grid := moveGrid(s, r.Keys.Len(), src.Stride, out.Rows, c.rows.Lines)
+		dst := c.rows.Lines
+		if dst.Host() == nil {
+			dst = out.Rows // which may yet lie across the bus
+		}
+		grid := moveGrid(s, r.Keys.Len(), src.Stride, dst, src.Lines)
 		launchPut(s, grid, c.rows.bind(), out.bind(), args, src.bind(), slots)
 	}
 }
@@ -114,10 +119,16 @@ func sameStride(s stream.Stream, a, b Rows) bool {
 func moveGrid(s stream.Stream, n, stride int, dst, src acc.Buffer[float32]) acc.Grid {
 	const rowsPerWarp = 8
 	grid := acc.Warps((n + rowsPerWarp - 1) / rowsPerWarp).Cost(rowsPerWarp * stride)
-	if (dst.Host() != nil || src.Host() != nil) && acc.Of(s).Info().Backend != "cpu" {
-		return grid.Threads(busThreads).MaxBlocks(busBlocks)
+	switch {
+	case acc.Of(s).Info().Backend == "cpu":
+		return grid
+	case src.Host() != nil:
+		return grid.Threads(busThreads).MaxBlocks(readBlocks)
+	case dst.Host() != nil:
+		return grid.Threads(busThreads).MaxBlocks(writeBlocks)
+	default:
+		return grid
 	}
-	return grid
 }
 
 //suri:kernel
