@@ -11,9 +11,9 @@ import (
 	"github.com/suri/suri/embedding/store"
 )
 
-// FormatVersion is the version of the folder's format that this release writes,
+// formatVersion is the version of the folder's format that this release writes,
 // and the newest that it reads.
-const FormatVersion = 1
+const formatVersion = 1
 
 const recordMagic = "suri-store "
 
@@ -43,11 +43,11 @@ func decodeRecord(data []byte) (*record, error) {
 		return nil, fmt.Errorf("%w: %s has no valid header", store.ErrCorrupt, commitFile)
 	}
 	body, sum, _ := bytes.Cut(rest, []byte("\n"))
-	if version > FormatVersion {
+	if version > formatVersion {
 		if string(sum) == checksumLine(signedLines(body)) {
-			return nil, fmt.Errorf("%w: %s claims the newer format version %d, but its checksum is that of version %d", store.ErrCorrupt, commitFile, version, FormatVersion)
+			return nil, fmt.Errorf("%w: %s claims the newer format version %d, but its checksum is that of version %d", store.ErrCorrupt, commitFile, version, formatVersion)
 		}
-		return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, FormatVersion)
+		return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, formatVersion)
 	}
 	if string(sum) != checksumLine(data[:len(data)-len(sum)]) {
 		return nil, fmt.Errorf("%w: %s fails its checksum", store.ErrCorrupt, commitFile)
@@ -66,7 +66,7 @@ func decodeRecord(data []byte) (*record, error) {
 
 // signedLines returns the two lines that the checksum covers.
 func signedLines(body []byte) []byte {
-	return fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, FormatVersion, body)
+	return fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, formatVersion, body)
 }
 
 func checksumLine(data []byte) string {

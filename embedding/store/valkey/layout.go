@@ -10,9 +10,9 @@ import (
 	"github.com/valkey-io/valkey-go"
 )
 
-// FormatVersion is the version of the keys' layout that this release writes,
+// formatVersion is the version of the keys' layout that this release writes,
 // and the newest that it reads.
-const FormatVersion = 1
+const formatVersion = 1
 
 const (
 	// A row's field is its key, in 8 bytes; the stamps' names are shorter.

@@ -63,7 +63,7 @@ func (s *Store) acquire(ctx context.Context, empty *record) (last *record, write
 	}
 	reply, err := s.client.do(ctx, func() valkey.Completed {
 		return s.client.eval(acquireScript, []string{s.keys.root(), s.keys.writers()},
-			s.writer, s.keys.presence(""), itoa(FormatVersion), encoded)
+			s.writer, s.keys.presence(""), itoa(formatVersion), encoded)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -73,9 +73,9 @@ func (s *Store) acquire(ctx context.Context, empty *record) (last *record, write
 		return nil, nil, s.client.malformed()
 	}
 	switch version, _ := strconv.Atoi(stored[0]); {
-	case version > FormatVersion:
-		return nil, nil, s.client.errorf(store.ErrNewerFormat, "it has version %d, and this release reads up to %d", version, FormatVersion)
-	case version != FormatVersion:
+	case version > formatVersion:
+		return nil, nil, s.client.errorf(store.ErrNewerFormat, "it has version %d, and this release reads up to %d", version, formatVersion)
+	case version != formatVersion:
 		return nil, nil, s.client.errorf(store.ErrNotStore, "the key %s holds something else", s.keys.root())
 	}
 	last, ok := decodeRecord(stored[1])
