@@ -36,7 +36,7 @@ func TestTiersChangeNothing(t *testing.T) {
 				cfg.L1Rows = []int{12, 1, 30, 70, 1000}[seed%5]
 				cfg.L2Rows = []int{20, 0, 1, 45, 100, 0, 1000}[seed%7]
 				tiered := open(t, a, cfg)
-				var m monitor = &staller{run: run, met: met}
+				var m monitor = &staller{run: run, met: met, store: slow}
 				if counting {
 					m = &counter{t: t, tables: tiered, run: run, met: met}
 				}
@@ -61,7 +61,7 @@ type hazards map[string]int64
 func (h hazards) add(s embedding.Stats, slow *slowStore) {
 	h["a line was wanted while the batch before held it"] += s.L1.Spared
 	h["a batch missed a row that was in the pad of the batch before"] += s.L1.Forwarded
-	h["a read asked for a row of the write before it"] += int64(slow.chasing)
+	h["a read was queued before the write of its row was done"] += int64(slow.chasing)
 	h["a modified row left L1"] += s.L1.WriteBacks
 	h["a modified row left L2"] += s.L2.WriteBacks
 	h["a row was found in L2"] += s.L2.Hits
@@ -102,6 +102,7 @@ func (c *counter) prefetch(i int, call func()) {
 type staller struct {
 	run     run
 	met     hazards
+	store   *slowStore
 	ended   []event.Event // by step
 	largest [2]int        // the most ids in the even batches so far, and in the odd
 	held    int
@@ -120,7 +121,9 @@ func (m *staller) end(i int, s stream.Stream, call func()) {
 }
 
 func (m *staller) prefetch(i int, call func()) {
+	m.store.watch(nil)
 	call()
+	m.store.watch(map[int64]bool{})
 	ids := len(m.run.steps[i].ids)
 	if i >= 2 && pending(m.ended[i-2]) {
 		if ids > m.largest[i%2] {
@@ -149,39 +152,43 @@ func pending(e event.Event) bool {
 	}
 }
 
-// A slowStore delays its calls at random, and counts the reads that ask for a row of the last write.
-// Those would be stale if they could overtake it.
+// A slowStore delays its calls at random. Between two calls of Prefetch, it counts the reads of rows
+// that it has written since the first. Only Prefetch queues reads, so each of those was queued while
+// its row's write was still to be done, and would be stale if it could overtake that.
 type slowStore struct {
 	hookedStore
-	mu          sync.Mutex
-	rand        *rand.Rand
-	lastWritten map[int64]bool
-	chasing     int
+	mu      sync.Mutex
+	rand    *rand.Rand
+	written map[int64]bool // nil unless it is counting
+	chasing int
 }
 
 func newSlowStore(seed uint64) *slowStore {
-	s := &slowStore{rand: rand.New(rand.NewPCG(seed, 1)), lastWritten: map[int64]bool{}}
+	s := &slowStore{rand: rand.New(rand.NewPCG(seed, 1))}
 	s.Store = store.NewMemory()
-	s.get = s.delayed(func(keys []int64) {
-		for _, key := range keys {
-			if s.lastWritten[key] {
-				s.chasing++
-			}
+	s.get = s.delayed(func(key int64) {
+		if s.written[key] {
+			s.chasing++
 		}
 	})
-	s.set = s.delayed(func(keys []int64) {
-		clear(s.lastWritten)
-		for _, key := range keys {
-			s.lastWritten[key] = true
-		}
-	})
+	s.set = s.delayed(func(key int64) { s.written[key] = true })
 	return s
 }
 
-func (s *slowStore) delayed(note func(keys []int64)) func([]int64) error {
+func (s *slowStore) watch(written map[int64]bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.written = written
+}
+
+func (s *slowStore) delayed(note func(key int64)) func([]int64) error {
 	return func(keys []int64) error {
 		s.mu.Lock()
-		note(keys)
+		if s.written != nil {
+			for _, key := range keys {
+				note(key)
+			}
+		}
 		delay := time.Duration(s.rand.IntN(4)/3) * time.Millisecond
 		s.mu.Unlock()
 		time.Sleep(delay) // an injected fault: nothing depends on its length
