@@ -38,6 +38,9 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer, a acc.Accelerator, p problem, strips int, picture string) error {
+	if p.n < minCells {
+		return fmt.Errorf("%d rows are too few to resolve the solution: want at least %d", p.n, minCells)
+	}
 	return runTeam(ctx, strips, func(ctx context.Context, tm team) error {
 		if p.n < 2*tm.size() {
 			return fmt.Errorf("%d rows are too few for %d strips: each needs two", p.n, tm.size())

@@ -4,6 +4,7 @@ package main
 
 import (
 	"image/png"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -47,6 +48,14 @@ func TestSplittingChangesNoBit(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, small.n, img.Bounds().Dx())
 		assert.NotEqual(t, img.At(0, 0), img.At(small.n/2, small.n/2))
+	})
+}
+
+func TestTheSmallestGridPassesItsCheckAndASmallerIsRefused(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		picture := filepath.Join(t.TempDir(), "heat.png")
+		require.NoError(t, run(t.Context(), io.Discard, a, problem{n: minCells, steps: 1}, 1, picture))
+		require.ErrorContains(t, run(t.Context(), io.Discard, a, problem{n: minCells - 1, steps: 1}, 1, picture), "want at least 5")
 	})
 }
 

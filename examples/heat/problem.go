@@ -39,5 +39,8 @@ func (p problem) largestError(u []float64) (largest float64) {
 	return largest
 }
 
+// minCells is the least n for which tolerance holds.
+const minCells = 5
+
 // tolerance bounds the error of the scheme, which is of second order in the cell size.
 func (p problem) tolerance() float64 { return 2 * p.spacing() * p.spacing() }
