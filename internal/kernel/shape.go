@@ -95,7 +95,7 @@ func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
 		for rounds > Batch && blocks/rounds < fullGrid*m.Processors {
 			rounds /= 2
 		}
-		return ceilDiv(blocks, rounds), threads
+		return max(ceilDiv(blocks, rounds), min(blocks, m.Processors)), threads
 	}
 	if blocks == 1 && g.options[Threads] == 0 {
 		threads = warps * WarpSize
