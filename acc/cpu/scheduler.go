@@ -27,8 +27,8 @@ const (
 	// maxGrowth bounds the ratio of a claim's blocks to those of the one before.
 	maxGrowth = 4
 
-	// A job with crowdBlocks blocks for each of minCrowd free places, or of more,
-	// fills them all at once.
+	// A crowd is at least minCrowd workers, with crowdBlocks blocks for each.
+	// Its workers are woken all at once.
 	minCrowd, crowdBlocks = 4, 4
 
 	// patience is how many claims may pass over a priority that has work

@@ -30,7 +30,8 @@ func multiply(t *device.Thread, q, partials []float64, a matrix, p []float64) {
 		for j := range t.Threads(min(chunk, len(q)-c*chunk)) {
 			i := c*chunk + j
 			var row float64
-			for k := a.Starts[i]; k < a.Starts[i+1]; k++ {
+			first, end := a.Starts[i], a.Starts[i+1]
+			for k := first; k < end; k++ {
 				row += a.Values[k] * p[a.Columns[k]]
 			}
 			q[i] = row

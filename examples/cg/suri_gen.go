@@ -80,9 +80,9 @@ func (a_ *suriArgs_multiply) Run(thread *device.Thread) {
 }
 
 var suriKernel_multiply = suriPackage.Add(&abi.Kernel{
-	Name: "main.multiply", Index: 0, Cost: 148356,
+	Name: "main.multiply", Index: 0, Cost: 83076,
 	Decls: []int{0, 1, 2, 3},
-	Sites: []abi.Site{{0, 6, 0}, {0, 6, 0}, {0, 7, 0}, {0, 7, 0}, {0, 7, 0}, {0, 9, 0}, {0, 10, 0}},
+	Sites: []abi.Site{{0, 6, 0}, {0, 6, 0}, {0, 8, 0}, {0, 8, 0}, {0, 8, 0}, {0, 10, 0}, {0, 11, 0}},
 })
 
 type suriArgs_chooseStep struct {
@@ -160,16 +160,16 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/examples/cg", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "multiply", File: "kernels.go", Line: 27, Hash: 0xb2adec2f1e1958f4},
+		{Name: "multiply", File: "kernels.go", Line: 27, Hash: 0x12077fa10168407c},
 		{Name: "matrix", File: "kernels.go", Line: 9, Hash: 0xb7c8249b460c808f},
 		{Name: "chunk", File: "kernels.go", Line: 16, Hash: 0xdaf435fe9bf01d40},
-		{Name: "keep", File: "kernels.go", Line: 90, Hash: 0x73e98db60677a846},
-		{Name: "chooseStep", File: "kernels.go", Line: 46, Hash: 0x4e875015f49aabdd},
+		{Name: "keep", File: "kernels.go", Line: 91, Hash: 0x73e98db60677a846},
+		{Name: "chooseStep", File: "kernels.go", Line: 47, Hash: 0x4e875015f49aabdd},
 		{Name: "scalars", File: "kernels.go", Line: 19, Hash: 0x9bc6cf59fa0f69a8},
-		{Name: "total", File: "kernels.go", Line: 97, Hash: 0xea3bc2d4d0dd88ef},
-		{Name: "quotient", File: "kernels.go", Line: 106, Hash: 0xd8a61a75e0e7f13e},
-		{Name: "descend", File: "kernels.go", Line: 56, Hash: 0xb9ad1bf4d4957e45},
-		{Name: "chooseTurn", File: "kernels.go", Line: 73, Hash: 0x5a75838351dfbcfe},
-		{Name: "turn", File: "kernels.go", Line: 82, Hash: 0x34ab2cc3904c31e1},
+		{Name: "total", File: "kernels.go", Line: 98, Hash: 0xea3bc2d4d0dd88ef},
+		{Name: "quotient", File: "kernels.go", Line: 107, Hash: 0xd8a61a75e0e7f13e},
+		{Name: "descend", File: "kernels.go", Line: 57, Hash: 0xb9ad1bf4d4957e45},
+		{Name: "chooseTurn", File: "kernels.go", Line: 74, Hash: 0x5a75838351dfbcfe},
+		{Name: "turn", File: "kernels.go", Line: 83, Hash: 0x34ab2cc3904c31e1},
 	},
 }

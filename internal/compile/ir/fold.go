@@ -157,6 +157,8 @@ func Cast(t *Type, e *Expr) *Expr {
 		return e
 	case e.Op == Convert && t.IsInteger() && from.IsInteger() && e.Args[0].Type.IsInteger() && from.Size >= t.Size:
 		return Cast(t, e.Args[0])
+	case from.Kind == Float && t.IsInteger() && t.Size < 4:
+		return Cast(t, Cast(I32, e)) // or clang assumes that it fits, and an index made of it may not
 	case e.Op != Const:
 	case t.IsInteger() && from.Kind != Float:
 		return Int(t, e.Int64())

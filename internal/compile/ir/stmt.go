@@ -105,6 +105,7 @@ type (
 	// Loop repeats its body until an Exit leaves it.
 	Loop struct {
 		Body []Stmt
+		Pos  token.Pos
 		Wary bool // now and then it looks whether the stream has faulted, and ends the thread if so
 	}
 
@@ -119,7 +120,7 @@ type (
 		Hint         Hint
 
 		// Axes, if Var counts the cells of a grid on a GPU, give a cell's place, slowest first.
-		// Each is Below its extent, and all are declared first in Body, unless the only one is Var.
+		// Each is Below its extent. Body declares those that it uses, unless the only one is Var.
 		Axes []*Var
 	}
 )

@@ -30,7 +30,7 @@ func (l *lowerer) forStmt(s *ast.ForStmt, t *target) {
 		if len(shared) > 0 {
 			started = l.variable("started", s.Pos(), ir.Truth(false))
 		}
-		l.emit(&ir.Loop{Body: l.nested(func() {
+		l.emit(&ir.Loop{Pos: l.blame(s.Pos()), Body: l.nested(func() {
 			// Each round has its own copy of the loop's variables, which only a pointer can tell.
 			// The copy is made before the post statement.
 			carried := make([]*ir.Expr, len(shared))

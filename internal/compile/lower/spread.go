@@ -96,8 +96,8 @@ func (l *lowerer) threadLoop(s *ast.RangeStmt, t *target) {
 	})
 }
 
-// A spreader lowers one loop of device.Thread. The indices that each thread gets must be those
-// that the Go function gives it.
+// A spreader lowers one loop of device.Thread. Each thread gets the indices that the Go function
+// gives it, except where package opt later batches a GPU kernel's only loop over the launch.
 type spreader struct {
 	*lowerer
 	syntax *ast.RangeStmt

@@ -8,7 +8,6 @@ import (
 )
 
 const (
-	batchRounds   = kernel.Batch
 	maxBatchLoads = 8  // in one round; a loop with more keeps memory busy by itself
 	maxBatchBody  = 40 // statements
 )
@@ -36,7 +35,7 @@ func batchLoads(fn *ir.Func) (rounds int) {
 			batched = batchRows(f, addressed)
 		case len(f.Axes) == 1 && loops == 1:
 			threads := ir.Prelude(ir.ThreadCount, ir.I64)
-			tile := ir.Prelude(ir.BlockIndex, ir.I64).Times(threads).Times(ir.Index(batchRounds))
+			tile := ir.Prelude(ir.BlockIndex, ir.I64).Times(threads).Times(ir.Index(kernel.Batch))
 			batched = batchLine(f, tile.Plus(ir.Prelude(ir.ThreadIndex, ir.I64)), threads, addressed)
 		default:
 			batched = batchLine(f, f.Lo, f.Step, addressed)
@@ -45,9 +44,9 @@ func batchLoads(fn *ir.Func) (rounds int) {
 		case batched == nil:
 			return []ir.Stmt{f}
 		case cooperates(fn.Body):
-			rounds = 4 * batchRounds // to pay for a reduction at the end
+			rounds = 4 * kernel.Batch // to pay for a reduction at the end
 		default:
-			rounds = batchRounds
+			rounds = kernel.Batch
 		}
 		return batched
 	})
@@ -71,14 +70,14 @@ func streams(body []ir.Stmt) bool {
 // It returns nil if f cannot be batched.
 func batchLine(f *ir.For, lo, gap *ir.Expr, addressed targets) []ir.Stmt {
 	first := counter("first")
-	reach := gap.Times(ir.Index(batchRounds - 1))
+	reach := gap.Times(ir.Index(kernel.Batch - 1))
 	h := newHoister(f, addressed, axis{f.Var, first.Expr(), reach})
 	whole := interleaved(h.hoist(f.Body, ir.Truth(true)), h, f.Var, first.Expr(), gap)
 	if whole == nil {
 		return nil
 	}
 	safe := ir.Binary(ir.AndAlso, first.Expr().Plus(reach).Less(f.Hi), h.condition())
-	return []ir.Stmt{&ir.For{Var: first, Lo: lo, Hi: f.Hi, Step: f.Step.Times(ir.Index(batchRounds)), Hint: ir.Rolled, Body: []ir.Stmt{
+	return []ir.Stmt{&ir.For{Var: first, Lo: lo, Hi: f.Hi, Step: f.Step.Times(ir.Index(kernel.Batch)), Hint: ir.Rolled, Body: []ir.Stmt{
 		&ir.If{Cond: safe, Then: whole, Else: inTurn(f.Body, f.Var, first.Expr(), gap, f.Hi)},
 	}}}
 }
@@ -87,23 +86,26 @@ func batchLine(f *ir.For, lo, gap *ir.Expr, addressed targets) []ir.Stmt {
 // the divisions that place it and, in a stencil, some of their loads. A grid too narrow for a warp's
 // loads to coalesce in that way runs as f did.
 func batchRows(f *ir.For, addressed targets) []ir.Stmt {
+	row, col := f.Axes[len(f.Axes)-2], f.Axes[len(f.Axes)-1]
+	wide := ir.Binary(ir.Le, ir.Index(kernel.WarpSize), col.Below)
+	if wide.Is(0) || f.Hi.Is(0) {
+		return nil
+	}
 	h := newHoister(f, addressed)
 	for _, v := range f.Axes {
 		h.axes = append(h.axes, axis{v, ir.Index(0), v.Below.Minus(ir.Index(1))})
 	}
-	body := removeUnused(slices.DeleteFunc(h.hoist(f.Body, ir.Truth(true)), func(s ir.Stmt) bool {
-		return slices.Contains(f.Axes, ir.Declares(s))
-	}))
-	row, col := f.Axes[len(f.Axes)-2], f.Axes[len(f.Axes)-1]
-	top, one := counter("top"), ir.Index(1)
-	whole := interleaved(body, h, row, top.Expr(), one)
+	withoutAxes := func(body []ir.Stmt) []ir.Stmt {
+		return removeUnused(slices.DeleteFunc(body, func(s ir.Stmt) bool { return slices.Contains(f.Axes, ir.Declares(s)) }))
+	}
+	top, one, size := counter("top"), ir.Index(1), ir.Index(kernel.Batch)
+	whole := interleaved(withoutAxes(h.hoist(f.Body, ir.Truth(true))), h, row, top.Expr(), one)
 	if whole == nil {
 		return nil
 	}
-	h.require(ir.Truth(true), ir.Binary(ir.Le, ir.Index(kernel.WarpSize), col.Below))
 
-	batch, band, size := counter("batch"), counter("band"), ir.Index(batchRounds)
-	bands := row.Below.Plus(size).Minus(one).Over(size) // in a plane
+	batch, band := counter("batch"), counter("band")
+	bands := row.Below.CeilDiv(size) // in a plane
 	batches, inPlane := bands.Times(col.Below), band.Expr()
 	place := []ir.Stmt{
 		&ir.Decl{Var: band, Init: batch.Expr().Over(col.Below)},
@@ -113,11 +115,13 @@ func batchRows(f *ir.For, addressed targets) []ir.Stmt {
 		place = append(place, &ir.Decl{Var: plane, Init: band.Expr().Over(bands)})
 		batches, inPlane = batches.Times(plane.Below), inPlane.Minus(plane.Expr().Times(bands))
 	}
-	fast := &ir.For{Var: batch, Lo: f.Lo, Hi: batches, Step: f.Step, Hint: ir.Rolled, Body: append(place,
+	// Threads may differ on the guard, so it has no say in which cells they get.
+	safe := ir.Binary(ir.AndAlso, ir.Binary(ir.Le, top.Expr().Plus(size), row.Below), h.condition())
+	columns := &ir.For{Var: batch, Lo: f.Lo, Hi: batches, Step: f.Step, Hint: ir.Rolled, Body: append(place,
 		&ir.Decl{Var: top, Init: inPlane.Times(size)},
-		&ir.If{Cond: ir.Binary(ir.Le, top.Expr().Plus(size), row.Below), Then: whole, Else: inTurn(body, row, top.Expr(), one, row.Below)},
+		&ir.If{Cond: safe, Then: whole, Else: inTurn(withoutAxes(slices.Clone(f.Body)), row, top.Expr(), one, row.Below)},
 	)}
-	return h.guarded(removeUnused([]ir.Stmt{fast}), f)
+	return choose(wide, removeUnused([]ir.Stmt{columns}), f)
 }
 
 // interleaved returns a batch of rounds of body, in which v is first, first+gap and so on, with all
@@ -128,7 +132,7 @@ func interleaved(body []ir.Stmt, h *hoister, v *ir.Var, first, gap *ir.Expr) []i
 		return nil
 	}
 	var loads, rest []ir.Stmt
-	for k := range int64(batchRounds) {
+	for k := range int64(kernel.Batch) {
 		round := ir.Copy(body, v, first.Plus(gap.Times(ir.Index(k))))
 		loads, rest = append(loads, round[:split]...), append(rest, round[split:]...)
 	}
@@ -137,7 +141,7 @@ func interleaved(body []ir.Stmt, h *hoister, v *ir.Var, first, gap *ir.Expr) []i
 
 // inTurn returns those rounds of a batch that are below end, one after another.
 func inTurn(body []ir.Stmt, v *ir.Var, first, gap, end *ir.Expr) []ir.Stmt {
-	end = ir.Binary(ir.Min, end, first.Plus(gap.Times(ir.Index(batchRounds))))
+	end = ir.Binary(ir.Min, end, first.Plus(gap.Times(ir.Index(kernel.Batch))))
 	return []ir.Stmt{&ir.For{Var: v, Lo: first, Hi: end, Step: gap, Hint: ir.Rolled, Body: body}}
 }
 

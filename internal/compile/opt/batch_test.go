@@ -64,6 +64,20 @@ func TestBatchingTellsAnAddressFromALoad(t *testing.T) {
 // A box is a grid's planes, rows and columns.
 type box [3]int
 
+var boxes = []box{{1, 1, 1}, {1, 1, 300}, {2, 4, 32}, {3, 7, 37}, {5, 2, 33}, {2, 90, 3}, {1, 8, 128}}
+
+// squares returns an input for the slope kernels, and what they add to out.
+func squares(b box) (x, slopes []int32) {
+	slopes = make([]int32, b[0]*b[1]*b[2])
+	for i := range len(slopes) + b[2] {
+		x = append(x, int32(i*i))
+	}
+	for i := range slopes {
+		slopes[i] = x[i+b[2]] - x[i]
+	}
+	return x, slopes
+}
+
 // slope1, slope2 and slope3 add to each cell of out the difference down a column of x.
 //
 //suri:kernel
@@ -93,21 +107,17 @@ func TestBatchesVisitEveryCellOnceAndStillFault(t *testing.T) {
 		require.Equal(t, kernel.Batch, k.Unroll, "%s is not batched", k.Name)
 	}
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		for _, b := range []box{{1, 1, 1}, {1, 1, 300}, {2, 4, 32}, {3, 7, 37}, {5, 2, 33}, {2, 90, 3}, {1, 8, 128}} {
-			cells := b[0] * b[1] * b[2]
-			in, want := make([]int32, cells+b[2]), make([]int32, cells+b[2])
-			for i := range in {
-				in[i] = int32(i * i)
-			}
-			for i := range cells {
-				want[i] = 2 * (in[i+b[2]] - in[i])
-			}
+		for _, b := range boxes {
+			in, want := squares(b)
+			cells := len(want)
 			for dims, launch := range []func(stream.Stream, acc.Grid, acc.Buffer[int32], acc.Buffer[int32], box){launchSlope1, launchSlope2, launchSlope3} {
 				s := acctest.Stream(t, a)
-				out, x := acctest.Alloc[int32](t, a, len(want)), acctest.Upload(t, s, in)
-				launch(s, acc.Over(cells), out, x, b)
-				launch(s, acc.Over(cells).Threads(32).MaxBlocks(3), out, x, b)
-				require.Equal(t, want, acctest.Download(t, s, out), "slope%d over %v", dims+1, b)
+				out, x := acctest.Alloc[int32](t, a, cells), acctest.Upload(t, s, in)
+				for _, grid := range []acc.Grid{acc.Over(cells), acc.Over(cells).Threads(32).MaxBlocks(3)} {
+					acc.Fill(s, out, 0)
+					launch(s, grid, out, x, b)
+					require.Equal(t, want, acctest.Download(t, s, out), "slope%d over %v", dims+1, b)
+				}
 
 				launch(s, acc.Over(cells), out, x.Slice(0, len(in)-1), b)
 				require.ErrorIs(t, s.Close(), acc.ErrOutOfRange, "slope%d over %v", dims+1, b)

@@ -1,11 +1,6 @@
 package opt
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/suri/suri/internal/compile/ir"
-)
+import "github.com/suri/suri/internal/compile/ir"
 
 const maxOverlapSize = 256 // statements
 
@@ -30,7 +25,7 @@ func hoistOnGPU(fn *ir.Func, body []ir.Stmt, p pointsTo, addressed targets) []ir
 	})
 }
 
-// gathers reports whether f is a loop of unknown length and modest size, which loads and only adds to
+// gathers reports whether f is a loop of unknown length and modest size, which loads and assigns only to
 // the thread's own variables. CUDA's compiler unrolls such a loop by itself only if it is tiny.
 func gathers(f *ir.For) (loads bool) {
 	if _, constant := f.Trips(); constant || f.Hint != ir.NoHint || unrolledSize(f.Body) > maxOverlapSize {
@@ -64,40 +59,4 @@ func cooperates(body []ir.Stmt) bool {
 		}
 	}
 	return false
-}
-
-// findAlignment gives each wide load and store a last argument: a number that is aligned as its
-// address is. Within a region that is the offset, whose alignment the compiler can usually see.
-func findAlignment(fn *ir.Func) {
-	for s := range ir.All(fn.Body) {
-		e, ok := s.(*ir.Effect)
-		if !ok || e.Kind != ir.Wide {
-			continue
-		}
-		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)
-		for ; base.Op == ir.Offset; base = base.Args[0] {
-			offset = offset.Plus(base.Args[1])
-		}
-		where := offset.Times(ir.Index(base.Type.Elem.Size))
-		if r := fn.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
-			where = ir.Prelude("suri_address", ir.I64, e.Args[0])
-		}
-		e.Args = append(slices.Clip(e.Args), where)
-	}
-}
-
-// relaxAwaits lets Await use plain loads in a kernel that publishes nothing for it to acquire.
-func relaxAwaits(body []ir.Stmt) {
-	var effects []*ir.Effect
-	for s := range ir.All(body) {
-		if e, ok := s.(*ir.Effect); ok {
-			if e.Kind == ir.Publish {
-				return
-			}
-			effects = append(effects, e)
-		}
-	}
-	for _, e := range effects {
-		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
-	}
 }

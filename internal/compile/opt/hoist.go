@@ -224,7 +224,10 @@ func innermost(f *ir.For) bool {
 
 // guarded returns a choice between the statements fast and, where the guard fails, the loop slow.
 func (h *hoister) guarded(fast []ir.Stmt, slow *ir.For) []ir.Stmt {
-	cond := h.condition()
+	return choose(h.condition(), fast, slow)
+}
+
+func choose(cond *ir.Expr, fast []ir.Stmt, slow *ir.For) []ir.Stmt {
 	if cond.Is(1) {
 		return fast
 	}

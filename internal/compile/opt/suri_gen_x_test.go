@@ -64,6 +64,24 @@ func launchOwners(s stream.Stream, g acc.Grid, first acc.Buffer[int], second acc
 	l.Enqueue(a)
 }
 
+// launchSkewed enqueues the kernel [skewed] on s, with the size g.
+func launchSkewed(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], b box) {
+	l, a := abi.Begin[suriArgs_skewed](s, g, suriKernel_skewed)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.b = b
+	l.Enqueue(a)
+}
+
+// launchNoColumns enqueues the kernel [noColumns] on s, with the size g.
+func launchNoColumns(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], b box) {
+	l, a := abi.Begin[suriArgs_noColumns](s, g, suriKernel_noColumns)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.b = b
+	l.Enqueue(a)
+}
+
 // launchSums enqueues the kernel [sums] on s, with the size g.
 func launchSums(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32], spare acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_sums](s, g, suriKernel_sums)
@@ -166,6 +184,22 @@ func launchTally(s stream.Stream, g acc.Grid, counts acc.Buffer[[256]int32], byt
 	l.Enqueue(a)
 }
 
+// launchHop enqueues the kernel [hop] on s, with the size g.
+func launchHop(s stream.Stream, g acc.Grid, count acc.Buffer[int32], records acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_hop](s, g, suriKernel_hop)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.records, records)
+	l.Enqueue(a)
+}
+
+// launchSetOnes enqueues the kernel [setOnes] on s, with the size g.
+func launchSetOnes(s stream.Stream, g acc.Grid, x acc.Buffer[int32], n int) {
+	l, a := abi.Begin[suriArgs_setOnes](s, g, suriKernel_setOnes)
+	abi.Bind(l, &a.x, x)
+	a.n = n
+	l.Enqueue(a)
+}
+
 type suriArgs_accumulate struct {
 	out   []int32
 	x     []int32
@@ -260,6 +294,38 @@ var suriKernel_owners = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{6, 6, 0}, {6, 7, 0}},
 })
 
+type suriArgs_skewed struct {
+	out []int32
+	x   []int32
+	b   box
+}
+
+func (a *suriArgs_skewed) Run(thread *device.Thread) {
+	skewed(thread, a.out, a.x, a.b)
+}
+
+var suriKernel_skewed = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.skewed", Index: 6, Cost: 22, Unroll: 4,
+	Decls: []int{7, 3},
+	Sites: []abi.Site{{7, 3, 0}, {7, 3, 0}},
+})
+
+type suriArgs_noColumns struct {
+	out []int32
+	x   []int32
+	b   box
+}
+
+func (a *suriArgs_noColumns) Run(thread *device.Thread) {
+	noColumns(thread, a.out, a.x, a.b)
+}
+
+var suriKernel_noColumns = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.noColumns", Index: 7, Cost: 12,
+	Decls: []int{8, 3},
+	Sites: []abi.Site{{8, 2, 0}, {8, 2, 0}},
+})
+
 type suriArgs_sums struct {
 	out   []float32
 	x     []float32
@@ -271,9 +337,9 @@ func (a *suriArgs_sums) Run(thread *device.Thread) {
 }
 
 var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.sums", Index: 6, Cost: 4,
-	Decls: []int{7},
-	Sites: []abi.Site{{7, 5, 0}, {7, 11, 0}, {7, 11, 0}},
+	Name: "opt_test.sums", Index: 8, Cost: 4,
+	Decls: []int{9},
+	Sites: []abi.Site{{9, 5, 0}, {9, 11, 0}, {9, 11, 0}},
 })
 
 type suriArgs_moments struct {
@@ -286,9 +352,9 @@ func (a *suriArgs_moments) Run(thread *device.Thread) {
 }
 
 var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.moments", Index: 7, Cost: 20,
-	Decls: []int{8, 9, 10},
-	Sites: []abi.Site{{8, 11, 0}, {8, 11, 0}},
+	Name: "opt_test.moments", Index: 9, Cost: 20,
+	Decls: []int{10, 11, 12},
+	Sites: []abi.Site{{10, 11, 0}, {10, 11, 0}},
 })
 
 type suriArgs_exact struct {
@@ -301,9 +367,9 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 8, Cost: 0,
-	Decls: []int{11, 12},
-	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 3, 0}, {12, 3, 0}},
+	Name: "opt_test.exact", Index: 10, Cost: 0,
+	Decls: []int{13, 14},
+	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
 })
 
 type suriArgs_fast struct {
@@ -316,9 +382,9 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 9, Cost: 0, FastMath: true,
-	Decls: []int{13, 12},
-	Sites: []abi.Site{{12, 2, 0}, {12, 2, 0}, {12, 3, 0}, {12, 3, 0}},
+	Name: "opt_test.fast", Index: 11, Cost: 0, FastMath: true,
+	Decls: []int{15, 14},
+	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
 })
 
 type suriArgs_walker struct {
@@ -333,9 +399,9 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 10, Cost: 0,
-	Decls: []int{14, 15, 16},
-	Sites: []abi.Site{{16, 4, 0}, {16, 8, 0}, {16, 12, 0}, {16, 12, 1}, {16, 17, 0}, {16, 20, 0}, {16, 25, 0}, {16, 26, 1}, {16, 31, 0}, {16, 37, 0}, {16, 39, 0}, {16, 46, 0}, {16, 53, 0}},
+	Name: "opt_test.walker", Index: 12, Cost: 0,
+	Decls: []int{16, 17, 18},
+	Sites: []abi.Site{{18, 4, 0}, {18, 8, 0}, {18, 12, 0}, {18, 12, 1}, {18, 17, 0}, {18, 20, 0}, {18, 25, 0}, {18, 26, 1}, {18, 31, 0}, {18, 37, 0}, {18, 39, 0}, {18, 46, 0}, {18, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -349,9 +415,9 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 11, Cost: 0,
-	Decls: []int{17},
-	Sites: []abi.Site{{17, 5, 0}, {17, 8, 0}},
+	Name: "opt_test.shiftAndCount", Index: 13, Cost: 0,
+	Decls: []int{19},
+	Sites: []abi.Site{{19, 5, 0}, {19, 8, 0}},
 })
 
 type suriArgs_rotator struct {
@@ -368,9 +434,9 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 12, Cost: 0,
-	Decls: []int{18, 19},
-	Sites: []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}, {19, 2, 0}},
+	Name: "opt_test.rotator", Index: 14, Cost: 0,
+	Decls: []int{20, 21},
+	Sites: []abi.Site{{21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}},
 })
 
 type suriArgs_countFromBeyond struct {
@@ -382,9 +448,9 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 13, Cost: 0,
-	Decls: []int{20},
-	Sites: []abi.Site{{20, 3, 0}},
+	Name: "opt_test.countFromBeyond", Index: 15, Cost: 0,
+	Decls: []int{22},
+	Sites: []abi.Site{{22, 3, 0}},
 })
 
 type suriArgs_drain struct {
@@ -396,9 +462,9 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 14, Cost: 0,
-	Decls: []int{21},
-	Sites: []abi.Site{{21, 4, 0}},
+	Name: "opt_test.drain", Index: 16, Cost: 0,
+	Decls: []int{23},
+	Sites: []abi.Site{{23, 4, 0}},
 })
 
 type suriArgs_patches struct {
@@ -411,9 +477,9 @@ func (a *suriArgs_patches) Run(thread *device.Thread) {
 }
 
 var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.patches", Index: 15, Cost: 0,
-	Decls: []int{22, 23, 24},
-	Sites: []abi.Site{{24, 2, 0}, {24, 6, 0}, {24, 6, 0}, {24, 13, 0}, {24, 17, 0}, {24, 18, 0}},
+	Name: "opt_test.patches", Index: 17, Cost: 0,
+	Decls: []int{24, 25, 26},
+	Sites: []abi.Site{{26, 2, 0}, {26, 6, 0}, {26, 6, 0}, {26, 13, 0}, {26, 17, 0}, {26, 18, 0}},
 })
 
 type suriArgs_nested struct {
@@ -426,9 +492,9 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 16, Cost: 0,
-	Decls: []int{25},
-	Sites: []abi.Site{{25, 9, 0}},
+	Name: "opt_test.nested", Index: 18, Cost: 0,
+	Decls: []int{27},
+	Sites: []abi.Site{{27, 9, 0}},
 })
 
 type suriArgs_tally struct {
@@ -441,16 +507,47 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 }
 
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.tally", Index: 17, Cost: 0,
-	Decls: []int{26},
-	Sites: []abi.Site{{26, 1, 0}},
+	Name: "opt_test.tally", Index: 19, Cost: 0,
+	Decls: []int{28},
+	Sites: []abi.Site{{28, 1, 0}},
+})
+
+type suriArgs_hop struct {
+	count   []int32
+	records []int32
+}
+
+func (a *suriArgs_hop) Run(thread *device.Thread) {
+	hop(thread, a.count, a.records)
+}
+
+var suriKernel_hop = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.hop", Index: 20, Cost: 0,
+	Decls: []int{29},
+	Sites: []abi.Site{{29, 2, 0}, {29, 6, 0}},
+})
+
+type suriArgs_setOnes struct {
+	x []int32
+	n int
+}
+
+func (a *suriArgs_setOnes) Run(thread *device.Thread) {
+	setOnes(thread, a.x, a.n)
+}
+
+var suriKernel_setOnes = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.setOnes", Index: 21, Cost: 0,
+	Decls:  []int{30},
+	Sites:  []abi.Site{{30, 2, 5, 0}, {30, 5, 0}},
+	Errors: func() []error { return []error{abi.Panic("too many")} },
 })
 
 const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "batch_test.go" "levels_test.go" "loops_test.go" "patches_test.go" "remarks_test.go"
+//go:embed "batch_test.go" "host_test.go" "levels_test.go" "loops_test.go" "patches_test.go" "remarks_test.go" "wary_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -458,11 +555,13 @@ var suriPackageTest = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "accumulate", File: "batch_test.go", Line: 19, Hash: 0x6e1ad80baffbd917},
 		{Name: "markLast", File: "batch_test.go", Line: 46, Hash: 0xcb9e9361c7378b08},
-		{Name: "slope1", File: "batch_test.go", Line: 70, Hash: 0x97e5fcd2f183270c},
+		{Name: "slope1", File: "batch_test.go", Line: 84, Hash: 0x97e5fcd2f183270c},
 		{Name: "box", File: "batch_test.go", Line: 65, Hash: 0x411ac65fb5bb22ea},
-		{Name: "slope2", File: "batch_test.go", Line: 77, Hash: 0x4e426befd1b18ff4},
-		{Name: "slope3", File: "batch_test.go", Line: 84, Hash: 0x0fdd1cbaa40f21f8},
-		{Name: "owners", File: "batch_test.go", Line: 122, Hash: 0x2f57413118107e43},
+		{Name: "slope2", File: "batch_test.go", Line: 91, Hash: 0x4e426befd1b18ff4},
+		{Name: "slope3", File: "batch_test.go", Line: 98, Hash: 0x0fdd1cbaa40f21f8},
+		{Name: "owners", File: "batch_test.go", Line: 132, Hash: 0x2f57413118107e43},
+		{Name: "skewed", File: "host_test.go", Line: 60, Hash: 0xdd45a95af120925b},
+		{Name: "noColumns", File: "host_test.go", Line: 73, Hash: 0xf7fd88638fcf1bbe},
 		{Name: "sums", File: "levels_test.go", Line: 55, Hash: 0xcb9e0304cd6cbd36},
 		{Name: "moments", File: "levels_test.go", Line: 98, Hash: 0x77674deb474a0240},
 		{Name: "moment", File: "levels_test.go", Line: 93, Hash: 0x25e25c20b7b05928},
@@ -481,7 +580,9 @@ var suriPackageTest = &abi.Package{
 		{Name: "patches", File: "patches_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
 		{Name: "patch", File: "patches_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
 		{Name: "products", File: "patches_test.go", Line: 19, Hash: 0x08bc523616f75002},
-		{Name: "nested", File: "remarks_test.go", Line: 36, Hash: 0xcd7a5f9d8c6eeab8},
-		{Name: "tally", File: "remarks_test.go", Line: 53, Hash: 0x4dd2d427620170fd},
+		{Name: "nested", File: "remarks_test.go", Line: 39, Hash: 0xcd7a5f9d8c6eeab8},
+		{Name: "tally", File: "remarks_test.go", Line: 56, Hash: 0x4dd2d427620170fd},
+		{Name: "hop", File: "wary_test.go", Line: 17, Hash: 0x08fa0d8c4761e0d8},
+		{Name: "setOnes", File: "wary_test.go", Line: 28, Hash: 0x4b5d8fd73d56f84f},
 	},
 }

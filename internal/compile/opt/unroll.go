@@ -45,14 +45,6 @@ func addsToLocalArray(body []ir.Stmt) bool {
 	return false
 }
 
-// fixedPlace reports whether e is a variable, or a part of one that is always the same.
-func fixedPlace(e *ir.Expr) bool {
-	for e.Op == ir.Member || e.Op == ir.Element && e.Args[1].Op == ir.Const {
-		e = e.Args[0]
-	}
-	return e.Op == ir.Ref
-}
-
 func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {
 	for i := range trips {
 		list = append(list, ir.Copy(f.Body, f.Var, f.Lo.Plus(ir.Int(f.Var.Type, i)))...)
@@ -97,15 +89,4 @@ func grouped(f *ir.For) []ir.Stmt {
 	rest := *f
 	rest.Lo, rest.Hint = groups.Times(size), ir.Rolled
 	return []ir.Stmt{upTo(group, groups, []ir.Stmt{inner}), &rest}
-}
-
-func counter(name string) *ir.Var { return &ir.Var{Name: name, Type: ir.I64, NonNegative: true} }
-
-func upTo(v *ir.Var, n *ir.Expr, body []ir.Stmt) *ir.For {
-	return &ir.For{Var: v, Lo: ir.Index(0), Hi: n, Step: ir.Index(1), Body: body}
-}
-
-// with returns body, preceded by a declaration of v.
-func with(v *ir.Var, value *ir.Expr, body []ir.Stmt) []ir.Stmt {
-	return append([]ir.Stmt{&ir.Decl{Var: v, Init: ir.Cast(v.Type, value)}}, body...)
 }

@@ -3,7 +3,6 @@ package opt
 import (
 	"cmp"
 	"fmt"
-	"go/token"
 
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
@@ -20,6 +19,7 @@ type vectoriser struct {
 func vectorise(fn *ir.Func, remarks *diag.List) {
 	body := unrollShortLoops(fn.Body) // first, since it makes new variables
 	v := vectoriser{fn.FastMath, addressed(body), remarks}
+	v.remarkOnOuterLoops(body)
 	fn.Body = v.copyByRows(ir.MapLoops(body, v.loop))
 }
 
@@ -37,7 +37,7 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	if obstacle == "" {
 		sums, obstacle = v.findSums(f, h)
 	}
-	v.remark(f, ir.Count[*ir.Check](f.Body), len(h.kept), cmp.Or(obstacle, v.scatter(f, h)))
+	v.remark(f.Pos, ir.Count[*ir.Check](f.Body), len(h.kept), cmp.Or(obstacle, v.scatter(f, h)))
 
 	// That remark covers the short loops inside f, unless they are left checks to hoist.
 	quiet := v
@@ -80,32 +80,4 @@ func (v vectoriser) obstacle(f *ir.For, kept []*ir.Check) string {
 		}
 	}
 	return ""
-}
-
-// scatter says where f stores to places that may coincide, if it does. The C compiler then keeps its order.
-func (v vectoriser) scatter(f *ir.For, h *hoister) string {
-	for s := range ir.All(f.Body) {
-		a, ok := s.(*ir.Assign)
-		if !ok || a.Dst.Root().Op != ir.Deref || !a.Pos.IsValid() {
-			continue
-		}
-		dst := h.expand(a.Dst)
-		if dst.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && e != dst.Root() && !h.invariant(e.Args[0]) }) {
-			return fmt.Sprintf("where line %d stores depends on data", v.line(a.Pos))
-		}
-	}
-	return ""
-}
-
-func (v vectoriser) line(pos token.Pos) int { return v.remarks.Fset.Position(pos).Line }
-
-func (v vectoriser) remark(f *ir.For, checks, kept int, obstacle string) {
-	if !f.Pos.IsValid() {
-		return
-	}
-	verdict := "ready to vectorise"
-	if obstacle != "" {
-		verdict = "not vectorised: " + obstacle
-	}
-	v.remarks.Addf(f.Pos, "loop: %d of %d checks hoisted; %s", checks-kept, checks, verdict)
 }

@@ -1,37 +1,39 @@
 package opt
 
-import "github.com/suri/suri/internal/compile/ir"
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
 
 // watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
 // and the stream's later kernels, run on with whatever the faulting thread did not write.
 func watchForFaults(body []ir.Stmt) {
 	for s := range ir.All(body) {
 		if loop, ok := s.(*ir.Loop); ok {
-			v, bound := countsTo(loop)
-			ends := v != nil && (!cooperates(loop.Body) || bound.Stable() && strides(loop, v))
-			loop.Wary = !ends
+			v := counts(loop)
+			loop.Wary = v == nil || !strides(loop, v)
 		}
 	}
 }
 
-// countsTo returns the variable and the bound, if a loop begins by comparing the one with the other.
-func countsTo(loop *ir.Loop) (v *ir.Var, bound *ir.Expr) {
+// counts returns the variable, if a loop begins by making sure that one is below a fixed bound.
+func counts(loop *ir.Loop) *ir.Var {
 	if len(loop.Body) == 0 {
-		return nil, nil
+		return nil
 	}
 	test, ok := loop.Body[0].(*ir.If)
 	if !ok || !endsInExit(test.Then) {
-		return nil, nil
+		return nil
 	}
 	goesOn := ir.Negate(test.Cond)
-	variable := func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable && e.Type.IsInteger() }
-	if goesOn.Op != ir.Lt || !variable(goesOn.Args[0]) || goesOn.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref }) {
-		return nil, nil
+	if goesOn.Op != ir.Lt || goesOn.Args[0].Op != ir.Ref || !goesOn.Args[0].Type.IsInteger() || !goesOn.Args[1].Stable() {
+		return nil
 	}
-	return goesOn.Args[0].Var, goesOn.Args[1]
+	return goesOn.Args[0].Var
 }
 
-// strides reports whether all that changes v in a loop is a constant step at the end of each round.
+// strides reports whether all that changes v in a loop is a step forwards at the end of each round.
 func strides(loop *ir.Loop, v *ir.Var) bool {
 	step, ok := loop.Body[len(loop.Body)-1].(*ir.Assign)
 	if !ok || v.Aliased || step.Dst.Var != v || step.Src.Op != ir.Add || step.Src.Args[0].Var != v {
@@ -42,6 +44,13 @@ func strides(loop *ir.Loop, v *ir.Var) bool {
 			return false
 		}
 	}
-	by := step.Src.Args[1]
-	return by.Op == ir.Const && by.Int64() > 0
+	return positive(step.Src.Args[1].Expand(func(*ir.Var) bool { return true }))
+}
+
+// positive reports whether e is a positive constant, a size of the launch, or a product of those.
+func positive(e *ir.Expr) bool {
+	if e.Op == ir.Mul || e.Op == ir.Convert && e.Type.Size >= 4 {
+		return !slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return !positive(e) })
+	}
+	return e.Op == ir.Const && e.Int64() > 0 || ir.Equal(e, ir.Prelude(ir.ThreadCount, ir.I64)) || ir.Equal(e, ir.Prelude(ir.BlockCount, ir.I64))
 }

@@ -94,6 +94,8 @@ template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
 
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_FN u32 suri_hide(u32 x) {
 	asm("" : "+r"(x));
 	return x;
@@ -111,8 +113,6 @@ SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
-
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
@@ -1008,7 +1008,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					u32 i_15 = from_2;
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(i_15 < to_2)) {
 								goto done_4;
 							}
@@ -1153,8 +1154,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_4 = (u32)result_50;
 							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
+								for (u32 spins_2 = 0;; spins_2++) {
+									if (suri_abandoned(suri_state, spins_2)) return;
 									if (!(1u < n_4)) {
 										goto done_7;
 									}
@@ -1267,8 +1268,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (u32 spins_3 = 0;; spins_3++) {
+					if (suri_abandoned(suri_state, spins_3)) return;
 					i64 result_88 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -1352,8 +1353,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_3 = 0;; spins_3++) {
-								if (suri_abandoned(suri_state, spins_3)) return;
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -1676,7 +1677,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					u32 i_15 = from_2;
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(i_15 < to_2)) {
 								goto done_4;
 							}
@@ -1821,8 +1823,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_4 = (u32)result_50;
 							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
+								for (u32 spins_2 = 0;; spins_2++) {
+									if (suri_abandoned(suri_state, spins_2)) return;
 									if (!(1u < n_4)) {
 										goto done_7;
 									}
@@ -1935,8 +1937,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (u32 spins_3 = 0;; spins_3++) {
+					if (suri_abandoned(suri_state, spins_3)) return;
 					i64 result_88 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -2020,8 +2022,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_3 = 0;; spins_3++) {
-								if (suri_abandoned(suri_state, spins_3)) return;
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -2344,7 +2346,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					u32 i_15 = from_2;
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(i_15 < to_2)) {
 								goto done_4;
 							}
@@ -2489,8 +2492,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_4 = (u32)result_50;
 							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
+								for (u32 spins_2 = 0;; spins_2++) {
+									if (suri_abandoned(suri_state, spins_2)) return;
 									if (!(1u < n_4)) {
 										goto done_7;
 									}
@@ -2603,8 +2606,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (u32 spins_3 = 0;; spins_3++) {
+					if (suri_abandoned(suri_state, spins_3)) return;
 					i64 result_88 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -2688,8 +2691,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_3 = 0;; spins_3++) {
-								if (suri_abandoned(suri_state, spins_3)) return;
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -3012,7 +3015,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					u32 i_15 = from_2;
 					{
-						for (;;) {
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
 							if (!(i_15 < to_2)) {
 								goto done_4;
 							}
@@ -3157,8 +3161,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 last_1 = 0u;
 							u32 n_4 = (u32)result_50;
 							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
+								for (u32 spins_2 = 0;; spins_2++) {
+									if (suri_abandoned(suri_state, spins_2)) return;
 									if (!(1u < n_4)) {
 										goto done_7;
 									}
@@ -3271,8 +3275,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
+				for (u32 spins_3 = 0;; spins_3++) {
+					if (suri_abandoned(suri_state, spins_3)) return;
 					i64 result_88 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -3356,8 +3360,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_3 = 0;; spins_3++) {
-								if (suri_abandoned(suri_state, spins_3)) return;
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -3861,7 +3865,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 low_1 = 0u;
 				u32 high_1 = (u32)args.features_.Count_;
 				{
-					for (;;) {
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
 						if (!(low_1 < high_1)) {
 							goto done_2;
 						}
@@ -4070,7 +4075,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_2 = 0u;
 						u32 high_2 = (u32)result_10;
 						{
-							for (;;) {
+							for (u32 spins_2 = 0;; spins_2++) {
+								if (suri_abandoned(suri_state, spins_2)) return;
 								if (!(low_2 < high_2)) {
 									goto done_5;
 								}
@@ -4100,7 +4106,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 low_3 = 0u;
 							u32 high_3 = (u32)args.features_.Count_;
 							{
-								for (;;) {
+								for (u32 spins_3 = 0;; spins_3++) {
+									if (suri_abandoned(suri_state, spins_3)) return;
 									if (!(low_3 < high_3)) {
 										goto done_7;
 									}
@@ -4137,7 +4144,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_4 = 0u;
 						u32 high_4 = (u32)args.features_.Count_;
 						{
-							for (;;) {
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(low_4 < high_4)) {
 									goto done_9;
 								}
@@ -4170,7 +4178,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_5 = 0u;
 						u32 high_5 = (u32)args.features_.Count_;
 						{
-							for (;;) {
+							for (u32 spins_5 = 0;; spins_5++) {
+								if (suri_abandoned(suri_state, spins_5)) return;
 								if (!(low_5 < high_5)) {
 									goto done_11;
 								}
@@ -4365,7 +4374,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 low_1 = 0u;
 				u32 high_1 = (u32)args.features_.Count_;
 				{
-					for (;;) {
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
 						if (!(low_1 < high_1)) {
 							goto done_2;
 						}
@@ -4574,7 +4584,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_2 = 0u;
 						u32 high_2 = (u32)result_10;
 						{
-							for (;;) {
+							for (u32 spins_2 = 0;; spins_2++) {
+								if (suri_abandoned(suri_state, spins_2)) return;
 								if (!(low_2 < high_2)) {
 									goto done_5;
 								}
@@ -4604,7 +4615,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 low_3 = 0u;
 							u32 high_3 = (u32)args.features_.Count_;
 							{
-								for (;;) {
+								for (u32 spins_3 = 0;; spins_3++) {
+									if (suri_abandoned(suri_state, spins_3)) return;
 									if (!(low_3 < high_3)) {
 										goto done_7;
 									}
@@ -4641,7 +4653,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_4 = 0u;
 						u32 high_4 = (u32)args.features_.Count_;
 						{
-							for (;;) {
+							for (u32 spins_4 = 0;; spins_4++) {
+								if (suri_abandoned(suri_state, spins_4)) return;
 								if (!(low_4 < high_4)) {
 									goto done_9;
 								}
@@ -4674,7 +4687,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 low_5 = 0u;
 						u32 high_5 = (u32)args.features_.Count_;
 						{
-							for (;;) {
+							for (u32 spins_5 = 0;; spins_5++) {
+								if (suri_abandoned(suri_state, spins_5)) return;
 								if (!(low_5 < high_5)) {
 									goto done_11;
 								}

@@ -79,8 +79,6 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -143,25 +141,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 			f64 row_1 = 0.0;
 			CHECK(((u64)i_1) < ((u64)args.a_.Starts_.len), 0, i_1, args.a_.Starts_.len);
-			i32 k_1 = args.a_.Starts_.data[i_1];
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					i64 i_2 = ADD(i64, i_1, 1ll);
-					CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
-					if (!(k_1 < args.a_.Starts_.data[i_2])) {
-						goto done_1;
-					}
-					i64 i_3 = (i64)k_1;
-					CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 2, i_3, args.a_.Values_.len);
-					i64 i_4 = (i64)k_1;
-					CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 3, i_4, args.a_.Columns_.len);
-					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK(((u64)i_5) < ((u64)args.p_.len), 4, i_5, args.p_.len);
-					row_1 = row_1 + (args.a_.Values_.data[i_3] * args.p_.data[i_5]);
-					k_1 = ADD(i32, k_1, 1);
-				}
-			} done_1:;
+			i64 i_2 = ADD(i64, i_1, 1ll);
+			CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
+			i32 first_1 = args.a_.Starts_.data[i_1];
+			i32 end_1 = args.a_.Starts_.data[i_2];
+			for (i32 k_1 = first_1; k_1 < end_1; k_1++) {
+				i64 i_3 = (i64)k_1;
+				CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 3, i_3, args.a_.Values_.len);
+				i64 i_4 = (i64)k_1;
+				CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 4, i_4, args.a_.Columns_.len);
+				i64 i_5 = (i64)args.a_.Columns_.data[i_4];
+				CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
+				row_1 = row_1 + (args.a_.Values_.data[i_3] * args.p_.data[i_5]);
+			}
 			CHECK(((u64)i_1) < ((u64)args.q_.len), 5, i_1, args.q_.len);
 			args.q_.data[i_1] = row_1;
 			CHECK(((u64)i_1) < ((u64)args.p_.len), 6, i_1, args.p_.len);

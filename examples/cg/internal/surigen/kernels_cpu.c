@@ -158,24 +158,30 @@ SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, ch
 			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 			f64 row_1 = 0.0;
 			CHECK(((u64)i_1) < ((u64)args.a_.Starts_.len), 0, i_1, args.a_.Starts_.len);
-			i32 k_1 = args.a_.Starts_.data[i_1];
-			{
-				for (;;) {
-					i64 i_2 = ADD(i64, i_1, 1ll);
-					CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
-					if (!(k_1 < args.a_.Starts_.data[i_2])) {
-						goto done_1;
-					}
+			i64 i_2 = ADD(i64, i_1, 1ll);
+			CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
+			i32 first_2 = args.a_.Starts_.data[i_1];
+			i32 end_2 = args.a_.Starts_.data[i_2];
+			if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, (i64)first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
+				for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
 					i64 i_3 = (i64)k_1;
-					CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 2, i_3, args.a_.Values_.len);
 					i64 i_4 = (i64)k_1;
-					CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 3, i_4, args.a_.Columns_.len);
 					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK(((u64)i_5) < ((u64)args.p_.len), 4, i_5, args.p_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
 					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
-					k_1 = ADD(i32, k_1, 1);
 				}
-			} done_1:;
+			} else {
+				ROLLED
+				for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
+					i64 i_3 = (i64)k_1;
+					CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 3, i_3, args.a_.Values_.len);
+					i64 i_4 = (i64)k_1;
+					CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 4, i_4, args.a_.Columns_.len);
+					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
+					CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
+					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
+				}
+			}
 			CHECK(((u64)i_1) < ((u64)args.q_.len), 5, i_1, args.q_.len);
 			args.q_.data[i_1] = row_1;
 			CHECK(((u64)i_1) < ((u64)args.p_.len), 6, i_1, args.p_.len);

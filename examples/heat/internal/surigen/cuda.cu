@@ -81,9 +81,9 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
@@ -101,13 +101,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if ((((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.next_.len))) {
+	if (32ll <= cols_1) {
 		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
-			if (ADD(i64, top_1, 4ll) <= rows_1) {
+			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.next_.len)))) {
 				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.width_), col_1), 1ll);
 				i64 i_2 = SUB(i64, i_1, args.width_);
 				i64 i_3 = SUB(i64, i_1, 1ll);
@@ -160,10 +160,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
 					i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
+					CHECK(((u64)i_21) < ((u64)args.now_.len), 1, i_21, args.now_.len);
 					i64 i_22 = SUB(i64, i_21, args.width_);
+					CHECK(((u64)i_22) < ((u64)args.now_.len), 2, i_22, args.now_.len);
 					i64 i_23 = SUB(i64, i_21, 1ll);
+					CHECK(((u64)i_23) < ((u64)args.now_.len), 3, i_23, args.now_.len);
 					i64 i_24 = ADD(i64, i_21, 1ll);
+					CHECK(((u64)i_24) < ((u64)args.now_.len), 4, i_24, args.now_.len);
 					i64 i_25 = ADD(i64, i_21, args.width_);
+					CHECK(((u64)i_25) < ((u64)args.now_.len), 5, i_25, args.now_.len);
+					CHECK(((u64)i_21) < ((u64)args.now_.len), 6, i_21, args.now_.len);
+					CHECK(((u64)i_21) < ((u64)args.next_.len), 7, i_21, args.next_.len);
 					args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
 				}
 			}

@@ -81,9 +81,9 @@ SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 
@@ -149,13 +149,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if ((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len))) {
+	if (32ll <= cols_1) {
 		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
-			if (ADD(i64, top_1, 4ll) <= rows_1) {
+			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len)))) {
 				f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, top_1, 1ll), ADD(i64, col_1, 1ll))));
 				i64 i_1 = ADD(i64, MUL(i64, top_1, args.n_), col_1);
@@ -178,6 +178,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
 					f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
 					i64 i_5 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+					CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
 					args.q_.data[i_5] = result_9 * result_10;
 				}
 			}

@@ -85,9 +85,11 @@ SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 SURI_FN void suri_sync() { __syncthreads(); }
 
@@ -147,6 +149,10 @@ typedef u8 *ptr_u8;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
 SURI_ASSERT(sizeof(struct48_0db82441) == 48);
+typedef struct { slice_i32 count_; slice_i32 records_; } struct48_fdc060a3;
+SURI_ASSERT(sizeof(struct48_fdc060a3) == 48);
+typedef struct { slice_i32 x_; i64 n_; } struct32_3b3f7a93;
+SURI_ASSERT(sizeof(struct32_3b3f7a93) == 32);
 
 // Kernel opt_test.accumulate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
@@ -261,13 +267,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if ((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len))) {
+	if (32ll <= cols_1) {
 		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
-			if (ADD(i64, top_1, 4ll) <= rows_1) {
+			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len)))) {
 				i64 i_1 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
 				i64 i_3 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
@@ -300,8 +306,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
 					i64 i_13 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK(((u64)i_13) < ((u64)args.out_.len), 0, i_13, args.out_.len);
 					i64 i_14 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
+					CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
 					i64 i_15 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK(((u64)i_15) < ((u64)args.x_.len), 2, i_15, args.x_.len);
 					args.out_.data[i_13] = ADD(i32, args.out_.data[i_13], SUB(i32, args.x_.data[i_14], args.x_.data[i_15]));
 				}
 			}
@@ -332,14 +341,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
 	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	if (((((((((((((u64)SUB(i64, planes_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), 268435456ll)) < 536870912ull)) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (32ll <= cols_1)) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) {
+	if (32ll <= cols_1) {
 		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull), cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 plane_1 = (i64)suri_div_u64((u64)band_1, ((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull);
-			i64 top_1 = MUL(i64, SUB(i64, band_1, MUL(i64, plane_1, (i64)(((u64)SUB(i64, ADD(i64, rows_1, 4ll), 1ll)) / 4ull))), 4ll);
-			if (ADD(i64, top_1, 4ll) <= rows_1) {
+			i64 plane_1 = (i64)suri_div_u64((u64)band_1, (u64)(SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll));
+			i64 top_1 = MUL(i64, SUB(i64, band_1, MUL(i64, plane_1, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll)), 4ll);
+			if ((ADD(i64, top_1, 4ll) <= rows_1) && ((((((((((((u64)SUB(i64, planes_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), 268435456ll)) < 536870912ull)) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len)))) {
 				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), top_1), args.b_.at[2ll]), col_1);
 				i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
 				i32 loaded_1 = args.out_.data[i_1];
@@ -368,7 +377,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED
 				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
 					i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
+					CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
 					i64 i_10 = ADD(i64, i_9, args.b_.at[2ll]);
+					CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
+					CHECK(((u64)i_9) < ((u64)args.x_.len), 2, i_9, args.x_.len);
 					args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], SUB(i32, args.x_.data[i_10], args.x_.data[i_9]));
 				}
 			}
@@ -421,6 +433,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK(((u64)i_2) < ((u64)args.second_.len), 1, i_2, args.second_.len);
 			args.second_.data[i_2] = me_1;
 		}
+	}
+}
+
+// Kernel opt_test.skewed
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
+	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	if (32ll <= cols_1) {
+		ROLLED
+		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
+			i64 top_1 = MUL(i64, band_1, 4ll);
+			if ((ADD(i64, top_1, 4ll) <= rows_1) && ((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, rows_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_block), rows_1), -1ll)) < ((u64)args.x_.len))) && (((u64)SUB(i64, 0ll, suri_block)) < ((u64)args.x_.len)))) {
+				i64 i_1 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
+				i64 i_2 = SUB(i64, top_1, suri_block);
+				i32 loaded_1 = args.out_.data[i_1];
+				i32 loaded_2 = args.x_.data[i_2];
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
+				i64 i_4 = SUB(i64, ADD(i64, top_1, 1ll), suri_block);
+				i32 loaded_3 = args.out_.data[i_3];
+				i32 loaded_4 = args.x_.data[i_4];
+				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
+				i64 i_6 = SUB(i64, ADD(i64, top_1, 2ll), suri_block);
+				i32 loaded_5 = args.out_.data[i_5];
+				i32 loaded_6 = args.x_.data[i_6];
+				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
+				i64 i_8 = SUB(i64, ADD(i64, top_1, 3ll), suri_block);
+				i32 loaded_7 = args.out_.data[i_7];
+				i32 loaded_8 = args.x_.data[i_8];
+				args.out_.data[i_1] = ADD(i32, loaded_1, ADD(i32, suri_min_i32(loaded_2, 0), 1));
+				args.out_.data[i_3] = ADD(i32, loaded_3, ADD(i32, suri_min_i32(loaded_4, 0), 1));
+				args.out_.data[i_5] = ADD(i32, loaded_5, ADD(i32, suri_min_i32(loaded_6, 0), 1));
+				args.out_.data[i_7] = ADD(i32, loaded_7, ADD(i32, suri_min_i32(loaded_8, 0), 1));
+			} else {
+				ROLLED
+				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_9 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
+					i64 i_10 = SUB(i64, row_1, suri_block);
+					CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
+					args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], ADD(i32, suri_min_i32(args.x_.data[i_10], 0), 1));
+				}
+			}
+		}
+	} else {
+		ROLLED
+		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
+			i64 row_1 = quotient_1;
+			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
+			i64 i_9 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+			CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
+			i64 i_10 = SUB(i64, row_1, suri_block);
+			CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
+			args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], ADD(i32, suri_min_i32(args.x_.data[i_10], 0), 1));
+		}
+	}
+}
+
+// Kernel opt_test.noColumns
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < 0ll; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, 0ull);
+		i64 row_2 = quotient_1;
+		i64 col_1 = row_1;
+		CHECK(((u64)row_2) < ((u64)args.x_.len), 0, row_2, args.x_.len);
+		i64 i_1 = ADD(i64, row_2, col_1);
+		CHECK(((u64)i_1) < ((u64)args.out_.len), 1, i_1, args.out_.len);
+		args.out_.data[i_1] = args.x_.data[row_2];
 	}
 }
 
@@ -596,7 +685,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (args.way_ == 1ll) {
 				i64 i_3 = l_1.First_;
 				{
-					for (;;) {
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
 						if (!(i_3 < ADD(i64, l_1.First_, l_1.Count_))) {
 							goto done_1;
 						}
@@ -692,7 +782,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									for (i64 j_2 = 0ll; j_2 < 3ll; j_2++) {
 										i64 i_16 = l_1.First_;
 										{
-											for (;;) {
+											for (u32 spins_2 = 0;; spins_2++) {
+												if (suri_abandoned(suri_state, spins_2)) return;
 												if (!(i_16 < l_1.Count_)) {
 													goto done_2;
 												}
@@ -954,4 +1045,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_2 = (i64)b_1;
 		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
 	}
+}
+
+// Kernel opt_test.hop
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fdc060a3> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_fdc060a3 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i32 n_1 = 0;
+	i64 at_1 = 0ll;
+	{
+		for (u32 spins_1 = 0;; spins_1++) {
+			if (suri_abandoned(suri_state, spins_1)) return;
+			if (!(at_1 < args.records_.len)) {
+				goto done_1;
+			}
+			n_1 = ADD(i32, n_1, 1);
+			CHECK(((u64)at_1) < ((u64)args.records_.len), 0, at_1, args.records_.len);
+			at_1 = ADD(i64, at_1, (i64)args.records_.data[at_1]);
+		}
+	} done_1:;
+	b8 result_1 = suri_thread == 0ll;
+	if (result_1) {
+		CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+		*args.count_.data = n_1;
+	}
+}
+
+// Kernel opt_test.setOnes
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_3b3f7a93> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct32_3b3f7a93 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	if (args.x_.len < args.n_) {
+		FAULT(0, 0ll, 0ll);
+	}
+	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!(i_1 < args.n_)) {
+				goto done_1;
+			}
+			CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
+			args.x_.data[i_1] = 1;
+			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
+		}
+	} done_1:;
 }

@@ -138,7 +138,7 @@ typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 
 // Kernel opt_test.sums
-SURI_FN void kernel6(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel8(const struct72_b72bda74 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f32 spread_1 = 0.0f;
 	f32 serial_1 = 0.0f;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
@@ -187,10 +187,10 @@ SURI_FN void kernel6(const struct72_b72bda74 args, suri_control *suri_state, cha
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
-SURI_ENTRIES(kernel6, struct72_b72bda74)
+SURI_ENTRIES(kernel8, struct72_b72bda74)
 
 // Kernel opt_test.moments
-SURI_FN void kernel7(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel9(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
 	array2_f32 plain_1 = ZERO(array2_f32);
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
@@ -234,10 +234,10 @@ SURI_FN void kernel7(const struct48_d84832a7 args, suri_control *suri_state, cha
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
-SURI_ENTRIES(kernel7, struct48_d84832a7)
+SURI_ENTRIES(kernel9, struct48_d84832a7)
 
 // Kernel opt_test.exact
-SURI_FN void kernel8(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel10(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -276,11 +276,11 @@ SURI_FN void kernel8(const struct48_d84832a7 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel8, struct48_d84832a7)
+SURI_ENTRIES(kernel10, struct48_d84832a7)
 
 // Kernel opt_test.fast
 SURI_FASTMATH
-SURI_FN void kernel9(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel11(const struct48_d84832a7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -319,13 +319,13 @@ SURI_FN void kernel9(const struct48_d84832a7 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct48_d84832a7)
+SURI_ENTRIES(kernel11, struct48_d84832a7)
 SURI_EXACT
 
 void *suri_entry_a25a154c51027771(int kernel, int level) {
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
 	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
 	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
+	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
+	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
 	return 0;
 }

@@ -128,7 +128,7 @@ typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.walker
-SURI_FN void kernel10(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel12(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		slice_i32 x_1 = args.x_;
@@ -329,10 +329,10 @@ SURI_FN void kernel10(const struct80_45ae1b23 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct80_45ae1b23)
+SURI_ENTRIES(kernel12, struct80_45ae1b23)
 
 // Kernel opt_test.shiftAndCount
-SURI_FN void kernel11(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel13(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		b8 result_1 = suri_block == 0ll;
 		if (!result_1) {
@@ -357,10 +357,10 @@ SURI_FN void kernel11(const struct72_d39f1986 args, suri_control *suri_state, ch
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel11, struct72_d39f1986)
+SURI_ENTRIES(kernel13, struct72_d39f1986)
 
 // Kernel opt_test.rotator
-SURI_FN void kernel12(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel14(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		if ((((((((((((((((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
@@ -407,10 +407,10 @@ SURI_FN void kernel12(const struct144_b59aadbd args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct144_b59aadbd)
+SURI_ENTRIES(kernel14, struct144_b59aadbd)
 
 // Kernel opt_test.countFromBeyond
-SURI_FN void kernel13(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel15(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
@@ -423,10 +423,10 @@ SURI_FN void kernel13(const struct24_fa5cae3e args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel13, struct24_fa5cae3e)
+SURI_ENTRIES(kernel15, struct24_fa5cae3e)
 
 // Kernel opt_test.drain
-SURI_FN void kernel14(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel16(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 shared_1[1ll];
 	i64 i_1 = 0ll;
 	{
@@ -440,13 +440,13 @@ SURI_FN void kernel14(const struct24_6ca98ef9 args, suri_control *suri_state, ch
 		}
 	} done_1:;
 }
-SURI_ENTRIES(kernel14, struct24_6ca98ef9)
+SURI_ENTRIES(kernel16, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
 	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
 	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
 	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
+	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
+	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
 	return 0;
 }

@@ -1,0 +1,27 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// findAlignment gives each wide load and store a last argument: a number that is aligned as its
+// address is. Within a region that is the offset, whose alignment the compiler can usually see.
+func findAlignment(fn *ir.Func) {
+	for s := range ir.All(fn.Body) {
+		e, ok := s.(*ir.Effect)
+		if !ok || e.Kind != ir.Wide {
+			continue
+		}
+		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)
+		for ; base.Op == ir.Offset; base = base.Args[0] {
+			offset = offset.Plus(base.Args[1])
+		}
+		where := offset.Times(ir.Index(base.Type.Elem.Size))
+		if r := fn.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
+			where = ir.Prelude("suri_address", ir.I64, e.Args[0])
+		}
+		e.Args = append(slices.Clip(e.Args), where)
+	}
+}
