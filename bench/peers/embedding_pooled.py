@@ -7,7 +7,7 @@ import peer
 
 torch = peer.require("torch")
 
-# FBGEMM's CPU operators run on PyTorch's threads.
+# This is FBGEMM's setting too, though its PyPI build does nearly all on one thread.
 threads = int(peer.param("threads"))
 torch.set_num_threads(threads)
 
