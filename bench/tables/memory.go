@@ -13,7 +13,7 @@ import (
 
 // On the CPU every tier is in the process's own memory, where one figure covers them all.
 func init() {
-	harness.Register(harness.Workload{Name: "embedding/memory/rising", Backend: "cpu", Setup: memoryWith(100_003)})
+	harness.Register(harness.Workload{Name: "embedding/memory/rising", Backend: "cpu", Setup: memoryWith(10_007)})
 	harness.Register(harness.Workload{Name: "embedding/memory/random", Backend: "cpu", Setup: memoryWith(0)})
 }
 
