@@ -45,14 +45,19 @@ func assertEveryTierWorked(t *testing.T, s summary) {
 	assert.Positive(t, min(s.L1Hits, s.L1Evictions, s.L2Hits, s.L2Evictions, s.StoreReads, s.StoreWrites), "%+v", s)
 }
 
+func skipLongRunUnderRace(t *testing.T) {
+	t.Helper()
+	if race.Enabled {
+		t.Skip("too slow under the race detector, which the smaller runs cover")
+	}
+}
+
 func TestTrainOnMovieLens(t *testing.T) {
 	data := os.Getenv("SURI_TESTDATA")
 	if data == "" {
 		t.Skip("set SURI_TESTDATA to a folder that holds data/ml-latest-small/ratings.csv")
 	}
-	if race.Enabled {
-		t.Skip("too slow under the race detector, which the smaller runs cover")
-	}
+	skipLongRunUnderRace(t)
 	file := filepath.Join(data, "data", "ml-latest-small", "ratings.csv")
 
 	tiered := trained(t, "", "train", file, "--l1-rows", "1024", "--l2-rows", "4096", "--json")
@@ -67,6 +72,7 @@ func TestTrainOnMovieLens(t *testing.T) {
 }
 
 func TestTrainWithNoFileUsesEveryTierAndCleansUp(t *testing.T) {
+	skipLongRunUnderRace(t)
 	temp := t.TempDir()
 	t.Setenv("TMPDIR", temp)
 	s := trained(t, "", "train", "--epochs", "1", "--dim", "2", "--json")

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/suri/suri/internal/race"
 )
 
 var combinations = flag.Int("combinations", 200, "how many random forms of a file to read")
@@ -120,6 +122,9 @@ func (f form) read(file string) (*Set, error) {
 // forEachForm gives test random forms, each with a run of MovieLens's ratings, or else of generated ones.
 func forEachForm(t *testing.T, test func(r *rand.Rand, f form, rows []Rating)) {
 	t.Helper()
+	if race.Enabled {
+		t.Skip("slow under the race detector, and the reader starts no goroutine")
+	}
 	all := Generate(1, 5000, 50, 400)
 	if file, err := os.Open(filepath.Join(os.Getenv("SURI_TESTDATA"), "data", "ml-latest-small", "ratings.csv")); err == nil {
 		defer file.Close()
