@@ -93,6 +93,9 @@ func TestTrainSummaryAndTrace(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, json.Valid(trace))
 	assert.True(t, strings.Contains(string(trace), "differentiate"), "the trace names the model's kernels")
+	for _, track := range []string{"prefetch", "copy", "evict"} {
+		assert.Regexp(t, `"thread_name"[^}]*`+track, string(trace), "the tiers' streams have tracks of their own")
+	}
 	trained(t, smallRatings(1), smallRun("--trace", path)...) // a trace may replace a trace
 }
 

@@ -63,9 +63,9 @@ func (l *lower) open(cfg Config) error {
 // Start makes the streams.
 func (l *lower) Start() error {
 	var errs [3]error
-	l.s, errs[0] = newStream(l.cfg, "prefetch")
-	l.in.stream, errs[1] = newStream(l.cfg, "copy")
-	l.out.stream, errs[2] = newStream(l.cfg, "evict")
+	l.s, errs[0] = newStream(l.cfg, "prefetch", stream.High)
+	l.in.stream, errs[1] = newStream(l.cfg, "copy", stream.Low)
+	l.out.stream, errs[2] = newStream(l.cfg, "evict", stream.Low)
 	return errors.Join(errs[:]...)
 }
 

@@ -87,10 +87,10 @@ func (b *Batch) Free() {
 	*b = Batch{}
 }
 
-// newStream returns one of a shard's streams. They are all urgent: their kernels are short or
+// newStream returns one of a shard's streams. One that runs kernels is urgent: they are short or
 // confined to a few blocks, and a store call waits behind each.
-func newStream(cfg Config, job string) (stream.Stream, error) {
-	return cfg.Accelerator.NewStream(stream.WithPriority(stream.High), stream.WithName(cfg.Name+job))
+func newStream(cfg Config, job string, priority stream.Priority) (stream.Stream, error) {
+	return cfg.Accelerator.NewStream(stream.WithPriority(priority), stream.WithName(cfg.Name+job))
 }
 
 // closeStreams closes those of the streams that were made. Their errors are for Sync to report.
