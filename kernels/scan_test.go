@@ -2,12 +2,16 @@ package kernels_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"unsafe"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/kernels"
 )
 
@@ -89,6 +93,19 @@ func testReduce[T kernels.Number](r rig, least, greatest T) {
 		require.Equal(r, slices.Min(append(xs, greatest)), reduced(r, xs, kernels.Min), "least of %d", n)
 		require.Equal(r, slices.Max(append(xs, least)), reduced(r, xs, kernels.Max), "greatest of %d", n)
 	}
+}
+
+func TestFloatSumsDoNotDependOnTheNumberOfCores(t *testing.T) {
+	xs := generate(300_000, rand.New(rand.NewPCG(1, 2)).Float32)
+	sumsWith := func(workers int) []float32 {
+		a := acctest.Open(t, acctest.Target{Open: func() (acc.Accelerator, error) { return cpu.Open(cpu.WithWorkers(workers)) }})
+		s, w := acctest.Stream(t, a), new(kernels.Scratch)
+		src, dst := acctest.Upload(t, s, xs), acctest.Alloc[float32](t, a, len(xs)+1)
+		kernels.InclusiveScan(s, w, dst.Slice(0, len(xs)), src)
+		kernels.Reduce(s, w, dst.Slice(len(xs), len(xs)+1), src, kernels.Sum)
+		return acctest.Download(t, s, dst)
+	}
+	requireSame(t, sumsWith(1), sumsWith(7), "sums")
 }
 
 func TestReduce(t *testing.T) {
