@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/kernel"
 )
 
 // watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
@@ -52,5 +53,7 @@ func positive(e *ir.Expr) bool {
 	if e.Op == ir.Mul || e.Op == ir.Convert && e.Type.Size >= 4 {
 		return !slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return !positive(e) })
 	}
-	return e.Op == ir.Const && e.Int64() > 0 || ir.Equal(e, ir.Prelude(ir.ThreadCount, ir.I64)) || ir.Equal(e, ir.Prelude(ir.BlockCount, ir.I64))
+	threads := ir.Prelude(ir.ThreadCount, ir.I64)
+	warps := ir.Binary(ir.Div, threads, ir.Index(kernel.WarpSize))
+	return e.Op == ir.Const && e.Int64() > 0 || ir.Equal(e, threads) || ir.Equal(e, warps) || ir.Equal(e, ir.Prelude(ir.BlockCount, ir.I64))
 }

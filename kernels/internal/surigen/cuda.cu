@@ -1353,8 +1353,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
+							for (;;) {
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -2022,8 +2021,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
+							for (;;) {
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -2691,8 +2689,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
+							for (;;) {
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
@@ -3360,8 +3357,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 step_1 = suri_threads >> 5ull;
 						u32 i_28 = (u32)result_97;
 						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
+							for (;;) {
 								if (!(i_28 < ((u32)result_98))) {
 									goto done_12;
 								}
