@@ -7,6 +7,7 @@ type Options struct {
 	FS       vfs.FS
 	Memory   int64
 	ReadOnly bool
+	NoTuning bool // of malloc
 }
 
 // An Option converts to a pebble.Option, which has neither its method nor a field that users can name.

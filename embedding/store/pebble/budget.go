@@ -24,16 +24,17 @@ const (
 type budget struct {
 	total int64
 	cache *pebble.Cache
-	heaps *malloc.Trimmer
+	heaps *malloc.Trimmer // nil if malloc is left alone
 
 	refund func() // ends the charge for the tables
 }
 
-func newBudget(total int64) *budget {
-	return &budget{
-		total: total, cache: pebble.NewCache(total / 5 * 3),
-		heaps: malloc.NewTrimmer(max(total, minTurnover)), refund: func() {},
+func newBudget(o options) *budget {
+	b := &budget{total: o.Memory, cache: pebble.NewCache(o.Memory / 5 * 3), refund: func() {}}
+	if !o.NoTuning {
+		b.heaps = malloc.NewTrimmer(max(o.Memory, minTurnover))
 	}
+	return b
 }
 
 // buffer returns the size of a write buffer. Two are in use, and at times three.
@@ -53,4 +54,8 @@ func (b *budget) chargeTables(m *pebble.Metrics) {
 func tablesCost(m *pebble.Metrics) int64 { return m.Total().TablesCount * tableCost }
 
 // noteReads is told of rows that were looked up, each of which may have replaced a block.
-func (b *budget) noteReads(rows, width int) { b.heaps.Note(rows * max(width, blockSize)) }
+func (b *budget) noteReads(rows, width int) {
+	if b.heaps != nil {
+		b.heaps.Note(rows * max(width, blockSize))
+	}
+}

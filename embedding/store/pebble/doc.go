@@ -8,7 +8,8 @@
 // on disk until the next; tables that it does not name are deleted on opening.
 //
 // With glibc, the first Open fixes malloc's thresholds for the whole process, so
-// that freed memory goes back to the system. The environment's settings win.
+// that freed memory goes back to the system. That slows other C code that keeps
+// allocating large blocks: see [WithoutMallocTuning].
 //
 // The format and its guarantees are described in docs/storage.md.
 package pebble

@@ -36,7 +36,7 @@ func startEngine(disk folder, last *record, o options) (*engine, error) {
 	if e.files, err = newEngineFS(disk, last, e.failure); err != nil {
 		return nil, diskError(disk.dir, err)
 	}
-	e.budget = newBudget(o.Memory)
+	e.budget = newBudget(o)
 	defer e.budget.cache.Unref() // an open engine has a reference of its own
 	if e.db, err = pebble.Open(liveDir, e.options(o, last)); err != nil {
 		return nil, e.fail(err)

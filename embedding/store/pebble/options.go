@@ -26,3 +26,9 @@ func ReadOnly() Option {
 func WithMemory(bytes int64) Option {
 	return Option(pebbleopt.New(func(o *options) { o.Memory = bytes }))
 }
+
+// WithoutMallocTuning leaves glibc's allocator as it is, for a process whose other C code
+// allocates large blocks often. The store may then take several times its memory setting.
+func WithoutMallocTuning() Option {
+	return Option(pebbleopt.New(func(o *options) { o.NoTuning = true }))
+}
