@@ -22,7 +22,7 @@ type Groups struct {
 	// The key of group g is Keys[g]*KeyStep + FirstKey, which suits a shard that holds every
 	// KeyStep-th row. It picks the row's table, and its random bits.
 	Keys              acc.Buffer[int64]
-	KeyStep, FirstKey int64
+	KeyStep, FirstKey int64             // KeyStep is at least 1
 	Tables            acc.Buffer[Table] // in order of FirstKey, from 0
 }
 

@@ -73,6 +73,10 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 	if !r.check(s, step.Layout(b.MaxWidth, r.Precision).Words) {
 		return
 	}
+	if step.Number < 1 || g.KeyStep < 1 {
+		fail(s, "the step's Number is %d and the groups' KeyStep %d, but each must be at least 1", step.Number, g.KeyStep)
+		return
+	}
 	n := g.Order.Len()
 	chunks := (n + chunk - 1) / chunk
 	sums := gradientsBuffers{

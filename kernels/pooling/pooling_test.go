@@ -50,7 +50,7 @@ func TestSmallUpdatesOfHalfWeights(t *testing.T) {
 		zero := acctest.Alloc[int32](t, a, 1)
 		groups := Groups{
 			Count: acctest.Upload(t, s, []int32{1}), Offsets: acctest.Upload(t, s, []int32{0, 1}), Order: zero, Inverse: zero,
-			Slots: acctest.Alloc[int64](t, a, 1), Keys: acctest.Alloc[int64](t, a, 1), Tables: acctest.Upload(t, s, []Table{{Width: width}}),
+			Slots: acctest.Alloc[int64](t, a, 1), Keys: acctest.Alloc[int64](t, a, 1), KeyStep: 1, Tables: acctest.Upload(t, s, []Table{{Width: width}}),
 		}
 		weights, grad := acctest.Alloc[device.Float16](t, a, width), acctest.Alloc[float32](t, a, width)
 		acc.Fill(s, grad, -0x1p-12)
@@ -86,6 +86,11 @@ func TestBadArguments(t *testing.T) {
 	s = acctest.Stream(t, a)
 	Sum(s, rows.Lines, rows, Bags{Slots: slots, MaxWidth: 5})
 	assert.ErrorContains(t, s.Sync(t.Context()), "rows need 5 words")
+	for _, c := range [][2]int64{{0, 1}, {1, 0}} {
+		s = acctest.Stream(t, a)
+		new(Updater).Update(s, rows, Bags{MaxWidth: 4}, Groups{KeyStep: c[0]}, rows.Lines, Step{Number: c[1]})
+		assert.ErrorContains(t, s.Sync(t.Context()), "must be at least 1")
+	}
 	s = acctest.Stream(t, a)
 	rows.Precision = 7
 	Gather(s, rows.Lines, rows, slots, 4)
