@@ -96,7 +96,8 @@ func (c *Cache) Get(ctx context.Context, keys []int64, rows []float32) error {
 	return err
 }
 
-// Set is SetOn for slices. It waits until the rows have been copied.
+// Set is SetOn for slices. It waits until the rows have been copied; if ctx ends meanwhile, they may
+// still be set. A failure of the store to write them comes from a later call, Flush and Close included.
 func (c *Cache) Set(ctx context.Context, keys []int64, rows []float32) error {
 	_, err := c.block(ctx, keys, rows, c.SetOn, false)
 	return err
@@ -107,6 +108,9 @@ type streamCall func(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[fl
 // block makes a call on a stream of its own, and returns the rows afterwards if they are wanted.
 // It works on copies, since the call goes on if ctx ends.
 func (c *Cache) block(ctx context.Context, keys []int64, rows []float32, call streamCall, wanted bool) ([]float32, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	s, err := c.a.NewStream()
 	if err != nil {
 		return nil, err
@@ -155,13 +159,16 @@ func (c *Cache) Stats(ctx context.Context) (Stats, error) {
 	return stats, nil
 }
 
-// Close waits for the calls so far and releases the cache. It does not flush. Closing again does nothing.
+// Close waits for the calls so far and releases the cache. It does not flush. It returns the error
+// that has failed the cache, if any. Closing again does nothing.
 func (c *Cache) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.tiers != nil {
-		c.tiers.Close()
-		c.tiers = nil
+	if c.tiers == nil {
+		return nil
 	}
-	return nil
+	err := c.tiers.Sync(context.Background())
+	c.tiers.Close()
+	c.tiers = nil
+	return err
 }

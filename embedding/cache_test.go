@@ -1,6 +1,8 @@
 package embedding_test
 
 import (
+	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -103,4 +105,21 @@ func TestCacheRefusesBadCalls(t *testing.T) {
 	require.NoError(t, c.Get(t.Context(), nil, nil))
 	require.NoError(t, c.Close())
 	assert.ErrorIs(t, c.Get(t.Context(), []int64{9}, row), embedding.ErrClosed)
+}
+
+func TestCacheReportsALostWriteAtTheLatestOnClose(t *testing.T) {
+	errBroken := errors.New("the disk is on fire")
+	broken := &hookedStore{Store: store.NewMemory(), set: func([]int64) error { return errBroken }}
+	c := openCache(t, anyTarget(t), embedding.CacheConfig{Width: 4, Store: broken})
+	_ = c.Set(t.Context(), []int64{1}, make([]float32, 4))
+	require.ErrorIs(t, c.Close(), errBroken)
+}
+
+func TestCacheSetsNothingOnceTheContextHasEnded(t *testing.T) {
+	c, row := openCache(t, anyTarget(t), embedding.CacheConfig{Rows: 8, Width: 4, Store: store.NewMemory()}), []float32{1, 2, 3, 4}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	require.ErrorIs(t, c.Set(ctx, []int64{1}, row), context.Canceled)
+	require.NoError(t, c.Get(t.Context(), []int64{1}, row))
+	require.Equal(t, make([]float32, 4), row)
 }

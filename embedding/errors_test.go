@@ -258,6 +258,15 @@ func TestStoreErrorReachesTheCaller(t *testing.T) {
 	})
 }
 
+func TestFailedWriteOfRowsInDeviceMemoryIsNeverCommitted(t *testing.T) {
+	a, cfg, errBroken := anyTarget(t), twoTables(), errors.New("the disk is on fire")
+	cfg.Store = &hookedStore{Store: store.NewMemory(), set: func([]int64) error { return errBroken }}
+	tables, s := open(t, a, cfg), acctest.Stream(t, a)
+	require.ErrorIs(t, tables.WriteRows(t.Context(), 0, 0, []float32{1, 2, 3, 4}, nil), errBroken)
+	assert.ErrorIs(t, tables.Commit(t.Context(), nil), errBroken, "the store may hold rows that the tables do not")
+	assert.ErrorIs(t, tables.Prefetch(s, plainBatch(2, count(0, 12)...).upload(t, s)), errBroken)
+}
+
 func TestAcceleratorClosedFirst(t *testing.T) {
 	a, cfg := anyTarget(t), twoTables()
 	cfg.L1Rows, cfg.L2Rows = 2, 2

@@ -78,10 +78,10 @@ func (t *Tables) WriteRows(ctx context.Context, table int, first int64, weights,
 			return t.writeStored(ctx, key, rows)
 		}
 		whole := context.WithoutCancel(ctx) // the store and the device must not come to differ
-		if err := t.writeStored(whole, key, rows); err != nil {
-			return err
+		if t.torn = t.writeStored(whole, key, rows); t.torn == nil {
+			t.torn = t.writeResident(whole, key, rows)
 		}
-		return t.writeResident(whole, key, rows)
+		return t.torn
 	})
 }
 

@@ -156,7 +156,13 @@ func (t *Tables) enterOn(s stream.Stream) error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	return t.enter()
+	if err := t.enter(); err != nil {
+		return err
+	}
+	if t.torn != nil {
+		defer t.mu.Unlock()
+	}
+	return t.torn
 }
 
 // turn returns the index of the flight that comes the given number after the oldest.

@@ -18,7 +18,7 @@ import (
 // calls of a step must come in order.
 //
 // A failure of the store, or of a stream in the middle of a step, fails the tables: later calls
-// return the error, and the store keeps its last commit.
+// return the error or fail their stream with it, and the store keeps its last commit.
 type Tables struct {
 	mu      sync.Mutex
 	closed  bool
@@ -40,7 +40,8 @@ type Tables struct {
 
 	step      int64
 	committed []byte
-	unflushed bool // a row may have changed since the last flush
+	torn      error // of a write that left the store and the device at odds
+	unflushed bool  // a row may have changed since the last flush
 	ids       int64
 	store     tier.StoreCounters
 
@@ -131,6 +132,9 @@ func (t *Tables) SetLearningRate(rate float32) error {
 
 // sync waits for the steps enqueued so far, and returns the tables' error.
 func (t *Tables) sync(ctx context.Context) error {
+	if t.torn != nil {
+		return t.torn
+	}
 	for _, m := range []mark{t.checked, t.stepped} {
 		if m.event != nil {
 			if err := m.event.Wait(ctx); err != nil {
