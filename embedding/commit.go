@@ -64,8 +64,8 @@ func ReadCommit(st store.Store) (*Commit, error) {
 	return &Commit{Step: m.Step, Value: m.Value, Config: cfg}, nil
 }
 
-// resume takes up the store's last commit, if there is one.
-func (t *Tables) resume(storedRate bool) error {
+// resume takes up the store's last commit, if there is one. That gives the defaults of the optimizer that was asked for.
+func (t *Tables) resume(asked Optimizer) error {
 	if t.cfg.Store == nil {
 		return nil
 	}
@@ -77,9 +77,7 @@ func (t *Tables) resume(storedRate bool) error {
 		return fmt.Errorf("embedding: %w: %s", store.ErrMismatch, why)
 	}
 	t.step, t.committed = last.Step, append([]byte{}, last.Value...)
-	if storedRate {
-		t.cfg.Optimizer.LearningRate = last.Config.Optimizer.LearningRate
-	}
+	t.cfg.Optimizer = asked.withDefaults(last.Config.Optimizer)
 	return nil
 }
 

@@ -55,6 +55,18 @@ func TestResumeInOtherMemory(t *testing.T) {
 	})
 }
 
+func TestResumeKeepsTheRatesThatAreNotGiven(t *testing.T) {
+	a, cfg, memory := anyTarget(t), twoTables(), store.NewMemory()
+	for _, o := range []embedding.Optimizer{{LearningRate: 0.5, Epsilon: 0.25, Beta1: 0.125}, {Beta2: 0.75}} {
+		cfg.Optimizer, cfg.Store = o, memory
+		require.NoError(t, open(t, a, cfg).Commit(t.Context(), nil))
+		memory = memory.Reopen()
+	}
+	last, err := embedding.ReadCommit(memory)
+	require.NoError(t, err)
+	assert.Equal(t, embedding.Optimizer{LearningRate: 0.5, Epsilon: 0.25, Beta1: 0.125, Beta2: 0.75}, last.Config.Optimizer)
+}
+
 func TestCommitWritesOnlyChangedRows(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		for _, l1Rows := range []int{0, 64} {

@@ -40,6 +40,8 @@ type Config struct {
 // A Table has a row of weights for each id from 0 to Rows-1. With tiers, a row costs nothing until
 // it is used, so Rows may be vast.
 type Table struct {
+	_ [0]func() // leaves room for fields that cannot be compared
+
 	Rows  int64 `json:"rows"`
 	Width int   `json:"width"`
 	Init  Init  `json:"init"`
@@ -116,7 +118,7 @@ func (c Config) withDefaults(a acc.Accelerator) Config {
 		c.Accelerators = []acc.Accelerator{a}
 	}
 	c.Shards = cmp.Or(c.Shards, len(c.Accelerators))
-	c.Optimizer = c.Optimizer.withDefaults()
+	c.Optimizer = c.Optimizer.withDefaults(defaultOptimizer)
 	return c
 }
 
@@ -135,6 +137,8 @@ func (c Config) checkModel() error {
 	return cmp.Or(c.checkTables(), c.Optimizer.check())
 }
 
+const maxFloat16 = 65504
+
 func (c Config) checkTables() error {
 	if len(c.Tables) == 0 {
 		return invalid("there must be at least one table")
@@ -150,6 +154,8 @@ func (c Config) checkTables() error {
 			return invalid("table %d has width %d, but without pooling all need that of the first, %d", i, t.Width, c.Tables[0].Width)
 		case !finite(t.Init.High-t.Init.Low) || t.Init.Low > t.Init.High:
 			return invalid("table %d starts from %g to %g, which is not a finite range", i, t.Init.Low, t.Init.High)
+		case c.Precision == Float16 && max(-t.Init.Low, t.Init.High) > maxFloat16:
+			return invalid("table %d starts from %g to %g, but Float16 reaches only ±%d", i, t.Init.Low, t.Init.High, maxFloat16)
 		case t.Init.Zeros < 0 || t.Init.Zeros > t.Width:
 			return invalid("table %d starts with %d columns of zeros, but has %d columns", i, t.Init.Zeros, t.Width)
 		}

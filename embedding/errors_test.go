@@ -39,6 +39,7 @@ func TestBadConfiguration(t *testing.T) {
 		"table 0 has width -1":    func(c *embedding.Config) { c.Tables[0].Width = -1 },
 		"without pooling":         func(c *embedding.Config) { c.Pooling, c.Tables[1].Width = embedding.None, 3 },
 		"not a finite range":      func(c *embedding.Config) { c.Tables[0].Init.Low = 1 },
+		"reaches only ±65504":     func(c *embedding.Config) { c.Precision, c.Tables[0].Init.High = embedding.Float16, 1e6 },
 		"3 columns of zeros":      func(c *embedding.Config) { c.Tables[0].Init.Zeros = 3 },
 		"feature 1 reads table 2": func(c *embedding.Config) { c.Features = []int{0, 2} },
 		"pooling 3":               func(c *embedding.Config) { c.Pooling = 3 },

@@ -30,8 +30,12 @@ const (
 // An Optimizer updates each row of a batch once, from the sum of its gradients. Other rows do not
 // change. Its state lies inside the rows, and moves through the tiers with them.
 type Optimizer struct {
-	Method       Method  `json:"method"`
-	LearningRate float32 `json:"learning_rate"` // default: that of the last commit, or 0.01
+	_ [0]func() // leaves room for fields that cannot be compared
+
+	Method Method `json:"method"`
+
+	// Where one of these four is zero, that of the last commit is used, or with none the default.
+	LearningRate float32 `json:"learning_rate"` // default 0.01
 	Epsilon      float32 `json:"epsilon"`       // default 1e-8
 	Beta1        float32 `json:"beta1"`         // default 0.9
 	Beta2        float32 `json:"beta2"`         // default 0.999
@@ -53,10 +57,11 @@ type Optimizer struct {
 
 var methodNames = [...]string{SGD: "SGD", RowwiseAdagrad: "row-wise Adagrad", Adam: "Adam", PartialRowwiseAdam: "partial row-wise Adam"}
 
-func (o Optimizer) withDefaults() Optimizer {
-	o.LearningRate = cmp.Or(o.LearningRate, 0.01)
-	o.Epsilon = cmp.Or(o.Epsilon, 1e-8)
-	o.Beta1, o.Beta2 = cmp.Or(o.Beta1, 0.9), cmp.Or(o.Beta2, 0.999)
+var defaultOptimizer = Optimizer{LearningRate: 0.01, Epsilon: 1e-8, Beta1: 0.9, Beta2: 0.999}
+
+func (o Optimizer) withDefaults(d Optimizer) Optimizer {
+	o.LearningRate, o.Epsilon = cmp.Or(o.LearningRate, d.LearningRate), cmp.Or(o.Epsilon, d.Epsilon)
+	o.Beta1, o.Beta2 = cmp.Or(o.Beta1, d.Beta1), cmp.Or(o.Beta2, d.Beta2)
 	return o
 }
 

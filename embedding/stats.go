@@ -50,7 +50,8 @@ type L1Stats struct {
 // L2Stats are the counters of the cache in host memory.
 //
 // The times are by the device's clock, on a stream that runs beside the caller's. Reading that clock
-// is not free, so they are estimates: after the first 17 batches, one in 17 is timed and counts for all.
+// is not free, so they are estimates: after the first 17 batches, one in 17 is timed and counts for all,
+// so they lag by up to 16 batches. With no L2 they are zero.
 type L2Stats struct {
 	TierStats
 	LookupTime time.Duration // finding keys, and lines for the rows that L1 hands down
@@ -71,7 +72,7 @@ type StoreStats struct {
 	ForPads    Traffic // a batch's pad was emptied, or a [Cache] was given rows
 	ForFlushes Traffic // a flush or a commit
 
-	store.Stats // as of now
+	Engine store.Stats // as of now
 }
 
 // Traffic is a number of rows and the time that the store took over them.
@@ -119,7 +120,7 @@ func storeStats(st store.Store, c *tier.StoreCounters) StoreStats {
 		s.Writes, s.WriteTime = s.Writes+t.Rows, s.WriteTime+t.Time
 	}
 	if st != nil {
-		s.Stats = st.Stats()
+		s.Engine = st.Stats()
 	}
 	return s
 }

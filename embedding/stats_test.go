@@ -67,7 +67,7 @@ func TestWritesAreCountedByCause(t *testing.T) {
 				rows, all = append(rows, c.Rows), embedding.Traffic{Rows: all.Rows + c.Rows, Time: all.Time + c.Time}
 			}
 			assert.Equal(t, embedding.Traffic{Rows: got.Writes, Time: got.WriteTime}, all)
-			assert.Equal(t, 16*got.Writes, got.MemoryBytes, "no row is written twice")
+			assert.Equal(t, 16*got.Writes, got.Engine.MemoryBytes, "no row is written twice")
 			return rows
 		}
 		train(t, s, tables, plainBatch(4, count(0, 14)...))

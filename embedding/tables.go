@@ -61,7 +61,7 @@ func Open(ctx context.Context, a acc.Accelerator, cfg Config) (*Tables, error) {
 	if err := t.cfg.check(); err != nil {
 		return nil, err
 	}
-	if err := t.resume(cfg.Optimizer.LearningRate == 0); err != nil {
+	if err := t.resume(cfg.Optimizer); err != nil {
 		return nil, err
 	}
 	t.format = newFormat(t.cfg)

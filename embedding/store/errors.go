@@ -6,7 +6,8 @@ import "errors"
 // one, so that errors.Is(err, syscall.ENOSPC) works too.
 var (
 	// ErrArgument reports an argument that is wrong in itself, such as a batch
-	// whose lengths disagree.
+	// whose lengths disagree. It is not the ErrArgument of package embedding,
+	// which promises that the tables are unharmed.
 	ErrArgument = errors.New("bad argument")
 	// ErrMismatch reports stored data of another shape than the caller's.
 	ErrMismatch = errors.New("store holds other data")
