@@ -123,7 +123,7 @@ func (a *suriArgs_Flip) Run(thread *device.Thread) {
 var suriKernel_Flip = suriPackage.Add(&abi.Kernel{
 	Name: "v1.Flip", Index: 3, Cost: 770,
 	Decls: []int{3},
-	Sites: []abi.Site{{3, 1, 2}, {3, 1, 2}, {3, 1, 1}, {3, 3, 1}, {3, 3, 1}, {3, 9, 0}},
+	Sites: []abi.Site{{3, 1, 2}, {3, 1, 2}, {3, 3, 1}, {3, 3, 1}, {3, 9, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		return abi.Region(abi.Max(int64(1), abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 8), abi.Arg[int64](suriArgs, 24))+abi.Rem(abi.Arg[int64](suriArgs, 8), abi.Arg[int64](suriArgs, 24))), int64(4096))), 4)
 	},

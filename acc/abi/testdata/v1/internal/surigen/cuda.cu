@@ -9,6 +9,7 @@ typedef bool b8;
 #define MAKE(T, ...) (T{__VA_ARGS__})
 #define ZERO(T) (T{})
 #define UNROLL(n) _Pragma("unroll")
+#define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 
@@ -76,6 +77,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -127,8 +130,6 @@ SURI_FN i64 suri_block_sum_i64(i64 v) { return suri_warp_sum_i64(suri_from_warps
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
@@ -197,26 +198,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_f5937d82 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	f32 sum_1 = 0.0f;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!(ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len)) {
-				goto done_1;
-			}
-			f32 loaded_1 = args.x_.data[next_1];
-			f32 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			f32 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			f32 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) {
+			f32 loaded_1 = args.x_.data[first_1];
+			f32 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = sum_1 + loaded_1;
 			sum_1 = sum_1 + loaded_2;
 			sum_1 = sum_1 + loaded_3;
 			sum_1 = sum_1 + loaded_4;
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				sum_1 = sum_1 + args.x_.data[i_1];
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		sum_1 = sum_1 + args.x_.data[i_1];
 	}
 	f32 result_1 = suri_block_sum_f32(sum_1);
 	sum_1 = result_1;
@@ -235,26 +233,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] const struct48_ac2129b9 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	i64 sum_1 = 0ll;
-	i64 next_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	{
-		for (;;) {
-			if (!(ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.x_.len)) {
-				goto done_1;
-			}
-			i64 loaded_1 = args.x_.data[next_1];
-			i64 loaded_2 = args.x_.data[ADD(i64, next_1, MUL(i64, suri_blocks, suri_threads))];
-			i64 loaded_3 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			i64 loaded_4 = args.x_.data[ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) {
+			i64 loaded_1 = args.x_.data[first_1];
+			i64 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			i64 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			i64 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = ADD(i64, sum_1, loaded_1);
 			sum_1 = ADD(i64, sum_1, loaded_2);
 			sum_1 = ADD(i64, sum_1, loaded_3);
 			sum_1 = ADD(i64, sum_1, loaded_4);
-			next_1 = ADD(i64, next_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll));
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				sum_1 = ADD(i64, sum_1, args.x_.data[i_1]);
+			}
 		}
-	} done_1:;
-	ROLLED
-	for (i64 i_1 = next_1; i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		sum_1 = ADD(i64, sum_1, args.x_.data[i_1]);
 	}
 	i64 result_1 = suri_block_sum_i64(sum_1);
 	sum_1 = result_1;
@@ -290,14 +285,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i32 *const shared_1 = (i32 *)start_1;
 	CHECK(((u64)args.rows_) != 0ull, 0, args.rows_, 0ll);
 	CHECK(((u64)args.rows_) != 0ull, 1, args.rows_, 0ll);
-	CHECK(((u64)suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll))) <= 1073741824ull, 2, suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll)), 1073741824ll);
 	i64 shared_len_1 = suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll));
 	for (i64 r_1 = suri_block; r_1 < args.rows_; r_1 += suri_blocks) {
 		i64 i_1 = MUL(i64, r_1, shared_len_1);
-		CHECK(((u64)i_1) <= ((u64)args.x_.len), 3, i_1, args.x_.len);
+		CHECK(((u64)i_1) <= ((u64)args.x_.len), 2, i_1, args.x_.len);
 		ptr_i32 x_data_1 = args.x_.data + i_1;
 		i64 x_cap_1 = SUB(i64, args.x_.cap, i_1);
-		CHECK(((u64)shared_len_1) <= ((u64)x_cap_1), 4, shared_len_1, x_cap_1);
+		CHECK(((u64)shared_len_1) <= ((u64)x_cap_1), 3, shared_len_1, x_cap_1);
 		for (i64 i_2 = suri_thread; i_2 < shared_len_1; i_2 += suri_threads) {
 			shared_1[i_2] = x_data_1[i_2];
 		}
@@ -311,7 +305,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ROLLED
 			for (i64 i_3 = suri_thread; i_3 < shared_len_1; i_3 += suri_threads) {
 				i64 i_4 = SUB(i64, SUB(i64, shared_len_1, 1ll), i_3);
-				CHECK(((u64)i_4) < ((u64)shared_len_1), 5, i_4, shared_len_1);
+				CHECK(((u64)i_4) < ((u64)shared_len_1), 4, i_4, shared_len_1);
 				x_data_1[i_3] = shared_1[i_4];
 			}
 		}

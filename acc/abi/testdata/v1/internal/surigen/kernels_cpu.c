@@ -47,21 +47,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-#define SURI_ENTRY(name, body, Args, ...) \
+// wide says that there are 2 KiB of vector registers.
+#define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
+	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, )
+#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
 #define SURI_AT_LEVEL(body, level) body##_baseline
 #endif
 
@@ -199,7 +200,7 @@ typedef struct { slice_i64 x_; i64 way_; i64 n_; } struct40_05637474;
 SURI_ASSERT(sizeof(struct40_05637474) == 40);
 
 // Kernel v1.Sum[float32]
-SURI_FN void kernel0(const struct48_f5937d82 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel0(const struct48_f5937d82 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	f32 sum_1 = 0.0f;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -228,7 +229,7 @@ SURI_FN void kernel0(const struct48_f5937d82 args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel0, struct48_f5937d82)
 
 // Kernel v1.Sum[int64]
-SURI_FN void kernel1(const struct48_ac2129b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel1(const struct48_ac2129b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -246,7 +247,7 @@ SURI_ENTRIES(kernel1, struct48_ac2129b9)
 
 // Kernel v1.Evaluate
 SURI_FASTMATH
-SURI_FN void kernel2(const struct64_2b2ec3ca args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel2(const struct64_2b2ec3ca args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.y_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.y_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.line_.X_.len))) {
@@ -271,21 +272,20 @@ SURI_ENTRIES(kernel2, struct64_2b2ec3ca)
 SURI_EXACT
 
 // Kernel v1.Flip
-SURI_FN void kernel3(const struct32_767594cd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel3(const struct32_767594cd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	char *const start_1 = suri_scratch;
 	i32 *const shared_1 = (i32 *)start_1;
 	CHECK(((u64)args.rows_) != 0ull, 0, args.rows_, 0ll);
 	CHECK(((u64)args.rows_) != 0ull, 1, args.rows_, 0ll);
-	CHECK(((u64)suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll))) <= 1073741824ull, 2, suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll)), 1073741824ll);
 	i64 shared_len_1 = suri_max_i64(1ll, suri_min_i64(ADD(i64, suri_div_i64(args.x_.len, args.rows_), suri_rem_i64(args.x_.len, args.rows_)), 4096ll));
 	i64 first_1 = suri_share(args.rows_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.rows_, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 r_1 = first_1; r_1 < end_1; r_1++) {
 		i64 i_1 = MUL(i64, r_1, shared_len_1);
-		CHECK(((u64)i_1) <= ((u64)args.x_.len), 3, i_1, args.x_.len);
+		CHECK(((u64)i_1) <= ((u64)args.x_.len), 2, i_1, args.x_.len);
 		ptr_i32 x_data_1 = args.x_.data + i_1;
 		i64 x_cap_1 = SUB(i64, args.x_.cap, i_1);
-		CHECK(((u64)shared_len_1) <= ((u64)x_cap_1), 4, shared_len_1, x_cap_1);
+		CHECK(((u64)shared_len_1) <= ((u64)x_cap_1), 3, shared_len_1, x_cap_1);
 		for (i64 i_2 = 0ll; i_2 < shared_len_1; i_2++) {
 			shared_1[i_2] = x_data_1[i_2];
 		}
@@ -298,7 +298,7 @@ SURI_FN void kernel3(const struct32_767594cd args, suri_control *suri_state, cha
 			ROLLED
 			for (i64 i_3 = 0ll; i_3 < shared_len_1; i_3++) {
 				i64 i_4 = SUB(i64, SUB(i64, shared_len_1, 1ll), i_3);
-				CHECK(((u64)i_4) < ((u64)shared_len_1), 5, i_4, shared_len_1);
+				CHECK(((u64)i_4) < ((u64)shared_len_1), 4, i_4, shared_len_1);
 				x_data_1[i_3] = shared_1[i_4];
 			}
 		}
@@ -307,7 +307,7 @@ SURI_FN void kernel3(const struct32_767594cd args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel3, struct32_767594cd)
 
 // Kernel v1.Count
-SURI_FN void kernel4(const struct24_820087ad args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel4(const struct24_820087ad args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -330,7 +330,7 @@ SURI_FN void kernel4(const struct24_820087ad args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel4, struct24_820087ad)
 
 // Kernel v1.Draw
-SURI_FN void kernel5(const struct24_98cf6f8a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel5(const struct24_98cf6f8a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -365,7 +365,7 @@ SURI_FN void kernel5(const struct24_98cf6f8a args, suri_control *suri_state, cha
 SURI_ENTRIES(kernel5, struct24_98cf6f8a)
 
 // Kernel v1.Break
-SURI_FN void kernel6(const struct40_05637474 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks) {
+SURI_FN void kernel6(const struct40_05637474 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	{
 		b8 result_1 = suri_block == 0ll;
 		if (!result_1) {
