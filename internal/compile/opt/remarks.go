@@ -9,13 +9,17 @@ import (
 
 // remarkOnOuterLoops accounts for the loops that vectoriser.loop leaves as they are.
 func (v vectoriser) remarkOnOuterLoops(body []ir.Stmt) {
+	left := func(pos token.Pos, body []ir.Stmt, why string) {
+		checks := ownChecks(body)
+		v.remark(pos, checks, checks, why)
+	}
 	for s := range ir.All(body) {
 		switch s := s.(type) {
 		case *ir.Loop:
-			v.remark(s.Pos, ownChecks(s.Body), ownChecks(s.Body), "it does not count up by one to a bound that stays fixed; try i < n; i++, with n in a variable")
+			left(s.Pos, s.Body, "it does not count up by one to a bound that stays fixed; try i < n; i++, with n in a variable")
 		case *ir.For:
 			if !innermost(s) && !holdsLoopAt(s.Body, s.Pos) {
-				v.remark(s.Pos, ownChecks(s.Body), ownChecks(s.Body), "it holds another loop")
+				left(s.Pos, s.Body, "it holds another loop")
 			}
 		}
 	}

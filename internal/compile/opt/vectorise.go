@@ -47,13 +47,13 @@ func (v vectoriser) loop(f *ir.For) []ir.Stmt {
 	}
 	fast.Body, f.Body = ir.MapLoops(fast.Body, v.loop), ir.MapLoops(f.Body, quiet.loop)
 	if len(sums) == 0 {
-		if obstacle == "" && f.Hint == ir.NoHint && h.separate(&fast, v.addressed) {
+		if obstacle != "" || f.Hint != ir.NoHint {
+			return h.guarded(grouped(&fast), f)
+		}
+		if h.separate(&fast, v.addressed) {
 			fast.Hint = ir.Independent
 		}
-		if obstacle == "" && f.Hint == ir.NoHint {
-			return h.guarded(v.inStrips(&fast), f)
-		}
-		return h.guarded(grouped(&fast), f)
+		return h.guarded(v.inStrips(&fast), f)
 	}
 	f.Body = sums.oneByOne(f)
 	return sums.around(h.guarded(sums.inLanes(&fast), f))
