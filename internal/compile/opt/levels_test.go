@@ -80,8 +80,9 @@ func TestSumsHaveOneOrderAtEveryLevelAndInTheCheckedLoop(t *testing.T) {
 		}
 	}
 	require.NotEqual(t, serial, parts[0], "the input does not tell the two orders apart")
-	atEachLevel(t, suriKernel_moments, suriArgs_moments{out, x}, func(level executor.Level) {
-		require.Equal(t, []float32{parts[0], 2 * parts[0]}, out, level)
+	four := make([]float32, 4)
+	atEachLevel(t, suriKernel_moments, suriArgs_moments{four, x}, func(level executor.Level) {
+		require.Equal(t, []float32{parts[0], 2 * parts[0], parts[0], 2 * parts[0]}, four, level)
 	})
 	for _, spare := range []int{len(x), 1} {
 		atEachLevel(t, suriKernel_sums, suriArgs_sums{out, x, make([]float32, spare)}, func(level executor.Level) {
@@ -106,7 +107,7 @@ func moments(t *device.Thread, out, x []float32) {
 			plain[k] += x[i] * float32(k+1)
 		}
 	}
-	out[0], out[1] = each[0].sum, plain[1]
+	out[0], out[1], out[2], out[3] = each[0].sum, each[1].sum, plain[0], plain[1]
 }
 
 // butterfly has a product added and subtracted side by side, which some C compilers fuse unasked.

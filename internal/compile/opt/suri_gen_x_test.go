@@ -354,7 +354,7 @@ func (a *suriArgs_moments) Run(thread *device.Thread) {
 var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.moments", Index: 9, Cost: 20,
 	Decls: []int{10, 11, 12},
-	Sites: []abi.Site{{10, 11, 0}, {10, 11, 0}},
+	Sites: []abi.Site{{10, 11, 0}, {10, 11, 0}, {10, 11, 0}, {10, 11, 0}},
 })
 
 type suriArgs_exact struct {
@@ -563,12 +563,12 @@ var suriPackageTest = &abi.Package{
 		{Name: "skewed", File: "host_test.go", Line: 60, Hash: 0xdd45a95af120925b},
 		{Name: "noColumns", File: "host_test.go", Line: 73, Hash: 0xf7fd88638fcf1bbe},
 		{Name: "sums", File: "levels_test.go", Line: 55, Hash: 0xcb9e0304cd6cbd36},
-		{Name: "moments", File: "levels_test.go", Line: 98, Hash: 0x77674deb474a0240},
-		{Name: "moment", File: "levels_test.go", Line: 93, Hash: 0x25e25c20b7b05928},
-		{Name: "moment.add", File: "levels_test.go", Line: 95, Hash: 0x6ef15015a679ee60},
-		{Name: "exact", File: "levels_test.go", Line: 121, Hash: 0xd1ee0fe9bda2e891},
-		{Name: "butterfly", File: "levels_test.go", Line: 113, Hash: 0xeeb2ce10ee6687b8},
-		{Name: "fast", File: "levels_test.go", Line: 124, Hash: 0x015cd988e45efb66},
+		{Name: "moments", File: "levels_test.go", Line: 99, Hash: 0xa25a71d0c302f07a},
+		{Name: "moment", File: "levels_test.go", Line: 94, Hash: 0x25e25c20b7b05928},
+		{Name: "moment.add", File: "levels_test.go", Line: 96, Hash: 0x6ef15015a679ee60},
+		{Name: "exact", File: "levels_test.go", Line: 122, Hash: 0xd1ee0fe9bda2e891},
+		{Name: "butterfly", File: "levels_test.go", Line: 114, Hash: 0xeeb2ce10ee6687b8},
+		{Name: "fast", File: "levels_test.go", Line: 125, Hash: 0x015cd988e45efb66},
 		{Name: "walker", File: "loops_test.go", Line: 85, Hash: 0x410f91f30f4d2e0b},
 		{Name: "line", File: "loops_test.go", Line: 20, Hash: 0x2836350939628cfb},
 		{Name: "walk", File: "loops_test.go", Line: 25, Hash: 0xc0b359e1a493ef5b},

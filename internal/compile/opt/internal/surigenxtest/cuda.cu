@@ -562,11 +562,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
+	CHECK(2ull < ((u64)args.out_.len), 2, 2ll, args.out_.len);
+	CHECK(3ull < ((u64)args.out_.len), 3, 3ll, args.out_.len);
 	f32 value_1 = each_1.at[0ll].sum_;
 	ptr_f32 p_1 = args.out_.data + 1ll;
-	f32 value_2 = plain_1.at[1ll];
+	f32 value_2 = each_1.at[1ll].sum_;
+	ptr_f32 p_2 = args.out_.data + 2ll;
+	f32 value_3 = plain_1.at[0ll];
+	ptr_f32 p_3 = args.out_.data + 3ll;
+	f32 value_4 = plain_1.at[1ll];
 	*args.out_.data = value_1;
 	*p_1 = value_2;
+	*p_2 = value_3;
+	*p_3 = value_4;
 }
 
 // Kernel opt_test.exact
