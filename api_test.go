@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/tools/go/packages"
 
-	"github.com/suri/suri/internal/apilist"
+	"github.com/suri/suri/internal/testing/apilist"
 )
 
 var extendAPI = flag.Bool("extend-api", false, "add what is new to api.txt")

@@ -18,10 +18,10 @@ var notLibrary = regexp.MustCompile(`/(internal|cmd|bench|examples)(/|$)`)
 
 // layers is the order of docs/architecture.md. A package belongs to the entry that is its longest prefix.
 var layers = []string{
-	"internal/kernel", "internal/driver", "event", "internal/engine", "stream", "internal/thread", "acc/device", "acc",
-	"acc/abi", "internal/executor", "acc/cpu", "internal/nvrtc", "acc/cuda", "acc/auto", "acc/acctest",
+	"internal/runtime/kernel", "internal/runtime/driver", "event", "internal/runtime/engine", "stream", "internal/runtime/thread", "acc/device", "acc",
+	"acc/abi", "internal/runtime/executor", "acc/cpu", "internal/cuda/nvrtc", "acc/cuda", "acc/auto", "acc/acctest",
 	"kernels", "embedding/internal/pebbleopt", "embedding/store", "embedding",
-	"internal/compile", "cmd/surigen", "internal/train", "cmd/suri",
+	"internal/compile", "cmd/surigen", "cmd/suri/internal/train", "cmd/suri",
 }
 
 // layerOf returns -1 for a package that is in no layer, such as a small helper.

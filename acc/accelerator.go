@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 

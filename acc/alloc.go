@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 

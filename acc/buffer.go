@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
 )
 
 // A Buffer is a run of elements in an accelerator's memory. Like a slice, it is

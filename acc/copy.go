@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 

@@ -3,7 +3,7 @@ package acc
 import (
 	"fmt"
 
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A Fault is the error with which a kernel fails its stream. Find it with errors.As on a *Fault.

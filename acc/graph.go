@@ -3,7 +3,7 @@ package acc
 import (
 	"fmt"
 
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 

@@ -1,6 +1,6 @@
 package acc
 
-import "github.com/suri/suri/internal/kernel"
+import "github.com/suri/suri/internal/runtime/kernel"
 
 // A Grid is the size of a launch. It is a hint: a kernel's loops cover their whole range on any
 // grid, so a count that only the device knows can be launched with an upper bound. The one

@@ -3,8 +3,8 @@ package acc
 import (
 	"io"
 
-	"github.com/suri/suri/internal/engine"
-	"github.com/suri/suri/internal/trace"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/internal/runtime/trace"
 )
 
 // Trace writes a timeline of the accelerators' work to w, as JSON that

@@ -8,7 +8,7 @@ import (
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/event"
-	"github.com/suri/suri/internal/scratch"
+	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/kernels/pooling"
 	"github.com/suri/suri/stream"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
-	"github.com/suri/suri/internal/scratch"
+	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/stream"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/suri/suri/internal/completion"
+	"github.com/suri/suri/internal/runtime/completion"
 )
 
 var (

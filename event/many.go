@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/suri/suri/internal/completion"
+	"github.com/suri/suri/internal/runtime/completion"
 )
 
 // All parks until every event has completed, and returns the error of the first

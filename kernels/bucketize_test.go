@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/suri/suri/internal/bucketref"
+	"github.com/suri/suri/internal/testing/bucketref"
 	"github.com/suri/suri/kernels"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cpu"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 	"github.com/suri/suri/kernels"
 	"github.com/suri/suri/stream"
 )

@@ -1,8 +1,8 @@
 package stream
 
 import (
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
 )
 
 // Priority decides whose blocks start first when streams compete, also ahead of

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/suri/suri/event"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/engine"
 )
 
 // A Stream is a queue of launches, copies and host functions. It is safe for

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // Generic lists the compiled instances of a generic kernel.

@@ -4,7 +4,7 @@ import (
 	"io/fs"
 	"unsafe"
 
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // Version1 is referred to by code that was generated for version 1 of this interface.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/engine"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/internal/runtime/kernel"
 	"github.com/suri/suri/stream"
 )
 

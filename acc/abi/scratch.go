@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // Kernel.Scratch is written with the functions in this file.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/cpu"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A Target is one way of running kernels.

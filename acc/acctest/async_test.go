@@ -9,10 +9,10 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/cpu"
-	"github.com/suri/suri/internal/backend"
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/engine"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // asyncDevice makes the CPU's driver run beside the host, as a GPU does, so that

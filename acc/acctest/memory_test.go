@@ -12,8 +12,8 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/internal/probe"
-	"github.com/suri/suri/internal/engine"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 func TestAllocationsAreZeroedAndAligned(t *testing.T) {

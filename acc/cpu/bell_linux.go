@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // A bell wakes the Go runtime's idle threads all at once.

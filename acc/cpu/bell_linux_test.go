@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // crowded returns a scheduler that has run a job for a crowd.

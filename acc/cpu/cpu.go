@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/internal/backend"
-	"github.com/suri/suri/internal/executor"
-	"github.com/suri/suri/internal/kernel"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // An Executor is a way of running a kernel's blocks.

@@ -15,7 +15,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/acc/internal/probe"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 func TestMain(m *testing.M) { acctest.Main(m) }

@@ -1,8 +1,8 @@
 package cpu
 
 import (
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/executor"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/executor"
 )
 
 // device implements [driver.Device].

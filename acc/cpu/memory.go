@@ -6,8 +6,8 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 const (

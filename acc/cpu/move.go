@@ -3,7 +3,7 @@ package cpu
 import (
 	"context"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // blockBytes is the size of one block of a copy or a fill.

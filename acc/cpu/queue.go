@@ -6,10 +6,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/suri/suri/internal/backend"
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/executor"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // queue implements [driver.Queue]. Each call returns when its work is done.

@@ -14,7 +14,7 @@ import (
 	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/acc/internal/probe"
 	"github.com/suri/suri/acc/internal/racetest"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 	"github.com/suri/suri/stream"
 )
 

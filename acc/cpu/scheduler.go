@@ -11,7 +11,7 @@ import (
 
 	"github.com/panjf2000/ants/v2"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // schedule runs a job of n blocks for each priority on one place, all queued

@@ -5,7 +5,7 @@ import (
 	"runtime/pprof"
 	"sync"
 
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // minSimulated keeps several simulated blocks running together on any machine.

@@ -7,9 +7,9 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/suri/suri/internal/backend"
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // stageBytes is large enough to reach full speed over PCIe, and small enough to

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/internal/engine"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cuda"
 	"github.com/suri/suri/acc/internal/probe"
-	"github.com/suri/suri/internal/engine"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/internal/runtime/race"
 	"github.com/suri/suri/stream"
 )
 

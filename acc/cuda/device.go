@@ -11,8 +11,8 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/internal/backend"
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // keepShare is the fraction of the card's memory that stays mapped when unused,

@@ -8,7 +8,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // seedBytes is how much of a buffer is filled by strided writes, which are slow.

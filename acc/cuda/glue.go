@@ -60,7 +60,7 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/suri/suri/internal/driver"
+	"github.com/suri/suri/internal/runtime/driver"
 )
 
 // A status is a failure that the CUDA driver reported.

@@ -10,9 +10,9 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/suri/suri/acc"
-	_ "github.com/suri/suri/internal/cudacheck" // explains a missing GPU
-	"github.com/suri/suri/internal/kernel"
-	"github.com/suri/suri/internal/nvrtc"
+	_ "github.com/suri/suri/internal/cuda/cudacheck" // explains a missing GPU
+	"github.com/suri/suri/internal/cuda/nvrtc"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A gpu is what the accelerators on one card share for the life of the process:

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"unsafe"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // graph implements [driver.Graph].

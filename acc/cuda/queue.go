@@ -7,8 +7,8 @@ import (
 
 	"gorgonia.org/cu"
 
-	"github.com/suri/suri/internal/driver"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // queue implements [driver.AsyncQueue] with a CUDA stream that the null stream

@@ -3,7 +3,7 @@ package device
 import (
 	"math"
 
-	"github.com/suri/suri/internal/thread"
+	"github.com/suri/suri/internal/runtime/thread"
 )
 
 // BlockSum returns to every thread of the block the sum of their values.

@@ -3,7 +3,7 @@ package device
 import (
 	"iter"
 
-	"github.com/suri/suri/internal/thread"
+	"github.com/suri/suri/internal/runtime/thread"
 )
 
 // A span is the indices lo, lo+step, ... below hi.

@@ -3,7 +3,7 @@ package device
 import (
 	"unsafe"
 
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // Shared returns n elements of scratch memory that all threads of the block see. Their contents

@@ -1,8 +1,8 @@
 package device
 
 import (
-	"github.com/suri/suri/internal/kernel"
-	"github.com/suri/suri/internal/thread"
+	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/runtime/thread"
 )
 
 // A Thread is a kernel's handle on its place in the launch. It may be passed to helpers, but not

@@ -9,7 +9,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/bench/internal/harness"
-	"github.com/suri/suri/internal/bucketref"
+	"github.com/suri/suri/internal/testing/bucketref"
 	"github.com/suri/suri/kernels"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding/store/valkey"
-	"github.com/suri/suri/internal/valkeytest"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // A starter starts servers for one client, and returns the address of one.

@@ -21,8 +21,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/internal/race"
-	"github.com/suri/suri/internal/valkeytest"
+	"github.com/suri/suri/internal/runtime/race"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // victimVariable turns the test binary into suri. Its value says when the process sends itself

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/suri/suri/acc/auto"
-	"github.com/suri/suri/internal/ratings"
-	"github.com/suri/suri/internal/train"
+	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/cmd/suri/internal/train"
 )
 
 func init() {

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/suri/suri/internal/ratings"
+	"github.com/suri/suri/cmd/suri/internal/ratings"
 )
 
 // The shape of the generated ratings, which overflow both default caches.

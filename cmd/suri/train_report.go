@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/internal/ratings"
-	"github.com/suri/suri/internal/train"
+	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/cmd/suri/internal/train"
 )
 
 func printEpoch(w io.Writer, e train.Epoch, epochs int) {

@@ -10,11 +10,11 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/cmd/suri/internal/train"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
-	"github.com/suri/suri/internal/ratings"
-	"github.com/suri/suri/internal/train"
 )
 
 // A location is the value of --store: a folder, a URL, or empty for a temporary folder.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/internal/valkeytest"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // A tripwire records what is written to it, and calls trip when that holds its text.

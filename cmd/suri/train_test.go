@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/internal/race"
-	"github.com/suri/suri/internal/ratings"
+	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // smallRatings returns a file of ratings that overflow the caches of smallRun.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/suri/suri/internal/compile"
 	"github.com/suri/suri/internal/compile/diag"
-	"github.com/suri/suri/internal/cudaenv"
+	"github.com/suri/suri/internal/cuda/cudaenv"
 )
 
 const usage = `Usage: surigen [-check] [-v] [packages]

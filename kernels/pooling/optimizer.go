@@ -5,7 +5,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/scratch"
+	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/stream"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 func openPebble(t *testing.T, fs vfs.FS, dir string, opts ...pebble.Option) *pebble.Store {

@@ -18,7 +18,7 @@ import (
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
-	"github.com/suri/suri/internal/valkeytest"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // TestReopenOnAnotherBackEnd passes a model from the CPU to each back end and back.

@@ -15,7 +15,7 @@ import (
 	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // The tests share one history: each step rewrites some rows and commits its

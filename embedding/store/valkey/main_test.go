@@ -16,7 +16,7 @@ import (
 
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/valkey"
-	"github.com/suri/suri/internal/valkeytest"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // shared is the cluster of the tests that do it no harm.

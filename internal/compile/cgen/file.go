@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A File collects kernels for one target.

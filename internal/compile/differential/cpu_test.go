@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/internal/compile/diag"
-	"github.com/suri/suri/internal/executor"
+	"github.com/suri/suri/internal/runtime/executor"
 )
 
 func TestNativeAgreesWithGo(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 	"github.com/suri/suri/internal/compile"
 	"github.com/suri/suri/internal/compile/load"
 	"github.com/suri/suri/internal/compile/testmod"
-	"github.com/suri/suri/internal/kernel"
-	"github.com/suri/suri/internal/nvrtc"
+	"github.com/suri/suri/internal/cuda/nvrtc"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 func TestNVRTCAcceptsEveryProgram(t *testing.T) {

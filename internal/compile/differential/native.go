@@ -5,7 +5,7 @@ package differential
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/cpu"
-	"github.com/suri/suri/internal/executor"
+	"github.com/suri/suri/internal/runtime/executor"
 )
 
 // Native returns a Target for each vector level that this processor has.

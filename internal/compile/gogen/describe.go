@@ -10,7 +10,7 @@ import (
 
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/compile/load"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // suffix keeps the package-level names of a package's tests apart from its own.

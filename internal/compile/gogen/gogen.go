@@ -132,7 +132,7 @@ func (w *writer) typeParams(list *types.TypeParamList) (declared, used string) {
 	return "[" + strings.Join(constrained, ", ") + "]", "[" + strings.Join(names, ", ") + "]"
 }
 
-// nativeTags selects the builds that have the Native executor. internal/executor has the same.
+// nativeTags selects the builds that have the Native executor. internal/runtime/executor has the same.
 const nativeTags = "cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)"
 
 // A CFile is the C for the kernels of one Go file. The go command compiles such files side by side.

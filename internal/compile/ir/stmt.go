@@ -4,7 +4,7 @@ import (
 	"go/token"
 	"go/types"
 
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A Target is a machine for which a kernel is lowered.

@@ -29,7 +29,7 @@ func (p *Program) open(meta *packages.Package) *Package {
 	if pkg := p.packages[meta]; pkg != nil {
 		return pkg
 	}
-	machinery := meta.PkgPath == Module+"/internal/thread" || meta.PkgPath == Module+"/internal/kernel"
+	machinery := meta.PkgPath == Module+"/internal/runtime/thread" || meta.PkgPath == Module+"/internal/runtime/kernel"
 	pkg := &Package{
 		Path: meta.PkgPath, Name: meta.Name, Opaque: standard(meta) || machinery,
 		meta: meta, names: make(map[string][]*Decl), reached: make(map[string]bool),
@@ -104,7 +104,7 @@ func (p *Program) reachImported(f *File, qualifier, name string) {
 
 // onlyForGo lists imports of the device package that serve only its intrinsics, whose bodies are
 // not compiled.
-var onlyForGo = map[string]bool{"fmt": true, "sync/atomic": true, Module + "/internal/race": true}
+var onlyForGo = map[string]bool{"fmt": true, "sync/atomic": true, Module + "/internal/runtime/race": true}
 
 var errNotLoaded = errors.New("no kernel reaches it")
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/suri/suri/internal/compile/diag"
-	"github.com/suri/suri/internal/fingerprint"
+	"github.com/suri/suri/internal/runtime/fingerprint"
 )
 
 // A File is a parsed source file.

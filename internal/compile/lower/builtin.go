@@ -6,7 +6,7 @@ import (
 	"go/types"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // builtinName returns the name of the built-in function that e is, or "".

@@ -4,7 +4,7 @@ import (
 	"go/token"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 func (l *lowerer) emit(stmts ...ir.Stmt) { l.out.stmts = append(l.out.stmts, stmts...) }

@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // operand lowers an expression that stands alone in its statement.

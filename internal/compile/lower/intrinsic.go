@@ -7,7 +7,7 @@ import (
 
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/compile/load"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // intrinsic lowers a call of a function whose Go body is not compiled, and reports whether fn is one.

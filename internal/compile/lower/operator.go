@@ -7,7 +7,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 var operators = map[token.Token]ir.Op{

@@ -5,7 +5,7 @@ import (
 	"go/types"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // The bytes of constant-sized regions that the C compiler is left to place. Beyond that they come

@@ -4,7 +4,7 @@ import (
 	"go/ast"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A group is a set of threads that run together.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/suri/suri/acc/abi"
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/executor"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // registered returns what the runtime knows of a generated kernel.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/executor"
+	"github.com/suri/suri/internal/runtime/executor"
 )
 
 type patch [6][32]float32

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/kernel"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,

@@ -14,8 +14,8 @@ import (
 
 	"github.com/suri/suri/internal/compile"
 	"github.com/suri/suri/internal/compile/load"
-	"github.com/suri/suri/internal/executor"
-	"github.com/suri/suri/internal/race"
+	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // OncePerSuite skips a test that runs the go command and so gains nothing from being repeated

@@ -1,0 +1,34 @@
+package backend
+
+import (
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/engine"
+	"github.com/suri/suri/stream"
+)
+
+type accelerator struct {
+	*engine.Device
+	info acc.Info
+}
+
+// New returns an accelerator that takes over d.
+func New(d driver.Device, info acc.Info) acc.Accelerator {
+	a := &accelerator{engine.NewDevice(d, info.String(), info.Memory), info}
+	a.Public = a
+	return a
+}
+
+func (a *accelerator) Info() acc.Info { return a.info }
+
+func (a *accelerator) NewStream(options ...stream.Option) (stream.Stream, error) {
+	config := engine.StreamConfig{Depth: engine.DefaultDepth}
+	for _, option := range options {
+		engine.StreamOption(option).Apply(&config)
+	}
+	s, err := a.OpenStream(config)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}

@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"unsafe"
+
+	"github.com/suri/suri/internal/runtime/driver"
+)
+
+// Rows is the shape of a copy, in bytes. The caller has checked that it fits.
+type Rows struct{ Count, Width, DstPitch, SrcPitch int }
+
+// Copy copies rows between regions of the stream's device.
+func (s *Stream) Copy(name string, dst, src Region, rows Rows) {
+	op := s.newOp(opCopy)
+	to, dstErr := op.local(dst)
+	from, srcErr := op.local(src)
+	err := cmp.Or(dstErr, srcErr)
+	if err == nil && dst.memory == src.memory {
+		if dst.offset == src.offset && rows.DstPitch == rows.SrcPitch {
+			rows.Count = 0
+		} else if rows.overlap(dst.offset, src.offset) {
+			err = fmt.Errorf("%w: the source and the destination overlap", ErrArgument)
+		}
+	}
+	s.enqueueCopy(name, op, to, from, rows, err)
+}
+
+// overlap reports whether a row that starts at dst meets one that starts at src.
+func (r Rows) overlap(dst, src int) bool {
+	for i, j := 0, 0; i < r.Count && j < r.Count; {
+		switch d, s := dst+i*r.DstPitch, src+j*r.SrcPitch; {
+		case d+r.Width <= s:
+			i++
+		case s+r.Width <= d:
+			j++
+		default:
+			return true
+		}
+	}
+	return false
+}
+
+// Upload copies as many bytes as dst has from the host.
+func (s *Stream) Upload(name string, dst Region, src unsafe.Pointer) {
+	op := s.newOp(opCopy)
+	to, err := op.local(dst)
+	s.enqueueCopy(name, op, to, op.hostOperand(src, dst.size), Rows{Count: 1, Width: dst.size}, err)
+}
+
+// Download copies src to the host.
+func (s *Stream) Download(name string, dst unsafe.Pointer, src Region) {
+	op := s.newOp(opCopy)
+	from, err := op.local(src)
+	s.enqueueCopy(name, op, op.hostOperand(dst, src.size), from, Rows{Count: 1, Width: src.size}, err)
+}
+
+// hostOperand returns the address of a host slice. One that lies in a pinned
+// buffer stands for that buffer, which kernels may still be writing.
+func (op *Op) hostOperand(p unsafe.Pointer, size int) driver.Address {
+	if d := op.stream.device; size > 0 {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		if i, found := d.findPinned(p); found && d.pinned[i].retain() {
+			b := d.pinned[i]
+			op.blocks = append(op.blocks, b)
+			return b.address.Add(int(uintptr(p) - uintptr(b.address.Host)))
+		}
+	}
+	return driver.Address{Space: driver.Pageable, Host: p}
+}
+
+// Transfer copies between regions of equal size, which may belong to any devices.
+func (s *Stream) Transfer(name string, dst, src Region) {
+	if dst.memory == src.memory && dst.memory != nil && dst.memory.block.device == s.device {
+		s.Copy(name, dst, src, Rows{Count: 1, Width: dst.size})
+		return
+	}
+	op := s.newOp(opCopy)
+	to, dstErr := op.reachable(dst)
+	from, srcErr := op.reachable(src)
+	s.enqueueCopy(name, op, to, from, Rows{Count: 1, Width: dst.size}, cmp.Or(dstErr, srcErr))
+}
+
+// reachable returns an address at which op's device can copy to or from r.
+func (op *Op) reachable(r Region) (driver.Address, error) {
+	address, err := op.operand(r)
+	if err != nil || r.memory == nil || r.memory.block.device == op.stream.device {
+		return address, err
+	}
+	op.foreign = true
+	switch {
+	case op.stream.recording != nil: // it would keep that accelerator from closing
+		err = fmt.Errorf("%w (%s), which a graph cannot hold", ErrForeign, r.memory.block.device.name)
+	case r.size == 0:
+	case address.Host != nil:
+		address = driver.Address{Space: driver.Pageable, Host: address.Host}
+	case op.stream.device.driver.Peer(r.memory.block.device.driver):
+	default:
+		err = fmt.Errorf("%w: %s cannot reach the memory of %s; use a stream of the latter",
+			ErrForeign, op.stream.device.name, r.memory.block.device.name)
+	}
+	return address, err
+}
+
+func (s *Stream) enqueueCopy(name string, op *Op, dst, src driver.Address, rows Rows, err error) {
+	if rows.Count == 0 || rows.Width == 0 {
+		rows = Rows{}
+		dst, src = driver.Address{}, driver.Address{}
+	} else if rows.DstPitch == rows.Width && rows.SrcPitch == rows.Width {
+		rows.Count, rows.Width = 1, rows.Count*rows.Width
+	}
+	op.copy = driver.Copy{Dst: dst, Src: src, DstPitch: rows.DstPitch, SrcPitch: rows.SrcPitch, Width: rows.Width, Rows: rows.Count}
+	s.enqueueAs(name, op, err)
+}
+
+// Fill repeats pattern over dst.
+func (s *Stream) Fill(name string, dst Region, pattern []byte) {
+	op := s.newOp(opFill)
+	to, err := op.local(dst)
+	op.copy, op.pattern = driver.Copy{Dst: to, Width: dst.size}, append(op.pattern, pattern...)
+	s.enqueueAs(name, op, err)
+}

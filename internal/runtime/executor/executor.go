@@ -1,0 +1,92 @@
+package executor
+
+import (
+	"fmt"
+
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/runtime/thread"
+)
+
+// A Kind is a way of running a block.
+type Kind uint8
+
+// The three executors.
+const (
+	Native Kind = iota // the generated C
+	Go                 // the Go function, one thread to a block
+	SIMT               // the Go function, a goroutine for each thread
+)
+
+// Machine returns what launches are sized for under k.
+func (k Kind) Machine() kernel.Machine {
+	if k == SIMT {
+		return kernel.Machine{Model: kernel.SIMT}
+	}
+	return kernel.Machine{Model: kernel.CPU}
+}
+
+// A Run is one launch in progress. The zero Run is ready for Start, and may be started again
+// once every call of Exec has returned.
+type Run struct {
+	kind   Kind
+	launch *kernel.Launch
+	shape  kernel.Shape
+	native nativeRun
+	grid   *thread.Grid
+}
+
+// Start prepares r to run l, which must stay unchanged until the run is over. For Native, level
+// must be at most BestLevel, and the memory of l's buffers must be pinned.
+func (r *Run) Start(kind Kind, level Level, l *kernel.Launch) error {
+	shape, err := l.Shape(kind.Machine())
+	if err != nil {
+		return err
+	}
+	*r = Run{kind: kind, launch: l, shape: shape}
+	if kind == Native {
+		r.native.entry = l.Kernel.Native(int(level))
+		if r.native.entry == nil {
+			return fmt.Errorf("kernel %s has no native code in this build", l.Kernel.Name)
+		}
+		r.native.control.Kernel = uint64(l.Kernel.ID())
+		return nil
+	}
+	body, ok := l.Body.(interface{ Run(*device.Thread) })
+	if !ok {
+		return fmt.Errorf("kernel %s was launched without its Go function", l.Kernel.Name)
+	}
+	r.grid = &thread.Grid{Shape: shape, Body: func(t *thread.Thread) { body.Run((*device.Thread)(t)) }}
+	return nil
+}
+
+// Blocks returns the number of blocks in the launch.
+func (r *Run) Blocks() int { return r.shape.Blocks }
+
+// Exec runs blocks lo to hi-1 and returns when they have ended. Every block must be run once, and
+// calls may overlap. After a fault, blocks that have not begun return at once.
+func (r *Run) Exec(lo, hi int) {
+	switch r.kind {
+	case Native:
+		r.native.exec(r.launch.Args(), r.shape, lo, hi)
+	case Go:
+		r.grid.RunBlocks(lo, hi)
+	case SIMT:
+		for block := lo; block < hi; block++ {
+			r.grid.Simulate(block)
+		}
+	}
+}
+
+// Err returns the launch's *kernel.Fault, or nil. Every call of Exec must have returned.
+func (r *Run) Err() error {
+	if r.kind == Native {
+		return r.native.control.Err()
+	}
+	f := r.grid.Fault()
+	if f == nil {
+		return nil
+	}
+	f.Kernel = r.launch.Kernel.Name
+	return f
+}
