@@ -12,10 +12,12 @@ import (
 
 	"github.com/suri/suri/internal/compile"
 	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/compile/opt"
 	"github.com/suri/suri/internal/cuda/cudaenv"
 )
 
-const usage = `Usage: surigen [-check] [-v] [packages]
+const usage = `Usage: surigen [-check] [-v] [-disable NAME] [-dump DIR] [packages]
+       surigen -passes
        surigen -env
 
 Surigen compiles the functions marked //suri:kernel in the given packages, by
@@ -41,6 +43,13 @@ func run(args []string, stdout, stderr io.Writer) int {
 	check := flags.Bool("check", false, "write nothing, and fail if generated code is stale")
 	env := flags.Bool("env", false, "print the CGO settings that build with -tags cuda, for a shell to evaluate")
 	verbose := flags.Bool("v", false, "say which loops have their checks hoisted and can be vectorised, and why the others cannot")
+	list := flags.Bool("passes", false, "list the compiler's passes")
+	var options compile.Options
+	flags.StringVar(&options.Dump, "dump", "", "write each kernel's IR after each pass to this `folder`")
+	flags.Func("disable", "leave out the optional pass of this `name`; may be repeated", func(name string) error {
+		options.Disable = append(options.Disable, name)
+		return opt.CanDisable(name)
+	})
 	err := flags.Parse(args)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -50,16 +59,18 @@ func run(args []string, stdout, stderr io.Writer) int {
 	case slices.ContainsFunc(flags.Args(), func(arg string) bool { return strings.HasPrefix(arg, "-") }):
 		_, _ = fmt.Fprintln(stderr, "surigen: flags come before packages, as in surigen -check ./...")
 		return 2
-	case *env && (flags.NArg() > 0 || flags.NFlag() > 1):
-		_, _ = fmt.Fprintln(stderr, "surigen: -env takes no packages and no other flags")
+	case (*env || *list) && (flags.NArg() > 0 || flags.NFlag() > 1):
+		_, _ = fmt.Fprintf(stderr, "surigen: %s takes no packages and no other flags\n", map[bool]string{true: "-env", false: "-passes"}[*env])
 		return 2
+	case *list:
+		_, err = fmt.Fprintln(stdout, strings.Join(opt.Passes(), "\n"))
 	case *env:
 		var exports string
 		if exports, err = cudaenv.Exports(); err == nil {
 			_, err = fmt.Fprint(stdout, exports)
 		}
 	default:
-		err = generate(flags.Args(), *check, *verbose, stdout)
+		err = generate(options, flags.Args(), *check, *verbose, stdout)
 	}
 	if err != nil {
 		_, _ = fmt.Fprintln(stderr, err)
@@ -68,16 +79,19 @@ func run(args []string, stdout, stderr io.Writer) int {
 	return 0
 }
 
-func generate(patterns []string, check, verbose bool, stdout io.Writer) error {
+func generate(options compile.Options, patterns []string, check, verbose bool, stdout io.Writer) error {
 	if len(patterns) == 0 {
 		patterns = []string{"."}
 	}
-	result, err := compile.Generate("", patterns...)
+	result, err := options.Generate("", patterns...)
 	if err != nil {
 		return fmt.Errorf("surigen: %w", err)
 	}
 	if len(result.Errors) > 0 {
 		return errors.New(format(result.Errors))
+	}
+	if err := result.Dumps.Write(); err != nil {
+		return err
 	}
 	if verbose && len(result.Remarks) > 0 {
 		_, _ = fmt.Fprintln(stdout, format(result.Remarks))

@@ -20,14 +20,28 @@ import (
 // A Result is what a run of the compiler gives. If there are Errors, Files is empty.
 type Result struct {
 	Files   Files
+	Dumps   Files // the IR of each kernel after each pass, if Options.Dump asks
 	Errors  []diag.Message
 	Remarks []diag.Message // what became of each loop on the CPU
 }
 
-// Generate compiles the kernels of the packages that match patterns in dir. It writes nothing.
+// Options are for those who work on the compiler. The zero value is for everyone else.
+type Options struct {
+	Disable []string // optional passes to leave out
+	Verify  bool     // the IR, after every pass
+	Dump    string   // a folder for Result.Dumps
+}
+
+// Generate compiles the kernels of the packages that match patterns in dir, and verifies the IR.
+// It writes nothing.
 func Generate(dir string, patterns ...string) (*Result, error) {
+	return Options{Verify: true}.Generate(dir, patterns...)
+}
+
+// Generate is the function of that name, with options.
+func (o Options) Generate(dir string, patterns ...string) (*Result, error) {
 	fset := token.NewFileSet()
-	c := &compiler{errs: &diag.List{Fset: fset}, remarks: &diag.List{Fset: fset}, files: make(Files), scopes: make(map[string]*gogen.Scope)}
+	c := &compiler{Options: o, errs: &diag.List{Fset: fset}, remarks: &diag.List{Fset: fset}, files: make(Files), dumps: make(Files), scopes: make(map[string]*gogen.Scope)}
 	var err error
 	if c.prog, err = load.Load(dir, patterns, c.errs); err != nil {
 		return nil, err
@@ -44,13 +58,14 @@ func Generate(dir string, patterns ...string) (*Result, error) {
 	if c.errs.Len() > 0 {
 		return &Result{Errors: c.errs.Sorted()}, nil
 	}
-	return &Result{Files: c.files, Remarks: c.remarks.Sorted()}, nil
+	return &Result{Files: c.files, Dumps: c.dumps, Remarks: c.remarks.Sorted()}, nil
 }
 
 type compiler struct {
+	Options
 	prog          *load.Program
 	errs, remarks *diag.List
-	files         Files
+	files, dumps  Files
 	scopes        map[string]*gogen.Scope // by package
 }
 
@@ -124,8 +139,8 @@ func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 		}
 		errs := &diag.List{Fset: b.errs.Fset}
 		compiled.Tuning = opt.Tuning{
-			Cost:   opt.Optimise(cpu, errs, b.remarks).Cost,
-			Unroll: opt.Optimise(gpu, errs, b.remarks).Unroll,
+			Cost:   b.optimise(cpu, errs).Cost,
+			Unroll: b.optimise(gpu, errs).Unroll,
 		}
 		for _, m := range errs.Sorted() {
 			m.Calls = b.context.CallsTo(m.Pos)

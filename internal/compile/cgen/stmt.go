@@ -117,7 +117,7 @@ func (p *printer) stmt(s ir.Stmt) {
 	case *ir.Exit:
 		p.line("goto %s;", p.labels[s.Label])
 	case *ir.Loop:
-		if s.Wary {
+		if s.Watches {
 			spins := p.fresh("spins")
 			p.line("for (u32 %s = 0;; %[1]s++) {", spins)
 			p.line("\tif (suri_abandoned(suri_state, %s)) return;", spins)
@@ -151,7 +151,7 @@ func (p *printer) counted(f *ir.For) {
 		} else {
 			p.line("UNROLL(%d)", trips)
 		}
-	case ir.Overlap:
+	case ir.Pipeline:
 		p.line("OVERLAP")
 	case ir.Rolled:
 		p.line("ROLLED")

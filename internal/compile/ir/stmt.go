@@ -7,15 +7,6 @@ import (
 	"github.com/suri/suri/internal/runtime/kernel"
 )
 
-// A Target is a machine for which a kernel is lowered.
-type Target uint8
-
-// The targets.
-const (
-	CPU Target = iota
-	GPU
-)
-
 // A Func is a kernel, lowered for one target.
 type Func struct {
 	Name      string
@@ -91,6 +82,9 @@ type (
 	If struct {
 		Cond       *Expr
 		Then, Else []Stmt
+
+		// Versioned says that Else is right whatever Cond is. Then does the same, faster.
+		Versioned bool
 	}
 
 	// Block is a list that Exit can leave.
@@ -104,9 +98,9 @@ type (
 
 	// Loop repeats its body until an Exit leaves it.
 	Loop struct {
-		Body []Stmt
-		Pos  token.Pos
-		Wary bool // now and then it looks whether the stream has faulted, and ends the thread if so
+		Body    []Stmt
+		Pos     token.Pos
+		Watches bool // now and then it looks whether the stream has faulted, and ends the thread if so
 	}
 
 	// For runs its body with Var at Lo, Lo+Step, ... while that is less than Hi. Hi and Step do not
@@ -157,7 +151,7 @@ type Hint uint8
 const (
 	NoHint      Hint = iota
 	Unroll           // wholly: the count is a constant
-	Overlap          // a few rounds at a time, so that their loads overlap
+	Pipeline         // a few rounds at a time, so that their loads overlap
 	Rolled           // not at all: it is a slow path
 	Lanes            // into vector instructions: the count is a few vectors
 	Groups           // in unrolled groups of 32
@@ -188,7 +182,7 @@ func (f *For) Trips() (int64, bool) {
 
 // BlockLen returns the elements that r takes for a whole block.
 func (r *Region) BlockLen(target Target) *Expr {
-	if r.Private && target == GPU {
+	if r.Private && target.SIMT() {
 		return r.Len.Times(Prelude(ThreadCount, I64))
 	}
 	return r.Len

@@ -98,12 +98,7 @@ func Visit(list []Stmt, f func(*Expr)) {
 func Map(list []Stmt, f func(Stmt) []Stmt) []Stmt {
 	var out []Stmt
 	for _, s := range list {
-		s = clone(s)
-		_, lists := parts(s)
-		for _, inner := range lists {
-			*inner = Map(*inner, f)
-		}
-		out = append(out, f(s)...)
+		out = append(out, f(MapLists(s, func(inner []Stmt) []Stmt { return Map(inner, f) }))...)
 	}
 	return out
 }
@@ -197,20 +192,25 @@ func Count[S Stmt](list []Stmt) (n int) {
 	return n
 }
 
+// MapLists returns a copy of s in which each list directly in it is replaced by what f makes of it.
+func MapLists(s Stmt, f func([]Stmt) []Stmt) Stmt {
+	s = clone(s)
+	_, lists := parts(s)
+	for _, inner := range lists {
+		*inner = f(*inner)
+	}
+	return s
+}
+
 // MapLoops returns a copy of list in which each outermost For is replaced by what f makes of it.
 // f gets a copy, which it may change.
 func MapLoops(list []Stmt, f func(*For) []Stmt) (out []Stmt) {
 	for _, s := range list {
-		s = clone(s)
 		if loop, ok := s.(*For); ok {
-			out = append(out, f(loop)...)
-			continue
+			out = append(out, f(new(*loop))...)
+		} else {
+			out = append(out, MapLists(s, func(inner []Stmt) []Stmt { return MapLoops(inner, f) }))
 		}
-		_, lists := parts(s)
-		for _, inner := range lists {
-			*inner = MapLoops(*inner, f)
-		}
-		out = append(out, s)
 	}
 	return out
 }

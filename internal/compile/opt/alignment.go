@@ -8,8 +8,8 @@ import (
 
 // findAlignment gives each wide load and store a last argument: a number that is aligned as its
 // address is. Within a region that is the offset, whose alignment the compiler can usually see.
-func findAlignment(fn *ir.Func) {
-	for s := range ir.All(fn.Body) {
+func findAlignment(u *unit) {
+	for s := range ir.All(u.Body) {
 		e, ok := s.(*ir.Effect)
 		if !ok || e.Kind != ir.Wide {
 			continue
@@ -19,7 +19,7 @@ func findAlignment(fn *ir.Func) {
 			offset = offset.Plus(base.Args[1])
 		}
 		where := offset.Times(ir.Index(base.Type.Elem.Size))
-		if r := fn.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
+		if r := u.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
 			where = ir.Prelude("suri_address", ir.I64, e.Args[0])
 		}
 		e.Args = append(slices.Clip(e.Args), where)

@@ -7,9 +7,9 @@ import (
 )
 
 // relaxAwaits lets Await use plain loads in a kernel that publishes nothing for it to acquire.
-func relaxAwaits(body []ir.Stmt) {
+func relaxAwaits(u *unit) {
 	var effects []*ir.Effect
-	for s := range ir.All(body) {
+	for s := range ir.All(u.Body) {
 		if e, ok := s.(*ir.Effect); ok {
 			if e.Kind == ir.Publish {
 				return

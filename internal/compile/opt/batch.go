@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/runtime/kernel"
 )
@@ -19,14 +20,15 @@ const (
 //
 // The rounds of a batch are best close together, but that changes which thread gets which index.
 // Two loops over one range must agree on that, so it is done only in a kernel with a single loop.
-func batchLoads(fn *ir.Func) (rounds int) {
+func batchLoads(u *unit) {
+	fn := u.Func
 	loops := 0
 	for s := range ir.All(fn.Body) {
 		if f, ok := s.(*ir.For); ok && f.Spread == ir.OverLaunch {
 			loops++
 		}
 	}
-	addressed := addressed(fn.Body)
+	addressed := analysis.Addressed(fn.Body)
 	fn.Body = ir.MapLoops(fn.Body, func(f *ir.For) []ir.Stmt {
 		var batched []ir.Stmt
 		switch {
@@ -43,14 +45,13 @@ func batchLoads(fn *ir.Func) (rounds int) {
 		switch {
 		case batched == nil:
 			return []ir.Stmt{f}
-		case cooperates(fn.Body):
-			rounds = 4 * kernel.Batch // to pay for a reduction at the end
+		case analysis.Cooperates(fn.Body):
+			u.Tuning.Unroll = 4 * kernel.Batch // to pay for a reduction at the end
 		default:
-			rounds = kernel.Batch
+			u.Tuning.Unroll = kernel.Batch
 		}
 		return batched
 	})
-	return rounds
 }
 
 // streams reports whether body is a few statements in a straight line, with a few loads.
@@ -68,10 +69,10 @@ func streams(body []ir.Stmt) bool {
 // batchLine returns f as a loop over batches, whose rounds are gap apart and of which a thread's
 // first begins at lo. One that is not whole, or not sure to pass its checks, runs as f did.
 // It returns nil if f cannot be batched.
-func batchLine(f *ir.For, lo, gap *ir.Expr, addressed targets) []ir.Stmt {
+func batchLine(f *ir.For, lo, gap *ir.Expr, addressed analysis.VarSet) []ir.Stmt {
 	first := counter("first")
 	reach := gap.Times(ir.Index(kernel.Batch - 1))
-	h := newHoister(f, addressed, axis{f.Var, first.Expr(), reach})
+	h := newHoister(f, addressed, analysis.Axis{Var: f.Var, First: first.Expr(), Steps: reach})
 	whole := interleaved(h.hoist(f.Body, ir.Truth(true)), h, f.Var, first.Expr(), gap)
 	if whole == nil {
 		return nil
@@ -85,7 +86,7 @@ func batchLine(f *ir.For, lo, gap *ir.Expr, addressed targets) []ir.Stmt {
 // batchRows is batchLine for a matrix or a box. A batch runs down a column, so that its rounds share
 // the divisions that place it and, in a stencil, some of their loads. A grid too narrow for a warp's
 // loads to coalesce in that way runs as f did.
-func batchRows(f *ir.For, addressed targets) []ir.Stmt {
+func batchRows(f *ir.For, addressed analysis.VarSet) []ir.Stmt {
 	row, col := f.Axes[len(f.Axes)-2], f.Axes[len(f.Axes)-1]
 	wide := ir.Binary(ir.Le, ir.Index(kernel.WarpSize), col.Below)
 	if wide.Is(0) || f.Hi.Is(0) {
@@ -93,7 +94,7 @@ func batchRows(f *ir.For, addressed targets) []ir.Stmt {
 	}
 	h := newHoister(f, addressed)
 	for _, v := range f.Axes {
-		h.axes = append(h.axes, axis{v, ir.Index(0), v.Below.Minus(ir.Index(1))})
+		h.Axes = append(h.Axes, analysis.Axis{Var: v, First: ir.Index(0), Steps: v.Below.Minus(ir.Index(1))})
 	}
 	withoutAxes := func(body []ir.Stmt) []ir.Stmt {
 		return removeUnused(slices.DeleteFunc(body, func(s ir.Stmt) bool { return slices.Contains(f.Axes, ir.Declares(s)) }))
@@ -150,7 +151,7 @@ func inTurn(body []ir.Stmt, v *ir.Var, first, gap, end *ir.Expr) []ir.Stmt {
 func loadsFirst(body []ir.Stmt, h *hoister) (out []ir.Stmt, split int) {
 	early := func(e *ir.Expr) bool {
 		return !e.Any(func(e *ir.Expr) bool {
-			return h.changing[e.Var] || e.Op == ir.Deref && !h.inBuffer(e.Args[0])
+			return h.Changing[e.Var] || e.Op == ir.Deref && !h.inBuffer(e.Args[0])
 		})
 	}
 	for i, s := range body {
@@ -181,8 +182,8 @@ func loadsFirst(body []ir.Stmt, h *hoister) (out []ir.Stmt, split int) {
 // inBuffer reports whether p is sure to point into a buffer, at an element that depends on the
 // round. The rules for a loop over the launch say that no other round writes that.
 func (h *hoister) inBuffer(p *ir.Expr) bool {
-	p = h.expand(p)
-	if h.invariant(p) {
+	p = h.Expand(p)
+	if h.Invariant(p) {
 		return false
 	}
 	for p.Op == ir.Offset {

@@ -8,6 +8,8 @@ const (
 	maxCost      = 1 << 24
 )
 
+func estimateCost(u *unit) { u.Tuning.Cost = itemCost(u.Body) }
+
 // itemCost estimates the operations for one item of the loops that spread over the launch.
 func itemCost(body []ir.Stmt) int {
 	total := 0

@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -13,8 +14,9 @@ const (
 
 // unrollForRegisters marks for unrolling a GPU kernel's short loops over a thread's own arrays.
 // Such an array lives in registers only if every index into it is a constant.
-func unrollForRegisters(fn *ir.Func) {
-	p := findTargets(fn)
+func unrollForRegisters(u *unit) {
+	fn := u.Func
+	p := analysis.FindPointsTo(fn)
 	for s := range ir.All(fn.Body) {
 		f, ok := s.(*ir.For)
 		if !ok || f.Hint != ir.NoHint {
@@ -31,20 +33,20 @@ func unrollForRegisters(fn *ir.Func) {
 
 // repeatsNest reports whether f holds only short loops, two deep, over a thread's own matrix. Unrolled,
 // it can load for one round while it computes the one before.
-func repeatsNest(fn *ir.Func, p pointsTo, f *ir.For) bool {
+func repeatsNest(fn *ir.Func, p analysis.PointsTo, f *ir.For) bool {
 	for s := range ir.All(f.Body) {
 		if inner, ok := s.(*ir.For); ok && ir.Count[*ir.For](inner.Body) > 0 && indexesOwnArray(fn, p, inner) {
-			return innermost(f) && !cooperates(f.Body)
+			return analysis.Innermost(f) && !analysis.Cooperates(f.Body)
 		}
 	}
 	return false
 }
 
 // indexesOwnArray reports whether f's variable may index a local array or a Private slice.
-func indexesOwnArray(fn *ir.Func, p pointsTo, f *ir.For) (found bool) {
+func indexesOwnArray(fn *ir.Func, p analysis.PointsTo, f *ir.For) (found bool) {
 	ir.Visit(f.Body, func(e *ir.Expr) {
 		if (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) {
-			for v := range p.holders(e) {
+			for v := range p.Holders(e) {
 				found = found || v.Space == ir.Local && (v.Type.Kind != ir.Pointer || isPrivate(fn, v))
 			}
 		}
@@ -84,12 +86,12 @@ func unrolledSize(list []ir.Stmt) (size int64) {
 
 // limitUnrolling keeps rolled a loop of unknown length that lies between two unrolled ones.
 // If NVRTC can bound it, it unrolls that too, and may then take minutes over the result.
-func limitUnrolling(body []ir.Stmt) {
+func limitUnrolling(u *unit) {
 	unrolled := func(s ir.Stmt) bool {
 		f, ok := s.(*ir.For)
 		return ok && f.Hint == ir.Unroll
 	}
-	for outer := range ir.All(body) {
+	for outer := range ir.All(u.Body) {
 		if !unrolled(outer) {
 			continue
 		}

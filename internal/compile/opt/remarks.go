@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/token"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -18,7 +19,7 @@ func (v vectoriser) remarkOnOuterLoops(body []ir.Stmt) {
 		case *ir.Loop:
 			left(s.Pos, s.Body, "it does not count up by one to a bound that stays fixed; try i < n; i++, with n in a variable")
 		case *ir.For:
-			if !innermost(s) && !holdsLoopAt(s.Body, s.Pos) {
+			if !analysis.Innermost(s) && !holdsLoopAt(s.Body, s.Pos) {
 				left(s.Pos, s.Body, "it holds another loop")
 			}
 		}
@@ -52,14 +53,14 @@ func ownChecks(list []ir.Stmt) (n int) {
 }
 
 // scatter says where f stores to places that may coincide, if it does. The C compiler then keeps its order.
-func (v vectoriser) scatter(f *ir.For, h *hoister) string {
+func (v vectoriser) scatter(f *ir.For, h *analysis.Loop) string {
 	for s := range ir.All(f.Body) {
 		a, ok := s.(*ir.Assign)
 		if !ok || a.Dst.Root().Op != ir.Deref || !a.Pos.IsValid() {
 			continue
 		}
-		dst := h.expand(a.Dst)
-		if dst.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && e != dst.Root() && !h.invariant(e.Args[0]) }) {
+		dst := h.Expand(a.Dst)
+		if dst.Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && e != dst.Root() && !h.Invariant(e.Args[0]) }) {
 			return fmt.Sprintf("where line %d stores depends on data", v.line(a.Pos))
 		}
 	}

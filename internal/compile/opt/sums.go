@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -22,18 +23,18 @@ type partialSum struct {
 type partialSums []partialSum
 
 // findSums returns the sums of f if they may be reordered, or else why they keep it from being vectorised.
-func (v vectoriser) findSums(f *ir.For, h *hoister) (sums partialSums, obstacle string) {
+func (v vectoriser) findSums(f *ir.For, h *analysis.Loop) (sums partialSums, obstacle string) {
 	mentions, updates := make(map[*ir.Var]int), make(map[*ir.Var]int)
 	ir.Visit(f.Body, func(e *ir.Expr) { mentions[e.Var]++ })
 	for s := range ir.All(f.Body) {
 		a, ok := s.(*ir.Assign)
-		if !ok || a.Dst.Root().Op != ir.Ref || h.inside[a.Dst.Root().Var] {
+		if !ok || a.Dst.Root().Op != ir.Ref || h.Inside[a.Dst.Root().Var] {
 			continue
 		}
 		root := a.Dst.Root().Var
 		op := accumulation(a)
 		if op == ir.Const || !fixedPlace(a.Dst) || v.addressed[root] {
-			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.expand(a.Src).Any(func(e *ir.Expr) bool { return e.Var == root }) {
+			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.Expand(a.Src).Any(func(e *ir.Expr) bool { return e.Var == root }) {
 				return nil, "each round needs " + root.Name + " from the one before; only +=, -=, min and max on a number or a field are split"
 			}
 			continue

@@ -160,14 +160,6 @@ func launchDrain(s stream.Stream, g acc.Grid, queue acc.Buffer[int32]) {
 	l.Enqueue(a)
 }
 
-// launchPatches enqueues the kernel [patches] on s, with the size g.
-func launchPatches(s stream.Stream, g acc.Grid, out acc.Buffer[patch], x acc.Buffer[float32]) {
-	l, a := abi.Begin[suriArgs_patches](s, g, suriKernel_patches)
-	abi.Bind(l, &a.out, out)
-	abi.Bind(l, &a.x, x)
-	l.Enqueue(a)
-}
-
 // launchNested enqueues the kernel [nested] on s, with the size g.
 func launchNested(s stream.Stream, g acc.Grid, out acc.Buffer[int64], n uint8) {
 	l, a := abi.Begin[suriArgs_nested](s, g, suriKernel_nested)
@@ -181,6 +173,14 @@ func launchTally(s stream.Stream, g acc.Grid, counts acc.Buffer[[256]int32], byt
 	l, a := abi.Begin[suriArgs_tally](s, g, suriKernel_tally)
 	abi.Bind(l, &a.counts, counts)
 	abi.Bind(l, &a.bytes, bytes)
+	l.Enqueue(a)
+}
+
+// launchPatches enqueues the kernel [patches] on s, with the size g.
+func launchPatches(s stream.Stream, g acc.Grid, out acc.Buffer[patch], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_patches](s, g, suriKernel_patches)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
 	l.Enqueue(a)
 }
 
@@ -467,21 +467,6 @@ var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{23, 4, 0}},
 })
 
-type suriArgs_patches struct {
-	out []patch
-	x   []float32
-}
-
-func (a *suriArgs_patches) Run(thread *device.Thread) {
-	patches(thread, a.out, a.x)
-}
-
-var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.patches", Index: 17, Cost: 0,
-	Decls: []int{24, 25, 26},
-	Sites: []abi.Site{{26, 2, 0}, {26, 6, 0}, {26, 6, 0}, {26, 13, 0}, {26, 17, 0}, {26, 18, 0}},
-})
-
 type suriArgs_nested struct {
 	out []int64
 	n   uint8
@@ -492,9 +477,9 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 18, Cost: 0,
-	Decls: []int{27},
-	Sites: []abi.Site{{27, 9, 0}},
+	Name: "opt_test.nested", Index: 17, Cost: 0,
+	Decls: []int{24},
+	Sites: []abi.Site{{24, 9, 0}},
 })
 
 type suriArgs_tally struct {
@@ -507,9 +492,24 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 }
 
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.tally", Index: 19, Cost: 0,
-	Decls: []int{28},
-	Sites: []abi.Site{{28, 1, 0}},
+	Name: "opt_test.tally", Index: 18, Cost: 0,
+	Decls: []int{25},
+	Sites: []abi.Site{{25, 1, 0}},
+})
+
+type suriArgs_patches struct {
+	out []patch
+	x   []float32
+}
+
+func (a *suriArgs_patches) Run(thread *device.Thread) {
+	patches(thread, a.out, a.x)
+}
+
+var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.patches", Index: 19, Cost: 0,
+	Decls: []int{26, 27, 28},
+	Sites: []abi.Site{{28, 2, 0}, {28, 6, 0}, {28, 6, 0}, {28, 13, 0}, {28, 17, 0}, {28, 18, 0}},
 })
 
 type suriArgs_hop struct {
@@ -547,7 +547,7 @@ const _ = abi.Version1
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "batch_test.go" "host_test.go" "levels_test.go" "loops_test.go" "patches_test.go" "remarks_test.go" "wary_test.go"
+//go:embed "batch_test.go" "host_test.go" "levels_test.go" "loops_test.go" "remarks_test.go" "tiles_test.go" "watch_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -577,12 +577,12 @@ var suriPackageTest = &abi.Package{
 		{Name: "rotate", File: "loops_test.go", Line: 151, Hash: 0x8413873732a13ff0},
 		{Name: "countFromBeyond", File: "loops_test.go", Line: 183, Hash: 0x0bf947e659ef9923},
 		{Name: "drain", File: "loops_test.go", Line: 201, Hash: 0x4c763b669e832dcf},
-		{Name: "patches", File: "patches_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
-		{Name: "patch", File: "patches_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
-		{Name: "products", File: "patches_test.go", Line: 19, Hash: 0x08bc523616f75002},
 		{Name: "nested", File: "remarks_test.go", Line: 39, Hash: 0xcd7a5f9d8c6eeab8},
 		{Name: "tally", File: "remarks_test.go", Line: 56, Hash: 0x4dd2d427620170fd},
-		{Name: "hop", File: "wary_test.go", Line: 17, Hash: 0x08fa0d8c4761e0d8},
-		{Name: "setOnes", File: "wary_test.go", Line: 28, Hash: 0x4b5d8fd73d56f84f},
+		{Name: "patches", File: "tiles_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
+		{Name: "patch", File: "tiles_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
+		{Name: "products", File: "tiles_test.go", Line: 19, Hash: 0x08bc523616f75002},
+		{Name: "hop", File: "watch_test.go", Line: 17, Hash: 0x08fa0d8c4761e0d8},
+		{Name: "setOnes", File: "watch_test.go", Line: 28, Hash: 0x4b5d8fd73d56f84f},
 	},
 }

@@ -3,33 +3,32 @@ package opt
 import (
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
 const (
-	tinyTrips  = 4
-	shortTrips = 16
-	smallBody  = 48 // statements
-	groupSize  = 32 // see ir.Groups
+	tinyTrips = 4
+	smallBody = 48 // statements
 )
 
 // unrollShortLoops unrolls two kinds of loop for the CPU. One is tiny: once its variable is a constant,
 // its checks may be hoisted, its pointers followed and its sums split. The other runs over the rows of a
-// patch, which should each stay in vector registers. Left alone, the C compiler unrolls the loop along a row
+// tile, which should each stay in vector registers. Left alone, the C compiler unrolls the loop along a row
 // too and vectorises the one outside both, which is many times slower.
-func unrollShortLoops(body []ir.Stmt) []ir.Stmt {
-	return ir.Map(body, func(s ir.Stmt) []ir.Stmt {
+func unrollShortLoops(u *unit) {
+	u.Body = ir.Map(u.Body, func(s ir.Stmt) []ir.Stmt {
 		f, ok := s.(*ir.For)
 		if !ok || f.Spread != ir.Serial || ir.Count[ir.Stmt](f.Body) > smallBody {
 			return []ir.Stmt{s}
 		}
 		trips, constant := f.Trips()
-		row := slices.IndexFunc(f.Body, func(s ir.Stmt) bool { return patchRow(s) != nil })
+		row := slices.IndexFunc(f.Body, func(s ir.Stmt) bool { return tileRow(s) != nil })
 		switch {
-		case constant && trips <= shortTrips && row >= 0:
-			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // patchRow has seen to it
+		case constant && trips <= analysis.ShortTrips && row >= 0:
+			f.Body[row].(*ir.For).Hint = ir.Lanes //nolint:forcetypeassert // tileRow has seen to it
 			return unrolled(f, trips)
-		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(addressed(f.Body)) > 0 || addsToLocalArray(f.Body)):
+		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(analysis.Addressed(f.Body)) > 0 || addsToLocalArray(f.Body)):
 			return unrolled(f, trips)
 		}
 		return []ir.Stmt{s}
@@ -64,29 +63,4 @@ func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {
 		}
 		return []ir.Stmt{s}
 	})
-}
-
-// grouped returns f, cut into unrolled groups if it asks for that. Such a loop starts at 0.
-func grouped(f *ir.For) []ir.Stmt {
-	if f.Hint != ir.Groups {
-		return []ir.Stmt{f}
-	}
-	group, member := counter("group"), counter("member")
-	size := ir.Index(groupSize)
-	quotient, remainder := ir.Binary(ir.Div, f.Var.Expr(), size), ir.Binary(ir.Rem, f.Var.Expr(), size)
-	body := ir.Substitute(f.Body, func(e *ir.Expr) *ir.Expr {
-		switch {
-		case ir.Equal(e, quotient):
-			return group.Expr()
-		case ir.Equal(e, remainder):
-			return member.Expr()
-		}
-		return nil
-	})
-	groups := ir.Binary(ir.Div, ir.Binary(ir.Max, f.Hi, ir.Index(0)), size)
-	inner := upTo(member, size, with(f.Var, group.Expr().Times(size).Plus(member.Expr()), body))
-	inner.Hint = ir.Unroll
-	rest := *f
-	rest.Lo, rest.Hint = groups.Times(size), ir.Rolled
-	return []ir.Stmt{upTo(group, groups, []ir.Stmt{inner}), &rest}
 }

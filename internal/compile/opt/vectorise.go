@@ -3,7 +3,9 @@ package opt
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -12,51 +14,58 @@ import (
 // It never forces that one's hand: a loop whose slices overlap keeps its order.
 type vectoriser struct {
 	fastMath  bool
-	addressed targets
+	addressed analysis.VarSet
 	remarks   *diag.List
 }
 
-func vectorise(fn *ir.Func, remarks *diag.List) {
-	body := unrollShortLoops(fn.Body) // first, since it makes new variables
-	v := vectoriser{fn.FastMath, addressed(body), remarks}
-	v.remarkOnOuterLoops(body)
-	fn.Body = v.copyByRows(ir.MapLoops(body, v.loop))
+// vectorise splits the sums of each innermost loop that nothing else keeps from being vectorised,
+// and says what became of every loop.
+func vectorise(u *unit) {
+	v := vectoriser{u.FastMath, analysis.Addressed(u.Body), u.Remarks}
+	v.remarkOnOuterLoops(u.Body)
+	u.Body = mapVersions(u.Body, v.loop)
 }
 
-// loop returns f as two loops, if some of its checks can be made beforehand: one without them, and
-// the original to find the fault if they fail.
-func (v vectoriser) loop(f *ir.For) []ir.Stmt {
-	if !innermost(f) {
-		f.Body = ir.MapLoops(f.Body, v.loop)
-		return grouped(f)
+func (v vectoriser) loop(loop versions) []ir.Stmt {
+	fast, slow := loop.fast, loop.slow
+	if !analysis.Innermost(fast) {
+		fast.Body = mapVersions(fast.Body, v.loop)
+		return loop.stmts()
 	}
-	h, fast := newHoister(f, v.addressed, axisOf(f)), *f
-	fast.Body = h.hoist(f.Body, ir.Truth(true))
-	obstacle := v.obstacle(&fast, h.kept)
+	facts, kept := analysis.NewLoop(fast, v.addressed, analysis.AxisOf(fast)), checksOf(fast.Body)
+	obstacle := v.obstacle(fast, kept)
 	var sums partialSums
 	if obstacle == "" {
-		sums, obstacle = v.findSums(f, h)
+		sums, obstacle = v.findSums(fast, facts)
 	}
-	v.remark(f.Pos, ir.Count[*ir.Check](f.Body), len(h.kept), cmp.Or(obstacle, v.scatter(f, h)))
+	v.remark(fast.Pos, len(checksOf(slow.Body)), len(kept), cmp.Or(obstacle, v.scatter(fast, facts)))
 
-	// That remark covers the short loops inside f, unless they are left checks to hoist.
+	// That remark covers the short loops inside, unless they were left checks to hoist.
 	quiet := v
 	quiet.remarks = &diag.List{Fset: v.remarks.Fset}
-	if len(h.kept) == 0 {
+	if len(kept) == 0 {
 		v = quiet
 	}
-	fast.Body, f.Body = ir.MapLoops(fast.Body, v.loop), ir.MapLoops(f.Body, quiet.loop)
+	fast.Body, slow.Body = mapVersions(fast.Body, v.loop), mapVersions(slow.Body, quiet.loop)
 	if len(sums) == 0 {
-		if obstacle != "" || f.Hint != ir.NoHint {
-			return h.guarded(grouped(&fast), f)
-		}
-		if h.separate(&fast, v.addressed) {
-			fast.Hint = ir.Independent
-		}
-		return h.guarded(v.inStrips(&fast), f)
+		return loop.stmts()
 	}
-	f.Body = sums.oneByOne(f)
-	return sums.around(h.guarded(sums.inLanes(&fast), f))
+	slow.Body = sums.oneByOne(slow)
+	return sums.around(choose(loop.guard, sums.inLanes(fast), slow))
+}
+
+// checksOf returns a check for each site in list, however many versions of it there are.
+func checksOf(list []ir.Stmt) (checks []*ir.Check) {
+	for _, s := range list {
+		inner := ir.Lists(s)
+		if c, ok := s.(*ir.Check); ok {
+			checks = append(checks, c)
+		} else if branch, ok := s.(*ir.If); ok && branch.Versioned {
+			inner = inner[1:]
+		}
+		checks = append(checks, checksOf(slices.Concat(inner...))...)
+	}
+	return checks
 }
 
 // obstacle returns what is sure to keep f from being vectorised, or "".

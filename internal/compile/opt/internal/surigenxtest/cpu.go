@@ -10,18 +10,18 @@ package surigenxtest
 // void *suri_entry_0dd55d6dbe2bb550(int kernel, int level);
 // void *suri_entry_a25a154c51027771(int kernel, int level);
 // void *suri_entry_759e39e7d437ee28(int kernel, int level);
-// void *suri_entry_4ea63dd620d7998b(int kernel, int level);
 // void *suri_entry_6f76eccc74ed1221(int kernel, int level);
-// void *suri_entry_9555517f8d30d354(int kernel, int level);
+// void *suri_entry_1acff0bbf68a9b66(int kernel, int level);
+// void *suri_entry_f559a17d12cbbefe(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_0212c2cbefc0c72f(kernel, level);
 // 	if (!entry) entry = suri_entry_0dd55d6dbe2bb550(kernel, level);
 // 	if (!entry) entry = suri_entry_a25a154c51027771(kernel, level);
 // 	if (!entry) entry = suri_entry_759e39e7d437ee28(kernel, level);
-// 	if (!entry) entry = suri_entry_4ea63dd620d7998b(kernel, level);
 // 	if (!entry) entry = suri_entry_6f76eccc74ed1221(kernel, level);
-// 	if (!entry) entry = suri_entry_9555517f8d30d354(kernel, level);
+// 	if (!entry) entry = suri_entry_1acff0bbf68a9b66(kernel, level);
+// 	if (!entry) entry = suri_entry_f559a17d12cbbefe(kernel, level);
 // 	return entry;
 // }
 import "C"

@@ -133,12 +133,6 @@ typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
 SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
 typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
-typedef struct { f32 at[32]; } array32_f32;
-typedef struct { array32_f32 at[6]; } array6_array32_f32;
-typedef array6_array32_f32 *ptr_array6_array32_f32;
-typedef struct { ptr_array6_array32_f32 data; i64 len; i64 cap; } slice_array6_array32_f32;
-typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
-SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 typedef struct { i64 at[40]; } array40_i64;
 typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
 SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
@@ -149,6 +143,12 @@ typedef u8 *ptr_u8;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
 SURI_ASSERT(sizeof(struct48_0db82441) == 48);
+typedef struct { f32 at[32]; } array32_f32;
+typedef struct { array32_f32 at[6]; } array6_array32_f32;
+typedef array6_array32_f32 *ptr_array6_array32_f32;
+typedef struct { ptr_array6_array32_f32 data; i64 len; i64 cap; } slice_array6_array32_f32;
+typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
+SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 typedef struct { slice_i32 count_; slice_i32 records_; } struct48_fdc060a3;
 SURI_ASSERT(sizeof(struct48_fdc060a3) == 48);
 typedef struct { slice_i32 x_; i64 n_; } struct32_3b3f7a93;
@@ -959,6 +959,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} done_1:;
 }
 
+// Kernel opt_test.nested
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct32_bca0d3bd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	array40_i64 own_1 = ZERO(array40_i64);
+	UNROLL()
+	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
+		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
+		ROLLED
+		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			UNROLL()
+			for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+				i64 i_2 = ADD(i64, i_1, j_1);
+				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
+			}
+		}
+	}
+	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
+	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
+	*args.out_.data = own_1.at[i_3];
+}
+
+// Kernel opt_test.tally
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_0db82441> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_0db82441 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
+	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
+	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
+		u8 b_1 = args.bytes_.data[i_1];
+		i64 i_2 = (i64)b_1;
+		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
+	}
+}
+
 // Kernel opt_test.patches
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
@@ -1016,43 +1053,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	*args.out_.data = apart_1;
 	CHECK(1ull < ((u64)args.out_.len), 5, 1ll, args.out_.len);
 	args.out_.data[1ll] = chained_1;
-}
-
-// Kernel opt_test.nested
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_bca0d3bd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array40_i64 own_1 = ZERO(array40_i64);
-	UNROLL()
-	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
-		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			UNROLL()
-			for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-				i64 i_2 = ADD(i64, i_1, j_1);
-				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
-			}
-		}
-	}
-	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
-	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
-	*args.out_.data = own_1.at[i_3];
-}
-
-// Kernel opt_test.tally
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_0db82441> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_0db82441 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
-	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
-	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
-		u8 b_1 = args.bytes_.data[i_1];
-		i64 i_2 = (i64)b_1;
-		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
-	}
 }
 
 // Kernel opt_test.hop

@@ -119,7 +119,7 @@ typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db8244
 SURI_ASSERT(sizeof(struct48_0db82441) == 48);
 
 // Kernel opt_test.nested
-SURI_FN void kernel18(const struct32_bca0d3bd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel17(const struct32_bca0d3bd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array40_i64 own_1 = ZERO(array40_i64);
 	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
 		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
@@ -134,10 +134,10 @@ SURI_FN void kernel18(const struct32_bca0d3bd args, suri_control *suri_state, ch
 	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
 	*args.out_.data = own_1.at[i_3];
 }
-SURI_ENTRIES(kernel18, struct32_bca0d3bd)
+SURI_ENTRIES(kernel17, struct32_bca0d3bd)
 
 // Kernel opt_test.tally
-SURI_FN void kernel19(const struct48_0db82441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel18(const struct48_0db82441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
 	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
 	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
@@ -146,10 +146,10 @@ SURI_FN void kernel19(const struct48_0db82441 args, suri_control *suri_state, ch
 		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
 	}
 }
-SURI_ENTRIES(kernel19, struct48_0db82441)
+SURI_ENTRIES(kernel18, struct48_0db82441)
 
 void *suri_entry_6f76eccc74ed1221(int kernel, int level) {
+	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
 	if (kernel == 18) return SURI_AT_LEVEL(kernel18, level);
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
 	return 0;
 }

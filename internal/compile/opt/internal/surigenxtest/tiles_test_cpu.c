@@ -115,7 +115,7 @@ typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015d
 SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 
 // Kernel opt_test.patches
-SURI_FN void kernel17(const struct48_cc4015df args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel19(const struct48_cc4015df args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
 	CHECK(2ull < ((u64)args.out_.len), 0, 2ll, args.out_.len);
 	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
@@ -527,9 +527,9 @@ SURI_FN void kernel17(const struct48_cc4015df args, suri_control *suri_state, ch
 		args.out_.data[1ll].at[5ll].at[col_18] = chained_1.at[5ll].at[col_18];
 	}
 }
-SURI_ENTRIES(kernel17, struct48_cc4015df)
+SURI_ENTRIES(kernel19, struct48_cc4015df)
 
-void *suri_entry_4ea63dd620d7998b(int kernel, int level) {
-	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
+void *suri_entry_1acff0bbf68a9b66(int kernel, int level) {
+	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
 	return 0;
 }

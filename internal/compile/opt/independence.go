@@ -3,6 +3,7 @@ package opt
 import (
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -17,10 +18,45 @@ type access struct {
 	writes      bool
 }
 
+// testIndependence adds to the guard of a loop over many slices that those it writes overlap no other.
+func testIndependence(u *unit) {
+	addressed := analysis.Addressed(u.Body)
+	var visit func(loop versions) []ir.Stmt
+	visit = func(loop versions) []ir.Stmt {
+		f := loop.fast
+		if h := newHoister(f, addressed, analysis.AxisOf(f)); f.Hint == ir.NoHint && straight(f.Body) && h.separate(f, addressed) {
+			f.Hint, loop.guard = ir.Independent, ir.Binary(ir.AndAlso, loop.guard, h.condition())
+		} else {
+			f.Body = mapVersions(f.Body, visit)
+		}
+		return loop.stmts()
+	}
+	u.Body = mapVersions(u.Body, visit)
+}
+
+// straight reports whether list is sure to run to its end, and has no loops or effects.
+func straight(list []ir.Stmt) bool {
+	own := make(map[*ir.Label]bool)
+	for s := range ir.All(list) {
+		switch s := s.(type) {
+		case *ir.Decl, *ir.Assign, *ir.If:
+		case *ir.Block:
+			own[s.Label] = true
+		case *ir.Exit:
+			if !own[s.Label] {
+				return false
+			}
+		default:
+			return false
+		}
+	}
+	return true
+}
+
 // separate adds to the guard that what f writes overlaps nothing else that it touches, and reports
 // whether it has. Its rounds are then independent. It does so only for a loop with so many slices
 // that the C compiler would give up on it.
-func (h *hoister) separate(f *ir.For, addressed targets) bool {
+func (h *hoister) separate(f *ir.For, addressed analysis.VarSet) bool {
 	accesses, ok := h.accesses(f, addressed)
 	var pairs [][2]access
 	for i, a := range accesses {
@@ -55,15 +91,15 @@ func (h *hoister) bytes(a access) (start, end *ir.Expr) {
 
 // accesses lists the memory that f touches, and reports whether that list is whole, and no two
 // rounds make the same write.
-func (h *hoister) accesses(f *ir.For, addressed targets) (list []access, ok bool) {
-	ok = ir.Count[*ir.For](f.Body) == 0
+func (h *hoister) accesses(f *ir.For, addressed analysis.VarSet) (list []access, ok bool) {
+	ok = true
 	note := func(e *ir.Expr, writes bool) {
-		a := access{h.expand(e.Args[0]), ir.Index(0), writes}
+		a := access{h.Expand(e.Args[0]), ir.Index(0), writes}
 		for ; a.base.Op == ir.Offset; a.base = a.base.Args[0] {
 			a.index = a.base.Args[1].Plus(a.index)
 		}
-		slope := h.slope(a.index, f.Var)
-		if !h.invariant(a.base) || slope == nil || writes && (slope.Op != ir.Const || slope.Is(0)) {
+		slope := h.Slope(a.index, f.Var)
+		if !h.Invariant(a.base) || slope == nil || writes && (slope.Op != ir.Const || slope.Is(0)) {
 			ok = false
 		} else if i := slices.IndexFunc(list, func(b access) bool { return ir.Equal(a.base, b.base) && ir.Equal(a.index, b.index) }); i >= 0 {
 			list[i].writes = list[i].writes || writes

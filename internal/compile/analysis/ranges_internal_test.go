@@ -1,4 +1,4 @@
-package opt
+package analysis
 
 import (
 	"math"
@@ -13,7 +13,7 @@ import (
 // A sampler makes random integer expressions, and a value in its interval for each variable.
 type sampler struct {
 	*rand.Rand
-	known  ranges
+	known  Ranges
 	values map[*ir.Var]*ir.Expr
 }
 
@@ -45,14 +45,14 @@ func (s sampler) expr(t *ir.Type, depth int) *ir.Expr {
 func TestIntervalsHoldEveryValue(t *testing.T) {
 	random, dropped := rand.New(rand.NewPCG(1, 2)), 0
 	for range 200_000 {
-		s := sampler{random, make(ranges), make(map[*ir.Var]*ir.Expr)}
+		s := sampler{random, make(Ranges), make(map[*ir.Var]*ir.Expr)}
 		value := func(e *ir.Expr) *ir.Expr { return e.Rewrite(func(e *ir.Expr) *ir.Expr { return s.values[e.Var] }) }
 		e := s.expr(pick(random, ir.I8, ir.U8, ir.I32, ir.U32, ir.I64, ir.U64), random.IntN(4))
 		if got, v := s.known.of(e), value(e).Int64(); v < got.lo || v > got.hi {
 			t.Fatalf("%d is not in %v, for operation %d on %s", v, got, e.Op, e.Type.Name)
 		}
 		check := &ir.Check{Op: pick(random, ir.Lt, ir.Le, ir.Ne), A: ir.Cast(ir.I64, e), B: s.expr(ir.I64, 0)}
-		if s.known.passes(check) {
+		if s.known.Passes(check) {
 			dropped++
 			require.True(t, value(check.Holds()).Is(1))
 		}

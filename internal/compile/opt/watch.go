@@ -4,16 +4,15 @@ import (
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
 // and the stream's later kernels, run on with whatever the faulting thread did not write.
-func watchForFaults(body []ir.Stmt) {
-	for s := range ir.All(body) {
+func watchForFaults(u *unit) {
+	for s := range ir.All(u.Body) {
 		if loop, ok := s.(*ir.Loop); ok {
 			v := counts(loop)
-			loop.Wary = v == nil || !strides(loop, v)
+			loop.Watches = v == nil || !strides(loop, v, u.Target)
 		}
 	}
 }
@@ -35,7 +34,7 @@ func counts(loop *ir.Loop) *ir.Var {
 }
 
 // strides reports whether all that changes v in a loop is a step forwards at the end of each round.
-func strides(loop *ir.Loop, v *ir.Var) bool {
+func strides(loop *ir.Loop, v *ir.Var, target ir.Target) bool {
 	step, ok := loop.Body[len(loop.Body)-1].(*ir.Assign)
 	if !ok || v.Aliased || step.Dst.Var != v || step.Src.Op != ir.Add || step.Src.Args[0].Var != v {
 		return false
@@ -45,15 +44,15 @@ func strides(loop *ir.Loop, v *ir.Var) bool {
 			return false
 		}
 	}
-	return positive(step.Src.Args[1].Expand(func(*ir.Var) bool { return true }))
+	return positive(step.Src.Args[1].Expand(func(*ir.Var) bool { return true }), target)
 }
 
 // positive reports whether e is a positive constant, a size of the launch, or a product of those.
-func positive(e *ir.Expr) bool {
+func positive(e *ir.Expr, target ir.Target) bool {
 	if e.Op == ir.Mul || e.Op == ir.Convert && e.Type.Size >= 4 {
-		return !slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return !positive(e) })
+		return !slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return !positive(e, target) })
 	}
 	threads := ir.Prelude(ir.ThreadCount, ir.I64)
-	warps := ir.Binary(ir.Div, threads, ir.Index(kernel.WarpSize))
+	warps := ir.Binary(ir.Div, threads, ir.Index(target.WarpSize))
 	return e.Op == ir.Const && e.Int64() > 0 || ir.Equal(e, threads) || ir.Equal(e, warps) || ir.Equal(e, ir.Prelude(ir.BlockCount, ir.I64))
 }

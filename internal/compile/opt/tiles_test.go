@@ -54,7 +54,7 @@ func TestPatchesHaveGosValuesAtEveryLevel(t *testing.T) {
 }
 
 func TestOnlyAPatchOfIndependentRowsIsCutIntoStrips(t *testing.T) {
-	source, err := os.ReadFile("internal/surigenxtest/patches_test_cpu.c")
+	source, err := os.ReadFile("internal/surigenxtest/tiles_test_cpu.c")
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("the test runs away from its source")
 	}

@@ -1,4 +1,4 @@
-package opt
+package analysis
 
 import (
 	"math"
@@ -9,13 +9,12 @@ import (
 // An interval holds every value of an integer expression. A U64 is read as an I64.
 type interval struct{ lo, hi int64 }
 
-// ranges holds the intervals of variables that never change.
-type ranges map[*ir.Var]interval
+// Ranges holds the intervals of variables that never change.
+type Ranges map[*ir.Var]interval
 
-// dropSureChecks removes the checks that constants, loop bounds and the widths of types decide.
-// The C compiler would too, but only after they had kept their loops from being batched or split.
-func dropSureChecks(body []ir.Stmt) []ir.Stmt {
-	known := make(ranges)
+// FindRanges returns what constants, loop bounds and the widths of types say of the variables of body.
+func FindRanges(body []ir.Stmt) Ranges {
+	known := make(Ranges)
 	for s := range ir.All(body) {
 		switch s := s.(type) {
 		case *ir.Decl:
@@ -28,15 +27,11 @@ func dropSureChecks(body []ir.Stmt) []ir.Stmt {
 			}
 		}
 	}
-	return ir.Map(body, func(s ir.Stmt) []ir.Stmt {
-		if c, ok := s.(*ir.Check); ok && known.passes(c) {
-			return nil
-		}
-		return []ir.Stmt{s}
-	})
+	return known
 }
 
-func (r ranges) passes(c *ir.Check) bool {
+// Passes reports whether c is sure to pass.
+func (r Ranges) Passes(c *ir.Check) bool {
 	a, b := r.of(c.A), r.of(c.B)
 	if c.Op == ir.Ne {
 		return a.hi < b.lo || b.hi < a.lo
@@ -45,7 +40,7 @@ func (r ranges) passes(c *ir.Check) bool {
 }
 
 // of returns an interval for the integer e.
-func (r ranges) of(e *ir.Expr) interval {
+func (r Ranges) of(e *ir.Expr) interval {
 	all := interval{math.MinInt64, math.MaxInt64}
 	if bits := e.Type.Bits(); bits < 64 && e.Type.Kind == ir.Signed {
 		all = interval{-1 << (bits - 1), 1<<(bits-1) - 1}
@@ -62,7 +57,7 @@ func (r ranges) of(e *ir.Expr) interval {
 }
 
 // unwrapped returns an interval that e would have if its last operation did not wrap round.
-func (r ranges) unwrapped(e *ir.Expr) (v interval, ok bool) {
+func (r Ranges) unwrapped(e *ir.Expr) (v interval, ok bool) {
 	switch {
 	case e.Op == ir.Const:
 		return interval{e.Int64(), e.Int64()}, true

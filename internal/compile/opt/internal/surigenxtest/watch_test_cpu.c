@@ -150,7 +150,7 @@ SURI_FN void kernel21(const struct32_3b3f7a93 args, suri_control *suri_state, ch
 }
 SURI_ENTRIES(kernel21, struct32_3b3f7a93)
 
-void *suri_entry_9555517f8d30d354(int kernel, int level) {
+void *suri_entry_f559a17d12cbbefe(int kernel, int level) {
 	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
 	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
 	return 0;

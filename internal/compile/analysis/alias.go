@@ -1,0 +1,92 @@
+package analysis
+
+import (
+	"maps"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// A VarSet is a set of variables. As things that can be pointed at, it holds local variables, tables, the Data of a
+// region for that region, and the argument block for all buffers.
+type VarSet map[*ir.Var]bool
+
+// PointsTo says what each variable may point at, at any time and from any of its parts.
+type PointsTo map[*ir.Var]VarSet
+
+// FindPointsTo follows every pointer in fn.
+func FindPointsTo(fn *ir.Func) PointsTo {
+	p := PointsTo{fn.Args: {fn.Args: true}}
+	for _, r := range fn.Regions {
+		p[r.Data] = VarSet{r.Data: true}
+	}
+	for changed := true; changed; {
+		changed = false
+		flow := func(holders, values VarSet) {
+			for h := range holders {
+				if p[h] == nil {
+					p[h] = make(VarSet)
+				}
+				before := len(p[h])
+				maps.Copy(p[h], values)
+				changed = changed || len(p[h]) > before
+			}
+		}
+		for s := range ir.All(fn.Body) {
+			switch s := s.(type) {
+			case *ir.Decl:
+				flow(VarSet{s.Var: true}, p.Of(s.Init))
+			case *ir.Assign:
+				flow(p.Holders(s.Dst), p.Of(s.Src))
+			case *ir.Effect:
+				if s.Name == "suri_copy" {
+					flow(p.Of(s.Args[0]), p.Of(s.Args[1].Deref()))
+				}
+			}
+		}
+	}
+	return p
+}
+
+// Of returns what the value e may point at.
+func (p PointsTo) Of(e *ir.Expr) VarSet {
+	if !e.Type.HasPointers() {
+		return nil
+	}
+	found := make(VarSet)
+	switch e.Op {
+	case ir.Addr:
+		return p.Holders(e.Args[0])
+	case ir.Ref, ir.Deref:
+		for h := range p.Holders(e) {
+			maps.Copy(found, p[h])
+		}
+	default:
+		for _, arg := range e.Args {
+			maps.Copy(found, p.Of(arg))
+		}
+	}
+	return found
+}
+
+// Holders returns what the place e may be a part of.
+func (p PointsTo) Holders(e *ir.Expr) VarSet {
+	switch root := e.Root(); root.Op {
+	case ir.Ref:
+		return VarSet{root.Var: true}
+	case ir.Deref:
+		return p.Of(root.Args[0])
+	default:
+		return nil
+	}
+}
+
+// Addressed returns the variables whose address body takes.
+func Addressed(body []ir.Stmt) VarSet {
+	found := make(VarSet)
+	ir.Visit(body, func(e *ir.Expr) {
+		if e.Op == ir.Addr && e.Args[0].Root().Op == ir.Ref {
+			found[e.Args[0].Root().Var] = true
+		}
+	})
+	return found
+}

@@ -1,0 +1,113 @@
+package opt
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// passes lists every pass, in the order in which they run. One may stand twice.
+var passes = []pass{
+	{name: "dead-code", run: removeDeadCode, required: true},
+	{name: "pointers", run: checkPointers, required: true},
+	{name: "prove-checks", run: proveChecks},
+	{name: "dead-code", run: removeDeadCode, required: true},
+
+	{name: "cost", run: estimateCost, on: cpu, required: true},
+	{name: "unroll", run: unrollShortLoops, on: cpu},
+
+	{name: "relax-awaits", run: relaxAwaits, on: gpu},
+	{name: "watch-faults", run: watchForFaults, on: gpu, required: true},
+	{name: "alignment", run: findAlignment, on: gpu, required: true},
+	{name: "registers", run: unrollForRegisters, on: gpu},
+
+	{name: "hoist-checks", run: hoistChecks, after: []string{"unroll", "registers"}},
+
+	{name: "vectorise", run: vectorise, on: cpu, after: []string{"hoist-checks", "cost"}},
+	{name: "independence", run: testIndependence, on: cpu, after: []string{"vectorise"}},
+	{name: "register-tiles", run: fitTiles, on: cpu, after: []string{"unroll", "hoist-checks"}},
+	{name: "strip-mine", run: stripMine, on: cpu, after: []string{"vectorise"}},
+
+	{name: "pipeline", run: pipelineLoops, on: gpu, after: []string{"hoist-checks"}},
+	{name: "limit-unrolling", run: limitUnrolling, on: gpu, after: []string{"registers"}},
+	{name: "batch", run: batchLoads, on: gpu},
+
+	{name: "dead-code", run: removeDeadCode, required: true},
+}
+
+// A pass rewrites a kernel, and keeps its meaning.
+type pass struct {
+	name     string
+	run      func(*unit)
+	on       func(ir.Target) bool // nil for all targets
+	required bool                 // the result is wrong without it
+	after    []string             // the passes whose work it builds on, or would spoil
+}
+
+func cpu(t ir.Target) bool { return !t.SIMT() }
+func gpu(t ir.Target) bool { return t.SIMT() }
+
+// A unit is a kernel on its way through the passes.
+type unit struct {
+	*ir.Func
+	Options
+	Tuning Tuning
+}
+
+// Tuning is what the compiler has learnt about how to size a kernel's launches.
+type Tuning struct {
+	Cost   int // on the CPU: see kernel.Kernel
+	Unroll int // on the GPU
+}
+
+// Options say how to run the passes.
+type Options struct {
+	Errors  *diag.List
+	Remarks *diag.List // what became of each loop
+	Disable []string   // passes to leave out
+
+	// Observe, if not nil, is shown the kernel as it was lowered, and again after each pass.
+	Observe func(pass string, fn *ir.Func)
+}
+
+// Optimise runs the passes on fn.
+func Optimise(fn *ir.Func, options Options) Tuning {
+	u := &unit{Func: fn, Options: options}
+	u.observe("lower")
+	for _, p := range passes {
+		if (p.on == nil || p.on(fn.Target)) && !slices.Contains(u.Disable, p.name) {
+			p.run(u)
+			u.observe(p.name)
+		}
+	}
+	return u.Tuning
+}
+
+func (u *unit) observe(pass string) {
+	if u.Observe != nil {
+		u.Observe(pass, u.Func)
+	}
+}
+
+// Passes returns the names of the passes, in the order in which they first run.
+func Passes() (names []string) {
+	for _, p := range passes {
+		if !slices.Contains(names, p.name) {
+			names = append(names, p.name)
+		}
+	}
+	return names
+}
+
+// CanDisable returns an error unless name is that of an optional pass.
+func CanDisable(name string) error {
+	switch i := slices.IndexFunc(passes, func(p pass) bool { return p.name == name }); {
+	case i < 0:
+		return fmt.Errorf("there is no pass %q; surigen -passes lists them", name)
+	case passes[i].required:
+		return fmt.Errorf("the pass %s is required, and cannot be disabled", name)
+	}
+	return nil
+}
