@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/internal/osdir"
 )
 
 // The files of a store, beside its tables.
@@ -22,8 +22,53 @@ const (
 
 // folder is a store's folder on disk.
 type folder struct {
-	fs  vfs.FS
-	dir string
+	fs   vfs.FS
+	dir  string
+	held *osdir.Dir // what fs works on; nil on a test's file system, where dir is a fixed path
+}
+
+// openFolder opens dir, which it first creates if it is missing and create is set.
+func openFolder(fsys vfs.FS, dir string, create bool) (folder, error) {
+	f := folder{fs: fsys, dir: dir}
+	info, err := fsys.Stat(dir)
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && !create:
+		return f, f.errorf(store.ErrNotStore, "the folder is missing or empty")
+	case missing:
+		f, err = f.hold(osdir.OpenOrCreate)
+	case err == nil && !info.IsDir():
+		return f, f.errorf(store.ErrNotStore, "it is a file, and a store is a folder")
+	case err == nil:
+		f, err = f.hold(osdir.Open)
+	}
+	return f, diskError(dir, err)
+}
+
+// hold returns f bound to the folder that open gives, whatever later becomes of its path.
+func (f folder) hold(open func(string) (*osdir.Dir, error)) (folder, error) {
+	if f.fs != system {
+		return f, f.create()
+	}
+	held, err := open(f.dir)
+	if err != nil {
+		return f, err
+	}
+	return folder{heldFS{system, held}, f.dir, held}, nil
+}
+
+func (f folder) close() error {
+	if f.held == nil {
+		return nil
+	}
+	return f.held.Close()
+}
+
+// discard deletes the folder and closes it.
+func (f folder) discard() error {
+	if f.held == nil {
+		return f.fs.RemoveAll(f.dir)
+	}
+	return f.held.Discard()
 }
 
 func (f folder) path(name string) string { return f.fs.PathJoin(f.dir, name) }
@@ -35,15 +80,6 @@ func (f folder) errorf(kind error, format string, args ...any) error {
 // holdsStore reports whether the folder holds a store, or else is free to take
 // one. Any other content is an error.
 func (f folder) holdsStore() (bool, error) {
-	info, err := f.fs.Stat(f.dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
-	case err != nil:
-		return false, diskError(f.dir, err)
-	case !info.IsDir():
-		return false, f.errorf(store.ErrNotStore, "it is a file, and a store is a folder")
-	}
 	names, err := f.fs.List(f.dir)
 	if err != nil {
 		return false, diskError(f.dir, err)
@@ -70,7 +106,7 @@ func (f folder) create() error {
 	if _, err := f.fs.Stat(f.dir); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	parent := folder{f.fs, f.fs.PathDir(f.dir)}
+	parent := folder{fs: f.fs, dir: f.fs.PathDir(f.dir)}
 	if parent.dir != f.dir {
 		if err := parent.create(); err != nil {
 			return err
@@ -84,25 +120,14 @@ func (f folder) create() error {
 
 // lock takes the writer's lock, which the system drops when the process dies.
 func (f folder) lock() (io.Closer, error) {
-	if f.fs == vfs.Default {
-		// Within a process, locks are told apart by their paths.
-		dir, err := filepath.Abs(f.dir)
-		if err == nil {
-			dir, err = filepath.EvalSymlinks(dir)
-		}
-		if err != nil {
-			return nil, diskError(f.dir, err)
-		}
-		f.dir = dir
-	}
 	lock, err := f.fs.Lock(f.path(lockFile))
-	if _, cannotCreate := errors.AsType[*fs.PathError](err); cannotCreate {
-		return nil, diskError(f.dir, err)
+	if err != nil && f.held == nil {
+		err = osdir.LockError(lockFile, err)
 	}
-	if err != nil {
-		return nil, f.errorf(store.ErrLocked, "cannot lock %s: %v", lockFile, err)
+	if errors.Is(err, store.ErrLocked) {
+		return nil, fmt.Errorf("%s: %w", f.dir, err)
 	}
-	return lock, nil
+	return lock, diskError(f.dir, err)
 }
 
 // load reads the last commit and checks that its tables are there.
@@ -171,18 +196,36 @@ func (f folder) sweep(r *record) error {
 
 // copyTo makes dst a store whose last commit is r, sharing tables if it can.
 func (f folder) copyTo(dst folder, r *record) error {
-	if err := dst.create(); err != nil {
-		return err
-	}
 	for name := range r.Tables {
-		if err := vfs.LinkOrCopy(f.fs, f.path(name), dst.path(name)); err != nil {
+		if f.link(dst, name) == nil {
+			continue
+		}
+		if err := vfs.CopyAcrossFS(f.fs, f.path(name), dst.fs, dst.path(name)); err != nil {
 			return err
 		}
 	}
 	return dst.save(r)
 }
 
+func (f folder) link(dst folder, name string) error {
+	if f.held == nil {
+		return f.fs.Link(f.path(name), dst.path(name))
+	}
+	return f.held.LinkInto(dst.held, name)
+}
+
+// beside returns the folder at another path of f's file system, not yet held.
+func (f folder) beside(dir string) folder {
+	if f.held == nil {
+		return folder{fs: f.fs, dir: dir}
+	}
+	return folder{fs: system, dir: dir}
+}
+
 func (f folder) sync() error {
+	if f.held != nil {
+		return f.held.Sync()
+	}
 	dir, err := f.fs.OpenDir(f.dir)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/suri/suri/embedding/internal/pebbleopt"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/internal/osdir"
 )
 
 // Store is a [store.Store] in a folder. After a failed read or write,
@@ -35,6 +36,8 @@ var _ store.Store = (*Store)(nil)
 
 // Open opens the store in dir at its last commit. If dir is missing or empty,
 // it creates a store there. It changes nothing in a folder that it refuses.
+//
+// The store holds the folder itself, whatever later becomes of its path.
 func Open(dir string, opts ...Option) (*Store, error) {
 	o := options{FS: vfs.Default, Memory: defaultMemory}
 	for _, opt := range opts {
@@ -46,7 +49,11 @@ func Open(dir string, opts ...Option) (*Store, error) {
 	case o.Memory < minMemory:
 		return nil, fmt.Errorf("%w: the store has %d bytes of memory, but needs at least %d", store.ErrArgument, o.Memory, minMemory)
 	}
-	s := &Store{disk: folder{o.FS, dir}}
+	disk, err := openFolder(o.FS, dir, !o.ReadOnly)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{disk: disk}
 	recoverLast := s.recoverForWriting
 	if o.ReadOnly {
 		recoverLast = s.recoverForReading
@@ -57,7 +64,7 @@ func Open(dir string, opts ...Option) (*Store, error) {
 		s.engine, err = startEngine(s.disk, last, o)
 	}
 	if err != nil {
-		return nil, errors.Join(err, s.unlock())
+		return nil, errors.Join(err, s.release())
 	}
 	s.unwatch = s.engine.failure.AfterFunc(s.halt)
 	return s, nil
@@ -86,9 +93,6 @@ func (s *Store) recoverForWriting() (*record, error) {
 	// files, and again after, since another writer may have come and gone.
 	if _, err := s.disk.holdsStore(); err != nil {
 		return nil, err
-	}
-	if err := s.disk.create(); err != nil {
-		return nil, diskError(s.disk.dir, err)
 	}
 	var err error
 	if s.lock, err = s.disk.lock(); err != nil {
@@ -164,16 +168,20 @@ func (s *Store) Checkpoint(ctx context.Context, dir string) error {
 	if dir == "" {
 		return fmt.Errorf("%w: the checkpoint's folder has no name", store.ErrArgument)
 	}
-	dst := folder{s.disk.fs, dir}
+	dst := s.disk.beside(dir)
 	if _, err := dst.fs.Stat(dir); err == nil {
 		return fmt.Errorf("%s: %w: a checkpoint needs a new folder: %w", dir, store.ErrArgument, fs.ErrExist)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return diskError(dir, err)
 	}
-	if err := s.disk.copyTo(dst, s.last.Load()); err != nil {
-		return diskError(dir, errors.Join(err, dst.fs.RemoveAll(dir)))
+	dst, err := dst.hold(osdir.Create)
+	if err != nil {
+		return diskError(dir, err)
 	}
-	return nil
+	if err := s.disk.copyTo(dst, s.last.Load()); err != nil {
+		return diskError(dir, errors.Join(err, dst.discard()))
+	}
+	return diskError(dir, dst.close())
 }
 
 // Close implements [store.Store].
@@ -192,14 +200,15 @@ func (s *Store) Close() error {
 	if err == nil && sound && s.lock != nil {
 		err = s.disk.sweep(s.last.Load())
 	}
-	return errors.Join(diskError(s.disk.dir, err), s.unlock())
+	return errors.Join(diskError(s.disk.dir, err), s.release())
 }
 
-func (s *Store) unlock() error {
-	if s.lock == nil {
-		return nil
+// release gives up the lock and the folder.
+func (s *Store) release() (err error) {
+	if s.lock != nil {
+		err = s.lock.Close()
 	}
-	return diskError(s.disk.dir, s.lock.Close())
+	return diskError(s.disk.dir, errors.Join(err, s.disk.close()))
 }
 
 // ready returns the reason, if any, that a call cannot start.
