@@ -5,21 +5,34 @@ import "fmt"
 // CheckSet returns the row width of a batch given to Set, or an [ErrArgument]
 // if its lengths disagree. It is for implementations of [Store].
 func CheckSet(keys []int64, rows []byte) (width int, err error) {
-	if len(keys) == 0 && len(rows) == 0 {
-		return 0, nil
-	}
-	if len(keys) == 0 || len(rows) == 0 || len(rows)%len(keys) != 0 {
-		return 0, fmt.Errorf("%w: %d bytes do not divide into a row for each of %d keys", ErrArgument, len(rows), len(keys))
-	}
-	return len(rows) / len(keys), nil
+	return widthOf(len(keys), len(rows), len(keys))
 }
 
 // CheckGet is [CheckSet] for a batch given to Get.
 func CheckGet(keys []int64, rows []byte, found []bool) (width int, err error) {
-	if len(found) != len(keys) {
-		return 0, fmt.Errorf("%w: found has length %d, but there are %d keys", ErrArgument, len(found), len(keys))
+	return widthOf(len(keys), len(rows), len(found))
+}
+
+// CheckSetRows is [CheckSet] for a batch given to SetRows.
+func CheckSetRows(keys []Key, rows []byte) (width int, err error) {
+	return widthOf(len(keys), len(rows), len(keys))
+}
+
+// CheckGetRows is [CheckSet] for a batch given to GetRows.
+func CheckGetRows(keys []Key, rows []byte, found []bool) (width int, err error) {
+	return widthOf(len(keys), len(rows), len(found))
+}
+
+func widthOf(keys, bytes, found int) (int, error) {
+	switch {
+	case found != keys:
+		return 0, fmt.Errorf("%w: found has length %d, but there are %d keys", ErrArgument, found, keys)
+	case keys == 0 && bytes == 0:
+		return 0, nil
+	case keys == 0 || bytes == 0 || bytes%keys != 0:
+		return 0, fmt.Errorf("%w: %d bytes do not divide into a row for each of %d keys", ErrArgument, bytes, keys)
 	}
-	return CheckSet(keys, rows)
+	return bytes / keys, nil
 }
 
 // CopyRow copies the stored row of key to dst, or returns an [ErrMismatch] if

@@ -6,13 +6,15 @@ import (
 	"math"
 )
 
-// copyBytes is about how much Copy passes to one Set.
+// copyBytes is about how much Copy holds before it writes.
 const copyBytes = 4 << 20
 
 // Copy gives dst, which must be new, the rows and metadata of src in one commit.
 // It moves a model between kinds of store, and makes a checkpoint of a store
-// that has no cheaper way. Call it when src has just been opened or committed,
-// since rows that were set after that would be copied too.
+// that has no cheaper way. Give it a [Database.Snapshot], or a store that has just
+// been opened or committed, since rows that were set after that would be copied too.
+//
+// If dst is no [Database], a row that it has no key for is an [ErrArgument].
 func Copy(ctx context.Context, dst, src Store) error {
 	metadata := src.Metadata()
 	if metadata == nil {
@@ -21,11 +23,11 @@ func Copy(ctx context.Context, dst, src Store) error {
 	if dst.Metadata() != nil {
 		return fmt.Errorf("%w: the store to copy into has a commit already", ErrArgument)
 	}
-	var keys []int64
+	var keys []Key
 	var rows []byte
-	err := src.Scan(ctx, 0, math.MaxInt64, func(key int64, row []byte) error {
+	err := scanAll(ctx, src, func(key Key, row []byte) error {
 		if len(rows) >= copyBytes || len(rows) != len(keys)*len(row) {
-			if err := dst.Set(ctx, keys, rows); err != nil {
+			if err := setRows(ctx, dst, keys, rows); err != nil {
 				return err
 			}
 			keys, rows = keys[:0], rows[:0]
@@ -36,8 +38,32 @@ func Copy(ctx context.Context, dst, src Store) error {
 	if err != nil {
 		return err
 	}
-	if err := dst.Set(ctx, keys, rows); err != nil {
+	if err := setRows(ctx, dst, keys, rows); err != nil {
 		return err
 	}
 	return dst.Commit(ctx, metadata)
+}
+
+func scanAll(ctx context.Context, src Store, visit func(key Key, row []byte) error) error {
+	if db, ok := src.(Database); ok {
+		first, last := AllKeys()
+		return db.ScanRows(ctx, first, last, visit)
+	}
+	return src.Scan(ctx, 0, math.MaxInt64, func(id int64, row []byte) error { return visit(Key{ID: id}, row) })
+}
+
+// setRows uses Set wherever that can name the rows, since a type that embeds a
+// Database may have a Set of its own.
+func setRows(ctx context.Context, dst Store, keys []Key, rows []byte) error {
+	ids := make([]int64, len(keys))
+	for i, key := range keys {
+		if ids[i] = key.ID; key.Table == 0 && key.ID >= 0 {
+			continue
+		}
+		if db, ok := dst.(Database); ok {
+			return db.SetRows(ctx, keys, rows)
+		}
+		return fmt.Errorf("%w: a %T cannot hold row %v, since it is no store.Database", ErrArgument, dst, key)
+	}
+	return dst.Set(ctx, ids, rows)
 }

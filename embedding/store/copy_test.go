@@ -33,3 +33,41 @@ func TestCopy(t *testing.T) {
 	require.Empty(t, want)
 	require.ErrorIs(t, store.Copy(ctx, dst, src), store.ErrArgument)
 }
+
+// plain is a store of the user's, which is no Database.
+type plain struct{ store.Store }
+
+func TestCopyDatabase(t *testing.T) {
+	ctx, src := t.Context(), store.NewMemory()
+	require.NoError(t, src.Set(ctx, []int64{1}, []byte("a")))
+	require.NoError(t, src.Commit(ctx, []byte("dense")))
+	between, back := plain{store.NewMemory()}, store.NewMemory()
+	require.NoError(t, store.Copy(ctx, between, src))
+	require.NoError(t, store.Copy(ctx, back, between))
+	require.Equal(t, map[store.Key]string{{ID: 1}: "a"}, contents(t, back))
+
+	require.NoError(t, src.SetRows(ctx, []store.Key{{ID: -1}, {Table: 7, ID: 1}}, []byte("bbcc")))
+	require.NoError(t, src.Commit(ctx, []byte("hashed")))
+	want := contents(t, src)
+	require.Len(t, want, 3)
+	require.NoError(t, src.DeleteRows(ctx, []store.Key{{ID: 1}})) // not committed, so not copied
+	snapshot, err := src.Snapshot(ctx)
+	require.NoError(t, err)
+	dst := store.NewMemory()
+	require.NoError(t, store.Copy(ctx, dst, snapshot))
+	require.Equal(t, want, contents(t, dst.Reopen()))
+
+	narrow := plain{store.NewMemory()}
+	require.ErrorContains(t, store.Copy(ctx, narrow, src), "cannot hold row -1")
+	require.Nil(t, narrow.Metadata())
+}
+
+func contents(t *testing.T, db store.Database) map[store.Key]string {
+	rows := map[store.Key]string{}
+	first, last := store.AllKeys()
+	require.NoError(t, db.ScanRows(t.Context(), first, last, func(key store.Key, row []byte) error {
+		rows[key] = string(row)
+		return nil
+	}))
+	return rows
+}

@@ -2,8 +2,10 @@
 // keys to rows of bytes, with atomic commits.
 //
 // One [Store] serves every table and shard of a set, so a commit covers them
-// all and the shard count is no part of the stored form. [NewMemory] returns a
-// store for tests and small jobs. Package pebble keeps rows on a local disk,
-// package valkey on a server or a cluster, and package storetest checks an
-// implementation against the contract.
+// all and the shard count is no part of the stored form. A [Database] is a
+// store that also has tables with any ids, deletion and snapshots.
+//
+// [NewMemory] returns a store for tests and small jobs. Package pebble keeps rows
+// on a local disk, package valkey on a server or a cluster, and package storetest
+// checks an implementation against the contract.
 package store

@@ -17,6 +17,9 @@ var (
 	ErrReadOnly = errors.New("store is read-only")
 	// ErrLocked reports that another writer has the store.
 	ErrLocked = errors.New("store is in use by another writer")
+	// ErrExpired reports a reader whose commit the writer has since reclaimed.
+	// [Database.Snapshot] gives it the newest.
+	ErrExpired = errors.New("store no longer has the commit being read")
 	// ErrNotStore reports a location that holds something other than a store.
 	ErrNotStore = errors.New("not a store")
 	// ErrNewerFormat reports a store that a later release wrote.

@@ -30,3 +30,34 @@ func Example() {
 	fmt.Printf("%s: %s %v\n", s.Metadata(), rows, found)
 	// Output: step 1: nine....sevn [true false true]
 }
+
+// A snapshot stays at its commit while the writer goes on.
+func ExampleDatabase() {
+	ctx := context.Background()
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	db := store.NewMemory()
+	keys := []store.Key{{Table: 2, ID: -7}}
+	check(db.SetRows(ctx, keys, []byte("row")))
+	check(db.Commit(ctx, []byte("step 1")))
+	before, err := db.Snapshot(ctx)
+	check(err)
+
+	check(db.DeleteRows(ctx, keys))
+	check(db.Commit(ctx, []byte("step 2")))
+	after, err := before.Snapshot(ctx)
+	check(err)
+
+	for _, reader := range []store.Database{before, after} {
+		row, found := []byte("..."), []bool{false}
+		check(reader.GetRows(ctx, keys, row, found))
+		fmt.Printf("%s: %s %v\n", reader.Metadata(), row, found)
+		check(reader.Close())
+	}
+	// Output:
+	// step 1: row [true]
+	// step 2: ... [false]
+}

@@ -4,23 +4,47 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"slices"
 	"sync"
 )
 
-// Memory is a [Store] that lives in the process's memory.
+// Memory is a [Database] that lives in the process's memory.
 type Memory struct {
-	mu        sync.RWMutex
-	pending   map[int64][]byte // set since the last commit; hides committed
-	committed map[int64][]byte // its rows are never written in place
-	metadata  []byte
-	bytes     struct{ pending, committed int } // of their rows
-	closed    bool
+	*commits
+	// own hides the committed rows, and nil in it stands for no row. A writer has
+	// its changes since the last commit there. A snapshot has what later commits
+	// replaced.
+	own      rowMap
+	metadata []byte
+	closed   bool
+	scans    sync.RWMutex // shared by scans in progress, for Close to wait on
 }
+
+// commits is what a Memory shares with its snapshots.
+type commits struct {
+	mu        sync.RWMutex // guards each Memory too
+	committed rowMap       // its rows are never written in place
+	newest    []byte       // the last commit's metadata
+	snapshots map[*Memory]bool
+}
+
+// rowMap is rows and their total size.
+type rowMap struct {
+	rows  map[Key][]byte
+	bytes int
+}
+
+func newRowMap() rowMap { return rowMap{rows: map[Key][]byte{}} }
+
+func (m *rowMap) put(key Key, row []byte) {
+	m.bytes += len(row) - len(m.rows[key])
+	m.rows[key] = row
+}
+
+var _ Database = (*Memory)(nil)
 
 // NewMemory returns an empty store.
 func NewMemory() *Memory {
-	return &Memory{pending: map[int64][]byte{}, committed: map[int64][]byte{}}
+	return &Memory{commits: &commits{committed: newRowMap(), snapshots: map[*Memory]bool{}}, own: newRowMap()}
 }
 
 // Reopen returns a new store that holds m's last commit, as reopening a store
@@ -28,87 +52,40 @@ func NewMemory() *Memory {
 func (m *Memory) Reopen() *Memory {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	reopened := &Memory{pending: map[int64][]byte{}, committed: maps.Clone(m.committed), metadata: m.metadata}
-	reopened.bytes.committed = m.bytes.committed
+	reopened := NewMemory()
+	reopened.committed = rowMap{maps.Clone(m.committed.rows), m.committed.bytes}
+	reopened.newest, reopened.metadata = m.newest, m.newest
 	return reopened
 }
 
-// Get implements [Store].
-func (m *Memory) Get(ctx context.Context, keys []int64, rows []byte, found []bool) error {
-	width, err := CheckGet(keys, rows, found)
-	if err != nil {
-		return err
-	}
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if err := m.ready(ctx); err != nil {
-		return err
-	}
-	for i, key := range keys {
-		row := m.row(key)
-		if found[i] = row != nil; !found[i] {
-			continue
-		}
-		if err := CopyRow(rows[i*width:][:width], key, row); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Set implements [Store].
-func (m *Memory) Set(ctx context.Context, keys []int64, rows []byte) error {
-	width, err := CheckSet(keys, rows)
-	if err != nil {
-		return err
-	}
+// Snapshot implements [Database].
+func (m *Memory) Snapshot(ctx context.Context) (Database, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := m.ready(ctx); err != nil {
-		return err
+		return nil, err
 	}
-	for i, key := range keys {
-		if key >= 0 {
-			old := m.pending[key]
-			m.bytes.pending += width - len(old)
-			m.pending[key] = append(old[:0], rows[i*width:][:width]...)
-		}
-	}
-	return nil
-}
-
-// Scan implements [Store].
-func (m *Memory) Scan(ctx context.Context, first, last int64, visit func(key int64, row []byte) error) error {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	if err := m.ready(ctx); err != nil {
-		return err
-	}
-	for _, key := range m.keys(max(first, 0), last) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := visit(key, m.row(key)); err != nil {
-			return err
-		}
-	}
-	return nil
+	snapshot := &Memory{commits: m.commits, own: newRowMap(), metadata: m.newest}
+	m.snapshots[snapshot] = true
+	return snapshot, nil
 }
 
 // Commit implements [Store].
 func (m *Memory) Commit(ctx context.Context, metadata []byte) error {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if err := m.ready(ctx); err != nil {
-		return err
-	}
-	for key, row := range m.pending {
-		m.bytes.committed += len(row) - len(m.committed[key])
-		m.committed[key] = row
-	}
-	m.pending, m.bytes.pending = map[int64][]byte{}, 0
-	m.metadata = append([]byte{}, metadata...)
-	return nil
+	return m.write(ctx, func() {
+		for key, row := range m.own.rows {
+			for snapshot := range m.snapshots {
+				if _, kept := snapshot.own.rows[key]; !kept {
+					snapshot.own.put(key, m.committed.rows[key])
+				}
+			}
+			if m.committed.put(key, row); row == nil {
+				delete(m.committed.rows, key)
+			}
+		}
+		m.own, m.metadata = newRowMap(), append([]byte{}, metadata...)
+		m.newest = m.metadata
+	})
 }
 
 // Metadata implements [Store].
@@ -125,14 +102,17 @@ func (m *Memory) Stats() Stats {
 	if m.closed {
 		return Stats{}
 	}
-	return Stats{MemoryBytes: int64(m.bytes.pending + m.bytes.committed)}
+	return Stats{MemoryBytes: int64(m.own.bytes + m.committed.bytes)}
 }
 
 // Close implements [Store].
 func (m *Memory) Close() error {
+	m.scans.Lock()
+	defer m.scans.Unlock()
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.closed, m.pending = true, nil
+	m.closed, m.own = true, rowMap{}
+	delete(m.snapshots, m)
 	return nil
 }
 
@@ -143,34 +123,16 @@ func (m *Memory) ready(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (m *Memory) row(key int64) []byte {
-	if row, ok := m.pending[key]; ok {
-		return row
+// write makes a change under the lock, if the store can take one.
+func (m *Memory) write(ctx context.Context, change func()) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.snapshots[m] {
+		return ErrReadOnly
 	}
-	return m.committed[key]
-}
-
-// keys returns the keys from first to last in order, at a cost that follows the
-// size of the range or of the store, whichever is less.
-func (m *Memory) keys(first, last int64) (keys []int64) {
-	if last < first {
-		return nil
+	if err := m.ready(ctx); err != nil {
+		return err
 	}
-	if last-first < int64(len(m.pending)+len(m.committed)) {
-		for i := range last - first + 1 {
-			if m.row(first+i) != nil {
-				keys = append(keys, first+i)
-			}
-		}
-		return keys
-	}
-	for _, rows := range []map[int64][]byte{m.pending, m.committed} {
-		for key := range rows {
-			if first <= key && key <= last {
-				keys = append(keys, key)
-			}
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
+	change()
+	return nil
 }

@@ -1,3 +1,3 @@
-// Package storetest checks an implementation of [store.Store] against its
-// contract. Every store in this module passes it.
+// Package storetest checks an implementation of [store.Store] or
+// [store.Database] against its contract. Every store in this module passes it.
 package storetest

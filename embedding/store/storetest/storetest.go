@@ -16,8 +16,10 @@ import (
 type Opener func() (store.Store, error)
 
 // Run runs the conformance suite as subtests of t. Each calls fresh once for a
-// store of its own, and closes whatever it opens.
+// store of its own, and closes whatever it opens. If the store is a
+// [store.Database], the subtests under Database check that contract too.
 func Run(t *testing.T, fresh func(t *testing.T) Opener) {
+	isDatabase := true // until a store says otherwise: -run may select none of these
 	for _, c := range []struct {
 		name string
 		test func(*subject)
@@ -38,11 +40,13 @@ func Run(t *testing.T, fresh func(t *testing.T) Opener) {
 		{"Concurrent", testConcurrent},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			s := &subject{t: t, open: fresh(t)}
-			s.reopen()
-			t.Cleanup(func() { require.NoError(t, s.Close()) })
+			s := newSubject(t, fresh)
+			_, isDatabase = s.Store.(store.Database)
 			c.test(s)
 		})
+	}
+	if isDatabase {
+		t.Run("Database", func(t *testing.T) { runDatabase(t, fresh) })
 	}
 }
 
@@ -55,6 +59,13 @@ type subject struct {
 	store.Store
 	t    *testing.T
 	open Opener
+}
+
+func newSubject(t *testing.T, fresh func(t *testing.T) Opener) *subject {
+	s := &subject{t: t, open: fresh(t)}
+	s.reopen()
+	t.Cleanup(func() { require.NoError(t, s.Close()) })
+	return s
 }
 
 func (s *subject) reopen() {
