@@ -10,5 +10,5 @@
 // Every hash carries a stamp that each request checks, so a node that comes back
 // with less than it had acknowledged gives an error, never an old or missing row.
 // What survives a restart depends on the server's persistence settings: see
-// docs/storage.md.
+// docs/valkey.md.
 package valkey
