@@ -24,7 +24,18 @@ type bell struct {
 	listeners int
 
 	once  sync.Once
-	files []*os.File
+	files []*os.File // the first few of eventfd's, once it has been rung
+}
+
+// maxListeners bounds the descriptors. The threads that a bell wakes go on to wake the others.
+const maxListeners = 32
+
+// eventfd is shared by the bells of all accelerators, as the runtime's threads are. It is open while any uses it.
+var eventfd struct {
+	sync.Mutex
+	users int
+	fd    int
+	files []*os.File // fd and its copies, each with a listener
 }
 
 func (b *bell) ring() {
@@ -40,15 +51,33 @@ func (b *bell) open() {
 	if now := time.Now(); race.Enabled || now == now.Round(0) { //nolint:staticcheck // Equal ignores the difference
 		return
 	}
-	fd, err := unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
-	for err == nil {
-		file := os.NewFile(uintptr(fd), "bell")
-		go listen(file)
-		if b.files = append(b.files, file); len(b.files) >= b.listeners {
-			return
+	eventfd.Lock()
+	defer eventfd.Unlock()
+	for len(eventfd.files) < min(b.listeners, maxListeners) {
+		if addListener() != nil {
+			break
 		}
-		fd, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 	}
+	if b.files = eventfd.files[:min(b.listeners, len(eventfd.files))]; len(b.files) > 0 {
+		eventfd.users++
+	}
+}
+
+// addListener is called with eventfd locked.
+func addListener() (err error) {
+	var fd int
+	if len(eventfd.files) == 0 {
+		fd, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+		eventfd.fd = fd
+	} else {
+		fd, err = unix.FcntlInt(uintptr(eventfd.fd), unix.F_DUPFD_CLOEXEC, 0)
+	}
+	if err == nil {
+		file := os.NewFile(uintptr(fd), "bell")
+		eventfd.files = append(eventfd.files, file)
+		go listen(file)
+	}
+	return err
 }
 
 // listen wakes at each write to the eventfd, until file is closed.
@@ -58,9 +87,17 @@ func listen(file *os.File) {
 	}
 }
 
+// close is called once.
 func (b *bell) close() {
-	b.once.Do(func() {})
-	for _, file := range b.files {
-		file.Close()
+	if b.once.Do(func() {}); len(b.files) == 0 {
+		return
+	}
+	eventfd.Lock()
+	defer eventfd.Unlock()
+	if eventfd.users--; eventfd.users == 0 {
+		for _, file := range eventfd.files {
+			file.Close()
+		}
+		eventfd.files = nil
 	}
 }

@@ -36,6 +36,21 @@ func TestBellIsRungForACrowdAndClosedWithTheScheduler(t *testing.T) {
 	}
 }
 
+func TestManyAcceleratorsShareTheDescriptors(t *testing.T) {
+	descriptors := func() int {
+		open, err := os.ReadDir("/proc/self/fd")
+		require.NoError(t, err)
+		return len(open)
+	}
+	first := crowded(t)
+	before := descriptors()
+	for range 20 {
+		defer crowded(t).close()
+	}
+	require.NoError(t, first.close())
+	require.Equal(t, before, descriptors())
+}
+
 func TestBellLetsASynctestBubbleGoIdle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := crowded(t)
