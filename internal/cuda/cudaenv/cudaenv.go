@@ -70,9 +70,16 @@ func installHeader() (string, error) {
 }
 
 func writeHeader(dir string) error {
-	path := filepath.Join(dir, "cuda.h")
-	if have, _ := os.ReadFile(path); bytes.Equal(have, compatHeader) {
+	if have, _ := os.ReadFile(filepath.Join(dir, "cuda.h")); bytes.Equal(have, compatHeader) {
 		return nil
 	}
-	return diskcache.WriteFile(path, compatHeader)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return diskcache.WriteFile(root, "cuda.h", compatHeader)
 }

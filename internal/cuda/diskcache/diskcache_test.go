@@ -6,7 +6,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -67,6 +69,67 @@ func TestNoUsableFolderIsNoError(t *testing.T) {
 		require.True(t, get(t, "k"))
 		require.True(t, get(t, "k"))
 	}
+}
+
+func TestARelativeFolderStaysWhereItWas(t *testing.T) {
+	dir := t.TempDir()
+	start, err := os.Getwd()
+	require.NoError(t, err)
+	relative, err := filepath.Rel(start, dir)
+	require.NoError(t, err)
+	t.Setenv("SURI_CACHE", relative)
+
+	deep := filepath.Join(t.TempDir(), start, "elsewhere")
+	require.NoError(t, os.MkdirAll(deep, 0o755))
+	t.Chdir(deep)
+	require.True(t, get(t, "k"))
+	require.Len(t, entries(t, dir), 1)
+}
+
+func TestARenamedFolderIsStillTheCache(t *testing.T) {
+	dir, renamed := filepath.Join(t.TempDir(), "cache"), filepath.Join(t.TempDir(), "renamed")
+	t.Setenv("SURI_CACHE", dir)
+	require.True(t, get(t, "before"))
+	require.NoError(t, os.Rename(dir, renamed))
+	require.False(t, get(t, "before"))
+	require.True(t, get(t, "after"))
+	require.Len(t, entries(t, renamed), 2)
+	require.NoDirExists(t, dir)
+}
+
+func entries(t *testing.T, dir string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(dir, "*", "*"))
+	require.NoError(t, err)
+	return paths
+}
+
+func TestTheLeastRecentlyUsedEntriesMakeRoom(t *testing.T) {
+	t.Setenv("SURI_CACHE", t.TempDir())
+	get(t, "k")
+	path := entries(t, diskcache.Dir())[0]
+	age := func(path string, hours time.Duration) {
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-hours*time.Hour)))
+	}
+	age(path, 9)
+	get(t, "k")
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.WithinDuration(t, time.Now(), info.ModTime(), time.Hour, "reading an entry counts as a use")
+
+	// Two of these fit in a folder's share beside the entry, and three do not.
+	plant := func(name string, hours time.Duration) string {
+		planted := filepath.Join(filepath.Dir(path), name)
+		require.NoError(t, os.WriteFile(planted, make([]byte, diskcache.MaxBytes/256/3), 0o644))
+		age(planted, hours)
+		return planted
+	}
+	plant(strings.Repeat("a", 64), 3)
+	plant(strings.Repeat("b", 64)+".tmp-X", 4)
+	want := []string{path, plant(strings.Repeat("c", 64), 1), plant(strings.Repeat("d", 64), 2), plant("notes.txt", 5)}
+	require.NoError(t, os.Remove(path))
+	require.True(t, get(t, "k"))
+	require.ElementsMatch(t, want, entries(t, diskcache.Dir()))
 }
 
 func TestProcessesShareTheCache(t *testing.T) {

@@ -8,7 +8,9 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"gorgonia.org/cu/nvrtc"
@@ -28,6 +30,24 @@ type Unit struct {
 // Version returns the toolkit's version.
 func Version() (major, minor int, err error) { return nvrtc.Version() }
 
+// Build returns NVRTC's whole version, such as "V13.0.88". Its API leaves out the last part, which
+// counts the fixes to its code generator, so this reads the heading of an empty program.
+var Build = sync.OnceValues(func() (string, error) {
+	program, err := nvrtc.CreateProgram("", "empty.cu")
+	if err != nil {
+		return "", fmt.Errorf("NVRTC: %w", err)
+	}
+	defer func() { _ = program.Destroy() }()
+	if err := program.Compile(); err != nil {
+		return "", fmt.Errorf("NVRTC: %w", err)
+	}
+	ptx, _ := program.GetPTX()
+	if build := regexp.MustCompile(`V\d+\.\d+\.\d+`).FindString(ptx); build != "" {
+		return build, nil
+	}
+	return "", errors.New("NVRTC does not name its version")
+})
+
 func (u Unit) options() []string {
 	math := "--fmad=false" // Go does not fuse
 	if u.FastMath {
@@ -38,15 +58,15 @@ func (u Unit) options() []string {
 
 // Cubin returns u's machine code, from the disk cache if it is there.
 func (u Unit) Cubin() ([]byte, error) {
-	major, minor, err := Version()
-	if err != nil {
-		return nil, fmt.Errorf("NVRTC: %w", err)
-	}
-	key := append(u.options(), fmt.Sprintf("NVRTC %d.%d", major, minor), u.Source)
-	return diskcache.Get(key, func() ([]byte, error) {
+	compile := func() ([]byte, error) {
 		cubin, _, err := u.Compile()
 		return cubin, err
-	})
+	}
+	build, err := Build()
+	if err != nil { // if it is broken, Compile says how
+		return compile()
+	}
+	return diskcache.Get(append(u.options(), "NVRTC "+build, u.Source), compile)
 }
 
 // Compile returns u's machine code and the compiler's log.

@@ -4,6 +4,7 @@ package nvrtc_test
 
 import (
 	"flag"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -102,6 +103,26 @@ func TestCacheKeyCoversEveryInput(t *testing.T) {
 	for i, again := range entries() {
 		require.True(t, os.SameFile(first[i], again), "a second run compiled again")
 	}
+}
+
+func TestCacheKeyCoversThePatchVersion(t *testing.T) {
+	major, minor, err := nvrtc.Version()
+	require.NoError(t, err)
+	build, err := nvrtc.Build()
+	require.NoError(t, err)
+	require.Regexp(t, fmt.Sprintf(`^V%d\.%d\.\d+$`, major, minor), build)
+
+	dir, installed := t.TempDir(), nvrtc.Build
+	t.Setenv("SURI_CACHE", dir)
+	defer func() { nvrtc.Build = installed }()
+	for _, patched := range []string{build, build + "1"} {
+		nvrtc.Build = func() (string, error) { return patched, nil }
+		_, err := nvrtc.Unit{Source: tiny, Arch: "sm_90", Threads: 32}.Cubin()
+		require.NoError(t, err)
+	}
+	entries, err := filepath.Glob(filepath.Join(dir, "*", "*"))
+	require.NoError(t, err)
+	require.Len(t, entries, 2)
 }
 
 func TestErrorsSayWhatIsWrong(t *testing.T) {
