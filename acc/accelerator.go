@@ -49,6 +49,10 @@ type Info struct {
 	WarpSize   int   // lanes in a warp: 1 under the native and go executors
 	Processors int   // CPU workers, or a GPU's multiprocessors
 	Memory     int64 // bytes
+
+	// SharedMemory is the bytes that one block can have for its device.Shared
+	// slices. On a GPU, block collectives take up to 1 KiB of it.
+	SharedMemory int
 }
 
 // String returns a short description, such as "cuda:0 NVIDIA H100".

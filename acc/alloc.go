@@ -31,12 +31,13 @@ func AllocPinned[T any](a Accelerator, n int) (Buffer[T], error) {
 // AllocOn returns n elements with unspecified contents, for work enqueued on s
 // from now on. Another stream must first wait for a later event of s.
 //
-// It suits scratch memory. Once freed, a buffer that only s has used serves the
-// next AllocOn on s, even while work on it is queued, so a loop that allocates,
-// enqueues and frees needs the memory of one iteration.
+// It suits scratch memory. A buffer that is freed while work on s still uses it
+// makes room for the next AllocOn on s, of any size, so a loop that allocates,
+// enqueues and frees needs the memory of its largest iteration.
 //
 // If the allocation fails, so does s, and the result is a freed buffer of
-// length n, or an empty one if n itself is at fault.
+// length n, or an empty one if n itself is at fault. A request that needs the
+// room of queued work can fail only when s reaches it.
 func AllocOn[T any](s stream.Stream, n int) Buffer[T] {
 	inner := engine.StreamOf(s)
 	b, err := alloc[T]("acc.AllocOn", n, inner.Alloc)

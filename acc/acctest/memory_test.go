@@ -91,6 +91,7 @@ func TestCopy2D(t *testing.T) {
 		}
 
 		acc.Copy2D(s, pinned, 1, acctest.Upload(r, s, []uint64{1, 2, 3, 4, 5, 6}), 2, 3, 1)
+		acc.Copy2D(s, pinned.Slice(1, size), 1, pinned, 1, math.MaxInt, 0) // takes no time
 		require.Equal(r, []uint64{1, 3, 5}, acctest.Download(r, s, pinned.Slice(0, 3)))
 	})
 }

@@ -122,7 +122,7 @@ func (c config) info() acc.Info {
 	info := acc.Info{
 		Backend: "cpu", Device: cmp.Or(processorName(), runtime.GOARCH),
 		Executor: string(c.executor), Reason: c.reason,
-		WarpSize: 1, Processors: c.workers, Memory: c.memory,
+		WarpSize: 1, Processors: c.workers, Memory: c.memory, SharedMemory: kernel.MaxScratch,
 	}
 	switch c.executor {
 	case Native:

@@ -39,34 +39,35 @@ type memory struct {
 }
 
 func (m *memory) Alloc(size int, space driver.Space, _ bool) (driver.Allocation, error) {
-	if err := m.reserve(int64(size)); err != nil {
+	a := &allocation{memory: m, size: int64(size)}
+	if err := a.Commit(); err != nil {
 		return nil, err
 	}
-	a := &allocation{memory: m, size: int64(size)}
-	if size < mapFrom || !canMap || race.Enabled {
-		bytes := make([]byte, size+alignment)
-		return a.hold(unsafe.Pointer(&bytes[-uintptr(unsafe.Pointer(&bytes[0]))%alignment]), space), nil
-	}
-	offset, collect := m.noteMapping()
-	if collect {
-		// The collector frees dropped buffers, but does not see their size.
-		runtime.GC()
-	}
-	var err error
-	if a.pages, err = mapPages(offset + size); err != nil {
+	if err := a.place(space); err != nil {
 		a.Free()
-		return nil, fmt.Errorf("%w: the system refused %d bytes: %w", driver.ErrOutOfMemory, size, err)
+		return nil, err
 	}
-	return a.hold(unsafe.Pointer(&a.pages[offset]), space), nil
+	return a, nil
+}
+
+// Reserve relies on the system, which gives a page memory when it is first touched.
+func (m *memory) Reserve(size int) (driver.Reservation, error) {
+	a := &allocation{memory: m, size: int64(size)}
+	if err := a.place(driver.Global); err != nil {
+		return nil, err
+	}
+	return a, nil
 }
 
 // Wrap implements engine.Wrapper.
 func (m *memory) Wrap(p unsafe.Pointer) driver.Allocation {
-	return (&allocation{memory: m}).hold(p, driver.Global)
+	a := &allocation{memory: m}
+	a.hold(p, driver.Global)
+	return a
 }
 
-// reserve adds to the bytes in use, or takes from them.
-func (m *memory) reserve(size int64) error {
+// charge adds to the bytes in use, or takes from them.
+func (m *memory) charge(size int64) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if size > m.limit-m.used {
@@ -92,19 +93,44 @@ func (m *memory) noteMapping() (offset int, collect bool) {
 type allocation struct {
 	memory  *memory
 	address driver.Address
-	size    int64  // counted as in use
+	size    int64
+	charged bool   // size is counted as in use
 	pages   []byte // if mapped
 	pinner  runtime.Pinner
 }
 
-func (a *allocation) hold(p unsafe.Pointer, space driver.Space) *allocation {
+// place gives a its address.
+func (a *allocation) place(space driver.Space) (err error) {
+	if a.size < mapFrom || !canMap || race.Enabled {
+		bytes := make([]byte, a.size+alignment)
+		a.hold(unsafe.Pointer(&bytes[-uintptr(unsafe.Pointer(&bytes[0]))%alignment]), space)
+		return nil
+	}
+	offset, collect := a.memory.noteMapping()
+	if collect {
+		// The collector frees dropped buffers, but does not see their size.
+		runtime.GC()
+	}
+	if a.pages, err = mapPages(offset + int(a.size)); err != nil {
+		return fmt.Errorf("%w: the system refused %d bytes: %w", driver.ErrOutOfMemory, a.size, err)
+	}
+	a.hold(unsafe.Pointer(&a.pages[offset]), space)
+	return nil
+}
+
+func (a *allocation) hold(p unsafe.Pointer, space driver.Space) {
 	a.address = driver.Address{Space: space, Host: p, Device: uint64(uintptr(p))}
 	if a.memory.pin {
 		a.pinner.Pin(p)
 		// A pinned object must be unpinned, even if the accelerator is dropped unclosed.
 		runtime.SetFinalizer(a, func(a *allocation) { a.pinner.Unpin() })
 	}
-	return a
+}
+
+func (a *allocation) Commit() error {
+	err := a.memory.charge(a.size)
+	a.charged = err == nil
+	return err
 }
 
 func (a *allocation) Address() driver.Address { return a.address }
@@ -115,5 +141,7 @@ func (a *allocation) Free() {
 	if a.pages != nil {
 		unmapPages(a.pages)
 	}
-	_ = a.memory.reserve(-a.size)
+	if a.charged {
+		_ = a.memory.charge(-a.size)
+	}
 }

@@ -57,6 +57,9 @@ func (q *queue) Copy(c *driver.Copy) error {
 			return nil
 		case c.Waits():
 			return q.upload(c.Dst, c.Src.Bytes(c.Width))
+		case (c.DstPeer != nil || c.SrcPeer != nil) && c.Dst.Space == driver.Global && c.Src.Space == driver.Global:
+			// A pool's memory is mapped on its own card alone, so the driver must be told whose it is.
+			return copyPeer(q.stream, c, q.contextOf(c.DstPeer), q.contextOf(c.SrcPeer))
 		case c.Rows > 1 && max(c.DstPitch, c.SrcPitch) <= math.MaxInt32:
 			return copyRows(q.stream, c)
 		}
@@ -73,6 +76,14 @@ func (q *queue) Copy(c *driver.Copy) error {
 	control := q.control
 	q.control = nil
 	return q.device.collect(control)
+}
+
+// contextOf returns the context of a peer or, given none, the queue's own.
+func (q *queue) contextOf(peer driver.Device) cu.CUContext {
+	if d, ok := peer.(*device); ok {
+		return d.context
+	}
+	return q.device.context
 }
 
 // move enqueues a copy, whose direction the driver infers from the addresses.

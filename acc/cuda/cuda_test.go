@@ -18,6 +18,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cuda"
 	"github.com/suri/suri/acc/internal/probe"
+	"github.com/suri/suri/event"
 	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/internal/runtime/race"
 	"github.com/suri/suri/stream"
@@ -131,6 +132,19 @@ func TestTheCPUCannotReachGPUMemory(t *testing.T) {
 	require.ErrorIs(t, s.Sync(t.Context()), acc.ErrForeign)
 }
 
+// With one GPU, its two accelerators are each other's peers.
+func TestTransferBetweenGPUs(t *testing.T) {
+	devices, err := cuda.Devices()
+	require.NoError(t, err)
+	a, b := open(t), acctest.Open(t, acctest.Target{Open: func() (acc.Accelerator, error) { return cuda.Open(len(devices) - 1) }})
+	s, want := acctest.Stream(t, a), []int{1, 2, 3}
+	there, further, back := acctest.Alloc[int](t, b, 4).Slice(1, 4), acctest.Alloc[int](t, b, 3), acctest.Alloc[int](t, a, 3)
+	acc.Transfer(s, there, acctest.Upload(t, s, want))
+	acc.Transfer(s, further, there)
+	acc.Transfer(s, back, further)
+	require.Equal(t, want, acctest.Download(t, s, back))
+}
+
 func TestMemoryIsGivenBack(t *testing.T) {
 	if !*alone {
 		t.Skip("fills the GPU; pass -alone if nothing else is using it")
@@ -153,6 +167,19 @@ func TestMemoryIsGivenBack(t *testing.T) {
 	first.Free()
 	acc.AllocOn[uint8](s, most).Free()
 	require.NoError(t, s.Err())
+
+	gate, openGate := event.New()
+	s.Wait(gate)
+	last := acctest.Alloc[uint8](t, a, 3)
+	for i := range last.Len() { // no two of these fit together
+		x := acc.AllocOn[uint8](s, most+i*most/8)
+		acc.Fill(s, x, uint8(i+1))
+		acc.Copy(s, last.Slice(i, i+1), x.Slice(x.Len()-1, x.Len()))
+		x.Free()
+	}
+	openGate(nil)
+	require.Equal(t, []uint8{1, 2, 3}, acctest.Download(t, s, last))
+
 	for range 2 {
 		acctest.Alloc[uint8](t, a, most) // and is dropped
 	}

@@ -31,9 +31,10 @@ type device struct {
 	controls freeList[*control]
 	stages   freeList[*stage]
 
-	mu       sync.Mutex
-	own      []driver.Allocation // behind controls and stages
-	unpinned sync.WaitGroup      // pinned memory being freed
+	mu        sync.Mutex
+	own       []driver.Allocation // behind controls and stages
+	unpinned  sync.WaitGroup      // pinned memory being freed
+	unmapping backlog             // reservations being freed
 }
 
 func open(ordinal int) (acc.Accelerator, error) {
@@ -78,60 +79,6 @@ func (d *device) Peer(other driver.Device) bool {
 	return ok
 }
 
-func (d *device) Alloc(size int, space driver.Space, zeroed bool) (driver.Allocation, error) {
-	a := &allocation{device: d}
-	err := d.do(func() (err error) {
-		switch {
-		case space == driver.Pinned:
-			a.address, err = allocPinned(size)
-		case int64(size) > d.info.Memory:
-			err = driver.ErrOutOfMemory
-		default:
-			a.address.Device, err = d.pool.alloc(size, d.chores)
-		}
-		if err != nil {
-			return d.allocError(err, size, space)
-		}
-		if zeroed {
-			err = cu.MemsetD8Async(cu.DevicePtr(a.address.Device), 0, int64(size), d.chores)
-		}
-		if err == nil {
-			err = d.finish(d.chores)
-		}
-		if err != nil {
-			a.Free()
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return a, nil
-}
-
-func (d *device) allocError(err error, size int, space driver.Space) error {
-	if !errors.Is(err, driver.ErrOutOfMemory) {
-		return err
-	}
-	if space == driver.Pinned {
-		return fmt.Errorf("%w: the host cannot pin %d more bytes", driver.ErrOutOfMemory, size)
-	}
-	free, total, _ := cu.MemInfo()
-	return fmt.Errorf("%w: %d bytes were asked for, with %d of %d in use", driver.ErrOutOfMemory, size, total-free, total)
-}
-
-// allocOwn returns memory that lasts until the device is closed.
-func (d *device) allocOwn(size int, space driver.Space) (driver.Address, error) {
-	a, err := d.Alloc(size, space, false)
-	if err != nil {
-		return driver.Address{}, err
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.own = append(d.own, a)
-	return a.Address(), nil
-}
-
 // finish parks until s is idle. The context is current.
 func (d *device) finish(s cu.Stream) error {
 	if err := s.Query(); !errors.Is(err, cu.NotReady) {
@@ -150,6 +97,7 @@ func (d *device) Close() error {
 		a.Free()
 	}
 	d.unpinned.Wait()
+	d.unmapping.wait()
 	d.own, d.controls.items, d.stages.items = nil, nil, nil // a stale buffer keeps d reachable
 	return d.do(func() error {
 		var errs []error
@@ -164,24 +112,6 @@ func (d *device) Close() error {
 		}
 		return cmp.Or(append(errs, d.pool.destroy())...)
 	})
-}
-
-type allocation struct {
-	device  *device
-	address driver.Address
-}
-
-func (a *allocation) Address() driver.Address { return a.address }
-
-// Free ignores errors: they mean that the context is lost, and its memory with it.
-func (a *allocation) Free() {
-	d := a.device
-	if a.address.Space == driver.Pinned {
-		// The driver waits here for every running kernel.
-		d.unpinned.Go(func() { _ = d.do(func() error { return cu.MemFreeHost(a.address.Host) }) })
-		return
-	}
-	_ = d.do(func() error { return d.pool.free(a.address.Device, d.chores) })
 }
 
 // A freeList holds driver resources for reuse. Unlike a sync.Pool it drops none.

@@ -40,6 +40,34 @@ static CUresult suri_new_pool(int device, cuuint64_t keep, CUmemoryPool *pool) {
 	return r ? r : cuMemPoolSetAttribute(*pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
 }
 
+static CUmemAllocationProp suri_memory_of(int device) {
+	return (CUmemAllocationProp){.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {CU_MEM_LOCATION_TYPE_DEVICE, device}};
+}
+
+static CUresult suri_reserve(int device, size_t *size, CUdeviceptr *address) {
+	CUmemAllocationProp kind = suri_memory_of(device);
+	size_t page = 0;
+	CUresult r = cuMemGetAllocationGranularity(&page, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+	if (r) return r;
+	*size = (*size + page - 1) / page * page;
+	return cuMemAddressReserve(address, *size, 0, 0, 0);
+}
+
+static CUresult suri_map(int device, CUdeviceptr address, size_t size) {
+	CUmemAllocationProp kind = suri_memory_of(device);
+	CUmemAccessDesc access = {kind.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+	CUmemGenericAllocationHandle memory;
+	CUresult r = cuMemCreate(&memory, size, &kind, 0);
+	if (r) return r;
+	if (!(r = cuMemMap(address, size, 0, memory, 0)) && (r = cuMemSetAccess(address, size, &access, 1))) cuMemUnmap(address, size);
+	cuMemRelease(memory); // a mapping keeps it alive
+	return r;
+}
+
+static CUresult suri_copy_peer(CUstream stream, CUdeviceptr dst, uintptr_t dstContext, CUdeviceptr src, uintptr_t srcContext, size_t size) {
+	return cuMemcpyPeerAsync(dst, (CUcontext)dstContext, src, (CUcontext)srcContext, size, stream);
+}
+
 static CUresult suri_copy_rows(CUstream stream, CUdeviceptr dst, size_t dstPitch, CUdeviceptr src, size_t srcPitch,
 		size_t width, size_t rows) {
 	CUDA_MEMCPY2D copy = {
@@ -140,11 +168,32 @@ func (memoryPool) free(address uint64, s cu.Stream) error {
 	return check(C.cuMemFreeAsync(C.CUdeviceptr(address), cStream(s)))
 }
 
+// trim gives the pool's unused memory back to the card.
+func (p memoryPool) trim() error { return check(C.cuMemPoolTrimTo(p.pool, 0)) }
+
 func (p memoryPool) destroy() error {
 	if p.pool == nil {
 		return nil
 	}
 	return check(C.cuMemPoolDestroy(p.pool))
+}
+
+// reserveAddresses returns a range of whole pages, without memory, that holds size bytes.
+func reserveAddresses(device cu.Device, size int) (address uint64, rounded int, err error) {
+	start, bytes := C.CUdeviceptr(0), C.size_t(size)
+	err = check(C.suri_reserve(C.int(device), &bytes, &start))
+	return uint64(start), int(bytes), err
+}
+
+func mapMemory(device cu.Device, address uint64, size int) error {
+	return check(C.suri_map(C.int(device), C.CUdeviceptr(address), C.size_t(size)))
+}
+
+func freeAddresses(address uint64, size int, mapped bool) (err error) {
+	if mapped {
+		err = check(C.cuMemUnmap(C.CUdeviceptr(address), C.size_t(size)))
+	}
+	return cmp.Or(err, check(C.cuMemAddressFree(C.CUdeviceptr(address), C.size_t(size))))
 }
 
 // allocPinned returns host memory that has the same address on every GPU.
@@ -157,6 +206,10 @@ func allocPinned(size int) (driver.Address, error) {
 func copyRows(s cu.Stream, c *driver.Copy) error {
 	return check(C.suri_copy_rows(cStream(s), C.CUdeviceptr(c.Dst.Device), C.size_t(c.DstPitch),
 		C.CUdeviceptr(c.Src.Device), C.size_t(c.SrcPitch), C.size_t(c.Width), C.size_t(c.Rows)))
+}
+
+func copyPeer(s cu.Stream, c *driver.Copy, dst, src cu.CUContext) error {
+	return check(C.suri_copy_peer(cStream(s), C.CUdeviceptr(c.Dst.Device), handle(dst), C.CUdeviceptr(c.Src.Device), handle(src), C.size_t(c.Width)))
 }
 
 type graphExec struct{ exec C.CUgraphExec }

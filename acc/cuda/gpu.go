@@ -15,13 +15,17 @@ import (
 	"github.com/suri/suri/internal/runtime/kernel"
 )
 
+// minCapability is the first compute capability whose lanes are scheduled apart, as kernels that
+// wait for each other need, and which can match values across a warp.
+const minCapability = 7
+
 // A gpu is what the accelerators on one card share for the life of the process:
 // its properties, its primary context and the kernels loaded there.
 type gpu struct {
-	device    cu.Device
-	info      acc.Info
-	maxShared int // bytes for a block
-	hasPools  bool
+	device       cu.Device
+	info         acc.Info
+	major, minor int // of the compute capability
+	hasPools     bool
 
 	start     func() error // retains the context, once
 	context   cu.CUContext
@@ -65,8 +69,9 @@ func describe(ordinal int) (*gpu, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.info.VectorLevel = fmt.Sprintf("sm_%d%d", values[0], values[1])
-	g.info.Processors, g.maxShared, g.hasPools = values[2], values[3], values[4] != 0
+	g.major, g.minor = values[0], values[1]
+	g.info.VectorLevel = fmt.Sprintf("sm_%d%d", g.major, g.minor)
+	g.info.Processors, g.info.SharedMemory, g.hasPools = values[2], values[3], values[4] != 0
 	g.start = sync.OnceValue(g.retainContext)
 	return g, nil
 }
@@ -79,6 +84,9 @@ func (g *gpu) retainContext() error {
 	case driver/1000 < toolkit:
 		return fmt.Errorf("the driver supports CUDA %d.%d, but this program uses the toolkit of CUDA %d.%d; update the driver, or build against CUDA %[1]d",
 			driver/1000, driver%1000/10, toolkit, minor)
+	case g.major < minCapability:
+		return fmt.Errorf("%v has compute capability %d.%d, but Suri's kernels need %d.0 or later; use a newer GPU, or build without the tag cuda",
+			g.info, g.major, g.minor, minCapability)
 	case !g.hasPools:
 		return fmt.Errorf("%v has no stream-ordered allocator, which Suri needs", g.info)
 	}
@@ -138,7 +146,7 @@ func (g *gpu) load(v variant) (f function, err error) {
 		if err != nil {
 			return err
 		}
-		f.maxShared = g.maxShared - static
+		f.maxShared = g.info.SharedMemory - static
 		return allowSharedMemory(f.entry, f.maxShared)
 	})
 	return f, err

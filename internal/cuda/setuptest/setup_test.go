@@ -82,4 +82,6 @@ func TestWithoutAWorkingDriver(t *testing.T) {
 	} {
 		fails(t, want, []string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver, "INIT_RESULT=" + result}, program)
 	}
+	fails(t, `compute capability 1\.1, but Suri's kernels need 7\.0 or later`,
+		[]string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver, "INIT_RESULT=0", "NEW_DRIVER=1"}, program)
 }

@@ -41,6 +41,10 @@ type Copy struct {
 	Dst, Src           Address
 	DstPitch, SrcPitch int // bytes from one row to the next
 	Width, Rows        int
+
+	// The devices whose Global memory the ends are, where that is a peer of the
+	// queue's own. Such a copy has one row.
+	DstPeer, SrcPeer Device
 }
 
 // SmallUpload is the most pageable memory that an [AsyncQueue] takes at once,

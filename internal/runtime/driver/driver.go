@@ -28,6 +28,10 @@ type Device interface {
 	// use at once. The space is Global or Pinned.
 	Alloc(size int, space Space, zeroed bool) (Allocation, error)
 
+	// Reserve returns the address of size Global bytes, which take no room
+	// until they are committed.
+	Reserve(size int) (Reservation, error)
+
 	// Peer reports whether the device's queues can copy to and from the Global
 	// memory of another device.
 	Peer(Device) bool
@@ -43,6 +47,15 @@ type Allocation interface {
 	// Free is called once no work uses the memory. It does not wait for the
 	// device.
 	Free()
+}
+
+// A Reservation is an Allocation that work may use once Commit has succeeded.
+type Reservation interface {
+	Allocation
+
+	// Commit puts memory behind the address, in which it may use the room of
+	// everything freed so far. After a failure it may be called again.
+	Commit() error
 }
 
 // A Queue runs work in the order given. Unless it is an [AsyncQueue], each

@@ -22,8 +22,11 @@ type block struct {
 	size    int
 	free    func()
 
-	refs     atomic.Int64
-	disowned sync.Once // a second caller waits, so the memory is back when it returns
+	deferral *deferral // nil if it had memory from the start
+
+	refs      atomic.Int64
+	disowned  sync.Once // a second caller waits, so the memory is back when it returns
+	ownerless atomic.Bool
 
 	// handle is the owner, if the block should go when that is unreachable.
 	// It is guarded by device.mu.
@@ -34,6 +37,9 @@ type block struct {
 func (d *Device) newBlock(address driver.Address, size int, free func()) *block {
 	b := &block{device: d, address: address, size: size, free: free}
 	b.refs.Store(1)
+	if address.Space == driver.Global {
+		d.bytes.Add(int64(size))
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.blocks[b] = struct{}{}
@@ -47,15 +53,20 @@ func (d *Device) newBlock(address driver.Address, size int, free func()) *block 
 // allocate returns an owned block of memory. When there is no room, it frees
 // what nobody needs and tries once more.
 func (d *Device) allocate(size int, space driver.Space, zeroed bool) (*block, error) {
+	b, err := d.tryAllocate(size, space, zeroed)
+	if errors.Is(err, driver.ErrOutOfMemory) && int64(size) <= d.capacity {
+		d.reclaim()
+		return d.tryAllocate(size, space, zeroed)
+	}
+	return b, err
+}
+
+func (d *Device) tryAllocate(size int, space driver.Space, zeroed bool) (*block, error) {
 	if err := d.enter(); err != nil {
 		return nil, err
 	}
 	defer d.using.Done()
 	a, err := d.driver.Alloc(size, space, zeroed)
-	if errors.Is(err, driver.ErrOutOfMemory) && int64(size) <= d.capacity {
-		d.reclaim()
-		a, err = d.driver.Alloc(size, space, zeroed)
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +117,8 @@ func (b *block) release() bool {
 		i, _ := d.findPinned(b.address.Host)
 		d.pinned = slices.Delete(d.pinned, i, i+1)
 		d.mu.Unlock()
+	} else {
+		d.bytes.Add(-int64(b.size))
 	}
 	b.free()
 	b.free, b.address = nil, driver.Address{} // stale buffers must not keep host memory alive
@@ -121,7 +134,10 @@ func (b *block) release() bool {
 // that the work retires without anyone waiting for it.
 func (b *block) disown() {
 	inUse := false
-	b.disowned.Do(func() { inUse = !b.release() })
+	b.disowned.Do(func() {
+		b.ownerless.Store(true)
+		inUse = !b.release()
+	})
 	if !inUse {
 		return
 	}

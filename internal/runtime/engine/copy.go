@@ -29,6 +29,9 @@ func (s *Stream) Copy(name string, dst, src Region, rows Rows) {
 
 // overlap reports whether a row that starts at dst meets one that starts at src.
 func (r Rows) overlap(dst, src int) bool {
+	if r.Width == 0 {
+		return false
+	}
 	for i, j := 0, 0; i < r.Count && j < r.Count; {
 		switch d, s := dst+i*r.DstPitch, src+j*r.SrcPitch; {
 		case d+r.Width <= s:
@@ -80,7 +83,16 @@ func (s *Stream) Transfer(name string, dst, src Region) {
 	op := s.newOp(opCopy)
 	to, dstErr := op.reachable(dst)
 	from, srcErr := op.reachable(src)
+	op.copy.DstPeer, op.copy.SrcPeer = s.peerOf(dst, to), s.peerOf(src, from)
 	s.enqueueCopy(name, op, to, from, Rows{Count: 1, Width: dst.size}, cmp.Or(dstErr, srcErr))
+}
+
+// peerOf returns the driver of r, if s reaches r in another device's Global memory.
+func (s *Stream) peerOf(r Region, at driver.Address) driver.Device {
+	if at.Space != driver.Global || at.Device == 0 || r.memory.block.device == s.device {
+		return nil
+	}
+	return r.memory.block.device.driver
 }
 
 // reachable returns an address at which op's device can copy to or from r.
@@ -111,7 +123,8 @@ func (s *Stream) enqueueCopy(name string, op *Op, dst, src driver.Address, rows 
 	} else if rows.DstPitch == rows.Width && rows.SrcPitch == rows.Width {
 		rows.Count, rows.Width = 1, rows.Count*rows.Width
 	}
-	op.copy = driver.Copy{Dst: dst, Src: src, DstPitch: rows.DstPitch, SrcPitch: rows.SrcPitch, Width: rows.Width, Rows: rows.Count}
+	c := &op.copy
+	c.Dst, c.Src, c.DstPitch, c.SrcPitch, c.Width, c.Rows = dst, src, rows.DstPitch, rows.SrcPitch, rows.Width, rows.Count
 	s.enqueueAs(name, op, err)
 }
 

@@ -30,6 +30,7 @@ type Device struct {
 	id       int64
 	capacity int64 // bytes
 	driver   driver.Device
+	bytes    atomic.Int64 // of all Global blocks, whether committed or not
 	tracer   atomic.Pointer[trace.Writer]
 
 	mu       sync.Mutex

@@ -63,6 +63,12 @@ func (op *Op) use(m *Memory) error {
 		m.shared.Store(true)
 	}
 	runtime.KeepAlive(m)
+	if m.block.uncommitted() {
+		if op.stream.recording != nil { // a replay does not look at its steps' operands
+			return m.block.commit()
+		}
+		op.commits = true
+	}
 	return nil
 }
 

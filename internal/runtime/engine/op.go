@@ -22,6 +22,7 @@ const (
 	opNative
 	opHost
 	opWait
+	opCommit // does nothing but commit its operand
 )
 
 // An Op is one operation on its way through a stream.
@@ -44,6 +45,7 @@ type Op struct {
 	held    bool              // the device does the waiting
 	asks    bool              // a fence that only a Sync waits for, which is no work
 	foreign bool              // it retains a block of another device
+	commits bool              // an operand had no memory when it was enqueued
 
 	mark   driver.Mark // of a fence
 	covers *batch
@@ -67,6 +69,9 @@ func (op *Op) release() {
 
 // recycle ends op's life. Its references to its operands have been dealt with.
 func (op *Op) recycle() {
+	if op.kind == opCommit {
+		op.stream.deferred.Add(-1)
+	}
 	if race.Enabled && op.stream.async == nil {
 		return // see isolate: the detector does not know that op's readers are done
 	}
@@ -95,6 +100,8 @@ func (op *Op) submit(q driver.Queue) error {
 		return q.Copy(&op.copy)
 	case opFill:
 		return q.Fill(op.copy.Dst, op.copy.Width, op.pattern)
+	case opCommit:
+		return nil
 	case opNative:
 		async, _ := q.(driver.AsyncQueue)
 		return async.Native(func(handle uintptr) error {

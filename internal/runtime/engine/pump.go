@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 
 	"github.com/suri/suri/internal/runtime/completion"
 )
@@ -13,7 +14,7 @@ func (s *Stream) immediate(op *Op) bool {
 	if s.async == nil {
 		return op.kind == opFence
 	}
-	if s.flying >= maxFlying {
+	if s.flying >= maxFlying || op.commits {
 		return false
 	}
 	switch op.kind {
@@ -99,12 +100,18 @@ func (s *Stream) execute(op *Op) {
 		s.fence(op)
 		return
 	}
-	if op.kind == opHost {
+	if op.kind == opHost || op.commits && slices.ContainsFunc(op.blocks, (*block).uncommitted) {
 		s.drain()
 	}
 	if s.stopped.Load() {
 		op.release()
 		return
+	}
+	if op.commits {
+		if err := op.commit(); err != nil {
+			s.conclude(op, err)
+			return
+		}
 	}
 	op.span = s.beginSpan(op)
 	if s.isolated() {

@@ -33,7 +33,7 @@ type instant struct {
 func (s *Stream) beginSpan(op *Op) *span {
 	w := s.device.tracer.Load()
 	switch {
-	case w == nil || op.kind == opFence && op.event == nil:
+	case w == nil || op.kind == opCommit || op.kind == opFence && op.event == nil:
 		return nil
 	case op.kind == opFence:
 		return &span{writer: w} // the fence's own mark times it

@@ -4,13 +4,12 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
-
-	"github.com/suri/suri/internal/runtime/driver"
 )
 
 const (
 	maxSpareBlocks = 64
-	spareShare     = 8 // a stream's spare blocks take at most this fraction of the device
+	spareShare     = 8  // a stream's spare blocks take at most this fraction of the device
+	wasteShare     = 64 // a block that is used again wastes at most this fraction
 )
 
 // spareBlocks holds memory that was allocated on a stream, used only there, and
@@ -26,30 +25,41 @@ type spareBlocks struct {
 // Alloc returns size bytes, with unspecified contents, for work enqueued on s
 // from now on.
 func (s *Stream) Alloc(size int) (Region, error) {
-	b := s.spare.take(size)
-	if b == nil {
-		var err error
-		if b, err = s.device.allocate(sizeClass(size), driver.Global, false); err != nil {
-			return Region{}, err
-		}
+	if b := s.spare.take(size); b != nil {
+		return Region{newMemory(b, s), 0, size}, nil
 	}
-	return Region{newMemory(b, s), 0, size}, nil
+	b, deferred, err := s.allocateInOrder(size)
+	if err != nil {
+		return Region{}, err
+	}
+	r := Region{newMemory(b, s), 0, size}
+	if deferred {
+		s.enqueueCommit(r)
+	}
+	return r, nil
 }
 
 // sizeClass rounds size up by at most a sixteenth, so that a block also serves
-// slightly larger requests.
-func sizeClass(size int) int {
+// slightly larger requests. It does not round past the device's capacity.
+func (d *Device) sizeClass(size int) int {
 	step := max(256, 1<<bits.Len(uint(size)>>5))
-	return max(size, (max(size, 1)+step-1)&^(step-1)) // size itself, on overflow
+	class := (max(size, 1) + step - 1) &^ (step - 1)
+	return max(size, int(min(int64(class), d.capacity))) // size itself, on overflow
 }
 
-// take removes and returns the smallest block that fits without much waste.
+// fits reports whether b serves a request without much waste.
+func (b *block) fits(size int) bool {
+	class := b.device.sizeClass(size)
+	return b.size >= size && b.size/2 <= class && int64(b.size-class) <= b.device.capacity/wasteShare
+}
+
+// take removes and returns the smallest block that fits.
 func (p *spareBlocks) take(size int) *block {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	best := -1
 	for i, b := range p.blocks {
-		if b.size >= size && b.size/2 <= sizeClass(size) && (best < 0 || b.size <= p.blocks[best].size) {
+		if b.fits(size) && (best < 0 || b.size <= p.blocks[best].size) {
 			best = i
 		}
 	}
