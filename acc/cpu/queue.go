@@ -53,7 +53,7 @@ func (q *queue) spread(labels context.Context, n int, exec func(lo, hi int)) {
 		exec(0, n)
 		return
 	}
-	q.job = job{priority: q.priority, blocks: n, exec: exec, labels: labels, interrupted: &q.interrupted, done: q.job.done}
+	q.job = job{priority: q.priority, blocks: n, exec: exec, labels: labels, interrupted: &q.interrupted, done: q.job.done, shares: q.job.shares}
 	q.device.scheduler.run(&q.job)
 }
 

@@ -101,3 +101,36 @@ func TestInterruptSkipsUnclaimedBlocks(t *testing.T) {
 	require.Greater(t, ran, 1, "the claim that sees the interrupt is still run")
 	require.LessOrEqual(t, ran, 1+maxGrowth, "and is the last")
 }
+
+// claimInTurns has the places claim a job's blocks, a fast one in every round and the others in
+// every slowness-th. It returns the place that got each block.
+func claimInTurns(blocks, places, slowness int) []int {
+	j, got := testJob(driver.Normal, blocks, nil), slices.Repeat([]int{-1}, blocks)
+	j.start(places)
+	for turn := 0; j.unclaimed > 0; turn++ {
+		if place := turn % places; place == 0 || turn/places%slowness == 0 {
+			lo, hi := j.claim(place)
+			j.shares[place].adapt(hi-lo, time.Duration(hi-lo)*claimTime/4)
+			for block := lo; block < hi; block++ {
+				got[block] = place
+			}
+		}
+	}
+	return got
+}
+
+func TestWorkersTakeLongRuns(t *testing.T) {
+	for _, places := range []int{2, 7, 16} {
+		got := claimInTurns(100_000, places, 1)
+		require.NotContains(t, got, -1)
+		require.LessOrEqual(t, len(slices.Compact(got)), 10*places)
+	}
+}
+
+func TestAFastWorkerTakesOverFromSlowOnes(t *testing.T) {
+	var shares [4]int
+	for _, place := range claimInTurns(12_000, len(shares), 9) {
+		shares[place]++
+	}
+	require.InDeltaSlice(t, []int{9000, 1000, 1000, 1000}, shares[:], 100)
+}
