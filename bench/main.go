@@ -80,6 +80,11 @@ func run(workloads []harness.Workload, opts harness.Options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	results, err := harness.Run(ctx, workloads, opts)
+	summary := os.Stdout
+	if *asJSON {
+		summary = os.Stderr // every line of the output is a workload
+	}
+	harness.Summary(summary, workloads, results)
 	if err != nil || *chart == "" {
 		return err
 	}

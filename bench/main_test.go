@@ -28,7 +28,7 @@ func TestWorkloadsGiveRightResults(t *testing.T) {
 	results, err := harness.Run(t.Context(), harness.Workloads(regexp.MustCompile("")), opts)
 	require.NoError(t, err)
 	for _, r := range results {
-		assert.Regexp(t, `^(babel|hpc|launch|prim|bucketize|buckets|embedding)/`, r.Name)
+		assert.Regexp(t, `^(babel|hpc|launch|prim|bucketize|buckets|embedding|plain|fields|heldout|ispc)/`, r.Name)
 		assert.True(t, r.MS > 0 || r.Missing != "", r.Name)
 	}
 }

@@ -3,6 +3,7 @@ package harness
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,8 @@ import (
 	"strings"
 	"time"
 	"unsafe"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // A Peer is a baseline that runs in a process of its own.
@@ -24,18 +27,26 @@ import (
 // that one run took, and "save" with "saved", once it has written its outputs to
 // files. Instead of an answer it may print "missing" and a reason. The files
 // peer.h, peer.cuh and peer.py among the peers' sources do all of this.
+//
+// A program that holds many kernels keeps one process for all its workloads,
+// since a CUDA context is slow to make. Each workload begins with the request
+// "open KERNEL name=value ...", after which the inputs are read anew: see twin.h.
 type Peer struct {
 	Name    string         // for the report, such as "OpenMP"
 	Source  string         // a .c, .cu or .py file, relative to bench/peers
 	Flags   []string       // further flags for the compiler
+	Kernel  string         // which one to run, if the program holds many
 	Params  map[string]any // numbers and strings
-	Inputs  map[string]any // slices of numbers
+	Inputs  map[string]any // slices of numbers, or [Zeros]
 	Outputs map[string]any // slices of numbers, filled before Check is called
 	Check   func() error
 }
 
+// Zeros is an input of so many zero bytes.
+type Zeros int
+
 // Peer returns the contender that runs p. Its process starts on the first Run
-// and ends with the workload.
+// and, unless it holds many kernels, ends with the workload.
 func (e *Env) Peer(p Peer) Contender {
 	var proc *process
 	run := func() (_ time.Duration, err error) {
@@ -75,26 +86,80 @@ type process struct {
 	freeze bool
 }
 
+// start returns a process that is ready to run p.
 func (e *Env) start(p Peer) (*process, error) {
 	argv, err := e.peers.command(e.Ctx, Build{p.Source, p.Flags})
 	if err != nil {
 		return nil, err
 	}
+	if p.Kernel != "" {
+		return e.open(p, argv)
+	}
 	dir, err := e.TempDir()
 	if err != nil {
 		return nil, err
 	}
-	for name, slice := range p.Inputs {
-		if err := os.WriteFile(filepath.Join(dir, name), rawBytes(slice), 0o600); err != nil {
+	if err := writeInputs(dir, p.Inputs); err != nil {
+		return nil, err
+	}
+	proc, err := e.spawn(argv, dir, p.Params)
+	if err == nil {
+		e.Cleanup(func() { _ = proc.end() }) // a failure that matters has already shown in ask
+	}
+	return proc, err
+}
+
+// open turns the lasting process of p's program to p.Kernel, and starts one if there is none.
+func (e *Env) open(p Peer, argv []string) (*process, error) {
+	proc := e.peers.lasting[argv[0]]
+	if proc == nil || proc.cmd.ProcessState != nil {
+		dir, err := os.MkdirTemp(e.dir, "")
+		if err != nil {
 			return nil, err
 		}
+		if proc, err = e.spawn(argv, dir, nil); err != nil {
+			return nil, err
+		}
+		e.peers.lasting[argv[0]] = proc
 	}
+	e.Cleanup(func() {
+		_, _ = proc.ask("close") // as in start
+		for name := range p.Inputs {
+			os.Remove(filepath.Join(proc.cmd.Dir, name))
+			os.Remove(filepath.Join(proc.cmd.Dir, name+".out"))
+		}
+	})
+	if err := writeInputs(proc.cmd.Dir, p.Inputs); err != nil {
+		return nil, err
+	}
+	request := "open " + p.Kernel
+	for name, value := range p.Params {
+		request += fmt.Sprintf(" %s=%v", name, value)
+	}
+	_, err := proc.ask(request)
+	return proc, err
+}
 
+func writeInputs(dir string, inputs map[string]any) error {
+	var group errgroup.Group
+	for name, input := range inputs {
+		file := filepath.Join(dir, name)
+		group.Go(func() error {
+			if size, ok := input.(Zeros); ok {
+				return errors.Join(os.WriteFile(file, nil, 0o600), os.Truncate(file, int64(size)))
+			}
+			return os.WriteFile(file, rawBytes(input), 0o600)
+		})
+	}
+	return group.Wait()
+}
+
+func (e *Env) spawn(argv []string, dir string, params map[string]any) (_ *process, err error) {
 	proc := &process{cmd: exec.CommandContext(e.Ctx, argv[0], argv[1:]...), freeze: !e.CUDA()}
 	proc.cmd.Dir, proc.cmd.Stderr = dir, &proc.stderr
 	proc.cmd.Env = append(os.Environ(), "PYTHONPATH="+e.peers.pythonPath(),
 		"OMP_NUM_THREADS="+strconv.Itoa(runtime.GOMAXPROCS(0)), "OMP_PROC_BIND=spread")
-	for name, value := range p.Params {
+	for name, value := range params {
 		proc.cmd.Env = append(proc.cmd.Env, fmt.Sprintf("PEER_%s=%v", name, value))
 	}
 	if proc.stdin, err = proc.cmd.StdinPipe(); err != nil {
@@ -108,7 +173,6 @@ func (e *Env) start(p Peer) (*process, error) {
 	if err := proc.cmd.Start(); err != nil {
 		return nil, err
 	}
-	e.Cleanup(func() { _ = proc.end() }) // a failure that matters has already shown in ask
 	return proc, nil
 }
 

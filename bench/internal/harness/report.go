@@ -1,10 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"time"
 )
@@ -21,6 +23,7 @@ type Result struct {
 	Missing    string             `json:"missing,omitempty"`
 	GBps       float64            `json:"gbps,omitempty"`
 	Figures    map[string]float64 `json:"figures,omitempty"`
+	Set        string             `json:"set,omitempty"`
 }
 
 func (r *Result) fill(c Case, m measurement) {
@@ -79,5 +82,31 @@ func Table(w io.Writer) Reporter {
 		}
 		_, err := fmt.Fprintf(w, row, r.Name, ms, gbps, baseline, speedup, notes)
 		return err
+	}
+}
+
+// Summary prints the geometric mean and the least of each set's speedups, and
+// says how many of its workloads they cover.
+func Summary(w io.Writer, workloads []Workload, results []Result) {
+	sizes, sets := map[string]int{}, map[string][]Result{}
+	for _, workload := range workloads {
+		sizes[workload.Set]++
+	}
+	for _, r := range results {
+		if r.Set != "" && r.Speedup != nil {
+			sets[r.Set] = append(sets[r.Set], r)
+		}
+	}
+	if len(sets) > 0 {
+		fmt.Fprintln(w)
+	}
+	for _, name := range slices.Sorted(maps.Keys(sets)) {
+		set, logs := sets[name], 0.0
+		for _, r := range set {
+			logs += math.Log(*r.Speedup)
+		}
+		least := slices.MinFunc(set, func(a, b Result) int { return cmp.Compare(*a.Speedup, *b.Speedup) })
+		fmt.Fprintf(w, "%s, %d of %d workloads: geometric mean %.2f, least %.2f (%s)\n",
+			name, len(set), sizes[name], math.Exp(logs/float64(len(set))), *least.Speedup, least.Name)
 	}
 }

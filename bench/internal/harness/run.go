@@ -8,10 +8,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
 )
 
@@ -35,6 +39,7 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 	if err != nil {
 		return nil, err
 	}
+	defer peers.close()
 	a, err := auto.Open()
 	if err != nil {
 		return nil, err
@@ -44,6 +49,9 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 	backend := a.Info().Backend
 	workloads = slices.DeleteFunc(slices.Clone(workloads), func(w Workload) bool { return w.Backend != "" && w.Backend != backend })
 	peers.prepare(ctx, workloads, map[string]string{"cpu": ".c", "cuda": ".cu"}[backend])
+	if backend == "cuda" {
+		warm(ctx, a, workloads)
+	}
 
 	var failures []error
 	for _, w := range workloads {
@@ -65,6 +73,28 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 	return results, errors.Join(failures...)
 }
 
+// warm calls every Warm, on all cores. What fails here fails again in its workload, which reports it.
+func warm(ctx context.Context, a acc.Accelerator, workloads []Workload) {
+	var group errgroup.Group
+	group.SetLimit(runtime.NumCPU())
+	for _, w := range workloads {
+		if w.Warm == nil {
+			continue
+		}
+		group.Go(func() (err error) {
+			env := &Env{Ctx: ctx, Acc: a, Quick: true}
+			if env.Stream, err = a.NewStream(); err != nil {
+				return err
+			}
+			defer env.Stream.Close()
+			defer env.release()
+			w.Warm(env)
+			return env.Stream.Sync(ctx)
+		})
+	}
+	_ = group.Wait()
+}
+
 func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err error) {
 	if env.Stream, err = env.Acc.NewStream(); err != nil {
 		return r, err
@@ -73,7 +103,7 @@ func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err erro
 	defer env.release()
 
 	info := env.Acc.Info()
-	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device}
+	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device, Set: w.Set}
 	c, err := w.Setup(env)
 	if errors.Is(err, ErrMissing) {
 		r.Missing = err.Error()

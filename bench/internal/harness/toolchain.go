@@ -27,6 +27,7 @@ type Build struct {
 type toolchain struct {
 	dir      string                            // holds the sources and the programs built from them
 	programs map[string]func() (string, error) // by build
+	lasting  map[string]*process               // by program, for those that hold many kernels
 }
 
 // newToolchain returns nil if there are no sources. Every peer is then missing.
@@ -37,7 +38,19 @@ func newToolchain(dir string, sources fs.FS) (*toolchain, error) {
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
-	return &toolchain{dir: dir, programs: map[string]func() (string, error){}}, nil
+	return &toolchain{dir: dir, programs: map[string]func() (string, error){}, lasting: map[string]*process{}}, nil
+}
+
+// close ends the processes that outlast a workload.
+func (t *toolchain) close() {
+	if t == nil {
+		return
+	}
+	var ended sync.WaitGroup
+	for _, proc := range t.lasting {
+		ended.Go(func() { _ = proc.end() }) // a failure that matters has already shown in ask
+	}
+	ended.Wait()
 }
 
 // prepare compiles, on every core, the workloads' builds that have the extension.

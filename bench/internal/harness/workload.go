@@ -19,6 +19,13 @@ type Workload struct {
 	// naming them lets the peers of all workloads compile at once.
 	Builds []Build
 
+	// Set, if not empty, names the set whose summary counts this workload's speedup.
+	Set string
+
+	// Warm, if not nil, launches the workload's kernels once, in a quick Env. On a
+	// GPU it is called beforehand, so that the kernels of all workloads compile at once.
+	Warm func(env *Env)
+
 	// Setup prepares the input and the contenders. It is not timed.
 	Setup func(env *Env) (Case, error)
 }

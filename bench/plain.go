@@ -1,0 +1,5 @@
+package main
+
+import (
+	_ "github.com/suri/suri/bench/plain"
+)
